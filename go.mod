@@ -1,0 +1,8 @@
+module github.com/go-synchronized/synchronized
+
+go 1.26.0
+
+require (
+	github.com/petermattis/goid v0.0.0-20261109124353-7cfa343ad0ab
+	golang.org/x/sys v0.50.0
+)

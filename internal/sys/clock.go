@@ -1,0 +1,28 @@
+//go:build !explore
+
+package sys
+
+import (
+	"runtime"
+	"time"
+)
+
+var start = time.Now()
+
+// Now reads the monotonic clock, or the fake one in a testing/synctest bubble.
+// Only differences mean anything, and only between readings of one clock.
+func Now() time.Duration { return time.Since(start) }
+
+// inBubble reports whether the caller is in a testing/synctest bubble, the one
+// place where time.Now has no monotonic reading to strip.
+func inBubble() bool {
+	now := time.Now()
+	return now == now.Round(0) // Equal would ignore the reading.
+}
+
+// Multicore reports whether another goroutine can make progress while the
+// caller spins.
+var Multicore = runtime.NumCPU() > 1
+
+// Yield lets other goroutines run.
+func Yield() { runtime.Gosched() }

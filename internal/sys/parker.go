@@ -1,0 +1,112 @@
+//go:build !explore
+
+package sys
+
+import (
+	"sync"
+	"unsafe"
+)
+
+// A Parker puts one goroutine to sleep. Each Unpark ends exactly one Park, and
+// must follow the Unlock that this Park makes. A Parker with no Unpark pending
+// may be reused by any goroutine, in any testing/synctest bubble.
+type Parker struct {
+	kind Cell[ParkKind]
+
+	gate   sync.Mutex // Shared: locked, except while an Unpark is pending
+	cond   sync.Cond  // Durable
+	unlock Unlocker   // what cond.Wait lets go of
+
+	signal Cell[chan struct{}] // Cancellable
+	spare  chan struct{}       // belongs to no bubble, and so can be kept
+}
+
+// Prepare chooses how the calling goroutine will sleep.
+func (p *Parker) Prepare(kind ParkKind) {
+	if p.cond.L == nil {
+		p.cond.L = (*condLocker)(p)
+		hide()
+		p.gate.Lock()
+		show()
+	}
+	p.kind.Set(kind)
+	if kind != Cancellable {
+		return
+	}
+	if inBubble() {
+		p.signal.Set(make(chan struct{}, 1))
+	} else {
+		if p.spare == nil {
+			p.spare = make(chan struct{}, 1)
+		}
+		p.signal.Set(p.spare)
+	}
+	// The race detector counts a send as a read of the channel, and can't be
+	// told otherwise, so the sender must come after the channel's making.
+	RaceRelease(unsafe.Pointer(p))
+}
+
+// Park unlocks u and sleeps until Unpark. A Cancellable sleep also ends when
+// done is closed; Park then reports false, and an Unpark stays pending.
+func (p *Parker) Park(u Unlocker, done <-chan struct{}) (unparked bool) {
+	switch p.kind.Get() {
+	case Shared:
+		u.Unlock()
+		hide()
+		p.gate.Lock()
+		show()
+	case Durable:
+		p.unlock = u
+		hide()
+		p.cond.Wait()
+		show()
+	case Cancellable:
+		u.Unlock()
+		hide()
+		defer show()
+		select {
+		case <-p.signal.Get():
+		case <-done:
+			return false
+		}
+	}
+	return true
+}
+
+// Drain takes the Unpark that is pending, or on its way, after a cancelled Park.
+func (p *Parker) Drain() {
+	hide()
+	<-p.signal.Get()
+	show()
+}
+
+// Unpark ends the sleep.
+func (p *Parker) Unpark() {
+	kind := p.kind.Get()
+	if kind == Cancellable {
+		RaceAcquire(unsafe.Pointer(p))
+	}
+	hide()
+	switch kind {
+	case Shared:
+		p.gate.Unlock()
+	case Durable:
+		p.cond.Signal()
+	case Cancellable:
+		p.signal.Get() <- struct{}{}
+	}
+	show()
+}
+
+// condLocker lets sync.Cond take its place in line before the Unlock.
+type condLocker Parker
+
+func (*condLocker) Lock() {}
+
+func (c *condLocker) Unlock() {
+	u := c.unlock
+	c.unlock = nil
+	show()
+	u.Unlock()
+	hide()
+}

@@ -1,0 +1,58 @@
+// Package sys is the engine's only contact with the machine and the runtime:
+// shared memory, fences, parking, the clock and goroutine identity.
+//
+// Two things rest on nothing bypassing it. The explore build tag swaps it for
+// a version that enumerates schedules. And under the race detector it hides
+// every operation, so that the detector sees only the edges that [RaceAcquire]
+// and [RaceRelease] declare, and none through a shared stripe, pool or queue.
+package sys
+
+// CacheLine is the padding that keeps two hot words from sharing a line.
+const CacheLine = 64
+
+// A Cell is a plain variable that goroutines share. Its accesses must be
+// ordered by a latch, or by an atomic operation that publishes it.
+type Cell[T any] struct{ v T }
+
+// Get returns the value.
+//
+//go:norace
+func (c *Cell[T]) Get() T { return c.v }
+
+// Set replaces the value.
+//
+//go:norace
+func (c *Cell[T]) Set(v T) { c.v = v }
+
+// An Unlocker is what a goroutine lets go of as it parks.
+type Unlocker interface{ Unlock() }
+
+// A ParkKind says how a goroutine sleeps, which matters to testing/synctest.
+type ParkKind uint8
+
+const (
+	// Shared sleeps as sync.Mutex does: anyone may end the sleep, and a
+	// bubble's clock stands still for it.
+	Shared ParkKind = iota
+	// Durable sleeps as sync.Cond does: a bubble's clock advances, and the
+	// sleep must be ended from the same bubble.
+	Durable
+	// Cancellable is Durable, and can also be ended by closing a channel.
+	Cancellable
+)
+
+// Mix spreads an address over 64 bits, the high ones best. No two inputs give
+// the same result.
+func Mix(addr uintptr) uint64 { return uint64(addr) * Golden }
+
+// Golden is the multiplier of [Mix]: 2^64 divided by the golden ratio.
+const Golden = 0x9e3779b97f4a7c15
+
+// Stripe chooses one of 1<<bits stripes by the top of hash. Under the explorer
+// everything collides, so that no schedule depends on an address.
+func Stripe(hash uint64, bits uint) int {
+	if Exploring {
+		return 0
+	}
+	return int(hash >> ((64 - bits) & 63))
+}

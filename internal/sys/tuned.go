@@ -1,0 +1,32 @@
+//go:build linux && amd64 && gc && !race && !explore
+
+package sys
+
+import "golang.org/x/sys/unix"
+
+// tuned reports whether this build has plain stores, membarrier and assembly.
+const tuned = true
+
+// Commands of membarrier(2), since Linux 4.14.
+const (
+	cmdPrivateExpedited         = 1 << 3
+	cmdRegisterPrivateExpedited = 1 << 4
+)
+
+// registerMembarrier also tries the fence once, since a filter can allow one
+// command and refuse the other.
+func registerMembarrier() bool {
+	_, _, errno := unix.Syscall(unix.SYS_MEMBARRIER, cmdRegisterPrivateExpedited, 0, 0)
+	return errno == 0 && membarrier()
+}
+
+func membarrier() bool {
+	_, _, errno := unix.Syscall(unix.SYS_MEMBARRIER, cmdPrivateExpedited, 0, 0)
+	return errno == 0
+}
+
+// wordOfG returns the word at offset in the runtime's record of the caller.
+func wordOfG(offset uintptr) ID
+
+// Pause idles the core for n short steps, of some tens of nanoseconds each.
+func Pause(n int)

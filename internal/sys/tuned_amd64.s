@@ -1,0 +1,18 @@
+//go:build linux && gc && !race && !explore
+
+#include "textflag.h"
+
+TEXT ·wordOfG(SB), NOSPLIT, $0-16
+	MOVQ (TLS), AX
+	ADDQ offset+0(FP), AX
+	MOVQ (AX), AX
+	MOVQ AX, ret+8(FP)
+	RET
+
+TEXT ·Pause(SB), NOSPLIT, $0-8
+	MOVQ n+0(FP), AX
+again:
+	PAUSE
+	DECQ AX
+	JGT  again
+	RET
