@@ -1,0 +1,36 @@
+package lock
+
+import "github.com/go-synchronized/synchronized/internal/mark"
+
+// A View is a lock as it was at one moment.
+type View struct {
+	Word                     mark.Word
+	Holds, Entering, Waiting int
+	Class                    *Class
+}
+
+// Inspect reads the lock without changing it.
+func (l *Lock) Inspect() View {
+	q := l.latch()
+	defer q.Unlock()
+	v := View{
+		Word:     l.load(),
+		Entering: entrants(q).Len(),
+		Waiting:  waitSet(q).Len() + awaiters(q).Len(),
+		Class:    l.Class(),
+	}
+	if v.Word.Is(mark.Biased) {
+		v.Holds = l.biasedHolds()
+	} else {
+		v.Holds = l.holdsIn(v.Word)
+	}
+	return v
+}
+
+// Held reports whether anyone holds the lock.
+func (l *Lock) Held() bool {
+	if w := l.load(); !w.Is(mark.Biased) {
+		return w.Held()
+	}
+	return l.Inspect().Holds > 0
+}
