@@ -1,0 +1,99 @@
+package synchronized
+
+import (
+	"context"
+	"errors"
+	"unsafe"
+
+	"github.com/go-synchronized/synchronized/internal/lock"
+	"github.com/go-synchronized/synchronized/internal/sys"
+)
+
+// This file has the calls into the engine that the lock types share. They add
+// the race detector's edges and the checks for misuse.
+
+func acquire(ctx context.Context, l *lock.Lock, id sys.ID, kind lock.Kind) error {
+	if err := l.Acquire(ctx, id, kind); err != nil {
+		return err
+	}
+	sys.RaceAcquire(unsafe.Pointer(l))
+	return nil
+}
+
+func try(l *lock.Lock, id sys.ID, kind lock.Kind) bool {
+	if !l.Try(id, kind) {
+		return false
+	}
+	sys.RaceAcquire(unsafe.Pointer(l))
+	return true
+}
+
+// required keeps a user's nil context from passing for [lock.Plain].
+func required(ctx context.Context) context.Context {
+	if ctx == nil {
+		panic(errors.New("synchronized: nil Context; pass context.Background() to wait without limit"))
+	}
+	return ctx
+}
+
+// A holding is someone's holds on a monitor, which may be none.
+type holding struct {
+	lock  *lock.Lock // nil if the monitor is a side table's slot, where nobody waits
+	edge  unsafe.Pointer
+	id    sys.ID
+	holds int
+}
+
+func (h holding) must(tried string) {
+	if h.holds == 0 {
+		panic(lock.NotOwner(tried))
+	}
+}
+
+func (h holding) wait(ctx context.Context, until lock.Event) error {
+	h.must("wait on")
+	if ctx != nil {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	}
+	sys.RaceRelease(h.edge)
+	defer sys.RaceAcquire(h.edge)
+	return h.lock.Wait(ctx, h.id, h.holds, until)
+}
+
+func (h holding) notify(all bool) {
+	h.must("notify")
+	if h.lock != nil {
+		h.lock.Notify(all)
+	}
+}
+
+// doAll calls f inside enter(0) to enter(n-1), and undoes those that succeeded
+// however it ends.
+func doAll(ctx context.Context, n int, enter func(i int) error, exit func(i int), f func() error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	held := 0
+	var unwind func()
+	unwind = func() {
+		// If f has given up a hold of ours, exit panics. The rest still go.
+		defer func() {
+			if held > 0 {
+				unwind()
+			}
+		}()
+		for held > 0 {
+			held--
+			exit(held)
+		}
+	}
+	defer unwind()
+	for ; held < n; held++ {
+		if err := enter(held); err != nil {
+			return err
+		}
+	}
+	return f()
+}

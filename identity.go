@@ -1,0 +1,107 @@
+package synchronized
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"sync"
+	"unsafe"
+
+	"github.com/go-synchronized/synchronized/internal/sys"
+)
+
+// An identity names an object's monitor. The zero value is the nil object.
+type identity struct {
+	addr unsafe.Pointer
+	// typ is the type of a pointer, which tells a struct from its first field.
+	// It is nil for a map or a channel, and embedded when addr is a Monitor.
+	typ unsafe.Pointer
+}
+
+var embedded = unsafe.Pointer(new(byte))
+
+type hasMonitor interface{ monitor() *Monitor }
+
+// words returns the two halves of an interface value.
+func words(obj any) identity {
+	w := (*[2]unsafe.Pointer)(unsafe.Pointer(&obj))
+	return identity{addr: w[1], typ: w[0]}
+}
+
+// plainTypes remembers pointer types whose values are their own identity, so
+// that most calls need no reflection. A type can lose its place to another.
+var plainTypes [1 << plainTypeBits]sys.Pointer[byte]
+
+const plainTypeBits = 8
+
+func (o identity) plainType() *sys.Pointer[byte] {
+	return &plainTypes[sys.Mix(uintptr(o.typ))>>(64-plainTypeBits)]
+}
+
+// identify returns the identity of obj, or panics with ErrNotLockable.
+func identify(obj any) identity {
+	if o := words(obj); o.addr != nil && o.plainType().Load() == (*byte)(o.typ) {
+		return o
+	}
+	return classify(obj)
+}
+
+func classify(obj any) identity {
+	if m, ok := obj.(*Monitor); ok && m != nil {
+		return identity{unsafe.Pointer(m), embedded}
+	}
+	v := reflect.ValueOf(obj)
+	switch v.Kind() {
+	case reflect.Invalid:
+		return identity{}
+	case reflect.Pointer, reflect.UnsafePointer, reflect.Map, reflect.Chan:
+		if v.IsNil() {
+			return identity{}
+		}
+	}
+	switch x := obj.(type) {
+	case hasMonitor:
+		m := monitorOf(x)
+		if m == nil {
+			panic(notLockable(obj, "embeds its Monitor through a nil pointer; set the pointer, or embed by value"))
+		}
+		return identity{unsafe.Pointer(m), embedded}
+	case sync.Locker:
+		panic(notLockable(obj, "has a Lock method of its own, which this call would not exclude; "+
+			"call that, or embed a Monitor in its place"))
+	}
+	switch v.Kind() {
+	case reflect.Map, reflect.Chan:
+		return identity{addr: words(obj).addr}
+	case reflect.Pointer:
+		if v.Type().Elem().Size() == 0 {
+			panic(notLockable(obj, "points to a zero-size value, whose address others share; give the type a field"))
+		}
+		fallthrough
+	case reflect.UnsafePointer:
+		o := words(obj)
+		o.plainType().Store((*byte)(o.typ))
+		return o
+	case reflect.Slice, reflect.Func:
+		panic(notLockable(obj, "has no identity; pass a pointer to the variable that holds it"))
+	}
+	panic(notLockable(obj, "has no identity; pass a pointer to it, or use Keyed to lock by value"))
+}
+
+// monitorOf returns nil if the way to x's Monitor leads through a nil pointer.
+func monitorOf(x hasMonitor) *Monitor {
+	defer func() { _ = recover() }()
+	return x.monitor()
+}
+
+func notLockable(obj any, why string) error {
+	return fmt.Errorf("%w: a value of type %T %s", ErrNotLockable, obj, why)
+}
+
+func (o identity) hash() uint64 { return sys.Mix(uintptr(o.addr) + 31*uintptr(o.typ)) }
+
+// compare is the order in which DoAll enters. Objects don't move: passing one
+// to this package puts it on the heap.
+func (o identity) compare(p identity) int {
+	return cmp.Or(cmp.Compare(uintptr(o.addr), uintptr(p.addr)), cmp.Compare(uintptr(o.typ), uintptr(p.typ)))
+}

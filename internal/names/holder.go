@@ -1,0 +1,33 @@
+// Package names says in words who holds a lock and where in the user's code.
+package names
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/go-synchronized/synchronized/internal/sys"
+)
+
+var holders sync.Map // sys.ID to string
+
+// SetHolder gives a name to an ID that is not a goroutine's.
+func SetHolder(id sys.ID, name string) { holders.Store(id, name) }
+
+// ForgetHolder undoes SetHolder.
+func ForgetHolder(id sys.ID) { holders.Delete(id) }
+
+// Holder returns the name of id, or "" for 0.
+func Holder(id sys.ID) string {
+	switch {
+	case id == 0:
+		return ""
+	case id.IsGoroutine():
+		return fmt.Sprintf("goroutine %d", id)
+	case id == sys.Anonymous:
+		return "a call of Acquire"
+	}
+	if name, ok := holders.Load(id); ok {
+		return name.(string)
+	}
+	return fmt.Sprintf("owner %d", id-sys.Anonymous)
+}
