@@ -89,7 +89,7 @@ func (l *Lock) SetClass(c *Class) bool {
 	q := l.latch()
 	defer q.Unlock()
 	var fresh mark.Word
-	if _, ok := c.offersBias(); ok && sys.Now()-c.born.Get() >= c.policy.Get().StartupDelay {
+	if _, ok := c.offersBias(); ok && c.started() {
 		fresh = mark.Biased
 	}
 	if w := l.load(); w&^mark.Biased != 0 || !l.swap(w, fresh) {
@@ -97,6 +97,13 @@ func (l *Lock) SetClass(c *Class) bool {
 	}
 	l.record.Store(&c.shared)
 	return true
+}
+
+// started reports whether the start-up delay is over. With none it reads no
+// clock, since a testing/synctest bubble's is behind the one outside.
+func (c *Class) started() bool {
+	delay := c.policy.Get().StartupDelay
+	return delay == 0 || sys.Now()-c.born.Get() >= delay
 }
 
 // offersBias reports whether a lock may be biased without a streak, and in
