@@ -43,15 +43,20 @@ func (o *Owner) self() sys.ID {
 }
 
 // Do is [Do] for o.
-func (o *Owner) Do(obj any, f func()) { identify(obj).do(o.self(), f) }
+func (o *Owner) Do(obj any, f func()) {
+	identify(obj).do(o.self(), f)
+	runtime.KeepAlive(o) // Its name goes when it does.
+}
 
 // DoContext is [DoContext] for o.
 func (o *Owner) DoContext(ctx context.Context, obj any, f func() error) error {
+	defer runtime.KeepAlive(o)
 	return identify(obj).doContext(ctx, o.self(), f)
 }
 
 // DoAll is [DoAll] for o.
 func (o *Owner) DoAll(ctx context.Context, objs []any, f func() error) error {
+	defer runtime.KeepAlive(o)
 	return doAllObjects(ctx, objs, o.self(), f)
 }
 
