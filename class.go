@@ -104,7 +104,7 @@ func (c *Class) engine() *lock.Class {
 	return c.c
 }
 
-func setClass(l *lock.Lock, c *Class) {
+func setClass(l interface{ SetClass(*lock.Class) bool }, c *Class) {
 	if !l.SetClass(c.engine()) {
 		panic(fmt.Errorf("synchronized: SetClass(%q) on a lock that has been used; call it before the first lock", c.c.Name()))
 	}

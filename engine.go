@@ -5,6 +5,7 @@ import (
 	"errors"
 	"unsafe"
 
+	"github.com/go-synchronized/synchronized/internal/deadlock"
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
@@ -38,10 +39,11 @@ func required(ctx context.Context) context.Context {
 
 // A holding is someone's holds on a monitor, which may be none.
 type holding struct {
-	lock  *lock.Lock // nil if the monitor is a side table's slot, where nobody waits
-	edge  unsafe.Pointer
-	id    sys.ID
-	holds int
+	lock    *lock.Lock // nil if the monitor is a side table's slot, where nobody waits
+	subject deadlock.Subject
+	edge    unsafe.Pointer
+	id      sys.ID
+	holds   int
 }
 
 func (h holding) must(tried string) {
@@ -59,7 +61,7 @@ func (h holding) wait(ctx context.Context, until lock.Event) error {
 	}
 	sys.RaceRelease(h.edge)
 	defer sys.RaceAcquire(h.edge)
-	return h.lock.Wait(ctx, h.id, h.holds, until)
+	return h.lock.Wait(lock.Call{Ctx: ctx, ID: h.id, Subject: h.subject}, h.holds, until)
 }
 
 func (h holding) notify(all bool) {

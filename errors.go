@@ -3,7 +3,9 @@ package synchronized
 import (
 	"errors"
 
+	"github.com/go-synchronized/synchronized/internal/deadlock"
 	"github.com/go-synchronized/synchronized/internal/lock"
+	"github.com/go-synchronized/synchronized/internal/rw"
 )
 
 // Misuse panics with an error that wraps one of these, says what to do instead,
@@ -16,4 +18,13 @@ var (
 	// ErrNotLockable means an object that has no identity, or a key that can't
 	// be compared.
 	ErrNotLockable = errors.New("synchronized: not lockable")
+
+	// ErrUpgrade means that a reader of an [RWMonitor] asked to write, which
+	// would wait for ever if two did. LockContext returns it, and Lock panics.
+	ErrUpgrade = rw.ErrUpgrade
+
+	// ErrDeadlock means that a call was failed to break a cycle of monitors. A
+	// call with a context returns it, and a plain one panics. The error's text
+	// is the diagnosis.
+	ErrDeadlock = deadlock.ErrDeadlock
 )

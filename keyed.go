@@ -197,30 +197,32 @@ func (l *Keyed[K]) Len() int {
 // that does nothing.
 func (l *Keyed[K]) Acquire(ctx context.Context, key K) (release func(), err error) {
 	t, hash := l.locate(key)
+	id := sys.Self().Proxy()
 	if err = ctx.Err(); err == nil {
-		err = t.Enter(ctx, hash, key, sys.Anonymous, lock.Mutex)
+		err = t.Enter(ctx, hash, key, id, lock.Mutex)
 	}
 	if err != nil {
 		return func() {}, err
 	}
-	return releaser(t, hash, key), nil
+	return releaser(t, hash, key, id), nil
 }
 
 // TryAcquire is [Keyed.Acquire], but reports false rather than wait.
 func (l *Keyed[K]) TryAcquire(key K) (release func(), ok bool) {
 	t, hash := l.locate(key)
-	if !t.TryEnter(hash, key, sys.Anonymous, lock.Mutex) {
+	id := sys.Self().Proxy()
+	if !t.TryEnter(hash, key, id, lock.Mutex) {
 		return func() {}, false
 	}
-	return releaser(t, hash, key), true
+	return releaser(t, hash, key, id), true
 }
 
-func releaser[K comparable](t *table.Table[K], hash uint64, key K) func() {
+func releaser[K comparable](t *table.Table[K], hash uint64, key K, id sys.ID) func() {
 	var pending sys.Pointer[K]
 	pending.Store(&key)
 	return func() {
 		if key := pending.Load(); key != nil && pending.CompareAndSwap(key, nil) {
-			exitKey(t, hash, *key, sys.Anonymous)
+			exitKey(t, hash, *key, id)
 		}
 	}
 }

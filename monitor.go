@@ -120,5 +120,24 @@ func (m *Monitor) HoldCount() int { return m.l.Holds(sys.Self()) }
 func (m *Monitor) SetClass(c *Class) { setClass(&m.l, c) }
 
 func (m *Monitor) heldBy(id sys.ID) holding {
-	return holding{&m.l, unsafe.Pointer(m), id, m.l.Holds(id)}
+	return holding{&m.l, nil, unsafe.Pointer(m), id, m.l.Holds(id)}
+}
+
+func (m *Monitor) holds(id sys.ID) holdCounts {
+	h := m.heldBy(id)
+	h.must("wait on")
+	return holdCounts{writes: h.holds}
+}
+
+func (m *Monitor) suspend(id sys.ID, _ holdCounts) {
+	sys.RaceRelease(unsafe.Pointer(m))
+	m.l.Suspend(id)
+}
+
+func (m *Monitor) resume(id sys.ID, h holdCounts) {
+	_ = m.l.Take(lock.Call{ID: id, Kind: lock.Monitor, Strict: true, Returning: true})
+	if h.writes > 1 {
+		m.l.Recount(id, h.writes)
+	}
+	sys.RaceAcquire(unsafe.Pointer(m))
 }

@@ -108,8 +108,8 @@ func (o identity) heldBy(id sys.ID, toWait bool) holding {
 }
 
 func heldIn[K comparable](t *table.Table[K], hash uint64, key K, id sys.ID, toWait bool) holding {
-	holds, l := t.Held(hash, key, id, toWait)
-	return holding{l, sys.RaceEdge(hash), id, holds}
+	holds, l, subject := t.Held(hash, key, id, toWait)
+	return holding{l, subject, sys.RaceEdge(hash), id, holds}
 }
 
 func (o identity) wait(ctx context.Context, id sys.ID) error {

@@ -34,7 +34,7 @@ type Class struct {
 	epoch, fenced sys.Uint64
 	// closed is nonzero once a bulk revoke has begun.
 	closed sys.Uint64
-	policy sys.Cell[*Policy]
+	policy sys.Cell[Policy]
 	born   sys.Cell[time.Duration]
 	shared record
 	_      [sys.CacheLine]byte
@@ -78,7 +78,7 @@ func NewClass(p Policy) *Class {
 		p.Bias = BiasOff
 	}
 	c := new(Class)
-	c.policy.Set(&p)
+	c.policy.Set(p)
 	c.born.Set(sys.Now())
 	c.shared.class.Set(c)
 	return c
@@ -153,6 +153,9 @@ func (c *Class) noteRevocation() (fenced bool) {
 // Name returns the name that the class was given.
 func (c *Class) Name() string { return c.policy.Get().Name }
 
+// Fair reports whether the class grants in order of arrival.
+func (c *Class) Fair() bool { return c.policy.Get().Fair }
+
 // Count returns the value of a counter.
 func (c *Class) Count(which Counter) uint64 { return c.counters[which].Load() }
 
@@ -166,7 +169,8 @@ func (c *Class) count(which Counter, n int64) {
 	}
 }
 
-func (c *Class) noteWait(since time.Duration) {
+// NoteWait counts a wait that began at since and has just ended.
+func (c *Class) NoteWait(since time.Duration) {
 	if c.counts() {
 		c.count(Waits, 1)
 		c.count(NanosWaited, int64(sys.Now()-since))

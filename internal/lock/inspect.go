@@ -1,6 +1,10 @@
 package lock
 
-import "github.com/go-synchronized/synchronized/internal/mark"
+import (
+	"github.com/go-synchronized/synchronized/internal/deadlock"
+	"github.com/go-synchronized/synchronized/internal/mark"
+	"github.com/go-synchronized/synchronized/internal/sys"
+)
 
 // A View is a lock as it was at one moment.
 type View struct {
@@ -33,4 +37,27 @@ func (l *Lock) Held() bool {
 		return w.Held()
 	}
 	return l.Inspect().Holds > 0
+}
+
+// Holder implements [deadlock.Lock]. A lock that anyone waits for isn't biased.
+func (l *Lock) Holder() sys.ID {
+	if w := l.load(); w.Held() {
+		return w.Owner()
+	}
+	return 0
+}
+
+// Readers implements [deadlock.Lock].
+func (*Lock) Readers() []sys.ID { return nil }
+
+type (
+	monitorSubject Lock
+	mutexSubject   Lock
+)
+
+func (s *monitorSubject) Describe() deadlock.Description { return (*Lock)(s).describe("Monitor") }
+func (s *mutexSubject) Describe() deadlock.Description   { return (*Lock)(s).describe("Mutex") }
+
+func (l *Lock) describe(typ string) deadlock.Description {
+	return deadlock.Description{Type: typ, Address: l.address(), Class: l.Class().Name()}
 }

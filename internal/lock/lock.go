@@ -83,12 +83,13 @@ func (l *Lock) latch() *park.Queue { return park.Lock(unsafe.Pointer(l)) }
 // from context.Background in a testing/synctest bubble: see [sys.ParkKind].
 var Plain context.Context
 
-// Acquire takes the lock for id. It fails only when ctx ends while it waits.
+// Acquire takes the lock for id. It fails only after waiting: when ctx ends, or
+// to break a deadlock, which for a Plain call is a panic.
 func (l *Lock) Acquire(ctx context.Context, id sys.ID, kind Kind) error {
 	if l.Try(id, kind) {
 		return nil
 	}
-	return l.contend(ctx, id, kind)
+	return l.contend(Call{Ctx: ctx, ID: id, Kind: kind, Strict: kind == Monitor})
 }
 
 // Try takes the lock for id unless that means waiting for a holder.

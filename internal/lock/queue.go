@@ -1,12 +1,8 @@
 package lock
 
 import (
-	"context"
-	"time"
-
 	"github.com/go-synchronized/synchronized/internal/mark"
 	"github.com/go-synchronized/synchronized/internal/park"
-	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
 // The three lists of an inflated lock. The first entrant is the successor: once
@@ -15,13 +11,17 @@ func entrants(q *park.Queue) *park.List { return &q.Lists[0] }
 func waitSet(q *park.Queue) *park.List  { return &q.Lists[1] }
 func awaiters(q *park.Queue) *park.List { return &q.Lists[2] }
 
-// Newcomers may overtake the successor until it is starving. The counts are for
-// a clock that stands still, as a testing/synctest bubble's does.
-const (
-	patience   = time.Millisecond / 2
-	maxDefeats = 16  // times that it wakes to find the lock taken
-	maxReviews = 256 // streaks that pass while it is woken but not running
-)
+// admit puts w at the back of the entry queue.
+func admit(q *park.Queue, w *park.Waiter) {
+	entrants(q).Push(w)
+	w.Queued.StoreLight(1)
+}
+
+func admitAll(q *park.Queue, from *park.List) {
+	for from.Len() > 0 {
+		admit(q, from.Front())
+	}
+}
 
 // An intent is what the caller of settle wants besides a consistent word.
 type intent uint8
@@ -52,7 +52,7 @@ func (l *Lock) settle(q *park.Queue, want intent) {
 
 		successor := entrants(q).Front()
 		serve := successor != nil && !next.Held()
-		grant := serve && (want&handOver != 0 || successor.Starving.Get() || l.Class().policy.Get().Fair)
+		grant := serve && (want&handOver != 0 || successor.Starving.Get() || l.Class().Fair())
 		first, others := successor, entrants(q).Len()
 		if grant {
 			next = (mark.Owned(successor.ID.Get()) | mark.Mixed).WithHolds(1)
@@ -109,22 +109,6 @@ func overtakesAllowed(successor *park.Waiter) int {
 	return min(1<<min(successor.Reviews.Get(), 8), mark.MaxStreak)
 }
 
-// noteOvertaken is that check. It is what saves a successor that was woken but
-// can't get a processor, because the newcomer has it.
-func noteOvertaken(successor *park.Waiter) {
-	if successor == nil {
-		return
-	}
-	now, reviews := sys.Now(), successor.Reviews.Get()
-	if reviews == 0 {
-		successor.Since.Set(now)
-	}
-	successor.Reviews.Set(reviews + 1)
-	if now-successor.Since.Get() >= patience || reviews >= maxReviews {
-		successor.Starving.Set(true)
-	}
-}
-
 // releaseToQueue gives up the last hold when someone may need waking.
 func (l *Lock) releaseToQueue() bool {
 	q := l.latch()
@@ -132,69 +116,7 @@ func (l *Lock) releaseToQueue() bool {
 	if !l.load().Held() {
 		return false // Two goroutines unlocked one hold of a mutex.
 	}
-	entrants(q).PushAll(awaiters(q))
+	admitAll(q, awaiters(q))
 	l.settle(q, release)
 	return true
-}
-
-// contend takes the lock after Try has failed.
-func (l *Lock) contend(ctx context.Context, id sys.ID, kind Kind) error {
-	c := l.Class()
-	if !c.policy.Get().Fair && l.spin(id, kind) {
-		return nil
-	}
-	how, done := park.KindFor(ctx, sys.Shared)
-	me := park.NewWaiter(id, how)
-	since := sys.Now()
-
-	q := l.latch()
-	l.makeThin(id)
-	entrants(q).Push(me)
-	l.settleAs(q, me)
-	entered := l.enterFrom(me, done, q.Park(me, done), since)
-	me.Free()
-
-	c.noteWait(since)
-	if !entered {
-		return ctx.Err()
-	}
-	return nil
-}
-
-// settleAs is settle for a running entrant, which takes a free lock if it is
-// the successor.
-func (l *Lock) settleAs(q *park.Queue, me *park.Waiter) {
-	if entrants(q).Front() == me {
-		l.settle(q, handOver)
-	} else {
-		l.settle(q, 0)
-	}
-}
-
-// enterFrom sees an entrant through from its first Park, which reported woken.
-// It reports false if done was closed before the lock was granted.
-func (l *Lock) enterFrom(me *park.Waiter, done <-chan struct{}, woken bool, since time.Duration) bool {
-	for defeats := 0; ; defeats++ {
-		if woken && l.spinAsSuccessor(me) {
-			return true
-		}
-		q := l.latch()
-		if me.Granted.Load() != 0 {
-			q.Unlock()
-			return true
-		}
-		if !woken {
-			me.Leave()
-			l.settle(q, 0)
-			q.Unlock()
-			return false
-		}
-		if defeats >= maxDefeats || sys.Now()-since >= patience {
-			me.Starving.Set(true)
-			l.Class().count(Starvations, 1)
-		}
-		me.Rearm()
-		l.settle(q, handOver)
-		woken = q.Park(me, done)
-	}
 }

@@ -29,7 +29,9 @@ func (l *Lock) review(id sys.ID) bool {
 		return false
 	}
 	if !q.Empty() {
-		noteOvertaken(entrants(q).Front())
+		if successor := entrants(q).Front(); successor != nil {
+			successor.NoteOvertaken()
+		}
 		l.settle(q, 0)
 		return false
 	}
@@ -38,7 +40,7 @@ func (l *Lock) review(id sys.ID) bool {
 		r := l.ownRecord()
 		h := r.history.Get().after(!w.Is(mark.Mixed) && w.Owner() == id)
 		canBias := c.policy.Get().Bias == BiasAdaptive && earned(h.solo, h.biasLosses)
-		canLight := !c.policy.Get().Fair && !w.Is(mark.Light) && earned(h.calm, h.lightLosses)
+		canLight := !c.Fair() && !w.Is(mark.Light) && earned(h.calm, h.lightLosses)
 		promote := (canBias || canLight) && sys.WantFence()
 		if promote {
 			h.promoted = sys.Now()

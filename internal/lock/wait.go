@@ -1,10 +1,7 @@
 package lock
 
 import (
-	"context"
-
 	"github.com/go-synchronized/synchronized/internal/mark"
-	"github.com/go-synchronized/synchronized/internal/park"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
@@ -21,47 +18,60 @@ const (
 	ReleasedAgain
 )
 
-// Wait gives up id's holds, of which there must be exactly holds, sleeps until
-// the event or the end of ctx, and takes them back. It returns nil if the event
-// came first. ctx may be [Plain].
-func (l *Lock) Wait(ctx context.Context, id sys.ID, holds int, until Event) (err error) {
-	how, done := park.KindFor(ctx, sys.Durable)
-	me := park.NewWaiter(id, how)
+// Wait gives up c.ID's holds, of which there must be exactly holds, sleeps until
+// the event or the end of c.Ctx, and takes them back. It returns nil if the
+// event came first.
+func (l *Lock) Wait(c Call, holds int, until Event) error {
+	c.Kind, c.Strict, c.Returning = Monitor, true, true
+	me, done := l.begin(c, sys.Durable)
 
 	q := l.latch()
-	l.makeThin(id)
+	l.makeThin(c.ID)
 	if until != ReleasedAgain {
-		entrants(q).PushAll(awaiters(q))
+		admitAll(q, awaiters(q))
 	}
 	if until == Notified {
-		waitSet(q).Push(me)
+		waitSet(q).Push(&me.Waiter)
 	} else {
-		awaiters(q).Push(me)
+		awaiters(q).Push(&me.Waiter)
 	}
 	// The caller is about to free its processor for the successor, and won't
 	// be back to overtake it.
 	l.settle(q, release|handOver)
 
 	cancelled := false
-	if !q.Park(me, done) {
+	if !q.Park(&me.Waiter, done, nil) {
 		q = l.latch()
-		if cancelled = me.In(waitSet(q)) || me.In(awaiters(q)); cancelled {
-			entrants(q).Push(me)
-			l.settleAs(q, me)
+		if cancelled = me.Queued.Load() == 0; cancelled {
+			l.join(q, me)
 		}
-		q.Park(me, nil)
+		q.Park(&me.Waiter, nil, me)
 	}
 	if me.Granted.Load() == 0 {
 		l.enterFrom(me, nil, true, sys.Now())
 	}
-	me.Free()
 	if holds > 1 {
 		l.setHolds(holds)
 	}
-	if cancelled {
-		return ctx.Err()
+	return me.End(c.Ctx, !cancelled)
+}
+
+// Suspend gives up all of id's holds on a monitor, for a wait elsewhere.
+func (l *Lock) Suspend(id sys.ID) {
+	if l.Holds(id) > 1 {
+		l.Recount(id, 1)
 	}
-	return nil
+	l.Release(id, Monitor)
+}
+
+// Recount changes the holds of id, which holds the monitor, to n > 0.
+func (l *Lock) Recount(id sys.ID, n int) {
+	if l.load().Is(mark.Biased) {
+		q := l.latch()
+		l.makeThin(id)
+		q.Unlock()
+	}
+	l.setHolds(n)
 }
 
 // Notify moves the longest waiter, or all of them, from the wait set to the
@@ -73,9 +83,9 @@ func (l *Lock) Notify(all bool) {
 	q := l.latch()
 	if first := waitSet(q).Front(); first != nil {
 		if all {
-			entrants(q).PushAll(waitSet(q))
+			admitAll(q, waitSet(q))
 		} else {
-			entrants(q).Push(first)
+			admit(q, first)
 		}
 		l.settle(q, 0)
 	}

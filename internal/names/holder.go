@@ -21,13 +21,13 @@ func Holder(id sys.ID) string {
 	switch {
 	case id == 0:
 		return ""
-	case id.IsGoroutine():
-		return fmt.Sprintf("goroutine %d", id)
-	case id == sys.Anonymous:
-		return "a call of Acquire"
+	case id.IsProxy():
+		return fmt.Sprintf("an Acquire by goroutine %d", id.Number())
+	case !id.IsOwner():
+		return fmt.Sprintf("goroutine %d", id.Number())
 	}
 	if name, ok := holders.Load(id); ok {
 		return name.(string)
 	}
-	return fmt.Sprintf("owner %d", id-sys.Anonymous)
+	return fmt.Sprintf("owner %d", id.Number())
 }

@@ -29,13 +29,6 @@ func (l *List) Push(w *Waiter) {
 	l.len.Set(l.Len() + 1)
 }
 
-// PushAll moves everyone in from to the back, in order.
-func (l *List) PushAll(from *List) {
-	for from.Len() > 0 {
-		l.Push(from.Front())
-	}
-}
-
 // Leave takes w out of its list, if it is in one.
 func (w *Waiter) Leave() {
 	l := w.list.Get()

@@ -113,10 +113,17 @@ func (q *Queue) Wake(w *Waiter) {
 	b.woken.Set(w)
 }
 
-// Park unlocks q and sleeps until w is woken, or else until done is closed,
-// when it reports false. A waiter that was woken must Rearm to park again.
-func (q *Queue) Park(w *Waiter, done <-chan struct{}) (woken bool) {
-	w.roused = w.parker.Park(q, done)
+// Has reports whether w is in one of q's lists.
+func (q *Queue) Has(w *Waiter) bool {
+	return w.In(&q.Lists[0]) || w.In(&q.Lists[1]) || w.In(&q.Lists[2])
+}
+
+// Park unlocks q, runs hook unless it is nil, and sleeps until w is woken, or
+// else until done is closed, when it reports false. A waiter that was woken
+// must Rearm to park again.
+func (q *Queue) Park(w *Waiter, done <-chan struct{}, hook Hook) (woken bool) {
+	w.departure = departure{q, hook}
+	w.roused = w.parker.Park(&w.departure, done)
 	return w.roused
 }
 

@@ -13,9 +13,9 @@ var start = time.Now()
 // Only differences mean anything, and only between readings of one clock.
 func Now() time.Duration { return time.Since(start) }
 
-// inBubble reports whether the caller is in a testing/synctest bubble, the one
+// InBubble reports whether the caller is in a testing/synctest bubble, the one
 // place where time.Now has no monotonic reading to strip.
-func inBubble() bool {
+func InBubble() bool {
 	now := time.Now()
 	return now == now.Round(0) // Equal would ignore the reading.
 }

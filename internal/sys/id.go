@@ -1,20 +1,34 @@
 package sys
 
 // An ID names whoever holds a lock. It fits in [IDBits] bits and is never zero.
-// The lower half of that range is for goroutines, and the upper for the rest.
+// Its top two bits tell three sorts apart: a goroutine's number, an explicit
+// owner, and a proxy, which is a hold that a goroutine took for anyone to release.
 type ID uint64
 
+// IDBits is the width of an ID.
+const IDBits = 48
+
 const (
-	// IDBits is the width of an ID.
-	IDBits = 48
-	// Anonymous holds a lock on behalf of no goroutine.
-	Anonymous ID = 1 << (IDBits - 1)
+	ownerBit ID = 1 << (IDBits - 1)
+	proxyBit ID = 1 << (IDBits - 2)
 )
 
-var lastID Uint64
+var lastOwner Uint64
 
-// NewID returns an ID that no goroutine has and no other call returns.
-func NewID() ID { return Anonymous + ID(lastID.Add(1)) }
+// NewID returns an explicit owner's ID, which no other call returns.
+func NewID() ID { return ownerBit | ID(lastOwner.Add(1)) }
 
-// IsGoroutine reports whether id is the number of a goroutine.
-func (id ID) IsGoroutine() bool { return id != 0 && id < Anonymous }
+// Proxy returns the proxy of the goroutine id.
+func (id ID) Proxy() ID { return id | proxyBit }
+
+// IsOwner reports whether id came from NewID.
+func (id ID) IsOwner() bool { return id&ownerBit != 0 }
+
+// IsProxy reports whether id came from Proxy.
+func (id ID) IsProxy() bool { return id&proxyBit != 0 }
+
+// Principal returns the goroutine behind a proxy, and any other id as it is.
+func (id ID) Principal() ID { return id &^ proxyBit }
+
+// Number returns the goroutine's or the owner's number.
+func (id ID) Number() uint64 { return uint64(id &^ (ownerBit | proxyBit)) }

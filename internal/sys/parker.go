@@ -33,7 +33,7 @@ func (p *Parker) Prepare(kind ParkKind) {
 	if kind != Cancellable {
 		return
 	}
-	if inBubble() {
+	if InBubble() {
 		p.signal.Set(make(chan struct{}, 1))
 	} else {
 		if p.spare == nil {
@@ -96,6 +96,18 @@ func (p *Parker) Unpark() {
 		p.signal.Get() <- struct{}{}
 	}
 	show()
+}
+
+// Closed reports whether done, which may be nil, has been closed.
+func Closed(done <-chan struct{}) bool {
+	hide()
+	defer show()
+	select {
+	case <-done:
+		return true
+	default:
+		return false
+	}
 }
 
 // condLocker lets sync.Cond take its place in line before the Unlock.

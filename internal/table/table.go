@@ -11,8 +11,10 @@ package table
 
 import (
 	"context"
+	"unsafe"
 
 	"github.com/go-synchronized/synchronized/internal/chain"
+	"github.com/go-synchronized/synchronized/internal/deadlock"
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/mark"
 	"github.com/go-synchronized/synchronized/internal/sys"
@@ -41,6 +43,11 @@ type record[K comparable] struct {
 	lock  lock.Lock
 	key   sys.Cell[K]
 	users sys.Cell[int] // one for each hold, and for each pin
+}
+
+// Describe implements [deadlock.Subject].
+func (r *record[K]) Describe() deadlock.Description {
+	return deadlock.Description{Type: "Keyed", Address: uintptr(unsafe.Pointer(r)), Key: r.key.Get()}
 }
 
 // New returns a table of 1<<bits stripes, for bits > 0.
@@ -92,7 +99,7 @@ func (t *Table[K]) Enter(ctx context.Context, hash uint64, key K, id sys.ID, kin
 		s.latch.Unlock()
 	} else if n := t.enterOrPin(s, hash, key, id, kind); n != nil {
 		t.enterPinned(s, n, func(l *lock.Lock) bool {
-			err = l.Acquire(ctx, id, kind)
+			err = l.Take(lock.Call{Ctx: ctx, ID: id, Kind: kind, Subject: &n.Value, Strict: true})
 			return err == nil
 		})
 	}
@@ -181,24 +188,25 @@ func (t *Table[K]) exitSlow(s *stripe[K], hash uint64, key K, id sys.ID) bool {
 	return true
 }
 
-// Held returns how many times id holds key. It also returns the lock, if there
+// Held returns how many times id holds key. It also returns the lock and its
+// subject, if there
 // is one or if inflate is set; that stays valid while id holds or waits on it.
-func (t *Table[K]) Held(hash uint64, key K, id sys.ID, inflate bool) (holds int, l *lock.Lock) {
+func (t *Table[K]) Held(hash uint64, key K, id sys.ID, inflate bool) (holds int, l *lock.Lock, subject deadlock.Subject) {
 	s := t.stripe(hash)
 	s.latch.Lock()
 	defer s.latch.Unlock()
 	if s.owner.Get() == id && s.inSlot(hash, key) {
 		if !inflate {
-			return int(s.holds.Get()), nil
+			return int(s.holds.Get()), nil, nil
 		}
 		t.inflate(s)
 	}
 	if n := s.find(hash, key); n != nil {
 		if holds = n.Value.lock.Holds(id); holds > 0 {
-			return holds, &n.Value.lock
+			return holds, &n.Value.lock, &n.Value
 		}
 	}
-	return 0, nil
+	return 0, nil, nil
 }
 
 // Inspect reads key's monitor without changing it.

@@ -1,0 +1,108 @@
+package lock
+
+import (
+	"context"
+	"time"
+	"unsafe"
+
+	"github.com/go-synchronized/synchronized/internal/deadlock"
+	"github.com/go-synchronized/synchronized/internal/park"
+	"github.com/go-synchronized/synchronized/internal/sys"
+)
+
+// A Call is a request for a lock, with all that is needed if it has to wait.
+type Call struct {
+	Ctx  context.Context // may be Plain
+	ID   sys.ID
+	Kind Kind
+	// The rest go into the [deadlock.Target]. A nil Subject is the Lock itself.
+	Subject           deadlock.Subject
+	Strict, Returning bool
+}
+
+// Fail returns err, or panics with it if the call has no way to return one.
+func (c Call) Fail(err error) error {
+	if err != nil && c.Ctx == nil {
+		panic(err)
+	}
+	return err
+}
+
+// Take is [Lock.Acquire] for a call that says more about itself.
+func (l *Lock) Take(c Call) error {
+	if l.Try(c.ID, c.Kind) {
+		return nil
+	}
+	return l.contend(c)
+}
+
+// begin registers a call that is about to sleep.
+func (l *Lock) begin(c Call, plain sys.ParkKind) (*deadlock.Wait, <-chan struct{}) {
+	switch {
+	case c.Subject != nil:
+	case c.Kind == Monitor:
+		c.Subject = (*monitorSubject)(l)
+	default:
+		c.Subject = (*mutexSubject)(l)
+	}
+	return deadlock.Begin(c.Ctx, c.ID, plain, deadlock.Target{
+		Queue: unsafe.Pointer(l), Lock: l, Subject: c.Subject, Strict: c.Strict, Returning: c.Returning,
+	})
+}
+
+// contend takes the lock after Try has failed.
+func (l *Lock) contend(c Call) error {
+	class := l.Class()
+	if !class.Fair() && l.spin(c.ID, c.Kind) {
+		return nil
+	}
+	me, done := l.begin(c, sys.Shared)
+	since := sys.Now()
+
+	q := l.latch()
+	l.makeThin(c.ID)
+	l.join(q, me)
+	entered := l.enterFrom(me, done, q.Park(&me.Waiter, done, me), since)
+
+	class.NoteWait(since)
+	return c.Fail(me.End(c.Ctx, entered))
+}
+
+// join puts the caller in the entry queue. If that makes it the successor and
+// the lock is free, it gets the lock, and its Park returns at once.
+func (l *Lock) join(q *park.Queue, me *deadlock.Wait) {
+	admit(q, &me.Waiter)
+	if entrants(q).Len() == 1 {
+		l.settle(q, handOver)
+	} else {
+		l.settle(q, 0)
+	}
+}
+
+// enterFrom sees an entrant through from its first Park, which reported woken.
+// It reports false if done was closed, or the entrant was chosen to break a
+// deadlock, before the lock was granted.
+func (l *Lock) enterFrom(me *deadlock.Wait, done <-chan struct{}, woken bool, since time.Duration) bool {
+	for {
+		if woken && l.spinAsSuccessor(&me.Waiter) {
+			return true
+		}
+		q := l.latch()
+		if me.Granted.Load() != 0 {
+			q.Unlock()
+			return true
+		}
+		if !woken || me.Doomed() {
+			me.Leave()
+			l.settle(q, 0)
+			q.Unlock()
+			return false
+		}
+		if me.NoteDefeat(since); me.Starving.Get() {
+			l.Class().count(Starvations, 1)
+		}
+		me.Rearm()
+		l.settle(q, handOver)
+		woken = q.Park(&me.Waiter, done, nil)
+	}
+}
