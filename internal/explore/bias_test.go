@@ -1,0 +1,134 @@
+//go:build explore
+
+package explore_test
+
+import (
+	"github.com/go-synchronized/synchronized"
+	"github.com/go-synchronized/synchronized/internal/explore"
+	"github.com/go-synchronized/synchronized/internal/mark"
+)
+
+func eager(rebias, revoke int) *synchronized.Class {
+	return class(synchronized.ClassOptions{Bias: synchronized.BiasEager, RebiasThreshold: rebias, RevokeThreshold: revoke})
+}
+
+// biasedMonitor returns a free monitor that favours task 1. In class nil it has
+// earned that.
+func biasedMonitor(c *synchronized.Class) *monitor {
+	m := newMonitor(c)
+	if c == nil {
+		m.engine().Ripen(1)
+	}
+	explore.Run(m.once)
+	mustBe(m.engine(), mark.Biased)
+	return m
+}
+
+func biasedMutex() *mutex {
+	m := new(mutex)
+	m.engine().Ripen(1)
+	explore.Run(m.once)
+	mustBe(m.engine(), mark.Biased)
+	return m
+}
+
+var biasScenarios = []scenario{
+	{name: "first-comers", bound: 3, reach: []string{"bias", "revocation"}, body: func() {
+		m := newMonitor(eager(0, 0))
+		explore.Run(m.once, m.once)
+		m.idle()
+	}},
+	{name: "revoke-vs-enter", bound: 3, late: true, body: func() {
+		m := biasedMonitor(nil)
+		explore.Run(steps(m.once, m.once), m.once)
+		m.idle()
+	}},
+	{name: "revoke-vs-leave", bound: 4, late: true, body: func() {
+		m := biasedMonitor(nil)
+		explore.Run(m.in)
+		explore.Run(steps(m.out, func() { m.holds(0) }), m.once)
+		m.idle()
+	}},
+	{name: "revoke-vs-reenter", bound: 3, body: func() {
+		m := biasedMonitor(nil)
+		explore.Run(m.in)
+		explore.Run(func() { m.Lock(); m.holds(2); m.Unlock(); m.holds(1); m.out() }, m.once)
+		m.idle()
+	}},
+	{name: "two-revokers", bound: 2, body: func() {
+		m := biasedMonitor(nil)
+		explore.Run(m.once, m.once, m.tryOnce)
+		m.idle()
+	}},
+	{name: "revoke-vs-spilled-holds", bound: 2, body: func() {
+		m := biasedMonitor(nil)
+		in, out := m.nest(mark.Spilled - 2)
+		twoIn, twoOut := m.nest(2)
+		explore.Run(steps(m.in, in))
+		explore.Run(func() {
+			twoIn()
+			m.holds(mark.Spilled + 1)
+			twoOut()
+			m.holds(mark.Spilled - 1)
+			out()
+			m.out()
+		}, m.once)
+		m.idle()
+	}},
+	// Task 1 can stop just before its store, and make it when the lock favours task 2.
+	{name: "late-store-across-rebias", bound: 3, reach: []string{"bulk rebias", "rebiased"}, body: func() {
+		c := eager(1, 9)
+		m, trigger := biasedMonitor(c), biasedMonitor(c)
+		explore.Run(m.once, func() {
+			trigger.once()
+			m.once()
+			m.once()
+		})
+		if w := m.engine().Inspect().Word; w.Is(mark.Biased) && w.Owner() == 2 {
+			explore.Reach("rebiased")
+		}
+		m.idle()
+	}},
+	{name: "late-store-across-earned-bias", bound: 3, body: func() {
+		m := biasedMonitor(nil)
+		explore.Run(m.once, func() {
+			m.once()
+			m.engine().Ripen(2)
+			m.once()
+		})
+		m.idle()
+	}},
+	{name: "bulk-rebias", bound: 2, reach: []string{"bulk rebias"}, body: func() {
+		c := eager(1, 9)
+		m, trigger := biasedMonitor(c), biasedMonitor(c)
+		explore.Run(m.once, trigger.once, m.once)
+		m.idle()
+		trigger.idle()
+	}},
+	{name: "bulk-revoke", bound: 2, reach: []string{"bulk revoke"}, body: func() {
+		c := eager(9, 1)
+		m, trigger := biasedMonitor(c), biasedMonitor(c)
+		explore.Run(m.once, trigger.once, m.once)
+		m.idle()
+		trigger.idle()
+	}},
+	{name: "bulk-rebias-then-revoke-or-decay", bound: 2, ticks: 1, reach: []string{"bulk rebias", "bulk revoke"}, body: func() {
+		c := eager(1, 2)
+		m, trigger := biasedMonitor(c), biasedMonitor(c)
+		explore.Run(steps(m.once, m.once), steps(trigger.once, m.once))
+		m.idle()
+		trigger.idle()
+	}},
+	{name: "foreign-unlock-of-biased-mutex", bound: 2, body: func() {
+		m := biasedMutex()
+		var locked signal
+		explore.Run(steps(m.in, locked.send, m.once), steps(locked.receive, m.out), m.once)
+		m.idle()
+	}},
+	{name: "promotion-to-bias-vs-contenders", bound: 2, late: true, body: func() {
+		m := newMonitor(nil)
+		m.engine().Ripen(1)
+		explore.Run(steps(m.once, m.once), m.once, m.tryOnce)
+		m.idle()
+	}},
+}

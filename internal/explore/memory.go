@@ -1,0 +1,232 @@
+//go:build explore
+
+package explore
+
+import (
+	"slices"
+	"unsafe"
+)
+
+// A Value is what a [Word] holds: a number or a pointer.
+type Value struct {
+	N uint64
+	P unsafe.Pointer
+}
+
+// A slot is a variable that each schedule finds as package initialization left
+// it. That keeps the engine's globals from carrying anything between schedules.
+type slot[T any] struct {
+	initial, latest T
+	serial          uint64
+}
+
+func (s *slot[T]) get() *T {
+	if current == nil {
+		return &s.initial
+	}
+	if s.serial != current.serial {
+		s.latest, s.serial = s.initial, current.serial
+	}
+	return &s.latest
+}
+
+// A Word is a shared location. Every method is a point at which tasks switch.
+type Word struct{ memory slot[version] }
+
+// A version is one value of a Word, and where it came from.
+type version struct {
+	value Value
+	clock clock // what its readers come after
+	hash  uint64
+}
+
+// A store is a version on its way to memory.
+type store struct {
+	to *Word
+	version
+}
+
+// Load returns the caller's last buffered store to w, or else what is in memory.
+func (w *Word) Load() Value {
+	r := current
+	if r == nil {
+		return w.memory.get().value
+	}
+	t := r.step()
+	r.drainSome(t, w)
+	v := w.memory.get()
+	if i := t.lastStore(w); i >= 0 {
+		v = &t.buffer[i].version
+	}
+	r.read(t, v)
+	r.trace.add(t, "loads", w, v.value)
+	return v.value
+}
+
+// StoreLight puts v in the caller's buffer. Without the heavy fence it is atomic.
+func (w *Word) StoreLight(v Value) { w.store(v, (*run).fenceReady) }
+
+// StorePlain is StoreLight for a store that no fence has to pair with.
+func (w *Word) StorePlain(v Value) { w.store(v, func(r *run) bool { return r.Machine != Portable }) }
+
+// Store drains the caller's buffer and writes v to memory.
+func (w *Word) Store(v Value) { w.store(v, func(*run) bool { return false }) }
+
+func (w *Word) store(v Value, buffered func(*run) bool) {
+	r := current
+	if r == nil {
+		w.memory.get().value = v
+		return
+	}
+	t := r.step()
+	if buffered(r) && t != &r.main {
+		t.buffer = append(t.buffer, r.write(t, w, v))
+		r.trace.add(t, "buffers", w, v)
+		return
+	}
+	r.drain(t, len(t.buffer))
+	r.drainSome(t, w)
+	r.commit(r.write(t, w, v))
+	r.trace.add(t, "stores", w, v)
+}
+
+// Update is an atomic read-modify-write, which drains the caller's buffer even
+// if f declines to write.
+func (w *Word) Update(f func(Value) (v Value, ok bool)) (v Value, ok bool) {
+	r := current
+	if r == nil {
+		if v, ok = f(w.memory.get().value); ok {
+			w.memory.get().value = v
+		}
+		return v, ok
+	}
+	t := r.step()
+	r.drain(t, len(t.buffer))
+	r.drainSome(t, w)
+	old := w.memory.get()
+	r.read(t, old)
+	if v, ok = f(old.value); !ok {
+		r.trace.add(t, "fails to swap", w, old.value)
+		return v, false
+	}
+	r.commit(r.write(t, w, v))
+	r.trace.add(t, "swaps", w, v)
+	return v, true
+}
+
+// Await blocks until w is old, and atomically makes it v. It reports false if
+// done, which is nil or belongs to a context from [WithCancel], ended it first.
+func (w *Word) Await(old, v Value, done <-chan struct{}) bool {
+	r := current
+	if r == nil {
+		w.Store(v)
+		return true
+	}
+	t, ctx := r.running, r.contextOf(done)
+	if !r.available(w, old) {
+		r.trace.add(t, "waits for", w, old)
+	}
+	t.awaited, t.wanted, t.ctx = w, old, ctx
+	r.step()
+	t.awaited, t.ctx = nil, nil
+	r.drain(t, len(t.buffer))
+	if ctx != nil && (!r.available(w, old) || Choose(2) == 1) {
+		ctx.end()
+		return false
+	}
+	for _, other := range r.tasks {
+		r.drain(other, other.lastStore(w)+1)
+	}
+	r.read(t, w.memory.get())
+	r.commit(r.write(t, w, v))
+	r.trace.add(t, "takes", w, v)
+	return true
+}
+
+// available reports whether w is v, or will be without anyone's doing more.
+func (r *run) available(w *Word, v Value) bool {
+	for _, t := range r.tasks {
+		if i := t.lastStore(w); i >= 0 {
+			return t.buffer[i].value == v
+		}
+	}
+	return w.memory.get().value == v
+}
+
+// Overwrite calls f, which copies or resets whole structs that contain Words.
+// That is one step. It comes after the caller's buffered stores, and before any
+// that other tasks still have to the same place.
+func Overwrite(f func()) {
+	r := current
+	t := r.step()
+	r.drain(t, len(t.buffer))
+	r.observe(t, r.state) // It may depend on anything.
+	r.trace.add(t, "overwrites", nil, Value{})
+	f()
+}
+
+func (r *run) read(t *task, v *version) {
+	t.clock.join(&v.clock)
+	r.observe(t, v.hash)
+}
+
+func (r *run) write(t *task, w *Word, v Value) store {
+	r.observe(t, 1)
+	s := store{w, version{v, t.clock, t.hash}}
+	t.clock[t.id]++
+	return s
+}
+
+func (r *run) commit(s store) {
+	v := s.to.memory.get()
+	r.state += mix(s.hash, v.hash)
+	*v = s.version
+}
+
+func (t *task) lastStore(w *Word) int {
+	for i := len(t.buffer) - 1; i >= 0; i-- {
+		if t.buffer[i].to == w {
+			return i
+		}
+	}
+	return -1
+}
+
+// drainSome chooses how many of their stores to w the other tasks have got into
+// memory before t's access to it. Nobody could tell if they had drained sooner,
+// so this is the only place where draining has to be a choice.
+func (r *run) drainSome(t *task, w *Word) {
+	for {
+		var options []*task
+		for _, other := range r.tasks {
+			if other != t && !other.draining && other.lastStore(w) >= 0 {
+				options = append(options, other)
+			}
+		}
+		branch := r.choose(len(options)+1, false)
+		if branch == 0 {
+			return
+		}
+		other := options[branch-1]
+		r.drain(other, 1+slices.IndexFunc(other.buffer, func(s store) bool { return s.to == w }))
+	}
+}
+
+// drain moves t's oldest n stores to memory.
+func (r *run) drain(t *task, n int) {
+	t.draining = true
+	for range n {
+		s := t.buffer[0]
+		r.drainSome(t, s.to)
+		t.buffer = slices.Delete(t.buffer, 0, 1)
+		r.commit(s)
+		r.trace.add(t, "drains", s.to, s.value)
+	}
+	t.draining = false
+}
+
+func (r *run) drainAll() {
+	for _, t := range r.tasks {
+		r.drain(t, len(t.buffer))
+	}
+}

@@ -1,0 +1,83 @@
+//go:build explore
+
+package explore
+
+// A clock says, for main and each task, up to which of its stores someone has
+// come after it.
+type clock [maxTasks + 1]uint16
+
+func (c *clock) join(other *clock) {
+	for i := range c {
+		c[i] = max(c[i], other[i])
+	}
+}
+
+// A Plain is ordinary data. Tasks don't switch at it and it bypasses the
+// buffers. That is sound only if accesses to it are ordered by way of Words, so
+// a schedule in which they aren't fails.
+type Plain[T any] struct{ state slot[plain[T]] }
+
+type plain[T any] struct {
+	value T
+	accesses
+}
+
+type accesses struct {
+	reads         clock
+	writer, wrote uint16
+}
+
+// Get returns the value.
+func (p *Plain[T]) Get() T {
+	s := p.state.get()
+	s.check(false)
+	return s.value
+}
+
+// Set replaces the value.
+func (p *Plain[T]) Set(v T) {
+	s := p.state.get()
+	s.check(true)
+	s.value = v
+}
+
+func (a *accesses) check(write bool) {
+	if current == nil {
+		return
+	}
+	t := current.running
+	if a.wrote > t.clock[a.writer] {
+		Failf("data race: nothing orders this access by %v after a write by task %d", t, a.writer)
+	}
+	if !write {
+		a.reads[t.id] = t.clock[t.id]
+		return
+	}
+	for reader, read := range a.reads {
+		if read > t.clock[reader] {
+			Failf("data race: nothing orders this write by %v after a read by task %d", t, reader)
+		}
+	}
+	a.writer, a.wrote = uint16(t.id), t.clock[t.id]
+}
+
+// A Ghost is a number for a scenario's own bookkeeping, which lasts for one
+// schedule. Every task sees it at once. Using it drains no buffer, orders no
+// [Plain] and switches no task, so it can't hide a fault.
+type Ghost struct {
+	n    int
+	hash uint64
+}
+
+// Get returns the number.
+func (g *Ghost) Get() int {
+	current.observe(current.running, g.hash)
+	return g.n
+}
+
+// Add adds delta and returns the sum.
+func (g *Ghost) Add(delta int) int {
+	g.n = g.Get() + delta
+	g.hash = current.running.hash
+	return g.n
+}

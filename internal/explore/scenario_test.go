@@ -1,0 +1,250 @@
+//go:build explore
+
+package explore_test
+
+import (
+	"flag"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"unsafe"
+
+	"github.com/go-synchronized/synchronized"
+	"github.com/go-synchronized/synchronized/internal/explore"
+	"github.com/go-synchronized/synchronized/internal/lock"
+	"github.com/go-synchronized/synchronized/internal/mark"
+)
+
+var (
+	only   = flag.String("scenario", "", "run the scenarios whose names match this regular expression")
+	deeper = flag.Int("deeper", 0, "add this many preemptions to each scenario's bound")
+	limit  = flag.Int("limit", 2_000_000, "give up a bounded search after this many schedules")
+	random = flag.Int("random", 1000, "run this many random schedules after each bounded search")
+	seed   = flag.Uint64("seed", 1, "seed of the random schedules")
+	replay = flag.String("replay", "", "trace one schedule, given as scenario/machine/choices")
+)
+
+type scenario struct {
+	name  string
+	bound int      // on preemptions
+	ticks int      // jumps of the clock
+	late  bool     // run it on X86Late too
+	reach []string // what some schedule must get to, lest it test nothing
+	body  func()
+}
+
+func TestScenarios(t *testing.T) {
+	selected, err := regexp.Compile(*only)
+	if err != nil {
+		t.Fatal("-scenario:", err)
+	}
+	ran := false
+	for _, s := range slices.Concat(biasScenarios, lightScenarios, queueScenarios, waitScenarios, tableScenarios) {
+		machines := []explore.Machine{explore.X86, explore.Portable}
+		if s.late {
+			machines = append(machines, explore.X86Late)
+		}
+		for _, machine := range machines {
+			o := explore.Options{Machine: machine, Preemptions: s.bound + *deeper, Ticks: s.ticks, Limit: *limit, Random: *random, Seed: *seed}
+			if schedule, ok := strings.CutPrefix(*replay, fmt.Sprint(s.name, "/", machine, "/")); ok {
+				s.replay(t, o, schedule)
+				return
+			}
+			if *replay != "" || !selected.MatchString(s.name) {
+				continue
+			}
+			if ran = true; !s.search(t, o) {
+				break
+			}
+		}
+	}
+	if !ran {
+		t.Fatalf("no scenario matches -scenario %q -replay %q", *only, *replay)
+	}
+}
+
+func (s scenario) search(t *testing.T, o explore.Options) (passed bool) {
+	r := explore.Search(o, s.body)
+	if r.Failure != "" {
+		t.Errorf("%s on %v: schedule %d failed: %s\n%s\nreplay: go test -tags explore ./internal/explore -run Scenarios -replay %[1]s/%[2]v/%[6]s",
+			s.name, o.Machine, r.Bounded+r.Random, r.Failure, r.Trace, r.Schedule)
+		return false
+	}
+	verdict := "complete"
+	if !r.Complete {
+		verdict = "INCOMPLETE"
+	}
+	fmt.Fprintf(t.Output(), "%-40s %-9v bound %d %8d schedules, %s; %d random\n", s.name, o.Machine, o.Preemptions, r.Bounded, verdict, r.Random)
+	for _, what := range s.reach {
+		if r.Complete && !r.Reached[what] {
+			t.Errorf("%s on %v: no schedule reached %q", s.name, o.Machine, what)
+		}
+	}
+	return true
+}
+
+func (s scenario) replay(t *testing.T, o explore.Options, schedule string) {
+	r, err := explore.Replay(o, schedule, s.body)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if fmt.Fprintln(t.Output(), r.Trace); r.Failure != "" {
+		t.Error(r.Failure)
+	}
+}
+
+func must(ok bool, what string) {
+	if !ok {
+		explore.Failf("want %s", what)
+	}
+}
+
+// A room is what a lock guards.
+type room struct {
+	inside explore.Ghost
+	data   explore.Plain[int] // the explorer checks that each visitor sees the last one's write
+}
+
+// enter and leave come straight after taking the lock and before giving it up.
+func (r *room) enter() {
+	must(r.inside.Add(1) == 1, "mutual exclusion")
+	r.data.Set(r.data.Get() + 1)
+}
+
+func (r *room) leave() {
+	r.data.Set(r.data.Get() + 1)
+	r.inside.Add(-1)
+}
+
+func (r *room) visit() {
+	r.enter()
+	explore.Switch()
+	r.leave()
+}
+
+// pass returns a task that goes through the room once.
+func (r *room) pass(l sync.Locker) func() {
+	return func() {
+		l.Lock()
+		r.visit()
+		l.Unlock()
+	}
+}
+
+func steps(fs ...func()) func() {
+	return func() {
+		for _, f := range fs {
+			f()
+		}
+	}
+}
+
+// outcome notes how a call with a context ended, and reports whether it succeeded.
+func outcome(err error) bool {
+	if err != nil {
+		explore.Reach("cancelled")
+	} else {
+		explore.Reach("succeeded")
+	}
+	return err == nil
+}
+
+var bothOutcomes = []string{"cancelled", "succeeded"}
+
+// engine returns the lock that is all there is to a Monitor or a Mutex.
+func engine[L synchronized.Monitor | synchronized.Mutex](l *L) *lock.Lock {
+	return (*lock.Lock)(unsafe.Pointer(l))
+}
+
+func mustBe(l *lock.Lock, mode mark.Word) {
+	if w := l.Inspect().Word; !w.Is(mode) {
+		explore.Failf("the scenario needs mode %#x, and has the word %v", uint64(mode), w)
+	}
+}
+
+var counters = map[string]lock.Counter{
+	"bias": lock.Biases, "revocation": lock.Revocations, "bulk rebias": lock.BulkRebiases,
+	"bulk revoke": lock.BulkRevocations, "lightening": lock.Lightenings, "light loss": lock.LightLosses,
+	"deflation": lock.Deflations, "starvation": lock.Starvations,
+}
+
+// idle checks that nothing is left of the schedule, and that the lock still works.
+func idle(l *lock.Lock) {
+	if err := l.Residue(); err != nil {
+		explore.Failf("%v", err)
+	}
+	for what, counter := range counters {
+		if l.Class().Count(counter) > 0 {
+			explore.Reach(what)
+		}
+	}
+	must(l.Try(99, lock.Mutex) && l.Release(99, lock.Mutex), "a lock that a newcomer can take")
+}
+
+type monitor struct {
+	synchronized.Monitor
+	room
+}
+
+func newMonitor(c *synchronized.Class) *monitor {
+	m := new(monitor)
+	if c != nil {
+		m.SetClass(c)
+	}
+	return m
+}
+
+func class(o synchronized.ClassOptions) *synchronized.Class { return synchronized.NewClass("", o) }
+
+func (m *monitor) engine() *lock.Lock { return engine(&m.Monitor) }
+func (m *monitor) idle()              { idle(m.engine()) }
+func (m *monitor) once()              { m.pass(m)() }
+func (m *monitor) in()                { m.Lock(); m.enter() }
+func (m *monitor) out()               { m.leave(); m.Unlock() }
+
+func (m *monitor) holds(want int) {
+	if got := m.HoldCount(); got != want {
+		explore.Failf("HoldCount is %d, want %d", got, want)
+	}
+}
+
+func (m *monitor) tryOnce() {
+	if m.TryLock() {
+		m.visit()
+		m.Unlock()
+	}
+}
+
+func (m *monitor) onceOrCancel() {
+	if ctx, _ := explore.WithCancel(); outcome(m.LockContext(ctx)) {
+		m.visit()
+		m.Unlock()
+	} else {
+		m.holds(0)
+	}
+}
+
+// nest returns a task that enters n times more, and one that leaves n times.
+func (m *monitor) nest(n int) (in, out func()) {
+	return steps(slices.Repeat([]func(){m.Lock}, n)...), steps(slices.Repeat([]func(){m.Unlock}, n)...)
+}
+
+type mutex struct {
+	synchronized.Mutex
+	room
+}
+
+func (m *mutex) engine() *lock.Lock { return engine(&m.Mutex) }
+func (m *mutex) idle()              { idle(m.engine()) }
+func (m *mutex) once()              { m.pass(m)() }
+func (m *mutex) in()                { m.Lock(); m.enter() }
+func (m *mutex) out()               { m.leave(); m.Unlock() }
+
+// A signal is a one-time event that one task waits for, as on a channel.
+type signal struct{ w explore.Word }
+
+func (s *signal) send()    { s.w.Store(explore.Value{N: 1}) }
+func (s *signal) receive() { s.w.Await(explore.Value{N: 1}, explore.Value{N: 1}, nil) }

@@ -1,0 +1,137 @@
+//go:build explore
+
+package explore_test
+
+import (
+	"context"
+
+	"github.com/go-synchronized/synchronized"
+	"github.com/go-synchronized/synchronized/internal/explore"
+	"github.com/go-synchronized/synchronized/internal/lock"
+	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/table"
+)
+
+// keyed is a Keyed with a room for each of its keys. They all share a stripe.
+type keyed struct {
+	synchronized.Keyed[int]
+	rooms [3]room
+}
+
+func newKeyed() *keyed {
+	k := new(keyed)
+	k.HoldCount(0) // It makes its table on first use.
+	return k
+}
+
+func (k *keyed) once(key int) func() { return func() { k.Do(key, k.rooms[key].visit) } }
+func (k *keyed) idle()               { must(k.Len() == 0, "an empty table") }
+
+// objects are global so that their addresses, and so DoAll's order, stay put.
+var objects [2]int
+
+var tableScenarios = []scenario{
+	{name: "table-first-use", bound: 3, body: func() {
+		k := new(keyed)
+		explore.Run(k.once(0), k.once(0))
+		k.idle()
+	}},
+	{name: "table-insert-vs-remove", bound: 2, body: func() {
+		k := newKeyed()
+		explore.Run(k.once(0), k.once(0), k.once(0))
+		k.idle()
+	}},
+	{name: "table-record-changes-key", bound: 3, body: func() {
+		k := newKeyed()
+		k.Lock(2) // It takes the slot.
+		explore.Run(steps(k.once(0), k.once(1)), steps(k.once(0), k.once(1)))
+		k.Unlock(2)
+		k.idle()
+	}},
+	{name: "table-equal-hashes", bound: 2, body: func() {
+		t := table.New[int](1)
+		var rooms [2]room
+		once := func(key int) func() {
+			return func() {
+				must(t.Enter(lock.Plain, 0, key, sys.Self(), lock.Monitor) == nil, "Enter to succeed")
+				rooms[key].visit()
+				must(t.Exit(0, key, sys.Self()), "Exit to succeed")
+			}
+		}
+		explore.Run(once(0), once(1), steps(once(1), once(0)))
+		must(t.Len() == 0, "an empty table")
+	}},
+	{name: "table-reentry-vs-inflation", bound: 3, body: func() {
+		k := newKeyed()
+		explore.Run(func() {
+			k.Do(0, func() {
+				k.Do(0, func() { must(k.HoldCount(0) == 2, "two holds") })
+				k.rooms[0].visit()
+			})
+			must(k.HoldCount(0) == 0, "no holds")
+		}, k.once(0))
+		k.idle()
+	}},
+	{name: "table-cancel-and-try-vs-exit", bound: 2, reach: bothOutcomes, body: func() {
+		k := newKeyed()
+		ctx, _ := explore.WithCancel()
+		explore.Run(k.once(0),
+			func() { outcome(k.DoContext(ctx, 0, func() error { k.rooms[0].visit(); return nil })) },
+			func() {
+				if k.TryLock(0) {
+					k.rooms[0].visit()
+					k.Unlock(0)
+				}
+			})
+		k.idle()
+	}},
+	{name: "table-wait-vs-notify", bound: 3, reach: bothOutcomes, body: func() {
+		k := newKeyed()
+		ctx, _ := explore.WithCancel()
+		explore.Run(func() { k.Lock(0); k.Lock(0) })
+		explore.Run(func() {
+			outcome(k.WaitContext(ctx, 0))
+			k.rooms[0].visit()
+			k.Unlock(0)
+			k.Unlock(0)
+		}, func() { k.Do(0, func() { k.Notify(0); k.rooms[0].visit() }) })
+		k.idle()
+	}},
+	// Both tasks call one release, and then race for the key as the same holder.
+	{name: "keyed-acquire", bound: 3, body: func() {
+		k := newKeyed()
+		first, _ := k.TryAcquire(0)
+		task := func() {
+			first()
+			release, err := k.Acquire(context.Background(), 0)
+			must(err == nil, "Acquire to succeed")
+			k.rooms[0].visit()
+			release()
+		}
+		explore.Run(task, task)
+		k.idle()
+	}},
+	{name: "keyed-acquire-vs-lock", bound: 2, body: func() {
+		k := newKeyed()
+		release, _ := k.TryAcquire(0)
+		k.rooms[0].enter()
+		explore.Run(steps(k.rooms[0].leave, release), k.once(0), func() {
+			if release, ok := k.TryAcquire(0); ok {
+				k.rooms[0].visit()
+				release()
+			}
+		})
+		k.idle()
+	}},
+	{name: "objects-do-all", bound: 3, body: func() {
+		var r room
+		all := func(objs ...any) func() {
+			return func() {
+				must(synchronized.DoAll(context.Background(), objs, func() error { r.visit(); return nil }) == nil, "DoAll to succeed")
+			}
+		}
+		a, b := &objects[0], &objects[1]
+		explore.Run(all(a, b), all(b, a))
+		must(synchronized.Inspect(a).State == synchronized.Unlocked && synchronized.Inspect(b).State == synchronized.Unlocked, "free objects")
+	}},
+}

@@ -1,0 +1,138 @@
+//go:build explore
+
+package explore_test
+
+import (
+	"context"
+
+	"github.com/go-synchronized/synchronized/internal/explore"
+	"github.com/go-synchronized/synchronized/internal/mark"
+)
+
+// wait calls a method that waits, and is outside the room while it does.
+func (m *monitor) wait(f func()) {
+	m.leave()
+	f()
+	m.enter()
+}
+
+// waitNotify has task 1, which holds m once, wait with more holds for task 2.
+func waitNotify(more int, newMonitor func() *monitor) func() {
+	return func() {
+		m := newMonitor()
+		in, out := m.nest(more)
+		var notified explore.Plain[bool]
+		explore.Run(in)
+		explore.Run(func() {
+			m.wait(m.Wait)
+			must(notified.Get(), "no spurious wake-up")
+			m.holds(1 + more)
+			out()
+			m.out()
+		}, func() {
+			m.in()
+			m.Notify()
+			notified.Set(true)
+			in()
+			out()
+			m.out()
+		})
+		m.idle()
+	}
+}
+
+func heldBiased() *monitor {
+	m := biasedMonitor(nil)
+	explore.Run(m.in)
+	return m
+}
+
+// awaiter returns a task that waits until *n is want, and then adds one.
+func (m *monitor) awaiter(ctx context.Context, n *explore.Plain[int], want int) func() {
+	return func() {
+		m.Lock()
+		err := m.Await(ctx, func() bool {
+			m.enter()
+			defer m.leave()
+			return n.Get() >= want
+		})
+		if m.enter(); outcome(err) {
+			must(n.Get() >= want, "Await to return nil only when ready")
+		}
+		n.Set(n.Get() + 1)
+		m.out()
+	}
+}
+
+var waitScenarios = []scenario{
+	{name: "wait-thin", bound: 3, body: waitNotify(1, func() *monitor { return heldMonitor(nil) })},
+	{name: "wait-light", bound: 3, body: waitNotify(1, func() *monitor { return lightMonitor(nil) })},
+	{name: "wait-biased", bound: 3, body: waitNotify(1, heldBiased)},
+	{name: "wait-biased-with-spilled-holds", bound: 2, body: waitNotify(mark.Spilled, heldBiased)},
+	// One notification, for a waiter that may be cancelled and one behind it that
+	// can't. The second gets another only if the first says that it had one.
+	{name: "notify-vs-cancel", bound: 2, reach: bothOutcomes, body: func() {
+		m := heldMonitor(nil)
+		var secondIn signal
+		var notes explore.Plain[int]
+		notify := func() { m.Notify(); notes.Set(notes.Get() + 1) }
+		take := func() { must(notes.Get() > 0, "no spurious wake-up"); notes.Set(notes.Get() - 1) }
+		explore.Run(func() {
+			ctx, _ := explore.WithCancel()
+			m.wait(func() {
+				if outcome(m.WaitContext(ctx)) {
+					take()
+					notify()
+				}
+			})
+			m.out()
+		},
+			func() { m.in(); secondIn.send(); m.wait(m.Wait); take(); m.out() },
+			steps(secondIn.receive, m.in, notify, m.out))
+		m.idle()
+	}},
+	{name: "cancel-of-wait-vs-entrant", bound: 2, body: func() {
+		m := heldMonitor(nil)
+		ctx, cancel := explore.WithCancel()
+		explore.Run(func() {
+			m.wait(func() { must(m.WaitContext(ctx) != nil, "no spurious wake-up") })
+			m.holds(1)
+			m.out()
+		}, steps(cancel, m.once), m.tryOnce)
+		m.idle()
+	}},
+	{name: "notify-all", bound: 2, body: func() {
+		m := newMonitor(nil)
+		var open explore.Plain[bool]
+		waiter := func() {
+			if m.in(); !open.Get() {
+				m.wait(m.Wait)
+			}
+			must(open.Get(), "no spurious wake-up")
+			m.out()
+		}
+		explore.Run(waiter, waiter, func() { m.in(); m.NotifyAll(); open.Set(true); m.out() })
+		m.idle()
+	}},
+	{name: "await-chain", bound: 2, body: func() {
+		m, ctx := newMonitor(nil), context.Background()
+		var n explore.Plain[int]
+		explore.Run(m.awaiter(ctx, &n, 2), m.awaiter(ctx, &n, 1), m.awaiter(ctx, &n, 0))
+		m.idle()
+	}},
+	{name: "await-vs-cancel", bound: 3, reach: bothOutcomes, body: func() {
+		m := biasedMonitor(nil)
+		ctx, _ := explore.WithCancel()
+		var n explore.Plain[int]
+		explore.Run(m.awaiter(ctx, &n, 1), func() { m.in(); n.Set(1); m.out() })
+		m.idle()
+	}},
+	{name: "await-sees-release-by-wait", bound: 3, body: func() {
+		m := newMonitor(nil)
+		var n explore.Plain[int]
+		explore.Run(
+			steps(m.awaiter(context.Background(), &n, 1), m.in, m.Notify, m.out),
+			func() { m.in(); n.Set(1); m.wait(m.Wait); m.out() })
+		m.idle()
+	}},
+}

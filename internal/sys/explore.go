@@ -1,0 +1,167 @@
+//go:build explore
+
+package sys
+
+import (
+	"time"
+	"unsafe"
+
+	"github.com/go-synchronized/synchronized/internal/explore"
+)
+
+// This file stands in for those that are tagged !explore, which document each
+// name in full.
+
+const (
+	// Exploring reports whether the schedule explorer stands in for this layer.
+	Exploring = true
+	// Multicore is true, since another task can always run.
+	Multicore = true
+)
+
+var off, on = explore.Value{}, explore.Value{N: 1}
+
+// A Uint64 is a shared word.
+type Uint64 struct{ w explore.Word }
+
+func (u *Uint64) Load() uint64        { return u.w.Load().N }
+func (u *Uint64) Store(v uint64)      { u.w.Store(explore.Value{N: v}) }
+func (u *Uint64) StoreLight(v uint64) { u.w.StoreLight(explore.Value{N: v}) }
+
+func (u *Uint64) CompareAndSwap(old, v uint64) bool {
+	return swap(&u.w, explore.Value{N: old}, explore.Value{N: v})
+}
+
+func (u *Uint64) Add(delta int64) uint64 {
+	sum, _ := u.w.Update(func(v explore.Value) (explore.Value, bool) {
+		return explore.Value{N: v.N + uint64(delta)}, true
+	})
+	return sum.N
+}
+
+// A Pointer is a shared pointer.
+type Pointer[T any] struct{ w explore.Word }
+
+func (p *Pointer[T]) Load() *T                      { return (*T)(p.w.Load().P) }
+func (p *Pointer[T]) Store(v *T)                    { p.w.Store(pointer(v)) }
+func (p *Pointer[T]) CompareAndSwap(old, v *T) bool { return swap(&p.w, pointer(old), pointer(v)) }
+
+func pointer[T any](p *T) explore.Value { return explore.Value{P: unsafe.Pointer(p)} }
+
+func swap(w *explore.Word, old, v explore.Value) bool {
+	_, ok := w.Update(func(found explore.Value) (explore.Value, bool) { return v, found == old })
+	return ok
+}
+
+// A Cell is a plain variable, and is checked for races.
+type Cell[T any] = explore.Plain[T]
+
+// A Latch blocks the task that finds it taken.
+type Latch struct{ held explore.Word }
+
+func (l *Latch) Lock() { l.held.Await(off, on, nil) }
+
+func (l *Latch) Unlock() {
+	if !swap(&l.held, on, off) {
+		explore.Failf("unlock of a free latch")
+	}
+}
+
+// A SpinLatch is a Latch whose Unlock waits in the store buffer.
+type SpinLatch struct{ held explore.Word }
+
+func (l *SpinLatch) Lock()   { l.held.Await(off, on, nil) }
+func (l *SpinLatch) Unlock() { l.held.StorePlain(off) }
+
+// A Parker blocks one task, and checks the rules that the real one relies on.
+type Parker struct {
+	kind     Cell[ParkKind]
+	pending  explore.Word
+	expected explore.Ghost // 1 from the start of a Park until its Unpark
+	untaken  explore.Ghost // 1 from an Unpark until the Park or Drain that takes it
+}
+
+func (p *Parker) Prepare(kind ParkKind) {
+	if p.untaken.Get() != 0 {
+		explore.Failf("a parker is reused with an Unpark pending")
+	}
+	p.expected.Add(-p.expected.Get()) // Its last Park may have been cancelled.
+	p.kind.Set(kind)
+}
+
+func (p *Parker) Park(u Unlocker, done <-chan struct{}) (unparked bool) {
+	if p.kind.Get() != Cancellable {
+		done = nil
+	}
+	if p.untaken.Get() == 0 && p.expected.Get() == 0 {
+		p.expected.Add(1)
+	}
+	u.Unlock()
+	return p.take(done)
+}
+
+func (p *Parker) Drain() {
+	if p.kind.Get() != Cancellable {
+		explore.Failf("Drain of a parker that is not Cancellable")
+	}
+	p.take(nil)
+}
+
+func (p *Parker) take(done <-chan struct{}) bool {
+	if !p.pending.Await(on, off, done) {
+		return false
+	}
+	p.untaken.Add(-1)
+	return true
+}
+
+func (p *Parker) Unpark() {
+	p.kind.Get()
+	p.pending.Store(on)
+	if p.expected.Add(-1) != 0 || p.untaken.Add(1) != 1 {
+		explore.Failf("an Unpark has no Park to end")
+	}
+}
+
+// A Pool always reuses the value that it was given last.
+type Pool[T any] struct{ top explore.Word }
+
+type pooled[T any] struct {
+	value *T
+	below explore.Value
+}
+
+func (p *Pool[T]) Get() (value *T) {
+	if _, ok := p.top.Update(func(top explore.Value) (explore.Value, bool) {
+		if top.P == nil {
+			return top, false
+		}
+		n := (*pooled[T])(top.P)
+		value = n.value
+		return n.below, true
+	}); !ok {
+		return new(T)
+	}
+	return value
+}
+
+func (p *Pool[T]) Put(value *T) {
+	p.top.Update(func(top explore.Value) (explore.Value, bool) { return pointer(&pooled[T]{value, top}), true })
+}
+
+// Self returns the number of the task, or a higher one outside any.
+func Self() ID {
+	if task := explore.Task(); task != 0 {
+		return ID(task)
+	}
+	return 9
+}
+
+func WantFence() bool    { return explore.WantFence() }
+func Fence()             { explore.Fence() }
+func Now() time.Duration { return explore.Now() }
+func Yield()             { explore.Yield() }
+func Pause(int)          {}
+
+// There is nothing here to hide from the race detector.
+var _, _ = hide, show
