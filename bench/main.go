@@ -1,0 +1,54 @@
+// Bench measures the library against its peers and prints a table of ratios.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"regexp"
+	"runtime"
+	"runtime/pprof"
+	"slices"
+	"time"
+)
+
+var (
+	only    = flag.String("run", "", "run only the rows whose \"case work\" matches this `regexp`")
+	reps    = flag.Int("reps", 9, "interleaved repetitions of each row")
+	slice   = flag.Duration("time", 40*time.Millisecond, "rough length of one repetition")
+	scale   = flag.Int("scale", 1, "multiply the numbers of goroutines, objects and keys by this")
+	profile = flag.String("cpuprofile", "", "write a CPU profile to this `file`")
+)
+
+func main() {
+	log.SetFlags(0)
+	flag.Parse()
+	filter, err := regexp.Compile(*only)
+	if err != nil {
+		log.Fatalf("-run: %v", err)
+	}
+	if *reps < 1 || *scale < 1 || *slice <= 0 {
+		log.Fatal("-reps, -scale and -time must be positive")
+	}
+	if *profile != "" {
+		f, err := os.Create(*profile)
+		if err == nil {
+			err = pprof.StartCPUProfile(f)
+		}
+		if err != nil {
+			log.Fatal(err)
+		}
+		defer pprof.StopCPUProfile()
+	}
+
+	fmt.Printf("%s %s/%s, GOMAXPROCS %d of %d cores, median of %d repetitions\n\n",
+		runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), runtime.NumCPU(), *reps)
+	printHeader()
+	rows := slices.Concat(exclusiveRows(), contendedRows(), objectRows(), waitRows(), contextRows(), keyedRows(), readWriteRows())
+	for _, r := range rows {
+		if filter.MatchString(fmt.Sprint(r.number, " ", r.work)) {
+			r.run()
+		}
+	}
+}

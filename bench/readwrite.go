@@ -1,0 +1,88 @@
+package main
+
+import (
+	"fmt"
+	"runtime"
+	"sync"
+
+	"github.com/go-synchronized/synchronized"
+	"github.com/puzpuzpuz/xsync/v4"
+)
+
+// Each of these returns a loop over a lock of its own, in which one operation
+// in every period is a write. A period of 0 has none.
+
+func ourReadWrite(period int) func(g, n int) {
+	l := new(struct {
+		synchronized.RWMutex
+		data
+	})
+	return func(g, n int) {
+		for i := g % max(period, 1); n > 0; n, i = n-1, step(i, period) {
+			if i == period-1 {
+				l.Lock()
+				l.count++
+				l.Unlock()
+			} else {
+				l.RLock()
+				read(l.count)
+				l.RUnlock()
+			}
+		}
+	}
+}
+
+func standardReadWrite(period int) func(g, n int) {
+	l := new(struct {
+		sync.RWMutex
+		data
+	})
+	return func(g, n int) {
+		for i := g % max(period, 1); n > 0; n, i = n-1, step(i, period) {
+			if i == period-1 {
+				l.Lock()
+				l.count++
+				l.Unlock()
+			} else {
+				l.RLock()
+				read(l.count)
+				l.RUnlock()
+			}
+		}
+	}
+}
+
+func readerBiased() func(g, n int) {
+	l, d := xsync.NewRBMutex(), new(data)
+	return func(_, n int) {
+		for range n {
+			token := l.RLock()
+			read(d.count)
+			l.RUnlock(token)
+		}
+	}
+}
+
+func read(count int) {
+	if count < 0 {
+		panic("the count has overflowed")
+	}
+}
+
+func readWriteRows() []row {
+	all := runtime.GOMAXPROCS(0) * *scale
+	mix := func(number int, work string, target float64, goroutines, period int) row {
+		return row{number: number, work: "RWMutex, " + work, peer: "sync.RWMutex", target: target,
+			ours: together(goroutines, ourReadWrite(period)), theirs: together(goroutines, standardReadWrite(period))}
+	}
+	reads := mix(12, fmt.Sprintf("%d goroutines reading", all), 0.60, all, 0)
+	biased := reads
+	biased.peer, biased.target, biased.theirs = "xsync.RBMutex", 1.1, together(all, readerBiased())
+	rows := []row{reads, biased, mix(13, "uncontended reads", 1.15, 1, 0), mix(13, "uncontended writes", 1.15, 1, 1)}
+	for _, goroutines := range []int{all, 8 * all} {
+		for _, period := range []int{100, 10, 2} {
+			rows = append(rows, mix(13, fmt.Sprintf("%d goroutines, %d%% writes", goroutines, 100/period), 1.15, goroutines, period))
+		}
+	}
+	return rows
+}

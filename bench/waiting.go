@@ -1,0 +1,87 @@
+package main
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/go-synchronized/synchronized"
+)
+
+// A condition is a lock and a way to wait on it.
+type condition struct {
+	sync.Locker
+	wait, signal, broadcast func()
+}
+
+func monitorCondition() condition {
+	m := new(synchronized.Monitor)
+	return condition{m, m.Wait, m.Notify, m.NotifyAll}
+}
+
+func standardCondition() condition { return standardOn(new(sync.Mutex)) }
+
+func standardOn(l sync.Locker) condition {
+	c := sync.NewCond(l)
+	return condition{l, c.Wait, c.Signal, c.Broadcast}
+}
+
+func oursOn(l sync.Locker) condition {
+	c := synchronized.NewCond(l)
+	return condition{l, c.Wait, c.Signal, c.Broadcast}
+}
+
+func waitRows() []row {
+	sides := 8 * *scale
+	queue := fmt.Sprintf("queue of %d, %d producers and %d consumers", capacity, sides, sides)
+	one := func(c condition) trial { return boundedQueue(sides, c, c, c.broadcast, c.broadcast) }
+	two := func(l sync.Locker, on func(sync.Locker) condition) trial {
+		notFull, notEmpty := on(l), on(l)
+		return boundedQueue(sides, notFull, notEmpty, notFull.signal, notEmpty.signal)
+	}
+	return []row{
+		{number: 8, work: "Monitor, ping-pong", peer: "sync.Cond", target: 1,
+			ours: pingPong(monitorCondition()), theirs: pingPong(standardCondition())},
+		{number: 8, work: "Monitor, " + queue, peer: "sync.Cond", target: 0.8,
+			ours: one(monitorCondition()), theirs: one(standardCondition())},
+		{number: 8, work: "Cond, ping-pong", peer: "sync.Cond",
+			ours: pingPong(oursOn(new(synchronized.Mutex))), theirs: pingPong(standardCondition())},
+		{number: 8, work: "two Conds, " + queue, peer: "two sync.Conds",
+			ours: two(new(synchronized.Mutex), oursOn), theirs: two(new(sync.Mutex), standardOn)},
+	}
+}
+
+func pingPong(c condition) trial {
+	turn := 0
+	return together(2, func(g, n int) {
+		for range n {
+			c.Lock()
+			for turn != g {
+				c.wait()
+			}
+			turn = 1 - g
+			c.signal()
+			c.Unlock()
+		}
+	})
+}
+
+const capacity = 16
+
+func boundedQueue(sides int, notFull, notEmpty condition, madeRoom, added func()) trial {
+	length := 0
+	return together(2*sides, func(g, n int) {
+		c, blockedAt, change, tell := notFull, capacity, 1, added
+		if g%2 == 1 {
+			c, blockedAt, change, tell = notEmpty, 0, -1, madeRoom
+		}
+		for range n {
+			c.Lock()
+			for length == blockedAt {
+				c.wait()
+			}
+			length += change
+			tell()
+			c.Unlock()
+		}
+	})
+}
