@@ -112,6 +112,12 @@ func (c *taskContext) Err() error {
 	return context.Canceled
 }
 
+// Closed reports whether the context that done belongs to has ended.
+func Closed(done <-chan struct{}) bool {
+	c := current.contextOf(done)
+	return c != nil && c.Err() != nil
+}
+
 func (c *taskContext) end() {
 	if c.ended.Add(1) == 1 {
 		current.trace.add(current.running, "has a context end", nil, Value{})

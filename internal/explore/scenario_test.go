@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -13,9 +14,11 @@ import (
 	"unsafe"
 
 	"github.com/go-synchronized/synchronized"
+	"github.com/go-synchronized/synchronized/internal/deadlock"
 	"github.com/go-synchronized/synchronized/internal/explore"
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/mark"
+	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
 var (
@@ -41,14 +44,19 @@ func TestScenarios(t *testing.T) {
 	if err != nil {
 		t.Fatal("-scenario:", err)
 	}
+	defer debug.SetGCPercent(debug.SetGCPercent(800))
 	ran := false
-	for _, s := range slices.Concat(biasScenarios, lightScenarios, queueScenarios, waitScenarios, tableScenarios) {
+	for _, s := range slices.Concat(biasScenarios, lightScenarios, queueScenarios, waitScenarios, tableScenarios,
+		rwScenarios, condScenarios, queuedScenarios, deadlockScenarios) {
 		machines := []explore.Machine{explore.X86, explore.Portable}
 		if s.late {
 			machines = append(machines, explore.X86Late)
 		}
 		for _, machine := range machines {
 			o := explore.Options{Machine: machine, Preemptions: s.bound + *deeper, Ticks: s.ticks, Limit: *limit, Random: *random, Seed: *seed}
+			if machine == explore.Portable {
+				o.Preemptions-- // X86 can do all that it can, by draining every store at once.
+			}
 			if schedule, ok := strings.CutPrefix(*replay, fmt.Sprint(s.name, "/", machine, "/")); ok {
 				s.replay(t, o, schedule)
 				return
@@ -79,7 +87,7 @@ func (s scenario) search(t *testing.T, o explore.Options) (passed bool) {
 	}
 	fmt.Fprintf(t.Output(), "%-40s %-9v bound %d %8d schedules, %s; %d random\n", s.name, o.Machine, o.Preemptions, r.Bounded, verdict, r.Random)
 	for _, what := range s.reach {
-		if r.Complete && !r.Reached[what] {
+		if r.Complete && o.Machine != explore.Portable && !r.Reached[what] {
 			t.Errorf("%s on %v: no schedule reached %q", s.name, o.Machine, what)
 		}
 	}
@@ -104,13 +112,13 @@ func must(ok bool, what string) {
 
 // A room is what a lock guards.
 type room struct {
-	inside explore.Ghost
-	data   explore.Plain[int] // the explorer checks that each visitor sees the last one's write
+	inside, readers explore.Ghost
+	data            explore.Plain[int] // the explorer checks that each visitor sees the last one's write
 }
 
 // enter and leave come straight after taking the lock and before giving it up.
 func (r *room) enter() {
-	must(r.inside.Add(1) == 1, "mutual exclusion")
+	must(r.inside.Add(1) == 1 && r.readers.Get() == 0, "mutual exclusion")
 	r.data.Set(r.data.Get() + 1)
 }
 
@@ -123,6 +131,17 @@ func (r *room) visit() {
 	r.enter()
 	explore.Switch()
 	r.leave()
+}
+
+// look is a reader's visit.
+func (r *room) look() {
+	if r.readers.Add(1) > 1 {
+		explore.Reach("shared")
+	}
+	must(r.inside.Get() == 0, "mutual exclusion")
+	explore.Switch()
+	r.data.Get()
+	r.readers.Add(-1)
 }
 
 // pass returns a task that goes through the room once.
@@ -154,8 +173,8 @@ func outcome(err error) bool {
 
 var bothOutcomes = []string{"cancelled", "succeeded"}
 
-// engine returns the lock that is all there is to a Monitor or a Mutex.
-func engine[L synchronized.Monitor | synchronized.Mutex](l *L) *lock.Lock {
+// engine returns the lock that comes first in each of these types.
+func engine[L synchronized.Monitor | synchronized.Mutex | synchronized.RWMonitor | synchronized.RWMutex](l *L) *lock.Lock {
 	return (*lock.Lock)(unsafe.Pointer(l))
 }
 
@@ -175,6 +194,9 @@ var counters = map[string]lock.Counter{
 func idle(l *lock.Lock) {
 	if err := l.Residue(); err != nil {
 		explore.Failf("%v", err)
+	}
+	for task := range sys.ID(4) {
+		must(!deadlock.Registered(task+1), "no wait left in the registry")
 	}
 	for what, counter := range counters {
 		if l.Class().Count(counter) > 0 {

@@ -157,11 +157,13 @@ func Self() ID {
 	return 9
 }
 
-func WantFence() bool    { return explore.WantFence() }
-func Fence()             { explore.Fence() }
-func Now() time.Duration { return explore.Now() }
-func Yield()             { explore.Yield() }
-func Pause(int)          {}
+func WantFence() bool                  { return explore.WantFence() }
+func Fence()                           { explore.Fence() }
+func Now() time.Duration               { return explore.Now() }
+func Yield()                           { explore.Yield() }
+func InBubble() bool                   { return false }
+func Closed(done <-chan struct{}) bool { return explore.Closed(done) }
+func Pause(int)                        {}
 
 // There is nothing here to hide from the race detector.
 var _, _ = hide, show

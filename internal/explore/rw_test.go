@@ -1,0 +1,155 @@
+//go:build explore
+
+package explore_test
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"unsafe"
+
+	"github.com/go-synchronized/synchronized"
+	"github.com/go-synchronized/synchronized/internal/explore"
+	"github.com/go-synchronized/synchronized/internal/lock"
+	"github.com/go-synchronized/synchronized/internal/mark"
+	"github.com/go-synchronized/synchronized/internal/rw"
+)
+
+type rwLocker interface {
+	sync.Locker
+	LockContext(context.Context) error
+	TryLock() bool
+	RLock()
+	RLockContext(context.Context) error
+	TryRLock() bool
+	RUnlock()
+}
+
+type rwLock struct {
+	rwLocker
+	room
+	turnstile *lock.Lock
+}
+
+func newRWMutex() *rwLock {
+	m := new(synchronized.RWMutex)
+	return &rwLock{rwLocker: m, turnstile: engine(m)}
+}
+
+func newRWMonitor() (*rwLock, *synchronized.RWMonitor) {
+	m := new(synchronized.RWMonitor)
+	return &rwLock{rwLocker: m, turnstile: engine(m)}, m
+}
+
+func (l *rwLock) spread()  { (*rw.Mutex)(unsafe.Pointer(l.rwLocker.(*synchronized.RWMutex))).Spread() }
+func (l *rwLock) write()   { l.pass(l)() }
+func (l *rwLock) read()    { l.RLock(); l.endRead() }
+func (l *rwLock) endRead() { l.look(); l.RUnlock() }
+
+func (l *rwLock) writeOrCancel() {
+	if ctx, _ := explore.WithCancel(); outcome(l.LockContext(ctx)) {
+		l.visit()
+		l.Unlock()
+	}
+}
+
+func (l *rwLock) tryBoth() {
+	if l.TryLock() {
+		l.visit()
+		l.Unlock()
+	} else if l.TryRLock() {
+		l.endRead()
+	}
+}
+
+func (l *rwLock) idle() {
+	idle(l.turnstile)
+	must(l.TryRLock(), "a free lock")
+	l.RUnlock()
+	must(l.TryLock(), "a free lock")
+}
+
+var rwScenarios = []scenario{
+	{name: "readers-vs-writer", bound: 2, reach: []string{"shared"}, body: func() {
+		l := newRWMutex()
+		explore.Run(l.read, l.write, l.read)
+		l.idle()
+	}},
+	{name: "reader-vs-two-writers", bound: 2, body: func() {
+		l := newRWMutex()
+		explore.Run(l.RLock)
+		explore.Run(l.endRead, l.write, l.write)
+		l.idle()
+	}},
+	{name: "reader-vs-biased-writer", bound: 3, body: func() {
+		l := newRWMutex()
+		l.turnstile.Ripen(1)
+		explore.Run(l.write)
+		mustBe(l.turnstile, mark.Biased)
+		explore.Run(l.write, steps(l.read, l.write))
+		l.idle()
+	}},
+	{name: "spread-readers-vs-writer", bound: 2, reach: []string{"shared"}, body: func() {
+		l := newRWMutex()
+		l.spread()
+		explore.Run(l.read, l.write, l.read)
+		l.idle()
+	}},
+	{name: "spreading-vs-writer", bound: 3, body: func() {
+		l := newRWMutex()
+		explore.Run(steps(l.spread, l.read, l.spread, l.read), steps(l.write, l.tryBoth))
+		l.idle()
+	}},
+	{name: "foreign-read-unlock-vs-writer", bound: 2, body: func() {
+		l := newRWMutex()
+		explore.Run(steps(l.RLock, l.spread, l.RLock)) // one hold in the word, and one in a shard
+		explore.Run(l.endRead, l.endRead, l.write)
+		l.idle()
+	}},
+	{name: "cancelled-writer", bound: 2, reach: bothOutcomes, body: func() {
+		l := newRWMutex()
+		explore.Run(l.RLock)
+		explore.Run(l.endRead, l.writeOrCancel, l.read)
+		l.idle()
+	}},
+	// The first reader stays, so only the cancellation can let the second one in.
+	{name: "reader-behind-cancelled-writer", bound: 2, body: func() {
+		l := newRWMutex()
+		ctx, cancel := explore.WithCancel()
+		l.RLock()
+		explore.Run(func() { must(l.LockContext(ctx) != nil, "the writer to be kept out") }, l.read, cancel)
+		l.RUnlock()
+		l.idle()
+	}},
+	{name: "fair-reader-vs-writer-and-try", bound: 2, body: func() {
+		l := newRWMutex()
+		l.rwLocker.(*synchronized.RWMutex).SetClass(fair())
+		explore.Run(l.read, l.write, l.tryBoth)
+		l.idle()
+	}},
+	{name: "reader-reenters-past-writer", bound: 3, reach: bothOutcomes, body: func() {
+		l, m := newRWMonitor()
+		explore.Run(func() {
+			l.RLock()
+			l.read()
+			must(m.ReadHoldCount() == 1, "one read hold")
+			must(errors.Is(l.LockContext(context.Background()), synchronized.ErrUpgrade), "ErrUpgrade")
+			l.endRead()
+		}, l.writeOrCancel)
+		l.idle()
+	}},
+	{name: "downgrade", bound: 2, reach: []string{"shared"}, body: func() {
+		l, _ := newRWMonitor()
+		explore.Run(l.Lock)
+		explore.Run(func() {
+			l.visit()
+			written := l.data.Get()
+			l.RLock()
+			l.Unlock()
+			l.look()
+			must(l.data.Get() == written, "no writer during a downgrade")
+			l.RUnlock()
+		}, l.write, l.read)
+		l.idle()
+	}},
+}
