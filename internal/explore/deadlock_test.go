@@ -92,12 +92,13 @@ var deadlockScenarios = []scenario{
 		a.idle()
 		b.idle()
 	}},
-	// Each task waits for the other, but never both at once.
-	{name: "dissolved-cycle-has-no-victim", bound: 3, body: func() {
+	// Task 1 gives way, and then waits for task 2 again while it holds nothing.
+	{name: "dissolved-cycle-has-no-victim", bound: 2, body: func() {
 		a, b, v := newMonitor(nil), lightMonitor(nil), new(victims)
+		ctx, _ := explore.WithCancel()
 		explore.Run(nothing, a.Lock)
 		explore.Run(
-			steps(b.Unlock, v.want(plainly(a.Lock), a.Unlock, nothing)),
+			steps(new(victims).want(under(ctx, a.LockContext), a.Unlock, b.Unlock), v.want(plainly(a.Lock), a.Unlock, nothing)),
 			v.want(plainly(b.Lock), b.Unlock, a.Unlock))
 		v.none()
 		a.idle()

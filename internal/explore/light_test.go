@@ -75,7 +75,7 @@ var lightScenarios = []scenario{
 		explore.Run(func() { m.Lock(); m.holds(2); m.Unlock(); m.out() }, m.once)
 		m.idle()
 	}},
-	{name: "light-locks-share-a-watcher-count", bound: 2, body: func() {
+	{name: "light-locks-share-a-watcher-count", bound: 2, collide: true, body: func() {
 		a, b := lightMonitor(nil), lightMonitor(nil)
 		explore.Run(steps(a.out, b.out), a.once, b.once)
 		must(a.engine().Residue() == nil, "an idle lock")

@@ -4,6 +4,7 @@ package explore
 
 import (
 	"context"
+	"slices"
 	"time"
 )
 
@@ -83,6 +84,18 @@ func Now() time.Duration {
 		r.trace.add(r.running, "finds that a minute has passed", nil, Value{})
 	}
 	return time.Duration(r.now.n) * time.Minute
+}
+
+// Stripe numbers hashes in the order in which a schedule meets them.
+func Stripe(hash uint64) int {
+	r := current
+	if r == nil || r.Collide {
+		return 0
+	}
+	if !slices.Contains(r.hashes, hash) {
+		r.hashes = append(r.hashes, hash)
+	}
+	return slices.Index(r.hashes, hash)
 }
 
 type taskContext struct {

@@ -57,7 +57,7 @@ var queueScenarios = []scenario{
 		}, other, other)
 		m.idle()
 	}},
-	{name: "two-locks-in-one-bucket", bound: 2, body: func() {
+	{name: "two-locks-in-one-bucket", bound: 2, collide: true, body: func() {
 		a, b := heldMonitor(nil), heldMonitor(nil)
 		explore.Run(steps(a.out, b.out), a.once, b.once)
 		a.idle()

@@ -26,6 +26,7 @@ type run struct {
 	redundant                    bool
 
 	now, fence Ghost
+	hashes     []uint64 // by stripe
 	contexts   []*taskContext
 	trace      *trace // nil unless replaying
 }

@@ -102,8 +102,8 @@ var rwScenarios = []scenario{
 	}},
 	{name: "foreign-read-unlock-vs-writer", bound: 2, body: func() {
 		l := newRWMutex()
-		explore.Run(steps(l.RLock, l.spread, l.RLock)) // one hold in the word, and one in a shard
-		explore.Run(l.endRead, l.endRead, l.write)
+		explore.Run(steps(l.RLock, l.spread, l.RLock, l.RLock)) // one hold in the word, and two in task 1's shard
+		explore.Run(l.endRead, steps(l.endRead, l.endRead), l.write)
 		l.idle()
 	}},
 	{name: "cancelled-writer", bound: 2, reach: bothOutcomes, body: func() {

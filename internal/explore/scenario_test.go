@@ -31,12 +31,13 @@ var (
 )
 
 type scenario struct {
-	name  string
-	bound int      // on preemptions
-	ticks int      // jumps of the clock
-	late  bool     // run it on X86Late too
-	reach []string // what some schedule must get to, lest it test nothing
-	body  func()
+	name    string
+	bound   int      // on preemptions
+	ticks   int      // jumps of the clock
+	late    bool     // run it on X86Late too
+	collide bool     // it is about sharing a stripe
+	reach   []string // what some schedule must get to, lest it test nothing
+	body    func()
 }
 
 func TestScenarios(t *testing.T) {
@@ -53,9 +54,12 @@ func TestScenarios(t *testing.T) {
 			machines = append(machines, explore.X86Late)
 		}
 		for _, machine := range machines {
-			o := explore.Options{Machine: machine, Preemptions: s.bound + *deeper, Ticks: s.ticks, Limit: *limit, Random: *random, Seed: *seed}
+			o := explore.Options{Machine: machine, Preemptions: s.bound + *deeper, Ticks: s.ticks, Collide: s.collide,
+				Limit: *limit, Random: *random, Seed: *seed}
 			if machine == explore.Portable {
-				o.Preemptions-- // X86 can do all that it can, by draining every store at once.
+				// X86 has all of its outcomes, so this shorter search is also the
+				// one that has unrelated locks share their latches.
+				o.Preemptions, o.Collide = o.Preemptions-1, true
 			}
 			if schedule, ok := strings.CutPrefix(*replay, fmt.Sprint(s.name, "/", machine, "/")); ok {
 				s.replay(t, o, schedule)

@@ -16,6 +16,8 @@ type Options struct {
 	Preemptions int
 	// Ticks is how many times the clock may jump a minute in one schedule.
 	Ticks int
+	// Collide puts every hash in one stripe. Otherwise each has its own.
+	Collide bool
 	// Limit ends the bounded search early, after this many schedules.
 	Limit int
 	// Random is how many schedules to draw afterwards, with no bound.

@@ -12,7 +12,7 @@ import (
 	"github.com/go-synchronized/synchronized/internal/table"
 )
 
-// keyed is a Keyed with a room for each of its keys. They all share a stripe.
+// keyed is a Keyed with a room for each of its keys.
 type keyed struct {
 	synchronized.Keyed[int]
 	rooms [3]room
@@ -41,7 +41,7 @@ var tableScenarios = []scenario{
 		explore.Run(k.once(0), k.once(0), k.once(0))
 		k.idle()
 	}},
-	{name: "table-record-changes-key", bound: 3, body: func() {
+	{name: "table-record-changes-key", bound: 3, collide: true, body: func() {
 		k := newKeyed()
 		k.Lock(2) // It takes the slot.
 		explore.Run(steps(k.once(0), k.once(1)), steps(k.once(0), k.once(1)))
@@ -123,7 +123,7 @@ var tableScenarios = []scenario{
 		})
 		k.idle()
 	}},
-	{name: "objects-do-all", bound: 3, body: func() {
+	{name: "objects-do-all", bound: 3, collide: true, body: func() {
 		var r room
 		all := func(objs ...any) func() {
 			return func() {

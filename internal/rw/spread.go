@@ -48,6 +48,9 @@ func (m *Mutex) ownShard() *shard {
 	if s == nil {
 		return nil
 	}
+	if sys.Exploring {
+		return &s.each.Get()[sys.Self()%2]
+	}
 	return &s.each.Get()[sys.Stripe(uint64(sys.Self())*sys.Golden, shardBits)]
 }
 
@@ -103,7 +106,7 @@ func (m *Mutex) openShards() {
 		own = new(shards)
 		own.lock.Set(uintptr(unsafe.Pointer(m)))
 		if sys.Exploring {
-			own.each.Set(make([]shard, 1))
+			own.each.Set(make([]shard, 2))
 		} else {
 			own.each.Set(make([]shard, 1<<shardBits))
 		}

@@ -149,6 +149,9 @@ func (p *Pool[T]) Put(value *T) {
 	p.top.Update(func(top explore.Value) (explore.Value, bool) { return pointer(&pooled[T]{value, top}), true })
 }
 
+// Stripe ignores the bits of hash, so that no schedule depends on an address.
+func Stripe(hash uint64, bits uint) int { return explore.Stripe(hash) % (1 << bits) }
+
 // Self returns the number of the task, or a higher one outside any.
 func Self() ID {
 	if task := explore.Task(); task != 0 {

@@ -33,12 +33,3 @@ func Mix(addr uintptr) uint64 { return uint64(addr) * Golden }
 
 // Golden is the multiplier of [Mix]: 2^64 divided by the golden ratio.
 const Golden = 0x9e3779b97f4a7c15
-
-// Stripe chooses one of 1<<bits stripes by the top of hash. Under the explorer
-// everything collides, so that no schedule depends on an address.
-func Stripe(hash uint64, bits uint) int {
-	if Exploring {
-		return 0
-	}
-	return int(hash >> ((64 - bits) & 63))
-}
