@@ -6,3 +6,5 @@ require (
 	github.com/petermattis/goid v0.0.0-20261109124353-7cfa343ad0ab
 	golang.org/x/sys v0.50.0
 )
+
+require golang.org/x/tools v0.53.0

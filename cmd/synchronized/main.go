@@ -31,10 +31,14 @@ type command struct {
 }
 
 var commands = []command{
+	{"vet", "find lock bugs in source code", vetHelp, runVet},
 	{"markword", "decode a HotSpot mark word", markwordHelp, runMarkword},
 }
 
-func main() { os.Exit(dispatch(os.Args[1:])) }
+func main() {
+	serveGoVet(os.Args[1:])
+	os.Exit(dispatch(os.Args[1:]))
+}
 
 func dispatch(args []string) int {
 	if len(args) == 0 {

@@ -1,0 +1,225 @@
+package vet
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/go-synchronized/synchronized/vet/internal/flow"
+)
+
+// annotations reads the comments that name a field's lock. It is an analyzer of
+// its own so that this is all that a dependency costs.
+var annotations = &analysis.Analyzer{
+	Name:       "guardedby",
+	Doc:        "read the comments that say which lock guards a field",
+	FactTypes:  []analysis.Fact{new(guardFact)},
+	ResultType: reflect.TypeFor[*guards](),
+	Run:        runAnnotations,
+}
+
+type guards struct {
+	of       map[*types.Var][]guard
+	imported map[*types.Var]*guardFact
+	unknown  map[token.Pos]string // +checklocks names that lead nowhere
+}
+
+// A guard is the way to a field's lock.
+type guard struct {
+	name   string       // as the comment has it
+	fields []*types.Var // from the struct that declares the field, unless one of these is set:
+	global *types.Var   // they start at this variable
+	anyOne bool         // they start at some value of another type
+}
+
+// A guardFact has the names of an exported field's guards, for other packages.
+type guardFact struct{ Names []string }
+
+func (*guardFact) AFact()           {}
+func (f *guardFact) String() string { return "guarded by " + strings.Join(f.Names, ", ") }
+
+func runAnnotations(pass *analysis.Pass) (any, error) {
+	g := &guards{map[*types.Var][]guard{}, map[*types.Var]*guardFact{}, map[token.Pos]string{}}
+	for _, f := range pass.AllObjectFacts() {
+		g.imported[f.Object.(*types.Var)] = f.Fact.(*guardFact)
+	}
+	for _, file := range pass.Files {
+		owners := map[ast.Node]types.Type{}
+		for n := range ast.Preorder(file) {
+			switch n := n.(type) {
+			case *ast.TypeSpec:
+				owners[n.Type] = pass.TypesInfo.Defs[n.Name].Type()
+			case *ast.StructType:
+				if owners[n] == nil {
+					owners[n] = pass.TypesInfo.TypeOf(n)
+				}
+				g.read(pass, n, owners[n])
+			}
+		}
+	}
+	return g, nil
+}
+
+func (g *guards) read(pass *analysis.Pass, syntax *ast.StructType, owner types.Type) {
+	fields := slices.Collect(owner.Underlying().(*types.Struct).Fields())
+	for _, decl := range syntax.Fields.List {
+		n := max(1, len(decl.Names))
+		declared := fields[:n]
+		fields = fields[n:]
+		if synchronizesItself(declared[0].Type()) {
+			continue
+		}
+		names, formal := guardNames(decl)
+		var found []guard
+		var exported []string
+		for _, name := range names {
+			switch guard, ok := findGuard(pass.Pkg, owner, name); {
+			case ok && guard.isLock():
+				found = append(found, guard)
+				if guard.global == nil && !guard.anyOne && !slices.ContainsFunc(guard.fields, func(f *types.Var) bool { return !f.Exported() }) {
+					exported = append(exported, guard.path())
+				}
+			case !ok && formal:
+				g.unknown[decl.Pos()] = name
+			}
+		}
+		for _, field := range declared {
+			if g.of[field] = found; field.Exported() && exported != nil {
+				pass.ExportObjectFact(field, &guardFact{exported})
+			}
+		}
+	}
+}
+
+// synchronizesItself reports whether a field of type t is safe to use with no lock.
+func synchronizesItself(t types.Type) bool {
+	named, ok := types.Unalias(t).(*types.Named)
+	return flow.IsLock(t) || ok && named.Obj().Pkg() != nil && slices.Contains([]string{"sync", "sync/atomic"}, named.Obj().Pkg().Path())
+}
+
+const dotted = `([\pL_][\pL\d_]*(?:\.[\pL_][\pL\d_]*)*)`
+
+var (
+	checklocks = regexp.MustCompile(`(?i)\+checklocks:\s*` + dotted)
+	guardedBy  = regexp.MustCompile("(?i)\\bguarded[ -]by:? (?:the )?[`'\"\\[]?" + dotted)
+	// Words that make "guarded by" less than the whole story: in its sentence, or anywhere in the comment.
+	qualified = regexp.MustCompile(`(?i)\b(not|never|no longer|writes?|writing|written|modif\w+|mutat\w+|updates|when|while|if|unless|until|after|before|once|or|either|but|elements?|entries|contents?|values)\b|n't`)
+	excepted  = regexp.MustCompile(`(?i)\b(without|except|atomic\w*|immutable|read-only|owned by)\b|\+checkatomic|\+checklocksignore`)
+	clauseEnd = regexp.MustCompile(`[.;] `)
+)
+
+// guardNames returns the locks that a field's comments name, and whether they do so with +checklocks.
+func guardNames(field *ast.Field) (names []string, formal bool) {
+	text := strings.Join(strings.Fields(field.Doc.Text()+" . "+field.Comment.Text()), " ")
+	for _, m := range checklocks.FindAllStringSubmatch(text, -1) {
+		names = append(names, m[1])
+	}
+	if names != nil {
+		if strings.Contains(text, "+checkatomic") {
+			return nil, true
+		}
+		return names, true
+	}
+	if excepted.MatchString(text) {
+		return nil, false
+	}
+	for _, clause := range clauseEnd.Split(text, -1) {
+		if m := guardedBy.FindStringSubmatch(clause); m != nil && !qualified.MatchString(clause) {
+			return m[1:], false
+		}
+	}
+	return nil, false
+}
+
+// findGuard looks up name, from the comment on a field of owner.
+func findGuard(pkg *types.Package, owner types.Type, name string) (guard, bool) {
+	g := guard{name: name}
+	first, rest, _ := strings.Cut(name, ".")
+	var ok bool
+	if g.fields, ok = lookup(pkg, owner, name); ok {
+		return g, true
+	}
+	if first == "this" || isReceiverName(owner, first) {
+		if g.fields, ok = lookup(pkg, owner, rest); rest == "" && len(g.fields) == 0 {
+			g.fields, _ = flow.MonitorOf(types.NewPointer(owner))
+		}
+		return g, ok
+	}
+	switch obj := pkg.Scope().Lookup(first).(type) {
+	case *types.Var:
+		g.global = obj
+		g.fields, ok = lookup(pkg, obj.Type(), rest)
+	case *types.TypeName:
+		g.anyOne = obj.Type() != owner
+		g.fields, ok = lookup(pkg, obj.Type(), rest)
+		ok = ok && rest != ""
+	}
+	return g, ok
+}
+
+// lookup follows a dotted path of fields from t. If it ends at a value that
+// embeds a lock, it goes on to that.
+func lookup(pkg *types.Package, t types.Type, path string) ([]*types.Var, bool) {
+	var fields []*types.Var
+	for name := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '.' }) {
+		obj, index, _ := types.LookupFieldOrMethod(t, true, pkg, name)
+		if _, ok := obj.(*types.Var); !ok {
+			return nil, false
+		}
+		fields, t = append(fields, flow.Fields(t, index)...), obj.Type()
+	}
+	obj, index, _ := types.LookupFieldOrMethod(t, true, pkg, "Lock")
+	if m, ok := obj.(*types.Func); ok && flow.IsLock(m.Signature().Recv().Type()) {
+		fields = append(fields, flow.Fields(t, index[:len(index)-1])...)
+	}
+	return fields, true
+}
+
+func isReceiverName(t types.Type, name string) bool {
+	named, ok := t.(*types.Named)
+	return ok && slices.ContainsFunc(slices.Collect(named.Methods()), func(m *types.Func) bool {
+		return m.Signature().Recv().Name() == name
+	})
+}
+
+// isLock reports whether g leads to a lock that we know, or is "this" for an object's own monitor.
+func (g guard) isLock() bool {
+	if n := len(g.fields); n > 0 {
+		return flow.IsLock(g.fields[n-1].Type())
+	}
+	return g.name == "this" || g.global != nil && flow.IsLock(g.global.Type())
+}
+
+func (g guard) path() string {
+	var names []string
+	for _, f := range g.fields {
+		names = append(names, f.Name())
+	}
+	return strings.Join(names, ".")
+}
+
+// guarding returns the guards of the field that sel selects.
+func (g *guards) guarding(sel *types.Selection) []guard {
+	field := sel.Obj().(*types.Var).Origin()
+	fact := g.imported[field]
+	if fact == nil {
+		return g.of[field]
+	}
+	owner := sel.Recv()
+	if path := flow.Fields(owner, sel.Index()); len(path) > 1 {
+		owner = path[len(path)-2].Type()
+	}
+	var found []guard
+	for _, name := range fact.Names {
+		if fields, ok := lookup(field.Pkg(), owner, name); ok {
+			found = append(found, guard{name: name, fields: fields})
+		}
+	}
+	return found
+}

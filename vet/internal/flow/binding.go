@@ -1,0 +1,115 @@
+package flow
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"iter"
+
+	"golang.org/x/tools/go/types/typeutil"
+)
+
+// A binding gives a variable a value.
+type binding struct {
+	value  ast.Expr // nil for the zero value, and when it has no expression of its own
+	ranged bool     // the variable gets value's elements
+	first  bool     // this is its declaration
+}
+
+func (p *Package) findBindings() {
+	bind := func(target ast.Expr, b binding) {
+		if id, ok := ast.Unparen(target).(*ast.Ident); ok {
+			if v, ok := p.info.ObjectOf(id).(*types.Var); ok {
+				b.first = p.info.Defs[id] != nil
+				p.bindings[v] = append(p.bindings[v], b)
+			}
+		}
+	}
+	for c := range p.Root.Preorder((*ast.AssignStmt)(nil), (*ast.ValueSpec)(nil), (*ast.RangeStmt)(nil)) {
+		if loop, ok := c.Node().(*ast.RangeStmt); ok {
+			bind(loop.Key, binding{value: loop.X, ranged: true})
+			bind(loop.Value, binding{value: loop.X, ranged: true})
+		}
+		for target, value := range assignments(c.Node()) {
+			bind(target, binding{value: value})
+		}
+	}
+}
+
+// assignments yields each target of an assignment or a declaration with its
+// value. The targets of a call with several results each get that call.
+func assignments(n ast.Node) iter.Seq2[ast.Expr, ast.Expr] {
+	var targets, values []ast.Expr
+	switch n := n.(type) {
+	case *ast.AssignStmt:
+		targets, values = n.Lhs, n.Rhs
+	case *ast.ValueSpec:
+		for _, name := range n.Names {
+			targets = append(targets, name)
+		}
+		values = n.Values
+	}
+	return func(yield func(ast.Expr, ast.Expr) bool) {
+		for i, target := range targets {
+			var value ast.Expr
+			if len(values) > 0 {
+				value = ast.Unparen(values[min(i, len(values)-1)])
+			}
+			if !yield(target, value) {
+				return
+			}
+		}
+	}
+}
+
+// stable reports whether v keeps the value that it is declared with.
+func (p *Package) stable(v *types.Var) bool {
+	b := p.bindings[v]
+	return len(b) == 0 || len(b) == 1 && b[0].first
+}
+
+// only returns the binding of a local variable that has just one.
+func (p *Package) only(v *types.Var) (binding, bool) {
+	if b := p.bindings[v]; len(b) == 1 && b[0].first && b[0].value != nil && v.Kind() == types.LocalVar {
+		return b[0], true
+	}
+	return binding{}, false
+}
+
+// resolve returns the Place that v is another name for, or else v's own.
+func (p *Package) resolve(v *types.Var) Place {
+	if b, ok := p.only(v); ok && refers(v.Type()) {
+		if pl := p.PlaceOf(b.value); pl.root != nil && p.stable(pl.root) {
+			if b.ranged {
+				return pl.then(step{text: "[" + v.Name() + "]"}, v.Type())
+			}
+			return pl
+		}
+	}
+	return Variable(v)
+}
+
+// independent reports whether v's value is made from no other variable's.
+func (p *Package) independent(v *types.Var) bool {
+	if !refers(v.Type()) {
+		return true
+	}
+	if b, ok := p.only(v); ok {
+		return !b.ranged && p.allocates(b.value)
+	}
+	return p.stable(v) && v.Kind() != types.LocalVar
+}
+
+// allocates reports whether e is a composite literal, the address of one, or a call of new or make.
+func (p *Package) allocates(e ast.Expr) bool {
+	switch e := ast.Unparen(e).(type) {
+	case *ast.CompositeLit:
+		return true
+	case *ast.UnaryExpr:
+		return e.Op == token.AND && p.allocates(e.X)
+	case *ast.CallExpr:
+		b, ok := typeutil.Callee(p.info, e).(*types.Builtin)
+		return ok && (b.Name() == "new" || b.Name() == "make")
+	}
+	return false
+}

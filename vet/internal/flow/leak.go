@@ -1,0 +1,111 @@
+package flow
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"regexp"
+	"slices"
+)
+
+// A Leak is a return that keeps a lock which the function releases elsewhere.
+type Leak struct {
+	Return  token.Pos // the return statement, or the function's closing brace
+	Taken   token.Pos
+	Lock    string
+	Release string // the name of the call that is missing
+	Always  bool   // every path to this return holds it
+}
+
+// Leaks returns the leaks in all functions.
+func (p *Package) Leaks() []Leak {
+	handed := p.handedOver()
+	var leaks []Leak
+	for _, f := range p.Funcs {
+		for _, l := range f.locks {
+			if !l.released || p.confused(f, l) {
+				continue
+			}
+			onPurpose := handed[l.place.class()] || f.saysHandsOver()
+			for _, e := range f.exits {
+				ways := e.state.ways(l)
+				keeps := func(w way) bool { return w.left() > 0 }
+				always := !slices.ContainsFunc(ways, func(w way) bool { return !keeps(w) })
+				switch {
+				case !slices.ContainsFunc(ways, func(w way) bool { return keeps(w) && (always || !w.unlikely) }):
+				case !always && l.correlated, p.unsure(e.state, l):
+				case onPurpose && !(always && p.fails(f, e.stmt) && f.returnsWithout(l)):
+				default:
+					leaks = append(leaks, Leak{e.stmt.Pos(), l.taken, l.text, l.release, always})
+				}
+			}
+		}
+	}
+	return leaks
+}
+
+// confused reports whether f releases a lock that it didn't take, which may be l by another name.
+func (p *Package) confused(f *Func, l *lock) bool {
+	return slices.ContainsFunc(f.locks, func(other *lock) bool {
+		return other.borrowed && other.read == l.read && p.mayBe(l.place, other.place)
+	})
+}
+
+// unsure reports whether l, under any name, has been lost track of.
+func (p *Package) unsure(s state, l *lock) bool {
+	for other, ways := range s {
+		if p.mayBe(l.place, other.place) && slices.ContainsFunc(ways, func(w way) bool { return !w.sure() }) {
+			return true
+		}
+	}
+	return false
+}
+
+// handedOver returns the classes of the locks that some function releases with
+// no matching acquisition in sight. Others must return with those held.
+func (p *Package) handedOver() map[*types.Var]bool {
+	handed := map[*types.Var]bool{}
+	for _, f := range p.Funcs {
+		followed := len(f.sites) > 0 && !f.opaque && !p.public(f) && !slices.ContainsFunc(f.sites, func(s site) bool { return s.async })
+		for _, l := range f.locks {
+			if _, sure := f.effect(l); sure && followed && (!f.declares(l.place.root) || l.place.root.Kind() != types.LocalVar) {
+				continue // The release counts as the callers'.
+			}
+			for _, e := range f.exits {
+				if slices.ContainsFunc(e.state.ways(l), func(w way) bool { return w.left() < 0 && (w.lost || !l.correlated) }) {
+					handed[l.place.class()] = true
+				}
+			}
+		}
+	}
+	return handed
+}
+
+var (
+	acquirerName = regexp.MustCompile(`(^r?lock|Lock|^acquire|Acquire|^enter|Enter)([A-Z_]|$)`)
+	acquirerDoc  = regexp.MustCompile(`(?i)\+checklocksacquire|\breturn\w*\b[^.]*\b(held|holding|locked)\b|` +
+		`\b(held|locked)\b[^.]*\b(return\w*|success)\b|\bcallers?\b[^.]*(unlock|release)|\b(leaves?|keeps?|remains?|stays?)\b[^.]*\b(held|locked)\b`)
+)
+
+// saysHandsOver reports whether f's name or comment says that it returns with a lock held.
+func (f *Func) saysHandsOver() bool {
+	return !f.literal() && (acquirerName.MatchString(f.Decl.Name.Name) || acquirerDoc.MatchString(f.doc()))
+}
+
+// returnsWithout reports whether some path of f takes l, gives it up and returns.
+func (f *Func) returnsWithout(l *lock) bool {
+	return slices.ContainsFunc(f.exits, func(e exit) bool {
+		return slices.ContainsFunc(e.state.ways(l), func(w way) bool { return w.taken && w.left() == 0 })
+	})
+}
+
+// fails reports whether ret is an early return of an error.
+func (p *Package) fails(f *Func, ret *ast.ReturnStmt) bool {
+	n := f.Sig.Results().Len()
+	if n == 0 || len(ret.Results) != n || f.Sig.Results().At(n-1).Type() != types.Universe.Lookup("error").Type() {
+		return false
+	}
+	c, _ := f.Cursor.FindNode(ret)
+	_, early := c.Parent().Parent().Node().(*ast.IfStmt)
+	return early && !p.info.Types[ret.Results[n-1]].IsNil()
+}

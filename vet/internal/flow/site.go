@@ -1,0 +1,189 @@
+package flow
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
+	"golang.org/x/tools/go/cfg"
+	"golang.org/x/tools/go/types/typeutil"
+)
+
+// A site is a place from which a function is called.
+type site struct {
+	Point          // the call, of the function itself or of one that it is passed to
+	fun   ast.Expr // the expression for the function
+	async bool     // it runs on a goroutine of its own
+}
+
+func (s site) call() *ast.CallExpr { return s.node.(*ast.CallExpr) }
+
+// funcOf returns the function of this package that e stands for, or nil.
+func (p *Package) funcOf(e ast.Expr) *Func {
+	switch e := ast.Unparen(e).(type) {
+	case *ast.FuncLit:
+		return p.bySyntax[e]
+	case *ast.IndexExpr:
+		return p.funcOf(e.X)
+	case *ast.IndexListExpr:
+		return p.funcOf(e.X)
+	case *ast.SelectorExpr:
+		if sel := p.info.Selections[e]; sel != nil && sel.Kind() == types.MethodVal {
+			return p.funcOf(e.Sel)
+		}
+	case *ast.Ident:
+		switch obj := p.info.ObjectOf(e).(type) {
+		case *types.Func:
+			return p.byObject[obj.Origin()]
+		case *types.Var:
+			if b, ok := p.only(obj); ok && !b.ranged {
+				return p.bySyntax[b.value]
+			}
+		}
+	}
+	return nil
+}
+
+func (p *Package) findSites() {
+	dynamic := map[string]bool{} // the names of methods that are called through an interface
+	for c := range p.Root.Preorder((*ast.Ident)(nil), (*ast.FuncLit)(nil)) {
+		e := c.Node().(ast.Expr)
+		if id, ok := e.(*ast.Ident); ok {
+			if fn, ok := p.info.Uses[id].(*types.Func); ok {
+				if recv := fn.Signature().Recv(); recv != nil && types.IsInterface(recv.Type()) {
+					dynamic[fn.Name()] = true
+				}
+			} else if p.info.Uses[id] == nil {
+				continue
+			}
+		}
+		if f := p.funcOf(e); f != nil {
+			p.addSite(f, c)
+		}
+	}
+	for _, f := range p.Funcs {
+		if f.Sig.Recv() != nil && dynamic[f.Decl.Name.Name] && !p.public(f) {
+			f.opaque = true
+		}
+	}
+}
+
+// addSite records the mention of f at c.
+func (p *Package) addSite(f *Func, c inspector.Cursor) {
+	for slices.Contains([]edge.Kind{edge.SelectorExpr_Sel, edge.ParenExpr_X, edge.IndexExpr_X, edge.IndexListExpr_X}, c.ParentEdgeKind()) {
+		c = c.Parent()
+	}
+	fun := c.Node().(ast.Expr)
+	for target, value := range assignments(c.Parent().Node()) {
+		if value == fun && p.funcOf(target) == f {
+			return // The variable's uses are the sites.
+		}
+	}
+	call, ok := c.Parent().Node().(*ast.CallExpr)
+	at, reached := p.points[call]
+	if !ok || !reached || p.funcOf(fun) != f {
+		f.opaque = true
+		return
+	}
+	s := site{Point: at, fun: fun}
+	switch c.Parent().ParentEdgeKind() {
+	case edge.GoStmt_Call:
+		s.async, s.state = true, nil
+	case edge.DeferStmt_Call:
+		s.state = at.Func.whenDeferred(at.state)
+	}
+	if fun != call.Fun {
+		op, isOp := p.OpOf(call)
+		switch {
+		case isOp && (op.Verb == Do || op.Verb == Await) && fun == call.Args[len(call.Args)-1]:
+			for _, t := range op.Targets {
+				held := &lock{place: t.Place, reentrant: op.reentrant, text: t.Text}
+				s.state = s.state.change(held, func(w *way) { w.net = 1 })
+			}
+		case p.startsGoroutine(call):
+			s.async, s.state = true, nil
+		case !p.callsAtOnce(call):
+			f.opaque = true
+			return
+		}
+	}
+	f.sites = append(f.sites, s)
+}
+
+// whenDeferred returns the state in which a call runs that was deferred in state at.
+func (f *Func) whenDeferred(at state) state {
+	when := state{}
+	for _, l := range f.locks {
+		earlier := slices.MaxFunc(append([]way{{}}, at.ways(l)...), func(a, b way) int { return a.deferred - b.deferred }).deferred
+		for _, e := range f.exits {
+			for _, w := range e.state.ways(l) {
+				w.net, w.deferred = w.left()+earlier, earlier
+				when[l] = append(when[l], w)
+			}
+		}
+		if len(f.exits) == 0 {
+			when[l] = at.ways(l)
+		}
+	}
+	return when
+}
+
+// startsGoroutine reports whether call runs its function argument on another goroutine.
+func (p *Package) startsGoroutine(call *ast.CallExpr) bool {
+	fn, ok := typeutil.Callee(p.info, call).(*types.Func)
+	return ok && slices.Contains([]string{
+		"time.AfterFunc", "context.AfterFunc", "(*sync.WaitGroup).Go",
+		"net/http.HandleFunc", "(*net/http.ServeMux).HandleFunc",
+		"(*golang.org/x/sync/errgroup.Group).Go", "(*golang.org/x/sync/errgroup.Group).TryGo",
+	}, fn.FullName())
+}
+
+// callsAtOnce reports whether call is done with its function argument when it
+// returns, and takes no lock of the caller's meanwhile.
+func (p *Package) callsAtOnce(call *ast.CallExpr) bool {
+	fn, ok := typeutil.Callee(p.info, call).(*types.Func)
+	return ok && fn.Pkg() != nil && (fn.FullName() == "(*sync.Map).Range" ||
+		slices.Contains([]string{"sort", "slices", "maps", "strings", "bytes"}, fn.Pkg().Path()))
+}
+
+// public reports whether other packages are meant to call f.
+func (p *Package) public(f *Func) bool {
+	if f.literal() || !f.Decl.Name.IsExported() || p.pass.Pkg.Name() == "main" {
+		return false
+	}
+	if recv := f.Sig.Recv(); recv != nil {
+		named, ok := types.Unalias(Deref(recv.Type())).(*types.Named)
+		return ok && named.Obj().Exported()
+	}
+	return true
+}
+
+// Repeats reports whether at is in a loop, or in a function that may be called only from loops.
+func (p *Package) Repeats(at Point) bool { return repeats(at, map[*Func]bool{}) }
+
+func repeats(at Point, seen map[*Func]bool) bool {
+	f := at.Func
+	if seen[f] || inCycle(at.block) {
+		return true
+	}
+	seen[f] = true
+	for _, s := range f.sites {
+		if s.async || !repeats(s.Point, seen) {
+			return false
+		}
+	}
+	return f.opaque || len(f.sites) > 0
+}
+
+func inCycle(b *cfg.Block) bool {
+	seen := map[*cfg.Block]bool{}
+	for queue := slices.Clone(b.Succs); len(queue) > 0; queue = queue[1:] {
+		if next := queue[0]; !seen[next] {
+			seen[next] = true
+			queue = append(queue, next.Succs...)
+		}
+	}
+	return seen[b]
+}

@@ -1,0 +1,342 @@
+package flow
+
+import (
+	"go/ast"
+	"go/types"
+	"regexp"
+	"slices"
+
+	"golang.org/x/tools/go/cfg"
+	"golang.org/x/tools/go/types/typeutil"
+)
+
+// An exit is a return, written or not, with the state before the deferred calls.
+type exit struct {
+	stmt  *ast.ReturnStmt
+	state state
+}
+
+// A walker follows one function.
+type walker struct {
+	*Package
+	f     *Func
+	block *cfg.Block
+	state state
+	final bool // the states are complete, so conclusions can be drawn
+}
+
+// walk follows f, unless that is done or under way.
+func (p *Package) walk(f *Func) {
+	if f.walked {
+		return
+	}
+	f.walked = true
+	w := &walker{Package: p, f: f}
+	entry := map[*cfg.Block]state{f.graph.Blocks[0]: {}}
+	for queue := []*cfg.Block{f.graph.Blocks[0]}; len(queue) > 0; queue = queue[1:] {
+		b := queue[0]
+		w.run(b, entry[b])
+		for i, next := range b.Succs {
+			s, grew := w.edge(i), true
+			if old, ok := entry[next]; ok {
+				s, grew = old.join(s)
+			}
+			if entry[next] = s; grew && !slices.Contains(queue[1:], next) {
+				queue = append(queue, next)
+			}
+		}
+	}
+	w.final = true
+	var exits []exit
+	for _, b := range f.graph.Blocks {
+		if s, ok := entry[b]; ok {
+			if w.run(b, s); b.Return() != nil {
+				exits = append(exits, exit{b.Return(), w.state})
+			}
+		}
+	}
+	f.exits = exits
+}
+
+// edge returns the state in which the block just run goes to its i'th successor.
+func (w *walker) edge(i int) state {
+	b, s := w.block, w.state
+	if len(b.Succs) == 2 && len(b.Nodes) > 0 {
+		if cond, ok := b.Nodes[len(b.Nodes)-1].(ast.Expr); ok {
+			return s.assume(w.info, cond, i == 0)
+		}
+	}
+	if b.Kind == cfg.KindSwitchNextCase && b.Succs[i].Kind == cfg.KindSwitchDone {
+		for l := range s {
+			s = s.change(l, func(way *way) { way.unlikely = way.left() > 0 })
+		}
+	}
+	return s
+}
+
+func (w *walker) run(b *cfg.Block, s state) {
+	w.block, w.state = b, s
+	for _, n := range b.Nodes {
+		var stack []ast.Node
+		ast.Inspect(n, func(n ast.Node) bool {
+			if n == nil {
+				n, stack = stack[len(stack)-1], stack[:len(stack)-1]
+			} else if _, ok := n.(*ast.FuncLit); !ok {
+				stack = append(stack, n)
+				return true
+			}
+			var parent ast.Node
+			for _, parent = range slices.Backward(stack) {
+				if _, ok := parent.(*ast.ParenExpr); !ok {
+					break
+				}
+			}
+			w.visit(n, parent)
+			return false
+		})
+	}
+}
+
+// visit applies n, whose operands have been visited.
+func (w *walker) visit(n, parent ast.Node) {
+	switch n := n.(type) {
+	case *ast.CallExpr:
+		w.record(n)
+		w.call(n, parent)
+	case *ast.SelectorExpr:
+		w.record(n)
+		w.value(n, parent)
+	case *ast.Ident, *ast.FuncLit, *ast.UnaryExpr:
+		w.value(n.(ast.Expr), parent)
+	case *ast.AssignStmt, *ast.ValueSpec:
+		for target, value := range assignments(n) {
+			w.assign(target, value)
+		}
+	}
+}
+
+func (w *walker) record(n ast.Node) {
+	if w.final {
+		w.points[n] = Point{w.f, n, w.block, w.state}
+	}
+}
+
+// lock returns the function's record of the lock that like describes.
+func (w *walker) lock(like lock) *lock {
+	for _, l := range w.f.locks {
+		if l.read == like.read && l.place.equal(like.place) {
+			if l.release == "" {
+				l.text, l.release, l.reentrant = like.text, like.release, like.reentrant
+			}
+			return l
+		}
+	}
+	w.f.locks = append(w.f.locks, &like)
+	return &like
+}
+
+// lose records that we no longer know who holds pl.
+func (w *walker) lose(pl Place) {
+	for _, read := range []bool{false, true} {
+		w.state = w.state.change(w.lock(lock{place: pl, read: read}), func(way *way) { way.lost = true })
+	}
+}
+
+// lockName matches names such as lock, RUnlock and tryLockAll, but not Block or getLocked.
+var lockName = regexp.MustCompile(`(^r?(un)?lock|Lock|Unlock)([A-Z_]|s?$)`)
+
+func (w *walker) call(call *ast.CallExpr, parent ast.Node) {
+	_, deferred := parent.(*ast.DeferStmt)
+	_, async := parent.(*ast.GoStmt)
+	op, ok := w.OpOf(call)
+	if !ok {
+		if f := w.funcOf(call.Fun); f != nil {
+			w.apply(f, call, call.Fun, deferred, async)
+		} else if fn := typeutil.Callee(w.info, call); fn != nil && lockName.MatchString(fn.Name()) && !inRuntime(fn) {
+			w.lose(Place{})
+		}
+		return
+	}
+	for _, t := range op.Targets {
+		like := lock{place: t.Place, read: op.read, reentrant: op.reentrant, text: t.Text, release: "Unlock"}
+		if op.Object {
+			like.release = "Exit"
+		} else if op.read {
+			like.release = "RUnlock"
+		}
+		switch l := w.lock(like); {
+		case op.Verb == Inquire:
+			l.borrowed = l.borrowed || w.final && !slices.ContainsFunc(w.state.ways(l), func(w way) bool { return w.taken })
+		case op.Verb != Lock && op.Verb != Try && op.Verb != Unlock:
+		case async:
+			w.lose(t.Place)
+		case op.Verb == Lock:
+			w.count(l, +1, deferred, call)
+		case op.Verb == Unlock:
+			w.count(l, -1, deferred, call)
+		default:
+			w.try(l, call)
+		}
+	}
+}
+
+// inRuntime is for runtime.LockOSThread and its like, which are no locks.
+func inRuntime(obj types.Object) bool { return obj.Pkg() != nil && obj.Pkg().Path() == "runtime" }
+
+// count takes n holds on l, or gives up -n.
+func (w *walker) count(l *lock, n int, deferred bool, call *ast.CallExpr) {
+	if w.final {
+		ways := w.state.ways(l)
+		l.correlated = l.correlated || slices.ContainsFunc(ways, func(w way) bool { return w.left() != ways[0].left() })
+		switch held := slices.ContainsFunc(ways, func(w way) bool { return w.taken }); {
+		case n < 0 && held:
+			l.released = true
+		case n < 0 && !(deferred && l.taken.IsValid()):
+			l.borrowed = true
+		case n > 0 && !l.taken.IsValid():
+			l.taken = call.Pos()
+		}
+	}
+	w.state = w.state.change(l, func(way *way) {
+		if way.unlikely = false; deferred {
+			way.deferred -= n
+		} else {
+			way.net, way.taken = way.net+n, way.taken || n > 0
+		}
+	})
+}
+
+func (w *walker) try(l *lock, call *ast.CallExpr) {
+	if !l.taken.IsValid() {
+		l.taken = call.Pos()
+	}
+	w.state = w.state.update(l, func(failed way) []way {
+		failed.lost = !failed.sure()
+		failed.try, failed.result, failed.succeeded = call, nil, false
+		took := failed
+		took.net, took.taken, took.succeeded = took.net+1, true, true
+		return []way{failed, took}
+	})
+}
+
+// apply carries over to the caller what f does to locks.
+func (w *walker) apply(f *Func, call *ast.CallExpr, fun ast.Expr, deferred, async bool) {
+	w.walk(f)
+	for _, l := range f.locks {
+		n, sure := f.effect(l)
+		if n == 0 && sure {
+			continue
+		}
+		pl := w.rebase(l.place, f, call, fun)
+		if !sure || async || pl.root == nil {
+			w.lose(pl)
+			continue
+		}
+		like := lock{place: pl, read: l.read, reentrant: l.reentrant, text: pl.String(), release: l.release}
+		w.count(w.lock(like), n, deferred, call)
+	}
+}
+
+// effect returns the holds on l that a call of f adds, if every path agrees.
+func (f *Func) effect(l *lock) (n int, sure bool) {
+	var ways []way
+	for _, e := range f.exits {
+		ways = append(ways, e.state.ways(l)...)
+	}
+	// A function that only passes a lock around, or calls one that we can't
+	// see into, is taken to leave it as it was unless its name says otherwise.
+	mayLock := f.literal() || lockName.MatchString(f.Decl.Name.Name) || returnsFunc(f.Sig)
+	for _, w := range ways {
+		if w.left() != ways[0].left() || w.lost && (mayLock || l.release != "") {
+			return 0, false
+		}
+		n = w.left()
+	}
+	return n, true
+}
+
+func returnsFunc(sig *types.Signature) bool {
+	for v := range sig.Results().Variables() {
+		if _, ok := v.Type().Underlying().(*types.Signature); ok {
+			return true
+		}
+	}
+	return false
+}
+
+// value notes a lock, or a function that changes one, being handed to other code.
+func (w *walker) value(e ast.Expr, parent ast.Node) {
+	call, isArg := parent.(*ast.CallExpr)
+	switch parent := parent.(type) {
+	case *ast.CallExpr:
+		if ast.Unparen(parent.Fun) == e {
+			return
+		}
+	case *ast.SelectorExpr:
+		return
+	case *ast.AssignStmt, *ast.ValueSpec:
+		for target, value := range assignments(parent) {
+			if target == e || value == e && w.names(target) {
+				return
+			}
+		}
+	case *ast.BinaryExpr, *ast.StarExpr:
+		return
+	}
+	if f := w.funcOf(e); f != nil {
+		if !isArg {
+			call = new(ast.CallExpr)
+		}
+		w.apply(f, call, e, false, true)
+		return
+	}
+	if sel, ok := e.(*ast.SelectorExpr); ok {
+		if s := w.info.Selections[sel]; s != nil && s.Kind() == types.MethodVal {
+			if IsLock(s.Obj().(*types.Func).Signature().Recv().Type()) {
+				w.lose(w.Receiver(sel))
+			}
+			return
+		}
+	}
+	if tv := w.info.Types[e]; tv.IsValue() && refers(tv.Type) && IsLock(tv.Type) {
+		if isArg {
+			if _, ok := w.OpOf(call); ok {
+				return
+			}
+		}
+		w.lose(w.PlaceOf(e))
+	}
+}
+
+// names reports whether target is a variable that we follow to its value.
+func (w *walker) names(target ast.Expr) bool {
+	id, ok := target.(*ast.Ident)
+	if !ok {
+		return false
+	}
+	v, ok := w.info.Defs[id].(*types.Var)
+	return ok && (w.resolve(v).root != v || w.funcOf(id) != nil)
+}
+
+func (w *walker) assign(target, value ast.Expr) {
+	if len(w.state) == 0 || w.names(target) {
+		return
+	}
+	var variable types.Object
+	if id, ok := target.(*ast.Ident); ok {
+		variable = w.info.ObjectOf(id)
+	}
+	pl := w.PlaceOf(target)
+	for l := range w.state {
+		w.state = w.state.change(l, func(way *way) {
+			switch {
+			case way.try != nil && way.try == value:
+				way.result = variable
+			case way.result == variable:
+				way.result = nil
+			}
+			// The name now stands for another lock.
+			way.lost = way.lost || way.net != 0 && l.place.hasPrefix(pl)
+		})
+	}
+}

@@ -1,0 +1,49 @@
+package vet
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"path/filepath"
+	"regexp"
+
+	"golang.org/x/tools/go/analysis"
+)
+
+var ignoreComment = regexp.MustCompile(`(?i)(^/\*|//)\s*synchronized:\s*ignore\b`)
+
+// report reports a finding at pos, unless a comment silences its line.
+func report(pass *analysis.Pass, pos token.Pos, format string, args ...any) {
+	for _, file := range pass.Files {
+		if file.FileStart <= pos && pos <= file.FileEnd && silenced(pass.Fset, file, pos) {
+			return
+		}
+	}
+	pass.Reportf(pos, format, args...)
+}
+
+func silenced(fset *token.FileSet, file *ast.File, pos token.Pos) bool {
+	line := func(pos token.Pos) int { return fset.PositionFor(pos, false).Line }
+	for _, group := range file.Comments {
+		for _, c := range group.List {
+			distance := line(pos) - line(c.Pos())
+			if distance != 0 && distance != 1 || !ignoreComment.MatchString(c.Text) {
+				continue
+			}
+			alone := true
+			for n := range ast.Preorder(file) {
+				alone = alone && !(n.Pos() < c.Pos() && line(n.Pos()) == line(c.Pos()) || n.End() <= c.Pos() && line(n.End()) == line(c.Pos()))
+			}
+			if distance == 0 || alone {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// where is a short form of pos, for use inside a message.
+func where(pass *analysis.Pass, pos token.Pos) string {
+	p := pass.Fset.Position(pos)
+	return fmt.Sprintf("%s:%d", filepath.Base(p.Filename), p.Line)
+}

@@ -1,0 +1,17 @@
+// Package vet has analyzers that find lock bugs, in code that uses package
+// synchronized or package sync. They are what "synchronized vet" runs, and work
+// with any driver of [golang.org/x/tools/go/analysis].
+//
+// They report only what they are sure of, so silence is no proof. A comment
+//
+//	//synchronized:ignore the reason
+//
+// silences the line that it ends, or the next line if it stands alone.
+package vet
+
+import "golang.org/x/tools/go/analysis"
+
+// Analyzers returns all of this package's analyzers.
+func Analyzers() []*analysis.Analyzer {
+	return []*analysis.Analyzer{Guarded, Unreleased, Wait, Identity}
+}
