@@ -102,19 +102,16 @@ func (p *Package) findFuncs(graphs *ctrlflow.CFGs) {
 		}
 		switch n := c.Node().(type) {
 		case *ast.FuncDecl:
-			obj, ok := p.info.Defs[n.Name].(*types.Func)
-			if !ok || n.Body == nil {
-				continue
+			obj := p.info.Defs[n.Name].(*types.Func)
+			if f.Sig, f.graph = obj.Signature(), graphs.FuncDecl(n); f.graph == nil {
+				continue // It has no body, or the compiler replaces it.
 			}
-			f.Sig, f.graph = obj.Signature(), graphs.FuncDecl(n)
 			p.byObject[obj] = f
 		case *ast.FuncLit:
 			f.Sig, f.graph = p.info.TypeOf(n).(*types.Signature), graphs.FuncLit(n)
 		}
-		if f.graph != nil {
-			p.bySyntax[c.Node()] = f
-			p.Funcs = append(p.Funcs, f)
-		}
+		p.bySyntax[c.Node()] = f
+		p.Funcs = append(p.Funcs, f)
 	}
 }
 

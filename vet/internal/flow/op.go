@@ -109,8 +109,8 @@ func (p *Package) OpOf(call *ast.CallExpr) (Op, bool) {
 		op.reentrant = kind == "Keyed" || strings.HasSuffix(kind, "Monitor")
 		t := Target{p.Receiver(sel), sel.X, types.ExprString(sel.X)}
 		if kind == "Keyed" {
-			key := "[" + types.ExprString(args[0]) + "]"
-			t.Place, t.Text = t.Place.then(step{text: key}, Deref(recv.Type())), t.Text+key
+			t.Place = t.Place.then(p.index(args[0]), Deref(recv.Type()))
+			t.Text += "[" + types.ExprString(args[0]) + "]"
 		}
 		op.Targets = []Target{t}
 	case fn.Pkg().Path() == library && (recv == nil || strings.HasSuffix(recv.Type().String(), ".Owner")):

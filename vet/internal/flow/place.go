@@ -18,8 +18,16 @@ type Place struct {
 
 // A step is a field, or else an index or other expression known only by its text.
 type step struct {
-	field *types.Var
-	text  string
+	field    *types.Var
+	text     string
+	constant bool // the index is a constant, and text has its value
+}
+
+func (p *Package) index(e ast.Expr) step {
+	if value := p.info.Types[e].Value; value != nil {
+		return step{text: "[" + value.ExactString() + "]", constant: true}
+	}
+	return step{text: "[" + types.ExprString(e) + "]"}
 }
 
 // Variable returns the Place of v.
@@ -28,7 +36,7 @@ func Variable(v *types.Var) Place { return Place{root: v, typ: v.Type()} }
 // Select returns the Place that fields lead to from pl.
 func (pl Place) Select(fields ...*types.Var) Place {
 	for _, f := range fields {
-		pl = pl.then(step{f.Origin(), "." + f.Name()}, f.Type())
+		pl = pl.then(step{field: f.Origin(), text: "." + f.Name()}, f.Type())
 	}
 	return pl
 }
@@ -68,7 +76,7 @@ func (p *Package) PlaceOf(e ast.Expr) Place {
 			return p.PlaceOf(e.X)
 		}
 	case *ast.IndexExpr:
-		return p.PlaceOf(e.X).then(step{text: "[" + types.ExprString(e.Index) + "]"}, p.info.TypeOf(e))
+		return p.PlaceOf(e.X).then(p.index(e.Index), p.info.TypeOf(e))
 	case *ast.SelectorExpr:
 		sel := p.info.Selections[e]
 		if sel == nil {
@@ -162,8 +170,10 @@ func (pl Place) inRoot() bool {
 // mayBe reports whether a and b can be one lock.
 func (p *Package) mayBe(a, b Place) bool {
 	switch {
-	case a.typ == nil || b.typ == nil || a.equal(b) || types.IsInterface(a.typ) || types.IsInterface(b.typ):
+	case a.typ == nil || b.typ == nil || a.equal(b):
 		return true
+	case types.IsInterface(a.typ) || types.IsInterface(b.typ):
+		return !types.Identical(a.typ, b.typ) || !p.siblings(a, b)
 	case !a.Indirect() && !b.Indirect() && a.class() != b.class() && a.class() != nil && b.class() != nil:
 		return false
 	case !sameKind(Deref(a.typ), Deref(b.typ)):
@@ -192,7 +202,8 @@ func (p *Package) siblings(a, b Place) bool {
 	}
 	for i, s := range a.steps {
 		t := b.steps[i]
-		if s.field == nil || t.field == nil || parted && (refers(s.field.Type()) || refers(t.field.Type())) {
+		if !(s.constant && t.constant && !parted) &&
+			(s.field == nil || t.field == nil || parted && (refers(s.field.Type()) || refers(t.field.Type()))) {
 			return false
 		}
 		parted = parted || s != t
