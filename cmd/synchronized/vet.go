@@ -1,6 +1,7 @@
 package main
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -68,7 +69,26 @@ func serveGoVet(args []string) {
 		return
 	}
 	hasUnit := strings.HasSuffix(args[len(args)-1], ".cfg") && (len(args) == 1 || strings.HasPrefix(args[0], "-"))
-	if hasUnit || args[0] == "-flags" || args[0] == "-V=full" {
+	switch {
+	case hasUnit || args[0] == "-flags":
 		unitchecker.Main(vet.Analyzers()...)
+	case args[0] == "-V=full":
+		os.Exit(printBuildID())
 	}
+}
+
+// printBuildID gives go vet the key for its cache. unitchecker's own answer
+// starts with this program's path, which go vet can't parse if it has a space.
+func printBuildID() int {
+	self, err := os.Executable()
+	var program []byte
+	if err == nil {
+		program, err = os.ReadFile(self)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "synchronized vet:", err)
+		return exitFailure
+	}
+	fmt.Printf("synchronized version devel buildID=%x\n", sha256.Sum256(program))
+	return exitOK
 }

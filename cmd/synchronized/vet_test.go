@@ -1,0 +1,106 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+)
+
+// vetModule writes a module that has never heard of this library.
+func vetModule(t *testing.T) string {
+	t.Helper()
+	dir := filepath.Join(t.TempDir(), "a project")
+	files := fstest.MapFS{}
+	for name, text := range map[string]string{
+		"go.mod": "module example.com/shop\n\ngo 1.18\n",
+		"stock/stock.go": `package stock
+
+import "sync"
+
+type Stock struct {
+	Mu sync.Mutex
+	N  int // guarded by Mu
+}
+`,
+		"till/till.go": `package till
+
+import "example.com/shop/stock"
+
+func Peek(s *stock.Stock) int { return s.N }
+
+func Sell(s *stock.Stock) bool {
+	s.Mu.Lock()
+	if s.N == 0 {
+		return false
+	}
+	s.N--
+	s.Mu.Unlock()
+	return true
+}
+
+func Guess(s *stock.Stock) int { return s.N } //synchronized:ignore a stale count will do
+`,
+		"stock/audit.go":   "//go:build audit\r\n\r\npackage stock\r\n\r\nfunc Audit(s *Stock) { s.N = 0 }\r\n",
+		"broken/broken.go": "package broken\n\nvar n int = missing\n",
+	} {
+		files[name] = &fstest.MapFile{Data: []byte(text)}
+	}
+	if err := os.CopyFS(dir, files); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+// positions returns the file and line of each message in stderr.
+func positions(stderr string) []string {
+	var found []string
+	for _, m := range regexp.MustCompile(`(\w+\.go:\d+):\d+: `).FindAllStringSubmatch(stderr, -1) {
+		found = append(found, m[1])
+	}
+	slices.Sort(found)
+	return slices.Compact(found)
+}
+
+func TestVet(t *testing.T) {
+	dir := vetModule(t)
+	for _, test := range []struct {
+		args      string
+		status    int
+		positions []string
+		says      string
+	}{
+		{"./stock", 0, nil, ""},
+		{"./stock ./till", 1, []string{"till.go:10", "till.go:5"}, "s.N is read without s.Mu, which guards it; lock it first"},
+		{"./stock ./till", 1, []string{"till.go:10", "till.go:5"}, "returns with s.Mu still held"}, // now from go vet's cache
+		{"-C till", 1, []string{"till.go:10", "till.go:5"}, ""},
+		{"-unreleased ./till", 1, []string{"till.go:10"}, ""},
+		{"-tags audit ./stock", 1, []string{"audit.go:5"}, "s.N is written"},
+		{"./broken", 1, []string{"broken.go:3"}, "undefined: missing"},
+		{"./absent", 1, nil, "absent"},
+		{"-nonsense ./stock", 2, nil, "-nonsense"},
+	} {
+		got := invoke(t, dir, append([]string{"vet"}, strings.Fields(test.args)...)...)
+		if got.status != test.status || !slices.Equal(positions(got.stderr), test.positions) || !strings.Contains(got.stderr, test.says) {
+			t.Errorf("got %+v, want %+v", got, test)
+		}
+	}
+
+	cmd := exec.Command("go", "vet", "-vettool="+binary, "./till")
+	cmd.Dir = dir
+	if got := finish(t, cmd); got.status != 1 || !slices.Equal(positions(got.stderr), []string{"till.go:10", "till.go:5"}) {
+		t.Errorf("go vet -vettool: %+v", got)
+	}
+}
+
+func TestVetWithoutGo(t *testing.T) {
+	cmd := exec.Command(binary, "vet")
+	cmd.Env = []string{"PATH=" + t.TempDir()}
+	if got := finish(t, cmd); got.status != 1 || !strings.Contains(got.stderr, `"go": executable file not found`) {
+		t.Errorf("%+v", got)
+	}
+}
