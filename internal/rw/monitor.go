@@ -117,7 +117,7 @@ func (m *Monitor) Lock(ctx context.Context, id sys.ID) error {
 }
 
 func (m *Monitor) write(call lock.Call) error {
-	if err := m.turnstile.Take(call); err != nil || m.claim() {
+	if err := m.takeTurnstile(call); err != nil || m.claim() {
 		return err
 	}
 	return m.drain(call, m)

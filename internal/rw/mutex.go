@@ -28,7 +28,7 @@ func (m *Mutex) call(ctx context.Context) lock.Call {
 // Lock takes the write lock. It fails only when ctx ends while it waits.
 func (m *Mutex) Lock(ctx context.Context) error {
 	call := m.call(ctx)
-	if err := m.turnstile.Take(call); err != nil || m.claim() {
+	if err := m.takeTurnstile(call); err != nil || m.claim() {
 		return err
 	}
 	return m.drain(call, m)

@@ -29,11 +29,16 @@ const (
 	fair     = 1 << 35 // every reader takes the turnstile
 	spread   = 1 << 36 // the shards may be open
 
+	// These count the writers that wait for the turnstile. A carry out of them
+	// does no harm: it only lets readers overtake, or miscounts collisions.
+	queuedUnit = 1 << 37
+	queuedMask = 1<<collisionShift - queuedUnit
+
 	// The top bits count the times that readers have collided since the last write.
 	collisionShift = 56
 	collisionsMask = 0xff << collisionShift
 
-	writer = draining | writing
+	writer = queuedMask | draining | writing
 )
 
 // MaxReaders is the most read holds that a lock takes.
@@ -136,6 +141,21 @@ func (c *core) readInTurn(call lock.Call) error {
 	return nil
 }
 
+// takeTurnstile takes it for a writer. While that waits, new readers must pass
+// through it too, so that they can't overtake the writer for long.
+func (c *core) takeTurnstile(call lock.Call) error {
+	if c.turnstile.Try(call.ID, call.Kind) {
+		return nil
+	}
+	c.state.Add(queuedUnit)
+	defer c.state.Add(-queuedUnit)
+	err := c.turnstile.Take(call)
+	if err == nil {
+		c.change(0, draining)
+	}
+	return err
+}
+
 // claim makes the turnstile's holder the writer if there is no reader.
 func (c *core) claim() bool {
 	for {
@@ -143,7 +163,7 @@ func (c *core) claim() bool {
 		if s&(readersMask|spread) != 0 {
 			return false
 		}
-		if c.state.CompareAndSwap(s, s&fair|writing) {
+		if c.state.CompareAndSwap(s, s&(fair|queuedMask)|writing) {
 			return true
 		}
 	}
