@@ -290,7 +290,7 @@ func TestA9_HoldCountLimit(t *testing.T) {
 	}
 	const limit = 1 << 24
 	each(t, func(t *testing.T, l reentrantLock, s subject) {
-		if !slices.Contains([]string{"Monitor,eager", "Monitor,off", "RWMonitor,fresh", "pointer"}, s.name) {
+		if !slices.Contains([]string{"Monitor,eager", "Monitor,off", "RWMonitor,eager", "pointer"}, s.name) {
 			return
 		}
 		for range limit {

@@ -44,10 +44,7 @@ func exercise(t *testing.T, l anyLock) {
 // A finalizer, unlike a cleanup, doesn't run for an object that points to itself.
 func TestA6_LockedObjectsAreFinalized(t *testing.T) {
 	type plain struct{ _ *int }
-	type withMutex struct {
-		_ int
-		synchronized.Mutex
-	}
+	needBias(t)
 	var made, finalized atomic.Int32
 	watch := func(obj any) {
 		made.Add(1)
@@ -57,14 +54,14 @@ func TestA6_LockedObjectsAreFinalized(t *testing.T) {
 	var releases []func()
 	for _, use := range []func(*testing.T, anyLock){func(t *testing.T, l anyLock) { l.Do(func() {}) }, exercise} {
 		for _, state := range lockStates {
-			monitor, mutex := new(withMonitor), new(withMutex)
-			for _, l := range []anyLock{monitor, mutex} {
+			for _, l := range []anyLock{new(withMonitor), new(synchronized.Mutex), new(synchronized.RWMonitor), new(synchronized.RWMutex)} {
 				watch(l)
+				state.reach(t, l)
+				use(t, l)
+				if rw, ok := l.(rwLock); ok {
+					reading(rw, nothing)
+				}
 			}
-			state.reach(t, &monitor.Monitor)
-			state.reach(t, &mutex.Mutex)
-			use(t, monitor)
-			use(t, mutex)
 		}
 		obj, key := new(plain), new(plain)
 		watch(obj)

@@ -101,6 +101,10 @@ func wantIdle(t *testing.T, m anyMutex) {
 	}
 	wantHeld(t, m)
 	m.Unlock()
+	if rw, ok := m.(rwLock); ok {
+		locktest.Panics(t, synchronized.ErrNotOwner, rw.RUnlock)
+		reading(rw, func() { wantHeld(t, m) })
+	}
 	deflated.reach(t, m)
 }
 
@@ -122,7 +126,7 @@ func TestD2_CopyIsIndependent(t *testing.T) {
 
 func TestD2_CopiedAwayUsedAndCopiedBack(t *testing.T) {
 	uses := append([]lockState{{"once", func(_ *testing.T, l anyLock) { l.Do(func() {}) }}}, lockStates...)
-	each(t, func(t *testing.T, _ *synchronized.Mutex, s subject) {
+	each(t, func(t *testing.T, _ anyMutex, s subject) {
 		for _, use := range uses {
 			if use.name != "once" && use.name != "fresh" && use.name != "deflated" && s.classed {
 				continue // Its class may not let it earn the others.

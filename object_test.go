@@ -250,7 +250,8 @@ func TestC4_WhatHasNoIdentityIsNotLockable(t *testing.T) {
 	for _, obj := range []any{new(struct{}), new([0]int), new([3]struct{})} {
 		wantNotLockable(t, obj, "zero-size")
 	}
-	for _, obj := range []any{new(sync.Mutex), new(sync.RWMutex), new(withMutex), new(synchronized.Mutex), new(withOurMutex), lockingMap{}} {
+	for _, obj := range []any{new(sync.Mutex), new(sync.RWMutex), new(withMutex), new(synchronized.Mutex), new(withOurMutex),
+		new(synchronized.RWMutex), new(synchronized.RWMonitor), lockingMap{}} {
 		wantNotLockable(t, obj, "Lock method")
 	}
 }

@@ -105,6 +105,8 @@ func freeElsewhere(t *testing.T, l anyLock) (free bool) {
 var subjects = func() (all []subject) {
 	all = append(all, classedRows[synchronized.Monitor]("Monitor")...)
 	all = append(all, classedRows[synchronized.Mutex]("Mutex")...)
+	all = append(all, classedRows[synchronized.RWMonitor]("RWMonitor")...)
+	all = append(all, classedRows[synchronized.RWMutex]("RWMutex")...)
 	plain := func(name string, obj func(*testing.T) any) {
 		all = append(all, row(name, func(t *testing.T) objectLock { return objectLock{obj(t)} }))
 	}
@@ -217,8 +219,14 @@ func earn(t *testing.T, l anyLock, bit string, between func()) {
 	t.Fatalf("a million acquisitions didn't earn %s", bit)
 }
 
-func wordHas(l anyLock, bit string) bool {
-	return strings.Contains(synchronized.Inspect(l).String(), bit)
+func wordHas(l anyLock, bit string) bool { return strings.Contains(inspect(l).String(), bit) }
+
+// inspect also takes a read-write lock, and reads the lock that its writers hold.
+func inspect(l anyLock) synchronized.Snapshot {
+	if _, ok := l.(rwLock); ok {
+		return synchronized.InspectTurnstile(l)
+	}
+	return synchronized.Inspect(l)
 }
 
 // canBias is false in the processes that test the fallbacks.
@@ -259,19 +267,26 @@ func inflatedMonitor(t *testing.T) *synchronized.Monitor {
 	return m
 }
 
-// crowdedObject returns an object whose stripe holds another until t ends.
-func crowdedObject(t *testing.T) any {
-	objs := make([]int, 1<<13)
+// stripeMates returns two objects that share a stripe of the side table, which
+// goes by the top of the hash, and differ in the bits just below.
+func stripeMates(t *testing.T) (a, b *int) {
+	objs := make([]int, 1<<15)
 	for i := 1; i < len(objs); i++ {
-		if (synchronized.IdentityHash(&objs[0])^synchronized.IdentityHash(&objs[i]))>>20 == 0 {
-			o := synchronized.NewOwner("neighbour")
-			o.Enter(&objs[i])
-			t.Cleanup(func() { o.Exit(&objs[i]) })
-			return &objs[0]
+		if differ := synchronized.IdentityHash(&objs[0]) ^ synchronized.IdentityHash(&objs[i]); differ>>20 == 0 && differ>>16 != 0 {
+			return &objs[0], &objs[i]
 		}
 	}
 	t.Fatal("no two objects share a stripe")
-	return nil
+	return nil, nil
+}
+
+// crowdedObject returns an object whose stripe holds another until t ends.
+func crowdedObject(t *testing.T) any {
+	obj, neighbour := stripeMates(t)
+	o := synchronized.NewOwner("neighbour")
+	o.Enter(neighbour)
+	t.Cleanup(func() { o.Exit(neighbour) })
+	return obj
 }
 
 // crowdedKey returns a key of a Keyed that holds others until t ends.
