@@ -32,7 +32,7 @@ var (
 
 type scenario struct {
 	name    string
-	bound   int      // on preemptions
+	bound   int      // on preemptions; 0 for random schedules alone, and more of them
 	ticks   int      // jumps of the clock
 	late    bool     // run it on X86Late too
 	collide bool     // it is about sharing a stripe
@@ -48,7 +48,7 @@ func TestScenarios(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(800))
 	ran := false
 	for _, s := range slices.Concat(biasScenarios, lightScenarios, queueScenarios, waitScenarios, tableScenarios,
-		rwScenarios, condScenarios, queuedScenarios, deadlockScenarios) {
+		rwScenarios, condScenarios, queuedScenarios, deadlockScenarios, mixedScenarios) {
 		machines := []explore.Machine{explore.X86, explore.Portable}
 		if s.late {
 			machines = append(machines, explore.X86Late)
@@ -60,6 +60,9 @@ func TestScenarios(t *testing.T) {
 				// X86 has all of its outcomes, so this shorter search is also the
 				// one that has unrelated locks share their latches.
 				o.Preemptions, o.Collide = o.Preemptions-1, true
+			}
+			if s.bound == 0 {
+				o.Limit, o.Random = 0, 5*o.Random
 			}
 			if schedule, ok := strings.CutPrefix(*replay, fmt.Sprint(s.name, "/", machine, "/")); ok {
 				s.replay(t, o, schedule)
@@ -85,13 +88,15 @@ func (s scenario) search(t *testing.T, o explore.Options) (passed bool) {
 			s.name, o.Machine, r.Bounded+r.Random, r.Failure, r.Trace, r.Schedule)
 		return false
 	}
-	verdict := "complete"
-	if !r.Complete {
-		verdict = "INCOMPLETE"
+	bounded := fmt.Sprintf("bound %d %8d schedules, complete;", o.Preemptions, r.Bounded)
+	if s.bound == 0 {
+		bounded = "no bounded search;"
+	} else if !r.Complete {
+		bounded = strings.Replace(bounded, "complete", "INCOMPLETE", 1)
 	}
-	fmt.Fprintf(t.Output(), "%-40s %-9v bound %d %8d schedules, %s; %d random\n", s.name, o.Machine, o.Preemptions, r.Bounded, verdict, r.Random)
+	fmt.Fprintf(t.Output(), "%-40s %-9v %s %d random\n", s.name, o.Machine, bounded, r.Random)
 	for _, what := range s.reach {
-		if r.Complete && o.Machine != explore.Portable && !r.Reached[what] {
+		if (r.Complete || s.bound == 0) && o.Machine != explore.Portable && !r.Reached[what] {
 			t.Errorf("%s on %v: no schedule reached %q", s.name, o.Machine, what)
 		}
 	}

@@ -18,6 +18,8 @@ type Options struct {
 	Ticks int
 	// Collide puts every hash in one stripe. Otherwise each has its own.
 	Collide bool
+	// Repeat searches on from a state however often it has been there.
+	Repeat bool
 	// Limit ends the bounded search early, after this many schedules.
 	Limit int
 	// Random is how many schedules to draw afterwards, with no bound.
@@ -156,7 +158,7 @@ func (r *run) choose(n int, preempts bool) (branch int) {
 // of which depends only on its causes. So schedules that differ in the order of
 // independent steps have the same sum.
 func (r *run) visit(running int) {
-	if r.redundant || r.position < len(r.path) || r.script != nil || r.random != nil {
+	if r.Repeat || r.redundant || r.position < len(r.path) || r.script != nil || r.random != nil {
 		return
 	}
 	state := mix(r.state, uint64(running))
