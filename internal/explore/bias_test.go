@@ -32,6 +32,8 @@ func biasedMutex() *mutex {
 	return m
 }
 
+func refused(unlock func()) bool { return recovered(unlock, synchronized.ErrNotOwner) != nil }
+
 var biasScenarios = []scenario{
 	{name: "first-comers", bound: 3, reach: []string{"bias", "revocation"}, body: func() {
 		m := newMonitor(eager(0, 0))
@@ -123,6 +125,30 @@ var biasScenarios = []scenario{
 		m := biasedMutex()
 		var locked signal
 		explore.Run(steps(m.in, locked.send, m.once), steps(locked.receive, m.out), m.once)
+		m.idle()
+	}},
+	{name: "owner-moves-vs-revoker", bound: 2, reach: []string{"revocation"}, body: func() {
+		m, o := newMonitor(eager(0, 0)), new(synchronized.Owner)
+		var passed signal
+		o.Do(m, nothing)
+		explore.Run(
+			func() { o.Enter(m); m.enter(); passed.send() },
+			func() { passed.receive(); o.Do(m, nothing); m.leave(); o.Exit(m) },
+			m.once)
+		m.idle()
+	}},
+	{name: "unlock-without-hold-vs-rebias", bound: 3, body: func() {
+		c := eager(1, 9)
+		m, trigger := biasedMonitor(c), biasedMonitor(c)
+		explore.Run(func() { must(refused(m.Unlock), "ErrNotOwner") }, steps(trigger.once, m.once))
+		m.idle()
+	}},
+	{name: "two-unlocks-of-biased-mutex", bound: 4, body: func() {
+		m := biasedMutex()
+		var first, second bool
+		explore.Run(m.Lock)
+		explore.Run(func() { first = refused(m.Unlock) }, func() { second = refused(m.Unlock) })
+		must(first != second, "exactly one ErrNotOwner")
 		m.idle()
 	}},
 	{name: "promotion-to-bias-vs-contenders", bound: 2, late: true, body: func() {

@@ -31,17 +31,7 @@ func (v *victims) none()       { must(v.Get() == 0, "no victim") }
 
 // plainly turns the panic of a call without a context into its error.
 func plainly(lock func()) func() error {
-	return func() (err error) {
-		defer func() {
-			if p := recover(); p != nil {
-				if err, _ = p.(error); !errors.Is(err, synchronized.ErrDeadlock) {
-					panic(p)
-				}
-			}
-		}()
-		lock()
-		return nil
-	}
+	return func() error { return recovered(lock, synchronized.ErrDeadlock) }
 }
 
 func under(ctx context.Context, lock func(context.Context) error) func() error {

@@ -3,6 +3,7 @@
 package explore_test
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"regexp"
@@ -178,6 +179,19 @@ func outcome(err error) bool {
 		explore.Reach("succeeded")
 	}
 	return err == nil
+}
+
+// recovered returns the error that f panics with, which must be expected, or nil.
+func recovered(f func(), expected error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			if err, _ = p.(error); !errors.Is(err, expected) {
+				panic(p)
+			}
+		}
+	}()
+	f()
+	return nil
 }
 
 var bothOutcomes = []string{"cancelled", "succeeded"}

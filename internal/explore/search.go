@@ -68,7 +68,7 @@ func Search(o Options, scenario func()) Result {
 	}
 	s.random = rand.New(rand.NewPCG(o.Seed, 0))
 	for s.Result.Random < o.Random {
-		s.path, s.odds = s.path[:0], 2<<s.random.IntN(5)
+		s.path, s.odds = s.path[:0], 2<<s.random.IntN(7)
 		if s.Result.Random++; !s.try(scenario) {
 			return s.explain(scenario)
 		}
