@@ -25,7 +25,11 @@ func (u *Uint64) Load() uint64 {
 // Store replaces the word.
 func (u *Uint64) Store(v uint64) {
 	hide()
-	u.v.Store(v)
+	if Race {
+		u.v.Swap(v) // A hidden store is only a release, which a later load can overtake.
+	} else {
+		u.v.Store(v)
+	}
 	show()
 }
 
@@ -70,7 +74,11 @@ func (p *Pointer[T]) Load() *T {
 // Store replaces the pointer.
 func (p *Pointer[T]) Store(v *T) {
 	hide()
-	p.v.Store(v)
+	if Race {
+		p.v.Swap(v) // See Uint64.Store.
+	} else {
+		p.v.Store(v)
+	}
 	show()
 }
 
