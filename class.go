@@ -62,7 +62,7 @@ func NewClass(name string, opts ClassOptions) *Class {
 		panic(fmt.Errorf("synchronized: class %q: Decay is %v and StartupDelay is %v; neither may be negative",
 			name, opts.Decay, opts.StartupDelay))
 	}
-	return &Class{lock.NewClass(lock.Policy{
+	c := lock.NewClass(lock.Policy{
 		Name:            name,
 		Fair:            opts.Fair,
 		Bias:            lock.Bias(opts.Bias),
@@ -70,7 +70,9 @@ func NewClass(name string, opts ClassOptions) *Class {
 		RevokeThreshold: cmp.Or(opts.RevokeThreshold, 40),
 		Decay:           cmp.Or(opts.Decay, 25*time.Second),
 		StartupDelay:    opts.StartupDelay,
-	})}
+	})
+	c.Register()
+	return &Class{c}
 }
 
 // Stats are a class's counters since it was made.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"unsafe"
 
+	"github.com/go-synchronized/synchronized/internal/check"
 	"github.com/go-synchronized/synchronized/internal/deadlock"
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/sys"
@@ -13,8 +14,13 @@ import (
 // This file has the calls into the engine that the lock types share. They add
 // the race detector's edges and the checks for misuse.
 
-func acquire(ctx context.Context, l *lock.Lock, id sys.ID, kind lock.Kind) error {
-	if err := l.Acquire(ctx, id, kind); err != nil {
+func acquire(ctx context.Context, l *lock.Lock, id sys.ID, kind lock.Kind) (err error) {
+	if c := check.Active(); c != nil {
+		err = l.AcquireChecked(c, ctx, id, kind)
+	} else {
+		err = l.Acquire(ctx, id, kind)
+	}
+	if err != nil {
 		return err
 	}
 	sys.RaceAcquire(unsafe.Pointer(l))
@@ -24,6 +30,9 @@ func acquire(ctx context.Context, l *lock.Lock, id sys.ID, kind lock.Kind) error
 func try(l *lock.Lock, id sys.ID, kind lock.Kind) bool {
 	if !l.Try(id, kind) {
 		return false
+	}
+	if c := check.Active(); c != nil {
+		c.Got(l.Ref(kind.String()), id, check.Exclusive)
 	}
 	sys.RaceAcquire(unsafe.Pointer(l))
 	return true
@@ -59,9 +68,21 @@ func (h holding) wait(ctx context.Context, until lock.Event) error {
 			return err
 		}
 	}
+	if c := check.Active(); c != nil {
+		if ref, known := c.Suspend(h.place(), h.id); known {
+			defer c.Got(ref, h.id, check.Exclusive)
+		}
+	}
 	sys.RaceRelease(h.edge)
 	defer sys.RaceAcquire(h.edge)
 	return h.lock.Wait(lock.Call{Ctx: ctx, ID: h.id, Subject: h.subject}, h.holds, until)
+}
+
+func (h holding) place() uint64 {
+	if h.subject != nil {
+		return h.subject.Describe().Place
+	}
+	return h.lock.Place()
 }
 
 func (h holding) notify(all bool) {
@@ -73,7 +94,7 @@ func (h holding) notify(all bool) {
 
 // doAll calls f inside enter(0) to enter(n-1), and undoes those that succeeded
 // however it ends.
-func doAll(ctx context.Context, n int, enter func(i int) error, exit func(i int), f func() error) error {
+func doAll(ctx context.Context, id sys.ID, n int, enter func(i int) error, exit func(i int), f func() error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -92,10 +113,22 @@ func doAll(ctx context.Context, n int, enter func(i int) error, exit func(i int)
 		}
 	}
 	defer unwind()
-	for ; held < n; held++ {
-		if err := enter(held); err != nil {
+	if err := enterAll(id, n, &held, enter); err != nil {
+		return err
+	}
+	return f()
+}
+
+// enterAll counts the calls of enter that succeed in held.
+func enterAll(id sys.ID, n int, held *int, enter func(i int) error) error {
+	if c := check.Active(); c != nil {
+		c.InSet(id, true)
+		defer c.InSet(id, false)
+	}
+	for ; *held < n; *held++ {
+		if err := enter(*held); err != nil {
 			return err
 		}
 	}
-	return f()
+	return nil
 }

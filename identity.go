@@ -7,6 +7,7 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/go-synchronized/synchronized/internal/names"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
@@ -99,6 +100,13 @@ func notLockable(obj any, why string) error {
 }
 
 func (o identity) hash() uint64 { return sys.Mix(uintptr(o.addr) + 31*uintptr(o.typ)) }
+
+// Object implements [names.ObjectKey].
+func (o identity) Object() names.Object {
+	var obj any
+	*(*[2]unsafe.Pointer)(unsafe.Pointer(&obj)) = [2]unsafe.Pointer{o.typ, o.addr}
+	return names.Object{Addr: o.addr, Type: reflect.TypeOf(obj)}
+}
 
 // compare is the order in which DoAll enters. Objects don't move: passing one
 // to this package puts it on the heap.

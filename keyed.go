@@ -9,6 +9,7 @@ import (
 	"runtime"
 
 	"github.com/go-synchronized/synchronized/internal/lock"
+	"github.com/go-synchronized/synchronized/internal/names"
 	"github.com/go-synchronized/synchronized/internal/sys"
 	"github.com/go-synchronized/synchronized/internal/table"
 )
@@ -70,6 +71,9 @@ func (l *Keyed[K]) locate(key K) (*table.Table[K], uint64) {
 	s := l.state.Load()
 	if s == nil {
 		s = l.init()
+	}
+	if sys.Race {
+		names.Publish() // A report may come to read the key.
 	}
 	if s.risky.Get() {
 		checkKey(key)
@@ -152,7 +156,7 @@ func (l *Keyed[K]) DoAll(ctx context.Context, keys []K, f func() error) error {
 	t, id := l.init().table.Get(), sys.Self()
 	set, done := t.Order(set)
 	defer done()
-	return doAll(ctx, len(set),
+	return doAll(ctx, id, len(set),
 		func(i int) error { return t.Enter(ctx, set[i].Hash, set[i].Key, id, lock.Monitor) },
 		func(i int) { exitKey(t, set[i].Hash, set[i].Key, id) },
 		f)

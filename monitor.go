@@ -4,6 +4,7 @@ import (
 	"context"
 	"unsafe"
 
+	"github.com/go-synchronized/synchronized/internal/check"
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
@@ -130,12 +131,20 @@ func (m *Monitor) holds(id sys.ID) holdCounts {
 }
 
 func (m *Monitor) suspend(id sys.ID, _ holdCounts) {
+	if c := check.Active(); c != nil {
+		c.Drop(m.l.Place(), id, check.Exclusive)
+	}
 	sys.RaceRelease(unsafe.Pointer(m))
 	m.l.Suspend(id)
 }
 
 func (m *Monitor) resume(id sys.ID, h holdCounts) {
-	_ = m.l.Take(lock.Call{ID: id, Kind: lock.Monitor, Strict: true, Returning: true})
+	call := lock.Call{ID: id, Kind: lock.Monitor, Strict: true, Returning: true}
+	if c := check.Active(); c != nil {
+		_ = m.l.TakeChecked(c, call)
+	} else {
+		_ = m.l.Take(call)
+	}
 	if h.writes > 1 {
 		m.l.Recount(id, h.writes)
 	}

@@ -3,7 +3,6 @@ package synchronized
 import (
 	"context"
 	"runtime"
-	"strconv"
 
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/names"
@@ -30,7 +29,7 @@ func NewOwner(name string) *Owner {
 		Owner
 		_ *byte
 	}).Owner
-	names.SetHolder(o.self(), "owner "+strconv.Quote(name))
+	names.SetHolder(o.self(), "owner "+names.Quote(name))
 	runtime.AddCleanup(o, names.ForgetHolder, o.id)
 	return o
 }

@@ -2,51 +2,112 @@ package synchronized
 
 import (
 	"fmt"
-	"os"
+	"runtime"
 	"sync"
-	"sync/atomic"
+	"time"
 
-	"github.com/go-synchronized/synchronized/internal/names"
+	"github.com/go-synchronized/synchronized/internal/report"
+	"github.com/go-synchronized/synchronized/internal/stack"
+	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
 // A ReportKind says what a [Report] is about.
 type ReportKind int
 
-// The kinds of report.
+// The kinds of report. OrderInversion, RecursiveRead and Stall need
+// [Diagnostics].Check.
 const (
+	// Deadlock is a cycle of waits. Each party wants the lock that the next one holds.
+	Deadlock = ReportKind(report.Deadlock)
+	// OrderInversion is a cycle in the order in which locks have been taken, which
+	// could deadlock on another run. Each party once held a lock and asked for
+	// the one that the next party held, or for one of its class.
+	OrderInversion = ReportKind(report.OrderInversion)
+	// RecursiveRead is a second RLock of an [RWMutex] by one of its readers.
+	RecursiveRead = ReportKind(report.RecursiveRead)
+	// Stall is a wait for a lock that has outlasted [Diagnostics].StallAfter. The
+	// parties are the holders, the likeliest cause first, and then the waiters.
+	Stall = ReportKind(report.Stall)
 	// NilObject is a call that locked nothing because its object was nil.
-	NilObject ReportKind = iota + 5
+	NilObject = ReportKind(report.NilObject)
 )
 
-// A Report tells of a fault in how a program uses its locks.
+// String returns the words that follow "synchronized: " on a report's first line.
+func (k ReportKind) String() string {
+	if title, ok := report.Titles[report.Kind(k)]; ok {
+		return title
+	}
+	return fmt.Sprintf("ReportKind(%d)", int(k))
+}
+
+// A Report tells of a fault in how a program uses its locks. It holds no
+// reference to a lock, an object or a key.
 type Report struct {
-	Kind ReportKind
+	Kind    ReportKind
+	Parties []Party
+
 	text string
 }
 
-// String returns the whole text of the report.
-func (r Report) String() string { return r.text }
+// A Party is a goroutine or an [Owner] in a [Report], or several goroutines that
+// are stuck at the same place. A field that doesn't apply, or isn't known, is
+// zero. Strings are for people, and their wording is no promise.
+//
+// Stacks have the innermost call first, and leave out this library and the
+// runtime. Of each frame, only Function, File and Line are set.
+type Party struct {
+	Name       string   // such as "goroutine 7"; of several, the first
+	Goroutines []uint64 // as a goroutine dump numbers them
+	// State is what the party is doing: a call into this package, the runtime's
+	// word for it, such as "chan send", or "ended".
+	State string
+	Stack []runtime.Frame // where it is, or where it asked for Wants
 
-var handler atomic.Pointer[func(Report)]
+	Wants  string        // the lock that it waits for, or asked for
+	Waited time.Duration // for how long; known only with Check on
+	Victim bool          // its call fails with [ErrDeadlock]
 
-// OnReport sends reports to f, in place of standard error, until restore is
-// called.
-func OnReport(f func(Report)) (restore func()) {
-	old := handler.Swap(&f)
-	return func() { handler.Store(old) }
+	Holds   string          // the lock that it holds, or held
+	Reading bool            // that is a read hold
+	HeldAt  []runtime.Frame // where it took that lock; known only with Check on
 }
 
-var nilSites sync.Map
+// String returns the whole text of the report: a line that gives its kind, the
+// cause, and then each party with its stacks.
+func (r Report) String() string { return r.text }
+
+// OnReport sends reports to f until restore is called. By default, or if f is
+// nil, they are printed to standard error.
+//
+// Each call of f has a goroutine to itself, so calls may overlap, a panic ends
+// the program, and f may use any lock. The call that caused the report waits for
+// f to return, but for no more than about a second.
+func OnReport(f func(Report)) (restore func()) {
+	if f == nil {
+		return report.Handle(nil)
+	}
+	return report.Handle(func(r *report.Report) {
+		public := Report{Kind: ReportKind(r.Kind), text: r.String()}
+		for _, p := range r.Parties {
+			public.Parties = append(public.Parties, Party(p))
+		}
+		f(public)
+	})
+}
+
+var nilSites sync.Map // of runtime.Frame
 
 func reportNil() {
-	site := names.Caller()
-	if _, seen := nilSites.LoadOrStore(site, true); seen {
-		return
+	p := report.PartyOf(sys.Self())
+	var site runtime.Frame // A go statement that names one of our functions has none.
+	if p.Stack = stack.Here().Frames(); len(p.Stack) > 0 {
+		site = p.Stack[0]
 	}
-	r := Report{NilObject, fmt.Sprintf("synchronized: nil object\nThis call locked nothing.\n\t%s:%d\n", site.File, site.Line)}
-	if f := handler.Load(); f != nil && *f != nil {
-		(*f)(r)
-	} else {
-		fmt.Fprint(os.Stderr, r)
+	if _, seen := nilSites.LoadOrStore(site, true); !seen {
+		(&report.Report{
+			Kind:    report.NilObject,
+			Cause:   "This call locked nothing, because its object is nil. It is reported only once.",
+			Parties: []report.Party{p},
+		}).Deliver()
 	}
 }

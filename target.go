@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/go-synchronized/synchronized/internal/check"
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/sys"
 	"github.com/go-synchronized/synchronized/internal/table"
@@ -63,6 +64,9 @@ func (o identity) tryEnter(id sys.ID) bool {
 
 func (o identity) exit(id sys.ID) {
 	if m := o.monitor(); m != nil {
+		if c := check.Active(); c != nil {
+			m.l.BeforeRelease(c, id, lock.Monitor)
+		}
 		if sys.RaceRelease(o.addr); m.l.Release(id, lock.Monitor) {
 			return
 		}
@@ -93,7 +97,7 @@ func doAllObjects(ctx context.Context, objs []any, id sys.ID, f func() error) er
 	}
 	slices.SortFunc(set, identity.compare)
 	set = slices.Compact(set)
-	return doAll(ctx, len(set),
+	return doAll(ctx, id, len(set),
 		func(i int) error { return set[i].enter(ctx, id) },
 		func(i int) { set[i].exit(id) },
 		f)

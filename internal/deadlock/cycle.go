@@ -22,6 +22,7 @@ type Link struct {
 	done     <-chan struct{}
 	deadline time.Time
 	plain    bool
+	watch    *watch
 }
 
 // A Cycle is waits, each for a lock that the next one's caller holds. The first
@@ -36,19 +37,24 @@ func waitOf(id sys.ID, describe bool) (l Link, ok bool) {
 	s, hash := locate(id.Principal())
 	s.latch.Lock()
 	if n := s.waits.First(hash); n != nil {
-		w := n.Value.Get()
-		l = Link{
-			Goroutine: w.goroutine.Get(), ID: w.ID.Get(),
-			wait: w, serial: w.serial.Load(), target: w.target.Get(),
-			done: w.done.Get(), deadline: w.deadline.Get(), plain: w.plain.Get(),
-		}
-		// An even serial is a wait on its way out.
-		if ok = l.serial%2 == 1 && w.Queued.Load() != 0 && l.blocked(); ok && describe {
+		if l, ok = n.Value.Get().link(); ok && describe {
 			l.Lock = l.target.Subject.Describe()
 		}
 	}
 	s.latch.Unlock()
 	return l, ok
+}
+
+// link copies w, and reports whether it is an edge. The caller holds the
+// registry's latch.
+func (w *Wait) link() (l Link, ok bool) {
+	l = Link{
+		Goroutine: w.goroutine.Get(), ID: w.ID.Get(),
+		wait: w, serial: w.serial.Load(), target: w.target.Get(), watch: w.watched(),
+		done: w.done.Get(), deadline: w.deadline.Get(), plain: w.plain.Get(),
+	}
+	// An even serial is a wait on its way out.
+	return l, l.serial%2 == 1 && w.Queued.Load() != 0 && l.blocked()
 }
 
 func (l *Link) blocked() bool {
@@ -217,7 +223,7 @@ func (c *Cycle) resolve() (gone bool) {
 // chooseVictim prefers a call with a context, and among those the earliest
 // deadline. Ties go to the call that is nearest after the closing of the cycle.
 func (c *Cycle) chooseVictim() int {
-	if reportOnly() {
+	if diagnostics().ReportOnly {
 		return -1
 	}
 	best := -1

@@ -3,31 +3,96 @@ package deadlock
 import (
 	"errors"
 	"fmt"
-	"os"
+	"slices"
 	"strings"
-	"time"
 
+	"github.com/go-synchronized/synchronized/internal/check"
 	"github.com/go-synchronized/synchronized/internal/names"
+	"github.com/go-synchronized/synchronized/internal/report"
+	"github.com/go-synchronized/synchronized/internal/stack"
+	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
 // ErrDeadlock is what the victim of a certain deadlock gets.
 var ErrDeadlock = errors.New("synchronized: deadlock")
 
-func reportOnly() bool { return false }
+// A diagnosis is ErrDeadlock with the text of the report.
+type diagnosis struct{ text string }
 
-func stallAfter() time.Duration { return 5 * time.Second }
-
-func (c *Cycle) err() error {
-	var b strings.Builder
-	for _, l := range c.Links {
-		fmt.Fprintf(&b, "\n%s waits for %s %#x, held by %s", names.Holder(l.ID), l.Lock.Type, l.Lock.Address, names.Holder(l.Holder))
-	}
-	return fmt.Errorf("%w%s", ErrDeadlock, b.String())
-}
-
-// report tells of a cycle that has no victim. It has a goroutine to itself.
-func (c *Cycle) report() { fmt.Fprintln(os.Stderr, c.err()) }
+func (d *diagnosis) Error() string { return d.text }
+func (*diagnosis) Unwrap() error   { return ErrDeadlock }
 
 // fail runs on the victim's goroutine, once that has left its queue and while
 // it still holds its other locks.
-func (c *Cycle) fail() error { return c.err() }
+func (c *Cycle) fail() error {
+	if sys.Exploring {
+		return ErrDeadlock
+	}
+	r := c.explain()
+	err := &diagnosis{strings.TrimSpace(r.String())}
+	r.Deliver()
+	return err
+}
+
+// report tells of a cycle that has no victim. It has a goroutine to itself.
+func (c *Cycle) report() { c.explain().Deliver() }
+
+func (c *Cycle) explain() *report.Report {
+	return &report.Report{Kind: report.Deadlock, Cause: c.cause(), Parties: c.parties(stack.All())}
+}
+
+func (c *Cycle) certain() bool {
+	return !slices.ContainsFunc(c.Links, func(l Link) bool { return !l.certain() })
+}
+
+func (c *Cycle) cause() string {
+	what := fmt.Sprintf("%d goroutines wait in a circle, each for a lock that the next one holds.", len(c.Links))
+	if len(c.Links) == 1 {
+		what = "A goroutine waits for a lock that it holds itself."
+	}
+	switch {
+	case c.Victim >= 0:
+		return fmt.Sprintf("%s\nThe call by %s fails with ErrDeadlock, to break the deadlock.",
+			what, names.Holder(c.Links[c.Victim].ID.Principal()))
+	case !c.certain():
+		return fmt.Sprintf("%s\nThis has lasted %v. No call fails, since another goroutine could still unlock.",
+			what, stallAfter())
+	case diagnostics().ReportOnly:
+		return what + "\nNo call fails, since ReportOnly is set."
+	}
+	return what + "\nNo call can fail, since each is coming back from a wait."
+}
+
+// parties returns one for each link.
+func (c *Cycle) parties(stacks stack.Snapshot) (parties []report.Party) {
+	names.Subscribe()
+	before := c.Links[len(c.Links)-1]
+	for i, l := range c.Links {
+		p := l.party(stacks)
+		p.Victim = i == c.Victim
+		held := before.Lock.name()
+		p.Holds, p.Reading = held.String(), before.target.ForReaders
+		if before.Holder.Principal() != l.ID.Principal() {
+			p.Holds += " as " + names.Holder(before.Holder)
+		}
+		if checker := check.Active(); checker != nil {
+			if h, ok := checker.HoldOf(held.Place, before.Holder); ok {
+				p.HeldAt = h.Trace.Frames()
+			}
+		}
+		parties, before = append(parties, p), l
+	}
+	return parties
+}
+
+// party describes l's caller and what it wants. The caller has subscribed.
+func (l Link) party(stacks stack.Snapshot) report.Party {
+	p := report.PartyOf(l.Goroutine)
+	if l.ID.IsOwner() {
+		p.Name = names.Holder(l.ID) + " on " + p.Name
+	}
+	g := stacks.Of(l.Goroutine.Number())
+	p.State, p.Stack = g.State, g.Frames
+	p.Wants, p.Waited = l.Lock.name().String(), l.watch.age()
+	return p
+}

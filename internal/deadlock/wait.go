@@ -13,6 +13,7 @@ import (
 	"unsafe"
 
 	"github.com/go-synchronized/synchronized/internal/chain"
+	"github.com/go-synchronized/synchronized/internal/names"
 	"github.com/go-synchronized/synchronized/internal/park"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
@@ -35,10 +36,16 @@ type Subject interface {
 
 // A Description identifies a lock in a report.
 type Description struct {
-	Type    string  // "Monitor", "Keyed" and so on
-	Address uintptr // of the lock, or of the record that stands for a key
-	Key     any     // the key or object of a side table's monitor
-	Class   string
+	names.Lock     // only the Place, for a side table's monitor
+	TableKey   any // the key of that
+}
+
+// name reads the key, so the caller must have called [names.Subscribe].
+func (d Description) name() names.Lock {
+	if d.Type == "" {
+		return names.InTable(d.Place, d.TableKey)
+	}
+	return d.Lock
 }
 
 // A Target is what a [Wait] is for.
@@ -52,6 +59,9 @@ type Target struct {
 	// Returning says that the waiter is coming back from a condition, and so
 	// must get the lock whatever happens.
 	Returning bool
+	// ForReaders says that the waiter is a writer that has only readers left to
+	// wait for.
+	ForReaders bool
 }
 
 // A Wait is one blocking call. It is an edge of the graph while its ticket is
@@ -71,7 +81,8 @@ type Wait struct {
 
 	verdict  sys.Pointer[Cycle] // stored under the queue's latch
 	reported sys.Cell[uint64]   // the serial under which it was reported; guarded by judge
-	timer    *time.Timer
+	timer    *time.Timer        // for a cycle that it closed
+	watch    sys.Pointer[watch]
 }
 
 type stripe struct {
@@ -149,6 +160,10 @@ func (w *Wait) End(ctx context.Context, got bool) (err error) {
 	if w.timer != nil {
 		w.timer.Stop()
 		w.timer = nil
+	}
+	if t := w.watched(); t != nil {
+		w.watch.Store(nil)
+		t.stop()
 	}
 	cycle := w.verdict.Load()
 	if cycle != nil {

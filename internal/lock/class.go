@@ -3,6 +3,7 @@ package lock
 import (
 	"time"
 
+	"github.com/go-synchronized/synchronized/internal/check"
 	"github.com/go-synchronized/synchronized/internal/mark"
 	"github.com/go-synchronized/synchronized/internal/settings"
 	"github.com/go-synchronized/synchronized/internal/sys"
@@ -36,6 +37,7 @@ type Class struct {
 	closed sys.Uint64
 	policy sys.Cell[Policy]
 	born   sys.Cell[time.Duration]
+	tag    sys.Cell[*check.Tag] // nil unless it is registered
 	shared record
 	_      [sys.CacheLine]byte
 

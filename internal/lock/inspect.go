@@ -59,5 +59,5 @@ func (s *monitorSubject) Describe() deadlock.Description { return (*Lock)(s).des
 func (s *mutexSubject) Describe() deadlock.Description   { return (*Lock)(s).describe("Mutex") }
 
 func (l *Lock) describe(typ string) deadlock.Description {
-	return deadlock.Description{Type: typ, Address: l.address(), Class: l.Class().Name()}
+	return deadlock.Description{Lock: l.Name(typ)}
 }

@@ -1,6 +1,7 @@
 package lock
 
 import (
+	"github.com/go-synchronized/synchronized/internal/deadlock"
 	"github.com/go-synchronized/synchronized/internal/mark"
 	"github.com/go-synchronized/synchronized/internal/park"
 )
@@ -14,7 +15,7 @@ func awaiters(q *park.Queue) *park.List { return &q.Lists[2] }
 // admit puts w at the back of the entry queue.
 func admit(q *park.Queue, w *park.Waiter) {
 	entrants(q).Push(w)
-	w.Queued.StoreLight(1)
+	deadlock.Queue(w)
 }
 
 func admitAll(q *park.Queue, from *park.List) {

@@ -4,6 +4,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/go-synchronized/synchronized/internal/check"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
@@ -16,10 +17,11 @@ type record struct {
 	// would keep the finalizer of the lock's object from running.
 	lock sys.Cell[uintptr]
 
-	favoured sys.Uint64 // the ID that the lock is biased to; 0 for ever once revoked
-	holds    sys.Uint64 // written by the favoured goroutine alone
-	epoch    sys.Uint64 // the class's epoch when the bias was last granted
-	spill    sys.Uint64 // the count of a holder whose count does not fit in the word
+	favoured sys.Uint64             // the ID that the lock is biased to; 0 for ever once revoked
+	holds    sys.Uint64             // written by the favoured goroutine alone
+	epoch    sys.Uint64             // the class's epoch when the bias was last granted
+	spill    sys.Uint64             // the count of a holder whose count does not fit in the word
+	tag      sys.Pointer[check.Tag] // stored under the latch, once Check has seen the lock
 
 	// The latch guards the rest.
 	seen    sys.Cell[uint32] // holds, as the revoker saw it
@@ -63,6 +65,9 @@ func (l *Lock) newRecord() *record {
 	r.lock.Set(l.address())
 	if old := l.record.Load(); old.describes(l) {
 		r.history.Set(old.history.Get())
+		if !sys.Exploring {
+			r.tag.Store(old.tag.Load())
+		}
 	}
 	return r
 }

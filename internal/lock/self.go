@@ -1,6 +1,9 @@
 package lock
 
-import "github.com/go-synchronized/synchronized/internal/sys"
+import (
+	"github.com/go-synchronized/synchronized/internal/check"
+	"github.com/go-synchronized/synchronized/internal/sys"
+)
 
 // The plain calls, made for the calling goroutine. They are the whole of Enter,
 // Exit, Lock and Unlock in the portable build, and the slow path of the
@@ -9,26 +12,42 @@ import "github.com/go-synchronized/synchronized/internal/sys"
 
 func enterSlow(l *Lock, r *record) {
 	if r == nil || !l.confirmEntry(r) {
-		_ = l.Acquire(Plain, sys.Self(), Monitor)
+		l.acquireSelf(Monitor)
 	}
 }
 
 func lockSlow(l *Lock, r *record) {
 	if r == nil || !l.confirmEntry(r) {
-		_ = l.Acquire(Plain, sys.Self(), Mutex)
+		l.acquireSelf(Mutex)
 	}
 }
 
 func exitSlow(l *Lock, r *record) {
-	if (r == nil || !l.confirmExit(r)) && !l.Release(sys.Self(), Monitor) {
+	if (r == nil || !l.confirmExit(r)) && !l.releaseSelf(Monitor) {
 		panic(NotOwner("release"))
 	}
 }
 
 func unlockSlow(l *Lock, r *record) {
-	if (r == nil || !l.confirmExit(r)) && !l.Release(sys.Self(), Mutex) {
+	if (r == nil || !l.confirmExit(r)) && !l.releaseSelf(Mutex) {
 		panic(NotLocked("Unlock"))
 	}
+}
+
+func (l *Lock) acquireSelf(kind Kind) {
+	if c := check.Active(); c != nil {
+		_ = l.AcquireChecked(c, Plain, sys.Self(), kind)
+	} else {
+		_ = l.Acquire(Plain, sys.Self(), kind)
+	}
+}
+
+func (l *Lock) releaseSelf(kind Kind) bool {
+	id := sys.Self()
+	if c := check.Active(); c != nil {
+		l.BeforeRelease(c, id, kind)
+	}
+	return l.Release(id, kind)
 }
 
 // Enter takes the lock as a monitor, for the calling goroutine.

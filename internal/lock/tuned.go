@@ -3,6 +3,8 @@
 package lock
 
 import (
+	"sync/atomic"
+
 	"github.com/go-synchronized/synchronized/internal/mark"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
@@ -35,5 +37,14 @@ const (
 	asmStreakUnit = mark.StreakUnit
 	asmOwnerShift = mark.OwnerShift
 )
+
+// useAssembly(false) sends every call straight to its twin.
+func useAssembly(on bool) {
+	var offset uintptr
+	if on {
+		offset = sys.IDOffset()
+	}
+	atomic.StoreUintptr(&idOffset, offset)
+}
 
 func serveWatcher(l *Lock, _ *record) { l.serveWatcher() }

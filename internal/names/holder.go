@@ -1,4 +1,5 @@
-// Package names says in words who holds a lock and where in the user's code.
+// Package names puts locks and their holders into words, without running any of
+// the user's code.
 package names
 
 import (

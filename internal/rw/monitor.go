@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/go-synchronized/synchronized/internal/chain"
+	"github.com/go-synchronized/synchronized/internal/check"
 	"github.com/go-synchronized/synchronized/internal/deadlock"
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/sys"
@@ -40,7 +41,7 @@ type reader struct {
 var freeReaders sys.Pool[chain.Node[reader]]
 
 // Describe implements [deadlock.Subject].
-func (m *Monitor) Describe() deadlock.Description { return m.describe("RWMonitor") }
+func (m *Monitor) Describe() deadlock.Description { return m.describe(monitorType) }
 
 func (*Monitor) gather() {}
 
@@ -113,6 +114,9 @@ func (m *Monitor) Lock(ctx context.Context, id sys.ID) error {
 	case m.ReadHolds(id) > 0:
 		return call.Fail(errUpgrade)
 	}
+	if c := check.Active(); c != nil {
+		return m.writeChecked(c, call)
+	}
 	return m.write(call)
 }
 
@@ -132,7 +136,7 @@ func (m *Monitor) TryLock(id sys.ID) bool {
 		return false
 	}
 	if m.claim() {
-		return true
+		return m.noteIf(true, monitorType, check.Exclusive)
 	}
 	m.turnstile.Release(id, lock.Monitor)
 	return false
@@ -141,6 +145,7 @@ func (m *Monitor) TryLock(id sys.ID) bool {
 // Unlock gives up one of id's write holds, and reports false if there is none.
 func (m *Monitor) Unlock(id sys.ID) bool {
 	if m.Holds(id) == 1 {
+		m.noteEnd(id, check.Exclusive)
 		m.stopWriting()
 	}
 	return m.turnstile.Release(id, lock.Monitor)
@@ -148,6 +153,9 @@ func (m *Monitor) Unlock(id sys.ID) bool {
 
 // RLock takes a read hold for id.
 func (m *Monitor) RLock(ctx context.Context, id sys.ID) error {
+	if c := check.Active(); c != nil {
+		return m.readChecked(c, m.call(ctx, id))
+	}
 	return m.read(m.call(ctx, id))
 }
 
@@ -163,7 +171,9 @@ func (m *Monitor) read(call lock.Call) error {
 }
 
 // TryRLock takes a read hold for id unless that means waiting.
-func (m *Monitor) TryRLock(id sys.ID) bool { return m.tryRead(id, writer) }
+func (m *Monitor) TryRLock(id sys.ID) bool {
+	return m.noteIf(m.tryRead(id, writer), monitorType, check.Read)
+}
 
 // tryRead turns a newcomer away if any of the bits in unless is set.
 func (m *Monitor) tryRead(id sys.ID, unless uint64) bool {
@@ -190,6 +200,7 @@ func (m *Monitor) RUnlock(id sys.ID) bool {
 	}
 	m.setReadHolds(id, holds-1)
 	if holds == 1 {
+		m.noteEnd(id, check.Read)
 		m.dropReader()
 	}
 	return true
@@ -199,9 +210,11 @@ func (m *Monitor) RUnlock(id sys.ID) bool {
 func (m *Monitor) Suspend(id sys.ID, writes, reads int) {
 	if reads > 0 {
 		m.setReadHolds(id, 0)
+		m.noteEnd(id, check.Read)
 		m.dropReader()
 	}
 	if writes > 0 {
+		m.noteEnd(id, check.Exclusive)
 		m.stopWriting()
 		m.turnstile.Suspend(id)
 	}
@@ -211,14 +224,21 @@ func (m *Monitor) Suspend(id sys.ID, writes, reads int) {
 func (m *Monitor) Resume(id sys.ID, writes, reads int) {
 	call := m.call(lock.Plain, id)
 	call.Returning = true
-	if writes > 0 {
+	c := check.Active()
+	if writes > 0 && c != nil {
+		_ = m.writeChecked(c, call)
+	} else if writes > 0 {
 		_ = m.write(call)
 	}
 	if writes > 1 {
 		m.turnstile.Recount(id, writes)
 	}
 	if reads > 0 {
-		_ = m.read(call)
+		if c != nil {
+			_ = m.readChecked(c, call)
+		} else {
+			_ = m.read(call)
+		}
 		m.setReadHolds(id, reads)
 	}
 }

@@ -3,6 +3,7 @@ package rw
 import (
 	"context"
 
+	"github.com/go-synchronized/synchronized/internal/check"
 	"github.com/go-synchronized/synchronized/internal/deadlock"
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/sys"
@@ -16,10 +17,7 @@ type Mutex struct {
 }
 
 // Describe implements [deadlock.Subject].
-func (m *Mutex) Describe() deadlock.Description { return m.describe("RWMutex") }
-
-// Readers returns none, since a Mutex doesn't know who they are.
-func (m *Mutex) Readers() []sys.ID { return nil }
+func (m *Mutex) Describe() deadlock.Description { return m.describe(mutexType) }
 
 func (m *Mutex) call(ctx context.Context) lock.Call {
 	return lock.Call{Ctx: ctx, ID: sys.Self(), Kind: lock.Mutex, Subject: m}
@@ -27,7 +25,13 @@ func (m *Mutex) call(ctx context.Context) lock.Call {
 
 // Lock takes the write lock. It fails only when ctx ends while it waits.
 func (m *Mutex) Lock(ctx context.Context) error {
-	call := m.call(ctx)
+	if c := check.Active(); c != nil {
+		return m.lockChecked(c, m.call(ctx))
+	}
+	return m.write(m.call(ctx))
+}
+
+func (m *Mutex) write(call lock.Call) error {
 	if err := m.takeTurnstile(call); err != nil || m.claim() {
 		return err
 	}
@@ -41,9 +45,9 @@ func (m *Mutex) TryLock() bool {
 	}
 	m.gather()
 	if m.claim() {
-		return true
+		return m.noteIf(true, mutexType, check.Exclusive)
 	}
-	m.turnstile.Unlock()
+	m.turnstile.Release(sys.Self(), lock.Mutex)
 	return false
 }
 
@@ -52,12 +56,15 @@ func (m *Mutex) Unlock() bool {
 	if !m.stopWriting() {
 		return false
 	}
-	m.turnstile.Unlock()
+	m.turnstile.Unlock() // This tells the checker, too.
 	return true
 }
 
 // RLock takes a read hold. It fails only when ctx ends while it waits.
 func (m *Mutex) RLock(ctx context.Context) error {
+	if c := check.Active(); c != nil {
+		return m.rlockChecked(c, ctx)
+	}
 	s := m.state.Load()
 	if s&spread != 0 {
 		if m.ownShard().enter() {
@@ -76,10 +83,13 @@ func (m *Mutex) RLock(ctx context.Context) error {
 }
 
 // TryRLock takes a read hold unless a writer has the lock or is next.
-func (m *Mutex) TryRLock() bool { return m.addReader(writer) }
+func (m *Mutex) TryRLock() bool { return m.noteIf(m.addReader(writer), mutexType, check.AnyRead) }
 
 // RUnlock gives up a read hold, and reports false if there is none.
 func (m *Mutex) RUnlock() bool {
+	if c := check.Active(); c != nil {
+		c.DropAnyRead(m.turnstile.Place(), sys.Self())
+	}
 	if m.state.Load()&spread != 0 && m.ownShard().leave() || m.dropReader() {
 		return true
 	}

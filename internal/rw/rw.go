@@ -79,7 +79,7 @@ func (c *core) SetClass(class *lock.Class) bool {
 func (*core) Holder() sys.ID { return 0 }
 
 func (c *core) describe(typ string) deadlock.Description {
-	return deadlock.Description{Type: typ, Address: uintptr(unsafe.Pointer(c)), Class: c.turnstile.Class().Name()}
+	return deadlock.Description{Lock: c.turnstile.Name(typ)}
 }
 
 func (c *core) latch() *park.Queue { return park.Lock(unsafe.Pointer(&c.state)) }
@@ -194,12 +194,12 @@ func (c *core) drain(call lock.Call, f flavour) error {
 
 	me, done := deadlock.Begin(call.Ctx, call.ID, sys.Shared, deadlock.Target{
 		Queue: unsafe.Pointer(&c.state), Lock: f, Subject: f,
-		Strict: call.Strict, Returning: call.Returning,
+		Strict: call.Strict, Returning: call.Returning, ForReaders: true,
 	})
 	since := sys.Now()
 	q := c.latch()
 	q.Lists[0].Push(&me.Waiter)
-	me.Queued.StoreLight(1)
+	deadlock.Queue(&me.Waiter)
 	c.change(0, asleep)
 	got := c.claim()
 	for check := park.Hook(me); !got && !me.Doomed(); check = nil {

@@ -11,12 +11,13 @@ package table
 
 import (
 	"context"
-	"unsafe"
 
 	"github.com/go-synchronized/synchronized/internal/chain"
+	"github.com/go-synchronized/synchronized/internal/check"
 	"github.com/go-synchronized/synchronized/internal/deadlock"
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/mark"
+	"github.com/go-synchronized/synchronized/internal/names"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
@@ -25,6 +26,7 @@ type Table[K comparable] struct {
 	stripes sys.Cell[[]stripe[K]]
 	bits    sys.Cell[uint]
 	free    sys.Pool[chain.Node[record[K]]]
+	tag     sys.Pointer[check.Tag] // nil until Check has seen the table
 }
 
 type stripe[K comparable] struct {
@@ -42,12 +44,13 @@ type stripe[K comparable] struct {
 type record[K comparable] struct {
 	lock  lock.Lock
 	key   sys.Cell[K]
+	hash  sys.Cell[uint64]
 	users sys.Cell[int] // one for each hold, and for each pin
 }
 
 // Describe implements [deadlock.Subject].
 func (r *record[K]) Describe() deadlock.Description {
-	return deadlock.Description{Type: "Keyed", Address: uintptr(unsafe.Pointer(r)), Key: r.key.Get()}
+	return deadlock.Description{Lock: names.Lock{Place: r.hash.Get()}, TableKey: r.key.Get()}
 }
 
 // New returns a table of 1<<bits stripes, for bits > 0.
@@ -91,13 +94,24 @@ func (s *stripe[K]) find(hash uint64, key K) *chain.Node[record[K]] {
 }
 
 // Enter takes key's monitor for id. It fails only when ctx ends while it waits.
-func (t *Table[K]) Enter(ctx context.Context, hash uint64, key K, id sys.ID, kind lock.Kind) (err error) {
+func (t *Table[K]) Enter(ctx context.Context, hash uint64, key K, id sys.ID, kind lock.Kind) error {
+	if c := check.Active(); c != nil {
+		return t.enterChecked(c, ctx, hash, key, id, kind)
+	}
 	s := t.stripe(hash)
 	s.latch.Lock()
-	if s.holds.Get() == 0 && s.records.Len() == 0 {
-		s.fillSlot(hash, key, id)
-		s.latch.Unlock()
-	} else if n := t.enterOrPin(s, hash, key, id, kind); n != nil {
+	if s.holds.Get() != 0 || s.records.Len() != 0 {
+		return t.enterSlow(ctx, s, hash, key, id, kind)
+	}
+	s.fillSlot(hash, key, id)
+	s.latch.Unlock()
+	sys.RaceAcquire(sys.RaceEdge(hash))
+	return nil
+}
+
+// enterSlow is called with s latched.
+func (t *Table[K]) enterSlow(ctx context.Context, s *stripe[K], hash uint64, key K, id sys.ID, kind lock.Kind) (err error) {
+	if n := t.enterOrPin(s, hash, key, id, kind); n != nil {
 		t.enterPinned(s, n, func(l *lock.Lock) bool {
 			err = l.Take(lock.Call{Ctx: ctx, ID: id, Kind: kind, Subject: &n.Value, Strict: true})
 			return err == nil
@@ -116,6 +130,9 @@ func (t *Table[K]) TryEnter(hash uint64, key K, id sys.ID, kind lock.Kind) bool 
 	n := t.enterOrPin(s, hash, key, id, kind)
 	if n != nil && !t.enterPinned(s, n, func(l *lock.Lock) bool { return l.Try(id, kind) }) {
 		return false
+	}
+	if c := check.Active(); c != nil {
+		c.Got(t.ref(c, hash, key), id, check.Exclusive)
 	}
 	sys.RaceAcquire(sys.RaceEdge(hash))
 	return true
@@ -155,6 +172,9 @@ func (t *Table[K]) enterPinned(s *stripe[K], n *chain.Node[record[K]], enter fun
 
 // Exit gives up one of id's holds on key, and reports false if there is none.
 func (t *Table[K]) Exit(hash uint64, key K, id sys.ID) bool {
+	if c := check.Active(); c != nil {
+		t.beforeExit(c, hash, key, id)
+	}
 	sys.RaceRelease(sys.RaceEdge(hash))
 	s := t.stripe(hash)
 	s.latch.Lock()
@@ -245,6 +265,7 @@ func (r *record[K]) use(delta int) int {
 func (t *Table[K]) insert(s *stripe[K], hash uint64, key K, id sys.ID, holds int) *chain.Node[record[K]] {
 	n := t.free.Get()
 	n.Value.key.Set(key)
+	n.Value.hash.Set(hash)
 	n.Value.users.Set(holds)
 	n.Value.lock.Adopt(lock.TableClass, id, holds)
 	s.records.Insert(hash, n)

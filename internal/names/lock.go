@@ -1,0 +1,72 @@
+package names
+
+import (
+	"fmt"
+	"reflect"
+	"unsafe"
+
+	"github.com/go-synchronized/synchronized/internal/sys"
+)
+
+// A Lock describes a lock, and keeps nothing of the user's alive.
+type Lock struct {
+	// Place tells the lock from all others that are in use. It is the address,
+	// or the hash of a side table's key.
+	Place   uint64
+	Type    string // "Monitor", "Keyed", "*main.Account" and so on
+	Address uintptr
+	Key     string // from [Key]; it stands in for the address
+	Class   string
+}
+
+// At describes a lock that has an address of its own.
+func At(addr unsafe.Pointer, typ, class string) Lock {
+	return Lock{Place: uint64(uintptr(addr)), Type: typ, Address: uintptr(addr), Class: class}
+}
+
+// An Object is one of the user's objects, as a side table knows it.
+type Object struct {
+	Addr unsafe.Pointer
+	Type reflect.Type // nil for a map or a channel
+}
+
+// An ObjectKey is a side table's key that stands for an object. Users can't
+// name the result, so none of their keys is one.
+type ObjectKey interface{ Object() Object }
+
+// InTable describes the monitor of key, which has this hash.
+func InTable(hash uint64, key any) Lock {
+	k, ok := key.(ObjectKey)
+	if !ok {
+		return Lock{Place: hash, Type: "Keyed", Key: Key(key)}
+	}
+	o := k.Object()
+	l := Lock{Place: hash, Type: "map or channel", Address: uintptr(o.Addr)}
+	if o.Type != nil {
+		l.Type = o.Type.String()
+	}
+	return l
+}
+
+// String names the lock on one line.
+func (l Lock) String() string {
+	switch typ := cut(l.Type); {
+	case l.Key != "":
+		return fmt.Sprintf("%s key %s", typ, l.Key)
+	case l.Class != "":
+		return fmt.Sprintf("%s %#x (class %s)", typ, l.Address, Quote(l.Class))
+	default:
+		return fmt.Sprintf("%s %#x", typ, l.Address)
+	}
+}
+
+// The race detector sees no edge between those who use a lock and a goroutine
+// that reports on it. This one is released all the time, and acquired only for
+// a report, so it orders nobody else.
+var published byte
+
+// Publish lets reports read the keys and names that the caller has seen.
+func Publish() { sys.RaceRelease(unsafe.Pointer(&published)) }
+
+// Subscribe lets the caller read what has been published.
+func Subscribe() { sys.RaceAcquire(unsafe.Pointer(&published)) }

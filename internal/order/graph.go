@@ -1,0 +1,221 @@
+// Package order is the lock-order graph: a plain data structure that knows
+// nothing of locks, and that its caller must guard.
+//
+// The graph has no cycle, since an edge that would close one is reported and
+// kept aside. So its vertices can be ranked such that every edge leads upwards,
+// and a new edge that does needs no search. For any other, the search runs from
+// both ends in turn and stops when either runs out, so a vertex with a million
+// neighbours costs nothing to join to a fresh one. The side that ran out has no
+// edge from, or to, the rest, and so moves to that end of the ranking.
+package order
+
+import (
+	"cmp"
+	"slices"
+)
+
+// A Label is what the caller knows about an edge.
+type Label interface {
+	// Gone reports whether either end has ceased to exist. It never turns false again.
+	Gone() bool
+	// Origin is the same for edges that come from the same code.
+	Origin() uint64
+}
+
+// A Graph holds up to a fixed number of edges.
+type Graph[L Label] struct {
+	limit    int
+	byAge    []*edge[L]
+	edges    map[[2]uint64]*edge[L]
+	vertices map[uint64]*vertex[L]
+
+	lowest, highest int64 // of the ranks given out
+	searches        uint64
+	steps           int // edges that searches have followed
+}
+
+type edge[L Label] struct {
+	ends   [2]*vertex[L]
+	label  L
+	active bool // it closed no cycle, and isn't known to be gone
+}
+
+// Arrays of two are indexed by the end of an edge. A search towards the head
+// follows edges forwards.
+const tail, head = 0, 1
+
+type vertex[L Label] struct {
+	id    uint64
+	rank  int64
+	edges [2][]*edge[L] // by the end that is the other vertex
+	// The last search that reached the vertex in each direction, and the way it came.
+	reached [2]uint64
+	via     [2]*edge[L]
+}
+
+// New returns a graph of at most limit edges.
+func New[L Label](limit int) *Graph[L] {
+	return &Graph[L]{limit: limit, edges: map[[2]uint64]*edge[L]{}, vertices: map[uint64]*vertex[L]{}}
+}
+
+// Has reports whether the edge has been added and not forgotten.
+func (g *Graph[L]) Has(from, to uint64) bool { return g.edges[[2]uint64{from, to}] != nil }
+
+// Full reports whether adding an edge will make the graph forget others.
+func (g *Graph[L]) Full() bool { return len(g.byAge) >= g.limit }
+
+// Add adds an edge that the graph doesn't have, between two different vertices.
+// If that closes a cycle, it returns the labels around it, the new one first.
+func (g *Graph[L]) Add(from, to uint64, label L) (cycle []L) {
+	if g.Full() {
+		g.prune()
+	}
+	e := &edge[L]{ends: [2]*vertex[L]{g.vertex(from, tail), g.vertex(to, head)}, label: label}
+	for e.active = true; e.active && e.ends[tail].rank > e.ends[head].rank; {
+		path := g.search(e)
+		if i := slices.IndexFunc(path, (*edge[L]).gone); i >= 0 {
+			path[i].active = false
+		} else if path != nil {
+			e.active, cycle = false, []L{label}
+			for _, step := range path {
+				cycle = append(cycle, step.label)
+			}
+		}
+	}
+	g.byAge = append(g.byAge, e)
+	g.link(e)
+	return cycle
+}
+
+func (e *edge[L]) gone() bool { return e.label.Gone() }
+
+// vertex finds a vertex, or makes one where it suits the given end of an edge.
+func (g *Graph[L]) vertex(id uint64, end int) *vertex[L] {
+	v := g.vertices[id]
+	if v == nil {
+		v = &vertex[L]{id: id, rank: g.outermost(end)}
+		g.vertices[id] = v
+	}
+	return v
+}
+
+// outermost returns a rank below all others for tail, and above all for head.
+func (g *Graph[L]) outermost(end int) int64 {
+	if end == tail {
+		g.lowest--
+		return g.lowest
+	}
+	g.highest++
+	return g.highest
+}
+
+func (g *Graph[L]) link(e *edge[L]) {
+	g.edges[[2]uint64{e.ends[tail].id, e.ends[head].id}] = e
+	for end, v := range e.ends {
+		g.vertices[v.id] = v
+		if e.active {
+			v.edges[1-end] = append(v.edges[1-end], e)
+		}
+	}
+}
+
+// prune forgets the edges that are gone, and more until half the room is free.
+// Those come from the origins that have the most, oldest first, so that a flood
+// of short-lived locks doesn't wash out what is known about the others.
+func (g *Graph[L]) prune() {
+	live := slices.DeleteFunc(g.byAge, (*edge[L]).gone)
+	newer, seen := make(map[*edge[L]]int, len(live)), map[uint64]int{}
+	for _, e := range slices.Backward(live) {
+		newer[e] = seen[e.label.Origin()]
+		seen[e.label.Origin()]++
+	}
+	if keep := g.limit / 2; len(live) > keep {
+		// Each origin keeps its newest edges, up to the largest quota that fits.
+		atDepth := make([]int, len(live))
+		for _, depth := range newer {
+			atDepth[depth]++
+		}
+		quota := 1
+		for kept := atDepth[0]; kept+atDepth[quota] <= keep; quota++ {
+			kept += atDepth[quota]
+		}
+		live = slices.DeleteFunc(live, func(e *edge[L]) bool { return newer[e] >= quota })
+		live = slices.Delete(live, 0, max(len(live)-keep, 0))
+	}
+
+	for _, v := range g.vertices {
+		*v = vertex[L]{id: v.id, rank: v.rank}
+	}
+	clear(g.vertices)
+	clear(g.edges)
+	g.byAge = live
+	for _, e := range live {
+		g.link(e)
+	}
+}
+
+// A side is a breadth-first search in one direction.
+type side[L Label] struct {
+	reached      []*vertex[L]
+	vertex, edge int // the next of reached to leave, and by which of its edges
+}
+
+// search returns a path from the head of e to its tail. If there is none, it
+// changes the ranks so that e leads upwards.
+func (g *Graph[L]) search(e *edge[L]) (path []*edge[L]) {
+	g.searches++
+	var sides [2]side[L]
+	for end, v := range e.ends {
+		v.reached[end], v.via[end] = g.searches, nil
+		sides[end].reached = []*vertex[L]{v}
+	}
+	for end := tail; ; end = 1 - end {
+		g.steps++
+		s := &sides[end]
+		next := s.next(end)
+		if next == nil {
+			g.moveOut(s.reached, end)
+			return nil
+		}
+		v := next.ends[end]
+		if !next.active || v.reached[end] == g.searches {
+			continue
+		}
+		v.reached[end], v.via[end] = g.searches, next
+		if v.reached[1-end] == g.searches {
+			path = v.wayBack(head)
+			slices.Reverse(path)
+			return append(path, v.wayBack(tail)...)
+		}
+		s.reached = append(s.reached, v)
+	}
+}
+
+func (s *side[L]) next(end int) *edge[L] {
+	for ; s.vertex < len(s.reached); s.vertex, s.edge = s.vertex+1, 0 {
+		if edges := s.reached[s.vertex].edges[end]; s.edge < len(edges) {
+			s.edge++
+			return edges[s.edge-1]
+		}
+	}
+	return nil
+}
+
+// wayBack returns the edges by which the search towards end came to v, last first.
+func (v *vertex[L]) wayBack(end int) (path []*edge[L]) {
+	for ; v.via[end] != nil; v = v.via[end].ends[1-end] {
+		path = append(path, v.via[end])
+	}
+	return path
+}
+
+// moveOut ranks vertices beyond all others, and keeps their order.
+func (g *Graph[L]) moveOut(vertices []*vertex[L], end int) {
+	slices.SortFunc(vertices, func(a, b *vertex[L]) int { return cmp.Compare(a.rank, b.rank) })
+	if end == tail {
+		slices.Reverse(vertices)
+	}
+	for _, v := range vertices {
+		v.rank = g.outermost(end)
+	}
+}

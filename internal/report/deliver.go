@@ -1,0 +1,55 @@
+package report
+
+import (
+	"os"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-synchronized/synchronized/internal/sys"
+)
+
+var handler atomic.Pointer[func(*Report)]
+
+// Handle sends reports to f, or if that is nil to standard error, until restore
+// is called.
+func Handle(f func(*Report)) (restore func()) {
+	old := handler.Swap(&f)
+	return func() { handler.Store(old) }
+}
+
+// Deliver hands r to the handler, on a goroutine that holds no lock. It waits
+// for that only so long, since the handler may want a lock that the caller holds.
+func (r *Report) Deliver() {
+	f := handler.Load()
+	if f == nil || *f == nil {
+		_, _ = os.Stderr.WriteString(r.String() + "\n")
+		return
+	}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		(*f)(r)
+	}()
+	if sys.InBubble() {
+		// A bubble's clock stands still while the handler waits for a lock.
+		for i := 0; i < 1<<21 && !closed(done); i++ {
+			sys.Yield()
+		}
+		return
+	}
+	patience := time.NewTimer(time.Second)
+	defer patience.Stop()
+	select {
+	case <-done:
+	case <-patience.C:
+	}
+}
+
+// closed is sys.Closed with the edge that tells the race detector so.
+func closed(done <-chan struct{}) bool {
+	if !sys.Closed(done) {
+		return false
+	}
+	<-done
+	return true
+}

@@ -1,0 +1,11 @@
+//go:build !(linux && amd64 && gc)
+
+package stack
+
+import "runtime"
+
+// Here returns the caller's trace.
+func Here() (t Trace) {
+	runtime.Callers(2, t[:])
+	return t
+}
