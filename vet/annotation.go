@@ -68,14 +68,22 @@ func runAnnotations(pass *analysis.Pass) (any, error) {
 
 func (g *guards) read(pass *analysis.Pass, syntax *ast.StructType, owner types.Type) {
 	fields := slices.Collect(owner.Underlying().(*types.Struct).Fields())
-	for _, decl := range syntax.Fields.List {
+	line := func(pos token.Pos) int { return pass.Fset.PositionFor(pos, false).Line }
+	var heading string // a comment that covers the fields up to the next gap
+	for i, decl := range syntax.Fields.List {
+		doc := decl.Doc.Text()
+		if i > 0 && line(decl.Pos()) <= line(syntax.Fields.List[i-1].End())+1 {
+			doc = heading
+		} else if heading = ""; plural.MatchString(doc) {
+			heading = doc
+		}
 		n := max(1, len(decl.Names))
 		declared := fields[:n]
 		fields = fields[n:]
 		if synchronizesItself(declared[0].Type()) {
 			continue
 		}
-		names, formal := guardNames(decl)
+		names, formal := guardNames(decl.Comment.Text() + " . " + doc)
 		var found []guard
 		var exported []string
 		for _, name := range names {
@@ -111,12 +119,13 @@ var (
 	// Words that make "guarded by" less than the whole story: in its sentence, or anywhere in the comment.
 	qualified = regexp.MustCompile(`(?i)\b(not|never|also|no longer|writes?|writing|written|modif\w+|mutat\w+|updates|when|while|if|unless|until|after|before|once|or|either|but|elements?|entries|contents?|values)\b|n't|by \S+ and `)
 	excepted  = regexp.MustCompile(`(?i)\b(without|except|atomic\w*|immutable|read-only|owned by)\b|\+checkatomic|\+checklocksignore`)
+	plural    = regexp.MustCompile(`(?i)\b(fields|following|below)\b[^.]*guarded by|guarded by \S+:\s*$`)
 	clauseEnd = regexp.MustCompile(`[.;] `)
 )
 
 // guardNames returns the locks that a field's comments name, and whether they do so with +checklocks.
-func guardNames(field *ast.Field) (names []string, formal bool) {
-	text := strings.Join(strings.Fields(field.Doc.Text()+" . "+field.Comment.Text()), " ")
+func guardNames(comments string) (names []string, formal bool) {
+	text := strings.Join(strings.Fields(comments), " ")
 	for _, m := range checklocks.FindAllStringSubmatch(text, -1) {
 		names = append(names, m[1])
 	}

@@ -116,7 +116,10 @@ func useOf(info *types.Info, c inspector.Cursor) use {
 		switch parent := c.Parent().Node(); c.ParentEdgeKind() {
 		case edge.ParenExpr_X:
 		case edge.SelectorExpr_X:
-			if info.Selections[parent.(*ast.SelectorExpr)].Kind() != types.FieldVal {
+			if sel := info.Selections[parent.(*ast.SelectorExpr)]; sel.Kind() != types.FieldVal {
+				if isPointer(t) && signals(sel.Type().(*types.Signature)) {
+					return noUse
+				}
 				return calls
 			}
 			if isPointer(t) {
@@ -143,4 +146,13 @@ func useOf(info *types.Info, c inspector.Cursor) use {
 			return read
 		}
 	}
+}
+
+// signals reports whether a method is like a context's Done, which is there to be waited on with no lock.
+func signals(sig *types.Signature) bool {
+	if sig.Results().Len() != 1 {
+		return false
+	}
+	c, ok := sig.Results().At(0).Type().Underlying().(*types.Chan)
+	return ok && c.Dir() == types.RecvOnly
 }

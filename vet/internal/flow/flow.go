@@ -15,8 +15,6 @@ import (
 	"go/token"
 	"go/types"
 	"reflect"
-	"regexp"
-	"strings"
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/analysis/passes/ctrlflow"
@@ -117,14 +115,6 @@ func (p *Package) findFuncs(graphs *ctrlflow.CFGs) {
 
 // literal reports whether f is a function literal.
 func (f *Func) literal() bool { return f.Cursor.Node() != ast.Node(f.Decl) }
-
-// doc returns a declaration's comment on one line. A dot inside a name is
-// replaced, so that each remaining one ends a sentence.
-func (f *Func) doc() string {
-	return innerDot.ReplaceAllString(strings.Join(strings.Fields(f.Decl.Doc.Text()), " "), "_$1")
-}
-
-var innerDot = regexp.MustCompile(`\.(\w)`)
 
 // declares reports whether v is a parameter or a local variable of f.
 func (f *Func) declares(v *types.Var) bool { return v != nil && within(f.Cursor.Node(), v) }

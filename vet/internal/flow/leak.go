@@ -4,7 +4,6 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"regexp"
 	"slices"
 )
 
@@ -26,7 +25,7 @@ func (p *Package) Leaks() []Leak {
 			if !l.released || p.confused(f, l) {
 				continue
 			}
-			onPurpose := handed[l.place.class()] || f.saysHandsOver()
+			onPurpose := handed[l.place.class()] || f.saysHandsOver() && (f.Sig.Results().Len() > 0 || !f.returnsWithout(l))
 			for _, e := range f.exits {
 				ways := e.state.ways(l)
 				keeps := func(w way) bool { return w.left() > 0 }
@@ -79,17 +78,6 @@ func (p *Package) handedOver() map[*types.Var]bool {
 		}
 	}
 	return handed
-}
-
-var (
-	acquirerName = regexp.MustCompile(`(^r?lock|Lock|^acquire|Acquire|^enter|Enter)([A-Z_]|$)`)
-	acquirerDoc  = regexp.MustCompile(`(?i)\+checklocksacquire|\breturn\w*\b[^.]*\b(held|holding|locked)\b|` +
-		`\b(held|locked)\b[^.]*\b(return\w*|success)\b|\bcallers?\b[^.]*(unlock|release)|\b(leaves?|keeps?|remains?|stays?)\b[^.]*\b(held|locked)\b`)
-)
-
-// saysHandsOver reports whether f's name or comment says that it returns with a lock held.
-func (f *Func) saysHandsOver() bool {
-	return !f.literal() && (acquirerName.MatchString(f.Decl.Name.Name) || acquirerDoc.MatchString(f.doc()))
 }
 
 // returnsWithout reports whether some path of f takes l, gives it up and returns.

@@ -5,7 +5,6 @@ import (
 	"go/token"
 	"go/types"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -107,30 +106,6 @@ func (s *search) callers(f *Func, need Need, gap Gap) *Gap {
 		found.Call = call
 	}
 	return found
-}
-
-var (
-	// A name that says that the caller locks, or that the value is not yet shared.
-	trustedName = regexp.MustCompile(`(?i:locked|nolock|withlock|underlock|lockheld)|Unsafe$|^([iI]nit|Unmarshal|GobDecode)`)
-	// A comment that says that the caller locks.
-	trustedDoc = regexp.MustCompile(`(?i)\+checklocks|\b(held|holds?|holding|locked|requires|preconditions?|under|callers?\b.*lock\w*|not (thread|goroutine|concurrency)?[- ]?safe)\b`)
-	testName   = regexp.MustCompile(`^(Test|Benchmark|Fuzz|Example)`)
-)
-
-// trusted reports whether callers of f that we can't see are taken to provide what it needs.
-func (p *Package) trusted(f *Func) bool {
-	if f.literal() {
-		return true
-	}
-	name := f.Decl.Name.Name
-	if recv := f.Sig.Recv(); recv != nil && slices.Contains([]string{"Len", "Less", "Swap", "Push", "Pop"}, name) {
-		// These are for sort and container/heap to call.
-		if less, _, _ := types.LookupFieldOrMethod(recv.Type(), true, nil, "Less"); less != nil {
-			return true
-		}
-	}
-	return trustedName.MatchString(name) || trustedDoc.MatchString(f.doc()) ||
-		testName.MatchString(name) && strings.HasSuffix(p.pass.Fset.File(f.Decl.Pos()).Name(), "_test.go")
 }
 
 // inIterator reports whether at is in the body of a loop over a function, which may hold a lock meanwhile.

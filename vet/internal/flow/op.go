@@ -28,6 +28,7 @@ var verbs = map[string]Verb{
 	"Lock": Lock, "RLock": Lock, "Enter": Lock,
 	"TryLock": Try, "TryRLock": Try, "TryEnter": Try,
 	"LockContext": Try, "RLockContext": Try, "EnterContext": Try,
+	"Acquire": Try, "TryAcquire": Try,
 	"Unlock": Unlock, "RUnlock": Unlock, "Exit": Unlock,
 	"Do": Do, "DoContext": Do, "DoAll": Do,
 	"Wait": Wait, "WaitContext": Wait, "Await": Await,
@@ -44,6 +45,7 @@ type Op struct {
 
 	read      bool
 	reentrant bool
+	release   string // what to call to give up a hold
 }
 
 // A Target is a lock that an Op is applied to.
@@ -85,7 +87,7 @@ func MonitorOf(t types.Type) ([]*types.Var, bool) {
 func (p *Package) OpOf(call *ast.CallExpr) (Op, bool) {
 	fn, ok := typeutil.Callee(p.info, call).(*types.Func)
 	if !ok || fn.Pkg() == nil {
-		return Op{}, false
+		return p.releaseOf(call.Fun)
 	}
 	verb, ok := verbs[fn.Name()]
 	if !ok {
@@ -93,8 +95,12 @@ func (p *Package) OpOf(call *ast.CallExpr) (Op, bool) {
 	}
 	name := fn.Name()
 	op := Op{Verb: verb, Name: name, read: name == "RUnlock" || strings.Contains(name, "RLock")}
+	op.release = "Unlock"
+	if op.read {
+		op.release = "RUnlock"
+	}
 	args := call.Args
-	if strings.HasSuffix(name, "Context") || name == "DoAll" {
+	if strings.HasSuffix(name, "Context") || name == "DoAll" || name == "Acquire" {
 		args = args[min(1, len(args)):]
 	}
 	recv := fn.Signature().Recv()
@@ -112,14 +118,33 @@ func (p *Package) OpOf(call *ast.CallExpr) (Op, bool) {
 			t.Place = t.Place.then(p.index(args[0]), Deref(recv.Type()))
 			t.Text += "[" + types.ExprString(args[0]) + "]"
 		}
+		if strings.HasSuffix(name, "Acquire") {
+			op.reentrant, op.release = false, "its release function"
+		}
 		op.Targets = []Target{t}
 	case fn.Pkg().Path() == library && (recv == nil || strings.HasSuffix(recv.Type().String(), ".Owner")):
-		op.Object, op.reentrant = true, true
+		op.Object, op.reentrant, op.release = true, true, "Exit"
 		op.Targets = p.objects(args[0], name == "DoAll")
 	default:
 		return Op{}, false
 	}
 	return op, true
+}
+
+// releaseOf returns what a call of e does, if e is the function that Keyed.Acquire returned.
+func (p *Package) releaseOf(e ast.Expr) (Op, bool) {
+	id, _ := ast.Unparen(e).(*ast.Ident)
+	if v, ok := p.info.Uses[id].(*types.Var); ok {
+		b, _ := p.only(v)
+		_, isFunc := v.Type().(*types.Signature)
+		if call, ok := b.value.(*ast.CallExpr); ok && isFunc {
+			if op, ok := p.OpOf(call); ok && op.Verb == Try {
+				op.Verb = Unlock
+				return op, true
+			}
+		}
+	}
+	return Op{}, false
 }
 
 func (p *Package) objects(arg ast.Expr, many bool) []Target {

@@ -221,7 +221,7 @@ func (p *Package) rebase(pl Place, f *Func, call *ast.CallExpr, fun ast.Expr) Pl
 	if !ok || !p.stable(pl.root) {
 		base = Place{}.then(step{text: pl.root.Name()}, pl.root.Type())
 	}
-	if len(pl.steps) == 0 {
+	if len(pl.steps) == 0 && (!types.IsInterface(pl.typ) || IsLock(base.typ)) {
 		return base
 	}
 	return Place{base.root, slices.Concat(base.steps, pl.steps), pl.typ}

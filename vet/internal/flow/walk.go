@@ -2,6 +2,7 @@ package flow
 
 import (
 	"go/ast"
+	"go/constant"
 	"go/types"
 	"regexp"
 	"slices"
@@ -35,8 +36,13 @@ func (p *Package) walk(f *Func) {
 	entry := map[*cfg.Block]state{f.graph.Blocks[0]: {}}
 	for queue := []*cfg.Block{f.graph.Blocks[0]}; len(queue) > 0; queue = queue[1:] {
 		b := queue[0]
-		w.run(b, entry[b])
+		if !w.run(b, entry[b]) {
+			continue
+		}
 		for i, next := range b.Succs {
+			if w.never(i) {
+				continue
+			}
 			s, grew := w.edge(i), true
 			if old, ok := entry[next]; ok {
 				s, grew = old.join(s)
@@ -49,13 +55,20 @@ func (p *Package) walk(f *Func) {
 	w.final = true
 	var exits []exit
 	for _, b := range f.graph.Blocks {
-		if s, ok := entry[b]; ok {
-			if w.run(b, s); b.Return() != nil {
-				exits = append(exits, exit{b.Return(), w.state})
-			}
+		if s, ok := entry[b]; ok && w.run(b, s) && b.Return() != nil {
+			exits = append(exits, exit{b.Return(), w.state})
 		}
 	}
 	f.exits = exits
+}
+
+// never reports whether a constant condition keeps the block just run from its i'th successor.
+func (w *walker) never(i int) bool {
+	if b := w.block; len(b.Succs) == 2 && b.Succs[0].Kind == cfg.KindIfThen {
+		value := w.info.Types[b.Succs[0].Stmt.(*ast.IfStmt).Cond].Value
+		return value != nil && constant.BoolVal(value) != (i == 0)
+	}
+	return false
 }
 
 // edge returns the state in which the block just run goes to its i'th successor.
@@ -74,7 +87,12 @@ func (w *walker) edge(i int) state {
 	return s
 }
 
-func (w *walker) run(b *cfg.Block, s state) {
+// fatalName matches calls that don't return, even those that the graph can't
+// see through, such as a method of testing.TB or of a logger.
+var fatalName = regexp.MustCompile(`^((Fatal|Panic)(f|ln|w)?|FailNow|SkipNow)$`)
+
+// run follows b from state s, and reports whether control reaches its end.
+func (w *walker) run(b *cfg.Block, s state) bool {
 	w.block, w.state = b, s
 	for _, n := range b.Nodes {
 		var stack []ast.Node
@@ -94,7 +112,15 @@ func (w *walker) run(b *cfg.Block, s state) {
 			w.visit(n, parent)
 			return false
 		})
+		if stmt, ok := n.(*ast.ExprStmt); ok {
+			if call, ok := stmt.X.(*ast.CallExpr); ok {
+				if fn := typeutil.Callee(w.info, call); fn != nil && fatalName.MatchString(fn.Name()) {
+					return false
+				}
+			}
+		}
 	}
+	return true
 }
 
 // visit applies n, whose operands have been visited.
@@ -158,12 +184,7 @@ func (w *walker) call(call *ast.CallExpr, parent ast.Node) {
 		return
 	}
 	for _, t := range op.Targets {
-		like := lock{place: t.Place, read: op.read, reentrant: op.reentrant, text: t.Text, release: "Unlock"}
-		if op.Object {
-			like.release = "Exit"
-		} else if op.read {
-			like.release = "RUnlock"
-		}
+		like := lock{place: t.Place, read: op.read, reentrant: op.reentrant, text: t.Text, release: op.release}
 		switch l := w.lock(like); {
 		case op.Verb == Inquire:
 			l.borrowed = l.borrowed || w.final && !slices.ContainsFunc(w.state.ways(l), func(w way) bool { return w.taken })
@@ -289,6 +310,9 @@ func (w *walker) value(e ast.Expr, parent ast.Node) {
 		}
 		w.apply(f, call, e, false, true)
 		return
+	}
+	if op, ok := w.releaseOf(e); ok {
+		w.lose(op.Targets[0].Place)
 	}
 	if sel, ok := e.(*ast.SelectorExpr); ok {
 		if s := w.info.Selections[sel]; s != nil && s.Kind() == types.MethodVal {

@@ -265,3 +265,22 @@ func ImportedHeld(s *store.Store) int {
 	defer s.UnlockAll()
 	return n + s.Items["b"]
 }
+
+type event struct{ c chan struct{} }
+
+func (e *event) Done() <-chan struct{} { return e.c }
+
+type Worker struct {
+	sync.Mutex
+	closed *event // guarded by Mutex
+	n      int    // guarded by Mutex
+}
+
+func take(l sync.Locker) { l.Lock() }
+
+func (w *Worker) Run() {
+	<-w.closed.Done()
+	take(w)
+	w.n++
+	w.Unlock()
+}

@@ -179,3 +179,21 @@ func (c *Counter) SilencesOneLine() {
 	c.n++
 	c.n++ // want `c.n is written`
 }
+
+// Peek reads n without holding the lock.
+func (c *Counter) Peek() int { return c.n } // want `c.n is read`
+
+type Group struct {
+	mu sync.Mutex
+
+	// The fields below are guarded by mu.
+	first  int
+	second int
+	third  int // immutable
+
+	fourth int
+}
+
+func (g *Group) Sum() int {
+	return g.first + g.second + g.third + g.fourth // want `g.first is read` `g.second is read`
+}

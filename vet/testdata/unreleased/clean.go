@@ -163,3 +163,27 @@ func (j *Job) Run(now bool) {
 	}
 	go j.finish()
 }
+
+func (c *Client) Unreachable(log interface{ Fatalf(string, ...any) }) {
+	c.rw.RLock()
+	if false {
+		return
+	}
+	if c.bad {
+		log.Fatalf("no return")
+		return
+	}
+	c.rw.RUnlock()
+}
+
+func Passed(keys *synchronized.Keyed[int], later func(func()), now bool) {
+	release, ok := keys.TryAcquire(1)
+	switch {
+	case !ok:
+		return
+	case now:
+		release()
+		return
+	}
+	later(release)
+}

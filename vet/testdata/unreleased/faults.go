@@ -154,3 +154,24 @@ func (s *Server) lockChecked(n int) error {
 	}
 	return nil
 }
+
+func (s *Server) Acquired(ctx context.Context, k string) error {
+	release, err := s.keys.Acquire(ctx, k)
+	if err != nil {
+		return err
+	}
+	if s.bad {
+		return errBad // want `returns with s.keys\[k\] still held.*call its release function first`
+	}
+	release()
+	return nil
+}
+
+// With no result, no caller could tell whether it has the lock.
+func (s *Server) LockMaybe() {
+	s.rw.Lock()
+	if s.bad {
+		return // want `returns with s.rw still held`
+	}
+	s.rw.Unlock()
+}
