@@ -117,7 +117,7 @@ var (
 	checklocks = regexp.MustCompile(`(?i)\+checklocks:\s*` + dotted)
 	guardedBy  = regexp.MustCompile("(?i)\\bguarded[ -]by:? (?:the )?[`'\"\\[]?" + dotted)
 	// Words that make "guarded by" less than the whole story: in its sentence, or anywhere in the comment.
-	qualified = regexp.MustCompile(`(?i)\b(not|never|also|no longer|writes?|writing|written|modif\w+|mutat\w+|updates|when|while|if|unless|until|after|before|once|or|either|but|elements?|entries|contents?|values)\b|n't|by \S+ and `)
+	qualified = regexp.MustCompile(`(?i)\b(not|never|also|no longer|writes?|writing|written|modif\w+|mutat\w+|updates|when|while|if|unless|until|after|before|once|or|either|but|elements?|entries|contents?|values)\b|n't|by \S+ and |by this \w`)
 	excepted  = regexp.MustCompile(`(?i)\b(without|except|atomic\w*|immutable|read-only|owned by)\b|\+checkatomic|\+checklocksignore`)
 	plural    = regexp.MustCompile(`(?i)\b(fields|following|below)\b[^.]*guarded by|guarded by \S+:\s*$`)
 	clauseEnd = regexp.MustCompile(`[.;] `)

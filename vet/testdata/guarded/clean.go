@@ -24,13 +24,14 @@ type Queue struct {
 	mostly int          // writes are guarded by mu
 	racy   int32        // guarded by mu. It may be read without it.
 	word   atomic.Int32 // guarded by mu
+	vague  int          // guarded by this mutex
 	prose  int          // guarded by the caller
 	either int          // (also guarded by mu)
 	both   int          // guarded by mu and the parent's lock
 }
 
 func (q *Queue) Unclaimed() int {
-	return q.free + q.mostly + int(q.racy+q.word.Load()) + q.prose + q.either + q.both + int(unsafe.Sizeof(q.n))
+	return q.free + q.mostly + int(q.racy+q.word.Load()) + q.prose + q.vague + q.either + q.both + int(unsafe.Sizeof(q.n))
 }
 
 func (q *Queue) Address() *int { return &q.n }
