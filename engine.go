@@ -14,17 +14,19 @@ import (
 // This file has the calls into the engine that the lock types share. They add
 // the race detector's edges and the checks for misuse.
 
-func acquire(ctx context.Context, l *lock.Lock, id sys.ID, kind lock.Kind) (err error) {
+func acquire(ctx context.Context, l *lock.Lock, id sys.ID) error {
 	if c := check.Active(); c != nil {
-		err = l.AcquireChecked(c, ctx, id, kind)
-	} else {
-		err = l.Acquire(ctx, id, kind)
+		return acquired(l, l.AcquireChecked(c, ctx, id, lock.Monitor))
 	}
-	if err != nil {
-		return err
+	return acquired(l, l.Acquire(ctx, id, lock.Monitor))
+}
+
+// acquired takes l's edge unless err says that the call failed, and returns err.
+func acquired(l *lock.Lock, err error) error {
+	if sys.Race && err == nil {
+		sys.RaceAcquire(unsafe.Pointer(l))
 	}
-	sys.RaceAcquire(unsafe.Pointer(l))
-	return nil
+	return err
 }
 
 func try(l *lock.Lock, id sys.ID, kind lock.Kind) bool {

@@ -39,9 +39,12 @@ func (o identity) plainType() *sys.Pointer[byte] {
 	return &plainTypes[sys.Mix(uintptr(o.typ))>>(64-plainTypeBits)]
 }
 
+// isPlain reports whether the words of an object are known to be its identity.
+func (o identity) isPlain() bool { return o.addr != nil && o.plainType().Load() == (*byte)(o.typ) }
+
 // identify returns the identity of obj, or panics with ErrNotLockable.
 func identify(obj any) identity {
-	if o := words(obj); o.addr != nil && o.plainType().Load() == (*byte)(o.typ) {
+	if o := words(obj); o.isPlain() {
 		return o
 	}
 	return classify(obj)

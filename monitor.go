@@ -39,7 +39,7 @@ func (m *Monitor) LockContext(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return acquire(ctx, &m.l, sys.Self(), lock.Monitor)
+	return acquired(&m.l, m.l.EnterContext(ctx))
 }
 
 // TryLock enters the monitor unless another goroutine holds it, and reports

@@ -32,7 +32,7 @@ func (m *Mutex) LockContext(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return acquire(ctx, &m.l, sys.Self(), lock.Mutex)
+	return acquired(&m.l, m.l.LockContext(ctx))
 }
 
 // TryLock locks m if it is free, and reports whether it did.

@@ -19,7 +19,22 @@ import (
 // Anything else panics with [ErrNotLockable]: a value with no identity, such as
 // a string (see [Keyed]) or a pointer to a zero-size value, and any other
 // [sync.Locker], since Do would not exclude that value's own Lock.
-func Do(obj any, f func()) { identify(obj).do(sys.Self(), f) }
+func Do(obj any, f func()) {
+	id, o := sys.Self(), words(obj)
+	if !o.isPlain() {
+		classify(obj).do(id, f)
+		return
+	}
+	// This is do, less the calls that a plain pointer doesn't need.
+	hash := o.hash()
+	_ = objects.Enter(lock.Plain, hash, o, id, lock.Monitor)
+	defer func() {
+		if !objects.Exit(hash, o, id) {
+			panic(lock.NotOwner("release"))
+		}
+	}()
+	f()
+}
 
 // DoContext is [Do], but returns ctx.Err() without calling f if ctx is done
 // already or ends while it waits. Otherwise it returns f's error.

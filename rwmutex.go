@@ -67,7 +67,12 @@ func (m *RWMutex) Unlock() {
 }
 
 // RLock locks m for reading, and waits for a writer that has it or is next.
-func (m *RWMutex) RLock() { m.edges().reading(m.l.RLock(lock.Plain) == nil) }
+func (m *RWMutex) RLock() {
+	_ = m.l.RLock(lock.Plain)
+	if sys.Race {
+		m.edges().reading(true)
+	}
+}
 
 // RLockContext is [RWMutex.RLock], but returns ctx.Err() without the lock if
 // ctx is done already or ends first.
@@ -86,10 +91,15 @@ func (m *RWMutex) TryRLock() bool { return m.edges().reading(m.l.TryRLock()) }
 
 // RUnlock undoes one RLock. It panics with [ErrNotOwner] if m has no reader.
 func (m *RWMutex) RUnlock() {
-	if sys.RaceRelease(m.edges().readers()); !m.l.RUnlock() {
-		panic(lock.NotLocked("RUnlock"))
+	if sys.Race {
+		sys.RaceRelease(m.edges().readers())
+	}
+	if !m.l.RUnlock() {
+		panic(errNoReader)
 	}
 }
+
+var errNoReader = lock.NotLocked("RUnlock")
 
 // RLocker returns a Locker whose Lock and Unlock are m's RLock and RUnlock.
 func (m *RWMutex) RLocker() sync.Locker { return (*rwMutexReader)(m) }

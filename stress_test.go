@@ -78,7 +78,7 @@ type mix struct {
 var transitions = map[lock.Counter]string{
 	lock.Biases: "bias", lock.Revocations: "revocation", lock.BulkRebiases: "bulk rebias",
 	lock.BulkRevocations: "bulk revoke", lock.Lightenings: "light release", lock.LightLosses: "loss of light release",
-	lock.Inflations: "inflation", lock.Deflations: "deflation", lock.Starvations: "hand-off",
+	lock.Inflations: "inflation", lock.Deflations: "deflation", lock.HandOffs: "hand-off",
 }
 
 func TestStressEverythingAtOnce(t *testing.T) {

@@ -35,7 +35,7 @@ func (o identity) orReport() identity {
 // enter fails only when ctx ends while it waits.
 func (o identity) enter(ctx context.Context, id sys.ID) error {
 	if m := o.monitor(); m != nil {
-		return acquire(ctx, &m.l, id, lock.Monitor)
+		return acquire(ctx, &m.l, id)
 	}
 	if o.addr == nil {
 		reportNil()

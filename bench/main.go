@@ -47,8 +47,16 @@ func main() {
 	printHeader()
 	rows := slices.Concat(exclusiveRows(), contendedRows(), objectRows(), waitRows(), contextRows(), keyedRows(), readWriteRows())
 	for _, r := range rows {
-		if filter.MatchString(fmt.Sprint(r.number, " ", r.work)) {
-			r.run()
+		runMatching(r, filter)
+	}
+}
+
+func runMatching(r row, filter *regexp.Regexp) {
+	if filter.MatchString(fmt.Sprint(r.number, " ", r.work)) {
+		r.print(r.measure())
+	} else if r.listed {
+		for _, part := range r.parts {
+			runMatching(part, filter)
 		}
 	}
 }

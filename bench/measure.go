@@ -32,12 +32,6 @@ type result struct {
 	note                string
 }
 
-func (r row) run() result {
-	res := r.measure()
-	r.print(res)
-	return res
-}
-
 func (r row) measure() result {
 	if r.parts != nil {
 		var results []result

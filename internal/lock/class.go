@@ -61,7 +61,8 @@ const (
 	LightLosses
 	Inflations
 	Deflations
-	Starvations
+	HandOffs
+	Starvations // hand-offs to a starving entrant
 	Waits
 	NanosWaited
 	numCounters

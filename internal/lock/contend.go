@@ -83,26 +83,35 @@ func (l *Lock) join(q *park.Queue, me *deadlock.Wait) {
 // It reports false if done was closed, or the entrant was chosen to break a
 // deadlock, before the lock was granted.
 func (l *Lock) enterFrom(me *deadlock.Wait, done <-chan struct{}, woken bool, since time.Duration) bool {
-	for {
-		if woken && l.spinAsSuccessor(&me.Waiter) {
-			return true
-		}
+	for !woken || me.Granted.Load() == 0 {
 		q := l.latch()
-		if me.Granted.Load() != 0 {
+		switch {
+		case me.Granted.Load() != 0:
 			q.Unlock()
 			return true
-		}
-		if !woken || me.Doomed() {
+
+		case !woken || me.Doomed():
 			me.Leave()
 			l.settle(q, 0)
 			q.Unlock()
 			return false
+
+		case !me.Spinning.Get():
+			// Handing the lock to a running goroutine costs little.
+			me.Spinning.Set(true)
+			l.settle(q, 0)
+			q.Unlock()
+			if me.Granted.Load() != 0 || l.spinForGrant(&me.Waiter) {
+				return true
+			}
+
+		default:
+			me.Spinning.Set(false)
+			me.NoteDefeat(since)
+			me.Rearm()
+			l.settle(q, 0)
+			woken = q.Park(&me.Waiter, done, nil)
 		}
-		if me.NoteDefeat(since); me.Starving.Get() {
-			l.Class().count(Starvations, 1)
-		}
-		me.Rearm()
-		l.settle(q, handOver)
-		woken = q.Park(&me.Waiter, done, nil)
 	}
+	return true
 }

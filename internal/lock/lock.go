@@ -20,8 +20,9 @@
 // # Light
 //
 // A thin lock that has gone long without a sleeper is released by a light
-// store. That store can land arbitrarily late, so nobody but the holder writes
-// a held Light word. A sleeper raises a count in the watchers array instead,
+// store. That store can land arbitrarily late, so nobody but the holder can
+// leave more than a hint in a held Light word. A sleeper raises a count in the
+// watchers array instead,
 // fences, and reads the word again; the holder stores and then reads the count.
 // One of them sees the other, and that one calls settle, which ends the mode.
 //
@@ -159,6 +160,12 @@ func (l *Lock) Release(id sys.ID, kind Kind) bool {
 		case w.Holds() > 1:
 			l.setHolds(l.holdsIn(w) - 1)
 			return true
+		case w.Is(mark.Wake) && !w.Is(mark.Inflated):
+			if l.swap(w, w&^mark.Wake) {
+				released := l.Release(id, kind)
+				sys.Pause(opening)
+				return released
+			}
 		case w.Is(mark.Wake), w.Is(mark.Light) && l.watched():
 			return l.releaseToQueue()
 		case w.Is(mark.Light):

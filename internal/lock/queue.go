@@ -53,22 +53,25 @@ func (l *Lock) settle(q *park.Queue, want intent) {
 
 		successor := entrants(q).Front()
 		serve := successor != nil && !next.Held()
-		grant := serve && (want&handOver != 0 || successor.Starving.Get() || l.Class().Fair())
+		grant := serve && (want&handOver != 0 || insists(successor) || l.Class().Fair())
 		first, others := successor, entrants(q).Len()
 		if grant {
 			next = (mark.Owned(successor.ID.Get()) | mark.Mixed).WithHolds(1)
 			first, others = successor.Next(), others-1
 		}
 
-		next = next.WithStreak(0) &^ (mark.Inflated | mark.Wake)
+		next = next.WithStreak(0) &^ (mark.Inflated | mark.Wake | mark.Waiting)
 		if others+waitSet(q).Len()+awaiters(q).Len() > 0 {
 			next = next&^mark.Light | mark.Inflated
+		}
+		if waitSet(q).Len() > 0 {
+			next |= mark.Waiting
 		}
 		if awaiters(q).Len() > 0 {
 			next |= mark.Wake
 		}
 		if first != nil {
-			if awake := first.Woken() || serve && !grant; awake && !first.Starving.Get() {
+			if awake := first.Woken() || serve && !grant; awake && !insists(first) {
 				next = next.WithStreak(mark.MaxStreak - overtakesAllowed(first))
 			} else {
 				next |= mark.Wake
@@ -86,12 +89,19 @@ func (l *Lock) settle(q *park.Queue, want intent) {
 			q.Wake(successor)
 		}
 		if grant {
+			l.Class().count(HandOffs, 1)
+			if successor.Starving.Get() {
+				l.Class().count(Starvations, 1)
+			}
 			successor.Leave()
 			successor.Granted.StoreLight(1) // From here it may be recycled.
 		}
 		return
 	}
 }
+
+// insists reports whether the next release must hand the lock to w.
+func insists(w *park.Waiter) bool { return w.Starving.Get() || w.Spinning.Get() }
 
 func (l *Lock) noteInflation(inflated bool) {
 	if !inflated {

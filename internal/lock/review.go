@@ -11,7 +11,7 @@ import (
 // acquisitions, so a lock must first go several times that long without needing
 // to. Each loss doubles the wait, unless the mode had lasted.
 const (
-	streaksToEarn = 16 // of mark.MaxStreak acquisitions each
+	streaksToEarn = 32 // of mark.MaxStreak acquisitions each
 	maxLosses     = 10
 	lasted        = 100 * time.Millisecond
 )

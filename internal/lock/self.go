@@ -1,25 +1,26 @@
 package lock
 
 import (
+	"context"
+
 	"github.com/go-synchronized/synchronized/internal/check"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
-// The plain calls, made for the calling goroutine. They are the whole of Enter,
-// Exit, Lock and Unlock in the portable build, and the slow path of the
+// The calls that are made for the calling goroutine. They are the whole of Enter,
+// Exit and the rest in the portable build, and the slow path of the
 // assembly in the tuned one. There r is the record that it stored to before its
 // check failed; otherwise r is nil.
 
-func enterSlow(l *Lock, r *record) {
-	if r == nil || !l.confirmEntry(r) {
-		l.acquireSelf(Monitor)
-	}
+func enterSlow(l *Lock, r *record) { _ = l.acquireSelf(Plain, r, Monitor) }
+func lockSlow(l *Lock, r *record)  { _ = l.acquireSelf(Plain, r, Mutex) }
+
+func enterContextSlow(l *Lock, r *record, ctx context.Context) error {
+	return l.acquireSelf(ctx, r, Monitor)
 }
 
-func lockSlow(l *Lock, r *record) {
-	if r == nil || !l.confirmEntry(r) {
-		l.acquireSelf(Mutex)
-	}
+func lockContextSlow(l *Lock, r *record, ctx context.Context) error {
+	return l.acquireSelf(ctx, r, Mutex)
 }
 
 func exitSlow(l *Lock, r *record) {
@@ -34,12 +35,14 @@ func unlockSlow(l *Lock, r *record) {
 	}
 }
 
-func (l *Lock) acquireSelf(kind Kind) {
-	if c := check.Active(); c != nil {
-		_ = l.AcquireChecked(c, Plain, sys.Self(), kind)
-	} else {
-		_ = l.Acquire(Plain, sys.Self(), kind)
+func (l *Lock) acquireSelf(ctx context.Context, r *record, kind Kind) error {
+	if r != nil && l.confirmEntry(r) {
+		return nil
 	}
+	if c := check.Active(); c != nil {
+		return l.AcquireChecked(c, ctx, sys.Self(), kind)
+	}
+	return l.Acquire(ctx, sys.Self(), kind)
 }
 
 func (l *Lock) releaseSelf(kind Kind) bool {
@@ -53,11 +56,17 @@ func (l *Lock) releaseSelf(kind Kind) bool {
 // Enter takes the lock as a monitor, for the calling goroutine.
 func (l *Lock) Enter() { enterFast(l, nil) }
 
+// EnterContext is Enter, but can fail as [Lock.Acquire] does.
+func (l *Lock) EnterContext(ctx context.Context) error { return enterContextFast(l, nil, ctx) }
+
 // Exit undoes one Enter, or panics.
 func (l *Lock) Exit() { exitFast(l, nil) }
 
 // Lock takes the lock as a mutex.
 func (l *Lock) Lock() { lockFast(l, nil) }
+
+// LockContext is Lock, but can fail as [Lock.Acquire] does.
+func (l *Lock) LockContext(ctx context.Context) error { return lockContextFast(l, nil, ctx) }
 
 // Unlock undoes Lock, or panics.
 func (l *Lock) Unlock() { unlockFast(l, nil) }

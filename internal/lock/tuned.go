@@ -3,6 +3,7 @@
 package lock
 
 import (
+	"context"
 	"sync/atomic"
 
 	"github.com/go-synchronized/synchronized/internal/mark"
@@ -16,6 +17,8 @@ func enterFast(l *Lock, r *record)
 func exitFast(l *Lock, r *record)
 func lockFast(l *Lock, r *record)
 func unlockFast(l *Lock, r *record)
+func enterContextFast(l *Lock, r *record, ctx context.Context) error
+func lockContextFast(l *Lock, r *record, ctx context.Context) error
 
 // What the assembly needs from other packages.
 //

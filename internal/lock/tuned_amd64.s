@@ -41,8 +41,10 @@ atomic: \
 	JMP   stored
 
 // COUNT stores the holds, and returns if record.stands. If not, it passes the
-// record to the slow path.
+// record to the slow path. The outermost entry and exit give it a constant, so
+// that neither waits for the other's store.
 #define COUNT(slowPath) \
+count: \
 	STORE_LIGHT(record_holds(SI), countAtomic, counted) \
 	CMPQ DX, record_favoured(SI); \
 	JNE  doubt; \
@@ -60,11 +62,16 @@ slow: \
 #define ACQUIRE(kind, slowPath) \
 	SELF; \
 	FAVOURS; \
-	MOVQ  record_holds(SI), AX; \
-	CMPQ  AX, $kind; \
-	JCC   slow; \
-	INCQ  AX; \
+	MOVQ  record_holds(SI), CX; \
+	MOVL  $1, AX; \
+	TESTQ CX, CX; \
+	JNE   nested; \
 	COUNT(slowPath); \
+nested: \
+	CMPQ  CX, $kind; \
+	JCC   slow; \
+	ADDQ  CX, AX; \
+	JMP   count; \
 thin: \
 	MOVQ  Lock_word(DI), AX; \
 	TESTB $(const_asmBiased|const_asmHolds), AX; \
@@ -88,10 +95,15 @@ enter: \
 #define RELEASE(slowPath) \
 	SELF; \
 	FAVOURS; \
-	MOVQ  record_holds(SI), AX; \
-	SUBQ  $1, AX; \
-	JCS   slow; \
+	MOVQ  record_holds(SI), CX; \
+	XORL  AX, AX; \
+	SUBQ  $1, CX; \
+	JNE   nested; \
 	COUNT(slowPath); \
+nested: \
+	JCS   slow; \
+	MOVQ  CX, AX; \
+	JMP   count; \
 thin: \
 	MOVQ  Lock_word(DI), AX; \
 	MOVQ  AX, CX; \
@@ -128,6 +140,16 @@ TEXT ·enterFast(SB), NOSPLIT, $0-16
 
 TEXT ·lockFast(SB), NOSPLIT, $0-16
 	ACQUIRE(const_Mutex, ·lockSlow)
+
+TEXT ·enterContextFast(SB), NOSPLIT, $0-48
+	MOVQ $0, ret_itable+32(FP)
+	MOVQ $0, ret_data+40(FP)
+	ACQUIRE(const_Monitor, ·enterContextSlow)
+
+TEXT ·lockContextFast(SB), NOSPLIT, $0-48
+	MOVQ $0, ret_itable+32(FP)
+	MOVQ $0, ret_data+40(FP)
+	ACQUIRE(const_Mutex, ·lockContextSlow)
 
 TEXT ·exitFast(SB), NOSPLIT, $0-16
 	RELEASE(·exitSlow)

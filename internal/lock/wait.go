@@ -77,7 +77,7 @@ func (l *Lock) Recount(id sys.ID, n int) {
 // Notify moves the longest waiter, or all of them, from the wait set to the
 // entry queue. It wakes nobody, since the caller holds the lock.
 func (l *Lock) Notify(all bool) {
-	if !l.load().Is(mark.Inflated) {
+	if !l.load().Is(mark.Waiting) {
 		return
 	}
 	q := l.latch()

@@ -1,7 +1,7 @@
 // Package mark lays out the mark word, the 64 bits that hold a lock's state.
 //
-//	63      16 15     8    7      6      5       4        3     2    0
-//	| owner   | streak | mixed | light | wake | inflated | biased | holds |
+//	63    16 15     9     8        7       6      5        4         3      2    0
+//	| owner | streak | waiting | mixed | light | wake | inflated | biased | holds |
 //
 //	state     biased inflated holds  owner
 //	unlocked  0      0        0      the last holder, or 0 before first use
@@ -33,12 +33,15 @@ const (
 	// Inflated says that the lock has queues. It is exact whenever nobody holds
 	// their latch, except that a held Light word can't be marked.
 	Inflated Word = 1 << 4
-	// Wake says that the last release must visit the queues.
+	// Wake says that the last release must visit the queues. Without Inflated
+	// it is a hint that a spinner would like an opening, and may be lost or stale.
 	Wake Word = 1 << 5
 	// Light says that the last release may be a light store.
 	Light Word = 1 << 6
 	// Mixed says that the owner has changed during this streak.
 	Mixed Word = 1 << 7
+	// Waiting says that the wait set isn't empty. It is as exact as Inflated.
+	Waiting Word = 1 << 8
 
 	// StreakMask covers the count of acquisitions since the lock's mode was last
 	// reviewed. When it is full, the next acquisition must review it first.
@@ -48,8 +51,8 @@ const (
 
 // Positions and sizes of the wide fields.
 const (
-	StreakShift = 8
-	MaxStreak   = 1<<8 - 1
+	StreakShift = 9
+	MaxStreak   = 1<<7 - 1
 	OwnerShift  = 64 - sys.IDBits
 )
 
@@ -67,6 +70,9 @@ func (w Word) Holds() int { return int(w & HoldsMask) }
 
 // Owner returns the owner field.
 func (w Word) Owner() sys.ID { return sys.ID(w >> OwnerShift) }
+
+// Streak returns the streak field.
+func (w Word) Streak() int { return int(w & StreakMask >> StreakShift) }
 
 // Due reports whether the streak is full.
 func (w Word) Due() bool { return w&StreakMask == StreakMask }
@@ -88,7 +94,7 @@ func (w Word) Entered(id sys.ID) Word {
 // String labels the bit fields.
 func (w Word) String() string {
 	bit := func(flag Word) Word { return min(w&flag, 1) }
-	return fmt.Sprintf("%#016x (owner:%d streak:%d mixed:%d light:%d wake:%d inflated:%d biased:%d holds:%d)",
-		uint64(w), w.Owner(), w&StreakMask>>StreakShift,
-		bit(Mixed), bit(Light), bit(Wake), bit(Inflated), bit(Biased), w.Holds())
+	return fmt.Sprintf("%#016x (owner:%d streak:%d waiting:%d mixed:%d light:%d wake:%d inflated:%d biased:%d holds:%d)",
+		uint64(w), w.Owner(), w.Streak(),
+		bit(Waiting), bit(Mixed), bit(Light), bit(Wake), bit(Inflated), bit(Biased), w.Holds())
 }

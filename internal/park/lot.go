@@ -28,7 +28,7 @@ type Queue struct {
 }
 
 type bucket struct {
-	latch   sys.Latch
+	latch   sys.SpinLatch
 	queues  chain.Table[Queue]
 	spare   sys.Cell[*chain.Node[Queue]] // stands in at an address with no waiters
 	current sys.Cell[*chain.Node[Queue]] // what Lock returned

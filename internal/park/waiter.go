@@ -25,6 +25,7 @@ type Waiter struct {
 type Ticket struct {
 	ID       sys.Cell[sys.ID] // on whose behalf it waits
 	Starving sys.Cell[bool]   // nobody may overtake it any more
+	Spinning sys.Cell[bool]   // it is running, and ready to be handed the lock
 	Reviews  sys.Cell[int]    // calls of NoteOvertaken
 	// Queued is nonzero once it is in line for a lock, and Granted once it has
 	// the lock. These two may be read without the latch.

@@ -40,8 +40,8 @@ func (c *core) noteEnd(id sys.ID, mode check.Mode) {
 	}
 }
 
-func (m *Mutex) lockChecked(c *check.Checker, call lock.Call) error {
-	return m.checked(c, mutexType, call.ID, check.Exclusive, func() error { return m.write(call) })
+func (m *Mutex) lockChecked(c *check.Checker, ctx context.Context) error {
+	return m.checked(c, mutexType, sys.Self(), check.Exclusive, func() error { return m.write(ctx) })
 }
 
 func (m *Mutex) rlockChecked(c *check.Checker, ctx context.Context) error {

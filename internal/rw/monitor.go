@@ -121,8 +121,13 @@ func (m *Monitor) Lock(ctx context.Context, id sys.ID) error {
 }
 
 func (m *Monitor) write(call lock.Call) error {
-	if err := m.takeTurnstile(call); err != nil || m.claim() {
-		return err
+	if !m.turnstile.Try(call.ID, call.Kind) {
+		if err := m.queueToWrite(call); err != nil {
+			return err
+		}
+	}
+	if m.claim() {
+		return nil
 	}
 	return m.drain(call, m)
 }

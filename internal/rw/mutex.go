@@ -14,6 +14,8 @@ import (
 type Mutex struct {
 	core
 	shards sys.Pointer[shards]
+	// overlaps counts, roughly, the readers that have met another since the last write.
+	overlaps sys.Uint64
 }
 
 // Describe implements [deadlock.Subject].
@@ -26,16 +28,24 @@ func (m *Mutex) call(ctx context.Context) lock.Call {
 // Lock takes the write lock. It fails only when ctx ends while it waits.
 func (m *Mutex) Lock(ctx context.Context) error {
 	if c := check.Active(); c != nil {
-		return m.lockChecked(c, m.call(ctx))
+		return m.lockChecked(c, ctx)
 	}
-	return m.write(m.call(ctx))
+	return m.write(ctx)
 }
 
-func (m *Mutex) write(call lock.Call) error {
-	if err := m.takeTurnstile(call); err != nil || m.claim() {
-		return err
+func (m *Mutex) write(ctx context.Context) error {
+	if !m.turnstile.Try(sys.Self(), lock.Mutex) {
+		if err := m.queueToWrite(m.call(ctx)); err != nil {
+			return err
+		}
 	}
-	return m.drain(call, m)
+	if m.overlaps.Load() != 0 {
+		m.overlaps.StoreLight(0)
+	}
+	if m.state.CompareAndSwap(0, writing) || m.claim() {
+		return nil
+	}
+	return m.drain(m.call(ctx), m)
 }
 
 // TryLock takes the write lock unless that means waiting.
@@ -53,15 +63,29 @@ func (m *Mutex) TryLock() bool {
 
 // Unlock gives up the write lock, and reports false if nobody has it.
 func (m *Mutex) Unlock() bool {
-	if !m.stopWriting() {
+	if !m.state.CompareAndSwap(writing, 0) && !m.stopWriting() {
 		return false
 	}
 	m.turnstile.Unlock() // This tells the checker, too.
 	return true
 }
 
+// guessable reports whether RLock and RUnlock may assume a lone reader. That
+// saves reading the state before changing it, which costs a fifth of the whole.
+func (m *Mutex) guessable() bool { return m.shards.Load() == nil && check.Active() == nil }
+
 // RLock takes a read hold. It fails only when ctx ends while it waits.
 func (m *Mutex) RLock(ctx context.Context) error {
+	if m.guessable() && m.state.CompareAndSwap(0, 1) {
+		return nil
+	}
+	return m.rlockSlow(ctx)
+}
+
+// backoff is how long a reader stands aside, in steps of sys.Pause.
+const backoff = 96
+
+func (m *Mutex) rlockSlow(ctx context.Context) error {
 	if c := check.Active(); c != nil {
 		return m.rlockChecked(c, ctx)
 	}
@@ -71,10 +95,17 @@ func (m *Mutex) RLock(ctx context.Context) error {
 			return nil
 		}
 	} else if s&(writer|fair|MaxReaders) == 0 {
-		if m.state.CompareAndSwap(s, s+1) {
+		// If the guess has just failed and the word is 0, or if it changes right
+		// now, another core is using it as fast as it can. Both get more done by
+		// taking turns.
+		busy := s == 0 && m.shards.Load() == nil
+		if s != 0 || busy {
+			m.noteOverlap()
+		}
+		if !busy && m.state.CompareAndSwap(s, s+1) {
 			return nil
 		}
-		m.noteCollision()
+		sys.Pause(backoff)
 	}
 	if m.addReader(writer | fair) {
 		return nil
@@ -87,6 +118,10 @@ func (m *Mutex) TryRLock() bool { return m.noteIf(m.addReader(writer), mutexType
 
 // RUnlock gives up a read hold, and reports false if there is none.
 func (m *Mutex) RUnlock() bool {
+	return m.guessable() && m.state.CompareAndSwap(1, 0) || m.runlockSlow()
+}
+
+func (m *Mutex) runlockSlow() bool {
 	if c := check.Active(); c != nil {
 		c.DropAnyRead(m.turnstile.Place(), sys.Self())
 	}

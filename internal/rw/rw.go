@@ -29,14 +29,10 @@ const (
 	fair     = 1 << 35 // every reader takes the turnstile
 	spread   = 1 << 36 // the shards may be open
 
-	// These count the writers that wait for the turnstile. A carry out of them
-	// does no harm: it only lets readers overtake, or miscounts collisions.
+	// The top bits count the writers that wait for the turnstile. A carry out of
+	// them would only let readers overtake.
 	queuedUnit = 1 << 37
-	queuedMask = 1<<collisionShift - queuedUnit
-
-	// The top bits count the times that readers have collided since the last write.
-	collisionShift = 56
-	collisionsMask = 0xff << collisionShift
+	queuedMask = 1<<64 - queuedUnit
 
 	writer = queuedMask | draining | writing
 )
@@ -141,12 +137,9 @@ func (c *core) readInTurn(call lock.Call) error {
 	return nil
 }
 
-// takeTurnstile takes it for a writer. While that waits, new readers must pass
-// through it too, so that they can't overtake the writer for long.
-func (c *core) takeTurnstile(call lock.Call) error {
-	if c.turnstile.Try(call.ID, call.Kind) {
-		return nil
-	}
+// queueToWrite takes the turnstile for a writer that has found it held. New
+// readers must then pass through it too, so they can't overtake for long.
+func (c *core) queueToWrite(call lock.Call) error {
 	c.state.Add(queuedUnit)
 	defer c.state.Add(-queuedUnit)
 	err := c.turnstile.Take(call)

@@ -8,7 +8,7 @@ import (
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
-// Readers that keep colliding on the state word, with no write in between, open
+// Readers that keep meeting in the state word, with no write in between, open
 // shards: counters on cache lines of their own, chosen by goroutine. A writer
 // closes them and moves their counts into the word. As in Dice and Kogan's
 // BRAVO, only a lock that is mostly read pays for this; but the shards are the
@@ -29,7 +29,7 @@ type shard struct {
 const (
 	closed       = 1 << 63
 	maxPerShard  = 1 << 10 // further readers are counted in the word
-	toSpread     = 64      // collisions
+	toSpread     = 64      // overlaps
 	minShardBits = 5
 )
 
@@ -82,23 +82,20 @@ func (s *shard) leave() bool {
 	return false
 }
 
-func (m *Mutex) noteCollision() {
-	s := m.state.Load()
-	if s&(writer|spread) != 0 {
-		return
+func (m *Mutex) noteOverlap() {
+	if n := m.overlaps.Load(); n < toSpread {
+		m.overlaps.StoreLight(n + 1)
+	} else {
+		m.overlaps.StoreLight(0)
+		m.openShards()
 	}
-	if s>>collisionShift < toSpread {
-		m.state.CompareAndSwap(s, s+1<<collisionShift)
-		return
-	}
-	m.openShards()
 }
 
 func (m *Mutex) openShards() {
 	q := m.latch()
 	defer q.Unlock()
 	s := m.state.Load()
-	if s&(writer|spread|fair) != 0 || !m.state.CompareAndSwap(s, s&^collisionsMask|spread) {
+	if s&(writer|spread|fair) != 0 || !m.state.CompareAndSwap(s, s|spread) {
 		return
 	}
 	own := m.ownShards()

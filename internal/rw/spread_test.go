@@ -10,15 +10,15 @@ import (
 	"github.com/go-synchronized/synchronized/internal/locktest"
 )
 
-// Readers collide only on several cores, and by luck, so these tests say that
+// Readers overlap only on several cores, and by luck, so these tests say that
 // they have.
 
 func spreadOut(t *testing.T, m *Mutex) *Mutex {
 	for range toSpread + 1 {
-		m.noteCollision()
+		m.noteOverlap()
 	}
 	if m.state.Load()&spread == 0 {
-		t.Fatal("collisions didn't open the shards")
+		t.Fatal("overlaps didn't open the shards")
 	}
 	return m
 }

@@ -70,8 +70,9 @@ func (l *Latch) Unlock() {
 // A SpinLatch is a Latch whose Unlock waits in the store buffer.
 type SpinLatch struct{ held explore.Word }
 
-func (l *SpinLatch) Lock()   { l.held.Await(off, on, nil) }
-func (l *SpinLatch) Unlock() { l.held.StorePlain(off) }
+func (l *SpinLatch) Lock()         { l.held.Await(off, on, nil) }
+func (l *SpinLatch) TryLock() bool { return swap(&l.held, off, on) }
+func (l *SpinLatch) Unlock()       { l.held.StorePlain(off) }
 
 // A Parker blocks one task, and checks the rules that the real one relies on.
 type Parker struct {

@@ -14,8 +14,8 @@ import (
 // lock, so the field is trusted only once it has agreed with runtime.Stack.
 var fastID, idOffset = checkIdentity()
 
-// Self returns the ID of the calling goroutine.
-func Self() ID {
+// selfSlow is Self without assembly of our own.
+func selfSlow() ID {
 	if fastID {
 		return ID(goid.Get())
 	}

@@ -38,6 +38,14 @@ func (l *SpinLatch) Lock() {
 	}
 }
 
+// TryLock takes the latch if it is free, and reports whether it did.
+func (l *SpinLatch) TryLock() bool {
+	hide()
+	ok := atomic.CompareAndSwapUint32(&l.held, 0, 1)
+	show()
+	return ok
+}
+
 func (l *SpinLatch) lockSlow() {
 	hide()
 	for steps := 4; atomic.LoadUint32(&l.held) != 0 || !atomic.CompareAndSwapUint32(&l.held, 0, 1); {

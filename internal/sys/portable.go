@@ -9,6 +9,9 @@ func registerMembarrier() bool { return false }
 func membarrier() bool         { return false }
 func wordOfG(uintptr) ID       { return 0 }
 
+// Self returns the ID of the calling goroutine.
+func Self() ID { return selfSlow() }
+
 // Pause idles the core for n short steps, of some tens of nanoseconds each.
 //
 //go:noinline

@@ -28,5 +28,8 @@ func membarrier() bool {
 // wordOfG returns the word at offset in the runtime's record of the caller.
 func wordOfG(offset uintptr) ID
 
+// Self returns the ID of the calling goroutine.
+func Self() ID
+
 // Pause idles the core for n short steps, of some tens of nanoseconds each.
 func Pause(n int)

@@ -9,6 +9,17 @@ TEXT ·wordOfG(SB), NOSPLIT, $0-16
 	MOVQ AX, ret+8(FP)
 	RET
 
+TEXT ·Self(SB), NOSPLIT, $0-8
+	MOVQ  ·idOffset(SB), AX
+	TESTQ AX, AX
+	JEQ   slow
+	MOVQ  (TLS), CX
+	MOVQ  (CX)(AX*1), AX
+	MOVQ  AX, ret+0(FP)
+	RET
+slow:
+	JMP   ·selfSlow(SB)
+
 TEXT ·Pause(SB), NOSPLIT, $0-8
 	MOVQ n+0(FP), AX
 again:

@@ -23,9 +23,7 @@ func (t *Table[K]) enterChecked(c *check.Checker, ctx context.Context, hash uint
 	if holds, _, _ := t.Held(hash, key, id, false); holds == 0 {
 		c.Want(ref, id, check.Exclusive)
 	}
-	s := t.stripe(hash)
-	s.latch.Lock()
-	if err := t.enterSlow(ctx, s, hash, key, id, kind); err != nil {
+	if err := t.enterUnlatched(ctx, hash, key, id, kind); err != nil {
 		return err
 	}
 	c.Got(ref, id, check.Exclusive)

@@ -93,15 +93,20 @@ func (s *stripe[K]) find(hash uint64, key K) *chain.Node[record[K]] {
 	return n
 }
 
-// Enter takes key's monitor for id. It fails only when ctx ends while it waits.
+// Enter takes key's monitor for id. It fails only as [lock.Lock.Acquire] does.
+//
+// It makes no call that it has to come back from. That way it saves nothing on
+// the stack, which the atomic operation would have to wait for.
 func (t *Table[K]) Enter(ctx context.Context, hash uint64, key K, id sys.ID, kind lock.Kind) error {
 	if c := check.Active(); c != nil {
 		return t.enterChecked(c, ctx, hash, key, id, kind)
 	}
 	s := t.stripe(hash)
-	s.latch.Lock()
+	if !s.latch.TryLock() {
+		return t.enterUnlatched(ctx, hash, key, id, kind)
+	}
 	if s.holds.Get() != 0 || s.records.Len() != 0 {
-		return t.enterSlow(ctx, s, hash, key, id, kind)
+		return t.enterLatched(ctx, hash, key, id, kind)
 	}
 	s.fillSlot(hash, key, id)
 	s.latch.Unlock()
@@ -109,8 +114,14 @@ func (t *Table[K]) Enter(ctx context.Context, hash uint64, key K, id sys.ID, kin
 	return nil
 }
 
-// enterSlow is called with s latched.
-func (t *Table[K]) enterSlow(ctx context.Context, s *stripe[K], hash uint64, key K, id sys.ID, kind lock.Kind) (err error) {
+//go:noinline
+func (t *Table[K]) enterUnlatched(ctx context.Context, hash uint64, key K, id sys.ID, kind lock.Kind) error {
+	t.stripe(hash).latch.Lock()
+	return t.enterLatched(ctx, hash, key, id, kind)
+}
+
+func (t *Table[K]) enterLatched(ctx context.Context, hash uint64, key K, id sys.ID, kind lock.Kind) (err error) {
+	s := t.stripe(hash)
 	if n := t.enterOrPin(s, hash, key, id, kind); n != nil {
 		t.enterPinned(s, n, func(l *lock.Lock) bool {
 			err = l.Take(lock.Call{Ctx: ctx, ID: id, Kind: kind, Subject: &n.Value, Strict: true})
