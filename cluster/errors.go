@@ -1,0 +1,52 @@
+package cluster
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/go-synchronized/synchronized"
+)
+
+// A call whose context ends before it has the lock returns an error that matches
+// ctx.Err(), and neither ErrLost nor ErrBusy.
+var (
+	// ErrLost means that the lease ended while the call held its key, or stood
+	// in the key's queue in etcd. If the section had started, another may have
+	// overlapped it.
+	ErrLost = errors.New("cluster: lock lost")
+
+	// ErrBusy means that TryDo found the key held or waited for.
+	ErrBusy = errors.New("cluster: lock busy")
+
+	// ErrUnreachable means that etcd didn't answer. From Do, TryDo and DoAll it
+	// means that the section didn't run. If the call's context ended meanwhile,
+	// the error matches ctx.Err() too.
+	ErrUnreachable = errors.New("cluster: etcd unreachable")
+)
+
+// The ways in which a lease ends.
+var (
+	errUnconfirmed = fmt.Errorf("%w: etcd didn't confirm the lease in time", ErrLost)
+	errRevoked     = fmt.Errorf("%w: the lease expired or was revoked", ErrLost)
+	errDeleted     = fmt.Errorf("%w: its entry is gone from etcd", ErrLost)
+	errShutDown    = fmt.Errorf("%w: the Locks or its etcd client was closed", ErrLost)
+)
+
+var (
+	errNilContext = errors.New("cluster: nil Context; pass context.Background() to wait without limit")
+	errClosed     = errors.New("cluster: the Locks or its etcd client is closed")
+
+	errNotHeld = fmt.Errorf("cluster: %w: the Hold's section has ended or is in Wait; use a Hold only inside the function that received it",
+		synchronized.ErrNotOwner)
+)
+
+// unanswered is the error of a call whose context ended while etcd was silent.
+func unanswered(ctxErr error) error {
+	return fmt.Errorf("%w: %w", ErrUnreachable, ctxErr)
+}
+
+// An earlyLoss is a loss of the lease that cost the call nothing, since it had
+// no place in etcd yet. The call starts again on a new lease.
+type earlyLoss struct{ error }
+
+func (e earlyLoss) Unwrap() error { return e.error }

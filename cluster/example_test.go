@@ -1,0 +1,67 @@
+package cluster_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+
+	"github.com/go-synchronized/synchronized/cluster"
+	clientv3 "go.etcd.io/etcd/client/v3"
+)
+
+func ExampleLocks() {
+	client, err := clientv3.New(clientv3.Config{Endpoints: endpoints})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer client.Close()
+	locks, err := cluster.New(client, cluster.Options{Prefix: "/billing/locks"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer locks.Close()
+
+	audit := func(context.Context, *cluster.Hold) error { return nil }
+	err = locks.Do(context.Background(), "account/42", func(ctx context.Context, h *cluster.Hold) error {
+		fmt.Println("with the section's context:", locks.TryDo(ctx, "account/42", audit))
+		fmt.Println("with another:", locks.TryDo(context.Background(), "account/42", audit))
+		return nil
+	})
+	if errors.Is(err, cluster.ErrLost) {
+		fmt.Println("another process may have been inside too")
+	}
+	// Output:
+	// with the section's context: <nil>
+	// with another: cluster: lock busy
+}
+
+func ExampleHold_Wait() {
+	locks, err := cluster.New(admin, cluster.Options{Prefix: "/jobs/locks"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer locks.Close()
+
+	var job string // between processes, this would be in a database
+	produced := make(chan error)
+	go func() {
+		produced <- locks.Do(context.Background(), "jobs", func(ctx context.Context, h *cluster.Hold) error {
+			job = "send the invoices"
+			return h.Notify(ctx)
+		})
+	}()
+	err = locks.Do(context.Background(), "jobs", func(ctx context.Context, h *cluster.Hold) error {
+		for job == "" {
+			if err := h.Wait(ctx); err != nil {
+				return err
+			}
+		}
+		fmt.Println(job)
+		return nil
+	})
+	if err := errors.Join(err, <-produced); err != nil {
+		log.Fatal(err)
+	}
+	// Output: send the invoices
+}

@@ -1,0 +1,94 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+)
+
+// A Hold is a section's hold on its key, or on the keys of a [Locks.DoAll].
+// After the section has ended, or while it is in Wait, the methods that return
+// an error return one that matches [synchronized.ErrNotOwner].
+type Hold struct{ section *section }
+
+// Token returns the fencing token. Pass it with every write, to a store that
+// refuses a token lower than the highest it has seen for the key.
+//
+// A key's token never falls. It rises whenever the key moves to another process
+// or lease, and may stay the same from one section to the next within a process.
+// It changes during Wait, so read it afresh for each write.
+func (h *Hold) Token() int64 { return h.section.currentToken() }
+
+// Wait gives up every hold that the section's owner has on the key, sleeps until
+// it is notified from any process, and takes the holds back. Another caller may
+// get the key first, so call Wait in a loop that checks what it waits for.
+//
+// If ctx or the section's context ends before a notification, Wait returns that
+// context's error and has used up no notification. It still takes the key back
+// first, so it can outlast ctx by as long as others keep the key. Only when it
+// returns [ErrLost] is the key not held.
+//
+// Other goroutines that use the section's context lose the key with it.
+func (h *Hold) Wait(ctx context.Context) error {
+	s := h.section
+	if err := h.pin(ctx); err != nil {
+		return err
+	}
+	defer s.release()
+	if len(s.monitors) != 1 {
+		return fmt.Errorf("cluster: Wait on a Hold of %d keys; re-enter one of them with Do, and wait on that section's Hold", len(s.monitors))
+	}
+	if err := s.Context.Err(); err != nil {
+		return cmp.Or(s.lease.err(), err)
+	}
+	either, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s, cancel)()
+	if notified, err := s.monitors[0].wait(either); notified || err != nil {
+		return err
+	}
+	return cmp.Or(ctx.Err(), s.Context.Err())
+}
+
+// Notify wakes the caller that has been in [Hold.Wait] on the key longest, in
+// any process, if there is one. It resumes after the key has been released. With
+// several keys, Notify does so for each.
+//
+// If ctx is done already, Notify does nothing and returns ctx.Err(); to announce
+// a change regardless, pass [context.WithoutCancel] of it. After [ErrUnreachable]
+// or [ErrLost], the notification may or may not have been given.
+func (h *Hold) Notify(ctx context.Context) error { return h.notify(ctx, false) }
+
+// NotifyAll is [Hold.Notify] for every waiter.
+func (h *Hold) NotifyAll(ctx context.Context) error { return h.notify(ctx, true) }
+
+func (h *Hold) notify(ctx context.Context, all bool) error {
+	if err := h.pin(ctx); err != nil {
+		return err
+	}
+	defer h.section.release()
+	for _, m := range h.section.monitors {
+		if err := m.notify(ctx, all); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// pin checks that a call may go ahead, and keeps the keys held through it even if
+// the section ends on another goroutine. The caller must release the section.
+func (h *Hold) pin(ctx context.Context) error {
+	s := h.section
+	if ctx == nil {
+		return errNilContext
+	}
+	if !s.pin() {
+		return errNotHeld
+	}
+	ctxErr := ctx.Err() // first, in case it is the lease's end that ends it
+	err := cmp.Or(s.lease.err(), ctxErr)
+	if err != nil {
+		s.release()
+	}
+	return err
+}

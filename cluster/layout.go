@@ -1,0 +1,61 @@
+package cluster
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+)
+
+const (
+	defaultPrefix = "synchronized"
+	maxKeyLen     = 1024 // bytes, of a key and of a prefix
+)
+
+// A layout names the keys in etcd under one prefix. They are a stored format:
+// processes that name them differently don't exclude each other.
+//
+//	PREFIX/layout                      absent while version 1 is in force
+//	PREFIX/v1/queue/KEY/LEASE-SERIAL   an entry
+//	PREFIX/v1/wait/KEY/LEASE-SERIAL    a waiter
+type layout struct{ prefix string }
+
+func newLayout(prefix string) (layout, error) {
+	switch {
+	case prefix == "":
+		prefix = defaultPrefix
+	case len(prefix) > maxKeyLen:
+		return layout{}, fmt.Errorf("cluster: Prefix is %d bytes long; the limit is %d", len(prefix), maxKeyLen)
+	case prefix != strings.TrimSpace(prefix):
+		return layout{}, fmt.Errorf("cluster: Prefix %q starts or ends with white space, so it would not exclude processes that have none", prefix)
+	}
+	return layout{strings.TrimRight(prefix, "/")}, nil
+}
+
+// gate is the key by which a later layout shuts this one out.
+func (y layout) gate() string { return y.prefix + "/layout" }
+
+func (y layout) queue(key string) string { return y.prefix + "/v1/queue/" + escape(key) + "/" }
+
+func (y layout) waitSet(key string) string { return y.prefix + "/v1/wait/" + escape(key) + "/" }
+
+func memberName(dir string, id clientv3.LeaseID, serial uint64) string {
+	return fmt.Sprintf("%s%016x-%016x", dir, uint64(id), serial)
+}
+
+// escape writes every byte but RFC 3986's unreserved ones as %XX.
+func escape(key string) string {
+	return strings.ReplaceAll(url.QueryEscape(key), "+", "%20")
+}
+
+func checkKey(key string) error {
+	switch {
+	case key == "":
+		return errors.New("cluster: empty key")
+	case len(key) > maxKeyLen:
+		return fmt.Errorf("cluster: key %.20q... is too long: %d bytes, and the limit is %d; lock by a hash of it", key, len(key), maxKeyLen)
+	}
+	return nil
+}

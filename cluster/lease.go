@@ -1,0 +1,145 @@
+package cluster
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+)
+
+// A lease is our view of a lease in etcd. It ends before etcd's does, because its
+// deadline counts from before the last confirmed request was sent and leaves a
+// margin. Once ended it stays so, whatever etcd says later.
+type lease struct {
+	config // once granted, ttl is what etcd gave
+	id     clientv3.LeaseID
+	names  names
+
+	ctx     context.Context // its cause is why the lease ended
+	end     context.CancelCauseFunc
+	asked   time.Time     // when it was first asked for
+	granted chan struct{} // closed once id and ttl are set
+
+	revokeErr error // set before run returns
+
+	mu       sync.Mutex
+	deadline time.Time   // zero until granted
+	expiry   *time.Timer // fires at deadline
+	users    int
+	vacated  chan struct{} // closed when the last user leaves an ended lease
+}
+
+// newLease returns a lease that its caller has joined.
+func newLease(c config) *lease {
+	s := &lease{
+		config:  c,
+		asked:   time.Now(),
+		granted: make(chan struct{}),
+		users:   1,
+		names:   names{claimed: make(map[string]bool)},
+	}
+	// A member that is cut off from the rest then fails requests at once.
+	s.ctx, s.end = context.WithCancelCause(clientv3.WithRequireLeader(context.Background()))
+	return s
+}
+
+// margin is how long before etcd's deadline ours is. It allows for clocks that
+// run at different rates, and gives cancelled sections time to stop.
+func (s *lease) margin() time.Duration { return s.ttl / 5 }
+
+// err returns why the lease has ended, or nil. It reads the clock, since a
+// process that resumes from a pause may run before its timers do.
+func (s *lease) err() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.errLocked()
+}
+
+func (s *lease) errLocked() error {
+	if !s.deadline.IsZero() && time.Until(s.deadline) <= 0 {
+		s.end(errUnconfirmed)
+	}
+	return context.Cause(s.ctx)
+}
+
+// lose ends the lease, and returns why it has ended: cause, or an earlier one.
+func (s *lease) lose(cause error) error {
+	s.end(cause)
+	return context.Cause(s.ctx)
+}
+
+// extend records that etcd granted or renewed the lease at some time after sent.
+func (s *lease) extend(sent time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.errLocked() != nil {
+		return
+	}
+	s.deadline = sent.Add(s.ttl - s.margin())
+	if s.expiry != nil {
+		s.expiry.Stop()
+	}
+	s.expiry = time.AfterFunc(time.Until(s.deadline), func() { _ = s.err() })
+}
+
+// join keeps the lease from being revoked until leave, unless it has ended.
+func (s *lease) join() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.errLocked() != nil {
+		return false
+	}
+	s.users++
+	return true
+}
+
+func (s *lease) leave() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.users--; s.users == 0 && s.vacated != nil {
+		close(s.vacated)
+	}
+}
+
+// awaitGrant waits until the lease can be used.
+func (s *lease) awaitGrant(ctx context.Context) error {
+	select {
+	case <-s.granted:
+		return nil
+	case <-s.ctx.Done():
+		return s.err()
+	case <-ctx.Done():
+	}
+	// Tell a short deadline from a silent etcd.
+	select {
+	case <-s.granted:
+	case <-s.ctx.Done():
+	case <-time.After(time.Until(s.asked.Add(s.grace))):
+	}
+	select {
+	case <-s.granted:
+		return ctx.Err()
+	default:
+		return unanswered(ctx.Err())
+	}
+}
+
+// awaitVacancy waits until an ended lease has no users, or is due to expire.
+func (s *lease) awaitVacancy() {
+	s.mu.Lock()
+	if s.expiry != nil {
+		s.expiry.Stop()
+	}
+	if s.users == 0 {
+		s.mu.Unlock()
+		return
+	}
+	vacated, due := make(chan struct{}), s.deadline.Add(s.margin())
+	s.vacated = vacated
+	s.mu.Unlock()
+	select {
+	case <-vacated:
+	case <-time.After(time.Until(due)):
+	}
+}

@@ -1,0 +1,56 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+)
+
+// A member is one of our keys in a queue or a wait set, under a claimed name.
+type member struct {
+	lease   *lease
+	name    string
+	created int64 // its create revision; 0 if it isn't known to exist
+}
+
+func (s *lease) newMember(dir string) member {
+	return member{lease: s, name: s.names.claim(dir, s.id)}
+}
+
+// stands is true in etcd while m exists, and not for a later key of its name.
+func (m member) stands() clientv3.Cmp {
+	return clientv3.Compare(clientv3.CreateRevision(m.name), "=", m.created)
+}
+
+func (m member) put(value string) clientv3.Op {
+	return clientv3.OpPut(m.name, value, clientv3.WithLease(m.lease.id))
+}
+
+// discard deletes m and gives up its name. If ctx ends first, the deletion goes
+// on in the background.
+func (m member) discard(ctx context.Context) (deleted, repeated bool, err error) {
+	s := m.lease
+	deleted, repeated, err = m.delete(ctx)
+	if err != nil || m.created == 0 {
+		s.names.retireAll()
+	}
+	s.names.disclaim(m.name)
+	if err != nil && s.err() == nil {
+		go m.delete(s.ctx)
+	}
+	return deleted, repeated, err
+}
+
+// delete ends the lease if etcd refuses, as the only other way to be rid of m.
+func (m member) delete(ctx context.Context) (deleted, repeated bool, err error) {
+	t := txn{then: []clientv3.Op{clientv3.OpDelete(m.name)}}
+	if m.created != 0 {
+		t.when = []clientv3.Cmp{m.stands()}
+	}
+	resp, repeated, err := m.lease.commit(ctx, t)
+	if isRefusal(err) {
+		m.lease.end(fmt.Errorf("%w: releasing %q: %v", ErrLost, m.name, err))
+	}
+	return err == nil && resp.Succeeded, repeated, err
+}

@@ -1,0 +1,79 @@
+package cluster
+
+import (
+	"context"
+	"sync"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+)
+
+// names hands out the names of a lease's keys in etcd.
+//
+// It uses them again and again, because etcd keeps every deleted name in its
+// index until the next compaction, and each read of a queue walks past them all.
+// But a name is retired for good once a delete that may yet arrive could hit what
+// it stands for next.
+type names struct {
+	mu      sync.Mutex
+	claimed map[string]bool // those that somebody answers for
+	floor   uint64          // lower serials are retired
+	ceiling uint64          // this one and higher have never been used
+}
+
+// claim returns a name in dir, which is the caller's until disclaim.
+func (n *names) claim(dir string, id clientv3.LeaseID) string {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for serial := n.floor; ; serial++ {
+		if name := memberName(dir, id, serial); !n.claimed[name] {
+			n.claimed[name] = true
+			n.ceiling = max(n.ceiling, serial+1)
+			return name
+		}
+	}
+}
+
+// claimStray claims name unless somebody has.
+func (n *names) claimStray(name string) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	stray := !n.claimed[name]
+	n.claimed[name] = true
+	return stray
+}
+
+func (n *names) disclaim(name string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	delete(n.claimed, name)
+}
+
+// retireAll keeps claim from returning any name that it has returned before.
+func (n *names) retireAll() {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.floor = n.ceiling
+}
+
+// sweep deletes the lease's keys that nobody claims, which would otherwise block
+// their queues for as long as the lease lives. What it misses, the next one gets.
+func (s *lease) sweep() {
+	ctx, cancel := context.WithTimeout(s.ctx, s.patience())
+	defer cancel()
+	attached, err := s.client.TimeToLive(ctx, s.id, clientv3.WithAttachedKeys())
+	if err != nil {
+		return
+	}
+	for _, key := range attached.Keys {
+		name := string(key)
+		if !s.names.claimStray(name) {
+			continue
+		}
+		// Most have just been released, and their names are still good.
+		if resp, err := s.client.Get(ctx, name, clientv3.WithCountOnly()); err == nil && resp.Count > 0 {
+			s.names.retireAll()
+			_, _ = s.client.Delete(ctx, name)
+		}
+		s.names.disclaim(name)
+	}
+}

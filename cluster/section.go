@@ -1,0 +1,210 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// A section is one call of Do, and the context that its function receives.
+type section struct {
+	context.Context
+	cancel context.CancelCauseFunc
+	unlink func() bool // stops the lease's end from cancelling it
+
+	caller   context.Context
+	locks    *Locks
+	lease    *lease
+	outer    *section // the innermost one of locks that caller derives from
+	monitors []*monitor
+
+	mu    sync.Mutex
+	ended bool
+	token int64 // the last one seen
+}
+
+// sectionOf is the context key for the innermost section of a Locks.
+type sectionOf struct{ locks *Locks }
+
+func (s *section) Value(key any) any {
+	if key == (sectionOf{s.locks}) {
+		return s
+	}
+	return s.Context.Value(key)
+}
+
+// Err doesn't rely on timers having run, so it is right straight after a pause.
+func (s *section) Err() error {
+	if err := s.lease.err(); err != nil {
+		s.cancel(err)
+	}
+	return s.Context.Err()
+}
+
+// begin returns a section that holds keys, which are in order.
+func (l *Locks) begin(ctx context.Context, keys []string, mode mode) (*section, error) {
+	outer, _ := ctx.Value(sectionOf{l}).(*section)
+	if err := outer.lost(keys); err != nil {
+		return nil, err
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	lease, err := l.join()
+	if err != nil {
+		return nil, err
+	}
+	if err := lease.awaitGrant(ctx); err != nil {
+		lease.leave()
+		if errors.Is(err, ErrLost) {
+			err = earlyLoss{err}
+		}
+		return nil, err
+	}
+
+	s := &section{caller: ctx, locks: l, lease: lease, outer: outer}
+	s.Context, s.cancel = context.WithCancelCause(ctx)
+	s.unlink = context.AfterFunc(lease.ctx, func() { s.cancel(lease.err()) })
+	if err := s.take(keys, mode); err != nil {
+		_ = s.end()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *section) take(keys []string, mode mode) error {
+	for _, key := range keys {
+		m := s.outer.reenter(key)
+		if m == nil {
+			var err error
+			if m, err = enter(s, s.lease, &s.locks.lines, key, mode); err != nil {
+				return err
+			}
+		} else if m.lease != s.lease {
+			// One of the two has ended, so their tokens mustn't be mixed.
+			m.release(m.lease.ctx)
+			return cmp.Or(m.lease.err(), s.lease.err())
+		}
+		s.monitors = append(s.monitors, m)
+	}
+	if err := s.lease.err(); err != nil {
+		return err
+	}
+	return s.caller.Err()
+}
+
+// find returns the section's monitor for key, if it has one and hasn't ended.
+// The caller holds s.mu.
+func (s *section) find(key string) *monitor {
+	i, ok := slices.BinarySearchFunc(s.monitors, key, func(m *monitor, key string) int { return strings.Compare(m.key, key) })
+	if !ok || s.ended {
+		return nil
+	}
+	return s.monitors[i]
+}
+
+// reenter adds a hold on key if s, or a section around it, has one.
+func (s *section) reenter(key string) *monitor {
+	for ; s != nil; s = s.outer {
+		s.mu.Lock()
+		m := s.find(key)
+		ok := m != nil && m.retain()
+		s.mu.Unlock()
+		if ok {
+			return m
+		}
+	}
+	return nil
+}
+
+// lost returns an error if s, or a section around it, has lost one of keys.
+func (s *section) lost(keys []string) error {
+	for ; s != nil; s = s.outer {
+		if err := s.lease.err(); err != nil {
+			s.mu.Lock()
+			had := slices.ContainsFunc(keys, func(key string) bool { return s.find(key) != nil })
+			s.mu.Unlock()
+			if had {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *section) run(f func(context.Context, *Hold) error) (err error) {
+	defer func() {
+		switch lost := s.end(); {
+		case lost == nil || errors.Is(err, ErrLost):
+		case err == nil || err == context.Canceled:
+			err = lost
+		case errors.Is(err, context.Canceled):
+			// The loss is why f was cancelled, so it isn't a cancellation.
+			err = fmt.Errorf("%w; the section returned: %v", lost, err)
+		default:
+			err = fmt.Errorf("%w; the section returned: %w", lost, err)
+		}
+	}()
+	return f(s, &Hold{s})
+}
+
+// end releases the section's holds, and returns an error if they had been lost.
+func (s *section) end() error {
+	defer s.lease.leave()
+	lost := s.lease.err()
+	s.currentToken()
+	s.mu.Lock()
+	s.ended = true
+	s.mu.Unlock()
+	s.unlink()
+	s.cancel(lost)
+	s.release()
+	// These two may have come about at any time before the release found them
+	// out. Any other end that comes after the section takes nothing from it.
+	if err := s.lease.err(); err == errRevoked || err == errDeleted {
+		return err
+	}
+	return lost
+}
+
+// pin adds a hold on each of the section's keys. If it succeeds, the caller
+// must call release.
+func (s *section) pin() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ended {
+		return false
+	}
+	for _, m := range s.monitors {
+		m.pin()
+	}
+	return true
+}
+
+func (s *section) release() {
+	lagging, cancel := s.lease.following(s.caller, s.lease.grace)
+	defer cancel()
+	for _, m := range slices.Backward(s.monitors) {
+		m.release(lagging)
+	}
+}
+
+// currentToken returns the highest of the keys' tokens, and raises the others to
+// it so that none seems to fall later.
+func (s *section) currentToken() int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.ended {
+		for _, m := range s.monitors {
+			s.token = m.raise(s.token)
+		}
+		for _, m := range s.monitors {
+			m.raise(s.token)
+		}
+	}
+	return s.token
+}
