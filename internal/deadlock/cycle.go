@@ -262,11 +262,15 @@ func (w *Wait) suspect(first Link) {
 		return
 	}
 	w.timer = time.AfterFunc(stallAfter(), func() {
-		judge.Lock()
-		fresh := c.stands() && c.claimReport()
-		judge.Unlock()
-		if fresh {
-			c.report()
+		if r := c.outlasted(); r != nil {
+			r.Deliver()
 		}
 	})
+}
+
+// claimIfStanding is claimReport for a cycle that may have dissolved.
+func (c *Cycle) claimIfStanding() bool {
+	judge.Lock()
+	defer judge.Unlock()
+	return c.stands() && c.claimReport()
 }

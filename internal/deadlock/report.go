@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-synchronized/synchronized/internal/check"
 	"github.com/go-synchronized/synchronized/internal/names"
@@ -28,17 +29,50 @@ func (c *Cycle) fail() error {
 	if sys.Exploring {
 		return ErrDeadlock
 	}
-	r := c.explain()
+	r := c.explain(stack.All())
 	err := &diagnosis{strings.TrimSpace(r.String())}
 	r.Deliver()
 	return err
 }
 
 // report tells of a cycle that has no victim. It has a goroutine to itself.
-func (c *Cycle) report() { c.explain().Deliver() }
+func (c *Cycle) report() { c.explain(stack.All()).Deliver() }
 
-func (c *Cycle) explain() *report.Report {
-	return &report.Report{Kind: report.Deadlock, Cause: c.cause(), Parties: c.parties(stack.All())}
+func (c *Cycle) explain(stacks stack.Snapshot) *report.Report {
+	return &report.Report{Kind: report.Deadlock, Cause: c.cause(), Parties: c.parties(stacks)}
+}
+
+var outlasting sync.Mutex
+
+// outlasted returns the report on a cycle that was found a stall time ago, or
+// nil if it has dissolved or has had one. The report speaks for all the cycles
+// at the same lines, so that they don't stop the world once each.
+func (c *Cycle) outlasted() *report.Report {
+	outlasting.Lock()
+	defer outlasting.Unlock()
+	if !c.claimIfStanding() {
+		return nil
+	}
+	stacks := stack.All()
+	r, at, alike := c.explain(stacks), c.lines(stacks), 0
+	for _, other := range takeCensus(check.Active()).cycles() {
+		if slices.Equal(other.lines(stacks), at) && other.claimIfStanding() {
+			alike++
+		}
+	}
+	if alike > 0 {
+		r.Cause += fmt.Sprintf("\nThe same lines have made %s.", report.Count(alike, "more cycle"))
+	}
+	return r
+}
+
+// lines says where c's calls are, whichever comes first.
+func (c *Cycle) lines(stacks stack.Snapshot) (at []string) {
+	for _, l := range c.Links {
+		at = append(at, lines(stacks.Of(l.Goroutine.Number()).Frames))
+	}
+	slices.Sort(at)
+	return at
 }
 
 func (c *Cycle) certain() bool {

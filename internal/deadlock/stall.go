@@ -13,6 +13,7 @@ import (
 	"github.com/go-synchronized/synchronized/internal/check"
 	"github.com/go-synchronized/synchronized/internal/park"
 	"github.com/go-synchronized/synchronized/internal/report"
+	"github.com/go-synchronized/synchronized/internal/stack"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
@@ -216,7 +217,7 @@ func (v view) stallReport(locks []*sighting) *report.Report {
 		locks[0].name, andOthers(len(locks)))
 	switch {
 	case len(causes) > 0:
-		r.Cause += blame(r.Parties[0])
+		r.Cause += culprit(r.Parties[0])
 	case len(between) > 0:
 		r.Cause += "Every known holder is itself waiting for a lock."
 	default:
@@ -225,13 +226,19 @@ func (v view) stallReport(locks []*sighting) *report.Report {
 	return r
 }
 
-func blame(holder report.Party) string {
+func culprit(holder report.Party) string {
 	held := "The way is blocked by " + holder.Who()
 	switch {
 	case holder.State == report.Ended:
 		return held + ", which ended without unlocking."
-	case len(holder.Stack) > 0:
-		return fmt.Sprintf("%s, now in [%s] at %s:%d.", held, holder.State, holder.Stack[0].File, holder.Stack[0].Line)
+	case len(holder.Stack) == 0:
+		return held + "."
 	}
-	return held + "."
+	// A line in the function that took the lock says more than one in package net.
+	at := holder.Stack[0]
+	if len(holder.HeldAt) > 0 {
+		taker := func(f stack.Frame) bool { return f.Function == holder.HeldAt[0].Function }
+		at = holder.Stack[max(slices.IndexFunc(holder.Stack, taker), 0)]
+	}
+	return fmt.Sprintf("%s, now in [%s] at %s:%d.", held, holder.State, at.File, at.Line)
 }

@@ -18,6 +18,7 @@ import (
 type census struct {
 	locks   map[uint64]*sighting // by place
 	entrant map[sys.ID]Link      // by goroutine, and by owner
+	holders map[sys.ID]bool      // by goroutine or owner
 }
 
 // A sighting is one lock in a census.
@@ -28,7 +29,7 @@ type sighting struct {
 }
 
 func takeCensus(checker *check.Checker) census {
-	c := census{map[uint64]*sighting{}, map[sys.ID]Link{}}
+	c := census{map[uint64]*sighting{}, map[sys.ID]Link{}, map[sys.ID]bool{}}
 	var holds []check.Hold
 	if checker != nil {
 		holds = checker.Holds(0)
@@ -51,6 +52,9 @@ func takeCensus(checker *check.Checker) census {
 	for _, s := range c.locks {
 		s.askLock()
 		slices.SortFunc(s.holds, func(a, b check.Hold) int { return cmp.Compare(a.ID, b.ID) })
+		for _, h := range s.holds {
+			c.holders[h.ID.Principal()] = true
+		}
 	}
 	return c
 }
@@ -117,6 +121,7 @@ type view struct {
 	// steady has the holds that were also there before the stacks were taken.
 	// Only of those can a missing stack mean that the holder has ended.
 	steady map[holdKey]bool
+	frames map[stack.Trace][]stack.Frame
 }
 
 type holdKey struct {
@@ -126,7 +131,7 @@ type holdKey struct {
 
 // look takes the stacks and then a second census.
 func (c census) look(checker *check.Checker) view {
-	v := view{steady: map[holdKey]bool{}}
+	v := view{steady: map[holdKey]bool{}, frames: map[stack.Trace][]stack.Frame{}}
 	for place, s := range c.locks {
 		for _, h := range s.holds {
 			v.steady[holdKey{place, h.ID}] = true
@@ -150,7 +155,10 @@ func (v view) holder(h check.Hold) report.Party {
 			p.State = report.Ended
 		}
 	}
-	p.Holds, p.Reading, p.HeldAt = h.Lock.String(), h.Reading, h.Trace.Frames()
+	if v.frames[h.Trace] == nil {
+		v.frames[h.Trace] = h.Trace.Frames()
+	}
+	p.Holds, p.Reading, p.HeldAt = h.Lock.String(), h.Reading, v.frames[h.Trace]
 	return p
 }
 
@@ -204,12 +212,12 @@ func lines(frames []stack.Frame) string {
 }
 
 // cycles returns one through each entrant that is on any.
-func (c census) cycles(holders map[sys.ID]bool) (cycles []*Cycle) {
+func (c census) cycles() (cycles []*Cycle) {
 	onCycle := map[*Wait]bool{}
 	for _, id := range slices.Sorted(maps.Keys(c.entrant)) {
 		l := c.entrant[id]
 		// A writer that waits for readers is in the way without being a holder.
-		if onCycle[l.wait] || !holders[id] && !l.target.ForReaders {
+		if onCycle[l.wait] || !c.holders[id] && !l.target.ForReaders {
 			continue
 		}
 		if cycle := (&search{start: l.wait}).run(l); cycle != nil && cycle.stands() {
@@ -226,13 +234,7 @@ func (c census) cycles(holders map[sys.ID]bool) (cycles []*Cycle) {
 func Survey() *report.Scene {
 	checker := check.Active()
 	v := takeCensus(checker).look(checker)
-	holders := map[sys.ID]bool{}
-	for _, s := range v.locks {
-		for _, h := range s.holds {
-			holders[h.ID.Principal()] = true
-		}
-	}
-	cycles := v.cycles(holders)
+	cycles := v.cycles()
 	names.Subscribe()
 	rank := map[uint64]int{}
 	for _, c := range cycles {
@@ -254,7 +256,7 @@ func Survey() *report.Scene {
 		for _, l := range links {
 			parties = append(parties, l.party(v.stacks))
 		}
-		return merge(parties, func(p report.Party) bool { return holders[sys.ID(p.Goroutines[0])] })
+		return merge(parties, func(p report.Party) bool { return v.holders[sys.ID(p.Goroutines[0])] })
 	}
 	for _, s := range locks {
 		lock := report.Lock{Name: s.name.String(), Entering: waiters(s.entering), Waiting: waiters(s.waiting)}

@@ -50,7 +50,7 @@ func InTable(hash uint64, key any) Lock {
 
 // String names the lock on one line.
 func (l Lock) String() string {
-	switch typ := cut(l.Type); {
+	switch typ := Cut(l.Type); {
 	case l.Key != "":
 		return fmt.Sprintf("%s key %s", typ, l.Key)
 	case l.Class != "":

@@ -24,7 +24,8 @@ func head(s string) (shown, more string) {
 	return s[:end], "..."
 }
 
-func cut(s string) string {
+// Cut returns s, or its beginning if it is long.
+func Cut(s string) string {
 	shown, more := head(s)
 	return shown + more
 }
@@ -67,7 +68,7 @@ func writeKey(b *strings.Builder, v reflect.Value) {
 	case v.Kind() == reflect.Array:
 		writeParts(b, v.Len(), v.Index)
 	default:
-		fmt.Fprintf(b, "(%s)(%#x)", cut(v.Type().String()), v.Pointer())
+		fmt.Fprintf(b, "(%s)(%#x)", Cut(v.Type().String()), v.Pointer())
 	}
 }
 

@@ -70,8 +70,8 @@ func (g *Graph[L]) Add(from, to uint64, label L) (cycle []L) {
 	if g.Full() {
 		g.prune()
 	}
-	e := &edge[L]{ends: [2]*vertex[L]{g.vertex(from, tail), g.vertex(to, head)}, label: label}
-	for e.active = true; e.active && e.ends[tail].rank > e.ends[head].rank; {
+	e := &edge[L]{ends: g.ends(from, to), label: label}
+	for e.active = true; e.active && e.ends[tail].rank >= e.ends[head].rank; {
 		path := g.search(e)
 		if i := slices.IndexFunc(path, (*edge[L]).gone); i >= 0 {
 			path[i].active = false
@@ -89,23 +89,30 @@ func (g *Graph[L]) Add(from, to uint64, label L) (cycle []L) {
 
 func (e *edge[L]) gone() bool { return e.label.Gone() }
 
-// vertex finds a vertex, or makes one where it suits the given end of an edge.
-func (g *Graph[L]) vertex(id uint64, end int) *vertex[L] {
-	v := g.vertices[id]
-	if v == nil {
-		v = &vertex[L]{id: id, rank: g.outermost(end)}
-		g.vertices[id] = v
+// ends finds two vertices. It ranks a new one next to the other, so that it
+// fits between that and most others.
+func (g *Graph[L]) ends(from, to uint64) [2]*vertex[L] {
+	t, h := g.vertices[from], g.vertices[to]
+	if t == nil {
+		if t = (&vertex[L]{id: from}); h != nil {
+			t.rank = h.rank - 1
+		}
 	}
-	return v
+	if h == nil {
+		h = &vertex[L]{id: to, rank: t.rank + 1}
+	}
+	g.lowest, g.highest = min(g.lowest, t.rank), max(g.highest, h.rank)
+	return [2]*vertex[L]{t, h}
 }
 
-// outermost returns a rank below all others for tail, and above all for head.
+// outermost returns a rank well below all others for tail, and well above for head.
 func (g *Graph[L]) outermost(end int) int64 {
+	const room = 64
 	if end == tail {
-		g.lowest--
+		g.lowest -= room
 		return g.lowest
 	}
-	g.highest++
+	g.highest += room
 	return g.highest
 }
 

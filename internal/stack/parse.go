@@ -36,6 +36,7 @@ func parse(entry string) (g Goroutine) {
 		g.State, _, _ = strings.Cut(g.State, end)
 	}
 	var call string
+	inCall := false
 	for line := range strings.SplitSeq(body, "\n") {
 		if strings.HasPrefix(line, "[originating from") {
 			break // GODEBUG=tracebackancestors goes on with other goroutines.
@@ -53,9 +54,10 @@ func parse(entry string) (g Goroutine) {
 				f.Function = "created by " + function
 			}
 			g.Frames = append(g.Frames, f)
-		case len(g.Frames) == 0 && !created:
-			if name, ok := strings.CutPrefix(function, module+"."); ok {
-				g.State = plainName.Replace(name)
+		case len(g.Frames) == 0 && !created && !inCall:
+			name, ours := strings.CutPrefix(function, module+".")
+			if name = plainName.Replace(name); ours && exported(name) {
+				g.State, inCall = name, true
 			}
 		}
 	}
@@ -63,6 +65,15 @@ func parse(entry string) (g Goroutine) {
 }
 
 var plainName = strings.NewReplacer("(*", "", ")", "", "[...]", "")
+
+func exported(name string) bool {
+	for part := range strings.SplitSeq(name, ".") {
+		if part == "" || part[0] < 'A' || part[0] > 'Z' {
+			return false
+		}
+	}
+	return true
+}
 
 // functionOf reads "main.f(0x1, {0x2})" or "created by main.f in goroutine 1".
 func functionOf(call string) (function string, created bool) {

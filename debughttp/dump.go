@@ -1,0 +1,146 @@
+package debughttp
+
+import (
+	"time"
+
+	"github.com/go-synchronized/synchronized/internal/lock"
+	"github.com/go-synchronized/synchronized/internal/names"
+	"github.com/go-synchronized/synchronized/internal/report"
+	"github.com/go-synchronized/synchronized/internal/stack"
+)
+
+// How long each list may be.
+const (
+	maxLocks      = 200
+	maxCycles     = 20
+	maxCycleSteps = 100
+	maxClasses    = 200
+	maxParties    = 10
+	maxGoroutines = 100
+	maxFrames     = 20
+)
+
+// A list is the first few of something, and a count of the rest.
+type list[T any] struct {
+	Items   []T `json:"items"`
+	Omitted int `json:"omitted"`
+}
+
+func listOf[S, T any](all []S, most int, convert func(S) T) list[T] {
+	l := list[T]{Items: []T{}, Omitted: max(len(all)-most, 0)}
+	for _, s := range all[:len(all)-l.Omitted] {
+		l.Items = append(l.Items, convert(s))
+	}
+	return l
+}
+
+// Len counts the omitted too.
+func (l list[T]) Len() int { return len(l.Items) + l.Omitted }
+
+// A dump is the JSON document, and what the page shows.
+type dump struct {
+	Check   bool            `json:"check"`
+	Cycles  list[cycle]     `json:"cycles"`
+	Locks   list[lockState] `json:"locks"`
+	Classes list[class]     `json:"classes"`
+}
+
+type cycle struct {
+	Certain bool       `json:"certain"`
+	Steps   list[step] `json:"steps"`
+}
+
+type step struct {
+	Name  string `json:"name"`
+	Holds string `json:"holds"`
+	Wants string `json:"wants"`
+}
+
+type lockState struct {
+	Name     string      `json:"name"`
+	Holders  list[party] `json:"holders"`
+	Entering list[party] `json:"entering"`
+	Waiting  list[party] `json:"waiting"`
+}
+
+type party struct {
+	Name       string        `json:"name"`
+	Goroutines list[uint64]  `json:"goroutines"`
+	State      string        `json:"state,omitempty"`
+	Stack      list[frame]   `json:"stack"`
+	Wants      string        `json:"wants,omitempty"`
+	Waited     time.Duration `json:"waited_ns,omitempty"`
+	Reading    bool          `json:"reading,omitempty"`
+	HeldAt     list[frame]   `json:"held_at"`
+}
+
+type frame struct {
+	Function string `json:"function"`
+	File     string `json:"file"`
+	Line     int    `json:"line"`
+}
+
+type class struct {
+	Name            string        `json:"name"`
+	Waits           uint64        `json:"waits"`
+	TimeWaited      time.Duration `json:"time_waited_ns"`
+	Inflations      uint64        `json:"inflations"`
+	Revocations     uint64        `json:"revocations"`
+	BulkRebiases    uint64        `json:"bulk_rebiases"`
+	BulkRevocations uint64        `json:"bulk_revocations"`
+}
+
+func newDump(s *report.Scene, classes []*lock.Class) dump {
+	return dump{
+		Check:   s.Checked,
+		Cycles:  listOf(s.Cycles, maxCycles, newCycle),
+		Locks:   listOf(s.Locks, maxLocks, newLockState),
+		Classes: listOf(classes, maxClasses, newClass),
+	}
+}
+
+func newCycle(c report.Cycle) cycle {
+	return cycle{c.Certain, listOf(c.Parties, maxCycleSteps, func(p report.Party) step { return step{p.Name, p.Holds, p.Wants} })}
+}
+
+func newLockState(l report.Lock) lockState {
+	return lockState{
+		Name:     l.Name,
+		Holders:  listOf(l.Holders, maxParties, func(h report.Holder) party { return newParty(h.Party) }),
+		Entering: listOf(l.Entering, maxParties, newParty),
+		Waiting:  listOf(l.Waiting, maxParties, newParty),
+	}
+}
+
+func newParty(p report.Party) party {
+	newFrame := func(f stack.Frame) frame { return frame{f.Function, f.File, f.Line} }
+	return party{
+		Name:       shortName(p),
+		Goroutines: listOf(p.Goroutines, maxGoroutines, func(id uint64) uint64 { return id }),
+		State:      p.State,
+		Stack:      listOf(p.Stack, maxFrames, newFrame),
+		Wants:      p.Wants,
+		Waited:     p.Waited,
+		Reading:    p.Reading,
+		HeldAt:     listOf(p.HeldAt, maxFrames, newFrame),
+	}
+}
+
+func shortName(p report.Party) string {
+	if len(p.Goroutines) > 1 {
+		return report.Count(len(p.Goroutines), "goroutine")
+	}
+	return p.Name
+}
+
+func newClass(c *lock.Class) class {
+	return class{
+		Name:            names.Cut(c.Name()),
+		Waits:           c.Count(lock.Waits),
+		TimeWaited:      time.Duration(c.Count(lock.NanosWaited)),
+		Inflations:      c.Count(lock.Inflations),
+		Revocations:     c.Count(lock.Revocations),
+		BulkRebiases:    c.Count(lock.BulkRebiases),
+		BulkRevocations: c.Count(lock.BulkRevocations),
+	}
+}

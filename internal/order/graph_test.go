@@ -1,0 +1,84 @@
+package order
+
+import (
+	"math/rand/v2"
+	"testing"
+)
+
+type label struct {
+	from, to, origin uint64
+	dead             map[uint64]bool
+}
+
+func (l label) Gone() bool     { return l.dead[l.from] || l.dead[l.to] }
+func (l label) Origin() uint64 { return l.origin }
+
+func reaches(edges []label, from, to uint64, seen map[uint64]bool) bool {
+	seen[from] = true
+	for _, e := range edges {
+		if e.from == from && !e.Gone() && !seen[e.to] && reaches(edges, e.to, to, seen) {
+			return true
+		}
+	}
+	return from == to
+}
+
+func TestAgreesWithAPlainSearch(t *testing.T) {
+	cycles := 0
+	for seed := range uint64(200) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		g, dead := New[label](40), map[uint64]bool{}
+		for range 150 {
+			l := label{random.Uint64N(25), random.Uint64N(25), random.Uint64N(3), dead}
+			if random.IntN(30) == 0 {
+				dead[l.from] = true
+			}
+			if l.from == l.to || l.Gone() || g.Has(l.from, l.to) {
+				continue
+			}
+			cycle := g.Add(l.from, l.to, l)
+			var others []label // It may just have forgotten some.
+			for _, e := range g.byAge[:len(g.byAge)-1] {
+				if e.active {
+					others = append(others, e.label)
+				}
+			}
+			if want := reaches(others, l.to, l.from, map[uint64]bool{}); want != (cycle != nil) {
+				t.Fatalf("seed %d: adding %v gave %v", seed, l, cycle)
+			}
+			for i, e := range cycle {
+				if e.Gone() || e.to != cycle[(i+1)%len(cycle)].from {
+					t.Fatalf("seed %d: %v is no cycle", seed, cycle)
+				}
+			}
+			cycles += min(len(cycle), 1)
+		}
+	}
+	if cycles < 100 {
+		t.Errorf("only %d cycles were tried", cycles)
+	}
+}
+
+func TestFreshVerticesCostLittleAndAreForgotten(t *testing.T) {
+	const limit, n = 1000, 50_000
+	g := New[label](limit)
+	add := func(from, to, origin uint64) []label { return g.Add(from, to, label{from, to, origin, nil}) }
+	add(10, 11, 0)
+	for i := range uint64(n) {
+		// 1 and 2 each come to have many neighbours on both sides.
+		before, between, after := 100+3*i, 101+3*i, 102+3*i
+		add(1, between, 1)
+		add(between, 2, 2)
+		add(before, 1, 3)
+		add(2, after, 4)
+		if len(g.edges) > limit || len(g.vertices) > 2*limit {
+			t.Fatalf("the graph has %d edges and %d vertices", len(g.edges), len(g.vertices))
+		}
+	}
+	if g.steps > n {
+		t.Errorf("%d rounds took %d steps", n, g.steps)
+	}
+	if len(add(11, 10, 5)) != 2 {
+		t.Error("the flood washed out an edge of another origin")
+	}
+}

@@ -1,0 +1,60 @@
+package settings
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+)
+
+var cases = []struct {
+	text    string
+	want    Settings
+	problem string
+}{
+	{text: " , ,"},
+	{text: "bias=0", want: Settings{NoBias: true}},
+	{text: "check=1,stall=1m30s,reportonly=1", want: Settings{Diagnostics: Diagnostics{true, 90 * time.Second, true}}},
+	{text: " Check = TRUE ,\tSTALL=20MS\r\n", want: Settings{Diagnostics: Diagnostics{Check: true, StallAfter: 20 * time.Millisecond}}},
+	{text: "check=1,check=0"},
+	{"check=1,check=maybe", Settings{Diagnostics: Diagnostics{Check: true}}, `"check=maybe" in SYNCHRONIZED: want check=0 or check=1`},
+	{text: "bias", problem: "want bias=0 or bias=1"},
+	{text: "stall=5", problem: "with its unit"},
+	{text: "stall=-1s", problem: "above zero"},
+	{text: "stall=0", problem: "above zero"},
+	{text: "check=1 stall=1s", problem: `"check=1 stall=1s"`},
+	{"chek=1,bias=0", Settings{NoBias: true}, `"chek=1" in SYNCHRONIZED: the settings are`},
+}
+
+func TestParse(t *testing.T) {
+	for _, c := range cases {
+		got, problems := Parse(c.text)
+		if got != c.want || len(problems) != min(len(c.problem), 1) || !strings.Contains(fmt.Sprint(problems), c.problem) {
+			t.Errorf("Parse(%q) = %+v, %v; want %+v, %q", c.text, got, problems, c.want, c.problem)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for _, c := range cases {
+		f.Add(c.text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		got, problems := Parse(text)
+		if got.StallAfter < 0 {
+			t.Errorf("the stall time is %v", got.StallAfter)
+		}
+		// What can't be read is named, on one line, and changes nothing.
+		var good []string
+		for pair := range strings.SplitSeq(text, ",") {
+			if _, bad := Parse(pair); bad == nil {
+				good = append(good, pair)
+			} else if strings.Contains(bad[0].Error(), "\n") {
+				t.Errorf("the message has a line break: %q", bad[0])
+			}
+		}
+		if want, _ := Parse(strings.Join(good, ",")); got != want || len(good)+len(problems) != strings.Count(text, ",")+1 {
+			t.Errorf("got %+v and %v, but the good pairs alone give %+v", got, problems, want)
+		}
+	})
+}
