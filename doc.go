@@ -1,0 +1,55 @@
+// Package synchronized gives Go what Java's synchronized and
+// java.util.concurrent.locks give Java: lock any object or key, re-enter, wait
+// and notify. Any wait can be cancelled, and a deadlock is reported instead of
+// hanging.
+//
+//	synchronized.Do(account, func() { account.balance += 10 })
+//
+// # Two families of lock
+//
+// Monitors follow Java's rules: they are re-entrant, and only the holder
+// releases. Every pointer, map and channel has one (see [Do]); a [Monitor] is
+// one that you embed for speed; [Keyed] has one for each value of a type; and
+// [RWMonitor] adds shared reads. An [Owner] holds monitors in place of a
+// goroutine.
+//
+// Mutexes follow Go's rules: they are not re-entrant, and any goroutine may
+// release. [Mutex], [RWMutex] and [Cond] replace those of package sync.
+//
+// Every lock's zero value is ready to use. Locks may be released in any order.
+// No waiter starves, and a [Class] can make a lock strictly fair.
+//
+// # Contexts
+//
+// A call that takes a context fails if that is done already, even when the lock
+// is free. A call that fails has taken no hold.
+//
+// # Misuse
+//
+// Misuse panics with an error that wraps [ErrNotOwner], [ErrNotLockable] or
+// [ErrUpgrade], and leaves the lock as it was.
+//
+// # Deadlocks
+//
+// A wait that closes a cycle of monitors fails one call with [ErrDeadlock]. A
+// cycle through a mutex is only reported, since a third goroutine could end it.
+// See [SetDiagnostics], [OnReport] and [Dump].
+//
+// # The race detector and testing/synctest
+//
+// The race detector sees each lock as it sees a sync.Mutex.
+//
+// In a testing/synctest bubble, the fake clock advances during a condition wait
+// and during a lock call that takes a context. Those calls must be ended from
+// their own bubble, and for [Monitor.Wait] that includes the release that lets
+// it back in. A plain Lock may be shared with the outside, as a sync.Mutex may.
+//
+// # Settings
+//
+// The environment variable SYNCHRONIZED takes comma-separated settings:
+//
+//	bias=0        no bias, and no membarrier call
+//	check=1       as [Diagnostics.Check]
+//	stall=5s      as [Diagnostics.StallAfter]
+//	reportonly=1  as [Diagnostics.ReportOnly]
+package synchronized
