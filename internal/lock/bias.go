@@ -69,8 +69,8 @@ func (l *Lock) revoke(w mark.Word, id sys.ID) (holds int, lapsed bool) {
 		if fenced := c.noteRevocation(); !fenced && w.Owner() != id {
 			sys.Fence()
 		}
-		r.history.Set(r.history.Get().lostBias())
 	}
+	r.history.Set(r.history.Get().lostBias())
 	holds = int(r.holds.Load())
 	r.seen.Set(uint32(holds))
 	return holds, lapsed
@@ -129,7 +129,8 @@ func (l *Lock) confirmEntry(r *record) bool {
 	q := l.latch()
 	defer q.Unlock()
 	if id := r.favoured.Load(); id != 0 {
-		if epoch, ok := r.class.Get().offersBias(); ok {
+		c := r.class.Get()
+		if epoch, ok := c.offersBias(); ok || c.policy.Get().Bias == BiasAdaptive {
 			r.epoch.Store(epoch)
 		} else {
 			l.makeThin(sys.ID(id))

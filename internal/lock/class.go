@@ -123,11 +123,16 @@ func (c *Class) offersBias() (epoch uint64, ok bool) {
 func (c *Class) noteRevocation() (fenced bool) {
 	c.count(Revocations, 1)
 	p := c.policy.Get()
-	if p.Bias != BiasEager {
-		return false
-	}
 	c.latch.Lock()
 	defer c.latch.Unlock()
+	if p.Bias != BiasEager {
+		// Under pressure, one fence pays for all the biases that have been
+		// earned so far. Those that are still in use renew themselves.
+		if noteLoss(); pressure() == 0 {
+			return false
+		}
+		return c.endEpoch()
+	}
 	if c.closed.Load() != 0 {
 		return false
 	}
@@ -147,6 +152,11 @@ func (c *Class) noteRevocation() (fenced bool) {
 	default:
 		return false
 	}
+	return c.endEpoch()
+}
+
+// endEpoch makes every bias in the class lapse. The caller holds c.latch.
+func (c *Class) endEpoch() (fenced bool) {
 	epoch := c.epoch.Add(1)
 	sys.Fence()
 	c.fenced.Store(epoch)

@@ -57,7 +57,10 @@ func (l *Lock) review(id sys.ID) bool {
 	return l.swap(w, next.Entered(id))
 }
 
-func earned(streaks uint16, losses uint8) bool { return streaks >= streaksToEarn<<losses }
+func earned(streaks uint16, losses uint8) bool {
+	// The first test spares most reviews the clock.
+	return streaks >= streaksToEarn<<losses && streaks >= streaksToEarn<<min(losses+pressure(), maxLosses)
+}
 
 // after returns h one full streak later.
 func (h history) after(solo bool) history {
