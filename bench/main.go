@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	only    = flag.String("run", "", "run only the rows whose \"case work\" matches this `regexp`")
+	only    = flag.String("run", "", "run only the rows whose \"case work\" matches this `regexp`; the last two tables are \"server\" and \"java\"")
 	reps    = flag.Int("reps", 9, "interleaved repetitions of each row")
 	slice   = flag.Duration("time", 40*time.Millisecond, "rough length of one repetition")
 	scale   = flag.Int("scale", 1, "multiply the numbers of goroutines, objects and keys by this")
@@ -45,9 +45,16 @@ func main() {
 	fmt.Printf("%s %s/%s, GOMAXPROCS %d of %d cores, median of %d repetitions\n\n",
 		runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), runtime.NumCPU(), *reps)
 	printHeader()
-	rows := slices.Concat(exclusiveRows(), contendedRows(), objectRows(), waitRows(), contextRows(), keyedRows(), readWriteRows())
+	rows := slices.Concat(exclusiveRows(), contendedRows(), objectRows(), waitRows(),
+		contextRows(), keyedRows(), readWriteRows(), checkedRows())
 	for _, r := range rows {
 		runMatching(r, filter)
+	}
+	if filter.MatchString("server") {
+		compareServers()
+	}
+	if filter.MatchString("java") {
+		compareJava()
 	}
 }
 
