@@ -1,0 +1,76 @@
+# Tools are pinned here, so that no go.mod has to require them.
+STATICCHECK = honnef.co/go/tools/cmd/staticcheck@v0.8.2
+APIDIFF     = golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5
+NEXT_GO     = go1.27.3
+
+TOOLS   = $(CURDIR)/.tools
+MODULES = . bench cluster
+PUBLIC  = . sync queued debughttp vet cluster
+TARGETS = linux/amd64 linux/arm64 linux/386 linux/riscv64 darwin/arm64 windows/amd64 js/wasm
+
+# The packages whose tests run goroutines against each other, and those whose
+# tests run the go command.
+TOOLING = $(shell go list ./cmd/... ./vet/... ./internal/e2e)
+LOCKS   = $(filter-out $(TOOLING),$(shell go list ./...))
+
+.PHONY: test test-locks test-tooling test-cluster explore stress bench lint api api-check cross test-386 test-arm64 test-next-go
+
+test: test-locks test-tooling test-cluster
+
+test-locks:
+	go test -cpu 1,2,8 $(LOCKS)
+	go test -race -short -cpu 1,2,8 $(LOCKS)
+
+test-tooling:
+	go test $(TOOLING)
+
+test-cluster:
+	cd cluster && go test ./...
+
+explore:
+	go test -count=1 -tags explore -v ./internal/explore/...
+
+# Each stress test runs for this long, without and then with the race detector.
+STRESS = 1m
+stress:
+	go test -count=1 -timeout 0 -v -run '^TestStress' . -stress $(STRESS)
+	go test -count=1 -timeout 0 -v -run '^TestStress' -race . -stress $(STRESS)
+
+bench:
+	cd bench && go run . $(BENCH)
+	cd cluster && go run ./internal/bench
+
+lint: $(TOOLS)/staticcheck
+	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "not formatted: $$unformatted"; exit 1; }
+	for m in $(MODULES); do (cd $$m && go vet ./... && $(TOOLS)/staticcheck ./...) || exit 1; done
+	go vet -tags explore ./internal/... && $(TOOLS)/staticcheck -tags explore ./internal/...
+	go vet -race . ./internal/... && $(TOOLS)/staticcheck -tags race . ./internal/...
+	cd bench && go vet -tags ours ./server && $(TOOLS)/staticcheck -tags ours ./server
+
+# api/ records the exported API. Run "make api" after adding to it.
+record = $(CURDIR)/api/$(if $(filter .,$1),synchronized,$1).api
+api: $(TOOLS)/apidiff
+	$(foreach p,$(PUBLIC),(cd $p && GOFLAGS=-trimpath $(TOOLS)/apidiff -w $(call record,$p) .) &&) true
+
+api-check: $(TOOLS)/apidiff
+	@changes=$$($(foreach p,$(PUBLIC),(cd $p && $(TOOLS)/apidiff -incompatible $(call record,$p) .) &&) true) && \
+		test -z "$$changes" || { echo "incompatible API changes:"; echo "$$changes"; exit 1; }
+
+cross:
+	for t in $(TARGETS); do GOOS=$${t%/*} GOARCH=$${t#*/} go build . ./sync ./queued || exit 1; done
+
+test-386:
+	GOARCH=386 go test -short $(LOCKS)
+
+# This needs qemu-aarch64, which Debian has in qemu-user.
+test-arm64:
+	GOARCH=arm64 go test -short -exec qemu-aarch64 $(LOCKS)
+
+test-next-go:
+	GOTOOLCHAIN=$(NEXT_GO) go test -short $(LOCKS) $(TOOLING)
+
+$(TOOLS)/staticcheck: Makefile
+	GOBIN=$(TOOLS) go install $(STATICCHECK) && touch $@
+
+$(TOOLS)/apidiff: Makefile
+	GOBIN=$(TOOLS) go install $(APIDIFF) && touch $@
