@@ -18,11 +18,15 @@ import (
 // Several goroutines make random calls, one at a time, and each outcome is
 // compared with a model. The bubble says when everyone has come to rest.
 func TestRandomCallsMatchTheModel(t *testing.T) {
+	seeds := uint64(12)
+	if testing.Short() {
+		seeds = 2
+	}
 	each(t, func(t *testing.T, _ anyLock, s subject) {
 		if s.visited {
 			return
 		}
-		for seed := range uint64(12) {
+		for seed := range seeds {
 			synctest.Test(t, func(t *testing.T) {
 				m := &model{t: t, fair: s.fair, rng: rand.New(rand.NewPCG(seed, 0))}
 				for i := range 4 {
