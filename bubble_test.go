@@ -2,6 +2,10 @@ package synchronized_test
 
 import (
 	"context"
+	"io"
+	"runtime"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -125,5 +129,54 @@ func TestA4_WaiterGetsInWithinAFewFakeMilliseconds(t *testing.T) {
 		if n := overtakes(t, l, limit, func() { _ = l.LockContext(t.Context()) }, func() { time.Sleep(hold) }); n == limit {
 			t.Errorf("a waiter was overtaken by %d holds of %v", n, hold)
 		}
+	})
+}
+
+// The search for a deadlock, and Dump, look at other goroutines' contexts.
+func TestA8_TheOutsideLeavesABubblesContextAlone(t *testing.T) {
+	var shared synchronized.Mutex
+	var blocked, dumped atomic.Bool
+	outsider := locktest.Go(t, func() {
+		locktest.Until(t, "the bubble's goroutine is blocked", blocked.Load)
+		locktest.Is(t, synchronized.Dump(io.Discard), nil)
+		dumped.Store(true)
+		shared.Do(func() {})
+	})
+	synctest.Test(t, func(t *testing.T) {
+		var local synchronized.Mutex
+		local.Lock()
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		go shared.Do(func() { locktest.Is(t, local.LockContext(ctx), context.Canceled) })
+		synctest.Wait()
+		blocked.Store(true)
+		for !dumped.Load() || !outsiderSleeps() {
+			runtime.Gosched()
+		}
+	})
+	outsider.Wait()
+}
+
+// outsiderSleeps reports whether a plain Lock has got past its search.
+func outsiderSleeps() bool {
+	buf := make([]byte, 1<<20)
+	for trace := range strings.SplitSeq(string(buf[:runtime.Stack(buf, true)]), "\n\n") {
+		if strings.Contains(trace, "[sync.Mutex.Lock") && strings.Contains(trace, "TheOutsideLeavesABubblesContextAlone") {
+			return true
+		}
+	}
+	return false
+}
+
+func TestG3_ACancelledWaitInTheSameBubbleIsNoEdge(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var a, b synchronized.Monitor
+		b.Lock()
+		defer b.Unlock()
+		ctx, cancel := context.WithCancel(t.Context())
+		go a.Do(func() { locktest.Is(t, b.LockContext(ctx), context.Canceled) })
+		synctest.Wait()
+		cancel()
+		locktest.Is(t, a.DoContext(t.Context(), func() error { return nil }), nil)
 	})
 }

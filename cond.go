@@ -78,8 +78,10 @@ func (c *Cond) wait(ctx context.Context) error {
 	case nil:
 		panic(errors.New("synchronized: Wait on a Cond whose L is nil; make it with NewCond"))
 	case reentrant:
-		s.lock, s.id = l, sys.Self()
-		s.holds = l.holds(s.id)
+		if ofReentrant.decides(l) {
+			s.lock, s.id = l, sys.Self()
+			s.holds = l.holds(s.id)
+		}
 	}
 	if ctx != nil && ctx.Err() != nil {
 		return ctx.Err()

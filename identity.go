@@ -29,18 +29,11 @@ func words(obj any) identity {
 	return identity{addr: w[1], typ: w[0]}
 }
 
-// plainTypes remembers pointer types whose values are their own identity, so
-// that most calls need no reflection. A type can lose its place to another.
-var plainTypes [1 << plainTypeBits]sys.Pointer[byte]
-
-const plainTypeBits = 8
-
-func (o identity) plainType() *sys.Pointer[byte] {
-	return &plainTypes[sys.Mix(uintptr(o.typ))>>(64-plainTypeBits)]
-}
+// plainTypes are pointer types whose values are their own identity.
+var plainTypes typeSet
 
 // isPlain reports whether the words of an object are known to be its identity.
-func (o identity) isPlain() bool { return o.addr != nil && o.plainType().Load() == (*byte)(o.typ) }
+func (o identity) isPlain() bool { return o.addr != nil && plainTypes.has(o.typ) }
 
 // identify returns the identity of obj, or panics with ErrNotLockable.
 func identify(obj any) identity {
@@ -63,14 +56,14 @@ func classify(obj any) identity {
 			return identity{}
 		}
 	}
-	switch x := obj.(type) {
-	case hasMonitor:
+	if x, ok := obj.(hasMonitor); ok && ofMonitor.decides(obj) {
 		m := monitorOf(x)
 		if m == nil {
 			panic(notLockable(obj, "embeds its Monitor through a nil pointer; set the pointer, or embed by value"))
 		}
 		return identity{unsafe.Pointer(m), embedded}
-	case sync.Locker:
+	}
+	if _, ok := obj.(sync.Locker); ok {
 		panic(notLockable(obj, "has a Lock method of its own, which this call would not exclude; "+
 			"call that, or embed a Monitor in its place"))
 	}
@@ -84,7 +77,7 @@ func classify(obj any) identity {
 		fallthrough
 	case reflect.UnsafePointer:
 		o := words(obj)
-		o.plainType().Store((*byte)(o.typ))
+		plainTypes.add(o.typ)
 		return o
 	case reflect.Slice, reflect.Func:
 		panic(notLockable(obj, "has no identity; pass a pointer to the variable that holds it"))

@@ -16,6 +16,7 @@ import (
 // A copy of an idle Mutex is an independent idle Mutex. Unlike a sync.Mutex, a
 // used one is not equal to a fresh one under == or [reflect.DeepEqual], and it
 // holds a pointer, so it must live in memory that Go allocated for its type.
+// Assigning to a locked Mutex unlocks it only if the value is the zero one.
 type Mutex struct{ l lock.Lock }
 
 // Lock locks m, and waits if it is locked already, even by the caller.

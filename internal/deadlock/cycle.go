@@ -20,6 +20,7 @@ type Link struct {
 	serial   uint64
 	target   Target
 	done     <-chan struct{}
+	bubble   sys.Bubble
 	deadline time.Time
 	plain    bool
 	watch    *watch
@@ -51,14 +52,14 @@ func (w *Wait) link() (l Link, ok bool) {
 	l = Link{
 		Goroutine: w.goroutine.Get(), ID: w.ID.Get(),
 		wait: w, serial: w.serial.Load(), target: w.target.Get(), watch: w.watched(),
-		done: w.done.Get(), deadline: w.deadline.Get(), plain: w.plain.Get(),
+		done: w.done.Get(), bubble: w.bubble.Get(), deadline: w.deadline.Get(), plain: w.plain.Get(),
 	}
 	// An even serial is a wait on its way out.
 	return l, l.serial%2 == 1 && w.Queued.Load() != 0 && l.blocked()
 }
 
 func (l *Link) blocked() bool {
-	return l.wait.Granted.Load() == 0 && !l.wait.Doomed() && !sys.Closed(l.done)
+	return l.wait.Granted.Load() == 0 && !l.wait.Doomed() && !(l.bubble.Reachable() && sys.Closed(l.done))
 }
 
 // current reports whether l's call is still blocked, and describes its lock.

@@ -73,6 +73,7 @@ type Wait struct {
 	target    sys.Cell[Target]
 	goroutine sys.Cell[sys.ID]
 	done      sys.Cell[<-chan struct{}] // nil unless its closing ends the call
+	bubble    sys.Cell[sys.Bubble]      // where done may have been made
 	deadline  sys.Cell[time.Time]
 	plain     sys.Cell[bool] // the call has no context
 	serial    sys.Uint64     // rises at Begin and at End
@@ -116,7 +117,8 @@ func Begin(ctx context.Context, id sys.ID, plain sys.ParkKind, t Target) (*Wait,
 	w.target.Set(t)
 	w.deadline.Set(deadline)
 	w.plain.Set(ctx == nil)
-	if !t.Returning {
+	if done != nil && !t.Returning {
+		w.bubble.Set(sys.OwnBubble())
 		w.done.Set(done)
 	}
 	w.serial.StoreLight(w.serial.Load() + 1)
@@ -171,6 +173,7 @@ func (w *Wait) End(ctx context.Context, got bool) (err error) {
 	}
 	w.target.Set(Target{})
 	w.done.Set(nil)
+	w.bubble.Set(0)
 	w.Finish()
 	freeWaits.Put(w)
 	switch {

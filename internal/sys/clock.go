@@ -4,6 +4,8 @@ package sys
 
 import (
 	"runtime"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -18,6 +20,20 @@ func Now() time.Duration { return time.Since(start) }
 func InBubble() bool {
 	now := time.Now()
 	return now == now.Round(0) // Equal would ignore the reading.
+}
+
+// OwnBubble returns the caller's bubble. It is slow inside one.
+func OwnBubble() Bubble {
+	if !InBubble() {
+		return 0
+	}
+	var buf [128]byte
+	_, rest, _ := strings.Cut(string(buf[:runtime.Stack(buf[:], false)]), "synctest bubble ")
+	digits := rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789"))]
+	if n, err := strconv.ParseUint(digits, 10, 64); err == nil {
+		return Bubble(n)
+	}
+	return unknownBubble
 }
 
 // Multicore reports whether another goroutine can make progress while the

@@ -165,6 +165,7 @@ func WantFence() bool                  { return explore.WantFence() }
 func Fence()                           { explore.Fence() }
 func Now() time.Duration               { return explore.Now() }
 func Yield()                           { explore.Yield() }
+func OwnBubble() Bubble                { return 0 }
 func InBubble() bool                   { return false }
 func Closed(done <-chan struct{}) bool { return explore.Closed(done) }
 func Pause(int)                        {}

@@ -33,3 +33,13 @@ func Mix(addr uintptr) uint64 { return uint64(addr) * Golden }
 
 // Golden is the multiplier of [Mix]: 2^64 divided by the golden ratio.
 const Golden = 0x9e3779b97f4a7c15
+
+// A Bubble names a testing/synctest bubble. Zero is the outside.
+type Bubble uint64
+
+// unknownBubble is any bubble whose number can't be read.
+const unknownBubble = ^Bubble(0)
+
+// Reachable reports whether the caller may touch a channel that was made in b.
+// The runtime ends the process if one from another bubble does.
+func (b Bubble) Reachable() bool { return b == 0 || b != unknownBubble && b == OwnBubble() }
