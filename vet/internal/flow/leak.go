@@ -70,8 +70,13 @@ func (p *Package) handedOver() map[*types.Var]bool {
 			if _, sure := f.effect(l); sure && followed && (!f.declares(l.place.root) || l.place.root.Kind() != types.LocalVar) {
 				continue // The release counts as the callers'.
 			}
+			if outer := p.bySyntax[f.Decl]; f.literal() && outer != nil && slices.ContainsFunc(outer.locks, func(o *lock) bool {
+				return o.taken.IsValid() && o.place.equal(l.place)
+			}) {
+				continue // It releases what the function around it took.
+			}
 			for _, e := range f.exits {
-				if slices.ContainsFunc(e.state.ways(l), func(w way) bool { return w.left() < 0 && (w.lost || !l.correlated) }) {
+				if slices.ContainsFunc(e.state.ways(l), func(w way) bool { return w.left() < 0 && (l.borrowed || !l.correlated) }) {
 					handed[l.place.class()] = true
 				}
 			}

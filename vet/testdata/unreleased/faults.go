@@ -175,3 +175,24 @@ func (s *Server) LockMaybe() {
 	}
 	s.rw.Unlock()
 }
+
+// Neither of these makes s.mu a lock that functions hand to each other, which
+// would hide the findings above.
+
+func Together(servers []*Server) {
+	for i := range servers {
+		servers[i].mu.Lock()
+	}
+	for i := range servers {
+		servers[i].mu.Unlock()
+	}
+}
+
+func (s *Server) Sometimes(held bool) {
+	s.mu.Lock()
+	defer func() {
+		if held {
+			s.mu.Unlock()
+		}
+	}()
+}
