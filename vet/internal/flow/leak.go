@@ -22,7 +22,7 @@ func (p *Package) Leaks() []Leak {
 	var leaks []Leak
 	for _, f := range p.Funcs {
 		for _, l := range f.locks {
-			if !l.released || p.confused(f, l) {
+			if !l.cycled && !f.returnsWithout(l) || p.confused(f, l) {
 				continue
 			}
 			onPurpose := handed[l.place.class()] || f.saysHandsOver() && (f.Sig.Results().Len() > 0 || !f.returnsWithout(l))

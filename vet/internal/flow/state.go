@@ -19,7 +19,7 @@ type lock struct {
 
 	// What the function's paths, taken together, say about it:
 	borrowed   bool // it is held on entry
-	released   bool // some path gives up a hold that it took
+	cycled     bool // a loop gives up a hold that the function took
 	correlated bool // paths that disagree about it meet at an operation, so some of them can't happen
 }
 

@@ -211,7 +211,7 @@ func (w *walker) count(l *lock, n int, deferred bool, call *ast.CallExpr) {
 		l.correlated = l.correlated || slices.ContainsFunc(ways, func(w way) bool { return w.left() != ways[0].left() })
 		switch held := slices.ContainsFunc(ways, func(w way) bool { return w.taken }); {
 		case n < 0 && held:
-			l.released = true
+			l.cycled = l.cycled || inCycle(w.block)
 		case n < 0 && !(deferred && l.taken.IsValid()):
 			l.borrowed = true
 		case n > 0 && !l.taken.IsValid():

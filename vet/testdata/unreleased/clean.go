@@ -187,3 +187,10 @@ func Passed(keys *synchronized.Keyed[int], later func(func()), now bool) {
 	}
 	later(release)
 }
+
+// No other path releases it: there is only one.
+func Again(mu *sync.Mutex) {
+	mu.Lock()
+	mu.Unlock()
+	mu.Lock()
+}
