@@ -41,8 +41,8 @@ func (p *Package) trusted(f *Func) bool {
 
 var (
 	acquirerName = regexp.MustCompile(`(^r?lock|Lock|^acquire|Acquire|^enter|Enter)([A-Z_]|$)`)
-	acquirerDoc  = regexp.MustCompile(`(?i)\+checklocksacquire|\breturn\w*\b[^.]*\b(held|holding|locked)\b|` +
-		`\b(held|locked)\b[^.]*\b(return\w*|success)\b|\bcallers?\b[^.]*(unlock|release)|\b(leaves?|keeps?|remains?|stays?)\b[^.]*\b(held|locked)\b`)
+	acquirerDoc  = regexp.MustCompile(`(?i)\+checklocksacquire|\b(return\w*|succe\w+|afterwards)\b[^.]*\b(held|hold\w*|locked)\b|` +
+		`\b(held|locked)\b[^.]*\b(return\w*|succe\w+|afterwards)\b|\bcallers?\b[^.]*(unlock|release)|\b(leaves?|keeps?|remains?|stays?)\b[^.]*\b(held|locked)\b`)
 )
 
 // saysHandsOver reports whether f's name or comment says that it returns with a lock held.
