@@ -139,12 +139,12 @@ func (m *Monitor) suspend(id sys.ID, _ holdCounts) {
 }
 
 func (m *Monitor) resume(id sys.ID, h holdCounts) {
-	call := lock.Call{ID: id, Kind: lock.Monitor, Strict: true, Returning: true}
 	if c := check.Active(); c != nil {
-		_ = m.l.TakeChecked(c, call)
-	} else {
-		_ = m.l.Take(call)
+		ref := m.l.Ref(lock.Monitor.String())
+		c.Want(ref, id, check.Exclusive)
+		defer c.Got(ref, id, check.Exclusive)
 	}
+	_ = m.l.Take(lock.Call{ID: id, Kind: lock.Monitor, Strict: true, Returning: true})
 	if h.writes > 1 {
 		m.l.Recount(id, h.writes)
 	}

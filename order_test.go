@@ -194,6 +194,18 @@ func TestG4_DoAll(t *testing.T) {
 	locktest.Equal(t, "the number of reports", len(in.of()), 2)
 }
 
+func TestG4_TheDeepestCallsKeepTheirSite(t *testing.T) {
+	in := checked(t)
+	o, m, obj := synchronized.NewOwner("guest"), new(synchronized.Monitor), new(int)
+	nothing := func() error { return nil }
+	sites := [...]string{lineBelow(1), lineBelow(2)}
+	_ = o.DoAll(t.Context(), []any{m}, func() error { return o.DoAll(t.Context(), []any{obj}, nothing) })
+	_ = o.DoAll(t.Context(), []any{obj}, func() error { return o.DoAll(t.Context(), []any{m}, nothing) })
+	for i, p := range in.only(synchronized.OrderInversion).Parties {
+		locktest.Equal(t, "the sites", topLine(p.HeldAt)+" "+topLine(p.Stack), sites[1-i]+" "+sites[1-i])
+	}
+}
+
 func TestG4_Classes(t *testing.T) {
 	in := checked(t)
 	users, groups := synchronized.NewClass("user", synchronized.ClassOptions{}), synchronized.NewClass("group", synchronized.ClassOptions{})
@@ -274,12 +286,13 @@ func TestG4_RecursiveRead(t *testing.T) {
 	in.wantNone()
 
 	first, second := lineBelow(2), lineBelow(3)
-	for range 3 {
+	twice := func() {
 		rw.RLock()
 		rw.RLock()
-		rw.RUnlock()
-		rw.RUnlock()
+		repeat(2, rw.RUnlock)
 	}
+	twice()
+	repeat(2, twice)
 	p := in.only(synchronized.RecursiveRead).Parties[0]
 	locktest.Equal(t, "the first site", topLine(p.HeldAt), first)
 	locktest.Equal(t, "the second site", topLine(p.Stack), second)

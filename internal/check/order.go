@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"hash/maphash"
 	"slices"
 	"unique"
 
@@ -180,11 +181,23 @@ func (c *Checker) recursiveRead(held, wanted use) {
 			return nil
 		}
 		names.Subscribe()
+		// Nor is it news that other callers lead to the same lock and lines.
+		p := newEdge(held, wanted).party()
+		if !c.first(mix(wanted.lock.id, mix(siteHash(p.HeldAt), siteHash(p.Stack)))) {
+			return nil
+		}
 		return &report.Report{
 			Kind: report.RecursiveRead,
 			Cause: "A goroutine asked for a read lock that it already holds. If a writer comes between the two calls,\n" +
 				"each waits for the other. Take the read lock once, or use an RWMonitor.",
-			Parties: []report.Party{newEdge(held, wanted).party()},
+			Parties: []report.Party{p},
 		}
 	})
+}
+
+func siteHash(frames []stack.Frame) uint64 {
+	if len(frames) == 0 {
+		return 0
+	}
+	return maphash.Comparable(seed, frames[0])
 }

@@ -10,12 +10,13 @@ import (
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
-// A Ref names a lock to the checker, and doesn't keep it alive.
+// A Ref names a lock to the checker, and doesn't keep it alive. At four words it
+// stays in registers.
 type Ref struct {
 	about *about
-	id    uint64 // the vertex; no other lock ever has it
-	place uint64 // as in [names.Lock]
-	key   string
+	id    uint64            // the vertex; no other lock ever has it
+	place uint64            // as in [names.Lock]
+	key   *sys.Cell[string] // nil unless it is a Keyed's
 }
 
 // about is what never changes about a lock, a class or a keyed table.
@@ -30,7 +31,9 @@ type about struct {
 
 func (r Ref) name() names.Lock {
 	name := r.about.name.Get()
-	name.Place, name.Key = r.place, r.key
+	if name.Place = r.place; r.key != nil {
+		name.Key = r.key.Get()
+	}
 	return name
 }
 
@@ -65,8 +68,10 @@ func (c *Checker) InTable(table *Tag, hash uint64, key any) Ref {
 		a := c.object(hash, k)
 		return Ref{about: a, id: a.id.Get(), place: hash}
 	}
+	text := new(sys.Cell[string])
+	text.Set(names.Key(key))
 	// Each table has its own seed.
-	return Ref{about: table.Ref().about, id: hash, place: hash, key: names.Key(key)}
+	return Ref{about: table.Ref().about, id: hash, place: hash, key: text}
 }
 
 var seed = maphash.MakeSeed()

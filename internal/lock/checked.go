@@ -60,23 +60,18 @@ func (k Kind) String() string {
 	return "Mutex"
 }
 
-// TakeChecked is [Lock.Take] under the checker's eye.
-func (l *Lock) TakeChecked(c *check.Checker, call Call) error {
-	if call.Kind == Monitor && l.Holds(call.ID) > 0 {
-		return l.Take(call)
-	}
-	ref := l.Ref(call.Kind.String())
-	c.Want(ref, call.ID, check.Exclusive)
-	err := l.Take(call)
-	if err == nil {
-		c.Got(ref, call.ID, check.Exclusive)
-	}
-	return err
-}
-
 // AcquireChecked is [Lock.Acquire] under the checker's eye.
 func (l *Lock) AcquireChecked(c *check.Checker, ctx context.Context, id sys.ID, kind Kind) error {
-	return l.TakeChecked(c, Call{Ctx: ctx, ID: id, Kind: kind, Strict: kind == Monitor})
+	if kind == Monitor && l.Holds(id) > 0 {
+		return l.Acquire(ctx, id, kind)
+	}
+	ref := l.Ref(kind.String())
+	c.Want(ref, id, check.Exclusive)
+	err := l.Acquire(ctx, id, kind)
+	if err == nil {
+		c.Got(ref, id, check.Exclusive)
+	}
+	return err
 }
 
 // BeforeRelease tells the checker of a [Lock.Release] that id is about to make.
