@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -429,8 +430,7 @@ func TestG3_ADissolvedCycleIsNoDeadlock(t *testing.T) {
 		nestLocks(&clock)
 	})
 	locktest.Until(t, "the later cycle is reported", func() bool {
-		reports := in.of()
-		return len(reports) > 0 && len(reports[len(reports)-1].Parties) == 1
+		return slices.ContainsFunc(in.of(), func(r synchronized.Report) bool { return len(r.Parties) == 1 })
 	})
 	if inTime {
 		in.only(synchronized.Deadlock)

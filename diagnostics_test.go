@@ -43,6 +43,14 @@ func diagnose(t *testing.T, d synchronized.Diagnostics) *inbox {
 		defer in.mu.Unlock()
 		in.reports = append(in.reports, r)
 	}))
+	// A timed report that is under way must not reach the next test.
+	t.Cleanup(func() {
+		buf := make([]byte, 1<<20)
+		locktest.Until(t, "no timer is running", func() bool {
+			stacks := string(buf[:runtime.Stack(buf, true)])
+			return !strings.Contains(stacks, ".startWatch.func") && !strings.Contains(stacks, ".suspect.func")
+		})
+	})
 	return in
 }
 

@@ -83,8 +83,9 @@ func TestG5_WhatTheHolderIsBlockedOn(t *testing.T) {
 
 func TestG5_EveryLockInEveryState(t *testing.T) {
 	each(t, func(t *testing.T, l anyLock, _ subject) {
-		in := stallsSoon(t)
+		in := checked(t)
 		l.Lock()
+		t.Cleanup(synchronized.SetDiagnostics(synchronized.Diagnostics{Check: true, StallAfter: soon}))
 		waiter := locktest.Go(t, func() { nestLocks(l) })
 		r := in.await(synchronized.Stall)
 		if holder := r.Parties[0]; len(holder.HeldAt) == 0 || holder.Holds != r.Parties[1].Wants {
@@ -187,8 +188,6 @@ func TestG5_ThousandsMakeOneReport(t *testing.T) {
 			for key := range keys {
 				keyed.Unlock(key)
 			}
-			restore := synchronized.OnReport(func(synchronized.Report) {}) // The queue drains slowly.
-			defer restore()
 			stuck.Wait()
 		})
 	}
@@ -235,7 +234,7 @@ func TestG8_ListsLocksThatHaveWaiters(t *testing.T) {
 	wanted.Unlock()
 	waitedOn.Do(waitedOn.Notify)
 	locktest.WaitAll(entrant, waiter)
-	wantText(t, dump(t), "0 locks")
+	wantText(t, dump(t), " 0 locks")
 }
 
 func TestG8_ListsHeldLocksWithCheck(t *testing.T) {

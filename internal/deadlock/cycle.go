@@ -142,8 +142,14 @@ func (s *search) run(first Link) *Cycle {
 // and has not ended after; and a holder that waits can't release.
 func (c *Cycle) stands() bool {
 	for i := range c.Links {
-		if l := &c.Links[i]; !l.heldBy(l.Holder) {
+		l := &c.Links[i]
+		if !l.heldBy(l.Holder) {
 			return false
+		}
+		if l.Holder == l.ID {
+			// A mutex that is being handed to its waiter looks like this until
+			// the queue's latch is free.
+			park.Lock(l.target.Queue).Unlock()
 		}
 	}
 	for i := range c.Links {

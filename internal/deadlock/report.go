@@ -55,7 +55,7 @@ func (c *Cycle) outlasted() *report.Report {
 	}
 	stacks := stack.All()
 	r, at, alike := c.explain(stacks), c.lines(stacks), 0
-	for _, other := range takeCensus(check.Active()).cycles() {
+	for _, other := range takeCensus(check.Active(), nil).cycles() {
 		if slices.Equal(other.lines(stacks), at) && other.claimIfStanding() {
 			alike++
 		}

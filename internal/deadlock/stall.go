@@ -140,7 +140,7 @@ func (t *watch) overdue(goroutine sys.ID, after time.Duration) *report.Report {
 		ongoing(cause) // This forgets those that are over.
 	}
 
-	v := takeCensus(checker).look(checker)
+	v := takeCensus(checker, nil).look(checker)
 	locks := v.stalled(after)
 	for _, s := range locks {
 		cause := causeOf(s.name.Place, s.holds)

@@ -17,8 +17,9 @@ import (
 // A census is the registry and the checker's holds, read a stripe at a time.
 type census struct {
 	locks   map[uint64]*sighting // by place
-	entrant map[sys.ID]Link      // by goroutine, and by owner
-	holders map[sys.ID]bool      // by goroutine or owner
+	serials map[*Wait]uint64
+	entrant map[sys.ID]Link // by goroutine, and by owner
+	holders map[sys.ID]bool // by goroutine or owner
 }
 
 // A sighting is one lock in a census.
@@ -28,13 +29,17 @@ type sighting struct {
 	entering, waiting []Link
 }
 
-func takeCensus(checker *check.Checker) census {
-	c := census{map[uint64]*sighting{}, map[sys.ID]Link{}, map[sys.ID]bool{}}
+// takeCensus leaves out the waits that are not in earlier, unless that is nil.
+func takeCensus(checker *check.Checker, earlier *census) census {
+	c := census{map[uint64]*sighting{}, map[*Wait]uint64{}, map[sys.ID]Link{}, map[sys.ID]bool{}}
 	var holds []check.Hold
 	if checker != nil {
 		holds = checker.Holds(0)
 	}
-	entering, waiting := allWaits()
+	entering, waiting := allWaits(func(l Link) bool {
+		c.serials[l.wait] = l.serial
+		return earlier == nil || earlier.serials[l.wait] == l.serial
+	})
 	names.Subscribe()
 	for _, h := range holds {
 		s := c.sight(h.Lock)
@@ -59,16 +64,16 @@ func takeCensus(checker *check.Checker) census {
 	return c
 }
 
-// allWaits returns the calls that are queued for a lock, and those in its wait
-// set, each in the order of their goroutines.
-func allWaits() (entering, waiting []Link) {
+// allWaits returns the wanted calls that are queued for a lock, and those in its
+// wait set, each in the order of their goroutines.
+func allWaits(wanted func(Link) bool) (entering, waiting []Link) {
 	for i := range registry {
 		s := &registry[i]
 		s.latch.Lock()
 		for n := range s.waits.All() {
 			w := n.Value.Get()
 			l, blocked := w.link()
-			if n != &w.byGoroutine || l.serial%2 == 0 {
+			if n != &w.byGoroutine || l.serial%2 == 0 || !wanted(l) {
 				continue
 			}
 			if l.Lock = l.target.Subject.Describe(); blocked {
@@ -129,7 +134,8 @@ type holdKey struct {
 	id    sys.ID
 }
 
-// look takes the stacks and then a second census.
+// look takes the stacks and then a second census, of the waits that were there
+// all along. The stacks of the others are from before they began.
 func (c census) look(checker *check.Checker) view {
 	v := view{steady: map[holdKey]bool{}, frames: map[stack.Trace][]stack.Frame{}}
 	for place, s := range c.locks {
@@ -139,7 +145,7 @@ func (c census) look(checker *check.Checker) view {
 	}
 	if len(c.locks) > 0 {
 		v.stacks = stack.All()
-		v.census = takeCensus(checker)
+		v.census = takeCensus(checker, &c)
 	}
 	return v
 }
@@ -233,7 +239,7 @@ func (c census) cycles() (cycles []*Cycle) {
 // Survey describes every lock that has waiters, or that Check knows to be held.
 func Survey() *report.Scene {
 	checker := check.Active()
-	v := takeCensus(checker).look(checker)
+	v := takeCensus(checker, nil).look(checker)
 	cycles := v.cycles()
 	names.Subscribe()
 	rank := map[uint64]int{}
