@@ -33,9 +33,16 @@ func (l *Locks) Residue() int {
 }
 
 // Sweep does now what the lease does after each renewal.
-func (l *Locks) Sweep() {
+func (l *Locks) Sweep() { l.lease().sweep() }
+
+// Renew renews the lease now.
+func (l *Locks) Renew() error {
+	_, err := l.lease().renew()
+	return err
+}
+
+func (l *Locks) lease() *lease {
 	l.mu.Lock()
-	s := l.current
-	l.mu.Unlock()
-	s.sweep()
+	defer l.mu.Unlock()
+	return l.current
 }

@@ -182,3 +182,21 @@ func TestNoNotificationIsLost(t *testing.T) {
 	}
 	w.expectStored("", 0)
 }
+
+// The events that would wake them are compacted while they are disconnected.
+func TestWaitersSurviveCompaction(t *testing.T) {
+	w := world{t, "/compaction"} // alone, since it compacts everybody's history
+	p, other := w.process(calm), w.process(calm)
+	waiter, h := w.waiter(bg, p), w.hold(other, "j")
+	queued := p.start(bg, "j", nothing)
+	w.awaitStored("v1/queue/j/", 2)
+	p.cable.Cut()
+	p.cable.Reset()
+	w.must(errors.Join(h.finish(), other.Do(bg, "k", notify)))
+	now, err := admin.Put(bg, "/unrelated", "")
+	w.must(err)
+	_, err = admin.Compact(bg, now.Header.Revision)
+	w.must(err)
+	p.cable.Mend()
+	w.must(errors.Join(receive(w, queued), receive(w, waiter)))
+}

@@ -14,6 +14,7 @@ import (
 type Cable struct {
 	mu     sync.Mutex
 	mended chan struct{} // nil while whole
+	conns  []net.Conn
 }
 
 // Cut holds back all traffic until Mend.
@@ -35,6 +36,16 @@ func (c *Cable) Mend() {
 	}
 }
 
+// Reset closes the connections made so far.
+func (c *Cable) Reset() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, conn := range c.conns {
+		conn.Close()
+	}
+	c.conns = nil
+}
+
 func (c *Cable) await() {
 	c.mu.Lock()
 	mended := c.mended
@@ -51,6 +62,9 @@ func (c *Cable) Dialer() grpc.DialOption {
 		if err != nil {
 			return nil, err
 		}
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.conns = append(c.conns, inner)
 		return conn{inner, c}, nil
 	})
 }
