@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/anishathalye/porcupine v1.3.1
-	github.com/go-synchronized/synchronized v0.0.0-20261225164545-6749cd4f6954
+	github.com/go-synchronized/synchronized v0.0.0-20261225170407-55eb13d2d349
 	go.etcd.io/etcd/api/v3 v3.7.4
 	go.etcd.io/etcd/client/v3 v3.7.4
 	go.etcd.io/etcd/server/v3 v3.7.4
