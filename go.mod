@@ -7,9 +7,9 @@ require (
 	golang.org/x/sys v0.50.0
 )
 
-require golang.org/x/tools v0.53.0
-
 require (
-	golang.org/x/mod v0.43.0 // indirect
-	golang.org/x/sync v0.25.0 // indirect
+	golang.org/x/mod v0.43.0
+	golang.org/x/tools v0.53.0
 )
+
+require golang.org/x/sync v0.25.0 // indirect

@@ -31,11 +31,15 @@ type command struct {
 }
 
 var commands = []command{
+	{"test", "go test, with sync's locks swapped for checked ones", testHelp, swapped("test")},
+	{"run", "go run, likewise", runHelp, swapped("run")},
+	{"build", "go build, likewise", buildHelp, swapped("build")},
 	{"vet", "find lock bugs in source code", vetHelp, runVet},
 	{"markword", "decode a HotSpot mark word", markwordHelp, runMarkword},
 }
 
 func main() {
+	serveToolexec(os.Args[1:])
 	serveGoVet(os.Args[1:])
 	os.Exit(dispatch(os.Args[1:]))
 }

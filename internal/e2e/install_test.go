@@ -9,7 +9,9 @@ import (
 
 func fileURL(path string) string { return "file:///" + strings.TrimPrefix(filepath.ToSlash(path), "/") }
 
-func TestInstallFromALocalGitURL(t *testing.T) {
+// published returns an empty directory from which the go tool finds the working
+// tree as version v0.1.0 of the module, in a local git repository.
+func published(t *testing.T) place {
 	root := checkout(t)
 	if _, err := exec.LookPath("git"); err != nil {
 		t.Skip("needs git")
@@ -32,6 +34,11 @@ func TestInstallFromALocalGitURL(t *testing.T) {
 	p := place{t, t.TempDir(), append(root.env, git...)}
 	p.env = append(p.env, "GOMODCACHE="+t.TempDir(), "GOFLAGS=-modcacherw -trimpath", "GOTOOLCHAIN=local", "GOSUMDB=off",
 		"GOPROXY="+downloads+","+root.run("go", "env", "GOPROXY"), "GONOPROXY="+module)
+	return p
+}
+
+func TestInstallFromALocalGitURL(t *testing.T) {
+	p := published(t)
 	p.add("hello", ".")
 	p.run("go", "mod", "init", "user")
 	p.run("go", "get", module+"@v0.1.0")

@@ -10,6 +10,10 @@ import (
 
 var handler atomic.Pointer[func(*Report)]
 
+// Tap, if set while the program starts, sees each report before any handler
+// does. It returns true if the report has been shown and need not be printed.
+var Tap func(*Report) (shown bool)
+
 // Handle sends reports to f, or if that is nil to standard error, until restore
 // is called.
 func Handle(f func(*Report)) (restore func()) {
@@ -20,9 +24,12 @@ func Handle(f func(*Report)) (restore func()) {
 // Deliver hands r to the handler, on a goroutine that holds no lock. It waits
 // for that only so long, since the handler may want a lock that the caller holds.
 func (r *Report) Deliver() {
+	shown := Tap != nil && Tap(r)
 	f := handler.Load()
 	if f == nil || *f == nil {
-		_, _ = os.Stderr.WriteString(r.String() + "\n")
+		if !shown {
+			_, _ = os.Stderr.WriteString(r.String() + "\n")
+		}
 		return
 	}
 	done := make(chan struct{})
