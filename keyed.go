@@ -119,7 +119,9 @@ func (l *Keyed[K]) TryLock(key K) bool {
 // Unlock is [Monitor.Unlock] on key's monitor.
 func (l *Keyed[K]) Unlock(key K) {
 	t, hash := l.locate(key)
-	exitKey(t, hash, key, sys.Self())
+	if !t.Exit(hash, key, sys.Self()) {
+		panic(lock.NotOwner("release"))
+	}
 }
 
 func exitKey[K comparable](t *table.Table[K], hash uint64, key K, id sys.ID) {

@@ -17,6 +17,8 @@ import (
 // fast path from inlining.
 type guarded interface {
 	sync.Locker
+	// increment locks, adds one to the count and unlocks, n times.
+	increment(n int)
 	// loop locks and unlocks n times, with steps of work inside and outside.
 	loop(n, inside, outside int)
 }
@@ -53,6 +55,14 @@ type mutex struct {
 	data
 }
 
+func (l *standard) increment(n int) {
+	for range n {
+		l.Lock()
+		l.count++
+		l.Unlock()
+	}
+}
+
 func (l *standard) loop(n, inside, outside int) {
 	for range n {
 		l.Lock()
@@ -62,12 +72,28 @@ func (l *standard) loop(n, inside, outside int) {
 	}
 }
 
+func (l *monitor) increment(n int) {
+	for range n {
+		l.Lock()
+		l.count++
+		l.Unlock()
+	}
+}
+
 func (l *monitor) loop(n, inside, outside int) {
 	for range n {
 		l.Lock()
 		l.use(inside)
 		l.Unlock()
 		rest(outside)
+	}
+}
+
+func (l *mutex) increment(n int) {
+	for range n {
+		l.Lock()
+		l.count++
+		l.Unlock()
 	}
 }
 
@@ -149,7 +175,7 @@ func exclusiveRows() (rows []row) {
 
 func alone(newLock func() guarded) trial {
 	l := newLock()
-	return timed(func(n int) { l.loop(n, 0, 0) })
+	return timed(func(n int) { l.increment(n) })
 }
 
 // shortTurns switches between goroutines as coroutines, which costs little
@@ -161,8 +187,8 @@ func shortTurns(newLock func() guarded) trial {
 		takers := make([]func() (struct{}, bool), 4**scale)
 		for i := range takers {
 			next, stop := iter.Pull(func(yield func(struct{}) bool) {
-				for l.loop(turn, 0, 0); yield(struct{}{}); {
-					l.loop(turn, 0, 0)
+				for l.increment(turn); yield(struct{}{}); {
+					l.increment(turn)
 				}
 			})
 			defer stop()
@@ -191,7 +217,7 @@ func handOver(streak int) func(func() guarded) trial {
 							runtime.Gosched()
 						}
 					}
-					l.loop(streak, 0, 0)
+					l.increment(streak)
 					turn.Add(1)
 				}
 			})
@@ -232,6 +258,9 @@ func contendedRows() (rows []row) {
 func contended(goroutines, inside, outside int) func(func() guarded) trial {
 	return func(newLock func() guarded) trial {
 		l := newLock()
+		if inside+outside == 0 {
+			return together(goroutines, func(_, n int) { l.increment(n) })
+		}
 		return together(goroutines, func(_, n int) { l.loop(n, inside, outside) })
 	}
 }

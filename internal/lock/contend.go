@@ -83,6 +83,9 @@ func (l *Lock) join(q *park.Queue, me *deadlock.Wait) {
 // It reports false if done was closed, or the entrant was chosen to break a
 // deadlock, before the lock was granted.
 func (l *Lock) enterFrom(me *deadlock.Wait, done <-chan struct{}, woken bool, since time.Duration) bool {
+	if woken {
+		l.standBy(&me.Waiter)
+	}
 	for !woken || me.Granted.Load() == 0 {
 		q := l.latch()
 		switch {

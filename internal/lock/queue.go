@@ -117,7 +117,7 @@ func (l *Lock) noteInflation(inflated bool) {
 // overtakesAllowed returns how many newcomers may pass a woken successor before
 // one of them checks on it. It starts small, in case each holds the lock long.
 func overtakesAllowed(successor *park.Waiter) int {
-	return min(1<<min(successor.Reviews.Get(), 8), mark.MaxStreak)
+	return min(1<<min(2*successor.Reviews.Get(), 8), mark.MaxStreak)
 }
 
 // releaseToQueue gives up the last hold when someone may need waking.

@@ -14,6 +14,8 @@ const (
 	courtesy = 88
 	// After that the contender asks, and the holder stays away for this long.
 	opening = 6
+	// A successor waits for up to this many openings. See standBy.
+	standBys = 6
 )
 
 const spinBits = 8
@@ -80,6 +82,23 @@ func (l *Lock) spin(id sys.ID, kind Kind) bool {
 
 // turn returns the part of w that changes when someone enters.
 func turn(w mark.Word) mark.Word { return w &^ (mark.HoldsMask | mark.Wake) }
+
+// standBy lets a holder that keeps re-entering go on a little before the woken
+// successor asks for the lock. Often it ends in a wait, and hands the lock over.
+func (l *Lock) standBy(me *park.Waiter) {
+	if !sys.Multicore || sys.Exploring {
+		return
+	}
+	var last mark.Word
+	for i := 0; i < standBys && me.Granted.Load() == 0; i++ {
+		w := l.load()
+		if w == last {
+			return
+		}
+		last = w
+		sys.Pause(opening)
+	}
+}
 
 // spinForGrant reports whether a successor that has asked for the lock is
 // given it before it is time to sleep.

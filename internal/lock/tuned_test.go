@@ -3,6 +3,7 @@
 package lock
 
 import (
+	"context"
 	"fmt"
 	"runtime"
 	"sync"
@@ -128,6 +129,14 @@ func (s start) run(call func(*Lock), mayBlock bool) (o outcome) {
 	return o
 }
 
+func withContext(t *testing.T, call func(*Lock, *record, context.Context) error) func(*Lock, *record) {
+	return func(l *Lock, r *record) {
+		if err := call(l, r, t.Context()); err != nil {
+			t.Errorf("a call with a live context: %v", err)
+		}
+	}
+}
+
 func TestAssemblyAgreesWithGo(t *testing.T) {
 	if idOffset == 0 {
 		t.Fatal("the assembly is off, since it can't find a goroutine's ID in this release of Go")
@@ -146,6 +155,8 @@ func TestAssemblyAgreesWithGo(t *testing.T) {
 	}{
 		{"Enter", Monitor, enterFast, enterSlow},
 		{"Lock", Mutex, lockFast, lockSlow},
+		{"EnterContext", Monitor, withContext(t, enterContextFast), withContext(t, enterContextSlow)},
+		{"LockContext", Mutex, withContext(t, lockContextFast), withContext(t, lockContextSlow)},
 		{"Exit", 0, exitFast, exitSlow},
 		{"Unlock", 0, unlockFast, unlockSlow},
 	} {
