@@ -128,7 +128,7 @@ func (c *Class) noteRevocation() (fenced bool) {
 	if p.Bias != BiasEager {
 		// Under pressure, one fence pays for all the biases that have been
 		// earned so far. Those that are still in use renew themselves.
-		if noteLoss(); pressure() == 0 {
+		if biasMode.noteLoss(); biasMode.pressure() == 0 {
 			return false
 		}
 		return c.endEpoch()

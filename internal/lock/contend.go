@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/go-synchronized/synchronized/internal/deadlock"
+	"github.com/go-synchronized/synchronized/internal/mark"
 	"github.com/go-synchronized/synchronized/internal/park"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
@@ -52,10 +53,24 @@ func (l *Lock) begin(c Call, plain sys.ParkKind) (*deadlock.Wait, <-chan struct{
 
 // contend takes the lock after Try has failed.
 func (l *Lock) contend(c Call) error {
-	class := l.Class()
-	if !class.Fair() && l.spin(c.ID, c.Kind) {
+	if !l.Class().Fair() && l.spin(c.ID, c.Kind) {
 		return nil
 	}
+	return l.queue(c)
+}
+
+// TakeInTurn is Take for a caller that doesn't hold the lock, and that goes
+// behind any sleepers rather than overtake them.
+func (l *Lock) TakeInTurn(c Call) error {
+	if l.load().Is(mark.Inflated) {
+		return l.queue(c)
+	}
+	return l.Take(c)
+}
+
+// queue takes the lock by way of the entry queue.
+func (l *Lock) queue(c Call) error {
+	class := l.Class()
 	me, done := l.begin(c, sys.Shared)
 	since := sys.Now()
 

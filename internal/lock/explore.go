@@ -13,7 +13,7 @@ import (
 // and does nothing unless l is free, unbiased and unwanted. The next one finds
 // that l has earned a light release, and a bias too if it is made by solo.
 func (l *Lock) Ripen(solo sys.ID) {
-	const most = streaksToEarn << maxLosses
+	const most = streaksToBias << maxLosses
 	q := l.latch()
 	defer q.Unlock()
 	w := l.load()

@@ -24,7 +24,7 @@ func (l *Lock) watch(q *park.Queue) {
 	q.Marked.Set(true)
 	l.watchers().Add(1)
 	sys.Fence()
-	noteLoss()
+	lightMode.noteLoss()
 	r := l.ownRecord()
 	r.history.Set(r.history.Get().lostLight())
 	r.class.Get().count(LightLosses, 1)

@@ -4,6 +4,7 @@ import (
 	"github.com/go-synchronized/synchronized/internal/deadlock"
 	"github.com/go-synchronized/synchronized/internal/mark"
 	"github.com/go-synchronized/synchronized/internal/park"
+	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
 // The three lists of an inflated lock. The first entrant is the successor: once
@@ -123,11 +124,17 @@ func overtakesAllowed(successor *park.Waiter) int {
 // releaseToQueue gives up the last hold when someone may need waking.
 func (l *Lock) releaseToQueue() bool {
 	q := l.latch()
-	defer q.Unlock()
 	if !l.load().Held() {
+		q.Unlock()
 		return false // Two goroutines unlocked one hold of a mutex.
 	}
 	admitAll(q, awaiters(q))
+	// If the queue didn't call for this visit, a spinner did.
+	first := entrants(q).Front()
+	asked := first == nil || first.Woken() && !insists(first)
 	l.settle(q, release)
+	if q.Unlock(); asked {
+		sys.Pause(opening)
+	}
 	return true
 }

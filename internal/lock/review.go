@@ -7,13 +7,10 @@ import (
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
-// A cheaper mode costs a fence to leave, about as much as a thousand atomic
-// acquisitions, so a lock must first go several times that long without needing
-// to. Each loss doubles the wait, unless the mode had lasted.
+// Each loss of a mode doubles the streaks that earn it, unless it had lasted.
 const (
-	streaksToEarn = 32 // of mark.MaxStreak acquisitions each
-	maxLosses     = 10
-	lasted        = 100 * time.Millisecond
+	maxLosses = 10
+	lasted    = 100 * time.Millisecond
 )
 
 // review starts a new streak on a free lock whose streak is full, and moves the
@@ -39,8 +36,8 @@ func (l *Lock) review(id sys.ID) bool {
 	if c := l.Class(); c.policy.Get().Bias != BiasOff {
 		r := l.ownRecord()
 		h := r.history.Get().after(!w.Is(mark.Mixed) && w.Owner() == id)
-		canBias := c.policy.Get().Bias == BiasAdaptive && earned(h.solo, h.biasLosses)
-		canLight := !c.Fair() && !w.Is(mark.Light) && earned(h.calm, h.lightLosses)
+		canBias := c.policy.Get().Bias == BiasAdaptive && biasMode.earned(h.solo, h.biasLosses)
+		canLight := !c.Fair() && !w.Is(mark.Light) && lightMode.earned(h.calm, h.lightLosses)
 		promote := (canBias || canLight) && sys.WantFence()
 		if promote {
 			h.promoted = sys.Now()
@@ -57,14 +54,9 @@ func (l *Lock) review(id sys.ID) bool {
 	return l.swap(w, next.Entered(id))
 }
 
-func earned(streaks uint16, losses uint8) bool {
-	// The first test spares most reviews the clock.
-	return streaks >= streaksToEarn<<losses && streaks >= streaksToEarn<<min(losses+pressure(), maxLosses)
-}
-
 // after returns h one full streak later.
 func (h history) after(solo bool) history {
-	const most = streaksToEarn << maxLosses
+	const most = streaksToBias << maxLosses
 	h.calm = min(h.calm+1, most)
 	h.solo = min(h.solo+1, most)
 	if !solo {

@@ -72,7 +72,7 @@ func (l *Lock) spin(id sys.ID, kind Kind) bool {
 			if !(polite && entered) && l.Try(id, kind) {
 				return l.noteSpin(true)
 			}
-		} else if !polite && !w.Is(mark.Inflated|mark.Wake) {
+		} else if !polite && !w.Is(mark.Wake) {
 			// Ask for an opening. A light store may wipe this out, harmlessly.
 			l.swap(w, w|mark.Wake)
 		}

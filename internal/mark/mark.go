@@ -33,8 +33,8 @@ const (
 	// Inflated says that the lock has queues. It is exact whenever nobody holds
 	// their latch, except that a held Light word can't be marked.
 	Inflated Word = 1 << 4
-	// Wake says that the last release must visit the queues. Without Inflated
-	// it is a hint that a spinner would like an opening, and may be lost or stale.
+	// Wake says that the last release must visit the queues. It is never wrongly
+	// clear. A spinner also sets it, as a hint that it would like an opening.
 	Wake Word = 1 << 5
 	// Light says that the last release may be a light store.
 	Light Word = 1 << 6

@@ -129,7 +129,12 @@ func wakeWriter(q *park.Queue) {
 
 // readInTurn takes a read hold by way of the turnstile.
 func (c *core) readInTurn(call lock.Call) error {
-	if err := c.turnstile.Take(call); err != nil {
+	take := c.turnstile.Take
+	if c.state.Load()&queuedMask != 0 {
+		// Overtaking would keep the writer queued, and every reader on this path.
+		take = c.turnstile.TakeInTurn
+	}
+	if err := take(call); err != nil {
 		return err
 	}
 	defer c.turnstile.Release(call.ID, call.Kind)

@@ -20,9 +20,9 @@ func withStillClock(t *testing.T, f func(t *testing.T)) {
 	}
 	synctest.Test(t, func(t *testing.T) {
 		reset := func() {
-			fences.losses.Store(0)
-			fences.pressure.Store(0)
-			fences.batchEnded.Store(uint64(sys.Now()))
+			biasMode.losses.Store(0)
+			biasMode.level.Store(0)
+			biasMode.batchEnded.Store(uint64(sys.Now()))
 		}
 		reset()
 		defer reset()
@@ -46,7 +46,7 @@ func TestFastLossesMakeEveryLockWaitLonger(t *testing.T) {
 		c := NewClass(Policy{})
 		_, usual := earnBias(c, 1)
 		for range 2 * lossBatch {
-			noteLoss()
+			biasMode.noteLoss()
 		}
 		if _, pressed := earnBias(c, 1); pressed < 3*usual {
 			t.Errorf("under pressure a bias took %d acquisitions, and %d without", pressed, usual)
@@ -72,7 +72,7 @@ func TestASweepOverEarnedBiasesSharesAFence(t *testing.T) {
 		for _, l := range locks {
 			locktest.Equal(t, "the sweeper's visit", l.Try(sweeper, Monitor) && l.Release(sweeper, Monitor), true)
 		}
-		locktest.Equal(t, "fences", EarnedLosses(), lossBatch)
+		locktest.Equal(t, "fences", biasMode.losses.Load(), lossBatch)
 		locktest.Equal(t, "entering a held lock whose bias has lapsed", held.Try(sweeper, Monitor), false)
 		locktest.Equal(t, "its holder's holds", held.Holds(owner), 1)
 
