@@ -35,6 +35,7 @@ func (m *Mutex) Lock(ctx context.Context) error {
 
 func (m *Mutex) write(ctx context.Context) error {
 	if !m.turnstile.Try(sys.Self(), lock.Mutex) {
+		m.standAside()
 		if err := m.queueToWrite(m.call(ctx)); err != nil {
 			return err
 		}
@@ -82,8 +83,14 @@ func (m *Mutex) RLock(ctx context.Context) error {
 	return m.rlockSlow(ctx)
 }
 
-// backoff is how long a reader stands aside, in steps of sys.Pause.
-const backoff = 96
+// standAside lets a core that the caller has collided with go on alone for a
+// while. It is no use once others are queued.
+func (m *Mutex) standAside() {
+	const backoff = 96 // steps of sys.Pause
+	if sys.Multicore && !sys.Exploring && m.state.Load()&(queuedMask|fair|spread) == 0 {
+		sys.Pause(backoff)
+	}
+}
 
 func (m *Mutex) rlockSlow(ctx context.Context) error {
 	if c := check.Active(); c != nil {
@@ -105,8 +112,8 @@ func (m *Mutex) rlockSlow(ctx context.Context) error {
 		if !busy && m.state.CompareAndSwap(s, s+1) {
 			return nil
 		}
-		sys.Pause(backoff)
 	}
+	m.standAside()
 	if m.addReader(writer | fair) {
 		return nil
 	}

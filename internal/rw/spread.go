@@ -29,7 +29,7 @@ type shard struct {
 const (
 	closed       = 1 << 63
 	maxPerShard  = 1 << 10 // further readers are counted in the word
-	toSpread     = 64      // overlaps
+	toSpread     = 256     // overlaps
 	minShardBits = 5
 )
 
