@@ -98,7 +98,9 @@ func (m *Mutex) rlockSlow(ctx context.Context) error {
 	}
 	s := m.state.Load()
 	if s&spread != 0 {
-		if m.ownShard().enter() {
+		if s&crowded != 0 {
+			m.gather()
+		} else if m.ownShard().enter() {
 			return nil
 		}
 	} else if s&(writer|fair|MaxReaders) == 0 {

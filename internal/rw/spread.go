@@ -27,9 +27,12 @@ type shard struct {
 }
 
 const (
-	closed       = 1 << 63
-	maxPerShard  = 1 << 10 // further readers are counted in the word
-	toSpread     = 256     // overlaps
+	closed      = 1 << 63
+	maxPerShard = 1 << 10 // further readers are counted in the word
+	// crowded is set in a count so large that the shards could hide its passing
+	// MaxReaders.
+	crowded      = MaxReaders | MaxReaders/2
+	toSpread     = 256 // overlaps
 	minShardBits = 5
 )
 
@@ -54,12 +57,9 @@ func (m *Mutex) ownShard() *shard {
 	return &s.each.Get()[sys.Stripe(uint64(sys.Self())*sys.Golden, shardBits)]
 }
 
+// enter and leave begin with a guess, as RLock and RUnlock do.
 func (s *shard) enter() bool {
-	for s != nil {
-		n := s.readers.Load()
-		if n >= maxPerShard {
-			break
-		}
+	for n := uint64(0); s != nil && n < maxPerShard; n = s.readers.Load() {
 		if s.readers.CompareAndSwap(n, n+1) {
 			return true
 		}
@@ -70,11 +70,7 @@ func (s *shard) enter() bool {
 func (s *shard) occupied() bool { return s != nil && s.readers.Load()&^closed != 0 }
 
 func (s *shard) leave() bool {
-	for s != nil {
-		n := s.readers.Load()
-		if n&^closed == 0 {
-			break
-		}
+	for n := uint64(1); s != nil && n&^closed != 0; n = s.readers.Load() {
 		if s.readers.CompareAndSwap(n, n-1) {
 			return true
 		}
@@ -95,7 +91,7 @@ func (m *Mutex) openShards() {
 	q := m.latch()
 	defer q.Unlock()
 	s := m.state.Load()
-	if s&(writer|spread|fair) != 0 || !m.state.CompareAndSwap(s, s|spread) {
+	if s&(writer|spread|fair|crowded) != 0 || !m.state.CompareAndSwap(s, s|spread) {
 		return
 	}
 	own := m.ownShards()
