@@ -36,6 +36,9 @@ var (
 	errNilContext = errors.New("cluster: nil Context; pass context.Background() to wait without limit")
 	errClosed     = errors.New("cluster: the Locks or its etcd client is closed")
 
+	errShared = errors.New("cluster: Wait would take the key from a section on another goroutine, which re-entered it through the same context; " +
+		"let that section return first, or give each goroutine a Do of its own from outside the section")
+
 	errNotHeld = fmt.Errorf("cluster: %w: the Hold's section has ended or is in Wait; use a Hold only inside the function that received it",
 		synchronized.ErrNotOwner)
 )

@@ -28,7 +28,9 @@ func (h *Hold) Token() int64 { return h.section.currentToken() }
 // first, so it can outlast ctx by as long as others keep the key. Only when it
 // returns [ErrLost] is the key not held.
 //
-// Other goroutines that use the section's context lose the key with it.
+// The sections around this one lose the key with it, even if they run on other
+// goroutines. If another goroutine is in any other section that has re-entered
+// the key, Wait keeps the key and returns an error.
 func (h *Hold) Wait(ctx context.Context) error {
 	s := h.section
 	if err := h.pin(ctx); err != nil {
@@ -44,7 +46,7 @@ func (h *Hold) Wait(ctx context.Context) error {
 	either, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s, cancel)()
-	if notified, err := s.monitors[0].wait(either); notified || err != nil {
+	if notified, err := s.monitors[0].wait(either, s); notified || err != nil {
 		return err
 	}
 	return cmp.Or(ctx.Err(), s.Context.Err())

@@ -23,15 +23,16 @@ const (
 type layout struct{ prefix string }
 
 func newLayout(prefix string) (layout, error) {
+	trimmed := strings.TrimRight(prefix, "/")
 	switch {
 	case prefix == "":
-		prefix = defaultPrefix
+		return layout{defaultPrefix}, nil
 	case len(prefix) > maxKeyLen:
 		return layout{}, fmt.Errorf("cluster: Prefix is %d bytes long; the limit is %d", len(prefix), maxKeyLen)
-	case prefix != strings.TrimSpace(prefix):
+	case trimmed != strings.TrimSpace(trimmed):
 		return layout{}, fmt.Errorf("cluster: Prefix %q starts or ends with white space, so it would not exclude processes that have none", prefix)
 	}
-	return layout{strings.TrimRight(prefix, "/")}, nil
+	return layout{trimmed}, nil
 }
 
 // gate is the key by which a later layout shuts this one out.

@@ -95,6 +95,20 @@ func TestKeysAreUnrelated(t *testing.T) {
 	}
 }
 
+// A later layout deletes the waiters, whom nobody is left to notify.
+func TestGateEndsAWait(t *testing.T) {
+	w := newWorld(t)
+	waiting := w.waiter(bg, w.process(calm))
+	_, err := admin.Put(bg, w.prefix+"/layout", "2")
+	w.must(err)
+	_, err = admin.Delete(bg, w.prefix+"/v1/wait/", clientv3.WithPrefix())
+	w.must(err)
+	err = receive(w, waiting)
+	w.expect(err, cluster.ErrLost)
+	w.says(err, "upgrade")
+	w.expectStored("v1/", 0)
+}
+
 func TestPrefixes(t *testing.T) {
 	w := newWorld(t)
 	h := w.hold(w.process(calm), "k")
@@ -133,7 +147,7 @@ func TestBadInput(t *testing.T) {
 	long := strings.Repeat("/", 1025)
 	for text, opts := range map[string]cluster.Options{
 		"TTL is 10ns": {TTL: 10}, "TTL is -1s": {TTL: -time.Second}, "TTL is 25h": {TTL: 25 * time.Hour},
-		"white space": {Prefix: "/app\n"}, "limit is 1024": {Prefix: long},
+		"white space": {Prefix: "/app\n"}, `"/app /" starts or ends`: {Prefix: "/app /"}, "limit is 1024": {Prefix: long},
 	} {
 		_, err := cluster.New(admin, opts)
 		w.says(err, text)

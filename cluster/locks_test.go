@@ -333,3 +333,21 @@ func TestClosingTheClientEndsSections(t *testing.T) {
 	w.says(p.Do(bg, "k", w.never), "closed")
 	w.says(p.Close(), "left to expire")
 }
+
+func TestKeptInnerContextDoesNotReenterTheOuterHold(t *testing.T) {
+	w := newWorld(t)
+	p := w.process(calm)
+	outer := w.hold(p, "k")
+	for _, key := range []string{"k", "j"} {
+		var kept context.Context
+		w.must(p.Do(outer.ctx, key, func(ctx context.Context, _ *cluster.Hold) error {
+			kept = context.WithoutCancel(ctx)
+			return p.TryDo(kept, "k", nothing)
+		}))
+		w.expect(p.TryDo(kept, "k", w.never), cluster.ErrBusy)
+		w.expect(p.Do(kept, "other", func(ctx context.Context, _ *cluster.Hold) error {
+			return p.TryDo(ctx, "k", w.never)
+		}), cluster.ErrBusy)
+	}
+	w.must(outer.finish())
+}

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
+	"github.com/petermattis/goid"
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 )
 
@@ -19,14 +21,17 @@ type monitor struct {
 	// that share the owner.
 	busy sync.Mutex
 
-	mu    sync.Mutex
-	holds int
-	token int64
-	place *place // nil during a wait
+	mu       sync.Mutex
+	holds    int
+	sections []*section // those that count on the key
+	token    int64
+	yielded  bool   // a wait has given up the key, and not got it back
+	place    *place // nil during a wait
 }
 
-// enter waits for key, and returns a monitor with one hold. ctx must end with s.
-func enter(ctx context.Context, s *lease, ls *lines, key string, mode mode) (*monitor, error) {
+// enter waits for key, and returns a monitor with one hold, which is by's.
+func enter(by *section, key string, mode mode) (*monitor, error) {
+	ctx, s, ls := context.Context(by), by.lease, &by.locks.lines
 	lagging, cancel := s.following(ctx, s.grace)
 	defer cancel()
 	p := ls.join(key)
@@ -36,7 +41,7 @@ func enter(ctx context.Context, s *lease, ls *lines, key string, mode mode) (*mo
 	}
 	if err == nil {
 		p.entry.sections++
-		return &monitor{lease: s, lines: ls, key: key, holds: 1, token: p.entry.token, place: p}, nil
+		return &monitor{lease: s, lines: ls, key: key, holds: 1, sections: []*section{by}, token: p.entry.token, place: p}, nil
 	}
 
 	queued := p.entry != nil && p.entry.created != 0
@@ -51,15 +56,23 @@ func enter(ctx context.Context, s *lease, ls *lines, key string, mode mode) (*mo
 	return nil, err
 }
 
-// retain adds a hold, unless a wait has given them all up.
-func (m *monitor) retain() bool {
+// retain adds a hold for by, unless a wait has given them all up.
+func (m *monitor) retain(by *section) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.place == nil {
 		return false
 	}
 	m.holds++
+	m.sections = append(m.sections, by)
 	return true
+}
+
+// forget notes that s no longer counts on the key. Its hold is still to release.
+func (m *monitor) forget(s *section) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.sections = slices.DeleteFunc(m.sections, func(t *section) bool { return t == s })
 }
 
 // pin adds a hold that only keeps the monitor from being released, and so is
@@ -87,10 +100,13 @@ func (m *monitor) release(ctx context.Context) {
 
 // raise makes the token at least floor, and returns it. Any revision at which we
 // held the key will do, since the next holder's comes after our entry's removal.
+// So it does nothing while the key is yielded.
 func (m *monitor) raise(floor int64) int64 {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.token = max(m.token, floor)
+	if !m.yielded {
+		m.token = max(m.token, floor)
+	}
 	return m.token
 }
 
@@ -119,18 +135,39 @@ func (m *monitor) notify(ctx context.Context, all bool) error {
 	return nil
 }
 
-// wait gives up the key until a notification or the end of ctx, and takes it
-// back. An error other than errNotHeld means that the lease has ended. The
-// caller has pinned m.
-func (m *monitor) wait(ctx context.Context) (notified bool, err error) {
+// yield takes m's place for a wait on by's Hold. It refuses if that would leave
+// a section running without the key, unless the wait is inside that section.
+func (m *monitor) yield(by *section) (*place, error) {
 	m.busy.Lock()
+	defer m.busy.Unlock()
 	m.mu.Lock()
+	defer m.mu.Unlock()
 	p := m.place
-	m.place = nil
-	m.mu.Unlock()
-	m.busy.Unlock()
 	if p == nil {
-		return false, errNotHeld
+		return nil, errNotHeld
+	}
+	waiting := []*section{by}
+	for _, s := range m.sections {
+		if s.goroutine == goid.Get() {
+			waiting = append(waiting, s)
+		}
+	}
+	for _, s := range m.sections {
+		if !slices.ContainsFunc(waiting, s.encloses) {
+			return nil, errShared
+		}
+	}
+	m.place, m.yielded = nil, true
+	return p, nil
+}
+
+// wait gives up the key until a notification or the end of ctx, and takes it
+// back. An error other than yield's means that the lease has ended. The caller
+// has pinned m.
+func (m *monitor) wait(ctx context.Context, by *section) (notified bool, err error) {
+	p, err := m.yield(by)
+	if err != nil {
+		return false, err
 	}
 
 	s := m.lease
@@ -162,7 +199,7 @@ func (m *monitor) wait(ctx context.Context) (notified bool, err error) {
 	if err := s.err(); err != nil {
 		return false, err
 	}
-	m.token = p.entry.token
+	m.token, m.yielded = p.entry.token, false
 	return notified, nil
 }
 

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/petermattis/goid"
 )
 
 // A section is one call of Do, and the context that its function receives.
@@ -21,6 +23,8 @@ type section struct {
 	lease    *lease
 	outer    *section // the innermost one of locks that caller derives from
 	monitors []*monitor
+
+	goroutine int64 // the one that called Do; it has no say in who owns a hold
 
 	mu    sync.Mutex
 	ended bool
@@ -66,7 +70,7 @@ func (l *Locks) begin(ctx context.Context, keys []string, mode mode) (*section, 
 		return nil, err
 	}
 
-	s := &section{caller: ctx, locks: l, lease: lease, outer: outer}
+	s := &section{caller: ctx, locks: l, lease: lease, outer: outer, goroutine: goid.Get()}
 	s.Context, s.cancel = context.WithCancelCause(ctx)
 	s.unlink = context.AfterFunc(lease.ctx, func() { s.cancel(lease.err()) })
 	if err := s.take(keys, mode); err != nil {
@@ -78,19 +82,21 @@ func (l *Locks) begin(ctx context.Context, keys []string, mode mode) (*section, 
 
 func (s *section) take(keys []string, mode mode) error {
 	for _, key := range keys {
-		m := s.outer.reenter(key)
+		m := s.reenter(key)
 		if m == nil {
 			var err error
-			if m, err = enter(s, s.lease, &s.locks.lines, key, mode); err != nil {
+			if m, err = enter(s, key, mode); err != nil {
 				return err
 			}
 		} else if m.lease != s.lease {
 			// One of the two has ended, so their tokens mustn't be mixed.
+			m.forget(s)
 			m.release(m.lease.ctx)
 			return cmp.Or(m.lease.err(), s.lease.err())
 		}
 		s.monitors = append(s.monitors, m)
 	}
+	s.currentToken() // while every key is held
 	if err := s.lease.err(); err != nil {
 		return err
 	}
@@ -107,18 +113,30 @@ func (s *section) find(key string) *monitor {
 	return s.monitors[i]
 }
 
-// reenter adds a hold on key if s, or a section around it, has one.
+// reenter adds a hold on key if a section around s has one. It looks no further
+// than one that has ended, whose context must give no re-entry at all.
 func (s *section) reenter(key string) *monitor {
-	for ; s != nil; s = s.outer {
-		s.mu.Lock()
-		m := s.find(key)
-		ok := m != nil && m.retain()
-		s.mu.Unlock()
+	for outer := s.outer; outer != nil; outer = outer.outer {
+		outer.mu.Lock()
+		m, ended := outer.find(key), outer.ended
+		ok := m != nil && m.retain(s)
+		outer.mu.Unlock()
 		if ok {
 			return m
 		}
+		if ended {
+			break
+		}
 	}
 	return nil
+}
+
+// encloses reports whether inner is s, or was begun with a context derived from it.
+func (s *section) encloses(inner *section) bool {
+	for inner != nil && inner != s {
+		inner = inner.outer
+	}
+	return inner == s
 }
 
 // lost returns an error if s, or a section around it, has lost one of keys.
@@ -162,6 +180,9 @@ func (s *section) end() error {
 	s.mu.Unlock()
 	s.unlink()
 	s.cancel(lost)
+	for _, m := range s.monitors {
+		m.forget(s)
+	}
 	s.release()
 	// These two may have come about at any time before the release found them
 	// out. Any other end that comes after the section takes nothing from it.
@@ -194,17 +215,21 @@ func (s *section) release() {
 }
 
 // currentToken returns the highest of the keys' tokens, and raises the others to
-// it so that none seems to fall later.
+// it so that none seems to fall later. A key that a wait has yielded can't be
+// raised, and holds the token back.
 func (s *section) currentToken() int64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.ended {
+		highest := s.token
 		for _, m := range s.monitors {
-			s.token = m.raise(s.token)
+			highest = max(highest, m.raise(highest))
 		}
+		common := highest
 		for _, m := range s.monitors {
-			m.raise(s.token)
+			common = min(common, m.raise(highest))
 		}
+		s.token = max(s.token, common)
 	}
 	return s.token
 }

@@ -200,3 +200,66 @@ func TestWaitersSurviveCompaction(t *testing.T) {
 	p.cable.Mend()
 	w.must(errors.Join(receive(w, queued), receive(w, waiter)))
 }
+
+func TestWaitDoesNotTakeTheKeyFromAnotherGoroutinesSection(t *testing.T) {
+	w := newWorld(t)
+	p, other := w.process(calm), w.process(calm)
+	outer := w.hold(p, "k")
+	refused := func() {
+		w.Helper()
+		ctx, cancel := context.WithCancel(outer.ctx)
+		defer cancel()
+		// A Wait that goes ahead then returns, so that the test fails at once.
+		p.once(isPut, func(t *pb.TxnRequest, send func() error) error {
+			if len(t.Success) == 3 {
+				cancel()
+			}
+			return send()
+		})
+		w.says(outer.hold.Wait(ctx), "another goroutine")
+		w.says(p.Do(ctx, "k", func(ctx context.Context, h *cluster.Hold) error { return h.Wait(ctx) }), "another goroutine")
+		w.expect(other.TryDo(bg, "k", w.never), cluster.ErrBusy)
+	}
+
+	inside, leave := make(chan bool), make(chan bool)
+	sibling := p.start(outer.ctx, "k", func(context.Context, *cluster.Hold) error { close(inside); <-leave; return nil })
+	receive(w, inside)
+	refused()
+	close(leave)
+	w.must(receive(w, sibling))
+
+	// One that has re-entered "k" and is queued for "z" would start without "k".
+	z := w.hold(other, "z")
+	all := make(chan error)
+	go func() { all <- p.DoAll(outer.ctx, []string{"k", "z"}, nothing) }()
+	w.awaitStored("v1/queue/z/", 2)
+	refused()
+	w.must(errors.Join(z.finish(), receive(w, all)))
+
+	// The waiter's own sections are no obstacle, whichever Hold it waits on.
+	own := p.start(outer.ctx, "k", func(context.Context, *cluster.Hold) error {
+		return p.Do(outer.ctx, "k", func(context.Context, *cluster.Hold) error { return outer.hold.Wait(bg) })
+	})
+	w.awaitStored("v1/wait/", 1)
+	w.must(errors.Join(other.Do(bg, "k", notify), receive(w, own), outer.finish()))
+}
+
+// The section around a Wait goes on, and takes another key beside "j".
+func TestTokenDoesNotOvertakeTheHolderDuringAWait(t *testing.T) {
+	w := newWorld(t)
+	p, other := w.process(calm), w.process(calm)
+	w.must(p.DoAll(bg, []string{"j", "k"}, func(ctx context.Context, all *cluster.Hold) error {
+		waiting := p.start(ctx, "k", func(ctx context.Context, h *cluster.Hold) error { return h.Wait(ctx) })
+		w.awaitStored("v1/wait/", 1)
+		theirs := w.hold(other, "k")
+		w.must(p.DoAll(ctx, []string{"j", "z"}, nothing))
+		if all.Token() >= theirs.hold.Token() {
+			t.Errorf("token %d without the key, whose holder has %d", all.Token(), theirs.hold.Token())
+		}
+		w.must(errors.Join(theirs.hold.Notify(bg), theirs.finish(), receive(w, waiting)))
+		if all.Token() <= theirs.hold.Token() {
+			t.Errorf("token %d after another's %d", all.Token(), theirs.hold.Token())
+		}
+		return nil
+	}))
+}
