@@ -51,7 +51,7 @@ error as they run. The exit status is the go command's.
 ` + swapHelp
 )
 
-var stopSignals = []os.Signal{os.Interrupt, syscall.SIGTERM}
+var stopSignals = []os.Signal{os.Interrupt, syscall.SIGQUIT, syscall.SIGTERM}
 
 // swapped returns the subcommand that runs "go verb" with the locks swapped.
 func swapped(verb string) func(args []string) int {

@@ -233,3 +233,19 @@ func TestSwappingRefuses(t *testing.T) {
 		}
 	}
 }
+
+func TestUnfitGoCommandIsNamed(t *testing.T) {
+	p := unpack(t, "program")
+	p.env = append(p.env, "GO111MODULE=off")
+	p.run(1, "synchronized build: modules are turned off; unset GO111MODULE", "build")
+
+	if runtime.GOOS == "windows" {
+		t.Skip("needs a shell")
+	}
+	// The shell writes the script: a child of this process could still have it open when it is run.
+	if got := finish(t, p.command("sh", "-c", `printf '#!/bin/sh\necho %s\n' "'$0'" >go && chmod +x go`, `{"GOVERSION": "go1.25.4"}`)); got.status != 0 {
+		t.Fatalf("%+v", got)
+	}
+	p.env = append(p.env, "PATH="+p.dir)
+	p.run(1, "synchronized test: the go command here is go1.25.4, and the library needs go1.26 or later; the project's go.mod can stay as it is", "test")
+}
