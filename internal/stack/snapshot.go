@@ -3,6 +3,8 @@ package stack
 import (
 	"runtime"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"unsafe"
 )
 
@@ -17,12 +19,38 @@ type Snapshot struct {
 // maxDump is the most text that a snapshot takes.
 const maxDump = 256 << 20
 
-// All stops the world and takes a snapshot.
+// Those who ask while a snapshot is being taken share the next one. Otherwise a
+// thousand victims would each fill a buffer, and wait with it to stop the world.
+var shared struct {
+	callers, begun atomic.Int64
+
+	sync.Mutex
+	last Snapshot // kept only while there are callers
+}
+
+// All returns a snapshot from an instant during the call, at which the world
+// was stopped.
 func All() Snapshot {
+	shared.callers.Add(1)
+	before := shared.begun.Load()
+	shared.Lock()
+	defer shared.Unlock()
+	if shared.begun.Load() == before {
+		shared.begun.Add(1)
+		shared.last = take()
+	}
+	s := Snapshot{shared.last.entries, shared.last.cut, map[uint64]Goroutine{}}
+	if shared.callers.Add(-1) == 0 {
+		shared.last = Snapshot{}
+	}
+	return s
+}
+
+func take() Snapshot {
 	for size := 64<<10 + 2<<10*min(runtime.NumGoroutine(), maxDump>>12); ; size = min(4*size, maxDump) {
 		buf := make([]byte, size)
 		if n := runtime.Stack(buf, true); n < size || size == maxDump {
-			return Snapshot{split(unsafe.String(&buf[0], n)), n == size, map[uint64]Goroutine{}}
+			return Snapshot{entries: split(unsafe.String(&buf[0], n)), cut: n == size}
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/petermattis/goid"
@@ -107,5 +108,27 @@ func TestLacks(t *testing.T) {
 	}
 	if all.cut = true; all.Lacks(1<<40) || (Snapshot{}).Lacks(1<<40) {
 		t.Error("a snapshot that isn't whole is sure of an absence")
+	}
+}
+
+func TestCallersOfAllShareASnapshot(t *testing.T) {
+	const n = 50
+	shared.Lock() // As if one were being taken.
+	begun := shared.begun.Load()
+	var callers sync.WaitGroup
+	for range n {
+		callers.Go(func() {
+			if All().Lacks(uint64(goid.Get())) {
+				t.Error("the snapshot is from before the call")
+			}
+		})
+	}
+	for buf := make([]byte, 1<<20); strings.Count(string(buf[:runtime.Stack(buf, true)]), "[sync.Mutex.Lock") < n; {
+		runtime.Gosched()
+	}
+	shared.Unlock()
+	callers.Wait()
+	if taken := shared.begun.Load() - begun; taken != 1 || shared.last.entries != nil {
+		t.Errorf("%d snapshots were taken, want 1; %d stacks are kept, want none", taken, len(shared.last.entries))
 	}
 }
