@@ -194,6 +194,38 @@ func TestG4_DoAll(t *testing.T) {
 	locktest.Equal(t, "the number of reports", len(in.of()), 2)
 }
 
+// Nothing leads from one of these locks to the next, so each needs its own edge.
+func TestG4_EveryLockOfALargeSetComesBeforeTheNext(t *testing.T) {
+	const n = 12
+	var keys []int
+	for key := range n {
+		keys = append(keys, key)
+	}
+	for name, holdAll := range map[string]func(*synchronized.Keyed[int], func()){
+		"DoAll": func(keyed *synchronized.Keyed[int], f func()) {
+			_ = keyed.DoAll(t.Context(), keys, func() error { f(); return nil })
+		},
+		"TryLock": func(keyed *synchronized.Keyed[int], f func()) {
+			for _, key := range keys {
+				keyed.TryLock(key)
+				defer keyed.Unlock(key)
+			}
+			f()
+		},
+	} {
+		for _, key := range keys {
+			t.Run(fmt.Sprint(name, ",", key), func(t *testing.T) {
+				in := checked(t)
+				var keyed synchronized.Keyed[int]
+				var inner synchronized.Mutex
+				holdAll(&keyed, func() { nestLocks(&inner) })
+				nestLocks(&inner, keyLock[int]{&keyed, key})
+				in.only(synchronized.OrderInversion)
+			})
+		}
+	}
+}
+
 func TestG4_TheDeepestCallsKeepTheirSite(t *testing.T) {
 	in := checked(t)
 	o, m, obj := synchronized.NewOwner("guest"), new(synchronized.Monitor), new(int)
@@ -390,23 +422,50 @@ func TestG6_AResetLockInheritsNothing(t *testing.T) {
 func reset[T any](p *T) { *p = *new(T) }
 
 func TestG6_ANewObjectAtAnOldAddressInheritsNothing(t *testing.T) {
-	in := checked(t)
-	var other synchronized.Mutex
-	old := map[string]bool{}
-	for range 1000 {
-		obj := new([48]byte)
-		old[fmt.Sprintf("%p", obj)] = true
-		nestLocks(objectLock{obj}, &other)
+	var keyed synchronized.Keyed[*[48]byte]
+	for name, lockOf := range map[string]func(*[48]byte) sync.Locker{
+		"as an object": func(obj *[48]byte) sync.Locker { return objectLock{obj} },
+		"as a key":     func(obj *[48]byte) sync.Locker { return keyLock[*[48]byte]{&keyed, obj} },
+	} {
+		t.Run(name, func(t *testing.T) {
+			in := checked(t)
+			var other synchronized.Mutex
+			old := map[string]bool{}
+			for range 1000 {
+				obj := new([48]byte)
+				old[fmt.Sprintf("%p", obj)] = true
+				nestLocks(lockOf(obj), &other)
+			}
+			locktest.Collected(t, "an address is reused", func() (reused bool) {
+				for range 1000 {
+					obj := new([48]byte)
+					reused = reused || old[fmt.Sprintf("%p", obj)]
+					nestLocks(&other, lockOf(obj))
+				}
+				return reused
+			})
+			in.wantNone()
+
+			same := lockOf(new([48]byte))
+			nestLocks(same, &other)
+			nestLocks(&other, same)
+			in.only(synchronized.OrderInversion)
+			runtime.KeepAlive(same)
+		})
 	}
-	locktest.Collected(t, "an address is reused", func() (reused bool) {
-		for range 1000 {
-			obj := new([48]byte)
-			reused = reused || old[fmt.Sprintf("%p", obj)]
-			nestLocks(&other, objectLock{obj})
-		}
-		return reused
-	})
-	in.wantNone()
+}
+
+func TestG6_AnObjectThatIsNeverNestedLeavesNothing(t *testing.T) {
+	checked(t)
+	objs := make([]int32, 20_000)
+	before := liveBytes(t)
+	for i := range objs {
+		synchronized.Do(&objs[i], func() {})
+	}
+	if left := liveBytes(t) - before; left > int64(10*len(objs)) {
+		t.Errorf("%d bytes remain", left)
+	}
+	runtime.KeepAlive(objs)
 }
 
 func TestG6_NoCycleThroughADeadLock(t *testing.T) {

@@ -32,6 +32,7 @@ type hold struct {
 	mode         sys.Cell[Mode]
 	trace        sys.Cell[stack.Trace]
 	count        sys.Cell[int]
+	ordered      sys.Cell[bool] // the graph leads to it from the older holds
 	holder       sys.Cell[*chain.Node[holder]]
 	older, newer sys.Cell[*chain.Node[hold]]
 }
@@ -41,6 +42,7 @@ func (h *hold) use() use { return use{h.lock.Get(), h.id.Get(), h.mode.Get(), h.
 // A holder is a goroutine or an owner that has holds, or is in DoAll.
 type holder struct {
 	newest sys.Cell[*chain.Node[hold]]
+	asked  sys.Cell[uint64] // the place that Want has just ordered after all of its holds
 	// While DoAll takes its set, outer is the newest hold from before that.
 	inSet sys.Cell[bool]
 	outer sys.Cell[*chain.Node[hold]]
@@ -132,6 +134,8 @@ func (s *stripe) add(lock Ref, id sys.ID, mode Mode) *hold {
 	h.id.Set(id)
 	h.mode.Set(mode)
 	h.count.Set(1)
+	h.ordered.Set(holder.Value.asked.Get() == lock.place)
+	holder.Value.asked.Set(0)
 	h.holder.Set(holder)
 	older := holder.Value.newest.Get()
 	if h.older.Set(older); older != nil {
@@ -159,6 +163,7 @@ func (s *stripe) remove(n *chain.Node[hold]) {
 	s.dismissIfIdle(holder)
 	s.holds.Remove(n)
 	if s.spares.Get() < maxSpares {
+		h.lock.Set(Ref{})
 		h.newer.Set(nil)
 		h.older.Set(s.spareHolds.Get())
 		s.spareHolds.Set(n)
@@ -191,7 +196,7 @@ func (c *Checker) Drop(place uint64, id sys.ID, mode Mode) (known bool) {
 	n := s.find(id, place, mode)
 	if n != nil {
 		if id.IsProxy() && id.Principal() != sys.Self() {
-			n.Value.lock.Get().about.handed.Store(1)
+			n.Value.lock.Get().keyed().handed.Store(1)
 		}
 		if n.Value.count.Set(n.Value.count.Get() - 1); n.Value.count.Get() == 0 {
 			s.remove(n)

@@ -12,9 +12,13 @@ import (
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
-// maxNesting is how many of a holder's newest holds get an edge to the next
-// lock. Older ones lead to it by way of those.
-const maxNesting = 8
+// A holder's newest holds get an edge to the next lock, as far back as the
+// maxNesting-th that was asked for in turn. Older ones lead to it by way of those.
+// They don't by way of a tried lock or one of a set, so only maxEdgesTo counts these.
+const (
+	maxNesting = 8
+	maxEdgesTo = 256
+)
 
 // Want checks a call that is about to take the lock, and that may block. It is
 // not for re-entry.
@@ -25,10 +29,19 @@ func (c *Checker) Want(lock Ref, id sys.ID, mode Mode) {
 		held := n.Value.newest.Get()
 		if n.Value.inSet.Get() {
 			held = n.Value.outer.Get()
+		} else {
+			n.Value.asked.Set(lock.place)
 		}
-		for i := 0; held != nil && i < maxNesting; i, held = i+1, held.Value.older.Get() {
-			if h := &held.Value; c.unknown(h.lock.Get(), lock) && !h.handedOn() {
-				news = append(news, h.use())
+		if held != nil {
+			lock = c.identified(lock)
+		}
+		for i, nesting := 0, 0; held != nil && i < maxEdgesTo && nesting < maxNesting; i++ {
+			h := &held.Value
+			if from := c.identified(h.lock.Get()); c.unknown(from, lock) && !h.handedOn() {
+				news = append(news, use{from, h.id.Get(), h.mode.Get(), h.trace.Get()})
+			}
+			if held = h.older.Get(); h.ordered.Get() {
+				nesting++
 			}
 		}
 		if mode == AnyRead {
@@ -46,7 +59,7 @@ func (c *Checker) Want(lock Ref, id sys.ID, mode Mode) {
 // handedOn reports whether h is an Acquire hold in a table where those have
 // been seen to pass to other goroutines. Its taker may well be done with it.
 func (h *hold) handedOn() bool {
-	return h.id.Get().IsProxy() && h.lock.Get().about.handed.Load() != 0
+	return h.id.Get().IsProxy() && h.lock.Get().keyed().handed.Load() != 0
 }
 
 func (c *Checker) unknown(held, wanted Ref) bool {

@@ -40,7 +40,11 @@ func InTable(hash uint64, key any) Lock {
 	if !ok {
 		return Lock{Place: hash, Type: "Keyed", Key: Key(key)}
 	}
-	o := k.Object()
+	return k.Object().Name(hash)
+}
+
+// Name describes the object's monitor, which has this hash.
+func (o Object) Name(hash uint64) Lock {
 	l := Lock{Place: hash, Type: "map or channel", Address: uintptr(o.Addr)}
 	if o.Type != nil {
 		l.Type = o.Type.String()
