@@ -361,6 +361,35 @@ func TestG2_ThroughReadHoldsWithCheck(t *testing.T) {
 	locktest.WaitAll(writer, again)
 }
 
+// A writer closes a cycle through each of two readers, and one of those gives up.
+func TestG2_TheCycleThatLastsIsReported(t *testing.T) {
+	for quitter := range 2 {
+		t.Run(fmt.Sprint("reader ", quitter), func(t *testing.T) {
+			in := diagnose(t, synchronized.Diagnostics{StallAfter: 40 * soon})
+			var rw synchronized.RWMonitor
+			var m synchronized.Mutex
+			writer := locktest.NewActor(t)
+			writer.Do(m.Lock)
+			var readers [2]*locktest.Call
+			var cancels [2]context.CancelFunc
+			for i := range readers {
+				ctx, cancel := context.WithCancel(t.Context())
+				defer cancel()
+				cancels[i], readers[i] = cancel, locktest.Go(t, func() {
+					rw.RLock()
+					defer rw.RUnlock()
+					_ = m.LockContext(ctx)
+				}).Blocks()
+			}
+			write := writer.Start(func() { nestLocks(&rw) }).Blocks()
+			cancels[quitter]()
+			in.await(synchronized.Deadlock)
+			cancels[1-quitter]()
+			locktest.WaitAll(readers[0], readers[1], write)
+		})
+	}
+}
+
 func TestG2_ManyCyclesAtTheSameLinesMakeFewReports(t *testing.T) {
 	const n, stall = 500, 200 * time.Millisecond
 	in := diagnose(t, synchronized.Diagnostics{StallAfter: stall})

@@ -193,6 +193,41 @@ func TestG5_ThousandsMakeOneReport(t *testing.T) {
 	}
 }
 
+func TestG5_LocksTakenBeforeCheckMakeOneReport(t *testing.T) {
+	const n = 20
+	t.Cleanup(synchronized.SetDiagnostics(synchronized.Diagnostics{}))
+	var keyed synchronized.Keyed[int]
+	for key := range n {
+		keyed.Lock(key)
+	}
+	in := stallsSoon(t)
+	var stuck []*locktest.Call
+	for key := range n {
+		stuck = append(stuck, locktest.Go(t, func() { keyed.Do(key, func() {}) }).Blocks())
+		in.await(synchronized.Stall)
+	}
+	time.Sleep(3 * soon)
+	in.only(synchronized.Stall)
+	for key := range n {
+		keyed.Unlock(key)
+	}
+	locktest.WaitAll(stuck...)
+}
+
+func TestG8_OwnersAtTheSameLinesAreListedOnce(t *testing.T) {
+	const n = 5
+	diagnose(t, synchronized.Diagnostics{})
+	var m synchronized.Monitor
+	m.Lock()
+	var stuck []*locktest.Call
+	for range n {
+		stuck = append(stuck, locktest.Go(t, func() { synchronized.NewOwner("guest").Do(&m, func() {}) }).Blocks())
+	}
+	wantText(t, dump(t), fmt.Sprint(n, " goroutines ("))
+	m.Unlock()
+	locktest.WaitAll(stuck...)
+}
+
 func TestG5_ALaterStallIsReportedAgain(t *testing.T) {
 	in := stallsSoon(t)
 	var m synchronized.Mutex

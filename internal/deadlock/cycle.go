@@ -1,6 +1,7 @@
 package deadlock
 
 import (
+	"maps"
 	"slices"
 	"time"
 	"unsafe"
@@ -268,11 +269,32 @@ func (w *Wait) suspect(first Link) {
 	if c == nil || sys.Exploring || sys.InBubble() {
 		return
 	}
+	cycles := c.withAlternatives(first)
 	w.timer = time.AfterFunc(stallAfter(), func() {
-		if r := c.outlasted(); r != nil {
-			r.Deliver()
+		for _, c := range cycles {
+			if r := c.outlasted(); r != nil {
+				r.Deliver()
+				return
+			}
 		}
 	})
+}
+
+// withAlternatives returns c, and some cycles that first has closed through other
+// readers. Any of them may be the one that lasts.
+func (c *Cycle) withAlternatives(first Link) (cycles []*Cycle) {
+	const most = 16
+	avoided := map[*Wait]bool{}
+	for c != nil {
+		cycles = append(cycles, c)
+		i := slices.IndexFunc(c.Links[:len(c.Links)-1], func(l Link) bool { return l.target.ForReaders })
+		if i < 0 || len(cycles) == most {
+			break
+		}
+		avoided[c.Links[i+1].wait] = true
+		c = (&search{start: first.wait, seen: maps.Clone(avoided)}).run(first)
+	}
+	return cycles
 }
 
 // claimIfStanding is claimReport for a cycle that may have dissolved.

@@ -20,6 +20,7 @@ import (
 // A watch times one wait for a lock, while Check is on.
 type watch struct {
 	since    sys.Cell[time.Duration]
+	site     sys.Cell[uint64] // the hash of the trace at which it was queued
 	timer    sys.Cell[*time.Timer]
 	ended    sys.Uint64
 	reported sys.Cell[bool] // guarded by stalls
@@ -40,6 +41,7 @@ func (w *Wait) startWatch() {
 	}
 	t, goroutine, after := new(watch), w.goroutine.Get(), stallAfter()
 	t.since.Set(sys.Now())
+	t.site.Set(stack.Here().Hash())
 	w.watch.Store(t)
 	t.timer.Set(time.AfterFunc(after, func() {
 		if r := t.overdue(goroutine, after); r != nil {
@@ -78,15 +80,20 @@ var stalls struct {
 	byCause map[uint64][]*watch
 }
 
-// causeOf is the same for locks that their holders took at the same places.
-func causeOf(place uint64, holds []check.Hold) (cause uint64) {
+// takenAt is the same for locks that their holders took at the same places, and
+// 0 if none of those is known.
+func takenAt(holds []check.Hold) (cause uint64) {
 	for _, h := range holds {
 		if h.Trace[0] != 0 {
 			cause = max(cause, h.Trace.Hash())
 		}
 	}
-	return cmp.Or(cause, place)
+	return cause
 }
+
+// cause is the same for waits that one report can speak for. For want of where
+// the lock was taken, it goes by where it was asked for.
+func (t *watch) cause(takenAt uint64) uint64 { return cmp.Or(takenAt, t.site.Get()) }
 
 func ongoing(cause uint64) bool {
 	waits := stalls.byCause[cause]
@@ -100,9 +107,6 @@ func ongoing(cause uint64) bool {
 }
 
 func (t *watch) blame(cause uint64) {
-	if t == nil || t.reported.Get() {
-		return
-	}
 	t.reported.Set(true)
 	waits := stalls.byCause[cause]
 	if len(waits) == cap(waits) {
@@ -132,7 +136,7 @@ func (t *watch) overdue(goroutine sys.ID, after time.Duration) *report.Report {
 	} else {
 		holds = checker.Holds(place)
 	}
-	if cause := causeOf(place, holds); ongoing(cause) {
+	if cause := t.cause(takenAt(holds)); ongoing(cause) {
 		t.blame(cause)
 		return nil
 	}
@@ -143,9 +147,8 @@ func (t *watch) overdue(goroutine sys.ID, after time.Duration) *report.Report {
 	v := takeCensus(checker, nil).look(checker)
 	locks := v.stalled(after)
 	for _, s := range locks {
-		cause := causeOf(s.name.Place, s.holds)
-		for _, l := range s.entering {
-			l.watch.blame(cause)
+		for t, cause := range s.unreported {
+			t.blame(cause)
 		}
 	}
 	if len(locks) == 0 {
@@ -154,29 +157,35 @@ func (t *watch) overdue(goroutine sys.ID, after time.Duration) *report.Report {
 	return v.stallReport(locks)
 }
 
-// oldest returns the age of the longest wait that no report has named.
-func (s *sighting) oldest() (age time.Duration) {
+// unreported yields the timed waits that no report has named, with their causes.
+func (s *sighting) unreported(yield func(*watch, uint64) bool) {
+	at := takenAt(s.holds)
 	for _, l := range s.entering {
-		if l.watch != nil && !l.watch.reported.Get() {
-			age = max(age, l.watch.age())
+		if t := l.watch; t != nil && !t.reported.Get() && !yield(t, t.cause(at)) {
+			return
 		}
 	}
-	return age
 }
 
 // stalled returns the locks that have an overdue wait, those that soon will for
 // the same cause, and those that any of their holders wait for.
 func (c census) stalled(after time.Duration) (locks []*sighting) {
 	due := map[uint64]bool{}
-	for place, s := range c.locks {
-		if s.oldest() >= after {
-			due[causeOf(place, s.holds)] = true
+	for _, s := range c.locks {
+		for t, cause := range s.unreported {
+			if t.age() >= after {
+				due[cause] = true
+			}
 		}
 	}
 	taken := map[*sighting]bool{}
 	for _, place := range slices.Sorted(maps.Keys(c.locks)) {
-		if s := c.locks[place]; s.oldest() > after/2 && due[causeOf(place, s.holds)] {
-			locks, taken[s] = append(locks, s), true
+		s := c.locks[place]
+		for t, cause := range s.unreported {
+			if t.age() > after/2 && due[cause] {
+				locks, taken[s] = append(locks, s), true
+				break
+			}
 		}
 	}
 	for i := 0; i < len(locks); i++ {
@@ -212,7 +221,7 @@ func (v view) stallReport(locks []*sighting) *report.Report {
 			}
 		}
 	}
-	r := &report.Report{Kind: report.Stall, Parties: merge(slices.Concat(causes, between, waiters), func(report.Party) bool { return false })}
+	r := &report.Report{Kind: report.Stall, Parties: merge(slices.Concat(causes, between, waiters), func(int) bool { return false })}
 	r.Cause = fmt.Sprintf("%s stuck for up to %v on %s%s.\n", report.Count(stuck, "goroutine"), report.Round(longest),
 		locks[0].name, andOthers(len(locks)))
 	switch {

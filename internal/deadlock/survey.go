@@ -168,16 +168,16 @@ func (v view) holder(h check.Hold) report.Party {
 	return p
 }
 
-// merge makes one party of those that are at the same place in the code, unless
-// they are to be kept apart.
-func merge(parties []report.Party, apart func(report.Party) bool) (merged []report.Party) {
+// merge makes one party of those that are at the same place in the code, except
+// for those whose index is to be kept apart, and owners that are on no goroutine.
+func merge(parties []report.Party, apart func(int) bool) (merged []report.Party) {
 	type group struct {
 		index        int
 		holds, wants map[string]bool
 	}
 	groups := map[string]group{}
-	for _, p := range parties {
-		if !strings.HasPrefix(p.Name, "goroutine ") && !strings.HasPrefix(p.Name, "an Acquire ") || apart(p) {
+	for i, p := range parties {
+		if len(p.Goroutines) == 0 || apart(i) {
 			merged = append(merged, p)
 			continue
 		}
@@ -262,7 +262,7 @@ func Survey() *report.Scene {
 		for _, l := range links {
 			parties = append(parties, l.party(v.stacks))
 		}
-		return merge(parties, func(p report.Party) bool { return v.holders[sys.ID(p.Goroutines[0])] })
+		return merge(parties, func(i int) bool { return v.holders[links[i].Goroutine] || v.holders[links[i].ID.Principal()] })
 	}
 	for _, s := range locks {
 		lock := report.Lock{Name: s.name.String(), Entering: waiters(s.entering), Waiting: waiters(s.waiting)}
