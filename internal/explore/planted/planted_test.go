@@ -58,7 +58,7 @@ var bugs = []bug{
 	{"semaphore drops a cancelled waiter's turn", "semaphore-release-vs-cancel",
 		"queued/synchronizer.go", "wasFirst && next != nil", "wasFirst && next != nil && acquired", parked},
 	{"both closers judge a cycle at once", "cycle-has-one-victim",
-		"internal/deadlock/cycle.go", "judge.Lock()\n\tdefer judge.Unlock()", "", "one victim"},
+		"internal/deadlock/cycle.go", "judge.Lock()\n\tdefer judge.Unlock()\n\tif !c.stands()", "if !c.stands()", "one victim"},
 	{"cycle's holders are not read again", "dissolved-cycle-has-no-victim",
 		"internal/deadlock/cycle.go", "!l.heldBy(l.Holder)", "l == nil", "no victim"},
 }

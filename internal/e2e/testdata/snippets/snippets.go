@@ -1,0 +1,40 @@
+// Package snippets gives the manual's fragments of Go what they need to compile.
+package snippets
+
+import (
+	"log/slog"
+	"net/http"
+	"sync"
+
+	"github.com/go-synchronized/synchronized"
+	"github.com/go-synchronized/synchronized/debughttp"
+)
+
+func deadlocks(admin *http.ServeMux) {
+	synchronized.OnReport(func(r synchronized.Report) {
+		slog.Error("lock fault", "kind", r.Kind.String(), "text", r.String())
+	})
+
+	admin.Handle("/debug/locks", debughttp.Handler())
+}
+
+type Item struct{}
+
+type Cache struct {
+	mu   sync.RWMutex
+	hits int // guarded by mu
+
+	// +checklocks:mu
+	items map[string]Item
+
+	// The fields below are guarded by mu.
+	oldest, newest *Item
+	size           int
+}
+
+func ignore(s *struct{ n int }) int {
+	n := s.n //synchronized:ignore a stale count will do
+
+	//synchronized:ignore alone on its line, it covers the next
+	return n
+}
