@@ -58,7 +58,7 @@ api: $(TOOLS)/apidiff
 	$(foreach p,$(PUBLIC),(cd $p && GOFLAGS=-trimpath $(TOOLS)/apidiff -w $(call record,$p) .) &&) true
 
 api-check: $(TOOLS)/apidiff
-	@changes=$$($(foreach p,$(PUBLIC),(cd $p && $(TOOLS)/apidiff -incompatible $(call record,$p) .) &&) true) && \
+	@changes=$$( $(foreach p,$(PUBLIC),(cd $p && $(TOOLS)/apidiff -incompatible $(call record,$p) .) &&) true) && \
 		test -z "$$changes" || { echo "incompatible API changes:"; echo "$$changes"; exit 1; }
 
 cross:

@@ -26,7 +26,7 @@ func checkedRows() []row {
 			for range n {
 				theirOuter.Lock()
 				theirInner.Lock()
-				theirInner.Unlock()
+				theirInner.Unlock() //lint:ignore SA2001 The lock is what is measured.
 				theirOuter.Unlock()
 			}
 		}),

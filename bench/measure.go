@@ -155,12 +155,14 @@ func together(goroutines int, loop func(g, n int)) trial {
 // busy computes for some steps, and touches no memory.
 //
 //go:noinline
-func busy(steps int) uint64 {
+func busy(steps int) {
 	x := uint64(steps)
 	for range steps {
 		x = x*6364136223846793005 + 1
 	}
-	return x
+	if x == 0 && steps < 0 {
+		panic("this keeps the loop alive")
+	}
 }
 
 // hundredNanos is how many steps of busy take about 100 ns.

@@ -15,6 +15,8 @@ import (
 var fastID, idOffset = checkIdentity()
 
 // selfSlow is Self without assembly of our own.
+//
+//lint:ignore U1000 In the tuned build only the assembly calls it.
 func selfSlow() ID {
 	if fastID {
 		return ID(goid.Get())
