@@ -10,8 +10,9 @@ TARGETS = linux/amd64 linux/arm64 linux/386 linux/riscv64 darwin/arm64 windows/a
 
 # The packages whose tests run goroutines against each other, and those whose
 # tests run the go command.
-TOOLING = $(shell go list ./cmd/... ./vet/... ./internal/e2e)
-LOCKS   = $(filter-out $(TOOLING),$(shell go list ./...))
+LOCKS   = $(filter-out $(TOOLING),$(call tested,./...))
+TOOLING = $(call tested,./cmd/... ./vet/... ./internal/e2e ./internal/graft/...)
+tested  = $(subst $(shell go list -m),.,$(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' $1))
 
 .PHONY: test test-locks test-tooling test-cluster test-cluster-race explore stress bench lint api api-check cross test-386 test-arm64 test-next-go
 

@@ -12,7 +12,7 @@ const lastID = sys.ID(1<<sys.IDBits - 1)
 
 func TestFieldsFillTheWordWithoutOverlap(t *testing.T) {
 	var all Word
-	for _, field := range []Word{HoldsMask, Biased, Inflated, Wake, Light, Mixed, StreakMask, Owned(lastID)} {
+	for _, field := range []Word{HoldsMask, Biased, Inflated, Wake, Light, Mixed, Waiting, StreakMask, Owned(lastID)} {
 		locktest.Equal(t, "the overlap", all&field, 0)
 		all |= field
 	}
@@ -50,7 +50,7 @@ func TestEnteredTellsWideIDsApart(t *testing.T) {
 
 func TestStringLabelsEachField(t *testing.T) {
 	got := (Owned(77) | Light | Inflated).WithStreak(9).WithHolds(3).String()
-	if want := "owner:77 streak:9 mixed:0 light:1 wake:0 inflated:1 biased:0 holds:3"; !strings.Contains(got, want) {
+	if want := "owner:77 streak:9 waiting:0 mixed:0 light:1 wake:0 inflated:1 biased:0 holds:3"; !strings.Contains(got, want) {
 		t.Errorf("%q lacks %q", got, want)
 	}
 }
