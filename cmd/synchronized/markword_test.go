@@ -67,6 +67,8 @@ bits   field         value
 		"0x31, 0x4b, 0x63, 0x2c, 0x6e, 0x00, 0x00, 0x00",
 		"0x0000006e2c634b31 (hash: 0x6e2c634b; age: 6)",
 		"31 4b 63 2c (00110001 01001011 01100011 00101100) (744704817)\n6e 00 00 00 (01101110 00000000 00000000 00000000) (110)",
+		"0\u00a0\u00a08 (object\u00a0header: mark)\u00a0 0x0000006e2c634b31",
+		"0 4\u00a0(object header)\u00a031 4b 63 2c\r\n4 4\u00a0(object\r\nheader)\u00a06e 00 00 00",
 		`OFF  SZ   TYPE DESCRIPTION               VALUE
 		   0   8        (object header: mark)     0x0000006e2c634b31 (hash: 0x6e2c634b; age: 6)
 		   8   4        (object header: class)    0x00000d68`,

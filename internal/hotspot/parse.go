@@ -25,7 +25,8 @@ var (
 // bits is 32 or 64. If it is 0, eight digits or four bytes make a 32-bit word,
 // and anything else a 64-bit one.
 func Parse(text string, bits int) (Word, error) {
-	text, err := fromTable(strings.ToLower(text), bits)
+	// A table that is copied from a web page has no-break spaces, which \s doesn't match.
+	text, err := fromTable(strings.Join(strings.Fields(strings.ToLower(text)), " "), bits)
 	if err != nil {
 		return Word{}, err
 	}
