@@ -117,10 +117,13 @@ var (
 	checklocks = regexp.MustCompile(`(?i)\+checklocks:\s*` + dotted)
 	guardedBy  = regexp.MustCompile("(?i)\\bguarded[ -]by:? (?:the )?[`'\"\\[]?" + dotted)
 	// Words that make "guarded by" less than the whole story: in its sentence, or anywhere in the comment.
-	qualified = regexp.MustCompile(`(?i)\b(not|never|also|no longer|writes?|writing|written|modif\w+|mutat\w+|updates|when|while|if|unless|until|after|before|once|or|either|but|elements?|entries|contents?|values)\b|n't|by \S+ and |by this \w`)
+	qualified = regexp.MustCompile(`(?i)\b(not|never|also|no longer|writes?|writing|written|modif\w+|mutat\w+|updates|when|while|if|unless|until|after|before|once|or|either|but)\b|n't|by \S+ and |by this \w`)
 	excepted  = regexp.MustCompile(`(?i)\b(without|except|atomic\w*|immutable|read-only|owned by)\b|\+checkatomic|\+checklocksignore`)
 	plural    = regexp.MustCompile(`(?i)\b(fields|following|below)\b[^.]*guarded by|guarded by \S+:\s*$`)
 	clauseEnd = regexp.MustCompile(`[.;] `)
+	// "Its entries are guarded by mu" is not about the field, but "number of entries, guarded by mu" is.
+	contents    = regexp.MustCompile(`(?i)\b(elements?|entries|contents?|values)\b`)
+	description = regexp.MustCompile(`(?i)^.*(, ?|\(| - )guarded`)
 )
 
 // guardNames returns the locks that a field's comments name, and whether they do so with +checklocks.
@@ -139,7 +142,8 @@ func guardNames(comments string) (names []string, formal bool) {
 		return nil, false
 	}
 	for _, clause := range clauseEnd.Split(text, -1) {
-		if m := guardedBy.FindStringSubmatch(clause); m != nil && !qualified.MatchString(clause) {
+		if m := guardedBy.FindStringSubmatch(clause); m != nil && !qualified.MatchString(clause) &&
+			!contents.MatchString(description.ReplaceAllString(clause, "")) {
 			return m[1:], false
 		}
 	}

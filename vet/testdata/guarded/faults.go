@@ -197,3 +197,16 @@ type Group struct {
 func (g *Group) Sum() int {
 	return g.first + g.second + g.third + g.fourth // want `g.first is read` `g.second is read`
 }
+
+type Described struct {
+	mu    sync.Mutex
+	count int   // number of entries, guarded by mu
+	cache []int // cached values (guarded by mu)
+	slots []int // its elements are guarded by mu
+	cells []int // fixed, guarded by mu as to its contents
+}
+
+func (d *Described) Sizes() (int, int, int) {
+	d.count++                                       // want `d.count is written without d.mu`
+	return len(d.cache), len(d.slots), len(d.cells) // want `d.cache is read without d.mu`
+}
