@@ -45,10 +45,10 @@ func runVet(args []string) int {
 	if err == nil {
 		// The go command takes -C only as its first flag.
 		n := 0
-		if len(args) > 1 && args[0] == "-C" {
-			n = 2
-		} else if len(args) > 0 && strings.HasPrefix(args[0], "-C=") {
-			n = 1
+		if len(args) > 0 {
+			if name, _, words, known := cutFlag(args); known && name == "C" {
+				n = words
+			}
 		}
 		cmd := exec.Command("go", slices.Concat([]string{"vet"}, args[:n], []string{"-vettool=" + self}, args[n:])...)
 		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr

@@ -78,6 +78,7 @@ func TestVet(t *testing.T) {
 		{"./stock ./till", 1, []string{"till.go:10", "till.go:5"}, "s.N is read without s.Mu, which guards it; lock it first"},
 		{"./stock ./till", 1, []string{"till.go:10", "till.go:5"}, "returns with s.Mu still held"}, // now from go vet's cache
 		{"-C till", 1, []string{"till.go:10", "till.go:5"}, ""},
+		{"--C till", 1, []string{"till.go:10", "till.go:5"}, ""},
 		{"-unreleased ./till", 1, []string{"till.go:10"}, ""},
 		{"-tags audit ./stock", 1, []string{"audit.go:5"}, "s.N is written"},
 		{"./broken", 1, []string{"broken.go:3"}, "undefined: missing"},
