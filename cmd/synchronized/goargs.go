@@ -1,6 +1,8 @@
 package main
 
 import (
+	"go/build"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -97,6 +99,11 @@ func parseGoArgs(verb string, args []string, goflags string) goArgs {
 		g.packages = args[:min(max(n, 1), len(args))]
 	}
 	return g
+}
+
+// hasVersion reports whether go run takes pkg for path@version.
+func hasVersion(pkg string) bool {
+	return strings.Contains(pkg, "@") && !strings.HasSuffix(pkg, ".go") && !build.IsLocalImport(pkg) && !filepath.IsAbs(pkg)
 }
 
 func (g goArgs) has(name string) bool {

@@ -88,6 +88,9 @@ func runSwapped(verb string, args []string) (status int, err error) {
 	}
 
 	g := parseGoArgs(verb, args, env.GOFLAGS)
+	if verb == "run" && len(g.packages) == 1 && hasVersion(g.packages[0]) {
+		return 0, fmt.Errorf("%s is outside the current module, so its locks can't be swapped; run it from a copy of its source", g.packages[0])
+	}
 	plan, err := swap.Prepare(ctx, swap.Request{
 		Env: env, Packages: g.packages, Tests: verb == "test", Flags: g.buildFlags,
 		Mod: g.values["mod"], ModFile: g.values["modfile"], Overlay: g.values["overlay"],

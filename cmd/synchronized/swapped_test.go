@@ -168,6 +168,10 @@ func TestRun(t *testing.T) {
 		t.Fatal(err)
 	}
 	p.wantReported(p.run(1, oneRecursion, "run", "main.go", "bug").stderr)
+	p.run(1, "synchronized test: there is no go.mod in this directory or above it; change to the module's directory, or name .go files", "test", "./...")
+
+	p.env = append(p.env, "TMPDIR="+p.dir) // as after "cd /tmp"
+	wantAll(t, finish(t, p.command(binary, "run", "main.go", "bug")).stderr, oneRecursion)
 }
 
 func TestUsersOwnOverlayAndModFile(t *testing.T) {
@@ -225,6 +229,8 @@ func TestSwappingRefuses(t *testing.T) {
 		{[]string{"test", "-C", "nowhere"}, 1, "nowhere"},
 		{[]string{"test", "-C", checkout}, 1, "the library's own module"},
 		{[]string{"test", "./nowhere"}, 1, "directory not found"},
+		{[]string{"run", "example.com/tool@latest"}, 1, "example.com/tool@latest is outside the current module"},
+		{[]string{"run", "./no@where"}, 1, "directory not found"},
 		{[]string{"test", "-overlay=nothing.json"}, 1, "nothing.json"},
 		{[]string{"test", "-cover", "-toolexec="}, 1, "-toolexec can't be used along with coverage"},
 	} {

@@ -17,6 +17,8 @@ var goRelease = regexp.MustCompile(`go1[.0-9]*(rc[0-9]+)?`)
 
 var errOwnModule = errors.New("this is the library's own module, whose locks can't be swapped for themselves; use SYNCHRONIZED=check=1 with the go command")
 
+var errNoModule = errors.New("there is no go.mod in this directory or above it; change to the module's directory, or name .go files")
+
 // A replacer is a go.mod or a go.work.
 type replacer interface {
 	AddReplace(oldPath, oldVersion, newPath, newVersion string) error
@@ -39,9 +41,14 @@ func (b *build) addLibrary(library string) error {
 	return b.addToModule(library)
 }
 
-// inventModule stands in for the go.mod that loose files don't have.
+// inventModule stands in for the go.mod that loose files don't have. It goes at
+// the top of the file system, because the current directory may be the system's
+// temporary one, where the go command ignores a go.mod.
 func (b *build) inventModule() (err error) {
-	if b.Env.GOMOD, err = filepath.Abs("go.mod"); err != nil {
+	if !b.namesFiles() {
+		return errNoModule
+	}
+	if b.Env.GOMOD, err = filepath.Abs(string(filepath.Separator) + "go.mod"); err != nil {
 		return err
 	}
 	release := cmp.Or(goRelease.FindString(b.Env.GOVERSION), language)

@@ -47,6 +47,10 @@ type Request struct {
 	Mod, ModFile, Overlay string // those flags' values, or empty
 }
 
+func (r Request) namesFiles() bool {
+	return slices.ContainsFunc(r.Packages, func(p string) bool { return strings.HasSuffix(p, ".go") })
+}
+
 // A Plan is how to build it.
 type Plan struct {
 	Flags     []string // to add to the go command's
