@@ -340,20 +340,21 @@ func TestStressReadMostly(t *testing.T) {
 		const readers = 4
 		c, timeLeft := &cell{t: t, lock: rw}, stressFor(200*time.Millisecond)
 		var reads atomic.Int64
-		var stop atomic.Bool
-		locktest.Together(t, readers, func(me int) {
-			for round := 0; !stop.Load(); round++ {
-				repeat(1000, func() { reading(rw, func() { c.read(nothing) }) })
-				if _, anyoneUnlocks := rw.(anyMutex); anyoneUnlocks && round%4 == 0 {
-					rw.RLock()
-					locktest.Elsewhere(t, func() { c.read(nothing); rw.RUnlock() })
+		// Each bout is short, so that one that doesn't end is a hang.
+		for more := true; more; more = timeLeft() {
+			locktest.Together(t, readers, func(int) {
+				for round := range 16 {
+					repeat(1000, func() { reading(rw, func() { c.read(nothing) }) })
+					if _, anyoneUnlocks := rw.(anyMutex); anyoneUnlocks && round%4 == 0 {
+						rw.RLock()
+						locktest.Elsewhere(t, func() { c.read(nothing); rw.RUnlock() })
+					}
+					if reads.Add(1)%8 == 0 {
+						rw.Do(func() { c.write(runtime.Gosched) })
+					}
 				}
-				if reads.Add(1)%8 == 0 {
-					rw.Do(func() { c.write(runtime.Gosched) })
-					stop.CompareAndSwap(false, !timeLeft())
-				}
-			}
-		})
+			})
+		}
 		locktest.Equal(t, "the number of writes", int64(c.version), reads.Load()/8)
 		subject{}.wantFree(t, rw)
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"syscall"
@@ -57,7 +58,10 @@ func TestCoverageAndJSON(t *testing.T) {
 		}
 	}
 	text, _ := os.ReadFile(profile)
-	wantAll(t, string(text), "\nexample.com/bank/bank.go:15.46,22.2 6 1\n")
+	// From Go 1.27 a block runs from its first statement, not from its brace.
+	if !regexp.MustCompile(`\nexample\.com/bank/bank\.go:(15\.46,22\.2|16\.2,22\.1) 6 1\n`).Match(text) {
+		t.Errorf("the profile doesn't have Transfer's block:\n%s", text)
+	}
 }
 
 func TestOldModuleWithEveryKindOfImport(t *testing.T) {
