@@ -45,14 +45,14 @@ func (e *embedding) decides(obj any) bool {
 	}
 	for level := []reflect.Type{reflect.TypeOf(obj)}; len(level) > 0; {
 		var next []reflect.Type
-		hidden := false
+		found, hidden := false, false
 		for _, t := range level {
 			if t.Kind() == reflect.Pointer {
 				t = t.Elem()
 			}
 			if slices.Contains(e.wanted, t) {
-				e.known.add(typ)
-				return true
+				found = true
+				continue
 			}
 			inner := embeddedIn(t)
 			hidden = hidden || isLocker(t) && !slices.ContainsFunc(inner, isLocker)
@@ -60,6 +60,10 @@ func (e *embedding) decides(obj any) bool {
 		}
 		if hidden {
 			break
+		}
+		if found {
+			e.known.add(typ)
+			return true
 		}
 		level = next
 	}

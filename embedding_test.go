@@ -43,3 +43,25 @@ func TestD3_CondUsesTheLockThatHidesAMonitor(t *testing.T) {
 	c.Wait()
 	locktest.Equal(t, "ready", ready, true)
 }
+
+type loggedMutex struct{ sync.Mutex }
+
+func (l *loggedMutex) Lock()   { l.Mutex.Lock() }
+func (l *loggedMutex) Unlock() { l.Mutex.Unlock() }
+
+func TestC4_AMonitorThatAWrappedLockHidesIsRefused(t *testing.T) {
+	x := new(struct {
+		loggedMutex
+		innerMonitor
+	})
+	locktest.Panics(t, synchronized.ErrNotLockable, func() { synchronized.Enter(x) })
+}
+
+func TestC2_AMonitorIsUsedWhenLockIsAmbiguous(t *testing.T) {
+	x := new(struct {
+		sync.Mutex
+		sync.RWMutex
+		innerMonitor
+	})
+	synchronized.Do(x, func() { locktest.Equal(t, "holds", x.HoldCount(), 1) })
+}

@@ -56,14 +56,16 @@ func classify(obj any) identity {
 			return identity{}
 		}
 	}
-	if x, ok := obj.(hasMonitor); ok && ofMonitor.decides(obj) {
+	// Where embedded locks make Lock ambiguous, there is none to hide the Monitor.
+	_, locks := obj.(sync.Locker)
+	if x, ok := obj.(hasMonitor); ok && (!locks || ofMonitor.decides(obj)) {
 		m := monitorOf(x)
 		if m == nil {
 			panic(notLockable(obj, "embeds its Monitor through a nil pointer; set the pointer, or embed by value"))
 		}
 		return identity{unsafe.Pointer(m), embedded}
 	}
-	if _, ok := obj.(sync.Locker); ok {
+	if locks {
 		panic(notLockable(obj, "has a Lock method of its own, which this call would not exclude; "+
 			"call that, or embed a Monitor in its place"))
 	}

@@ -13,8 +13,9 @@ import (
 // obj is a pointer, a map or a channel. Two pointers name the same monitor when
 // they are equal as values of type any, so a struct and its first field are
 // two. A map or a channel has one, whatever its named type or direction. A
-// value that is or embeds a *Monitor or Monitor uses that, even if it declares
-// a Lock method of its own, which should then call the Monitor's.
+// value that is or embeds a *Monitor or Monitor uses that, unless it embeds
+// another lock at the same depth or nearer. A Lock method written by hand can't
+// be told from the Monitor's, and so must call it.
 //
 // A nil obj locks nothing: f runs, and the call is reported as [NilObject].
 // Anything else panics with [ErrNotLockable]: a value with no identity, such as

@@ -66,7 +66,7 @@ func (l *Lock) revoke(w mark.Word, id sys.ID) (holds int, lapsed bool) {
 	r.favoured.Store(0)
 	// The fence that ended an older epoch has done the work of this one.
 	if lapsed = r.epoch.Load() < c.fenced.Load(); !lapsed {
-		if fenced := c.noteRevocation(); !fenced && w.Owner() != id {
+		if foreign := w.Owner() != id; !c.noteRevocation(foreign) && foreign {
 			sys.Fence()
 		}
 	}

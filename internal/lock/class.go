@@ -120,7 +120,7 @@ func (c *Class) offersBias() (epoch uint64, ok bool) {
 
 // noteRevocation counts a revocation, and carries out the bulk operation that
 // this makes due, if any. It reports whether it has fenced.
-func (c *Class) noteRevocation() (fenced bool) {
+func (c *Class) noteRevocation(needsFence bool) (fenced bool) {
 	c.count(Revocations, 1)
 	p := c.policy.Get()
 	c.latch.Lock()
@@ -128,6 +128,9 @@ func (c *Class) noteRevocation() (fenced bool) {
 	if p.Bias != BiasEager {
 		// Under pressure, one fence pays for all the biases that have been
 		// earned so far. Those that are still in use renew themselves.
+		if !needsFence {
+			return false
+		}
 		if biasMode.noteLoss(); biasMode.pressure() == 0 {
 			return false
 		}

@@ -35,11 +35,15 @@ func (m *mode) earned(streaks uint16, losses uint8) bool {
 	return streaks >= m.streaks<<losses && streaks >= m.streaks<<min(losses+m.pressure(), maxLosses)
 }
 
-// noteLoss counts a fence that ended the mode.
+// noteLoss counts a fence that ended the mode. A bubble's clock can't tell how
+// fast they come.
 func (m *mode) noteLoss() {
-	if sys.Exploring || m.losses.Add(1)%lossBatch != 0 {
-		return
+	if !sys.Exploring && m.losses.Add(1)%lossBatch == 0 && !sys.InBubble() {
+		m.endBatch()
 	}
+}
+
+func (m *mode) endBatch() {
 	level := m.pressure()
 	if m.sinceBatch() < lossPeriod {
 		level = min(level+1, maxLosses)
@@ -60,7 +64,7 @@ func (m *mode) pressure() uint8 {
 	return uint8(level)
 }
 
-// sinceBatch is long if the batch ended by a testing/synctest bubble's clock.
+// sinceBatch is long by a testing/synctest bubble's clock.
 func (m *mode) sinceBatch() time.Duration {
 	return (sys.Now() - time.Duration(m.batchEnded.Load())).Abs()
 }

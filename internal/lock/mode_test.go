@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-synchronized/synchronized/internal/locktest"
 	"github.com/go-synchronized/synchronized/internal/mark"
+	"github.com/go-synchronized/synchronized/internal/park"
 	"github.com/go-synchronized/synchronized/internal/settings"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
@@ -45,8 +46,8 @@ func TestFastLossesMakeEveryLockWaitLonger(t *testing.T) {
 	withStillClock(t, func(t *testing.T) {
 		c := NewClass(Policy{})
 		_, usual := earnBias(c, 1)
-		for range 2 * lossBatch {
-			biasMode.noteLoss()
+		for range 2 {
+			biasMode.endBatch()
 		}
 		if _, pressed := earnBias(c, 1); pressed < 3*usual {
 			t.Errorf("under pressure a bias took %d acquisitions, and %d without", pressed, usual)
@@ -61,22 +62,42 @@ func TestASweepOverEarnedBiasesSharesAFence(t *testing.T) {
 	withStillClock(t, func(t *testing.T) {
 		const owner, sweeper sys.ID = 1, 2
 		c := NewClass(Policy{})
-		locks := make([]*Lock, lossBatch+50)
+		locks := make([]*Lock, 50)
 		for i := range locks {
 			locks[i], _ = earnBias(c, owner)
 		}
 		held, _ := earnBias(c, owner)
 		busy, _ := earnBias(c, owner)
 		held.Try(owner, Monitor)
+		biasMode.endBatch()
 
 		for _, l := range locks {
 			locktest.Equal(t, "the sweeper's visit", l.Try(sweeper, Monitor) && l.Release(sweeper, Monitor), true)
 		}
-		locktest.Equal(t, "fences", biasMode.losses.Load(), lossBatch)
+		locktest.Equal(t, "fences", biasMode.losses.Load(), 1)
 		locktest.Equal(t, "entering a held lock whose bias has lapsed", held.Try(sweeper, Monitor), false)
 		locktest.Equal(t, "its holder's holds", held.Holds(owner), 1)
 
 		busy.Try(owner, Monitor)
 		locktest.Equal(t, "a bias in use is renewed", busy.record.Load().stands(owner), true)
 	})
+}
+
+func TestASpinnersHintsDontStarveTheSuccessor(t *testing.T) {
+	const looper, successor sys.ID = 1, 2
+	l := new(Lock)
+	l.Try(looper, Monitor)
+	// This successor is never given a processor.
+	w := park.NewWaiter(successor, sys.Shared)
+	q := l.latch()
+	admit(q, w)
+	l.settle(q, 0)
+	q.Unlock()
+	for overtakes := 0; l.Release(looper, Monitor) && l.Try(looper, Monitor); overtakes++ {
+		if overtakes == 100_000 {
+			t.Fatal("the lock was never handed over")
+		}
+		l.word.Store(uint64(l.load() | mark.Wake))
+	}
+	locktest.Equal(t, "the holder", l.Holder(), successor)
 }

@@ -124,14 +124,18 @@ func overtakesAllowed(successor *park.Waiter) int {
 // releaseToQueue gives up the last hold when someone may need waking.
 func (l *Lock) releaseToQueue() bool {
 	q := l.latch()
-	if !l.load().Held() {
+	w := l.load()
+	if !w.Held() {
 		q.Unlock()
 		return false // Two goroutines unlocked one hold of a mutex.
 	}
 	admitAll(q, awaiters(q))
-	// If the queue didn't call for this visit, a spinner did.
+	// If the queue didn't set Wake, a spinner did.
 	first := entrants(q).Front()
-	asked := first == nil || first.Woken() && !insists(first)
+	asked := w.Is(mark.Wake) && (first == nil || first.Woken() && !insists(first))
+	if asked && first != nil {
+		first.NoteOvertaken() // settle restarts the streak that would have led to this.
+	}
 	l.settle(q, release)
 	if q.Unlock(); asked {
 		sys.Pause(opening)
