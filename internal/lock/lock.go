@@ -19,12 +19,12 @@
 //
 // # Light
 //
-// A thin lock that has gone long without a sleeper is released by a light
+// A thin lock that has gone a while without a sleeper is released by a light
 // store. That store can land arbitrarily late, so nobody but the holder can
 // leave more than a hint in a held Light word. A sleeper raises a count in the
-// watchers array instead,
-// fences, and reads the word again; the holder stores and then reads the count.
-// One of them sees the other, and that one calls settle, which ends the mode.
+// watchers array instead, fences, and reads the word again; the holder stores
+// and then reads the count. One of them sees the other, and that one calls
+// settle, which ends the mode.
 //
 // # Biased
 //
