@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 	"testing"
 	"weak"
@@ -430,17 +431,27 @@ func TestG6_ANewObjectAtAnOldAddressInheritsNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			in := checked(t)
 			var other synchronized.Mutex
+			// Live neighbours keep the old objects' memory for their size, and
+			// keeping every new one uses up whatever else is free.
+			var kept []*[48]byte
+			var alive []func() bool
 			old := map[string]bool{}
 			for range 1000 {
 				obj := new([48]byte)
+				kept, alive = append(kept, new([48]byte)), append(alive, isAlive(obj))
 				old[fmt.Sprintf("%p", obj)] = true
 				nestLocks(lockOf(obj), &other)
 			}
+			locktest.Collected(t, "the old objects are freed", func() bool {
+				return !slices.ContainsFunc(alive, func(alive func() bool) bool { return alive() })
+			})
 			locktest.Collected(t, "an address is reused", func() (reused bool) {
-				for range 1000 {
+				for range 10_000 {
 					obj := new([48]byte)
-					reused = reused || old[fmt.Sprintf("%p", obj)]
-					nestLocks(&other, lockOf(obj))
+					if kept = append(kept, obj); old[fmt.Sprintf("%p", obj)] {
+						reused = true
+						nestLocks(&other, lockOf(obj))
+					}
 				}
 				return reused
 			})
