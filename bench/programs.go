@@ -76,8 +76,7 @@ func compareJava() {
 	}
 	for _, e := range []exclusive{exclusives[0], {name: "sync.Mutex", make: newStandard}} {
 		var ns [3]float64
-		for i, goroutines := range []int{1, 2, 8} {
-			t := contended(goroutines, 0, 0)(e.make)
+		for i, t := range []trial{alone(e.make), contended(2, 0, 0)(e.make), contended(8, 0, 0)(e.make)} {
 			n, times := calibrate(t), make([]float64, *reps)
 			for rep := range times {
 				times[rep] = t(n)
