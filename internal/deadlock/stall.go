@@ -29,7 +29,9 @@ type watch struct {
 // Queue marks w, which must be the Waiter of a [Wait], as in line for its lock.
 // The caller holds the queue's latch.
 func Queue(w *park.Waiter) {
-	w.Queued.StoreLight(1)
+	// Not a light store: whoever takes the lock after w has looked for its holder
+	// must find w in line.
+	w.Queued.Store(1)
 	if check.Active() != nil {
 		(*Wait)(unsafe.Pointer(w)).startWatch()
 	}

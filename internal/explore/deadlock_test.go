@@ -94,6 +94,18 @@ var deadlockScenarios = []scenario{
 		a.idle()
 		b.idle()
 	}},
+	// Task 3 queues behind task 2 and finds no holder to follow. Then task 1
+	// overtakes them both, and closes the cycle.
+	{name: "cycle-closed-by-overtaker", bound: 2, reach: []string{"victim"}, body: func() {
+		a, b, v := newMonitor(nil), newMonitor(nil), new(victims)
+		explore.Run(a.Lock, nothing, b.Lock)
+		explore.Run(
+			steps(a.Unlock, a.Lock, v.want(plainly(b.Lock), b.Unlock, a.Unlock)),
+			steps(a.Lock, a.Unlock),
+			v.want(plainly(a.Lock), a.Unlock, b.Unlock))
+		a.idle()
+		b.idle()
+	}},
 	{name: "cycle-through-mutex-has-no-victim", bound: 2, body: func() {
 		a, b, v := newMonitor(nil), new(mutex), new(victims)
 		explore.Run(a.Lock, b.Lock)
