@@ -64,11 +64,15 @@ func (l *Lock) revoke(w mark.Word, id sys.ID) (holds int, lapsed bool) {
 	}
 	c := r.class.Get()
 	r.favoured.Store(0)
-	// The fence that ended an older epoch has done the work of this one.
-	if lapsed = r.epoch.Load() < c.fenced.Load(); !lapsed {
-		if foreign := w.Owner() != id; !c.noteRevocation(foreign) && foreign {
-			sys.Fence()
-		}
+	mustFence := w.Owner() != id
+	if lapsed = r.epoch.Load() < c.fenced.Load(); lapsed {
+		// For an idle lock, the fence that ended its epoch has done the work of this one.
+		mustFence = mustFence && r.holds.Load() != 0
+	} else if c.noteRevocation(mustFence) {
+		mustFence = false
+	}
+	if mustFence {
+		sys.Fence()
 	}
 	r.history.Set(r.history.Get().lostBias())
 	holds = int(r.holds.Load())
@@ -115,7 +119,7 @@ func (l *Lock) biasedHolds() int {
 }
 
 // confirmExit reports whether the caller's last store to r.holds took effect,
-// after r.stands could not say. If not, the lock is as it was before the store,
+// after its own check could not say. If not, the lock is as it was before the store,
 // and no longer biased by r.
 func (l *Lock) confirmExit(r *record) bool {
 	q := l.latch()

@@ -29,12 +29,15 @@
 // # Biased
 //
 // The favoured goroutine counts its holds in the record with light stores, and
-// after each one checks that it is still favoured and that the class's epoch is
-// the record's. A revoker withdraws the favour, fences, reads the count and
-// moves it into the word. Only the favoured goroutine's last store can be in
-// doubt, and if so its check fails; it then takes the latch and compares that
-// store with what the revoker saw. A record is never favoured again, so a late
-// store harms nothing.
+// after each one checks that it is still favoured. A revoker withdraws the
+// favour, fences, reads the count and moves it into the word. Only the favoured
+// goroutine's last store can be in doubt, and if so its check fails; it then
+// takes the latch and compares that store with what the revoker saw. A record is
+// never favoured again, so a late store harms nothing.
+//
+// An entry also checks that the class's epoch is the record's. So once a later
+// epoch has been fenced, a count that reads zero is zero or in doubt, and the
+// revoker needs no fence of its own. A count that doesn't may hide an exit.
 //
 // # After a release
 //
@@ -99,7 +102,7 @@ func (l *Lock) Try(id sys.ID, kind Kind) bool {
 		if r := l.record.Load(); r.favours(l, id) {
 			if n := r.holds.Load(); n < uint64(kind) {
 				r.holds.StoreLight(n + 1)
-				if r.stands(id) || l.confirmEntry(r) {
+				if r.stillFavours(id) && r.current() || l.confirmEntry(r) {
 					return true
 				}
 				continue
@@ -143,7 +146,7 @@ func (l *Lock) Release(id sys.ID, kind Kind) bool {
 				return false
 			}
 			r.holds.StoreLight(n - 1)
-			if r.stands(id) || l.confirmExit(r) {
+			if r.stillFavours(id) || l.confirmExit(r) {
 				return true
 			}
 			continue

@@ -79,7 +79,7 @@ func TestASweepOverEarnedBiasesSharesAFence(t *testing.T) {
 		locktest.Equal(t, "its holder's holds", held.Holds(owner), 1)
 
 		busy.Try(owner, Monitor)
-		locktest.Equal(t, "a bias in use is renewed", busy.record.Load().stands(owner), true)
+		locktest.Equal(t, "a bias in use is renewed", busy.record.Load().current(), true)
 	})
 }
 

@@ -44,10 +44,13 @@ func (r *record) favours(l *Lock, id sys.ID) bool {
 	return r != nil && r.favoured.Load() == uint64(id) && r.lock.Get() == l.address()
 }
 
-// stands reports, after a light store of holds, that any revoker will see it.
-func (r *record) stands(id sys.ID) bool {
-	return r.favoured.Load() == uint64(id) && r.epoch.Load() == r.class.Get().epoch.Load()
-}
+// stillFavours reports, after a light store of holds, that a revoker who fences
+// will see it.
+func (r *record) stillFavours(id sys.ID) bool { return r.favoured.Load() == uint64(id) }
+
+// current reports, after a light store of holds, that any revoker will either
+// fence or see it.
+func (r *record) current() bool { return r.epoch.Load() == r.class.Get().epoch.Load() }
 
 // Class returns the lock's class.
 func (l *Lock) Class() *Class {

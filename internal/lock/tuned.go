@@ -20,16 +20,33 @@ func unlockFast(l *Lock, r *record)
 func enterContextFast(l *Lock, r *record, ctx context.Context) error
 func lockContextFast(l *Lock, r *record, ctx context.Context) error
 
+// asmSettings is all that the assembly needs to know at run time, in one load.
+// Its low half is [sys.IDOffset], or 0 to send every call straight to its twin.
+var asmSettings atomic.Uint32
+
+// plainStores is set in asmSettings once the fence is ready.
+const plainStores = 1 << 16
+
+func init() {
+	useAssembly(true)
+	sys.FollowFence(usePlainStores)
+}
+
+func useAssembly(on bool)    { setAsm(uint32(sys.IDOffset()), on) }
+func usePlainStores(on bool) { setAsm(plainStores, on) }
+
+func setAsm(bits uint32, on bool) {
+	if on {
+		asmSettings.Or(bits)
+	} else {
+		asmSettings.And(^bits)
+	}
+}
+
 // What the assembly needs from other packages.
 //
 //lint:file-ignore U1000 The assembly uses them.
-var (
-	idOffset   = sys.IDOffset()
-	fenceState = sys.FenceState()
-)
-
 const (
-	asmFenceReady = sys.FenceReady
 	asmGolden     = sys.Golden
 	asmHolds      = mark.HoldsMask
 	asmBiased     = mark.Biased
@@ -40,14 +57,5 @@ const (
 	asmStreakUnit = mark.StreakUnit
 	asmOwnerShift = mark.OwnerShift
 )
-
-// useAssembly(false) sends every call straight to its twin.
-func useAssembly(on bool) {
-	var offset uintptr
-	if on {
-		offset = sys.IDOffset()
-	}
-	atomic.StoreUintptr(&idOffset, offset)
-}
 
 func serveWatcher(l *Lock, _ *record) { l.serveWatcher() }

@@ -7,12 +7,16 @@
 // accesses in the same order. Change the two together.
 //
 // DI: the lock. DX: the caller's ID. SI: the record. AX: the word, or the holds.
+// BX: asmSettings.
+//
+// Where atomic operations are cheap, the number of loads sets the speed.
 
-// SELF loads DI and DX.
+// SELF loads DI, BX and DX.
 #define SELF \
 	MOVQ  l+0(FP), DI; \
-	MOVQ  ·idOffset(SB), AX; \
-	TESTQ AX, AX; \
+	MOVL  ·asmSettings(SB), BX; \
+	MOVWLZX BX, AX; \
+	TESTL AX, AX; \
 	JEQ   slow; \
 	MOVQ  (TLS), DX; \
 	MOVQ  (DX)(AX*1), DX
@@ -29,10 +33,9 @@
 
 // STORE_LIGHT is sys.Uint64.StoreLight of AX. STORE_ATOMIC is its other branch.
 #define STORE_LIGHT(to, atomic, stored) \
-	MOVQ ·fenceState(SB), BX; \
-	CMPL (BX), $const_asmFenceReady; \
-	JNE  atomic; \
-	MOVQ AX, to; \
+	TESTL $const_plainStores, BX; \
+	JEQ   atomic; \
+	MOVQ  AX, to; \
 stored:
 
 #define STORE_ATOMIC(to, atomic, stored) \
@@ -40,19 +43,16 @@ atomic: \
 	XCHGQ AX, to; \
 	JMP   stored
 
-// COUNT stores the holds, and returns if record.stands. If not, it passes the
-// record to the slow path. The outermost entry and exit give it a constant, so
-// that neither waits for the other's store.
-#define COUNT(slowPath) \
+// COUNT stores the holds, and goes on if record.stillFavours. The outermost
+// entry and exit give it a constant, so that neither waits for the other's store.
+#define COUNT \
 count: \
 	STORE_LIGHT(record_holds(SI), countAtomic, counted) \
 	CMPQ DX, record_favoured(SI); \
-	JNE  doubt; \
-	MOVQ record_epoch(SI), AX; \
-	MOVQ record_class(SI), BX; \
-	CMPQ AX, Class_epoch(BX); \
-	JNE  doubt; \
-	RET; \
+	JNE  doubt
+
+// SLOW holds the branches out of COUNT. doubt passes the record to the slow path.
+#define SLOW(slowPath) \
 	STORE_ATOMIC(record_holds(SI), countAtomic, counted); \
 doubt: \
 	MOVQ SI, r+8(FP); \
@@ -66,7 +66,13 @@ slow: \
 	MOVL  $1, AX; \
 	TESTQ CX, CX; \
 	JNE   nested; \
-	COUNT(slowPath); \
+	COUNT; \
+	MOVQ  record_epoch(SI), AX; /* record.current */ \
+	MOVQ  record_class(SI), BX; \
+	CMPQ  AX, Class_epoch(BX); \
+	JNE   doubt; \
+	RET; \
+	SLOW(slowPath); \
 nested: \
 	CMPQ  CX, $kind; \
 	JCC   slow; \
@@ -99,7 +105,9 @@ enter: \
 	XORL  AX, AX; \
 	SUBQ  $1, CX; \
 	JNE   nested; \
-	COUNT(slowPath); \
+	COUNT; \
+	RET; \
+	SLOW(slowPath); \
 nested: \
 	JCS   slow; \
 	MOVQ  CX, AX; \

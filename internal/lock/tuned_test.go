@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/go-synchronized/synchronized/internal/locktest"
 	"github.com/go-synchronized/synchronized/internal/mark"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
@@ -137,15 +138,33 @@ func withContext(t *testing.T, call func(*Lock, *record, context.Context) error)
 	}
 }
 
+const registerPrivateExpedited = 1 << 4
+
+func TestAssemblyHearsThatTheFenceIsReady(t *testing.T) {
+	locktest.Isolated(t, func() {
+		if _, _, errno := unix.Syscall(unix.SYS_MEMBARRIER, registerPrivateExpedited, 0, 0); errno != 0 {
+			t.Skip("the kernel refuses membarrier:", errno)
+		}
+		plain := func() bool { return asmSettings.Load()&plainStores != 0 }
+		locktest.Equal(t, "whether its stores are plain before anyone asks", plain(), false)
+		sys.WantFence()
+		locktest.Until(t, "the assembly's stores are plain", plain)
+	}, "SYNCHRONIZED=")
+}
+
 func TestAssemblyAgreesWithGo(t *testing.T) {
-	if idOffset == 0 {
+	if sys.IDOffset() == 0 {
 		t.Fatal("the assembly is off, since it can't find a goroutine's ID in this release of Go")
 	}
 	// The test sets the fence's state itself. If the kernel refuses this, a fence
 	// fails in the same way for both sides.
-	const registerPrivateExpedited, fenceUnavailable = 1 << 4, sys.FenceReady - 1
+	const fenceUnavailable = sys.FenceReady - 1
 	_, _, _ = unix.Syscall(unix.SYS_MEMBARRIER, registerPrivateExpedited, 0, 0)
-	defer fenceState.Store(fenceState.Load())
+	setFence := func(state uint32) {
+		sys.FenceState().Store(state)
+		usePlainStores(state == sys.FenceReady)
+	}
+	defer setFence(sys.FenceState().Load())
 
 	self := sys.Self()
 	for _, call := range []struct {
@@ -166,9 +185,9 @@ func TestAssemblyAgreesWithGo(t *testing.T) {
 				s.run(func(l *Lock) { mayBlock = !l.Try(self, call.takes) }, false)
 			}
 			for _, fence := range []uint32{fenceUnavailable, sys.FenceReady} {
-				fenceState.Store(fence)
+				setFence(fence)
 				want := s.run(func(l *Lock) { call.slow(l, nil) }, mayBlock)
-				fenceState.Store(fence)
+				setFence(fence)
 				if got := s.run(func(l *Lock) { call.fast(l, nil) }, mayBlock); got != want {
 					t.Fatalf("%s by %d, with fence state %d, on %v %+v:\nassembly: %+v\nGo:       %+v", call.name, self, fence, s.word, s, got, want)
 				}

@@ -20,8 +20,20 @@ const (
 
 var fenceState atomic.Uint32
 
-// FenceState exposes the state to assembly that makes its own light stores.
+// FenceState exposes the state to tests.
 func FenceState() *atomic.Uint32 { return &fenceState }
+
+var follower = func(plain bool) {}
+
+// FollowFence is for the one package that makes light stores in assembly, to
+// call from its init. f hears whether they may be plain, just after each change.
+// It does no harm to hear late: in any state after FenceReady, Fence works.
+func FollowFence(f func(plain bool)) { follower = f }
+
+func setFenceState(state uint32) {
+	fenceState.Store(state)
+	follower(state == FenceReady)
+}
 
 // WantFence asks the kernel for the heavy fence, once. That takes it several
 // milliseconds, so the request runs beside the caller. It reports false when
@@ -33,7 +45,7 @@ func WantFence() bool {
 	if fenceState.Load() == fenceUnasked && fenceState.CompareAndSwap(fenceUnasked, fenceUnavailable) {
 		go func() {
 			if registerMembarrier() {
-				fenceState.Store(FenceReady)
+				setFenceState(FenceReady)
 			}
 		}()
 	}
@@ -57,7 +69,7 @@ func Fence() {
 		}
 		// A seccomp filter came late, or the process was restored from a
 		// checkpoint.
-		fenceState.Store(fenceWithdrawn)
+		setFenceState(fenceWithdrawn)
 		stopTheWorld()
 	case fenceWithdrawn:
 		stopTheWorld()

@@ -182,13 +182,31 @@ func (t *Table[K]) enterPinned(s *stripe[K], n *chain.Node[record[K]], enter fun
 }
 
 // Exit gives up one of id's holds on key, and reports false if there is none.
+// Like Enter, it makes no call that it has to come back from.
 func (t *Table[K]) Exit(hash uint64, key K, id sys.ID) bool {
+	sys.RaceRelease(sys.RaceEdge(hash))
+	s := t.stripe(hash)
+	if check.Active() != nil || !s.latch.TryLock() {
+		return t.exitUnlatched(hash, key, id)
+	}
+	if s.holds.Get() != 1 || s.owner.Get() != id || s.hash.Get() != hash || s.key.Get() != key {
+		return t.exitLatched(hash, key, id)
+	}
+	s.clearSlot()
+	s.latch.Unlock()
+	return true
+}
+
+func (t *Table[K]) exitUnlatched(hash uint64, key K, id sys.ID) bool {
 	if c := check.Active(); c != nil {
 		t.beforeExit(c, hash, key, id)
 	}
-	sys.RaceRelease(sys.RaceEdge(hash))
+	t.stripe(hash).latch.Lock()
+	return t.exitLatched(hash, key, id)
+}
+
+func (t *Table[K]) exitLatched(hash uint64, key K, id sys.ID) bool {
 	s := t.stripe(hash)
-	s.latch.Lock()
 	if s.owner.Get() == id && s.inSlot(hash, key) {
 		if holds := s.holds.Get(); holds == 1 {
 			s.clearSlot()
@@ -198,11 +216,6 @@ func (t *Table[K]) Exit(hash uint64, key K, id sys.ID) bool {
 		s.latch.Unlock()
 		return true
 	}
-	return t.exitSlow(s, hash, key, id)
-}
-
-// exitSlow is called with s latched.
-func (t *Table[K]) exitSlow(s *stripe[K], hash uint64, key K, id sys.ID) bool {
 	n := s.find(hash, key)
 	if n == nil || n.Value.lock.Holds(id) == 0 {
 		s.latch.Unlock()
@@ -220,8 +233,8 @@ func (t *Table[K]) exitSlow(s *stripe[K], hash uint64, key K, id sys.ID) bool {
 }
 
 // Held returns how many times id holds key. It also returns the lock and its
-// subject, if there
-// is one or if inflate is set; that stays valid while id holds or waits on it.
+// subject, if there is one or if inflate is set; that stays valid while id holds
+// or waits on it.
 func (t *Table[K]) Held(hash uint64, key K, id sys.ID, inflate bool) (holds int, l *lock.Lock, subject deadlock.Subject) {
 	s := t.stripe(hash)
 	s.latch.Lock()

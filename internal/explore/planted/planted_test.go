@@ -30,11 +30,13 @@ var bugs = []bug{
 	{"revoker drops its fence", "revoke-vs-enter",
 		"internal/lock/bias.go", "sys.Fence()", "", overlap},
 	{"owner drops its re-read", "revoke-vs-enter",
-		"internal/lock/lock.go", "r.stands(id) || l.confirmEntry(r)", "true", overlap},
+		"internal/lock/lock.go", "r.stillFavours(id) && r.current() || l.confirmEntry(r)", "true", overlap},
 	{"count slot is reused", "late-store-across-rebias",
 		"internal/lock/bias.go", "r := l.newRecord()", "r := l.ownRecord()", overlap + "|" + parked + "|not idle"},
 	{"owner ignores the epoch", "bulk-rebias",
-		"internal/lock/record.go", " && r.epoch.Load() == r.class.Get().epoch.Load()", "", overlap + "|" + parked},
+		"internal/lock/lock.go", " && r.current()", "", overlap + "|" + parked},
+	{"revoker trusts a hold from an older epoch", "bulk-rebias",
+		"internal/lock/bias.go", "mustFence && r.holds.Load() != 0", "false", parked + "|not idle"},
 	{"bias lapses before the bulk fence", "bulk-rebias",
 		"internal/lock/bias.go", "c.fenced.Load()", "c.epoch.Load()", overlap + "|" + parked},
 	{"revoker drops spilled holds", "revoke-vs-spilled-holds",
@@ -61,6 +63,8 @@ var bugs = []bug{
 		"internal/deadlock/cycle.go", "judge.Lock()\n\tdefer judge.Unlock()\n\tif !c.stands()", "if !c.stands()", "one victim"},
 	{"cycle's holders are not read again", "dissolved-cycle-has-no-victim",
 		"internal/deadlock/cycle.go", "!l.heldBy(l.Holder)", "l == nil", "no victim"},
+	{"waiter looks for a cycle before it can be seen", "cycle-closed-by-overtaker",
+		"internal/deadlock/stall.go", "w.Queued.Store(1)", "w.Queued.StoreLight(1)", parked},
 }
 
 func TestPlantedBugsAreCaught(t *testing.T) {
