@@ -43,7 +43,12 @@ func (e rwEdges) writing(ok bool) bool {
 func (m *RWMutex) edges() rwEdges { return rwEdges{unsafe.Pointer(m)} }
 
 // Lock locks m for writing, and waits for any reader or writer.
-func (m *RWMutex) Lock() { m.edges().writing(m.l.Lock(lock.Plain) == nil) }
+func (m *RWMutex) Lock() {
+	_ = m.l.Lock(lock.Plain)
+	if sys.Race {
+		m.edges().writing(true)
+	}
+}
 
 // LockContext is [RWMutex.Lock], but returns ctx.Err() without the lock if ctx
 // is done already or ends first. The readers that it held back then go on.
@@ -61,8 +66,11 @@ func (m *RWMutex) TryLock() bool { return m.edges().writing(m.l.TryLock()) }
 
 // Unlock undoes Lock. It panics with [ErrNotOwner] if m has no writer.
 func (m *RWMutex) Unlock() {
-	if sys.RaceRelease(m.edges().lock); !m.l.Unlock() {
-		panic(lock.NotLocked("Unlock"))
+	if sys.Race {
+		sys.RaceRelease(m.edges().lock)
+	}
+	if !m.l.Unlock() {
+		panic(errNoWriter)
 	}
 }
 
@@ -99,7 +107,7 @@ func (m *RWMutex) RUnlock() {
 	}
 }
 
-var errNoReader = lock.NotLocked("RUnlock")
+var errNoWriter, errNoReader = lock.NotLocked("Unlock"), lock.NotLocked("RUnlock")
 
 // RLocker returns a Locker whose Lock and Unlock are m's RLock and RUnlock.
 func (m *RWMutex) RLocker() sync.Locker { return (*rwMutexReader)(m) }

@@ -9,6 +9,8 @@ func exitFast(l *Lock, r *record)   { exitSlow(l, r) }
 func lockFast(l *Lock, r *record)   { lockSlow(l, r) }
 func unlockFast(l *Lock, r *record) { unlockSlow(l, r) }
 
+func tryLockFast(l *Lock, r *record) bool { return tryLockSlow(l, r) }
+
 func enterContextFast(l *Lock, r *record, ctx context.Context) error {
 	return enterContextSlow(l, r, ctx)
 }

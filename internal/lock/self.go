@@ -23,6 +23,10 @@ func lockContextSlow(l *Lock, r *record, ctx context.Context) error {
 	return l.acquireSelf(ctx, r, Mutex)
 }
 
+func tryLockSlow(l *Lock, r *record) bool {
+	return r != nil && l.confirmEntry(r) || l.Try(sys.Self(), Mutex)
+}
+
 func exitSlow(l *Lock, r *record) {
 	if (r == nil || !l.confirmExit(r)) && !l.releaseSelf(Monitor) {
 		panic(NotOwner("release"))
@@ -67,6 +71,9 @@ func (l *Lock) Lock() { lockFast(l, nil) }
 
 // LockContext is Lock, but can fail as [Lock.Acquire] does.
 func (l *Lock) LockContext(ctx context.Context) error { return lockContextFast(l, nil, ctx) }
+
+// TryLock is [Lock.Try] of a mutex, for the calling goroutine.
+func (l *Lock) TryLock() bool { return tryLockFast(l, nil) }
 
 // Unlock undoes Lock, or panics.
 func (l *Lock) Unlock() { unlockFast(l, nil) }

@@ -16,6 +16,7 @@ import (
 func enterFast(l *Lock, r *record)
 func exitFast(l *Lock, r *record)
 func lockFast(l *Lock, r *record)
+func tryLockFast(l *Lock, r *record) bool
 func unlockFast(l *Lock, r *record)
 func enterContextFast(l *Lock, r *record, ctx context.Context) error
 func lockContextFast(l *Lock, r *record, ctx context.Context) error

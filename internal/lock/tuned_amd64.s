@@ -149,6 +149,10 @@ TEXT ·enterFast(SB), NOSPLIT, $0-16
 TEXT ·lockFast(SB), NOSPLIT, $0-16
 	ACQUIRE(const_Mutex, ·lockSlow)
 
+TEXT ·tryLockFast(SB), NOSPLIT, $0-17
+	MOVB $1, ret+16(FP)
+	ACQUIRE(const_Mutex, ·tryLockSlow)
+
 TEXT ·enterContextFast(SB), NOSPLIT, $0-48
 	MOVQ $0, ret_itable+32(FP)
 	MOVQ $0, ret_data+40(FP)

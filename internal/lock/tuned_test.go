@@ -138,6 +138,16 @@ func withContext(t *testing.T, call func(*Lock, *record, context.Context) error)
 	}
 }
 
+// truthful checks that a try reports true exactly when it gains a hold.
+func truthful(t *testing.T, try func(*Lock, *record) bool) func(*Lock, *record) {
+	return func(l *Lock, r *record) {
+		before := l.Holds(sys.Self())
+		if got := try(l, r); got != (l.Holds(sys.Self()) > before) {
+			t.Errorf("a try reports %v, and the holds go from %d to %d", got, before, l.Holds(sys.Self()))
+		}
+	}
+}
+
 const registerPrivateExpedited = 1 << 4
 
 func TestAssemblyHearsThatTheFenceIsReady(t *testing.T) {
@@ -176,6 +186,7 @@ func TestAssemblyAgreesWithGo(t *testing.T) {
 		{"Lock", Mutex, lockFast, lockSlow},
 		{"EnterContext", Monitor, withContext(t, enterContextFast), withContext(t, enterContextSlow)},
 		{"LockContext", Mutex, withContext(t, lockContextFast), withContext(t, lockContextSlow)},
+		{"TryLock", 0, truthful(t, tryLockFast), truthful(t, tryLockSlow)},
 		{"Exit", 0, exitFast, exitSlow},
 		{"Unlock", 0, unlockFast, unlockSlow},
 	} {

@@ -41,7 +41,7 @@ func (c *core) noteEnd(id sys.ID, mode check.Mode) {
 }
 
 func (m *Mutex) lockChecked(c *check.Checker, ctx context.Context) error {
-	return m.checked(c, mutexType, sys.Self(), check.Exclusive, func() error { return m.write(ctx) })
+	return m.checked(c, mutexType, sys.Self(), check.Exclusive, func() error { return m.write(ctx, nil) })
 }
 
 func (m *Mutex) rlockChecked(c *check.Checker, ctx context.Context) error {

@@ -27,14 +27,15 @@ func (m *Mutex) call(ctx context.Context) lock.Call {
 
 // Lock takes the write lock. It fails only when ctx ends while it waits.
 func (m *Mutex) Lock(ctx context.Context) error {
-	if c := check.Active(); c != nil {
-		return m.lockChecked(c, ctx)
-	}
-	return m.write(ctx)
+	return m.write(ctx, check.Active())
 }
 
-func (m *Mutex) write(ctx context.Context) error {
-	if !m.turnstile.Try(sys.Self(), lock.Mutex) {
+// write is Lock under the eye of c, which may be nil.
+func (m *Mutex) write(ctx context.Context, c *check.Checker) error {
+	if c != nil {
+		return m.lockChecked(c, ctx)
+	}
+	if !m.turnstile.TryLock() {
 		m.standAside()
 		if err := m.queueToWrite(m.call(ctx)); err != nil {
 			return err
@@ -51,7 +52,7 @@ func (m *Mutex) write(ctx context.Context) error {
 
 // TryLock takes the write lock unless that means waiting.
 func (m *Mutex) TryLock() bool {
-	if m.state.Load()&(readersMask|writer) != 0 || !m.turnstile.Try(sys.Self(), lock.Mutex) {
+	if m.state.Load()&(readersMask|writer) != 0 || !m.turnstile.TryLock() {
 		return false
 	}
 	m.gather()
@@ -100,7 +101,7 @@ func (m *Mutex) rlockSlow(ctx context.Context) error {
 	if s&spread != 0 {
 		if s&crowded != 0 {
 			m.gather()
-		} else if m.ownShard().enter() {
+		} else if m.shardOf(sys.Self()).enter() {
 			return nil
 		}
 	} else if s&(writer|fair|MaxReaders) == 0 {
@@ -134,7 +135,7 @@ func (m *Mutex) runlockSlow() bool {
 	if c := check.Active(); c != nil {
 		c.DropAnyRead(m.turnstile.Place(), sys.Self())
 	}
-	if m.state.Load()&spread != 0 && m.ownShard().leave() || m.dropReader() {
+	if m.state.Load()&spread != 0 && m.shardOf(sys.Self()).leave() || m.dropReader() {
 		return true
 	}
 	return m.dropAnyReader()
@@ -142,7 +143,7 @@ func (m *Mutex) runlockSlow() bool {
 
 // Held reports whether anyone holds the lock, to read or to write.
 func (m *Mutex) Held() bool {
-	if s := m.state.Load(); s&(readersMask|writing) != 0 || s&spread != 0 && m.ownShard().occupied() {
+	if s := m.state.Load(); s&(readersMask|writing) != 0 || s&spread != 0 && m.shardOf(sys.Self()).occupied() {
 		return true
 	}
 	q := m.latch()

@@ -36,7 +36,7 @@ const (
 	minShardBits = 5
 )
 
-var shardBits = uint(min(max(bits.Len(uint(runtime.NumCPU()-1))+2, minShardBits), 8))
+var shardShift = 64 - uint(min(max(bits.Len(uint(runtime.NumCPU()-1))+2, minShardBits), 8))
 
 func (m *Mutex) ownShards() *shards {
 	if s := m.shards.Load(); s != nil && s.lock.Get() == uintptr(unsafe.Pointer(m)) {
@@ -45,16 +45,16 @@ func (m *Mutex) ownShards() *shards {
 	return nil
 }
 
-// ownShard returns the caller's shard, or nil.
-func (m *Mutex) ownShard() *shard {
+// shardOf returns id's shard, or nil.
+func (m *Mutex) shardOf(id sys.ID) *shard {
 	s := m.ownShards()
 	if s == nil {
 		return nil
 	}
 	if sys.Exploring {
-		return &s.each.Get()[sys.Self()%2]
+		return &s.each.Get()[id%2]
 	}
-	return &s.each.Get()[sys.Stripe(uint64(sys.Self())*sys.Golden, shardBits)]
+	return &s.each.Get()[uint64(id)*sys.Golden>>shardShift]
 }
 
 // enter and leave begin with a guess, as RLock and RUnlock do.
@@ -101,7 +101,7 @@ func (m *Mutex) openShards() {
 		if sys.Exploring {
 			own.each.Set(make([]shard, 2))
 		} else {
-			own.each.Set(make([]shard, 1<<shardBits))
+			own.each.Set(make([]shard, 1<<(64-shardShift)))
 		}
 		m.shards.Store(own)
 		return

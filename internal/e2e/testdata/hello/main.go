@@ -1,4 +1,4 @@
-// Hello counts to 8000 under each of three locks.
+// Hello counts to 8000 under each of four locks.
 package main
 
 import (
@@ -11,8 +11,9 @@ import (
 var (
 	monitor synchronized.Monitor
 	mutex   synchronized.Mutex
+	rw      synchronized.RWMutex
 
-	byObject, byMonitor, byMutex int
+	byObject, byMonitor, byMutex, byRW int
 )
 
 func count() {
@@ -28,6 +29,10 @@ func count() {
 		mutex.Lock()
 		byMutex++
 		mutex.Unlock()
+
+		rw.Lock()
+		byRW++
+		rw.Unlock()
 	}
 }
 
@@ -37,5 +42,7 @@ func main() {
 		workers.Go(count)
 	}
 	workers.Wait()
-	fmt.Println(min(byObject, byMonitor, byMutex))
+	rw.RLock()
+	fmt.Println(min(byObject, byMonitor, byMutex, byRW))
+	rw.RUnlock()
 }
