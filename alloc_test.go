@@ -49,6 +49,15 @@ func TestFastPathsDoNotAllocate(t *testing.T) {
 	})
 }
 
+func TestKnownTypesDoNotAllocate(t *testing.T) {
+	objs := append(manyTypes(), new(withMonitor), &sharesMonitor{Monitor: new(synchronized.Monitor)}, map[int]int{}, make(chan int))
+	wantNoAllocation(t, "Do", func() {
+		for _, obj := range objs {
+			synchronized.Do(obj, nothing)
+		}
+	})
+}
+
 func TestClosuresAndKeysStayOnTheStack(t *testing.T) {
 	var keyed synchronized.Keyed[string]
 	x, obj, o, key := new(withMonitor), new(int), synchronized.NewOwner("guest"), "key"

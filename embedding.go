@@ -4,30 +4,14 @@ import (
 	"reflect"
 	"slices"
 	"sync"
-	"unsafe"
-
-	"github.com/go-synchronized/synchronized/internal/sys"
 )
-
-// A typeSet remembers types that have passed a test, so that most calls need no
-// reflection. A type can lose its place to another, and is then tested again.
-type typeSet [1 << typeSetBits]sys.Pointer[byte]
-
-const typeSetBits = 8
-
-func (s *typeSet) slot(typ unsafe.Pointer) *sys.Pointer[byte] {
-	return &s[sys.Mix(uintptr(typ))>>(64-typeSetBits)]
-}
-
-func (s *typeSet) has(typ unsafe.Pointer) bool { return s.slot(typ).Load() == (*byte)(typ) }
-func (s *typeSet) add(typ unsafe.Pointer)      { s.slot(typ).Store((*byte)(typ)) }
 
 // An embedding tells whether a value's Lock method is that of a lock it embeds.
 // A value can have that lock's unexported methods while a sync.Mutex, say,
 // embedded nearer the top, hides its Lock.
 type embedding struct {
 	wanted []reflect.Type
-	known  typeSet
+	known  typeMap[bool]
 }
 
 var (
@@ -39,11 +23,11 @@ var (
 
 // decides reports whether no other lock hides the wanted one that obj is or embeds.
 func (e *embedding) decides(obj any) bool {
-	typ := words(obj).typ
-	if e.known.has(typ) {
-		return true
-	}
-	for level := []reflect.Type{reflect.TypeOf(obj)}; len(level) > 0; {
+	return e.known.get(words(obj).typ, func() bool { return e.decidesFor(reflect.TypeOf(obj)) })
+}
+
+func (e *embedding) decidesFor(outer reflect.Type) bool {
+	for level := []reflect.Type{outer}; len(level) > 0; {
 		var next []reflect.Type
 		found, hidden := false, false
 		for _, t := range level {
@@ -62,7 +46,6 @@ func (e *embedding) decides(obj any) bool {
 			break
 		}
 		if found {
-			e.known.add(typ)
 			return true
 		}
 		level = next

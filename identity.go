@@ -29,24 +29,39 @@ func words(obj any) identity {
 	return identity{addr: w[1], typ: w[0]}
 }
 
-// plainTypes are pointer types whose values are their own identity.
-var plainTypes typeSet
+// A shape leads from the words of any non-nil value of one type to its identity.
+type shape struct {
+	offset uintptr
+	typ    unsafe.Pointer
+}
 
-// isPlain reports whether the words of an object are known to be its identity.
-func (o identity) isPlain() bool { return o.addr != nil && plainTypes.has(o.typ) }
+// indirect is the typ of a shape that leads nowhere, since the type embeds its
+// Monitor through a pointer.
+var indirect = unsafe.Pointer(new(byte))
+
+var shapes typeMap[shape]
+
+// isPlain is a quick way to learn, in most cases, that the words of an object
+// are its identity.
+func (o identity) isPlain() bool {
+	e := shapes.chain(o.typ).Load()
+	return e != nil && e.value.Get().typ == o.typ && o.addr != nil
+}
 
 // identify returns the identity of obj, or panics with ErrNotLockable.
 func identify(obj any) identity {
-	if o := words(obj); o.isPlain() {
-		return o
+	o := words(obj)
+	if e := shapes.chain(o.typ).Load().find(o.typ); e != nil && o.addr != nil {
+		if s := e.value.Get(); s.typ != indirect {
+			return identity{unsafe.Add(o.addr, s.offset), s.typ}
+		}
 	}
 	return classify(obj)
 }
 
+// classify is identify by reflection. It notes the shape of a type that it accepts.
 func classify(obj any) identity {
-	if m, ok := obj.(*Monitor); ok && m != nil {
-		return identity{unsafe.Pointer(m), embedded}
-	}
+	o := words(obj)
 	v := reflect.ValueOf(obj)
 	switch v.Kind() {
 	case reflect.Invalid:
@@ -63,6 +78,7 @@ func classify(obj any) identity {
 		if m == nil {
 			panic(notLockable(obj, "embeds its Monitor through a nil pointer; set the pointer, or embed by value"))
 		}
+		shapes.get(o.typ, func() shape { return shapeOfEmbedder(v.Type()) })
 		return identity{unsafe.Pointer(m), embedded}
 	}
 	if locks {
@@ -71,20 +87,32 @@ func classify(obj any) identity {
 	}
 	switch v.Kind() {
 	case reflect.Map, reflect.Chan:
-		return identity{addr: words(obj).addr}
+		shapes.get(o.typ, func() shape { return shape{} })
+		return identity{addr: o.addr}
 	case reflect.Pointer:
 		if v.Type().Elem().Size() == 0 {
 			panic(notLockable(obj, "points to a zero-size value, whose address others share; give the type a field"))
 		}
 		fallthrough
 	case reflect.UnsafePointer:
-		o := words(obj)
-		plainTypes.add(o.typ)
+		shapes.get(o.typ, func() shape { return shape{typ: o.typ} })
 		return o
 	case reflect.Slice, reflect.Func:
 		panic(notLockable(obj, "has no identity; pass a pointer to the variable that holds it"))
 	}
 	panic(notLockable(obj, "has no identity; pass a pointer to it, or use Keyed to lock by value"))
+}
+
+// shapeOfEmbedder returns the shape of a type that has a Monitor. Only one that
+// is embedded by value can be reached in a zero value.
+func shapeOfEmbedder(t reflect.Type) shape {
+	if t.Kind() == reflect.Pointer {
+		zero := reflect.New(t.Elem())
+		if m := monitorOf(zero.Interface().(hasMonitor)); m != nil {
+			return shape{uintptr(unsafe.Pointer(m)) - zero.Pointer(), embedded}
+		}
+	}
+	return shape{typ: indirect}
 }
 
 // monitorOf returns nil if the way to x's Monitor leads through a nil pointer.

@@ -22,13 +22,20 @@ import (
 // a string (see [Keyed]) or a pointer to a zero-size value, and any other
 // [sync.Locker], since Do would not exclude that value's own Lock.
 func Do(obj any, f func()) {
-	id, o := sys.Self(), words(obj)
+	o := words(obj)
 	if !o.isPlain() {
-		classify(obj).do(id, f)
-		return
+		o = identify(obj)
+		if m := o.monitor(); m != nil {
+			m.Do(f)
+			return
+		}
+		if o.addr == nil {
+			o.do(sys.Self(), f)
+			return
+		}
 	}
-	// This is do, less the calls that a plain pointer doesn't need.
-	hash := o.hash()
+	// This is do, less the calls that the side table doesn't need.
+	id, hash := sys.Self(), o.hash()
 	_ = objects.Enter(lock.Plain, hash, o, id, lock.Monitor)
 	defer func() {
 		if !objects.Exit(hash, o, id) {
@@ -53,7 +60,14 @@ func DoAll(ctx context.Context, objs []any, f func() error) error {
 }
 
 // Enter is [Monitor.Lock] on obj's monitor. See [Do] for what obj can be.
-func Enter(obj any) { _ = identify(obj).enter(lock.Plain, sys.Self()) }
+func Enter(obj any) {
+	o := identify(obj)
+	if m := o.monitor(); m != nil {
+		m.Lock()
+	} else {
+		_ = o.enter(lock.Plain, sys.Self())
+	}
+}
 
 // EnterContext is [Monitor.LockContext] on obj's monitor.
 func EnterContext(ctx context.Context, obj any) error {
@@ -64,7 +78,14 @@ func EnterContext(ctx context.Context, obj any) error {
 func TryEnter(obj any) bool { return identify(obj).tryEnter(sys.Self()) }
 
 // Exit is [Monitor.Unlock] on obj's monitor. It does nothing for nil.
-func Exit(obj any) { identify(obj).orReport().exit(sys.Self()) }
+func Exit(obj any) {
+	o := identify(obj)
+	if m := o.monitor(); m != nil {
+		m.Unlock()
+	} else {
+		o.orReport().exit(sys.Self())
+	}
+}
 
 // Wait is [Monitor.Wait] on obj's monitor. It panics with [ErrNotLockable] for nil.
 func Wait(obj any) { _ = identify(obj).wait(lock.Plain, sys.Self()) }

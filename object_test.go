@@ -2,6 +2,7 @@ package synchronized_test
 
 import (
 	"fmt"
+	"reflect"
 	"runtime"
 	"strings"
 	"sync"
@@ -124,6 +125,68 @@ func TestC2_EmbeddedMonitorIsTheLock(t *testing.T) {
 	field := new(hasField)
 	wantSameLock(t, field, &field.m, false)
 	wantSameLock(t, x, &x.n, false)
+}
+
+func TestC2_AMonitorIsFoundAtAnyOffset(t *testing.T) {
+	type inner struct {
+		_ [1 << 17]byte
+		synchronized.Monitor
+	}
+	type outer struct {
+		_ string
+		inner
+	}
+	for range 2 {
+		x := new(outer)
+		wantSameLock(t, x, &x.Monitor, true)
+		wantSameLock(t, &x.inner, &x.Monitor, true)
+	}
+}
+
+func TestC2_AnEmbeddedPointerIsFollowedEachTime(t *testing.T) {
+	type borrower struct {
+		withMonitor
+		*synchronized.Monitor
+	}
+	a, b := new(borrower), new(borrower)
+	a.Monitor = &a.withMonitor.Monitor
+	wantSameLock(t, a, &a.withMonitor, true)
+	wantNotLockable(t, b, "nil")
+	b.Monitor = a.Monitor
+	wantSameLock(t, b, a, true)
+	wantSameLock(t, b, &b.withMonitor, false)
+}
+
+// manyTypes returns one address as pointers of more types than have a place of
+// their own in any table.
+func manyTypes() (objs []any) {
+	memory := new([2000]byte)
+	for n := range len(memory) {
+		objs = append(objs, reflect.NewAt(reflect.ArrayOf(n+1, reflect.TypeFor[byte]()), unsafe.Pointer(memory)).Interface())
+	}
+	return objs
+}
+
+func TestC1_ManyTypesAreMetAtOnce(t *testing.T) {
+	leavesNothing(t)
+	objs := manyTypes()
+	counts := make([]int, len(objs))
+	var wg sync.WaitGroup
+	for range 4 {
+		wg.Go(func() {
+			for i, obj := range objs {
+				synchronized.Enter(obj)
+				counts[i] += synchronized.HoldCount(obj)
+			}
+			for _, obj := range objs {
+				synchronized.Exit(obj)
+			}
+		})
+	}
+	wg.Wait()
+	for _, n := range counts {
+		locktest.Equal(t, "four goroutines' holds on one object", n, 4)
+	}
 }
 
 func TestC2_NilEmbeddedMonitorIsNotLockable(t *testing.T) {

@@ -41,7 +41,24 @@ func objectRows() (rows []row) {
 			}),
 		})
 	}
-	return rows
+	type embedder struct {
+		synchronized.Monitor
+		count int
+	}
+	own, guests, guest := new(embedder), new(embedder), synchronized.NewOwner("guest")
+	return append(rows,
+		row{number: 7, work: "Do on a struct that embeds a Monitor", peer: "sync.Mutex", theirs: rows[0].theirs,
+			ours: timed(func(n int) {
+				for range n {
+					synchronized.Do(own, func() { own.count++ })
+				}
+			})},
+		row{number: 7, work: "Owner.Do on the same", peer: "sync.Mutex", theirs: rows[0].theirs,
+			ours: timed(func(n int) {
+				for range n {
+					guest.Do(guests, func() { guests.count++ })
+				}
+			})})
 }
 
 func step(i, count int) int {
