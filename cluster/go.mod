@@ -70,5 +70,5 @@ require (
 )
 
 // Programs that import this module ignore the replacement, so the version
-// required above must be a real commit. internal/installcheck.sh tests that.
+// required above must be a real commit.
 replace github.com/go-synchronized/synchronized => ../

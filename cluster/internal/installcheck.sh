@@ -18,7 +18,7 @@ mkdir localetcd
 cp "$repo/cluster/internal/localetcd/localetcd.go" localetcd
 sed 's|"[^"]*/internal/localetcd"|"outside/localetcd"|' "$repo/cluster/examples/counter/main.go" >main.go
 go mod init outside
-go get "github.com/go-synchronized/synchronized/cluster@$commit"
+go get "github.com/go-synchronized/synchronized@$commit" "github.com/go-synchronized/synchronized/cluster@$commit"
 go mod tidy
 go list -m github.com/go-synchronized/...
 go run . -replicas 2 -n 5 | grep 'the count is 10$'
