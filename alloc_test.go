@@ -5,7 +5,9 @@
 package synchronized_test
 
 import (
+	"runtime"
 	"testing"
+	"unsafe"
 
 	"github.com/go-synchronized/synchronized"
 	"github.com/go-synchronized/synchronized/internal/locktest"
@@ -47,6 +49,20 @@ func TestFastPathsDoNotAllocate(t *testing.T) {
 			wantNoAllocation(t, "RLock", func() { reading(rw, nothing) })
 		}
 	})
+}
+
+func TestANewTypeCostsNoCopyOfItsValue(t *testing.T) {
+	x := new(struct {
+		_ [64 << 20]byte
+		synchronized.Monitor
+	})
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	synchronized.Do(x, nothing)
+	runtime.ReadMemStats(&after)
+	if n := after.TotalAlloc - before.TotalAlloc; n >= uint64(unsafe.Sizeof(*x)) {
+		t.Errorf("the first Do allocates %d bytes", n)
+	}
 }
 
 func TestKnownTypesDoNotAllocate(t *testing.T) {

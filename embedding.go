@@ -53,6 +53,28 @@ func (e *embedding) decidesFor(outer reflect.Type) bool {
 	return false
 }
 
+// embedsMonitorByValue reports whether no pointer leads to the Monitor that is
+// nearest the top of outer, which is the one that outer has the methods of.
+func embedsMonitorByValue(outer reflect.Type) bool {
+	type part struct {
+		typ     reflect.Type
+		byValue bool
+	}
+	for queue := []part{{outer, true}}; len(queue) > 0; queue = queue[1:] {
+		p := queue[0]
+		if p.typ.Kind() == reflect.Pointer {
+			p = part{p.typ.Elem(), false}
+		}
+		if p.typ == reflect.TypeFor[Monitor]() {
+			return p.byValue
+		}
+		for _, inner := range embeddedIn(p.typ) {
+			queue = append(queue, part{inner, p.byValue})
+		}
+	}
+	return false
+}
+
 func embeddedIn(t reflect.Type) (inner []reflect.Type) {
 	if t.Kind() == reflect.Struct {
 		for f := range t.Fields() {

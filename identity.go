@@ -78,7 +78,12 @@ func classify(obj any) identity {
 		if m == nil {
 			panic(notLockable(obj, "embeds its Monitor through a nil pointer; set the pointer, or embed by value"))
 		}
-		shapes.get(o.typ, func() shape { return shapeOfEmbedder(v.Type()) })
+		shapes.get(o.typ, func() shape {
+			if v.Kind() == reflect.Pointer && embedsMonitorByValue(v.Type().Elem()) {
+				return shape{uintptr(unsafe.Pointer(m)) - uintptr(o.addr), embedded}
+			}
+			return shape{typ: indirect}
+		})
 		return identity{unsafe.Pointer(m), embedded}
 	}
 	if locks {
@@ -101,18 +106,6 @@ func classify(obj any) identity {
 		panic(notLockable(obj, "has no identity; pass a pointer to the variable that holds it"))
 	}
 	panic(notLockable(obj, "has no identity; pass a pointer to it, or use Keyed to lock by value"))
-}
-
-// shapeOfEmbedder returns the shape of a type that has a Monitor. Only one that
-// is embedded by value can be reached in a zero value.
-func shapeOfEmbedder(t reflect.Type) shape {
-	if t.Kind() == reflect.Pointer {
-		zero := reflect.New(t.Elem())
-		if m := monitorOf(zero.Interface().(hasMonitor)); m != nil {
-			return shape{uintptr(unsafe.Pointer(m)) - zero.Pointer(), embedded}
-		}
-	}
-	return shape{typ: indirect}
 }
 
 // monitorOf returns nil if the way to x's Monitor leads through a nil pointer.
