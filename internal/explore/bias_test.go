@@ -100,6 +100,14 @@ var biasScenarios = []scenario{
 		})
 		m.idle()
 	}},
+	{name: "lapsed-bias-with-nested-holds", bound: 3, body: func() {
+		c := eager(1, 9)
+		m, trigger := biasedMonitor(c), biasedMonitor(c)
+		explore.Run(steps(m.in, m.Lock))
+		explore.Run(nothing, trigger.once)
+		explore.Run(func() { m.Unlock(); m.holds(1); m.out(); m.holds(0); m.once() }, m.once)
+		m.idle()
+	}},
 	{name: "bulk-rebias", bound: 2, reach: []string{"bulk rebias"}, body: func() {
 		c := eager(1, 9)
 		m, trigger := biasedMonitor(c), biasedMonitor(c)

@@ -67,7 +67,9 @@ func (l *Lock) revoke(w mark.Word, id sys.ID) (holds int, lapsed bool) {
 	mustFence := w.Owner() != id
 	if lapsed = r.epoch.Load() < c.fenced.Load(); lapsed {
 		// For an idle lock, the fence that ended its epoch has done the work of this one.
-		mustFence = mustFence && r.holds.Load() != 0
+		if mustFence = mustFence && r.holds.Load() != 0; mustFence && c.policy.Get().Bias != BiasEager {
+			biasMode.noteLoss()
+		}
 	} else if c.noteRevocation(mustFence) {
 		mustFence = false
 	}

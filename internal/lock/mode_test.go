@@ -77,6 +77,7 @@ func TestASweepOverEarnedBiasesSharesAFence(t *testing.T) {
 		locktest.Equal(t, "fences", biasMode.losses.Load(), 1)
 		locktest.Equal(t, "entering a held lock whose bias has lapsed", held.Try(sweeper, Monitor), false)
 		locktest.Equal(t, "its holder's holds", held.Holds(owner), 1)
+		locktest.Equal(t, "fences, with the held lock's own", biasMode.losses.Load(), 2)
 
 		busy.Try(owner, Monitor)
 		locktest.Equal(t, "a bias in use is renewed", busy.record.Load().current(), true)

@@ -4,7 +4,8 @@
 #include "textflag.h"
 
 // The uncontended cases of Try and Release in lock.go, with the same shared
-// accesses in the same order. Change the two together.
+// accesses in the same order, but for asmSettings in place of the fence's state.
+// Change the two together.
 //
 // DI: the lock. DX: the caller's ID. SI: the record. AX: the word, or the holds.
 // BX: asmSettings.

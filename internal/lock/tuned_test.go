@@ -162,6 +162,16 @@ func TestAssemblyHearsThatTheFenceIsReady(t *testing.T) {
 	}, "SYNCHRONIZED=")
 }
 
+func TestAssemblyHearsThatTheFenceIsWithdrawn(t *testing.T) {
+	locktest.Isolated(t, func() {
+		// This process has not registered, so the kernel refuses its fence.
+		sys.FenceState().Store(sys.FenceReady)
+		usePlainStores(true)
+		sys.Fence()
+		locktest.Equal(t, "whether its stores are plain", asmSettings.Load()&plainStores != 0, false)
+	}, "SYNCHRONIZED=")
+}
+
 func TestAssemblyAgreesWithGo(t *testing.T) {
 	if sys.IDOffset() == 0 {
 		t.Fatal("the assembly is off, since it can't find a goroutine's ID in this release of Go")

@@ -10,7 +10,7 @@ import (
 )
 
 // The states of the heavy fence. They only move down this list. A light store
-// is plain in FenceReady and atomic in all the others.
+// is plain in FenceReady and atomic in all the others; see also [FollowFence].
 const (
 	fenceUnasked     = iota // nobody has wanted it yet
 	fenceUnavailable        // not yet granted, or refused: no store was ever plain
@@ -33,6 +33,9 @@ func FollowFence(f func(plain bool)) { follower = f }
 func setFenceState(state uint32) {
 	fenceState.Store(state)
 	follower(state == FenceReady)
+	if fenceState.Load() != state {
+		follower(false) // It has been withdrawn, and the follower may have heard that first.
+	}
 }
 
 // WantFence asks the kernel for the heavy fence, once. That takes it several
