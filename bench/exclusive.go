@@ -169,9 +169,23 @@ func exclusiveRows() (rows []row) {
 			row{number: 4, work: e.name + ", handing over after each streak", peer: "sync.Mutex", target: 1.25,
 				parts: streaks, combine: worst})
 	}
+	rows = append(rows, row{number: 1, work: "no lock: two empty calls", peer: "sync.Mutex",
+		ours: timed(new(data).callTwice), theirs: alone(newStandard)})
 	slices.SortStableFunc(rows, func(a, b row) int { return a.number - b.number })
 	return rows
 }
+
+// callTwice is increment with a lock that does nothing, and isn't inlined.
+func (d *data) callTwice(n int) {
+	for range n {
+		d.nothing()
+		d.count++
+		d.nothing()
+	}
+}
+
+//go:noinline
+func (*data) nothing() {}
 
 func alone(newLock func() guarded) trial {
 	l := newLock()
