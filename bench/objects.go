@@ -96,6 +96,18 @@ func contextRows() []row {
 	}
 }
 
+// over makes a trial in which each goroutine goes round the keys from a place of
+// its own. It must not be inlined, for the same reason as ourReadWrite.
+//
+//go:noinline
+func over(keys []string, goroutines int, use func(key string)) trial {
+	return together(goroutines, func(g, n int) {
+		for i := g * len(keys) / goroutines; n > 0; n, i = n-1, step(i, len(keys)) {
+			use(keys[i])
+		}
+	})
+}
+
 func keyedRows() []row {
 	keys := make([]string, 1024**scale)
 	for i := range keys {
@@ -103,27 +115,20 @@ func keyedRows() []row {
 	}
 	var keyed synchronized.Keyed[string]
 	moby, hashed := locker.New(), keymutex.NewHashed(0)
-	over := func(goroutines int, use func(key string)) trial {
-		return together(goroutines, func(g, n int) {
-			for i := g * len(keys) / goroutines; n > 0; n, i = n-1, step(i, len(keys)) {
-				use(keys[i])
-			}
-		})
-	}
 	var exact, inexact []row
 	for _, goroutines := range []int{1, runtime.GOMAXPROCS(0) * *scale} {
 		work := fmt.Sprintf("Keyed[string], %d keys, %d at a time", len(keys), goroutines)
-		ours := over(goroutines, func(key string) {
+		ours := over(keys, goroutines, func(key string) {
 			keyed.Lock(key)
 			keyed.Unlock(key)
 		})
 		exact = append(exact, row{number: 10, work: work, peer: "moby/locker", target: 0.33, ours: ours,
-			theirs: over(goroutines, func(key string) {
+			theirs: over(keys, goroutines, func(key string) {
 				moby.Lock(key)
 				_ = moby.Unlock(key)
 			})})
 		inexact = append(inexact, row{number: 11, work: work, peer: "keymutex", target: 1.3, ours: ours,
-			theirs: over(goroutines, func(key string) {
+			theirs: over(keys, goroutines, func(key string) {
 				hashed.LockKey(key)
 				_ = hashed.UnlockKey(key)
 			})})

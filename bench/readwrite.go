@@ -10,8 +10,10 @@ import (
 )
 
 // Each of these returns a loop over a lock of its own, in which one operation
-// in every period is a write. A period of 0 has none.
+// in every period is a write. A period of 0 has none. They must not be inlined,
+// since the compiler inlines nothing into the copy of a closure that this makes.
 
+//go:noinline
 func ourReadWrite(period int) func(g, n int) {
 	l := new(struct {
 		synchronized.RWMutex
@@ -32,6 +34,7 @@ func ourReadWrite(period int) func(g, n int) {
 	}
 }
 
+//go:noinline
 func standardReadWrite(period int) func(g, n int) {
 	l := new(struct {
 		sync.RWMutex
@@ -52,6 +55,7 @@ func standardReadWrite(period int) func(g, n int) {
 	}
 }
 
+//go:noinline
 func readerBiased() func(g, n int) {
 	l, d := xsync.NewRBMutex(), new(data)
 	return func(_, n int) {
