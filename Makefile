@@ -39,8 +39,8 @@ explore:
 # Each stress test runs for this long, without and then with the race detector.
 STRESS = 70s
 stress:
-	go test -count=1 -timeout 0 -v -run '^TestStress' . -stress $(STRESS)
-	go test -count=1 -timeout 0 -v -run '^TestStress' -race . -stress $(STRESS)
+	go test -count=1 -timeout 0 -v -run '^TestStress' ./internal/conformance -stress $(STRESS)
+	go test -count=1 -timeout 0 -v -run '^TestStress' -race ./internal/conformance -stress $(STRESS)
 
 bench:
 	cd bench && go run . $(BENCH)

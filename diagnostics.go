@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-synchronized/synchronized/internal/deadlock"
+	"github.com/go-synchronized/synchronized/internal/diag/waits"
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/settings"
 )
@@ -43,7 +43,7 @@ func SetDiagnostics(d Diagnostics) (restore func()) {
 func configure(d settings.Diagnostics) (old settings.Diagnostics) {
 	configuring.Lock()
 	defer configuring.Unlock()
-	old = deadlock.Configure(d)
+	old = waits.Configure(d)
 	lock.SetCheck(d.Check)
 	return old
 }
@@ -54,6 +54,6 @@ func configure(d settings.Diagnostics) (old settings.Diagnostics) {
 //
 // Dump stops the world once, as a goroutine dump does. It returns w's error.
 func Dump(w io.Writer) error {
-	_, err := io.WriteString(w, deadlock.Survey().String())
+	_, err := io.WriteString(w, waits.Survey().String())
 	return err
 }

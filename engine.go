@@ -5,8 +5,8 @@ import (
 	"errors"
 	"unsafe"
 
-	"github.com/go-synchronized/synchronized/internal/check"
-	"github.com/go-synchronized/synchronized/internal/deadlock"
+	"github.com/go-synchronized/synchronized/internal/diag/check"
+	"github.com/go-synchronized/synchronized/internal/diag/waits"
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
@@ -51,7 +51,7 @@ func required(ctx context.Context) context.Context {
 // A holding is someone's holds on a monitor, which may be none.
 type holding struct {
 	lock    *lock.Lock // nil if the monitor is a side table's slot, where nobody waits
-	subject deadlock.Subject
+	subject waits.Subject
 	edge    unsafe.Pointer
 	id      sys.ID
 	holds   int

@@ -3,7 +3,7 @@ package synchronized
 import (
 	"errors"
 
-	"github.com/go-synchronized/synchronized/internal/deadlock"
+	"github.com/go-synchronized/synchronized/internal/diag/waits"
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/rw"
 )
@@ -26,5 +26,5 @@ var (
 	// ErrDeadlock means that a call was failed to break a cycle of monitors. A
 	// call with a context returns it, and a plain one panics. The error's text
 	// is the diagnosis.
-	ErrDeadlock = deadlock.ErrDeadlock
+	ErrDeadlock = waits.ErrDeadlock
 )

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/go-synchronized/synchronized/internal/diag/names"
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/mark"
-	"github.com/go-synchronized/synchronized/internal/names"
 )
 
 // A State is the mode that a lock is in.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"unsafe"
 
-	"github.com/go-synchronized/synchronized/internal/check"
+	"github.com/go-synchronized/synchronized/internal/diag/check"
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )

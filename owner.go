@@ -4,8 +4,8 @@ import (
 	"context"
 	"runtime"
 
+	"github.com/go-synchronized/synchronized/internal/diag/names"
 	"github.com/go-synchronized/synchronized/internal/lock"
-	"github.com/go-synchronized/synchronized/internal/names"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 

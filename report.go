@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-synchronized/synchronized/internal/report"
-	"github.com/go-synchronized/synchronized/internal/stack"
+	"github.com/go-synchronized/synchronized/internal/diag/report"
+	"github.com/go-synchronized/synchronized/internal/diag/stack"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 

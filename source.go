@@ -11,7 +11,7 @@ import (
 //
 //go:embed *[^t].go *[^s]t.go sync/*[^t].go queued/*[^t].go debughttp/*[^t].go debughttp/*.html
 //go:embed internal/*/*[^t].go internal/*/*[^s]t.go internal/*/*[^e]st.go internal/*/*.s
-//go:embed internal/graft/*/*[^t].go internal/graft/*/*.s
+//go:embed internal/graft/*/*[^t].go internal/graft/*/*.s internal/diag/*/*[^t].go internal/diag/*/*[^s]t.go internal/diag/*/*.s
 var sourceFiles embed.FS
 
 // The linker keeps an unexported method only if a call through an interface has

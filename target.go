@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/go-synchronized/synchronized/internal/check"
+	"github.com/go-synchronized/synchronized/internal/diag/check"
 	"github.com/go-synchronized/synchronized/internal/lock"
+	"github.com/go-synchronized/synchronized/internal/object"
 	"github.com/go-synchronized/synchronized/internal/sys"
 	"github.com/go-synchronized/synchronized/internal/table"
 )
@@ -15,6 +16,8 @@ import (
 // Monitor or on the side table.
 
 var objects = table.New[identity](10)
+
+func init() { object.Len = objects.Len }
 
 // monitor returns the embedded Monitor that o names, or nil.
 func (o identity) monitor() *Monitor {

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/go-synchronized/synchronized/internal/deadlock"
+	"github.com/go-synchronized/synchronized/internal/diag/report"
+	"github.com/go-synchronized/synchronized/internal/diag/waits"
 	"github.com/go-synchronized/synchronized/internal/lock"
-	"github.com/go-synchronized/synchronized/internal/report"
 )
 
 //go:embed page.html
@@ -49,7 +49,7 @@ func serve(w http.ResponseWriter, r *http.Request) {
 	h.Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'")
 
 	// An error from here on means that the client has gone.
-	scene := deadlock.Survey()
+	scene := waits.Survey()
 	d := newDump(scene, lock.Classes())
 	if format == "json" || format == "" && strings.Contains(strings.ToLower(r.Header.Get("Accept")), "application/json") {
 		h.Set("Content-Type", "application/json")

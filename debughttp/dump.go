@@ -3,10 +3,10 @@ package debughttp
 import (
 	"time"
 
+	"github.com/go-synchronized/synchronized/internal/diag/names"
+	"github.com/go-synchronized/synchronized/internal/diag/report"
+	"github.com/go-synchronized/synchronized/internal/diag/stack"
 	"github.com/go-synchronized/synchronized/internal/lock"
-	"github.com/go-synchronized/synchronized/internal/names"
-	"github.com/go-synchronized/synchronized/internal/report"
-	"github.com/go-synchronized/synchronized/internal/stack"
 )
 
 // How long each list may be.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/go-synchronized/synchronized/internal/report"
+	"github.com/go-synchronized/synchronized/internal/diag/report"
 )
 
 // The graph has three columns: goroutines that only wait, locks, and holders.

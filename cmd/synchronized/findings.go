@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/go-synchronized/synchronized/cmd/synchronized/internal/swap"
-	"github.com/go-synchronized/synchronized/internal/report"
+	"github.com/go-synchronized/synchronized/internal/diag/report"
 )
 
 // findings counts a run's reports.

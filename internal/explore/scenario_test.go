@@ -15,7 +15,7 @@ import (
 	"unsafe"
 
 	"github.com/go-synchronized/synchronized"
-	"github.com/go-synchronized/synchronized/internal/deadlock"
+	"github.com/go-synchronized/synchronized/internal/diag/waits"
 	"github.com/go-synchronized/synchronized/internal/explore"
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/mark"
@@ -219,7 +219,7 @@ func idle(l *lock.Lock) {
 		explore.Failf("%v", err)
 	}
 	for task := range sys.ID(4) {
-		must(!deadlock.Registered(task+1), "no wait left in the registry")
+		must(!waits.Registered(task+1), "no wait left in the registry")
 	}
 	for what, counter := range counters {
 		if l.Class().Count(counter) > 0 {

@@ -4,8 +4,8 @@ import (
 	"context"
 	"unsafe"
 
-	"github.com/go-synchronized/synchronized/internal/check"
-	"github.com/go-synchronized/synchronized/internal/names"
+	"github.com/go-synchronized/synchronized/internal/diag/check"
+	"github.com/go-synchronized/synchronized/internal/diag/names"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 

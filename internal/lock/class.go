@@ -3,7 +3,7 @@ package lock
 import (
 	"time"
 
-	"github.com/go-synchronized/synchronized/internal/check"
+	"github.com/go-synchronized/synchronized/internal/diag/check"
 	"github.com/go-synchronized/synchronized/internal/mark"
 	"github.com/go-synchronized/synchronized/internal/settings"
 	"github.com/go-synchronized/synchronized/internal/sys"

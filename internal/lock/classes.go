@@ -5,8 +5,8 @@ import (
 	"sync"
 	"weak"
 
-	"github.com/go-synchronized/synchronized/internal/check"
-	"github.com/go-synchronized/synchronized/internal/names"
+	"github.com/go-synchronized/synchronized/internal/diag/check"
+	"github.com/go-synchronized/synchronized/internal/diag/names"
 )
 
 var classes struct {

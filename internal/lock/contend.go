@@ -5,7 +5,7 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/go-synchronized/synchronized/internal/deadlock"
+	"github.com/go-synchronized/synchronized/internal/diag/waits"
 	"github.com/go-synchronized/synchronized/internal/mark"
 	"github.com/go-synchronized/synchronized/internal/park"
 	"github.com/go-synchronized/synchronized/internal/sys"
@@ -16,8 +16,8 @@ type Call struct {
 	Ctx  context.Context // may be Plain
 	ID   sys.ID
 	Kind Kind
-	// The rest go into the [deadlock.Target]. A nil Subject is the Lock itself.
-	Subject           deadlock.Subject
+	// The rest go into the [waits.Target]. A nil Subject is the Lock itself.
+	Subject           waits.Subject
 	Strict, Returning bool
 }
 
@@ -38,7 +38,7 @@ func (l *Lock) Take(c Call) error {
 }
 
 // begin registers a call that is about to sleep.
-func (l *Lock) begin(c Call, plain sys.ParkKind) (*deadlock.Wait, <-chan struct{}) {
+func (l *Lock) begin(c Call, plain sys.ParkKind) (*waits.Wait, <-chan struct{}) {
 	switch {
 	case c.Subject != nil:
 	case c.Kind == Monitor:
@@ -46,7 +46,7 @@ func (l *Lock) begin(c Call, plain sys.ParkKind) (*deadlock.Wait, <-chan struct{
 	default:
 		c.Subject = (*mutexSubject)(l)
 	}
-	return deadlock.Begin(c.Ctx, c.ID, plain, deadlock.Target{
+	return waits.Begin(c.Ctx, c.ID, plain, waits.Target{
 		Queue: unsafe.Pointer(l), Lock: l, Subject: c.Subject, Strict: c.Strict, Returning: c.Returning,
 	})
 }
@@ -85,7 +85,7 @@ func (l *Lock) queue(c Call) error {
 
 // join puts the caller in the entry queue. If that makes it the successor and
 // the lock is free, it gets the lock, and its Park returns at once.
-func (l *Lock) join(q *park.Queue, me *deadlock.Wait) {
+func (l *Lock) join(q *park.Queue, me *waits.Wait) {
 	admit(q, &me.Waiter)
 	if entrants(q).Len() == 1 {
 		l.settle(q, handOver)
@@ -97,7 +97,7 @@ func (l *Lock) join(q *park.Queue, me *deadlock.Wait) {
 // enterFrom sees an entrant through from its first Park, which reported woken.
 // It reports false if done was closed, or the entrant was chosen to break a
 // deadlock, before the lock was granted.
-func (l *Lock) enterFrom(me *deadlock.Wait, done <-chan struct{}, woken bool, since time.Duration) bool {
+func (l *Lock) enterFrom(me *waits.Wait, done <-chan struct{}, woken bool, since time.Duration) bool {
 	if woken {
 		l.standBy(&me.Waiter)
 	}

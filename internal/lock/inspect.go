@@ -1,7 +1,7 @@
 package lock
 
 import (
-	"github.com/go-synchronized/synchronized/internal/deadlock"
+	"github.com/go-synchronized/synchronized/internal/diag/waits"
 	"github.com/go-synchronized/synchronized/internal/mark"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
@@ -39,7 +39,7 @@ func (l *Lock) Held() bool {
 	return l.Inspect().Holds > 0
 }
 
-// Holder implements [deadlock.Lock]. A lock that anyone waits for isn't biased.
+// Holder implements [waits.Lock]. A lock that anyone waits for isn't biased.
 func (l *Lock) Holder() sys.ID {
 	if w := l.load(); w.Held() {
 		return w.Owner()
@@ -47,7 +47,7 @@ func (l *Lock) Holder() sys.ID {
 	return 0
 }
 
-// Readers implements [deadlock.Lock].
+// Readers implements [waits.Lock].
 func (*Lock) Readers() []sys.ID { return nil }
 
 type (
@@ -55,9 +55,9 @@ type (
 	mutexSubject   Lock
 )
 
-func (s *monitorSubject) Describe() deadlock.Description { return (*Lock)(s).describe("Monitor") }
-func (s *mutexSubject) Describe() deadlock.Description   { return (*Lock)(s).describe("Mutex") }
+func (s *monitorSubject) Describe() waits.Description { return (*Lock)(s).describe("Monitor") }
+func (s *mutexSubject) Describe() waits.Description   { return (*Lock)(s).describe("Mutex") }
 
-func (l *Lock) describe(typ string) deadlock.Description {
-	return deadlock.Description{Lock: l.Name(typ)}
+func (l *Lock) describe(typ string) waits.Description {
+	return waits.Description{Lock: l.Name(typ)}
 }

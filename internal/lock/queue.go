@@ -1,7 +1,7 @@
 package lock
 
 import (
-	"github.com/go-synchronized/synchronized/internal/deadlock"
+	"github.com/go-synchronized/synchronized/internal/diag/waits"
 	"github.com/go-synchronized/synchronized/internal/mark"
 	"github.com/go-synchronized/synchronized/internal/park"
 	"github.com/go-synchronized/synchronized/internal/sys"
@@ -16,7 +16,7 @@ func awaiters(q *park.Queue) *park.List { return &q.Lists[2] }
 // admit puts w at the back of the entry queue.
 func admit(q *park.Queue, w *park.Waiter) {
 	entrants(q).Push(w)
-	deadlock.Queue(w)
+	waits.Queue(w)
 }
 
 func admitAll(q *park.Queue, from *park.List) {

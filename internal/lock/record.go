@@ -4,7 +4,7 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/go-synchronized/synchronized/internal/check"
+	"github.com/go-synchronized/synchronized/internal/diag/check"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 

@@ -3,7 +3,7 @@ package lock
 import (
 	"context"
 
-	"github.com/go-synchronized/synchronized/internal/check"
+	"github.com/go-synchronized/synchronized/internal/diag/check"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 

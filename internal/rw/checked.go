@@ -3,7 +3,7 @@ package rw
 import (
 	"context"
 
-	"github.com/go-synchronized/synchronized/internal/check"
+	"github.com/go-synchronized/synchronized/internal/diag/check"
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )

@@ -7,8 +7,8 @@ import (
 	"unsafe"
 
 	"github.com/go-synchronized/synchronized/internal/chain"
-	"github.com/go-synchronized/synchronized/internal/check"
-	"github.com/go-synchronized/synchronized/internal/deadlock"
+	"github.com/go-synchronized/synchronized/internal/diag/check"
+	"github.com/go-synchronized/synchronized/internal/diag/waits"
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
@@ -40,8 +40,8 @@ type reader struct {
 
 var freeReaders sys.Pool[chain.Node[reader]]
 
-// Describe implements [deadlock.Subject].
-func (m *Monitor) Describe() deadlock.Description { return m.describe(monitorType) }
+// Describe implements [waits.Subject].
+func (m *Monitor) Describe() waits.Description { return m.describe(monitorType) }
 
 func (*Monitor) gather() {}
 

@@ -3,8 +3,8 @@ package rw
 import (
 	"context"
 
-	"github.com/go-synchronized/synchronized/internal/check"
-	"github.com/go-synchronized/synchronized/internal/deadlock"
+	"github.com/go-synchronized/synchronized/internal/diag/check"
+	"github.com/go-synchronized/synchronized/internal/diag/waits"
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
@@ -18,8 +18,8 @@ type Mutex struct {
 	overlaps sys.Uint64
 }
 
-// Describe implements [deadlock.Subject].
-func (m *Mutex) Describe() deadlock.Description { return m.describe(mutexType) }
+// Describe implements [waits.Subject].
+func (m *Mutex) Describe() waits.Description { return m.describe(mutexType) }
 
 func (m *Mutex) call(ctx context.Context) lock.Call {
 	return lock.Call{Ctx: ctx, ID: sys.Self(), Kind: lock.Mutex, Subject: m}

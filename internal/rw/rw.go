@@ -13,7 +13,7 @@ import (
 	"fmt"
 	"unsafe"
 
-	"github.com/go-synchronized/synchronized/internal/deadlock"
+	"github.com/go-synchronized/synchronized/internal/diag/waits"
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/park"
 	"github.com/go-synchronized/synchronized/internal/sys"
@@ -48,11 +48,11 @@ type core struct {
 	state     sys.Uint64
 }
 
-// A flavour is a Mutex or a Monitor. As a deadlock.Lock it is what a draining
+// A flavour is a Mutex or a Monitor. As a waits.Lock it is what a draining
 // writer waits for.
 type flavour interface {
-	deadlock.Lock
-	deadlock.Subject
+	waits.Lock
+	waits.Subject
 	// gather moves any read holds that are outside the state word into it.
 	gather()
 }
@@ -74,8 +74,8 @@ func (c *core) SetClass(class *lock.Class) bool {
 // Holder is 0, since a draining writer waits for readers alone.
 func (*core) Holder() sys.ID { return 0 }
 
-func (c *core) describe(typ string) deadlock.Description {
-	return deadlock.Description{Lock: c.turnstile.Name(typ)}
+func (c *core) describe(typ string) waits.Description {
+	return waits.Description{Lock: c.turnstile.Name(typ)}
 }
 
 func (c *core) latch() *park.Queue { return park.Lock(unsafe.Pointer(&c.state)) }
@@ -190,14 +190,14 @@ func (c *core) drain(call lock.Call, f flavour) error {
 		return nil
 	}
 
-	me, done := deadlock.Begin(call.Ctx, call.ID, sys.Shared, deadlock.Target{
+	me, done := waits.Begin(call.Ctx, call.ID, sys.Shared, waits.Target{
 		Queue: unsafe.Pointer(&c.state), Lock: f, Subject: f,
 		Strict: call.Strict, Returning: call.Returning, ForReaders: true,
 	})
 	since := sys.Now()
 	q := c.latch()
 	q.Lists[0].Push(&me.Waiter)
-	deadlock.Queue(&me.Waiter)
+	waits.Queue(&me.Waiter)
 	c.change(0, asleep)
 	got := c.claim()
 	for check := park.Hook(me); !got && !me.Doomed(); check = nil {

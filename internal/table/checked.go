@@ -3,9 +3,9 @@ package table
 import (
 	"context"
 
-	"github.com/go-synchronized/synchronized/internal/check"
+	"github.com/go-synchronized/synchronized/internal/diag/check"
+	"github.com/go-synchronized/synchronized/internal/diag/names"
 	"github.com/go-synchronized/synchronized/internal/lock"
-	"github.com/go-synchronized/synchronized/internal/names"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 

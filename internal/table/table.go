@@ -13,11 +13,11 @@ import (
 	"context"
 
 	"github.com/go-synchronized/synchronized/internal/chain"
-	"github.com/go-synchronized/synchronized/internal/check"
-	"github.com/go-synchronized/synchronized/internal/deadlock"
+	"github.com/go-synchronized/synchronized/internal/diag/check"
+	"github.com/go-synchronized/synchronized/internal/diag/names"
+	"github.com/go-synchronized/synchronized/internal/diag/waits"
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/mark"
-	"github.com/go-synchronized/synchronized/internal/names"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
@@ -48,9 +48,9 @@ type record[K comparable] struct {
 	users sys.Cell[int] // one for each hold, and for each pin
 }
 
-// Describe implements [deadlock.Subject].
-func (r *record[K]) Describe() deadlock.Description {
-	return deadlock.Description{Lock: names.Lock{Place: r.hash.Get()}, TableKey: r.key.Get()}
+// Describe implements [waits.Subject].
+func (r *record[K]) Describe() waits.Description {
+	return waits.Description{Lock: names.Lock{Place: r.hash.Get()}, TableKey: r.key.Get()}
 }
 
 // New returns a table of 1<<bits stripes, for bits > 0.
@@ -235,7 +235,7 @@ func (t *Table[K]) exitLatched(hash uint64, key K, id sys.ID) bool {
 // Held returns how many times id holds key. It also returns the lock and its
 // subject, if there is one or if inflate is set; that stays valid while id holds
 // or waits on it.
-func (t *Table[K]) Held(hash uint64, key K, id sys.ID, inflate bool) (holds int, l *lock.Lock, subject deadlock.Subject) {
+func (t *Table[K]) Held(hash uint64, key K, id sys.ID, inflate bool) (holds int, l *lock.Lock, subject waits.Subject) {
 	s := t.stripe(hash)
 	s.latch.Lock()
 	defer s.latch.Unlock()

@@ -60,11 +60,11 @@ var bugs = []bug{
 	{"semaphore drops a cancelled waiter's turn", "semaphore-release-vs-cancel",
 		"queued/synchronizer.go", "wasFirst && next != nil", "wasFirst && next != nil && acquired", parked},
 	{"both closers judge a cycle at once", "cycle-has-one-victim",
-		"internal/deadlock/cycle.go", "judge.Lock()\n\tdefer judge.Unlock()\n\tif !c.stands()", "if !c.stands()", "one victim"},
+		"internal/diag/waits/cycle.go", "judge.Lock()\n\tdefer judge.Unlock()\n\tif !c.stands()", "if !c.stands()", "one victim"},
 	{"cycle's holders are not read again", "dissolved-cycle-has-no-victim",
-		"internal/deadlock/cycle.go", "!l.heldBy(l.Holder)", "l == nil", "no victim"},
+		"internal/diag/waits/cycle.go", "!l.heldBy(l.Holder)", "l == nil", "no victim"},
 	{"waiter looks for a cycle before it can be seen", "cycle-closed-by-overtaker",
-		"internal/deadlock/stall.go", "w.Queued.Store(1)", "w.Queued.StoreLight(1)", parked},
+		"internal/diag/waits/stall.go", "w.Queued.Store(1)", "w.Queued.StoreLight(1)", parked},
 }
 
 func TestPlantedBugsAreCaught(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/go-synchronized/synchronized/internal/report"
+	"github.com/go-synchronized/synchronized/internal/diag/report"
 	"github.com/go-synchronized/synchronized/internal/settings"
 )
 

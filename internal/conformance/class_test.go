@@ -1,0 +1,81 @@
+package conformance_test
+
+import (
+	"context"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/go-synchronized/synchronized"
+	"github.com/go-synchronized/synchronized/internal/locktest"
+)
+
+func TestNewClassRefusesBadOptions(t *testing.T) {
+	for _, test := range []struct {
+		opts  synchronized.ClassOptions
+		names string
+	}{
+		{synchronized.ClassOptions{Bias: -1}, "Bias"},
+		{synchronized.ClassOptions{Bias: synchronized.BiasOff + 1}, "Bias"},
+		{synchronized.ClassOptions{RebiasThreshold: -1}, "RebiasThreshold"},
+		{synchronized.ClassOptions{RevokeThreshold: -1}, "RevokeThreshold"},
+		{synchronized.ClassOptions{Decay: -1}, "Decay"},
+		{synchronized.ClassOptions{StartupDelay: -1}, "StartupDelay"},
+	} {
+		locktest.Panics(t, nil, func() { synchronized.NewClass("accounts", test.opts) }, test.names, "accounts")
+	}
+}
+
+func TestSetClassAfterUsePanics(t *testing.T) {
+	each(t, func(t *testing.T, l classedLock, s subject) {
+		locktest.Panics(t, nil, func() { l.SetClass(nil) }, "NewClass")
+		locktest.Panics(t, nil, func() { l.SetClass(new(synchronized.Class)) }, "NewClass")
+		tooLate := func() { locktest.Panics(t, nil, func() { l.SetClass(eagerClass()) }, "SetClass") }
+		l.Do(func() {
+			tooLate()
+			wantHeld(t, l)
+		})
+		tooLate()
+		exercise(t, l)
+		tooLate()
+		s.wantFree(t, l)
+	})
+}
+
+func TestStatsCountWaits(t *testing.T) {
+	eachInspectable(t, func(t *testing.T, make func(*synchronized.Class) anyLock) {
+		synctest.Test(t, func(t *testing.T) {
+			c := synchronized.NewClass("counted", synchronized.ClassOptions{})
+			l := make(c)
+			l.Do(func() {})
+			locktest.Equal(t, "Stats", c.Stats(), synchronized.Stats{})
+
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			defer cancel()
+			l.Lock()
+			for _, ctx := range []context.Context{ctx, t.Context()} {
+				go l.DoContext(ctx, func() error { return nil })
+			}
+			time.Sleep(3 * time.Second)
+			l.Unlock()
+			synctest.Wait()
+			locktest.Equal(t, "Stats", c.Stats(), synchronized.Stats{Inflations: 1, Waits: 2, TimeWaited: 4 * time.Second})
+		})
+	})
+}
+
+func TestSnapshotDescribesTheLock(t *testing.T) {
+	m := eagerMonitor(synchronized.NewClass("accounts", synchronized.ClassOptions{}))
+	locktest.Equal(t, "a free lock's Owner", synchronized.Inspect(m).Owner, "")
+	m.Do(func() {
+		s := synchronized.Inspect(m)
+		locktest.Equal(t, "Class", s.Class, "accounts")
+		for _, want := range []string{"thin", "accounts", "goroutine ", s.Owner, "holds:1"} {
+			if !strings.Contains(s.String(), want) {
+				t.Errorf("%q lacks %q", s, want)
+			}
+		}
+	})
+	locktest.Equal(t, "an unknown State", synchronized.State(9).String(), "State(9)")
+}

@@ -1,0 +1,55 @@
+//go:build race
+
+package conformance_test
+
+import (
+	"sync"
+	"testing"
+
+	"github.com/go-synchronized/synchronized"
+	"github.com/go-synchronized/synchronized/internal/locktest"
+)
+
+func TestA7_CheckHidesNoRace(t *testing.T) {
+	wantRace(t, func(data *int) {
+		checked(t)
+		// busy adds edges to the order graph, and sleeps with a stall timer.
+		busy := func() {
+			m := new(synchronized.Monitor)
+			nestLocks(new(synchronized.Mutex), new(synchronized.RWMutex).RLocker(), objectLock{new(int)},
+				keyLock[int]{new(synchronized.Keyed[int]), 0}, m)
+			m.Do(func() {
+				go m.Do(m.Notify)
+				m.Wait()
+			})
+		}
+		unordered(func() {
+			increment(data)
+			busy()
+		}, func() {
+			busy()
+			increment(data)
+		})
+	})
+}
+
+// The reporter reads names that were made by a goroutine that it doesn't follow.
+func TestA7_AReportIsNoRace(t *testing.T) {
+	in := checked(t)
+	var keyed synchronized.Keyed[any]
+	var m synchronized.Mutex
+	name := func(s string) string { return string(append([]byte(s), '!')) }
+	unordered(func() {
+		locks := []sync.Locker{keyLock[any]{&keyed, name("a")}, &m}
+		other := new(synchronized.Mutex)
+		other.SetClass(synchronized.NewClass(name("class"), synchronized.ClassOptions{}))
+		nestLocks(locks...)
+		other.Lock()
+		keyed.Lock(name("b"))
+		t.Cleanup(other.Unlock)
+	}, func() {
+		locktest.Elsewhere(t, func() { wantText(t, dump(t), `key "b!"`, `class "class!"`) })
+		nestLocks(&m, keyLock[any]{&keyed, "a!"})
+		in.only(synchronized.OrderInversion)
+	})
+}

@@ -1,0 +1,306 @@
+package conformance_test
+
+import (
+	"context"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/go-synchronized/synchronized"
+	"github.com/go-synchronized/synchronized/internal/locktest"
+	"github.com/go-synchronized/synchronized/internal/object"
+	"github.com/go-synchronized/synchronized/internal/park"
+	"github.com/go-synchronized/synchronized/internal/settings"
+	"github.com/go-synchronized/synchronized/internal/sys"
+)
+
+// This file has the table of every kind of lock, in every state that it can be
+// found in. A test named for a rule, such as TestA1, runs over its rows.
+
+type anyLock interface {
+	sync.Locker
+	LockContext(context.Context) error
+	TryLock() bool
+	Do(func())
+	DoContext(context.Context, func() error) error
+}
+
+type reentrantLock interface {
+	anyLock
+	HoldCount() int
+}
+
+type anyMonitor interface {
+	reentrantLock
+	Wait()
+	WaitContext(context.Context) error
+	Notify()
+	NotifyAll()
+}
+
+// A subject is one row of the table.
+type subject struct {
+	name string
+	// make returns a free lock. One that is biased favours the caller.
+	make func(*testing.T) anyLock
+	// is is a value of make's type, to select rows by.
+	is anyLock
+
+	classed, fair bool
+	// visited locks are taken now and then by a goroutine in Await.
+	visited bool
+}
+
+// each runs test on every row whose lock is an L, and checks for residue.
+func each[L any](t *testing.T, test func(t *testing.T, l L, s subject)) {
+	for _, s := range subjects {
+		if _, ok := s.is.(L); ok {
+			t.Run(s.name, func(t *testing.T) {
+				leavesNothing(t)
+				test(t, s.make(t).(L), s)
+			})
+		}
+	}
+}
+
+// leavesNothing checks that t ends with no more queues or side-table entries
+// than there are now.
+func leavesNothing(t *testing.T) {
+	queues, entries := park.Queues(), object.Len()
+	t.Cleanup(func() {
+		if !t.Failed() {
+			locktest.Equal(t, "the number of queues left", park.Queues()-queues, 0)
+			locktest.Equal(t, "the number of side-table entries left", object.Len()-entries, 0)
+		}
+	})
+}
+
+// wantFree checks that another goroutine can take l.
+func (s subject) wantFree(t *testing.T, l anyLock) {
+	t.Helper()
+	if s.visited {
+		locktest.Elsewhere(t, func() { l.Do(func() {}) })
+	} else if !freeElsewhere(t, l) {
+		t.Fatal("the lock is held, and should be free")
+	}
+}
+
+// wantHeld checks that another goroutine can't.
+func wantHeld(t *testing.T, l anyLock) {
+	t.Helper()
+	if freeElsewhere(t, l) {
+		t.Fatal("the lock is free, and should be held")
+	}
+}
+
+func freeElsewhere(t *testing.T, l anyLock) (free bool) {
+	locktest.Elsewhere(t, func() {
+		if free = l.TryLock(); free {
+			l.Unlock()
+		}
+	})
+	return free
+}
+
+var subjects = func() (all []subject) {
+	all = append(all, classedRows[synchronized.Monitor]("Monitor")...)
+	all = append(all, classedRows[synchronized.Mutex]("Mutex")...)
+	all = append(all, classedRows[synchronized.RWMonitor]("RWMonitor")...)
+	all = append(all, classedRows[synchronized.RWMutex]("RWMutex")...)
+	plain := func(name string, obj func(*testing.T) any) {
+		all = append(all, row(name, func(t *testing.T) objectLock { return objectLock{obj(t)} }))
+	}
+	plain("pointer", func(*testing.T) any { return new(int) })
+	plain("pointer,crowded", crowdedObject)
+	plain("map", func(*testing.T) any { return map[int]int{} })
+	plain("channel", func(*testing.T) any { return make(chan int) })
+	for _, state := range []lockState{fresh, biased, light} {
+		embedded := func(t *testing.T) any {
+			x := new(withMonitor)
+			state.reach(t, &x.Monitor)
+			return x
+		}
+		plain("embedded,"+state.name, embedded)
+		all = append(all, row("Owner,embedded,"+state.name, func(t *testing.T) ownerLock { return ownerLock{embedded(t), new(owners)} }))
+	}
+	inflated := row("Monitor,inflated", inflatedMonitor)
+	inflated.visited = true
+	return append(all, inflated,
+		row("Owner,pointer", func(*testing.T) ownerLock { return ownerLock{new(int), new(owners)} }),
+		row("Owner,eager", func(*testing.T) ownerLock { return ownerLock{eagerMonitor(eagerClass()), new(owners)} }),
+		row("Keyed", func(t *testing.T) keyLock[string] { return crowdedKey(t, 0) }),
+		row("Keyed,crowded", func(t *testing.T) keyLock[string] { return crowdedKey(t, 300) }),
+	)
+}()
+
+func row[L anyLock](name string, make func(*testing.T) L) subject {
+	var is L
+	return subject{name: name, is: is, make: func(t *testing.T) anyLock { return make(t) }}
+}
+
+type classedLock interface {
+	anyLock
+	SetClass(*synchronized.Class)
+}
+
+// classedRows returns a row for each class policy, and for each state of a lock
+// with no class.
+func classedRows[T any, L interface {
+	*T
+	classedLock
+}](name string) (rows []subject) {
+	for _, state := range lockStates {
+		rows = append(rows, row(name+","+state.name, func(t *testing.T) L {
+			l := L(new(T))
+			state.reach(t, l)
+			return l
+		}))
+	}
+	for _, policy := range []struct {
+		name string
+		opts synchronized.ClassOptions
+	}{
+		{"adaptive", synchronized.ClassOptions{}},
+		{"eager", synchronized.ClassOptions{Bias: synchronized.BiasEager}},
+		{"eager,hasty", synchronized.ClassOptions{Bias: synchronized.BiasEager, RebiasThreshold: 1, RevokeThreshold: 2}},
+		{"off", synchronized.ClassOptions{Bias: synchronized.BiasOff}},
+		{"fair", synchronized.ClassOptions{Fair: true}},
+		{"fair,eager", synchronized.ClassOptions{Fair: true, Bias: synchronized.BiasEager}},
+	} {
+		r := row(name+","+policy.name, func(*testing.T) L {
+			l := L(new(T))
+			l.SetClass(synchronized.NewClass(policy.name, policy.opts))
+			return l
+		})
+		r.classed, r.fair = true, policy.opts.Fair
+		rows = append(rows, r)
+	}
+	return rows
+}
+
+// A lockState is a state that use can leave an idle lock in.
+type lockState struct {
+	name  string
+	reach func(*testing.T, anyLock)
+}
+
+var (
+	fresh  = lockState{"fresh", func(*testing.T, anyLock) {}}
+	biased = lockState{"biased", func(t *testing.T, l anyLock) {
+		needBias(t)
+		earn(t, l, "biased:1", func() {})
+	}}
+	biasedAway = lockState{"biased-away", func(t *testing.T, l anyLock) {
+		needBias(t)
+		locktest.Elsewhere(t, func() { biased.reach(t, l) })
+	}}
+	light = lockState{"light", func(t *testing.T, l anyLock) {
+		needBias(t)
+		earn(t, l, "light:1", func() { locktest.Elsewhere(t, func() { l.Do(func() {}) }) })
+	}}
+	deflated = lockState{"deflated", func(t *testing.T, l anyLock) {
+		l.Lock()
+		entrant := locktest.Go(t, func() { l.Do(func() {}) }).Blocks()
+		l.Unlock()
+		entrant.Wait()
+	}}
+	lockStates = []lockState{fresh, biased, biasedAway, light, deflated}
+)
+
+// earn uses l, with a call of between now and then, until its word shows bit.
+func earn(t *testing.T, l anyLock, bit string, between func()) {
+	for range 1000 {
+		repeat(1000, func() { l.Do(func() {}) })
+		if wordHas(l, bit) {
+			return
+		}
+		between()
+	}
+	t.Fatalf("a million acquisitions didn't earn %s", bit)
+}
+
+func wordHas(l anyLock, bit string) bool { return strings.Contains(inspect(l).String(), bit) }
+
+// inspect also takes a read-write lock, and reads the lock that its writers hold.
+func inspect(l anyLock) synchronized.Snapshot {
+	if _, ok := l.(rwLock); ok {
+		return inspectTurnstile(l)
+	}
+	return synchronized.Inspect(l)
+}
+
+// canBias is false in the processes that test the fallbacks.
+func canBias() bool { return !settings.Env.NoBias && sys.WantFence() }
+
+func needBias(t *testing.T) {
+	if !canBias() {
+		t.Skip("this process doesn't bias locks")
+	}
+}
+
+type withMonitor struct {
+	n int
+	synchronized.Monitor
+}
+
+func eagerClass() *synchronized.Class {
+	return synchronized.NewClass("eager", synchronized.ClassOptions{Bias: synchronized.BiasEager})
+}
+
+func eagerMonitor(c *synchronized.Class) *synchronized.Monitor {
+	m := new(synchronized.Monitor)
+	m.SetClass(c)
+	return m
+}
+
+// inflatedMonitor has a goroutine in Await until t ends.
+func inflatedMonitor(t *testing.T) *synchronized.Monitor {
+	m := new(synchronized.Monitor)
+	awaiter := locktest.Go(t, func() {
+		m.Do(func() { locktest.Is(t, m.Await(t.Context(), func() bool { return false }), context.Canceled) })
+	}).Blocks()
+	t.Cleanup(func() {
+		if !t.Failed() {
+			awaiter.Wait()
+		}
+	})
+	return m
+}
+
+// stripeMates returns two objects that share a stripe of the side table, which
+// goes by the top of the hash, and differ in the bits just below.
+func stripeMates(t *testing.T) (a, b *int) {
+	objs := make([]int, 1<<15)
+	for i := 1; i < len(objs); i++ {
+		if differ := synchronized.IdentityHash(&objs[0]) ^ synchronized.IdentityHash(&objs[i]); differ>>20 == 0 && differ>>16 != 0 {
+			return &objs[0], &objs[i]
+		}
+	}
+	t.Fatal("no two objects share a stripe")
+	return nil, nil
+}
+
+// crowdedObject returns an object whose stripe holds another until t ends.
+func crowdedObject(t *testing.T) any {
+	obj, neighbour := stripeMates(t)
+	o := synchronized.NewOwner("neighbour")
+	o.Enter(neighbour)
+	t.Cleanup(func() { o.Exit(neighbour) })
+	return obj
+}
+
+// crowdedKey returns a key of a Keyed that holds others until t ends.
+func crowdedKey(t *testing.T, others int) keyLock[string] {
+	keyed := new(synchronized.Keyed[string])
+	t.Cleanup(func() {
+		if !t.Failed() {
+			locktest.Equal(t, "Len at rest", keyed.Len(), 0)
+		}
+	})
+	for i := range others {
+		release, _ := keyed.TryAcquire(strconv.Itoa(i))
+		t.Cleanup(release)
+	}
+	return keyLock[string]{keyed, "key"}
+}

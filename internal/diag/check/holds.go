@@ -1,0 +1,304 @@
+package check
+
+import (
+	"github.com/go-synchronized/synchronized/internal/chain"
+	"github.com/go-synchronized/synchronized/internal/diag/names"
+	"github.com/go-synchronized/synchronized/internal/diag/stack"
+	"github.com/go-synchronized/synchronized/internal/sys"
+)
+
+// A Mode is a way to hold a lock.
+type Mode uint8
+
+const (
+	// Exclusive and Read holds are noted once, however often they are re-entered.
+	Exclusive Mode = iota
+	Read
+	// AnyRead is a read hold on an RWMutex, which anyone may release. Each counts.
+	AnyRead
+)
+
+// A use is someone's taking of a lock.
+type use struct {
+	lock  Ref
+	id    sys.ID
+	mode  Mode
+	trace stack.Trace
+}
+
+type hold struct {
+	lock         sys.Cell[Ref]
+	id           sys.Cell[sys.ID]
+	mode         sys.Cell[Mode]
+	trace        sys.Cell[stack.Trace]
+	count        sys.Cell[int]
+	ordered      sys.Cell[bool] // the graph leads to it from the older holds
+	holder       sys.Cell[*chain.Node[holder]]
+	older, newer sys.Cell[*chain.Node[hold]]
+}
+
+func (h *hold) use() use { return use{h.lock.Get(), h.id.Get(), h.mode.Get(), h.trace.Get()} }
+
+// A holder is a goroutine or an owner that has holds, or is in DoAll.
+type holder struct {
+	newest sys.Cell[*chain.Node[hold]]
+	asked  sys.Cell[uint64] // the place that Want has just ordered after all of its holds
+	// While DoAll takes its set, outer is the newest hold from before that.
+	inSet sys.Cell[bool]
+	outer sys.Cell[*chain.Node[hold]]
+}
+
+// A stripe has the holds of some holders. Those of a proxy are its goroutine's.
+type stripe struct {
+	latch   sys.SpinLatch
+	holders chain.Table[holder]
+	holds   chain.Table[hold]
+	sweepAt sys.Cell[int]
+
+	spareHolder sys.Cell[*chain.Node[holder]]
+	spareHolds  sys.Cell[*chain.Node[hold]] // linked by older
+	spares      sys.Cell[int]
+	_           [sys.CacheLine]byte
+}
+
+const maxSpares = 8
+
+func hashOf(id sys.ID) uint64 { return uint64(id.Principal()) * sys.Golden }
+
+func holdHash(id sys.ID, place uint64) uint64 { return (hashOf(id) + place) * sys.Golden }
+
+// latch returns id's stripe, latched.
+func (c *Checker) latch(id sys.ID) *stripe {
+	s := &c.stripes[sys.Stripe(hashOf(id), stripeBits)]
+	s.latch.Lock()
+	return s
+}
+
+func (s *stripe) find(id sys.ID, place uint64, mode Mode) *chain.Node[hold] {
+	n := s.holds.First(holdHash(id, place))
+	for n != nil && (n.Value.id.Get() != id || n.Value.mode.Get() != mode) {
+		n = n.Next()
+	}
+	return n
+}
+
+func (s *stripe) holder(id sys.ID) *chain.Node[holder] {
+	n := s.holders.First(hashOf(id))
+	if n == nil {
+		if n = s.spareHolder.Get(); n == nil {
+			n = new(chain.Node[holder])
+		}
+		s.spareHolder.Set(nil)
+		s.holders.Insert(hashOf(id), n)
+	}
+	return n
+}
+
+func (s *stripe) dismissIfIdle(n *chain.Node[holder]) {
+	if n.Value.newest.Get() == nil && !n.Value.inSet.Get() {
+		s.holders.Remove(n)
+		s.spareHolder.Set(n)
+	}
+}
+
+// Got notes that id holds the lock.
+func (c *Checker) Got(lock Ref, id sys.ID, mode Mode) {
+	names.Publish()
+	s := c.latch(id)
+	n := s.find(id, lock.place, mode)
+	if n != nil && n.Value.lock.Get().id != lock.id {
+		s.remove(n) // An earlier lock at this address was never released.
+		n = nil
+	}
+	if n == nil {
+		s.add(lock, id, mode).trace.Set(stack.Here())
+	} else if mode == AnyRead {
+		n.Value.count.Set(n.Value.count.Get() + 1)
+	}
+	s.latch.Unlock()
+}
+
+func (s *stripe) add(lock Ref, id sys.ID, mode Mode) *hold {
+	if s.holds.Len() > s.sweepAt.Get() {
+		s.sweep()
+	}
+	n := s.spareHolds.Get()
+	if n == nil {
+		n = new(chain.Node[hold])
+	} else {
+		s.spareHolds.Set(n.Value.older.Get())
+		s.spares.Set(s.spares.Get() - 1)
+	}
+	h, holder := &n.Value, s.holder(id)
+	h.lock.Set(lock)
+	h.id.Set(id)
+	h.mode.Set(mode)
+	h.count.Set(1)
+	h.ordered.Set(holder.Value.asked.Get() == lock.place)
+	holder.Value.asked.Set(0)
+	h.holder.Set(holder)
+	older := holder.Value.newest.Get()
+	if h.older.Set(older); older != nil {
+		older.Value.newer.Set(n)
+	}
+	holder.Value.newest.Set(n)
+	s.holds.Insert(holdHash(id, lock.place), n)
+	return h
+}
+
+func (s *stripe) remove(n *chain.Node[hold]) {
+	h := &n.Value
+	holder, older, newer := h.holder.Get(), h.older.Get(), h.newer.Get()
+	if older != nil {
+		older.Value.newer.Set(newer)
+	}
+	if newer != nil {
+		newer.Value.older.Set(older)
+	} else {
+		holder.Value.newest.Set(older)
+	}
+	if holder.Value.outer.Get() == n {
+		holder.Value.outer.Set(older)
+	}
+	s.dismissIfIdle(holder)
+	s.holds.Remove(n)
+	if s.spares.Get() < maxSpares {
+		h.lock.Set(Ref{})
+		h.newer.Set(nil)
+		h.older.Set(s.spareHolds.Get())
+		s.spareHolds.Set(n)
+		s.spares.Set(s.spares.Get() + 1)
+	}
+}
+
+// sweep forgets the holds on locks that were thrown away while held.
+func (s *stripe) sweep() {
+	s.removeIf(func(h *hold) bool { return h.lock.Get().about.gone() })
+	s.sweepAt.Set(2*s.holds.Len() + 64)
+}
+
+func (s *stripe) removeIf(doomed func(*hold) bool) {
+	var found []*chain.Node[hold]
+	for n := range s.holds.All() {
+		if doomed(&n.Value) {
+			found = append(found, n)
+		}
+	}
+	for _, n := range found {
+		s.remove(n)
+	}
+}
+
+// Drop notes that id's hold on the lock at place is about to end, and reports
+// whether it knew of that hold.
+func (c *Checker) Drop(place uint64, id sys.ID, mode Mode) (known bool) {
+	s := c.latch(id)
+	n := s.find(id, place, mode)
+	if n != nil {
+		if id.IsProxy() && id.Principal() != sys.Self() {
+			n.Value.lock.Get().keyed().handed.Store(1)
+		}
+		if n.Value.count.Set(n.Value.count.Get() - 1); n.Value.count.Get() == 0 {
+			s.remove(n)
+		}
+	}
+	s.latch.Unlock()
+	return n != nil
+}
+
+// DropAnyRead is Drop for an RWMutex's read hold. If id has none, it is
+// releasing for someone else, and nobody can say for whom. So all of the lock's
+// readers are forgotten, lest one be blamed for a hold that has ended.
+func (c *Checker) DropAnyRead(place uint64, id sys.ID) {
+	if !c.Drop(place, id, AnyRead) {
+		c.eachStripe(func(s *stripe) {
+			s.removeIf(func(h *hold) bool { return h.mode.Get() == AnyRead && h.lock.Get().place == place })
+		})
+	}
+}
+
+func (c *Checker) eachStripe(f func(*stripe)) {
+	for i := range c.stripes {
+		s := &c.stripes[i]
+		s.latch.Lock()
+		if s.holds.Len() > 0 {
+			f(s)
+		}
+		s.latch.Unlock()
+	}
+}
+
+// InSet says whether id is taking the locks of a DoAll, whose order among
+// themselves is not the user's doing.
+func (c *Checker) InSet(id sys.ID, in bool) {
+	s := c.latch(id)
+	n := s.holder(id)
+	n.Value.inSet.Set(in)
+	if n.Value.outer.Set(nil); in {
+		n.Value.outer.Set(n.Value.newest.Get())
+	}
+	s.dismissIfIdle(n)
+	s.latch.Unlock()
+}
+
+// A Hold is a copy of what the checker knows about one.
+type Hold struct {
+	Lock    names.Lock
+	ID      sys.ID
+	Reading bool
+	Trace   stack.Trace
+}
+
+func (u use) export() Hold { return Hold{u.lock.name(), u.id, u.mode != Exclusive, u.trace} }
+
+// Holds returns the holds on the lock at place, or for 0 on all locks.
+func (c *Checker) Holds(place uint64) (holds []Hold) {
+	c.eachStripe(func(s *stripe) {
+		for n := range s.holds.All() {
+			if lock := n.Value.lock.Get(); (place == 0 || lock.place == place) && !lock.about.gone() {
+				holds = append(holds, n.Value.use().export())
+			}
+		}
+	})
+	return holds
+}
+
+// HoldOf returns id's hold on the lock at place, if it knows of one.
+func (c *Checker) HoldOf(place uint64, id sys.ID) (h Hold, ok bool) {
+	s := c.latch(id)
+	defer s.latch.Unlock()
+	for mode := range AnyRead + 1 {
+		if n := s.find(id, place, mode); n != nil && !n.Value.lock.Get().about.gone() {
+			return n.Value.use().export(), true
+		}
+	}
+	return Hold{}, false
+}
+
+// Readers returns those who have a read hold on an RWMutex.
+func (c *Checker) Readers(lock Ref) (ids []sys.ID) {
+	c.eachStripe(func(s *stripe) {
+		for n := range s.holds.All() {
+			if n.Value.lock.Get().id == lock.id && n.Value.mode.Get() == AnyRead {
+				ids = append(ids, n.Value.id.Get())
+			}
+		}
+	})
+	return ids
+}
+
+// Suspend is Drop for a monitor that id is about to wait on, and so will ask for
+// again while it has its other locks. The caller passes the result to Got.
+func (c *Checker) Suspend(place uint64, id sys.ID) (lock Ref, known bool) {
+	s := c.latch(id)
+	n := s.find(id, place, Exclusive)
+	if n != nil {
+		lock = n.Value.lock.Get()
+		s.remove(n)
+	}
+	s.latch.Unlock()
+	if n != nil {
+		c.Want(lock, id, Exclusive)
+	}
+	return lock, n != nil
+}

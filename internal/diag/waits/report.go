@@ -1,0 +1,132 @@
+package waits
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/go-synchronized/synchronized/internal/diag/check"
+	"github.com/go-synchronized/synchronized/internal/diag/names"
+	"github.com/go-synchronized/synchronized/internal/diag/report"
+	"github.com/go-synchronized/synchronized/internal/diag/stack"
+	"github.com/go-synchronized/synchronized/internal/sys"
+)
+
+// ErrDeadlock is what the victim of a certain deadlock gets.
+var ErrDeadlock = errors.New("synchronized: deadlock")
+
+// A diagnosis is ErrDeadlock with the text of the report.
+type diagnosis struct{ text string }
+
+func (d *diagnosis) Error() string { return d.text }
+func (*diagnosis) Unwrap() error   { return ErrDeadlock }
+
+// fail runs on the victim's goroutine, once that has left its queue and while
+// it still holds its other locks.
+func (c *Cycle) fail() error {
+	if sys.Exploring {
+		return ErrDeadlock
+	}
+	r := c.explain(stack.All())
+	err := &diagnosis{strings.TrimSpace(r.String())}
+	r.Deliver()
+	return err
+}
+
+// report tells of a cycle that has no victim. It has a goroutine to itself.
+func (c *Cycle) report() { c.explain(stack.All()).Deliver() }
+
+func (c *Cycle) explain(stacks stack.Snapshot) *report.Report {
+	return &report.Report{Kind: report.Deadlock, Cause: c.cause(), Parties: c.parties(stacks)}
+}
+
+var outlasting sync.Mutex
+
+// outlasted returns the report on a cycle that was found a stall time ago, or
+// nil if it has dissolved or has had one. The report speaks for all the cycles
+// at the same lines, so that they don't stop the world once each.
+func (c *Cycle) outlasted() *report.Report {
+	outlasting.Lock()
+	defer outlasting.Unlock()
+	if !c.claimIfStanding() {
+		return nil
+	}
+	stacks := stack.All()
+	r, at, alike := c.explain(stacks), c.lines(stacks), 0
+	for _, other := range takeCensus(check.Active(), nil).cycles() {
+		if slices.Equal(other.lines(stacks), at) && other.claimIfStanding() {
+			alike++
+		}
+	}
+	if alike > 0 {
+		r.Cause += fmt.Sprintf("\nThe same lines have made %s.", report.Count(alike, "more cycle"))
+	}
+	return r
+}
+
+// lines says where c's calls are, whichever comes first.
+func (c *Cycle) lines(stacks stack.Snapshot) (at []string) {
+	for _, l := range c.Links {
+		at = append(at, lines(stacks.Of(l.Goroutine.Number()).Frames))
+	}
+	slices.Sort(at)
+	return at
+}
+
+func (c *Cycle) certain() bool {
+	return !slices.ContainsFunc(c.Links, func(l Link) bool { return !l.certain() })
+}
+
+func (c *Cycle) cause() string {
+	what := fmt.Sprintf("%d goroutines wait in a circle, each for a lock that the next one holds.", len(c.Links))
+	if len(c.Links) == 1 {
+		what = "A goroutine waits for a lock that it holds itself."
+	}
+	switch {
+	case c.Victim >= 0:
+		return fmt.Sprintf("%s\nThe call by %s fails with ErrDeadlock, to break the deadlock.",
+			what, names.Holder(c.Links[c.Victim].ID.Principal()))
+	case !c.certain():
+		return fmt.Sprintf("%s\nThis has lasted %v. No call fails, since another goroutine could still unlock.",
+			what, stallAfter())
+	case diagnostics().ReportOnly:
+		return what + "\nNo call fails, since ReportOnly is set."
+	}
+	return what + "\nNo call can fail, since each is coming back from a wait."
+}
+
+// parties returns one for each link.
+func (c *Cycle) parties(stacks stack.Snapshot) (parties []report.Party) {
+	names.Subscribe()
+	before := c.Links[len(c.Links)-1]
+	for i, l := range c.Links {
+		p := l.party(stacks)
+		p.Victim = i == c.Victim
+		held := before.Lock.name()
+		p.Holds, p.Reading = held.String(), before.target.ForReaders
+		if before.Holder.Principal() != l.ID.Principal() {
+			p.Holds += " as " + names.Holder(before.Holder)
+		}
+		if checker := check.Active(); checker != nil {
+			if h, ok := checker.HoldOf(held.Place, before.Holder); ok {
+				p.HeldAt = h.Trace.Frames()
+			}
+		}
+		parties, before = append(parties, p), l
+	}
+	return parties
+}
+
+// party describes l's caller and what it wants. The caller has subscribed.
+func (l Link) party(stacks stack.Snapshot) report.Party {
+	p := report.PartyOf(l.Goroutine)
+	if l.ID.IsOwner() {
+		p.Name = names.Holder(l.ID) + " on " + p.Name
+	}
+	g := stacks.Of(l.Goroutine.Number())
+	p.State, p.Stack = g.State, g.Frames
+	p.Wants, p.Waited = l.Lock.name().String(), l.watch.age()
+	return p
+}

@@ -1,0 +1,289 @@
+package waits
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/go-synchronized/synchronized/internal/diag/check"
+	"github.com/go-synchronized/synchronized/internal/diag/names"
+	"github.com/go-synchronized/synchronized/internal/diag/report"
+	"github.com/go-synchronized/synchronized/internal/diag/stack"
+	"github.com/go-synchronized/synchronized/internal/sys"
+)
+
+// A census is the registry and the checker's holds, read a stripe at a time.
+type census struct {
+	locks   map[uint64]*sighting // by place
+	serials map[*Wait]uint64
+	entrant map[sys.ID]Link // by goroutine, and by owner
+	holders map[sys.ID]bool // by goroutine or owner
+}
+
+// A sighting is one lock in a census.
+type sighting struct {
+	name              names.Lock
+	holds             []check.Hold
+	entering, waiting []Link
+}
+
+// takeCensus leaves out the waits that are not in earlier, unless that is nil.
+func takeCensus(checker *check.Checker, earlier *census) census {
+	c := census{map[uint64]*sighting{}, map[*Wait]uint64{}, map[sys.ID]Link{}, map[sys.ID]bool{}}
+	var holds []check.Hold
+	if checker != nil {
+		holds = checker.Holds(0)
+	}
+	entering, waiting := allWaits(func(l Link) bool {
+		c.serials[l.wait] = l.serial
+		return earlier == nil || earlier.serials[l.wait] == l.serial
+	})
+	names.Subscribe()
+	for _, h := range holds {
+		s := c.sight(h.Lock)
+		s.holds = append(s.holds, h)
+	}
+	for _, l := range entering {
+		s := c.sight(l.Lock.name())
+		s.entering = append(s.entering, l)
+		c.entrant[l.Goroutine], c.entrant[l.ID.Principal()] = l, l
+	}
+	for _, l := range waiting {
+		s := c.sight(l.Lock.name())
+		s.waiting = append(s.waiting, l)
+	}
+	for _, s := range c.locks {
+		s.askLock()
+		slices.SortFunc(s.holds, func(a, b check.Hold) int { return cmp.Compare(a.ID, b.ID) })
+		for _, h := range s.holds {
+			c.holders[h.ID.Principal()] = true
+		}
+	}
+	return c
+}
+
+// allWaits returns the wanted calls that are queued for a lock, and those in its
+// wait set, each in the order of their goroutines.
+func allWaits(wanted func(Link) bool) (entering, waiting []Link) {
+	for i := range registry {
+		s := &registry[i]
+		s.latch.Lock()
+		for n := range s.waits.All() {
+			w := n.Value.Get()
+			l, blocked := w.link()
+			if n != &w.byGoroutine || l.serial%2 == 0 || !wanted(l) {
+				continue
+			}
+			if l.Lock = l.target.Subject.Describe(); blocked {
+				entering = append(entering, l)
+			} else if l.target.Returning && w.Queued.Load() == 0 {
+				waiting = append(waiting, l)
+			}
+		}
+		s.latch.Unlock()
+	}
+	byGoroutine := func(a, b Link) int { return cmp.Compare(a.Goroutine, b.Goroutine) }
+	slices.SortFunc(entering, byGoroutine)
+	slices.SortFunc(waiting, byGoroutine)
+	return entering, waiting
+}
+
+func (c census) sight(name names.Lock) *sighting {
+	if c.locks[name.Place] == nil {
+		c.locks[name.Place] = &sighting{name: name}
+	}
+	return c.locks[name.Place]
+}
+
+// askLock adds the holders that the lock itself knows and the checker doesn't.
+func (s *sighting) askLock() {
+	waits := slices.Concat(s.entering, s.waiting)
+	if len(waits) == 0 {
+		return
+	}
+	ids, reading := []sys.ID{waits[0].target.Lock.Holder()}, false
+	// A writer that waits for readers is in the others' way, but is no holder.
+	if i := slices.IndexFunc(waits, func(l Link) bool { return l.target.ForReaders }); i >= 0 {
+		ids, reading = waits[i].target.Lock.Readers(), true
+	}
+	known := map[sys.ID]bool{0: true}
+	for _, h := range s.holds {
+		known[h.ID] = true
+	}
+	for _, id := range ids {
+		if !known[id] {
+			s.holds = append(s.holds, check.Hold{Lock: s.name, ID: id, Reading: reading})
+		}
+	}
+}
+
+// A view is a census with everyone's stacks.
+type view struct {
+	census
+	stacks stack.Snapshot
+	// steady has the holds that were also there before the stacks were taken.
+	// Only of those can a missing stack mean that the holder has ended.
+	steady map[holdKey]bool
+	frames map[stack.Trace][]stack.Frame
+}
+
+type holdKey struct {
+	place uint64
+	id    sys.ID
+}
+
+// look takes the stacks and then a second census, of the waits that were there
+// all along. The stacks of the others are from before they began.
+func (c census) look(checker *check.Checker) view {
+	v := view{steady: map[holdKey]bool{}, frames: map[stack.Trace][]stack.Frame{}}
+	for place, s := range c.locks {
+		for _, h := range s.holds {
+			v.steady[holdKey{place, h.ID}] = true
+		}
+	}
+	if len(c.locks) > 0 {
+		v.stacks = stack.All()
+		v.census = takeCensus(checker, &c)
+	}
+	return v
+}
+
+func (v view) holder(h check.Hold) report.Party {
+	p := report.PartyOf(h.ID)
+	if l, ok := v.entrant[h.ID.Principal()]; ok {
+		p = l.party(v.stacks)
+	} else if !h.ID.IsOwner() {
+		g := v.stacks.Of(h.ID.Number())
+		p.State, p.Stack = g.State, g.Frames
+		if v.stacks.Lacks(h.ID.Number()) && v.steady[holdKey{h.Lock.Place, h.ID}] {
+			p.State = report.Ended
+		}
+	}
+	if v.frames[h.Trace] == nil {
+		v.frames[h.Trace] = h.Trace.Frames()
+	}
+	p.Holds, p.Reading, p.HeldAt = h.Lock.String(), h.Reading, v.frames[h.Trace]
+	return p
+}
+
+// merge makes one party of those that are at the same place in the code, except
+// for those whose index is to be kept apart, and owners that are on no goroutine.
+func merge(parties []report.Party, apart func(int) bool) (merged []report.Party) {
+	type group struct {
+		index        int
+		holds, wants map[string]bool
+	}
+	groups := map[string]group{}
+	for i, p := range parties {
+		if len(p.Goroutines) == 0 || apart(i) {
+			merged = append(merged, p)
+			continue
+		}
+		key := fmt.Sprint(p.State, p.Reading, p.Holds == "", lines(p.Stack), lines(p.HeldAt))
+		g, ok := groups[key]
+		if !ok {
+			g = group{len(merged), map[string]bool{}, map[string]bool{}}
+			groups[key], merged = g, append(merged, p)
+		} else {
+			m := &merged[g.index]
+			m.Goroutines, m.Waited = append(m.Goroutines, p.Goroutines...), max(m.Waited, p.Waited)
+		}
+		g.holds[p.Holds], g.wants[p.Wants] = true, true
+	}
+	for _, g := range groups {
+		m := &merged[g.index]
+		slices.Sort(m.Goroutines)
+		m.Goroutines = slices.Compact(m.Goroutines)
+		m.Holds += andOthers(len(g.holds))
+		m.Wants += andOthers(len(g.wants))
+	}
+	return merged
+}
+
+func andOthers(locks int) string {
+	if locks == 1 {
+		return ""
+	}
+	return " and " + report.Count(locks-1, "other lock")
+}
+
+func lines(frames []stack.Frame) string {
+	var b strings.Builder
+	for _, f := range frames {
+		fmt.Fprintf(&b, "%s:%d\n", f.File, f.Line)
+	}
+	return b.String()
+}
+
+// cycles returns one through each entrant that is on any.
+func (c census) cycles() (cycles []*Cycle) {
+	onCycle := map[*Wait]bool{}
+	for _, id := range slices.Sorted(maps.Keys(c.entrant)) {
+		l := c.entrant[id]
+		// A writer that waits for readers is in the way without being a holder.
+		if onCycle[l.wait] || !c.holders[id] && !l.target.ForReaders {
+			continue
+		}
+		if cycle := (&search{start: l.wait}).run(l); cycle != nil && cycle.stands() {
+			cycles = append(cycles, cycle)
+			for _, link := range cycle.Links {
+				onCycle[link.wait] = true
+			}
+		}
+	}
+	return cycles
+}
+
+// Survey describes every lock that has waiters, or that Check knows to be held.
+func Survey() *report.Scene {
+	checker := check.Active()
+	v := takeCensus(checker, nil).look(checker)
+	cycles := v.cycles()
+	names.Subscribe()
+	rank := map[uint64]int{}
+	for _, c := range cycles {
+		for _, l := range c.Links {
+			rank[v.sight(l.Lock.name()).name.Place] = -1
+		}
+	}
+	locks := slices.SortedFunc(maps.Values(v.locks), func(a, b *sighting) int {
+		return cmp.Or(rank[a.name.Place]-rank[b.name.Place], len(b.entering)-len(a.entering),
+			len(b.waiting)-len(a.waiting), cmp.Compare(a.name.Place, b.name.Place))
+	})
+	index := map[uint64]int{}
+	for i, s := range locks {
+		index[s.name.Place] = i
+	}
+
+	scene := &report.Scene{Checked: checker != nil}
+	waiters := func(links []Link) (parties []report.Party) {
+		for _, l := range links {
+			parties = append(parties, l.party(v.stacks))
+		}
+		return merge(parties, func(i int) bool { return v.holders[links[i].Goroutine] || v.holders[links[i].ID.Principal()] })
+	}
+	for _, s := range locks {
+		lock := report.Lock{Name: s.name.String(), Entering: waiters(s.entering), Waiting: waiters(s.waiting)}
+		for i := range lock.Waiting {
+			lock.Waiting[i].Wants = ""
+		}
+		for _, h := range s.holds {
+			holder := report.Holder{Party: v.holder(h), Awaits: -1}
+			if l, ok := v.entrant[h.ID.Principal()]; ok {
+				holder.Awaits = index[l.Lock.Place]
+			}
+			lock.Holders = append(lock.Holders, holder)
+		}
+		scene.Locks = append(scene.Locks, lock)
+	}
+	for _, c := range cycles {
+		cycle := report.Cycle{Certain: c.certain(), Parties: c.parties(v.stacks)}
+		for _, l := range c.Links {
+			cycle.Locks = append(cycle.Locks, index[l.Lock.Place])
+		}
+		scene.Cycles = append(scene.Cycles, cycle)
+	}
+	return scene
+}
