@@ -34,14 +34,11 @@ func load() Settings {
 	return s
 }
 
-// Parse reads comma-separated name=value pairs, whatever their letter case and
-// the spaces around them. The last value for a name wins. Each pair that can't
-// be read changes nothing and yields one error.
+// Parse reads name=value pairs that commas or spaces separate, whatever their
+// letter case. The last value for a name wins. Each pair that can't be read
+// changes nothing and yields one error.
 func Parse(text string) (s Settings, problems []error) {
-	for pair := range strings.SplitSeq(text, ",") {
-		if pair = strings.TrimSpace(pair); pair == "" {
-			continue
-		}
+	for _, pair := range split(text) {
 		name, value, _ := strings.Cut(strings.ToLower(pair), "=")
 		if next, err := s.with(strings.TrimSpace(name), strings.TrimSpace(value)); err != nil {
 			problems = append(problems, fmt.Errorf("ignoring %q in SYNCHRONIZED: %w", pair, err))
@@ -50,6 +47,24 @@ func Parse(text string) (s Settings, problems []error) {
 		}
 	}
 	return s, problems
+}
+
+// split returns the pairs in text. A space ends a pair only if the next word is
+// a name with its "=", so "check = 1" is one pair, and so is "stall=1m 30s".
+func split(text string) (pairs []string) {
+	for part := range strings.SplitSeq(text, ",") {
+		words, start := strings.Fields(part), 0
+		for i := 1; i <= len(words); i++ {
+			if i == len(words) || startsPair(words[i:]) {
+				pairs, start = append(pairs, strings.Join(words[start:i], " ")), i
+			}
+		}
+	}
+	return pairs
+}
+
+func startsPair(words []string) bool {
+	return strings.Index(words[0], "=") > 0 || len(words) > 1 && strings.HasPrefix(words[1], "=")
 }
 
 func (s Settings) with(name, value string) (Settings, error) {

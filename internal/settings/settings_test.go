@@ -22,7 +22,11 @@ var cases = []struct {
 	{text: "stall=5", problem: "with its unit"},
 	{text: "stall=-1s", problem: "above zero"},
 	{text: "stall=0", problem: "above zero"},
-	{text: "check=1 stall=1s", problem: `"check=1 stall=1s"`},
+	{text: "check=1 stall=2s", want: Settings{Diagnostics: Diagnostics{Check: true, StallAfter: 2 * time.Second}}},
+	{text: "bias = 0\ncheck =1  stall= 2s", want: Settings{NoBias: true, Diagnostics: Diagnostics{Check: true, StallAfter: 2 * time.Second}}},
+	{"stall=1m 30s bias=0", Settings{NoBias: true}, `"stall=1m 30s" in`},
+	{"check= bias=0", Settings{NoBias: true}, "want check=0 or check=1"},
+	{text: "check=1;bias=0", problem: `"check=1;bias=0" in`},
 	{"chek=1,bias=0", Settings{NoBias: true}, `"chek=1" in SYNCHRONIZED: the settings are`},
 }
 
@@ -46,14 +50,14 @@ func FuzzParse(f *testing.F) {
 		}
 		// What can't be read is named, on one line, and changes nothing.
 		var good []string
-		for pair := range strings.SplitSeq(text, ",") {
+		for _, pair := range split(text) {
 			if _, bad := Parse(pair); bad == nil {
 				good = append(good, pair)
 			} else if strings.Contains(bad[0].Error(), "\n") {
 				t.Errorf("the message has a line break: %q", bad[0])
 			}
 		}
-		if want, _ := Parse(strings.Join(good, ",")); got != want || len(good)+len(problems) != strings.Count(text, ",")+1 {
+		if want, _ := Parse(strings.Join(good, ",")); got != want || len(good)+len(problems) != len(split(text)) {
 			t.Errorf("got %+v and %v, but the good pairs alone give %+v", got, problems, want)
 		}
 	})
