@@ -36,6 +36,7 @@ var commands = []command{
 	{"build", "go build, likewise", buildHelp, swapped("build")},
 	{"vet", "find lock bugs in source code", vetHelp, runVet},
 	{"markword", "decode a HotSpot mark word", markwordHelp, runMarkword},
+	{"version", "print the version", versionHelp, runVersion},
 }
 
 func main() {
