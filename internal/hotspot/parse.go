@@ -19,33 +19,29 @@ var (
 	jolRemark = regexp.MustCompile(`\((?:[^()]|\([^()]*\))*\)`)
 )
 
-// Parse reads a mark word: a hexadecimal number, its bytes in little-endian
-// order, or the rows that JOL prints for an object's header.
+// Parse reads a mark word: a number, its bytes in little-endian order, or the
+// rows that JOL prints for an object's header. If text could mean another
+// number too, note says how it was read.
 //
-// bits is 32 or 64. If it is 0, eight digits or four bytes make a 32-bit word,
-// and anything else a 64-bit one.
-func Parse(text string, bits int) (Word, error) {
+// bits is 32 or 64. If it is 0, eight hexadecimal digits, 32 binary ones or four
+// bytes make a 32-bit word, and anything else a 64-bit one.
+func Parse(text string, bits int) (w Word, note string, err error) {
 	// A table that is copied from a web page has no-break spaces, which \s doesn't match.
-	text, err := fromTable(strings.Join(strings.Fields(strings.ToLower(text)), " "), bits)
+	text, err = fromTable(strings.Join(strings.Fields(strings.ToLower(text)), " "), bits)
 	if err != nil {
-		return Word{}, err
+		return Word{}, "", err
 	}
 	groups := strings.FieldsFunc(jolRemark.ReplaceAllString(text, " "), func(r rune) bool {
 		return unicode.IsSpace(r) || r == ',' || r == '\ufeff'
 	})
-	for i, group := range groups {
-		groups[i] = strings.ReplaceAll(strings.TrimPrefix(group, "0x"), "_", "")
-		if groups[i] == "" || strings.Trim(groups[i], "0123456789abcdef") != "" {
-			return Word{}, fmt.Errorf("%.40q is not hexadecimal", group)
-		}
-	}
 	switch len(groups) {
 	case 0:
-		return Word{}, errors.New("no mark word given")
+		return Word{}, "", errors.New("no mark word given")
 	case 1:
-		return fromDigits(groups[0], bits)
+		return fromNumber(groups[0], bits)
 	}
-	return fromBytes(groups, bits)
+	w, err = fromBytes(groups, bits)
+	return w, "", err
 }
 
 var errSeveral = errors.New("the text holds several objects' headers; give one at a time")
@@ -76,22 +72,16 @@ func fromTable(text string, bits int) (string, error) {
 	return bytes, nil
 }
 
-func fromDigits(digits string, bits int) (Word, error) {
-	if bits == 0 && len(digits) == 8 {
-		bits = 32
-	}
-	bits = cmp.Or(bits, 64)
-	value, err := strconv.ParseUint(digits, 16, bits)
-	if err != nil {
-		return Word{}, fmt.Errorf("0x%.40s doesn't fit in %d bits", digits, bits)
-	}
-	return Word{value, bits}, nil
-}
-
 func fromBytes(bytes []string, bits int) (Word, error) {
 	var digits string
-	for _, b := range bytes {
-		if len(b) != 2 {
+	for _, group := range bytes {
+		b := strings.TrimPrefix(group, "0x")
+		switch {
+		case len(group) == 8 && only(group, binaryDigits):
+			return Word{}, errors.New("bytes in binary are printed in both orders; join them into one number, with the lock bits last")
+		case !only(b, hexDigits):
+			return Word{}, fmt.Errorf("%.40q is not hexadecimal", group)
+		case len(b) != 2:
 			return Word{}, fmt.Errorf("%.40q is not a byte; give one number, or bytes of two digits each", b)
 		}
 		digits = b + digits
@@ -102,5 +92,5 @@ func fromBytes(bytes []string, bits int) (Word, error) {
 	case n != 4 && n != 8:
 		return Word{}, fmt.Errorf("got %d bytes; the mark word is the first 8 of the header, or 4 on a 32-bit JVM", n)
 	}
-	return fromDigits(digits, bits)
+	return fromDigits(digits, 16, 8*len(bytes))
 }
