@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-synchronized/synchronized"
+	_ "github.com/go-synchronized/synchronized" // It offers the source.
 	"github.com/go-synchronized/synchronized/internal/source"
 )
 
@@ -50,12 +50,15 @@ func adapt(text string) string {
 	return strings.Replace(text, m[0], "//go:build "+language+" && ("+constraint+")", 1)
 }
 
-// libraryFiles returns the text of each file in the copy.
+// libraryFiles returns the text of each file in the copy, which has no tests.
 func libraryFiles() (map[string]string, error) {
-	embedded := source.Files(new(synchronized.Keyed[source.Key]))
+	embedded := source.Files()
 	files := map[string]string{"go.mod": libraryGoMod}
 	err := fs.WalkDir(embedded, ".", func(name string, d fs.DirEntry, err error) error {
-		if err != nil || d.IsDir() {
+		if path.Base(name) == "testdata" {
+			return fs.SkipDir
+		}
+		if err != nil || d.IsDir() || strings.HasSuffix(name, "_test.go") {
 			return err
 		}
 		text, err := embedded.ReadFile(name)

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-// This fails when a new file or package of the library matches no pattern in
+// This fails when a new top-level directory of the library is not named in
 // source.go, or needs a module that has no stand-in.
 func TestCopyHasTheWholeLibraryAndNoTests(t *testing.T) {
 	files, err := libraryFiles()
