@@ -38,3 +38,14 @@ func ignore(s *struct{ n int }) int {
 	//synchronized:ignore alone on its line, it covers the next
 	return n
 }
+
+type Account struct {
+	synchronized.Monitor
+	balance int
+}
+
+func (a *Account) Deposit(n int) { a.Do(func() { a.balance += n }) }
+
+type Savings struct{ Account } // class Savings extends Account
+
+func (s *Savings) AddInterest() { s.Do(func() { s.Deposit(s.balance / 100) }) }
