@@ -35,6 +35,7 @@ type guard struct {
 	name   string       // as the comment has it
 	fields []*types.Var // from the struct that declares the field, unless one of these is set:
 	global *types.Var   // they start at this variable
+	loose  bool         // the comment has one of the wordings that people use loosely
 	anyOne bool         // they start at some value of another type
 }
 
@@ -70,6 +71,7 @@ func (g *guards) read(pass *analysis.Pass, syntax *ast.StructType, owner types.T
 	fields := slices.Collect(owner.Underlying().(*types.Struct).Fields())
 	line := func(pos token.Pos) int { return pass.Fset.PositionFor(pos, false).Line }
 	var heading string // a comment that covers the fields up to the next gap
+	claims := claimsOf(pass, syntax)
 	for i, decl := range syntax.Fields.List {
 		doc := decl.Doc.Text()
 		if i > 0 && line(decl.Pos()) <= line(syntax.Fields.List[i-1].End())+1 {
@@ -83,26 +85,39 @@ func (g *guards) read(pass *analysis.Pass, syntax *ast.StructType, owner types.T
 		if synchronizesItself(declared[0].Type()) {
 			continue
 		}
-		names, formal := guardNames(decl.Comment.Text() + " . " + doc)
-		var found []guard
-		var exported []string
-		for _, name := range names {
-			switch guard, ok := findGuard(pass.Pkg, owner, name); {
-			case ok && guard.isLock():
-				found = append(found, guard)
-				if guard.global == nil && !guard.anyOne && !slices.ContainsFunc(guard.fields, func(f *types.Var) bool { return !f.Exported() }) {
-					exported = append(exported, guard.path())
-				}
-			case !ok && formal:
-				g.unknown[decl.Pos()] = name
-			}
-		}
+		comments := decl.Comment.Text() + " . " + doc
+		names, formal := guardNames(comments)
+		loose := !formal && !strictWording.MatchString(comments)
 		for _, field := range declared {
-			if g.of[field] = found; field.Exported() && exported != nil {
-				pass.ExportObjectFact(field, &guardFact{exported})
+			// What a field's own comment says about locking comes before what a lock's does.
+			if lock, ok := claims[field.Name()]; ok && names == nil && !aboutLocks.MatchString(comments+decl.Doc.Text()) {
+				g.add(pass, owner, field, []string{lock}, true)
+			} else if unknown := g.add(pass, owner, field, names, loose); formal && unknown != "" {
+				g.unknown[decl.Pos()] = unknown
 			}
 		}
 	}
+}
+
+// add records that the locks of those names guard field. It returns a name that leads nowhere, if any does.
+func (g *guards) add(pass *analysis.Pass, owner types.Type, field *types.Var, names []string, loose bool) (unknown string) {
+	var exported []string
+	for _, name := range names {
+		switch guard, ok := findGuard(pass.Pkg, owner, name); {
+		case !ok:
+			unknown = name
+		case guard.isLock():
+			guard.loose = loose
+			g.of[field] = append(g.of[field], guard)
+			if !loose && guard.global == nil && !guard.anyOne && !slices.ContainsFunc(guard.fields, func(f *types.Var) bool { return !f.Exported() }) {
+				exported = append(exported, guard.path())
+			}
+		}
+	}
+	if field.Exported() && exported != nil {
+		pass.ExportObjectFact(field, &guardFact{exported})
+	}
+	return unknown
 }
 
 // synchronizesItself reports whether a field of type t is safe to use with no lock.
@@ -114,16 +129,17 @@ func synchronizesItself(t types.Type) bool {
 const dotted = `([\pL_][\pL\d_]*(?:\.[\pL_][\pL\d_]*)*)`
 
 var (
-	checklocks = regexp.MustCompile(`(?i)\+checklocks:\s*` + dotted)
-	guardedBy  = regexp.MustCompile("(?i)\\bguarded[ -]by:? (?:the )?[`'\"\\[]?" + dotted)
+	checklocks    = regexp.MustCompile(`(?i)\+checklocks:\s*` + dotted)
+	guardedBy     = regexp.MustCompile("(?i)\\b(?:(?:guarded|protected)[ -]by:? (?:the )?|(?:absl_)?guarded_by ?\\( ?)[`'\"\\[]?" + dotted)
+	strictWording = regexp.MustCompile(`(?i)guarded[\s_-]+by`)
 	// Words that make "guarded by" less than the whole story: in its sentence, or anywhere in the comment.
 	qualified = regexp.MustCompile(`(?i)\b(not|never|also|no longer|writes?|writing|written|modif\w+|mutat\w+|updates|when|while|if|unless|until|after|before|once|or|either|but)\b|n't|by \S+ and |by this \w`)
 	excepted  = regexp.MustCompile(`(?i)\b(without|except|atomic\w*|immutable|read-only|owned by)\b|\+checkatomic|\+checklocksignore`)
-	plural    = regexp.MustCompile(`(?i)\b(fields|following|below)\b[^.]*guarded by|guarded by \S+:\s*$`)
+	plural    = regexp.MustCompile(`(?i)\b(fields|following|below)\b[^.]*(guarded|protected) by|(guarded|protected) by \S+:\s*$`)
 	clauseEnd = regexp.MustCompile(`[.;] `)
 	// "Its entries are guarded by mu" is not about the field, but "number of entries, guarded by mu" is.
 	contents    = regexp.MustCompile(`(?i)\b(elements?|entries|contents?|values)\b`)
-	description = regexp.MustCompile(`(?i)^.*(, ?|\(| - )guarded`)
+	description = regexp.MustCompile(`(?i)^.*(, ?|\(| - )(guarded|protected)`)
 )
 
 // guardNames returns the locks that a field's comments name, and whether they do so with +checklocks.
@@ -224,15 +240,19 @@ func (g *guards) guarding(sel *types.Selection) []guard {
 	if fact == nil {
 		return g.of[field]
 	}
-	owner := sel.Recv()
-	if path := flow.Fields(owner, sel.Index()); len(path) > 1 {
-		owner = path[len(path)-2].Type()
-	}
 	var found []guard
 	for _, name := range fact.Names {
-		if fields, ok := lookup(field.Pkg(), owner, name); ok {
+		if fields, ok := lookup(field.Pkg(), declarer(sel), name); ok {
 			found = append(found, guard{name: name, fields: fields})
 		}
 	}
 	return found
+}
+
+// declarer returns the struct that declares the field that sel selects, or a pointer to it.
+func declarer(sel *types.Selection) types.Type {
+	if path := flow.Fields(sel.Recv(), sel.Index()); len(path) > 1 {
+		return path[len(path)-2].Type()
+	}
+	return sel.Recv()
 }

@@ -3,16 +3,12 @@ package vet
 import (
 	"fmt"
 	"go/ast"
-	"go/token"
 	"go/types"
 	"maps"
 	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
-	"golang.org/x/tools/go/ast/edge"
-	"golang.org/x/tools/go/ast/inspector"
-	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/go-synchronized/synchronized/vet/internal/flow"
 )
@@ -22,9 +18,10 @@ var Guarded = &analysis.Analyzer{
 	Name: "guarded",
 	Doc: `report a use of a field without the lock that its comment names
 
-The comment is "guarded by mu" or "+checklocks:mu". A write needs the write
-hold. A value under construction needs no lock, a helper has what all of its
-callers hold, and a new goroutine holds nothing.`,
+The comment is "guarded by mu", "protected by mu", "GUARDED_BY(mu)" or
+"+checklocks:mu", or it is on the lock: "guards n", "protects the following".
+A write needs the write hold. A value under construction needs no lock, a helper
+has what all of its callers hold, and a new goroutine holds nothing.`,
 	Requires: []*analysis.Analyzer{annotations, flow.Analyzer},
 	Run:      runGuarded,
 }
@@ -35,28 +32,55 @@ func runGuarded(pass *analysis.Pass) (any, error) {
 	for _, pos := range slices.Sorted(maps.Keys(guards.unknown)) {
 		report(pass, pos, "+checklocks:%s names no field or variable; name the lock that guards this field", guards.unknown[pos])
 	}
-	reported := map[string]bool{} // one finding for a field on a line
-	for c := range p.Root.Preorder((*ast.SelectorExpr)(nil)) {
-		e := c.Node().(*ast.SelectorExpr)
-		sel := pass.TypesInfo.Selections[e]
-		at, reached := p.At(e)
-		if sel == nil || sel.Kind() != types.FieldVal || !reached {
-			continue
-		}
-		for _, g := range guards.guarding(sel) {
-			use := useOf(pass.TypesInfo, c)
-			if use == noUse {
-				break
-			}
-			obj := p.Receiver(e)
-			gap := p.Missing(at, flow.Need{Lock: g.lock(obj), Write: use == write, For: &obj})
-			if key := where(pass, e.Pos()) + types.ExprString(e); gap != nil && !reported[key] {
-				reported[key] = true
-				report(pass, e.Pos(), "%s is %s %s", types.ExprString(e), use, explain(pass, gap, g.describe(e)))
-			}
+	for _, l := range lapses(pass, p, guards) {
+		if l.sure {
+			l.report(pass)
 		}
 	}
 	return nil, nil
+}
+
+// A lapse is a use of a field without its guard.
+type lapse struct {
+	fieldUse
+	guard guard
+	gap   *flow.Gap
+	sure  bool
+}
+
+func (l lapse) report(pass *analysis.Pass) {
+	report(pass, l.expr.Pos(), "%s is %s %s", types.ExprString(l.expr), l.use, explain(pass, l.gap, l.guard.describe(l.expr)))
+}
+
+// lapses returns at most one for a field on a line.
+func lapses(pass *analysis.Pass, p *flow.Package, guards *guards) []lapse {
+	var found []lapse
+	seen := map[string]bool{}
+	writes := map[*types.Var][]fieldUse{} // those that have the lock
+	lapsed := map[*types.Var][]*flow.Func{}
+	for u := range fieldUses(pass, p) {
+		for _, g := range guards.guarding(pass.TypesInfo.Selections[u.expr]) {
+			obj := p.Receiver(u.expr)
+			gap := p.Missing(u.at, flow.Need{Lock: g.lock(obj), Write: u.use == write, For: &obj})
+			if key := where(pass, u.expr.Pos()) + types.ExprString(u.expr); gap != nil && !seen[key] {
+				seen[key] = true
+				found, lapsed[u.field] = append(found, lapse{u, g, gap, !g.loose}), append(lapsed[u.field], u.at.Func)
+			} else if g.loose && u.use == write && p.Held(u.at, g.lock(obj)) {
+				writes[u.field] = append(writes[u.field], u)
+			}
+		}
+	}
+	// Loose comments also cover fields that never change, that one goroutine owns,
+	// or that are shared only for a time. So the code must bear them out: all
+	// functions but one keep the rule, and that one can run beside a writer.
+	for i, l := range found {
+		f := l.at.Func
+		found[i].sure = l.sure || !slices.ContainsFunc(lapsed[l.field], func(other *flow.Func) bool { return other.Decl != f.Decl }) &&
+			(p.Concurrent(f) || p.MayHaveLocked(l.at)) && slices.ContainsFunc(writes[l.field], func(w fieldUse) bool {
+			return (w.whole || !l.whole) && p.Concurrent(w.at.Func) && (w.at.Func != f || !f.Spawned())
+		})
+	}
+	return found
 }
 
 // lock returns g's lock for a field of obj.
@@ -92,67 +116,4 @@ func explain(pass *analysis.Pass, gap *flow.Gap, lock string) string {
 		return lack + "; a new goroutine holds no locks, so lock it in the goroutine"
 	}
 	return lack + "; " + fix
-}
-
-type use string
-
-const (
-	noUse use = ""
-	read  use = "read"
-	write use = "written"
-	calls use = "used" // by a method, which may or may not write
-)
-
-// useOf returns what is done with the field selected at c.
-func useOf(info *types.Info, c inspector.Cursor) use {
-	for outer := range c.Enclosing((*ast.CallExpr)(nil)) {
-		if info.Types[outer.Node().(ast.Expr)].Value != nil {
-			return noUse // unsafe.Sizeof, or the length of an array
-		}
-	}
-	inField := true // c is still in the field's own memory
-	for ; ; c = c.Parent() {
-		t := info.TypeOf(c.Node().(ast.Expr)).Underlying()
-		switch parent := c.Parent().Node(); c.ParentEdgeKind() {
-		case edge.ParenExpr_X:
-		case edge.SelectorExpr_X:
-			if sel := info.Selections[parent.(*ast.SelectorExpr)]; sel.Kind() != types.FieldVal {
-				if isPointer(t) && signals(sel.Type().(*types.Signature)) {
-					return noUse
-				}
-				return calls
-			}
-			if isPointer(t) {
-				return read
-			}
-		case edge.IndexExpr_X:
-			_, isArray := t.(*types.Array)
-			inField = inField && isArray
-		case edge.AssignStmt_Lhs, edge.IncDecStmt_X, edge.RangeStmt_Key, edge.RangeStmt_Value:
-			return write
-		case edge.UnaryExpr_X:
-			if parent.(*ast.UnaryExpr).Op == token.AND && inField {
-				return noUse
-			}
-			return read
-		case edge.CallExpr_Args:
-			call := parent.(*ast.CallExpr)
-			if b, ok := typeutil.Callee(info, call).(*types.Builtin); ok && call.Args[0] == c.Node() &&
-				slices.Contains([]string{"delete", "clear", "copy"}, b.Name()) {
-				return write
-			}
-			return read
-		default:
-			return read
-		}
-	}
-}
-
-// signals reports whether a method is like a context's Done, which is there to be waited on with no lock.
-func signals(sig *types.Signature) bool {
-	if sig.Results().Len() != 1 {
-		return false
-	}
-	c, ok := sig.Results().At(0).Type().Underlying().(*types.Chan)
-	return ok && c.Dir() == types.RecvOnly
 }

@@ -35,7 +35,7 @@ func runIdentity(pass *analysis.Pass) (any, error) {
 			if t.Expr == nil {
 				continue
 			}
-			if op.Object {
+			if op.Object && !t.Own {
 				if why := unlockable(pass.TypesInfo.TypeOf(t.Expr)); why != "" {
 					report(pass, t.Expr.Pos(), "%s on %s, which %s", op.Name, t.Text, why)
 					continue
@@ -111,7 +111,7 @@ func empty(t types.Type) bool {
 
 // addressed reports whether the lock is t's own memory, not something that it points to.
 func addressed(pass *analysis.Pass, op flow.Op, t flow.Target) bool {
-	if !op.Object {
+	if !op.Object || t.Own {
 		return !t.Place.Indirect()
 	}
 	address, ok := ast.Unparen(t.Expr).(*ast.UnaryExpr)

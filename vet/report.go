@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"path/filepath"
 	"regexp"
+	"slices"
 
 	"golang.org/x/tools/go/analysis"
 )
@@ -14,12 +15,24 @@ var ignoreComment = regexp.MustCompile(`(?i)(^/\*|//)\s*synchronized:\s*ignore\b
 
 // report reports a finding at pos, unless a comment silences its line.
 func report(pass *analysis.Pass, pos token.Pos, format string, args ...any) {
-	for _, file := range pass.Files {
-		if file.FileStart <= pos && pos <= file.FileEnd && silenced(pass.Fset, file, pos) {
-			return
-		}
+	emit(pass, analysis.Diagnostic{Pos: pos, Message: fmt.Sprintf(format, args...)})
+}
+
+// emit is report for a finding that has related positions or a fix.
+func emit(pass *analysis.Pass, d analysis.Diagnostic) {
+	if !ignored(pass, d.Pos) {
+		pass.Report(d)
 	}
-	pass.Reportf(pos, format, args...)
+}
+
+func ignored(pass *analysis.Pass, pos token.Pos) bool {
+	return slices.ContainsFunc(pass.Files, func(file *ast.File) bool {
+		return file.FileStart <= pos && pos <= file.FileEnd && silenced(pass.Fset, file, pos)
+	})
+}
+
+func note(pos token.Pos, format string, args ...any) analysis.RelatedInformation {
+	return analysis.RelatedInformation{Pos: pos, Message: fmt.Sprintf(format, args...)}
 }
 
 func silenced(fset *token.FileSet, file *ast.File, pos token.Pos) bool {

@@ -11,7 +11,13 @@ package vet
 
 import "golang.org/x/tools/go/analysis"
 
-// Analyzers returns all of this package's analyzers.
+// Analyzers returns the analyzers that run by default: all but the [Guesses].
 func Analyzers() []*analysis.Analyzer {
-	return []*analysis.Analyzer{Guarded, Unreleased, Wait, Identity}
+	return []*analysis.Analyzer{Guarded, Unreleased, Wait, Identity, Relock, Order, Unlock, HeldWait, Embedding, ClusterContext}
+}
+
+// Guesses returns the analyzers that run only when they are asked for. What they
+// report is often a bug, and often not.
+func Guesses() []*analysis.Analyzer {
+	return []*analysis.Analyzer{MostlyGuarded, HeldCall, LostSignal}
 }

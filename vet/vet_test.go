@@ -1,6 +1,7 @@
 package vet_test
 
 import (
+	"path"
 	"path/filepath"
 	"testing"
 
@@ -13,16 +14,31 @@ import (
 // Each folder of testdata has faults, marked with "want", and clean code. They
 // are loaded as part of this module, so they use the real locks.
 func TestAnalyzers(t *testing.T) {
+	t.Parallel()
 	module, err := filepath.Abs("..")
 	if err != nil {
 		t.Fatal(err)
 	}
-	for dir, a := range map[string]*analysis.Analyzer{
+	analyzers := map[string]*analysis.Analyzer{
 		"guarded": vet.Guarded, "unreleased": vet.Unreleased, "wait": vet.Wait, "identity": vet.Identity,
-	} {
-		t.Run(dir, func(t *testing.T) {
-			t.Parallel()
-			analysistest.Run(t, module, a, "./vet/testdata/"+dir)
-		})
+		"relock": vet.Relock, "order": vet.Order, "badunlock": vet.Unlock, "heldwait": vet.HeldWait, "embedding": vet.Embedding,
+		"mostlyguarded": vet.MostlyGuarded, "heldcall": vet.HeldCall, "lostsignal": vet.LostSignal,
 	}
+	// One analyzer runs each folder's own, so that the library and its imports are loaded only once.
+	each := &analysis.Analyzer{Name: "each", Doc: "run the folder's analyzer", Run: func(pass *analysis.Pass) (any, error) {
+		return analyzers[path.Base(pass.Pkg.Path())].Run(pass)
+	}}
+	var folders []string
+	for dir, a := range analyzers {
+		folders, each.Requires = append(folders, "./vet/testdata/"+dir), append(each.Requires, a.Requires...)
+	}
+	if results := analysistest.RunWithSuggestedFixes(t, module, each, folders...); len(results) < len(folders) {
+		t.Errorf("analyzed %d packages of %d", len(results), len(folders))
+	}
+}
+
+// Package cluster is in another module, so these cases use a stand-in with its signatures.
+func TestClusterContext(t *testing.T) {
+	t.Parallel()
+	analysistest.Run(t, analysistest.TestData(), vet.ClusterContext, "clustercontext")
 }

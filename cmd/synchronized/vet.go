@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/analysis/unitchecker"
 
 	"github.com/go-synchronized/synchronized/vet"
@@ -19,13 +20,25 @@ const vetHelp = `Usage: synchronized vet [flags] [packages]
 Vet finds lock bugs in the packages' source, whether they use package
 synchronized or package sync. It runs these checks:
 
-  -guarded        a field commented "guarded by mu", used without that lock
-  -unreleased     a return that keeps a lock which other paths release
-  -monitorwait    a monitor's Wait outside a loop, or on the wrong monitor
-  -lockidentity   Do on a value with no identity, or on a private copy
+  -relock          a lock taken again by its holder
+  -lockorder       locks taken in orders that form a cycle
+  -heldwait        a wait, under a lock, for code that needs that lock
+  -unreleased      a return that keeps a lock which other paths release
+  -badunlock       an unlock of the wrong kind, a second one, or defer mu.Lock()
+  -guarded         a field commented "guarded by mu", used without that lock
+  -monitorwait     a monitor's Wait outside a loop, or on the wrong monitor
+  -lockidentity    Do on a value with no identity, or on a private copy
+  -lockembedding   Do on a struct and on one that embeds it; a hidden Do method
+  -clustercontext  a goroutine that locks a cluster key with its holder's context
 
-Give a check's flag to run only that one, or add =false to leave it out. The
-other flags are those of 'go vet', such as -tags and -json.
+These are guesses, and run only when their flags are given:
+
+  -mostlyguarded   a field used under one lock nearly everywhere but here
+  -heldcall        a blocking send, or an unknown callback, under a lock
+  -lostsignal      a Signal after a change made without the condition's lock
+
+Give checks' flags to run only those, or add =false to leave one out. The other
+flags are those of 'go vet', such as -tags, -json and -fix.
 
 A comment //synchronized:ignore silences the line that it ends, or the next
 line if it stands alone.
@@ -70,8 +83,17 @@ func serveGoVet(args []string) {
 	}
 	hasUnit := strings.HasSuffix(args[len(args)-1], ".cfg") && (len(args) == 1 || strings.HasPrefix(args[0], "-"))
 	switch {
-	case hasUnit || args[0] == "-flags":
-		unitchecker.Main(vet.Analyzers()...)
+	case args[0] == "-flags":
+		unitchecker.Main(append(vet.Analyzers(), vet.Guesses()...)...)
+	case hasUnit:
+		// A guess is there only if a flag names it, since all that are there run by default.
+		guesses := slices.DeleteFunc(vet.Guesses(), func(a *analysis.Analyzer) bool {
+			return !slices.ContainsFunc(args, func(arg string) bool {
+				name, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+				return name == a.Name
+			})
+		})
+		unitchecker.Main(append(vet.Analyzers(), guesses...)...)
 	case args[0] == "-V=full":
 		os.Exit(printBuildID())
 	}

@@ -45,6 +45,27 @@ func Sell(s *stock.Stock) bool {
 
 func Guess(s *stock.Stock) int { return s.N } //synchronized:ignore a stale count will do
 `,
+		"stock/count.go": `package stock
+
+func (s *Stock) Count() int {
+	s.Mu.Lock()
+	defer s.Mu.Unlock()
+	return s.N
+}
+`,
+		"order/order.go": `package order
+
+import "example.com/shop/stock"
+
+func empty(s *stock.Stock) bool { return s.Count() == 0 }
+
+func Place(s *stock.Stock, placed chan bool) {
+	s.Mu.Lock()
+	defer s.Mu.Unlock()
+	ok := !empty(s)
+	placed <- ok
+}
+`,
 		"stock/audit.go":   "//go:build audit\r\n\r\npackage stock\r\n\r\nfunc Audit(s *Stock) { s.N = 0 }\r\n",
 		"broken/broken.go": "package broken\n\nvar n int = missing\n",
 	} {
@@ -80,6 +101,8 @@ func TestVet(t *testing.T) {
 		{"-C till", 1, []string{"till.go:10", "till.go:5"}, ""},
 		{"--C till", 1, []string{"till.go:10", "till.go:5"}, ""},
 		{"-unreleased ./till", 1, []string{"till.go:10"}, ""},
+		{"./order", 1, []string{"order.go:10", "order.go:5", "order.go:8"}, "Count calls s.Mu.Lock at stock/count.go:4"},
+		{"-heldcall ./order", 1, []string{"order.go:11", "order.go:8"}, "during the send on placed"},
 		{"-tags audit ./stock", 1, []string{"audit.go:5"}, "s.N is written"},
 		{"./broken", 1, []string{"broken.go:3"}, "undefined: missing"},
 		{"./absent", 1, nil, "absent"},

@@ -25,20 +25,23 @@ func (p *Package) findBindings() {
 			}
 		}
 	}
-	for c := range p.Root.Preorder((*ast.AssignStmt)(nil), (*ast.ValueSpec)(nil), (*ast.RangeStmt)(nil)) {
+	for c := range p.Root.Preorder((*ast.AssignStmt)(nil), (*ast.ValueSpec)(nil), (*ast.RangeStmt)(nil), (*ast.IncDecStmt)(nil)) {
+		if stmt, ok := c.Node().(*ast.IncDecStmt); ok {
+			bind(stmt.X, binding{})
+		}
 		if loop, ok := c.Node().(*ast.RangeStmt); ok {
 			bind(loop.Key, binding{value: loop.X, ranged: true})
 			bind(loop.Value, binding{value: loop.X, ranged: true})
 		}
-		for target, value := range assignments(c.Node()) {
+		for target, value := range Assignments(c.Node()) {
 			bind(target, binding{value: value})
 		}
 	}
 }
 
-// assignments yields each target of an assignment or a declaration with its
+// Assignments yields each target of an assignment or a declaration with its
 // value. The targets of a call with several results each get that call.
-func assignments(n ast.Node) iter.Seq2[ast.Expr, ast.Expr] {
+func Assignments(n ast.Node) iter.Seq2[ast.Expr, ast.Expr] {
 	var targets, values []ast.Expr
 	switch n := n.(type) {
 	case *ast.AssignStmt:
@@ -62,8 +65,8 @@ func assignments(n ast.Node) iter.Seq2[ast.Expr, ast.Expr] {
 	}
 }
 
-// stable reports whether v keeps the value that it is declared with.
-func (p *Package) stable(v *types.Var) bool {
+// Stable reports whether v keeps the value that it is declared with.
+func (p *Package) Stable(v *types.Var) bool {
 	b := p.bindings[v]
 	return len(b) == 0 || len(b) == 1 && b[0].first
 }
@@ -76,10 +79,21 @@ func (p *Package) only(v *types.Var) (binding, bool) {
 	return binding{}, false
 }
 
+// Definition returns the value of e, if e is a local variable that only ever has one.
+func (p *Package) Definition(e ast.Expr) ast.Expr {
+	id, _ := e.(*ast.Ident)
+	if v, ok := p.info.Uses[id].(*types.Var); ok {
+		if b, ok := p.only(v); ok && !b.ranged {
+			return b.value
+		}
+	}
+	return nil
+}
+
 // resolve returns the Place that v is another name for, or else v's own.
 func (p *Package) resolve(v *types.Var) Place {
 	if b, ok := p.only(v); ok && refers(v.Type()) {
-		if pl := p.PlaceOf(b.value); pl.root != nil && p.stable(pl.root) {
+		if pl := p.PlaceOf(b.value); pl.root != nil && p.Stable(pl.root) {
 			if b.ranged {
 				return pl.then(step{text: "[" + v.Name() + "]"}, v.Type())
 			}
@@ -97,7 +111,7 @@ func (p *Package) independent(v *types.Var) bool {
 	if b, ok := p.only(v); ok {
 		return !b.ranged && p.allocates(b.value)
 	}
-	return p.stable(v) && v.Kind() != types.LocalVar
+	return p.Stable(v) && v.Kind() != types.LocalVar
 }
 
 // allocates reports whether e is a composite literal, the address of one, or a call of new or make.

@@ -13,7 +13,7 @@ import (
 var (
 	// A name that says that the caller locks, or that the value is not yet shared.
 	trustedName = regexp.MustCompile(`Locked|^locked[A-Z_]|(_locked|Unlocked|No[Ll]ock|UnderLock|LockHeld|Unsafe)$|` +
-		`^([iI]nit(ialize)?([A-Z_]|$)|Unmarshal|GobDecode)`)
+		`^([iI]nit(ial|ialize)?([A-Z_]|$)|Unmarshal|GobDecode)`)
 	testName = regexp.MustCompile(`^(Test|Benchmark|Fuzz|Example)`)
 
 	// A sentence that says that the caller locks, unless it is also one that says the opposite.

@@ -42,7 +42,9 @@ type Package struct {
 	bySyntax map[ast.Node]*Func
 	byObject map[types.Object]*Func
 	bindings map[*types.Var][]binding
+	links    map[*types.Var]Link
 	points   map[ast.Node]Point
+	fields   *fieldNames
 }
 
 // A Func is a function declaration or literal that has a body.
@@ -51,15 +53,16 @@ type Func struct {
 	Decl   *ast.FuncDecl // the function itself, or the one around it; nil in a variable's initializer
 	Sig    *types.Signature
 
-	graph  *cfg.CFG
-	walked bool
-	exits  []exit
-	locks  []*lock // in order of first use
-	sites  []site
-	opaque bool // it may also be called from places that aren't among sites
+	graph   *cfg.CFG
+	walked  bool
+	exits   []exit
+	locks   []*lock // in order of first use
+	changed []*lock // those that a call of it may not leave as they were
+	sites   []site
+	opaque  bool // it may also be called from places that aren't among sites
 }
 
-// A Point is a call or a selector, with the state that control reaches it in.
+// A Point is a call, a selector or a use of a channel, with the state that control reaches it in.
 type Point struct {
 	Func  *Func
 	node  ast.Node
@@ -67,7 +70,7 @@ type Point struct {
 	state state
 }
 
-// At returns the Point of a call or selector, unless it is never evaluated in a function.
+// At returns the Point of n, unless it is never evaluated in a function.
 func (p *Package) At(n ast.Node) (Point, bool) {
 	at, ok := p.points[n]
 	return at, ok
@@ -82,6 +85,7 @@ func run(pass *analysis.Pass) (any, error) {
 		byObject: map[types.Object]*Func{},
 		bindings: map[*types.Var][]binding{},
 		points:   map[ast.Node]Point{},
+		fields:   &fieldNames{fset: pass.Fset, of: map[*types.Var]fieldName{}, read: map[*types.Package]bool{}},
 	}
 	p.findBindings()
 	p.findFuncs(pass.ResultOf[ctrlflow.Analyzer].(*ctrlflow.CFGs))
@@ -89,6 +93,7 @@ func run(pass *analysis.Pass) (any, error) {
 		p.walk(f)
 	}
 	p.findSites()
+	p.findLinks()
 	return p, nil
 }
 
@@ -116,8 +121,8 @@ func (p *Package) findFuncs(graphs *ctrlflow.CFGs) {
 // literal reports whether f is a function literal.
 func (f *Func) literal() bool { return f.Cursor.Node() != ast.Node(f.Decl) }
 
-// declares reports whether v is a parameter or a local variable of f.
-func (f *Func) declares(v *types.Var) bool { return v != nil && within(f.Cursor.Node(), v) }
+// Declares reports whether v is a parameter or a local variable of f.
+func (f *Func) Declares(v *types.Var) bool { return v != nil && within(f.Cursor.Node(), v) }
 
 func within(outer ast.Node, inner interface{ Pos() token.Pos }) bool {
 	return outer.Pos() <= inner.Pos() && inner.Pos() < outer.End()

@@ -65,9 +65,9 @@ func (p *Package) unsure(s state, l *lock) bool {
 func (p *Package) handedOver() map[*types.Var]bool {
 	handed := map[*types.Var]bool{}
 	for _, f := range p.Funcs {
-		followed := len(f.sites) > 0 && !f.opaque && !p.public(f) && !slices.ContainsFunc(f.sites, func(s site) bool { return s.async })
+		followed := len(f.sites) > 0 && !f.opaque && !p.Public(f) && !slices.ContainsFunc(f.sites, func(s site) bool { return s.async })
 		for _, l := range f.locks {
-			if _, sure := f.effect(l); sure && followed && (!f.declares(l.place.root) || l.place.root.Kind() != types.LocalVar) {
+			if _, sure := f.effect(l); sure && followed && (!f.Declares(l.place.root) || l.place.root.Kind() != types.LocalVar) {
 				continue // The release counts as the callers'.
 			}
 			if outer := p.bySyntax[f.Decl]; f.literal() && outer != nil && slices.ContainsFunc(outer.locks, func(o *lock) bool {

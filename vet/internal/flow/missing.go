@@ -79,7 +79,7 @@ func (s *search) from(at Point, need Need, async bool, gap Gap) *Gap {
 }
 
 func (s *search) callers(f *Func, need Need, gap Gap) *Gap {
-	open := len(f.sites) == 0 && !f.opaque || s.public(f)
+	open := len(f.sites) == 0 && !f.opaque || s.Public(f)
 	if open && !s.trusted(f) {
 		return &gap
 	}

@@ -3,12 +3,16 @@ package flow
 import (
 	"go/ast"
 	"go/types"
+	"iter"
+	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
 )
 
-const library = "github.com/go-synchronized/synchronized"
+// Library is the import path of package synchronized.
+const Library = "github.com/go-synchronized/synchronized"
 
 // A Verb is what a call does to a lock.
 type Verb int
@@ -18,7 +22,8 @@ const (
 	Lock                // takes a hold
 	Try                 // takes a hold if it returns true or nil
 	Unlock              // gives up a hold
-	Do                  // calls its last argument with a hold
+	Do                  // calls its function with a hold
+	Visit               // takes a hold and gives it up
 	Wait                // sleeps until it is notified
 	Await               // sleeps until its last argument returns true
 	Inquire             // asserts or asks whether the lock is held
@@ -28,24 +33,25 @@ var verbs = map[string]Verb{
 	"Lock": Lock, "RLock": Lock, "Enter": Lock,
 	"TryLock": Try, "TryRLock": Try, "TryEnter": Try,
 	"LockContext": Try, "RLockContext": Try, "EnterContext": Try,
-	"Acquire": Try, "TryAcquire": Try,
+	"Acquire": Try, "TryAcquire": Try, "RAcquire": Try, "TryRAcquire": Try,
 	"Unlock": Unlock, "RUnlock": Unlock, "Exit": Unlock,
-	"Do": Do, "DoContext": Do, "DoAll": Do,
+	"Do": Do, "DoContext": Do, "DoAll": Do, "DoSet": Do,
+	"RDo": Do, "RDoContext": Do, "Get": Do, "When": Do,
+	"Load": Visit, "Store": Visit,
 	"Wait": Wait, "WaitContext": Wait, "Await": Await,
 	"AssertHeld": Inquire, "HoldCount": Inquire, "ReadHoldCount": Inquire,
 	"Notify": Other, "NotifyAll": Other, "IdentityHash": Other,
 }
+
+var readName = regexp.MustCompile(`^(Try)?R(Lock|Unlock|Do|Acquire)`)
 
 // An Op is a call of a lock's method, or of a function on an object's monitor.
 type Op struct {
 	Verb    Verb
 	Name    string // of the function or method
 	Targets []Target
-	Object  bool // the targets are arguments that name any object's monitor
-
-	read      bool
-	reentrant bool
-	release   string // what to call to give up a hold
+	Object  bool       // the targets are arguments that name any object's monitor
+	Bodies  []ast.Expr // the functions that it calls with the holds
 }
 
 // A Target is a lock that an Op is applied to.
@@ -53,6 +59,11 @@ type Target struct {
 	Place Place
 	Expr  ast.Expr // the receiver or the object; nil when DoAll's objects aren't written out
 	Text  string   // what to call it in a report
+
+	Read      bool
+	Reentrant bool
+	Own       bool   // it is an argument of DoAll that stands for itself, not for its monitor
+	release   string // what to call to give up a hold
 }
 
 // lockType returns the name of t if t, or what it points to, is a lock of sync or of the library.
@@ -62,8 +73,17 @@ func lockType(t types.Type) string {
 		return ""
 	}
 	switch name := named.Obj().Name(); named.Obj().Pkg().Path() + "." + name {
-	case "sync.Mutex", "sync.RWMutex", "sync.Locker", library + "/queued.SpinLock", library + ".Keyed",
-		library + ".Mutex", library + ".RWMutex", library + ".Monitor", library + ".RWMonitor":
+	case "sync.Mutex", "sync.RWMutex", "sync.Locker", Library + "/queued.SpinLock",
+		Library + ".Keyed", Library + ".RWKeyed", Library + ".Guarded",
+		Library + ".Mutex", Library + ".RWMutex", Library + ".Monitor", Library + ".RWMonitor":
+		return name
+	}
+	return ""
+}
+
+// ourLock is lockType for the library's locks alone.
+func ourLock(t types.Type) string {
+	if name := lockType(t); name != "" && types.Unalias(Deref(t)).(*types.Named).Obj().Pkg().Path() == Library {
 		return name
 	}
 	return ""
@@ -76,7 +96,7 @@ func IsLock(t types.Type) bool { return lockType(t) != "" }
 // method set has a Monitor's.
 func MonitorOf(t types.Type) ([]*types.Var, bool) {
 	for sel := range types.NewMethodSet(t).Methods() {
-		if m := sel.Obj(); m.Name() == "monitor" && m.Pkg().Path() == library {
+		if m := sel.Obj(); m.Name() == "monitor" && m.Pkg().Path() == Library {
 			return Fields(t, sel.Index()[:len(sel.Index())-1]), true
 		}
 	}
@@ -93,42 +113,88 @@ func (p *Package) OpOf(call *ast.CallExpr) (Op, bool) {
 	if !ok {
 		return Op{}, false
 	}
-	name := fn.Name()
-	op := Op{Verb: verb, Name: name, read: name == "RUnlock" || strings.Contains(name, "RLock")}
-	op.release = "Unlock"
-	if op.read {
-		op.release = "RUnlock"
-	}
-	args := call.Args
-	if strings.HasSuffix(name, "Context") || name == "DoAll" || name == "Acquire" {
-		args = args[min(1, len(args)):]
-	}
 	recv := fn.Signature().Recv()
 	sel, _ := ast.Unparen(call.Fun).(*ast.SelectorExpr)
-	if recv != nil && (sel == nil || p.info.Selections[sel].Kind() != types.MethodVal) ||
+	if recv != nil && (sel == nil || p.info.Selections[sel] == nil || p.info.Selections[sel].Kind() != types.MethodVal) ||
 		len(call.Args) != fn.Signature().Params().Len() {
 		return Op{}, false
 	}
+	name := fn.Name()
+	op := Op{Verb: verb, Name: name}
+	args := call.Args
+	if len(args) > 0 && fn.Signature().Params().At(0).Type().String() == "context.Context" {
+		args = args[1:]
+	}
+	switch {
+	case name == "When":
+		op.Bodies = args
+	case (verb == Do || verb == Await) && len(args) > 0:
+		op.Bodies = args[len(args)-1:]
+	}
 	switch {
 	case recv != nil && IsLock(recv.Type()):
-		kind := lockType(recv.Type())
-		op.reentrant = kind == "Keyed" || strings.HasSuffix(kind, "Monitor")
-		t := Target{p.Receiver(sel), sel.X, types.ExprString(sel.X)}
-		if kind == "Keyed" {
-			t.Place = t.Place.then(p.index(args[0]), Deref(recv.Type()))
-			t.Text += "[" + types.ExprString(args[0]) + "]"
-		}
-		if strings.HasSuffix(name, "Acquire") {
-			op.reentrant, op.release = false, "its release function"
-		}
-		op.Targets = []Target{t}
-	case fn.Pkg().Path() == library && (recv == nil || strings.HasSuffix(recv.Type().String(), ".Owner")):
-		op.Object, op.reentrant, op.release = true, true, "Exit"
-		op.Targets = p.objects(args[0], name == "DoAll")
+		op.Targets = p.receivers(sel, lockType(recv.Type()), args)
+	case fn.Pkg().Path() == Library && (recv == nil || strings.HasSuffix(recv.Type().String(), ".Owner")) && len(args) > 0:
+		op.Object = true
+		op.Targets = p.objects(args[0], name)
 	default:
 		return Op{}, false
 	}
 	return op, true
+}
+
+// receivers returns the targets of a method of a lock of the given kind.
+func (p *Package) receivers(method *ast.SelectorExpr, kind string, args []ast.Expr) []Target {
+	name := method.Sel.Name
+	t := Target{Place: p.Receiver(method), Expr: method.X, Text: types.ExprString(method.X), release: "Unlock"}
+	t.Reentrant = strings.HasSuffix(kind, "Keyed") || strings.HasSuffix(kind, "Monitor")
+	if t.Read = readName.MatchString(name); t.Read {
+		t.release = "RUnlock"
+	}
+	if strings.HasSuffix(name, "Acquire") {
+		t.Reentrant, t.release = false, "its release function"
+	}
+	if !strings.HasSuffix(kind, "Keyed") {
+		return []Target{t}
+	}
+	var targets []Target
+	add := func(keys ...ast.Expr) {
+		for _, key := range keys {
+			one := t
+			one.Place = t.Place.then(p.index(key), Deref(t.Place.typ))
+			one.Text += "[" + types.ExprString(key) + "]"
+			targets = append(targets, one)
+		}
+	}
+	switch name {
+	case "DoAll":
+		add(Elements(args[0])...)
+	case "DoSet":
+		add(Elements(args[0])...)
+		t.Read = true
+		add(Elements(args[1])...)
+	default:
+		add(args[0])
+	}
+	return targets
+}
+
+// Elements returns the elements of a list that is written out, or else the list itself.
+func Elements(list ast.Expr) []ast.Expr {
+	if id, ok := list.(*ast.Ident); ok && id.Name == "nil" {
+		return nil
+	}
+	lit, ok := ast.Unparen(list).(*ast.CompositeLit)
+	if !ok {
+		return []ast.Expr{list}
+	}
+	elements := slices.Clone(lit.Elts)
+	for i, e := range elements {
+		if pair, ok := e.(*ast.KeyValueExpr); ok {
+			elements[i] = pair.Value
+		}
+	}
+	return elements
 }
 
 // releaseOf returns what a call of e does, if e is the function that Keyed.Acquire returned.
@@ -147,22 +213,56 @@ func (p *Package) releaseOf(e ast.Expr) (Op, bool) {
 	return Op{}, false
 }
 
-func (p *Package) objects(arg ast.Expr, many bool) []Target {
+// objects returns the targets of the object function of that name.
+func (p *Package) objects(arg ast.Expr, name string) []Target {
 	list := []ast.Expr{arg}
-	if many {
-		lit, ok := ast.Unparen(arg).(*ast.CompositeLit)
-		if !ok {
-			return []Target{{Text: types.ExprString(arg)}}
+	if name == "DoAll" {
+		if _, ok := ast.Unparen(arg).(*ast.CompositeLit); !ok {
+			return []Target{{Text: types.ExprString(arg), Reentrant: true}}
 		}
-		list = lit.Elts
+		list = Elements(arg)
 	}
 	var targets []Target
 	for _, e := range list {
-		if pair, ok := e.(*ast.KeyValueExpr); ok {
-			e = pair.Value
+		t := Target{Place: p.PlaceOf(e), Expr: e, Text: types.ExprString(e), Reentrant: true, release: "Exit"}
+		if strings.HasSuffix(strings.ToLower(name), "lock") {
+			t.release = "Unlock"
 		}
-		fields, _ := MonitorOf(p.info.TypeOf(e))
-		targets = append(targets, Target{p.PlaceOf(e).Select(fields...), e, types.ExprString(e)})
+		kind := ourLock(p.info.TypeOf(e))
+		if rw := p.readSide(e); rw != nil {
+			t.Place, t.Text, t.Read = p.Receiver(rw), types.ExprString(rw.X), true
+			kind = ourLock(t.Place.typ)
+		}
+		if name == "DoAll" && (kind == "Mutex" || kind == "RWMutex" || kind == "RWMonitor") {
+			t.Own, t.Reentrant = true, kind == "RWMonitor"
+		} else {
+			fields, _ := MonitorOf(p.info.TypeOf(e))
+			t.Place = t.Place.Select(fields...)
+		}
+		targets = append(targets, t)
 	}
 	return targets
+}
+
+// readSide returns the method, if e is a call of a lock's RLocker.
+func (p *Package) readSide(e ast.Expr) *ast.SelectorExpr {
+	if call, ok := ast.Unparen(e).(*ast.CallExpr); ok {
+		if sel, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok && sel.Sel.Name == "RLocker" &&
+			p.info.Selections[sel] != nil && IsLock(p.Receiver(sel).typ) {
+			return sel
+		}
+	}
+	return nil
+}
+
+// Ops yields the package's calls of locks, in source order.
+func (p *Package) Ops() iter.Seq2[*ast.CallExpr, Op] {
+	return func(yield func(*ast.CallExpr, Op) bool) {
+		for c := range p.Root.Preorder((*ast.CallExpr)(nil)) {
+			call := c.Node().(*ast.CallExpr)
+			if op, ok := p.OpOf(call); ok && !yield(call, op) {
+				return
+			}
+		}
+	}
 }

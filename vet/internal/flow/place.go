@@ -21,13 +21,16 @@ type step struct {
 	field    *types.Var
 	text     string
 	constant bool // the index is a constant, and text has its value
+	varies   bool // the same text can stand for another index later
 }
 
 func (p *Package) index(e ast.Expr) step {
 	if value := p.info.Types[e].Value; value != nil {
 		return step{text: "[" + value.ExactString() + "]", constant: true}
 	}
-	return step{text: "[" + types.ExprString(e) + "]"}
+	id, _ := ast.Unparen(e).(*ast.Ident)
+	v, ok := p.info.Uses[id].(*types.Var)
+	return step{text: "[" + types.ExprString(e) + "]", varies: !ok || !p.Stable(v)}
 }
 
 // Variable returns the Place of v.
@@ -214,11 +217,11 @@ func (p *Package) siblings(a, b Place) bool {
 // rebase restates pl, a Place inside f, for a call of f. What the caller can't
 // name keeps only its last steps.
 func (p *Package) rebase(pl Place, f *Func, call *ast.CallExpr, fun ast.Expr) Place {
-	if !f.declares(pl.root) {
+	if !f.Declares(pl.root) {
 		return pl
 	}
 	base, ok := p.argument(pl.root, f, call, fun)
-	if !ok || !p.stable(pl.root) {
+	if !ok || !p.Stable(pl.root) {
 		base = Place{}.then(step{text: pl.root.Name()}, pl.root.Type())
 	}
 	if len(pl.steps) == 0 && (!types.IsInterface(pl.typ) || IsLock(base.typ)) {

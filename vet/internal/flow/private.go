@@ -30,11 +30,11 @@ func (p *Package) private(obj Place, at Point) bool {
 		})
 	}
 	made := token.NoPos
-	if f.declares(obj.root) && obj.inRoot() && !obj.Indirect() {
+	if f.Declares(obj.root) && obj.inRoot() && !obj.Indirect() {
 		made = obj.root.Pos()
 	}
 	for c := range f.Cursor.Preorder((*ast.AssignStmt)(nil), (*ast.ValueSpec)(nil)) {
-		for target, value := range assignments(c.Node()) {
+		for target, value := range Assignments(c.Node()) {
 			if value != nil && c.Node().End() <= at.node.Pos() && obj.hasPrefix(p.PlaceOf(target)) && p.constructs(value, 0) {
 				made = target.Pos()
 			}
@@ -58,7 +58,7 @@ func (p *Package) constructs(e ast.Expr, depth int) bool {
 		(constructorName.MatchString(fn.Name()) || fn.FullName() == "(*sync.Pool).Get") {
 		return true
 	}
-	f := p.funcOf(call.Fun)
+	f := p.FuncOf(call.Fun)
 	return f != nil && depth < 3 && len(f.exits) > 0 && !slices.ContainsFunc(f.exits, func(x exit) bool {
 		return !p.returnsNew(f, x.stmt, depth+1)
 	})
@@ -78,7 +78,7 @@ func (p *Package) returnsNew(f *Func, ret *ast.ReturnStmt, depth int) bool {
 	case f.Sig.Results().Len() > 0:
 		v = f.Sig.Results().At(0)
 	}
-	return f.declares(v) && len(p.bindings[v]) > 0 && !slices.ContainsFunc(p.bindings[v], func(b binding) bool {
+	return f.Declares(v) && len(p.bindings[v]) > 0 && !slices.ContainsFunc(p.bindings[v], func(b binding) bool {
 		return b.value != nil && (b.ranged || !p.constructs(b.value, depth))
 	})
 }
@@ -99,7 +99,7 @@ func (p *Package) shared(v *types.Var, since token.Pos, at Point) bool {
 		case *ast.GoStmt, *ast.SendStmt:
 			gives = true
 		case *ast.CallExpr:
-			gives = p.startsGoroutine(n)
+			gives = p.StartsGoroutine(n)
 			if fn := typeutil.Callee(p.info, n); fn != nil && joinName.MatchString(fn.Name()) {
 				shared = false
 			}

@@ -20,18 +20,18 @@ type site struct {
 
 func (s site) call() *ast.CallExpr { return s.node.(*ast.CallExpr) }
 
-// funcOf returns the function of this package that e stands for, or nil.
-func (p *Package) funcOf(e ast.Expr) *Func {
+// FuncOf returns the function of this package that e stands for, or nil.
+func (p *Package) FuncOf(e ast.Expr) *Func {
 	switch e := ast.Unparen(e).(type) {
 	case *ast.FuncLit:
 		return p.bySyntax[e]
 	case *ast.IndexExpr:
-		return p.funcOf(e.X)
+		return p.FuncOf(e.X)
 	case *ast.IndexListExpr:
-		return p.funcOf(e.X)
+		return p.FuncOf(e.X)
 	case *ast.SelectorExpr:
 		if sel := p.info.Selections[e]; sel != nil && sel.Kind() == types.MethodVal {
-			return p.funcOf(e.Sel)
+			return p.FuncOf(e.Sel)
 		}
 	case *ast.Ident:
 		switch obj := p.info.ObjectOf(e).(type) {
@@ -59,12 +59,12 @@ func (p *Package) findSites() {
 				continue
 			}
 		}
-		if f := p.funcOf(e); f != nil {
+		if f := p.FuncOf(e); f != nil {
 			p.addSite(f, c)
 		}
 	}
 	for _, f := range p.Funcs {
-		if f.Sig.Recv() != nil && dynamic[f.Decl.Name.Name] && !p.public(f) {
+		if f.Sig.Recv() != nil && dynamic[f.Decl.Name.Name] && !p.Public(f) {
 			f.opaque = true
 		}
 	}
@@ -76,14 +76,14 @@ func (p *Package) addSite(f *Func, c inspector.Cursor) {
 		c = c.Parent()
 	}
 	fun := c.Node().(ast.Expr)
-	for target, value := range assignments(c.Parent().Node()) {
-		if value == fun && p.funcOf(target) == f {
+	for target, value := range Assignments(c.Parent().Node()) {
+		if value == fun && p.FuncOf(target) == f {
 			return // The variable's uses are the sites.
 		}
 	}
 	call, ok := c.Parent().Node().(*ast.CallExpr)
 	at, reached := p.points[call]
-	if !ok || !reached || p.funcOf(fun) != f {
+	if !ok || !reached || p.FuncOf(fun) != f {
 		f.opaque = true
 		return
 	}
@@ -92,17 +92,17 @@ func (p *Package) addSite(f *Func, c inspector.Cursor) {
 	case edge.GoStmt_Call:
 		s.async, s.state = true, nil
 	case edge.DeferStmt_Call:
-		s.state = at.Func.whenDeferred(at.state)
+		s.state = at.Deferred().state
 	}
 	if fun != call.Fun {
 		op, isOp := p.OpOf(call)
 		switch {
-		case isOp && (op.Verb == Do || op.Verb == Await) && fun == call.Args[len(call.Args)-1]:
+		case isOp && slices.Contains(op.Bodies, fun):
 			for _, t := range op.Targets {
-				held := &lock{place: t.Place, reentrant: op.reentrant, text: t.Text}
+				held := &lock{place: t.Place, read: t.Read, reentrant: t.Reentrant, text: t.Text}
 				s.state = s.state.change(held, func(w *way) { w.net = 1 })
 			}
-		case p.startsGoroutine(call):
+		case p.StartsGoroutine(call):
 			s.async, s.state = true, nil
 		case !p.callsAtOnce(call):
 			f.opaque = true
@@ -112,26 +112,29 @@ func (p *Package) addSite(f *Func, c inspector.Cursor) {
 	f.sites = append(f.sites, s)
 }
 
-// whenDeferred returns the state in which a call runs that was deferred in state at.
-func (f *Func) whenDeferred(at state) state {
-	when := state{}
+// Deferred returns the Point at which a call that is deferred at this one has just run.
+func (at Point) Deferred() Point {
+	f, when := at.Func, state{}
+	later := successors(at.block)
+	exits := slices.DeleteFunc(slices.Clone(f.exits), func(e exit) bool { return e.block != at.block && !later[e.block] })
 	for _, l := range f.locks {
-		earlier := slices.MaxFunc(append([]way{{}}, at.ways(l)...), func(a, b way) int { return a.deferred - b.deferred }).deferred
-		for _, e := range f.exits {
+		earlier := slices.MaxFunc(append([]way{{}}, at.state.ways(l)...), func(a, b way) int { return a.deferred - b.deferred }).deferred
+		for _, e := range exits {
 			for _, w := range e.state.ways(l) {
 				w.net, w.deferred = w.left()+earlier, earlier
 				when[l] = append(when[l], w)
 			}
 		}
-		if len(f.exits) == 0 {
-			when[l] = at.ways(l)
+		if len(exits) == 0 {
+			when[l] = at.state.ways(l)
 		}
 	}
-	return when
+	at.state = when
+	return at
 }
 
-// startsGoroutine reports whether call runs its function argument on another goroutine.
-func (p *Package) startsGoroutine(call *ast.CallExpr) bool {
+// StartsGoroutine reports whether call runs its function argument on another goroutine.
+func (p *Package) StartsGoroutine(call *ast.CallExpr) bool {
 	fn, ok := typeutil.Callee(p.info, call).(*types.Func)
 	return ok && slices.Contains([]string{
 		"time.AfterFunc", "context.AfterFunc", "(*sync.WaitGroup).Go",
@@ -148,8 +151,8 @@ func (p *Package) callsAtOnce(call *ast.CallExpr) bool {
 		slices.Contains([]string{"sort", "slices", "maps", "strings", "bytes"}, fn.Pkg().Path()))
 }
 
-// public reports whether other packages are meant to call f.
-func (p *Package) public(f *Func) bool {
+// Public reports whether other packages are meant to call f.
+func (p *Package) Public(f *Func) bool {
 	if f.literal() || !f.Decl.Name.IsExported() || p.pass.Pkg.Name() == "main" {
 		return false
 	}
@@ -177,7 +180,15 @@ func repeats(at Point, seen map[*Func]bool) bool {
 	return f.opaque || len(f.sites) > 0
 }
 
-func inCycle(b *cfg.Block) bool {
+// Reaches reports whether control can go from at to later, a Point in the same function.
+func (at Point) Reaches(later Point) bool {
+	return at.block == later.block && at.node.End() <= later.node.End() || successors(at.block)[later.block]
+}
+
+func inCycle(b *cfg.Block) bool { return successors(b)[b] }
+
+// successors returns the blocks that can run after b.
+func successors(b *cfg.Block) map[*cfg.Block]bool {
 	seen := map[*cfg.Block]bool{}
 	for queue := slices.Clone(b.Succs); len(queue) > 0; queue = queue[1:] {
 		if next := queue[0]; !seen[next] {
@@ -185,5 +196,14 @@ func inCycle(b *cfg.Block) bool {
 			queue = append(queue, next.Succs...)
 		}
 	}
-	return seen[b]
+	return seen
+}
+
+// Declared returns the Func of fn, or nil if it has no body in this package.
+func (p *Package) Declared(fn *types.Func) *Func { return p.byObject[fn] }
+
+// Concurrent reports whether f, or the function around it, is public or is started as a goroutine.
+func (p *Package) Concurrent(f *Func) bool {
+	outer := p.bySyntax[f.Decl]
+	return f.Spawned() || outer != nil && (outer.Spawned() || p.Public(outer) || p.pass.Pkg.Name() == "main" && f.Decl.Name.IsExported())
 }

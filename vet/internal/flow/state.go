@@ -16,6 +16,8 @@ type lock struct {
 	text      string    // what to call it in a report
 	release   string    // the call that gives up a hold
 	taken     token.Pos // where the function first takes it
+	takes     []token.Pos
+	releases  []token.Pos
 
 	// What the function's paths, taken together, say about it:
 	borrowed   bool // it is held on entry
@@ -25,11 +27,12 @@ type lock struct {
 
 // A way is how some paths have left a lock.
 type way struct {
-	net      int  // holds taken, less holds given up
-	deferred int  // holds that deferred calls will give up
-	taken    bool // it has been locked
-	lost     bool // code that we can't follow may have locked or unlocked it
-	unlikely bool // it matched no case of a switch, whose cases may be all there are
+	net        int  // holds taken, less holds given up
+	deferred   int  // holds that deferred calls will give up
+	taken      bool // it has been locked
+	lost       bool // code that we can't follow may have locked or unlocked it
+	overflowed bool // it is lost only in that a count passed maxHolds
+	unlikely   bool // it matched no case of a switch, whose cases may be all there are
 
 	// After a Try, each way stands for one outcome until a branch tells them apart.
 	try       *ast.CallExpr
@@ -64,7 +67,7 @@ func (s state) update(l *lock, f func(way) []way) state {
 	for _, old := range s.ways(l) {
 		for _, w := range f(old) {
 			if max(w.net, -w.net, w.deferred, -w.deferred) > maxHolds {
-				w = way{lost: true}
+				w = way{lost: true, overflowed: !w.lost || w.overflowed}
 			}
 			if !slices.Contains(ways, w) {
 				ways = append(ways, w)

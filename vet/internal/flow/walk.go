@@ -3,6 +3,7 @@ package flow
 import (
 	"go/ast"
 	"go/constant"
+	"go/token"
 	"go/types"
 	"regexp"
 	"slices"
@@ -14,6 +15,7 @@ import (
 // An exit is a return, written or not, with the state before the deferred calls.
 type exit struct {
 	stmt  *ast.ReturnStmt
+	block *cfg.Block
 	state state
 }
 
@@ -56,10 +58,15 @@ func (p *Package) walk(f *Func) {
 	var exits []exit
 	for _, b := range f.graph.Blocks {
 		if s, ok := entry[b]; ok && w.run(b, s) && b.Return() != nil {
-			exits = append(exits, exit{b.Return(), w.state})
+			exits = append(exits, exit{b.Return(), b, w.state})
 		}
 	}
 	f.exits = exits
+	for _, l := range f.locks {
+		if n, sure := f.effect(l); n != 0 || !sure {
+			f.changed = append(f.changed, l)
+		}
+	}
 }
 
 // never reports whether a constant condition keeps the block just run from its i'th successor.
@@ -132,10 +139,22 @@ func (w *walker) visit(n, parent ast.Node) {
 	case *ast.SelectorExpr:
 		w.record(n)
 		w.value(n, parent)
-	case *ast.Ident, *ast.FuncLit, *ast.UnaryExpr:
-		w.value(n.(ast.Expr), parent)
+	case *ast.SendStmt:
+		w.record(n)
+	case *ast.UnaryExpr:
+		if n.Op == token.ARROW {
+			w.record(n)
+		}
+		w.value(n, parent)
+	case *ast.Ident:
+		if parent == nil {
+			w.record(n) // It may be the channel that a loop ranges over.
+		}
+		w.value(n, parent)
+	case *ast.FuncLit:
+		w.value(n, parent)
 	case *ast.AssignStmt, *ast.ValueSpec:
-		for target, value := range assignments(n) {
+		for target, value := range Assignments(n) {
 			w.assign(target, value)
 		}
 	}
@@ -164,7 +183,7 @@ func (w *walker) lock(like lock) *lock {
 // lose records that we no longer know who holds pl.
 func (w *walker) lose(pl Place) {
 	for _, read := range []bool{false, true} {
-		w.state = w.state.change(w.lock(lock{place: pl, read: read}), func(way *way) { way.lost = true })
+		w.state = w.state.change(w.lock(lock{place: pl, read: read}), func(way *way) { way.lost, way.overflowed = true, false })
 	}
 }
 
@@ -176,7 +195,7 @@ func (w *walker) call(call *ast.CallExpr, parent ast.Node) {
 	_, async := parent.(*ast.GoStmt)
 	op, ok := w.OpOf(call)
 	if !ok {
-		if f := w.funcOf(call.Fun); f != nil {
+		if f := w.FuncOf(call.Fun); f != nil {
 			w.apply(f, call, call.Fun, deferred, async)
 		} else if fn := typeutil.Callee(w.info, call); fn != nil && lockName.MatchString(fn.Name()) && !inRuntime(fn) {
 			w.lose(Place{})
@@ -184,7 +203,7 @@ func (w *walker) call(call *ast.CallExpr, parent ast.Node) {
 		return
 	}
 	for _, t := range op.Targets {
-		like := lock{place: t.Place, read: op.read, reentrant: op.reentrant, text: t.Text, release: op.release}
+		like := lock{place: t.Place, read: t.Read, reentrant: t.Reentrant, text: t.Text, release: t.release}
 		switch l := w.lock(like); {
 		case op.Verb == Inquire:
 			l.borrowed = l.borrowed || w.final && !slices.ContainsFunc(w.state.ways(l), func(w way) bool { return w.taken })
@@ -217,6 +236,11 @@ func (w *walker) count(l *lock, n int, deferred bool, call *ast.CallExpr) {
 		case n > 0 && !l.taken.IsValid():
 			l.taken = call.Pos()
 		}
+		if n < 0 {
+			l.releases = append(l.releases, call.Pos())
+		} else if !deferred {
+			l.takes = append(l.takes, call.Pos())
+		}
 	}
 	w.state = w.state.change(l, func(way *way) {
 		if way.unlikely = false; deferred {
@@ -231,6 +255,9 @@ func (w *walker) try(l *lock, call *ast.CallExpr) {
 	if !l.taken.IsValid() {
 		l.taken = call.Pos()
 	}
+	if w.final {
+		l.takes = append(l.takes, call.Pos())
+	}
 	w.state = w.state.update(l, func(failed way) []way {
 		failed.lost = !failed.sure()
 		failed.try, failed.result, failed.succeeded = call, nil, false
@@ -243,11 +270,8 @@ func (w *walker) try(l *lock, call *ast.CallExpr) {
 // apply carries over to the caller what f does to locks.
 func (w *walker) apply(f *Func, call *ast.CallExpr, fun ast.Expr, deferred, async bool) {
 	w.walk(f)
-	for _, l := range f.locks {
+	for _, l := range f.changed {
 		n, sure := f.effect(l)
-		if n == 0 && sure {
-			continue
-		}
 		pl := w.rebase(l.place, f, call, fun)
 		if !sure || async || pl.root == nil {
 			w.lose(pl)
@@ -296,7 +320,7 @@ func (w *walker) value(e ast.Expr, parent ast.Node) {
 	case *ast.SelectorExpr:
 		return
 	case *ast.AssignStmt, *ast.ValueSpec:
-		for target, value := range assignments(parent) {
+		for target, value := range Assignments(parent) {
 			if target == e || value == e && w.names(target) {
 				return
 			}
@@ -304,7 +328,7 @@ func (w *walker) value(e ast.Expr, parent ast.Node) {
 	case *ast.BinaryExpr, *ast.StarExpr:
 		return
 	}
-	if f := w.funcOf(e); f != nil {
+	if f := w.FuncOf(e); f != nil {
 		if !isArg {
 			call = new(ast.CallExpr)
 		}
@@ -339,7 +363,7 @@ func (w *walker) names(target ast.Expr) bool {
 		return false
 	}
 	v, ok := w.info.Defs[id].(*types.Var)
-	return ok && (w.resolve(v).root != v || w.funcOf(id) != nil)
+	return ok && (w.resolve(v).root != v || w.FuncOf(id) != nil)
 }
 
 func (w *walker) assign(target, value ast.Expr) {

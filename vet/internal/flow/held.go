@@ -1,0 +1,174 @@
+package flow
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
+)
+
+// A Hold is a lock that a function has taken and not yet given up.
+type Hold struct {
+	Place           Place
+	Read, Reentrant bool
+	Text            string
+	Taken           token.Pos
+	Sometimes       bool // only some paths have it
+}
+
+func (l *lock) hold(before token.Pos) Hold {
+	h := Hold{l.place, l.read, l.reentrant, l.text, l.taken, false}
+	for _, pos := range l.takes {
+		if pos < before {
+			h.Taken = max(h.Taken, pos)
+		}
+	}
+	return h
+}
+
+func all(ways []way, is func(way) bool) bool {
+	return !slices.ContainsFunc(ways, func(w way) bool { return !is(w) })
+}
+
+// Holds returns the locks that at's function has taken on every path to at, and
+// those that it has taken in a branch and keeps until it returns.
+func (p *Package) Holds(at Point) []Hold {
+	var holds []Hold
+	for _, l := range at.Func.locks {
+		ways := at.state.ways(l)
+		always := all(ways, func(w way) bool { return w.net > 0 })
+		sometimes := !always && slices.ContainsFunc(ways, func(w way) bool { return w.net > 0 }) &&
+			all(ways, func(w way) bool { return w.left() == 0 })
+		if (always || sometimes) && !p.unsure(at.state, l) && !p.releasedAs(at.state, l) {
+			h := l.hold(at.node.Pos())
+			h.Sometimes = sometimes
+			holds = append(holds, h)
+		}
+	}
+	return holds
+}
+
+// releasedAs reports whether l may have been released under another name.
+func (p *Package) releasedAs(s state, l *lock) bool {
+	for other, ways := range s {
+		if other != l && p.mayBe(l.place, other.place) && slices.ContainsFunc(ways, func(w way) bool { return w.net < 0 }) {
+			return true
+		}
+	}
+	return false
+}
+
+// Released returns the locks that at's function may have released for its caller.
+func (p *Package) Released(at Point) []Place {
+	var places []Place
+	for _, l := range at.Func.locks {
+		if slices.ContainsFunc(at.state.ways(l), func(w way) bool { return w.net < 0 || w.lost && !w.taken }) {
+			places = append(places, l.place)
+		}
+	}
+	return places
+}
+
+// LeftHeld returns a hold on t that some path brings to at, a call that takes t.
+// Since a condition could rule that path out, the call must not be under one that the hold is not.
+func (p *Package) LeftHeld(at Point, t Target) (Hold, bool) {
+	l := at.Func.lockAt(t.Place, t.Read)
+	if l == nil || l.borrowed || l.place.root == nil || !p.Stable(l.place.root) || p.releasedAs(at.state, l) ||
+		slices.ContainsFunc(l.place.steps, func(s step) bool { return s.field == nil && !s.constant }) {
+		return Hold{}, false
+	}
+	ways := at.state.ways(l)
+	if !all(ways, func(w way) bool { return w.overflowed || w.net >= 0 && w.sure() && !w.unlikely }) ||
+		!slices.ContainsFunc(ways, func(w way) bool { return w.net > 0 && w.sure() }) {
+		return Hold{}, false
+	}
+	c, _ := at.Func.Cursor.FindNode(at.node)
+	cycled := false
+	for loop := range c.Enclosing((*ast.ForStmt)(nil), (*ast.RangeStmt)(nil)) {
+		if within(loop.Node(), l.place.root) {
+			return Hold{}, false // Each turn has a lock of its own.
+		}
+		cycled = cycled || slices.ContainsFunc(l.releases, func(pos token.Pos) bool { return loop.Node().Pos() < pos && pos < loop.Node().End() })
+	}
+	block := c.Parent().Parent()
+	inBlock := func(pos token.Pos) bool {
+		other, ok := at.Func.Cursor.FindByPos(pos, pos+1)
+		return ok && enclosingBlock(other) == block.Node()
+	}
+	h := l.hold(at.node.Pos())
+	h.Sometimes = true
+	if h.Taken < at.node.Pos() && inBlock(h.Taken) {
+		return h, true
+	}
+	// Otherwise the hold is this call's own, from the last turn of a loop.
+	if h.Taken = at.node.Pos(); l.read && !cycled || at.Func.literal() && len(l.releases) == 0 {
+		return Hold{}, false // It gathers holds for other code to give up.
+	}
+	kind := block.ParentEdgeKind()
+	return h, kind == edge.ForStmt_Body || kind == edge.RangeStmt_Body ||
+		inCycle(at.block) && all(ways, func(w way) bool { return w.deferred == 0 }) &&
+			!slices.ContainsFunc(l.takes, func(pos token.Pos) bool { return pos < h.Taken }) &&
+			slices.ContainsFunc(l.releases, func(pos token.Pos) bool { return pos > h.Taken && inBlock(pos) })
+}
+
+func enclosingBlock(c inspector.Cursor) ast.Node {
+	for block := range c.Enclosing((*ast.BlockStmt)(nil), (*ast.CaseClause)(nil), (*ast.CommClause)(nil)) {
+		return block.Node()
+	}
+	return nil
+}
+
+func (f *Func) lockAt(pl Place, read bool) *lock {
+	for _, l := range f.locks {
+		if l.read == read && l.place.equal(pl) {
+			return l
+		}
+	}
+	return nil
+}
+
+// Private reports whether v is under construction at at, so that no other goroutine can have it.
+func (p *Package) Private(v *types.Var, at Point) bool {
+	return at.Func.Declares(v) && slices.ContainsFunc(p.bindings[v], func(b binding) bool {
+		return b.value != nil && !b.ranged && p.constructs(b.value, 0)
+	}) && p.private(Variable(v), at)
+}
+
+// Acquires reports whether f can return with a lock that it took. f may be nil.
+func (f *Func) Acquires() bool {
+	return f != nil && slices.ContainsFunc(f.locks, func(l *lock) bool {
+		return slices.ContainsFunc(f.exits, func(e exit) bool {
+			return slices.ContainsFunc(e.state.ways(l), func(w way) bool { return w.left() > 0 })
+		})
+	})
+}
+
+// Spawned reports whether f is started as a goroutine.
+func (f *Func) Spawned() bool {
+	return slices.ContainsFunc(f.sites, func(s site) bool { return s.async })
+}
+
+// Held reports whether lock is held at at, by its function or by all that function's callers.
+func (p *Package) Held(at Point, lock Place) bool { return p.held(at, lock, 0) }
+
+func (p *Package) held(at Point, lock Place, depth int) bool {
+	for l, ways := range at.state {
+		if l.place.equal(lock) && all(ways, func(w way) bool { return w.sure() && w.net > 0 }) {
+			return true
+		}
+	}
+	f := at.Func
+	return depth < 3 && len(f.sites) > 0 && !f.opaque && !p.Public(f) && !slices.ContainsFunc(f.sites, func(s site) bool {
+		return s.async || !p.held(s.Point, p.rebase(lock, f, s.call(), s.fun), depth+1)
+	})
+}
+
+// MayHaveLocked reports whether some path to at has taken a lock, whether or not it still has it.
+func (p *Package) MayHaveLocked(at Point) bool {
+	return slices.ContainsFunc(at.Func.locks, func(l *lock) bool {
+		return slices.ContainsFunc(at.state.ways(l), func(w way) bool { return w.taken || w.lost })
+	})
+}

@@ -1,0 +1,64 @@
+package flow
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ast/inspector"
+)
+
+// A Link is what a pointer field says about the two objects that it joins.
+type Link int
+
+const (
+	Across Link = iota // nothing is known
+	Up                 // it goes from a part to the object that made it
+	Down               // it goes from an object to a part that it made
+)
+
+// findLinks goes by the values that the package gives each field.
+func (p *Package) findLinks() {
+	p.links = map[*types.Var]Link{}
+	give := func(name, value ast.Expr, c inspector.Cursor) {
+		if sel, ok := name.(*ast.SelectorExpr); ok {
+			name = sel.Sel
+		}
+		id, _ := name.(*ast.Ident)
+		switch v, ok := p.info.Uses[id].(*types.Var); {
+		case !ok || !v.IsField() || !refers(v.Type()):
+		case p.constructs(value, 0):
+			p.links[v.Origin()] = Down
+		case p.links[v.Origin()] == Across && p.isMaker(p.PlaceOf(value), c, 0):
+			p.links[v.Origin()] = Up
+		}
+	}
+	for c := range p.Root.Preorder((*ast.AssignStmt)(nil), (*ast.KeyValueExpr)(nil)) {
+		if pair, ok := c.Node().(*ast.KeyValueExpr); ok {
+			give(pair.Key, pair.Value, c)
+		}
+		for target, value := range Assignments(c.Node()) {
+			give(target, value, c)
+		}
+	}
+}
+
+// isMaker reports whether pl, at c, is the object that the code works for: the
+// receiver, an object under construction, or a parameter that is given either.
+func (p *Package) isMaker(pl Place, c inspector.Cursor, depth int) bool {
+	v := pl.root
+	if v == nil || len(pl.steps) > 0 {
+		return false
+	}
+	if b, ok := p.only(v); v.Kind() != types.ParamVar {
+		return v.Kind() == types.RecvVar || ok && p.constructs(b.value, 0)
+	}
+	for decl := range c.Enclosing((*ast.FuncDecl)(nil)) {
+		f := p.bySyntax[decl.Node()]
+		return f != nil && depth < 2 && slices.ContainsFunc(f.sites, func(s site) bool {
+			arg, ok := p.argument(v, f, s.call(), s.fun)
+			return ok && p.isMaker(arg, s.Func.Cursor, depth+1)
+		})
+	}
+	return false
+}

@@ -1,0 +1,109 @@
+package flow
+
+import (
+	"go/ast"
+	"go/token"
+	"slices"
+
+	"golang.org/x/tools/go/ast/edge"
+)
+
+// A Mistake is a way to misuse Lock or Unlock.
+type Mistake int
+
+const (
+	WrongKind    Mistake = iota // Unlock for RLock, or RUnlock for Lock
+	Twice                       // an unlock of what the function has already released
+	TwiceByDefer                // a return at which a deferred unlock will be the second
+	DeferredLock                // defer mu.Lock(), with no unlock for it to undo
+)
+
+// A Misuse is a Mistake in one function.
+type Misuse struct {
+	Mistake Mistake
+	Node    ast.Node // the call, or the return
+	Lock    string
+	Read    bool      // the call is one for readers
+	Other   token.Pos // the acquisition, or for a second unlock the first; none for a DeferredLock of a free lock
+}
+
+// Misuses returns the misuses in all functions.
+func (p *Package) Misuses() []Misuse {
+	var found []Misuse
+	reported := map[*lock]bool{} // One mistake throws off the counts after it.
+	for c := range p.Root.Preorder((*ast.CallExpr)(nil)) {
+		call := c.Node().(*ast.CallExpr)
+		at, reached := p.At(call)
+		if !reached || len(at.Func.locks) == 0 || c.ParentEdgeKind() == edge.GoStmt_Call {
+			continue
+		}
+		op, ok := p.OpOf(call)
+		if !ok || op.Verb != Lock && op.Verb != Unlock || op.Targets[0].release == "its release function" {
+			continue
+		}
+		l := at.Func.lockAt(op.Targets[0].Place, op.Targets[0].Read)
+		if m, ok := p.misuse(at, op.Verb, l, c.ParentEdgeKind() == edge.DeferStmt_Call); ok && (!reported[l] || m.Mistake == WrongKind) {
+			reported[l] = true
+			found = append(found, m)
+		}
+	}
+	for _, f := range p.Funcs {
+		for _, l := range f.locks {
+			for _, e := range f.exits {
+				if !reported[l] && p.spent(e.state, l) && all(e.state.ways(l), func(w way) bool { return w.deferred > 0 }) {
+					found = append(found, Misuse{TwiceByDefer, e.stmt, l.text, l.read, l.released(e.stmt.Pos())})
+				}
+			}
+		}
+	}
+	return found
+}
+
+func (p *Package) misuse(at Point, verb Verb, l *lock, deferred bool) (Misuse, bool) {
+	m := Misuse{Node: at.node, Lock: l.text, Read: l.read}
+	holds := p.Holds(at)
+	held := func(read bool) bool {
+		i := slices.IndexFunc(holds, func(h Hold) bool { return h.Read == read && !h.Sometimes && h.Place.equal(l.place) })
+		if i >= 0 {
+			m.Other = holds[i].Taken
+		}
+		return i >= 0
+	}
+	other := at.Func.lockAt(l.place, !l.read)
+	switch {
+	case verb == Lock:
+		m.Mistake = DeferredLock
+		held(l.read)
+		return m, deferred && !p.unsure(at.state, l) && !slices.ContainsFunc(at.Func.locks, func(o *lock) bool {
+			return len(o.releases) > 0 && p.mayBe(l.place, o.place)
+		}) && (m.Other.IsValid() || !at.Func.literal() && !at.Func.saysHandsOver() && !p.trusted(at.Func))
+	case all(at.state.ways(l), func(w way) bool { return w.sure() && w.net <= 0 }) && held(!l.read):
+		// A deferred one is right if the function changes sides before it returns.
+		m.Mistake = WrongKind
+		return m, (!l.reentrant || len(l.takes) == 0 && len(other.releases) == 0) &&
+			(!deferred || !slices.ContainsFunc(l.takes, func(pos token.Pos) bool { return pos > at.node.Pos() }))
+	}
+	m.Mistake, m.Other = Twice, l.released(at.node.Pos())
+	return m, !deferred && p.spent(at.state, l)
+}
+
+// spent reports whether every path has taken l and given it up, and nobody else can have a hold to give up.
+func (p *Package) spent(s state, l *lock) bool {
+	for other, ways := range s {
+		if other != l && p.mayBe(l.place, other.place) && slices.ContainsFunc(ways, func(w way) bool { return w.net > 0 }) {
+			return false
+		}
+	}
+	return !l.reentrant && !l.borrowed && !p.unsure(s, l) && all(s.ways(l), func(w way) bool { return w.taken && w.net == 0 })
+}
+
+// released returns the last release of l before pos.
+func (l *lock) released(before token.Pos) token.Pos {
+	last := token.NoPos
+	for _, pos := range l.releases {
+		if pos < before {
+			last = max(last, pos)
+		}
+	}
+	return last
+}

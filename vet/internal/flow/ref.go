@@ -1,0 +1,270 @@
+package flow
+
+import (
+	"fmt"
+	"go/token"
+	"go/types"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// A Ref is a Place in a form that can be compared, and passed to other packages.
+// It starts at Var, Param or Global, or else at something unknown.
+type Ref struct {
+	v      *types.Var
+	Param  int // 1 for the receiver of the function that it describes, 2 for the first parameter, ...
+	Global string
+	Path   string // such as .shards[i].mu, with [?] for an index that isn't known
+	Class  Class
+
+	Tail string // the end of Path that is inside one object
+	Link Link   // the last step on the way to that object
+}
+
+// A Class is the declaration of a lock, which many objects may share. It is zero if that is unknown.
+type Class struct {
+	Scope, Name string
+	Generic     bool // it is a field of a generic type, whose uses have little to do with each other
+}
+
+// in returns the class of c's lock when its object is in a variable or field of class outer.
+func (c Class) in(outer Class) Class {
+	switch {
+	case !c.Known():
+		return outer
+	case c.Generic && outer.Known():
+		outer.Name += c.Name[strings.LastIndexByte(c.Name, '.'):]
+		return outer
+	}
+	return c
+}
+
+// anywhere returns a Ref for the lock of class c in an unknown object.
+func (c Class) anywhere() Ref {
+	if c.Generic {
+		return Ref{}
+	}
+	return Ref{Class: c}
+}
+
+// Known reports whether c is a declaration.
+func (c Class) Known() bool { return c != Class{} }
+
+// Type is the name of the type that declares c, if c is a field.
+func (c Class) Type() string {
+	name, _, _ := strings.Cut(c.Name, ".")
+	return name
+}
+
+// Parent returns the object that has r as a field.
+func (r Ref) Parent() (Ref, bool) {
+	i := strings.LastIndexAny(r.Path, ".]")
+	if i < 0 || r.Path[i] != '.' {
+		return Ref{}, false
+	}
+	return Ref{v: r.v, Param: r.Param, Global: r.Global, Path: r.Path[:i]}, true
+}
+
+// Var returns the local variable or parameter that r starts at, or nil.
+func (r Ref) Var() *types.Var { return r.v }
+
+// SameRoot reports whether r and other are known to start at one variable.
+func (r Ref) SameRoot(other Ref) bool {
+	return r.v == other.v && r.Param == other.Param && r.Global == other.Global && (r.v != nil || r.Param != 0 || r.Global != "")
+}
+
+// Is reports whether r and other are certainly one thing.
+func (r Ref) Is(other Ref) bool {
+	return r.SameRoot(other) && r.Path == other.Path && !strings.Contains(r.Path, "[?]")
+}
+
+// Owner is the path to the object that r is in.
+func (r Ref) Owner() string { return strings.TrimSuffix(r.Path, r.Tail) }
+
+// LeadsBackTo reports whether r goes from the object of lock to a part of that
+// object and on to the part's owner, as s.conn.server.mu does for s.mu.
+func (r Ref) LeadsBackTo(lock Ref) bool {
+	way, ok := strings.CutPrefix(r.Owner(), lock.Owner())
+	return ok && r.Link == Up && r.SameRoot(lock) && r.Class == lock.Class && r.Class.Known() && r.Tail == lock.Tail &&
+		strings.HasPrefix(way, ".") && strings.Count(way, ".") == 2 && !strings.Contains(lock.Path, "[?]")
+}
+
+// Below reports whether r is in an object that the object of lock has made, or that one of its parts has.
+func (r Ref) Below(lock Ref) bool {
+	way, ok := strings.CutPrefix(r.Owner(), lock.Owner())
+	return ok && r.SameRoot(lock) && r.Link == Down && way != ""
+}
+
+// maxPath ends the paths that recursion would lengthen for ever.
+const maxPath = 6
+
+// From returns r with its root replaced by base.
+func (r Ref) From(base Ref) Ref {
+	if r.Tail == r.Path {
+		r.Tail, r.Link = base.Tail+r.Tail, base.Link
+	}
+	r.Class = r.Class.in(base.Class)
+	r.v, r.Param, r.Global, r.Path = base.v, base.Param, base.Global, base.Path+r.Path
+	if !r.SameRoot(r) || strings.Count(r.Path, ".") > maxPath {
+		return r.Class.anywhere()
+	}
+	return r
+}
+
+// Within returns the part of r that is past prefix, to be given to From.
+func (r Ref) Within(prefix Ref) (Ref, bool) {
+	rest, ok := strings.CutPrefix(r.Path, prefix.Path)
+	if !ok || !r.SameRoot(prefix) || rest != "" && rest[0] != '.' && rest[0] != '[' {
+		return Ref{}, false
+	}
+	if r.Path = rest; len(r.Tail) > len(rest) {
+		r.Tail = rest
+	}
+	return r, true
+}
+
+var localIndex = regexp.MustCompile(`\[[\pL_][\pL\d_]*\]`)
+
+// Outside returns r as the callers of f can name it.
+func (p *Package) Outside(r Ref, f *Func) Ref {
+	if strings.Contains(r.Path, "[") {
+		r.Path = localIndex.ReplaceAllString(r.Path, "[?]")
+	}
+	if !f.Declares(r.v) {
+		return r
+	}
+	if r.v == f.Sig.Recv() {
+		r.Param = 1
+	}
+	for i := range f.Sig.Params().Len() {
+		if f.Sig.Params().At(i) == r.v {
+			r.Param = i + 2
+		}
+	}
+	if r.Param == 0 || !p.Stable(r.v) {
+		return r.Class.anywhere()
+	}
+	r.v = nil
+	return r
+}
+
+// Ref returns pl as a Ref.
+func (p *Package) Ref(pl Place) Ref {
+	var r Ref
+	switch v := pl.root; {
+	case v == nil:
+	case v.Kind() == types.PackageVar:
+		r.Global, r.Class = v.Pkg().Path()+"."+v.Name(), Class{Scope: v.Pkg().Path(), Name: v.Name()}
+	case v.Kind() == types.LocalVar && p.independent(v):
+		r.v, r.Class = v, Class{Scope: p.fields.scope(v), Name: v.Name()}
+	default:
+		r.v = v
+	}
+	for _, s := range pl.steps {
+		if s.field == nil {
+			if r.Tail, r.Link = "", Across; s.varies {
+				s.text = "[?]"
+			}
+			r.Path += s.text
+			continue
+		}
+		name := p.fields.name(s.field)
+		if r.Path, r.Tail = r.Path+s.text, r.Tail+s.text; !name.wraps {
+			r.Class = name.class.in(r.Class)
+		}
+		if t := s.field.Type(); refers(t) && !IsLock(t) {
+			if r.Tail, r.Link = "", p.links[s.field]; r.Link == Up && (name.owner == nil || sameKind(name.owner, Deref(t))) {
+				r.Link = Across // Among objects of one type, the maker is just another.
+			}
+		}
+	}
+	if pl.root == nil {
+		return r.Class.anywhere()
+	}
+	return r
+}
+
+// LockRef is Ref for the target of an Op. The class of an object's monitor is the object's type.
+func (p *Package) LockRef(pl Place) Ref {
+	r := p.Ref(pl)
+	if pl.typ != nil && !IsLock(pl.typ) {
+		r.Class = Class{}
+		if named, ok := types.Unalias(Deref(pl.typ)).(*types.Named); ok && named.Obj().Pkg() != nil && !types.IsInterface(named) {
+			r.Class = Class{Scope: named.Obj().Pkg().Path(), Name: named.Obj().Name()}
+		}
+	}
+	return r
+}
+
+// fieldNames finds the type that declares a field, which go/types doesn't record.
+type fieldNames struct {
+	fset *token.FileSet
+
+	mu   sync.Mutex
+	of   map[*types.Var]fieldName
+	read map[*types.Package]bool
+}
+
+type fieldName struct {
+	class Class
+	owner types.Type
+	wraps bool // the owner is only a lock by another name, so the class is that of whatever holds the owner
+}
+
+var wrapperName = regexp.MustCompile(`(?i)(mutex|^(rw)?lock(er)?)$`)
+
+func (n *fieldNames) name(field *types.Var) fieldName {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if pkg := field.Pkg(); pkg != nil && !n.read[pkg] {
+		n.read[pkg] = true
+		for _, name := range pkg.Scope().Names() {
+			switch obj := pkg.Scope().Lookup(name).(type) {
+			case *types.TypeName:
+				if !obj.IsAlias() {
+					n.add(obj, name, obj.Type().Underlying())
+				}
+			case *types.Var:
+				n.add(obj, name, obj.Type())
+			}
+		}
+	}
+	if _, ok := n.of[field]; !ok {
+		n.of[field] = fieldName{class: Class{Scope: n.scope(field), Name: field.Name()}}
+	}
+	return n.of[field]
+}
+
+func (n *fieldNames) add(owner types.Object, prefix string, t types.Type) {
+	s, ok := t.(*types.Struct)
+	if !ok {
+		return
+	}
+	path := owner.Pkg().Path()
+	named, ok := owner.Type().(*types.Named)
+	generic := ok && named.TypeParams().Len() > 0
+	for f := range s.Fields() {
+		// After "type B A", both have the field. It belongs to the one that it follows.
+		if old, ok := n.of[f]; f.Pkg() != owner.Pkg() || ok && old.owner != nil && f.Pos() < owner.Pos() {
+			continue
+		}
+		wraps := path == "sync" || wrapperName.MatchString(owner.Name()) && IsLock(f.Type())
+		n.of[f] = fieldName{Class{path, prefix + "." + f.Name(), generic && IsLock(f.Type())}, owner.Type(), wraps}
+		n.add(owner, prefix+"."+f.Name(), f.Type())
+	}
+}
+
+// scope tells a variable or a field that has no qualified name from others of its name.
+func (n *fieldNames) scope(v *types.Var) string {
+	at := n.fset.Position(v.Pos())
+	return fmt.Sprintf("%s:%d", at.Filename, at.Line)
+}
+
+// Portable returns r without a variable, which only this package could name.
+func (r Ref) Portable() Ref {
+	if r.v != nil {
+		return r.Class.anywhere()
+	}
+	return r
+}

@@ -1,0 +1,147 @@
+package summary
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"regexp"
+	"slices"
+
+	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/go-synchronized/synchronized/vet/internal/flow"
+)
+
+// A Condition says that an event happens only if a value is, or is not, a
+// constant. It is how flush(false) is known not to lock.
+type Condition struct {
+	Of    flow.Ref
+	Value string // "true", "nil", or another constant's exact form
+	Equal bool
+}
+
+// maxConditions is how many a site can have before those on fields are left out.
+const maxConditions = 4
+
+func contradict(a, b []Condition) bool {
+	return slices.ContainsFunc(a, func(x Condition) bool {
+		return slices.ContainsFunc(b, func(y Condition) bool {
+			return x.Of.Is(y.Of) && (x.Value == y.Value && x.Equal != y.Equal || x.Value != y.Value && x.Equal && y.Equal)
+		})
+	})
+}
+
+// decide returns whether c holds of arg, if arg's syntax shows that.
+func (b *builder) decide(c Condition, arg operand) (holds, known bool) {
+	if value, equal, ok := b.constant(arg.expr); ok {
+		return (value == c.Value && equal) == c.Equal, true
+	}
+	switch e := ast.Unparen(arg.expr).(type) {
+	case *ast.FuncLit, *ast.CompositeLit:
+		return !c.Equal, c.Value == "nil"
+	case *ast.UnaryExpr:
+		return !c.Equal, c.Value == "nil" && e.Op == token.AND
+	}
+	return false, false
+}
+
+// constant returns e's value, if it has one. The value false is "true" and not equal.
+func (b *builder) constant(e ast.Expr) (value string, equal, ok bool) {
+	switch tv := b.info.Types[e]; {
+	case tv.IsNil():
+		return "nil", true, true
+	case tv.Value == nil:
+		return "", false, false
+	case tv.Value.Kind() == constant.Bool:
+		return "true", constant.BoolVal(tv.Value), true
+	default:
+		return tv.Value.ExactString(), true, true
+	}
+}
+
+// aboutLocking matches the name of a flag that says whether to lock.
+var aboutLocking = regexp.MustCompile(`^r?(un)?lock|[a-z]R?Lock|Unlock|^held|Held`)
+
+// conditions returns what the statements around s say must be so for s to run.
+// It is doubtful if one of them seems to ask whether the caller has a lock.
+func (b *builder) conditions(s *site) (when []Condition, doubtful bool) {
+	var assume func(e ast.Expr, truth bool)
+	add := func(e ast.Expr, value string, equal bool) {
+		of := b.Ref(b.PlaceOf(e))
+		if v := of.Var(); v != nil && (of.Path != "" && len(when) < maxConditions || of.Path == "" && v.Kind() == types.ParamVar) && b.Stable(v) {
+			when = append(when, Condition{of, value, equal})
+		} else if v != nil && of.Path == "" && value == "true" && aboutLocking.MatchString(v.Name()) {
+			doubtful = true
+		}
+		if sel, ok := e.(*ast.SelectorExpr); ok && value == "true" && aboutLocking.MatchString(sel.Sel.Name) {
+			doubtful = true
+		}
+	}
+	assume = func(e ast.Expr, truth bool) {
+		switch e := ast.Unparen(e).(type) {
+		case *ast.UnaryExpr:
+			if e.Op == token.NOT {
+				assume(e.X, !truth)
+			}
+		case *ast.BinaryExpr:
+			if e.Op == token.LAND && truth || e.Op == token.LOR && !truth {
+				assume(e.X, truth)
+				assume(e.Y, truth)
+			} else if value, equal, ok := b.constant(e.Y); ok && (e.Op == token.EQL || e.Op == token.NEQ) {
+				add(e.X, value, equal == (truth == (e.Op == token.EQL)))
+			}
+		default:
+			add(e, "true", truth)
+			if value := b.Definition(e); value != nil {
+				assume(value, truth)
+			}
+		}
+	}
+	for c := s.cursor; c != s.at.Func.Cursor; c = c.Parent() {
+		kind, i := c.ParentEdge()
+		var earlier []ast.Stmt
+		switch parent := c.Parent().Node().(type) {
+		case *ast.IfStmt:
+			if kind == edge.IfStmt_Body || kind == edge.IfStmt_Else {
+				assume(parent.Cond, kind == edge.IfStmt_Body)
+			}
+		case *ast.BinaryExpr:
+			if kind == edge.BinaryExpr_Y && (parent.Op == token.LAND || parent.Op == token.LOR) {
+				assume(parent.X, parent.Op == token.LAND)
+			}
+		case *ast.BlockStmt:
+			earlier = parent.List[:i]
+		case *ast.CaseClause:
+			if kind != edge.CaseClause_Body {
+				break
+			}
+			earlier = parent.Body[:i]
+			if stmt, ok := c.Parent().Parent().Parent().Node().(*ast.SwitchStmt); ok && len(parent.List) == 1 {
+				if stmt.Tag == nil {
+					assume(parent.List[0], true)
+				} else if value, equal, ok := b.constant(parent.List[0]); ok {
+					add(stmt.Tag, value, equal)
+				}
+			}
+		}
+		for _, stmt := range earlier {
+			if guard, ok := stmt.(*ast.IfStmt); ok && leaves(guard.Body) {
+				assume(guard.Cond, false)
+			}
+		}
+	}
+	return when, doubtful
+}
+
+// leaves reports whether block ends by jumping elsewhere.
+func leaves(block *ast.BlockStmt) bool {
+	if len(block.List) == 0 {
+		return false
+	}
+	switch block.List[len(block.List)-1].(type) {
+	case *ast.ReturnStmt, *ast.BranchStmt:
+		return true
+	}
+	return false
+}

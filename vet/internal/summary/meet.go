@@ -1,0 +1,217 @@
+package summary
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/go-synchronized/synchronized/vet/internal/flow"
+)
+
+// An Order is one lock being taken while another is held.
+type Order struct {
+	From, To flow.Class
+	Meeting
+	Gates []Gate // all that is held meanwhile, From included
+}
+
+// A Gate is a lock that is held around an Order.
+type Gate struct {
+	Class flow.Class
+	Read  bool
+}
+
+// A caller is a place from which a function of this package is called.
+type caller struct {
+	*site
+	target target
+	in     invocation
+}
+
+// relock returns the hold that keeps e from ever getting its lock.
+func (e *Event) relock() (Hold, bool) {
+	if e.Kind != Take {
+		return Hold{}, false
+	}
+	same := slices.DeleteFunc(slices.Clone(e.Under), func(h Hold) bool {
+		return h.Sometimes || h.Once != e.Once || !h.On.Is(e.On) && !e.On.LeadsBackTo(h.On)
+	})
+	if len(same) == 0 {
+		return Hold{}, false
+	}
+	if h := same[0]; h.Reentrant && e.Reentrant {
+		return h, !e.Read && !slices.ContainsFunc(same, func(h Hold) bool { return !h.Read })
+	}
+	return same[0], true
+}
+
+// order returns the two ends of the Order that h and e make at s, if they make one that is new.
+func (s *site) order(h Hold, e Event) (from, to flow.Class, ok bool) {
+	from, to = h.On.Class, e.On.Class
+	if e.Kind != Take || h.Met || !from.Known() || !to.Known() ||
+		slices.ContainsFunc(e.Under, func(h Hold) bool { return h.On.Is(e.On) }) {
+		return from, to, false
+	}
+	if from == to {
+		// Two objects of one type are told apart only by the variables that a goroutine has them in.
+		from, to = instance(h.On), instance(e.On)
+		return from, to, from.Known() && to.Known() && from != to && (s.async || s.at.Func.Spawned())
+	}
+	return from, to, true
+}
+
+func instance(r flow.Ref) flow.Class {
+	switch v := r.Var(); {
+	case strings.Contains(r.Owner(), "["):
+	case v != nil && v.Kind() == types.LocalVar:
+		return flow.Class{Scope: fmt.Sprint(v.Pos()), Name: v.Name() + r.Path}
+	case r.Global != "":
+		i := strings.LastIndexByte(r.Global, '.')
+		return flow.Class{Scope: r.Global[:i], Name: r.Global[i+1:] + r.Path}
+	}
+	return flow.Class{}
+}
+
+// conclude fills in the result, once the summaries are complete.
+func (b *builder) conclude() {
+	for _, f := range b.Funcs {
+		for _, s := range b.local[f].sites {
+			for _, in := range s.calls {
+				b.invoke(s, in, 0, func(t target, in invocation) {
+					if t.flow != nil {
+						t.callers = append(t.callers, caller{s, t, in})
+					}
+				})
+			}
+		}
+	}
+	var waits []wait
+	for _, f := range b.Funcs {
+		for _, s := range b.local[f].sites {
+			b.leftHeld(s)
+			b.blocking(s)
+			for _, e := range b.events(s) {
+				if b.staged(e) {
+					continue
+				}
+				if h, ok := e.relock(); ok {
+					b.out.Relocks = append(b.out.Relocks, Meeting{Hold: h, Event: e})
+					continue
+				}
+				for _, h := range e.Under {
+					if from, to, ok := s.order(h, e); ok && !b.unshared(s, h.On, 0) && !b.unshared(s, e.On, 0) {
+						gates := b.gates(s, e.Under)
+						if i := slices.Index(gates, Gate{h.On.Class, h.Read}); i >= 0 {
+							gates[i].Class = from
+						}
+						b.out.Orders = append(b.out.Orders, Order{from, to, Meeting{Hold: h, Event: e}, gates})
+					} else if e.Kind >= Send && !h.Met && !h.Sometimes {
+						waits = append(waits, wait{s, Meeting{Hold: h, Event: e}})
+					}
+				}
+			}
+		}
+	}
+	b.findStuck(waits)
+}
+
+// staged reports whether e is a test's call of the code under test, made while
+// the test shuts others out. Tests do that on purpose, to hold the code at some point.
+func (b *builder) staged(e Event) bool {
+	return slices.ContainsFunc(e.Under, func(h Hold) bool { return !h.Read && b.inTest(h.taken) }) &&
+		!b.inTest(e.Trail[len(e.Trail)-1].pos)
+}
+
+func (b *builder) inTest(pos token.Pos) bool {
+	return pos.IsValid() && strings.HasSuffix(b.pass.Fset.File(pos).Name(), "_test.go")
+}
+
+// leftHeld finds a Lock that only some paths reach with the lock held.
+func (b *builder) leftHeld(s *site) {
+	call, ok := s.cursor.Node().(*ast.CallExpr)
+	if !ok || len(s.own) != 1 || s.async {
+		return
+	}
+	if op, ok := b.OpOf(call); ok && op.Verb == flow.Lock && !op.Targets[0].Reentrant {
+		if h, ok := b.LeftHeld(s.at, op.Targets[0]); ok && !slices.ContainsFunc(b.Holds(s.at), func(o flow.Hold) bool { return o.Text == h.Text && !o.Sometimes }) {
+			b.out.Relocks = append(b.out.Relocks, Meeting{b.hold(h), s.own[0]})
+		}
+	}
+}
+
+// blocking finds a send, or a call of a function value that could be anything, under a lock.
+func (b *builder) blocking(s *site) {
+	var e Event
+	if call, ok := s.cursor.Node().(*ast.CallExpr); ok && len(s.own) == 0 {
+		v, ok := typeutil.Callee(b.info, call).(*types.Var)
+		if !ok || !v.IsField() && v.Kind() != types.ParamVar && v.Kind() != types.LocalVar || b.FuncOf(call.Fun) != nil ||
+			v.Type().String() == "context.CancelFunc" || len(b.sources(v.Origin())) > 0 {
+			return
+		}
+		e = Event{Kind: Call, Trail: []Step{{Name: types.ExprString(call.Fun), pos: call.Pos()}}}
+	} else if e = s.own[0]; e.Kind != Send {
+		return
+	}
+	if b.context(s); s.async {
+		return
+	}
+	holds := s.holds
+	if callers := b.local[s.at.Func].callers; len(holds) == 0 && len(callers) == 1 && s.at.Func.Cursor.Node() != ast.Node(s.at.Func.Decl) {
+		holds = callers[0].in.under // It is the body of a Do.
+	}
+	if i := slices.IndexFunc(holds, func(h Hold) bool { return !h.Once }); i >= 0 {
+		b.out.Blocking = append(b.out.Blocking, Meeting{Hold: holds[i], Event: e})
+	}
+}
+
+// unshared reports whether r's object is under construction at s, or at every call that leads there.
+func (b *builder) unshared(s *site, r flow.Ref, depth int) bool {
+	f := s.at.Func
+	if b.private(s, r) {
+		return true
+	}
+	param, callers := b.Outside(r, f).Param, b.local[f].callers
+	return param != 0 && depth < 3 && len(callers) > 0 && !b.Public(f) && !slices.ContainsFunc(callers, func(c caller) bool {
+		return c.async || !b.unshared(c.site, b.ref(c.target.operand(param, c.in.args)), depth+1)
+	})
+}
+
+// gates returns holds, and what every caller of s's function holds.
+func (b *builder) gates(s *site, holds []Hold) []Gate {
+	var gates []Gate
+	if !s.async {
+		gates = slices.Clone(b.entry(b.local[s.at.Func]))
+	}
+	for _, h := range holds {
+		if h.On.Class.Known() {
+			gates = append(gates, Gate{h.On.Class, h.Read})
+		}
+	}
+	return gates
+}
+
+// entry returns what all of f's callers hold.
+func (b *builder) entry(f *function) []Gate {
+	if f.entered || b.Public(f.flow) {
+		return f.gates
+	}
+	f.entered = true
+	var common []Gate
+	for i, c := range f.callers {
+		b.context(c.site)
+		gates := b.gates(c.site, slices.Concat(c.holds, c.in.under))
+		if i > 0 {
+			gates = slices.DeleteFunc(gates, func(g Gate) bool { return !slices.Contains(common, g) })
+		}
+		if common = gates; len(common) == 0 {
+			break
+		}
+	}
+	f.gates = common
+	return common
+}

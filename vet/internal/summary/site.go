@@ -1,0 +1,222 @@
+package summary
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"strings"
+
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
+	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/go-synchronized/synchronized/vet/internal/flow"
+)
+
+// A site is a place in a function where events can happen.
+type site struct {
+	cursor   inspector.Cursor
+	at       flow.Point
+	async    bool // on a new goroutine
+	deferred bool
+	own      []Event
+	calls    []invocation
+	uses     []*function // the summaries that its events depend on
+
+	// These are filled in by context, since most sites have no events.
+	known    bool
+	holds    []Hold
+	released []flow.Class
+	when     []Condition
+	doubtful bool
+	private  map[*types.Var]bool
+}
+
+// An invocation is a call, written or implied, of a function or of a value's method.
+type invocation struct {
+	fun    operand
+	method string
+	args   []operand
+	under  []Hold // what is taken around it
+	name   string // what to call it in a report, if not the callee's name
+}
+
+// An operand is a value. It has no expression when it comes from a callee's summary.
+type operand struct {
+	expr ast.Expr
+	ref  *flow.Ref
+}
+
+func (b *builder) ref(o operand) flow.Ref {
+	switch {
+	case o.ref != nil:
+		return *o.ref
+	case o.expr == nil:
+		return flow.Ref{}
+	}
+	return b.Ref(b.PlaceOf(o.expr))
+}
+
+func (b *builder) findSites() {
+	for c := range b.Root.Preorder((*ast.CallExpr)(nil), (*ast.SendStmt)(nil), (*ast.UnaryExpr)(nil), (*ast.RangeStmt)(nil)) {
+		n := c.Node()
+		if loop, ok := n.(*ast.RangeStmt); ok {
+			n = loop.X
+		}
+		at, reached := b.At(n)
+		if !reached {
+			continue
+		}
+		s := &site{cursor: c, at: at}
+		s.async, s.deferred = c.ParentEdgeKind() == edge.GoStmt_Call, c.ParentEdgeKind() == edge.DeferStmt_Call
+		if call, ok := c.Node().(*ast.CallExpr); ok {
+			b.readCall(s, call)
+		} else if kind, ch := b.channelOp(c.Node()); ch != nil && !selected(c) {
+			name := map[Kind]string{Send: "the send on ", Receive: "the receive from "}[kind] + types.ExprString(ch)
+			s.own = []Event{{Kind: kind, Access: Access{On: b.ref(operand{expr: ch})}, Trail: []Step{{Name: name, pos: n.Pos()}}}}
+		}
+		if len(s.own)+len(s.calls) > 0 {
+			b.local[at.Func].sites = append(b.local[at.Func].sites, s)
+		}
+	}
+}
+
+// channelOp returns the channel that n sends on or receives from, or nil.
+func (b *builder) channelOp(n ast.Node) (Kind, ast.Expr) {
+	switch n := n.(type) {
+	case *ast.SendStmt:
+		return Send, n.Chan
+	case *ast.UnaryExpr:
+		if n.Op == token.ARROW {
+			return Receive, n.X
+		}
+	case *ast.RangeStmt:
+		if _, ok := b.info.TypeOf(n.X).Underlying().(*types.Chan); ok {
+			return Receive, n.X
+		}
+	}
+	return 0, nil
+}
+
+// selected reports whether c is one of several cases of a select.
+func selected(c inspector.Cursor) bool {
+	if _, ok := c.Node().(ast.Expr); ok {
+		c = c.Parent()
+	}
+	return c.ParentEdgeKind() == edge.CommClause_Comm && len(c.Parent().Parent().Node().(*ast.BlockStmt).List) > 1
+}
+
+func (b *builder) readCall(s *site, call *ast.CallExpr) {
+	step := func() []Step { return []Step{{Name: types.ExprString(call.Fun), pos: call.Pos()}} }
+	if op, ok := b.OpOf(call); ok {
+		var holds []Hold
+		for _, t := range op.Targets {
+			a := Access{On: b.LockRef(t.Place), Read: t.Read, Reentrant: t.Reentrant}
+			if op.Verb == flow.Do || op.Verb == flow.Visit || op.Verb == flow.Lock && !s.deferred ||
+				op.Verb == flow.Try && !strings.HasPrefix(op.Name, "Try") {
+				s.own = append(s.own, Event{Access: a, Trail: step()})
+			}
+			if op.Verb == flow.Do {
+				holds = append(holds, Hold{Access: a, Text: t.Text, taken: call.Pos()})
+			}
+		}
+		for _, body := range op.Bodies {
+			s.calls = append(s.calls, invocation{fun: operand{expr: body}, under: holds})
+		}
+		return
+	}
+	if tv := b.info.Types[call.Fun]; tv.IsType() || tv.IsBuiltin() {
+		return
+	}
+	fn, _ := typeutil.Callee(b.info, call).(*types.Func)
+	sel, _ := ast.Unparen(call.Fun).(*ast.SelectorExpr)
+	if fn != nil && fn.Pkg() != nil && fn.Pkg().Path() == "sync" && sel != nil && b.info.Selections[sel] != nil &&
+		b.info.Selections[sel].Kind() == types.MethodVal {
+		switch on := b.Ref(b.Receiver(sel)); fn.FullName() {
+		case "(*sync.Once).Do":
+			a := Access{On: on, Once: true}
+			s.own = []Event{{Access: a, Trail: step()}}
+			s.calls = []invocation{{fun: operand{expr: call.Args[0]}, under: []Hold{{Access: a, Text: types.ExprString(sel.X), taken: call.Pos()}}}}
+			return
+		case "(*sync.WaitGroup).Wait":
+			s.own = []Event{{Kind: Join, Access: Access{On: on}, Trail: step()}}
+			return
+		}
+	}
+	if fn != nil && b.StartsGoroutine(call) {
+		s.async, s.calls = true, []invocation{{fun: operand{expr: call.Args[len(call.Args)-1]}}}
+		return
+	}
+	s.calls = append(b.formatted(call), invocation{fun: operand{expr: call.Fun}, args: b.arguments(call)})
+}
+
+// arguments returns those that are each one parameter's.
+func (b *builder) arguments(call *ast.CallExpr) []operand {
+	sig, ok := b.info.TypeOf(call.Fun).Underlying().(*types.Signature)
+	if !ok {
+		return nil
+	}
+	n := sig.Params().Len()
+	if sig.Variadic() {
+		n--
+	}
+	if len(call.Args) < n {
+		return nil
+	}
+	args := make([]operand, n)
+	for i := range args {
+		args[i].expr = call.Args[i]
+	}
+	return args
+}
+
+// context works out what holds at s.
+func (b *builder) context(s *site) {
+	if s.known {
+		return
+	}
+	s.known = true
+	s.when, s.doubtful = b.conditions(s)
+	if s.async {
+		return
+	}
+	at := s.at
+	if s.deferred {
+		at = at.Deferred()
+	}
+	released := b.Released(at)
+	for _, h := range b.Holds(at) {
+		s.holds = append(s.holds, b.hold(h))
+	}
+	if s.deferred {
+		if call := s.cursor.Node().(*ast.CallExpr); b.FuncOf(call.Fun).Acquires() {
+			// The state is the one after the call, in which what the call takes is held.
+			s.holds, s.released = nil, []flow.Class{{}}
+		}
+		released = append(released, b.Released(s.at)...)
+	}
+	for _, pl := range released {
+		s.released = append(s.released, b.LockRef(pl).Class)
+	}
+}
+
+func (b *builder) hold(h flow.Hold) Hold {
+	return Hold{Access: Access{On: b.LockRef(h.Place), Read: h.Read, Reentrant: h.Reentrant}, Text: h.Text, Sometimes: h.Sometimes, taken: h.Taken}
+}
+
+// private reports whether r is in an object that no other goroutine can have at s.
+func (b *builder) private(s *site, r flow.Ref) bool {
+	v := r.Var()
+	if v == nil {
+		return false
+	}
+	private, ok := s.private[v]
+	if !ok {
+		if s.private == nil {
+			s.private = map[*types.Var]bool{}
+		}
+		private = !s.async && b.Private(v, s.at)
+		s.private[v] = private
+	}
+	return private
+}

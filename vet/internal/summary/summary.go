@@ -1,0 +1,241 @@
+// Package summary works out what each function does with locks, by itself and
+// through everything that it calls.
+//
+// A function's summary is a list of events: a lock that it takes, a parameter
+// that it calls, a channel that it waits on. Each has the locks that the
+// function holds meanwhile. A call restates the callee's events in the caller's
+// terms (call.go), and they meet the caller's own holds (meet.go). Summaries go
+// to other packages as facts (fact.go), so no more than one package's source is
+// ever needed.
+package summary
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"reflect"
+	"slices"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/go-synchronized/synchronized/vet/internal/flow"
+)
+
+// Analyzer's result is a *Package.
+var Analyzer = &analysis.Analyzer{
+	Name:       "locksummary",
+	Doc:        "work out which locks each function takes while it holds which",
+	Requires:   []*analysis.Analyzer{flow.Analyzer},
+	FactTypes:  []analysis.Fact{new(funcFact), new(orderFact)},
+	ResultType: reflect.TypeFor[*Package](),
+	Run:        run,
+}
+
+// These limits keep a summary's size independent of the program's.
+const (
+	maxDepth  = 5  // calls between a hold and an event
+	maxEvents = 64 // for one function; the nearest are kept
+)
+
+// A Package has what the summaries show about one package.
+type Package struct {
+	Relocks  []Meeting // a lock is taken by its holder
+	Orders   []Order   // those of this package, then those of the packages that it imports
+	Stuck    []Stuck
+	Blocking []Meeting // a send, or a call of an unknown function, by the function that holds the lock
+}
+
+// A Kind is what an Event does.
+type Kind int
+
+const (
+	Take    Kind = iota // waits for a lock
+	Call                // calls a function value, or a method of an interface value
+	Send                // waits to send
+	Receive             // waits to receive
+	Join                // waits for a WaitGroup
+)
+
+// An Access is a lock and the way that it is held.
+type Access struct {
+	On              flow.Ref
+	Read, Reentrant bool
+	Once            bool // it is a sync.Once, held while its function runs
+}
+
+// An Event is something that a function may do.
+type Event struct {
+	Kind Kind
+	Access
+	Method string     // for a Call of an interface's method
+	Args   []flow.Ref // for a Call
+
+	Dynamic  bool // the way has a call of a stored value
+	Under    []Hold
+	Released []flow.Class // the caller's locks that have been given up; the zero Class stands for any
+	When     []Condition
+	Trail    []Step // from the outermost call to the operation itself
+}
+
+// A Hold is a lock that is held during an Event.
+type Hold struct {
+	Access
+	Text      string
+	Met       bool // a callee has already recorded that it meets the event
+	Sometimes bool // only some paths have it
+	taken     token.Pos
+}
+
+// Taken is where h began, if that is in this package.
+func (h Hold) Taken() token.Pos { return h.taken }
+
+// A Step is one call on the way to an Event.
+type Step struct {
+	Name  string // what is called
+	Where string // its file and line, if it is in another package
+	pos   token.Pos
+}
+
+// Pos is the position of s, if it is in this package.
+func (s Step) Pos() token.Pos { return s.pos }
+
+// A Meeting is an Event under a Hold.
+type Meeting struct {
+	Hold
+	Event Event
+}
+
+// A function has a summary. Its flow is nil if it is in another package.
+type function struct {
+	flow    *flow.Func
+	name    string
+	events  []Event
+	sites   []*site
+	callers []caller
+	grown   int    // the last round that added to events
+	gates   []Gate // what all of its callers hold, once entered is set
+	entered bool
+}
+
+type builder struct {
+	*flow.Package
+	pass     *analysis.Pass
+	info     *types.Info
+	local    map[*flow.Func]*function
+	others   map[*types.Func]*function
+	values   map[*types.Var][]source // what each variable is given
+	reaching map[*types.Var][]source // the same, followed through other variables
+	fillings map[slot][]source
+	out      Package
+}
+
+func run(pass *analysis.Pass) (any, error) {
+	b := &builder{
+		Package:  pass.ResultOf[flow.Analyzer].(*flow.Package),
+		pass:     pass,
+		info:     pass.TypesInfo,
+		local:    map[*flow.Func]*function{},
+		fillings: map[slot][]source{},
+		others:   map[*types.Func]*function{},
+	}
+	for _, f := range b.Funcs {
+		b.local[f] = &function{flow: f, name: "a function"}
+		if decl, ok := f.Cursor.Node().(*ast.FuncDecl); ok {
+			b.local[f].name = decl.Name.Name
+		} else if f.Decl != nil {
+			b.local[f].name = "a function in " + f.Decl.Name.Name
+		}
+	}
+	b.findSites()
+	for round := 1; b.extend(round); round++ {
+	}
+	b.conclude()
+	b.export()
+	return &b.out, nil
+}
+
+// extend adds to each summary what its callees gained in the last round, and reports whether any grew.
+func (b *builder) extend(round int) (grew bool) {
+	for _, f := range b.Funcs {
+		fn := b.local[f]
+		for _, s := range fn.sites {
+			if s.async || round > 1 && !slices.ContainsFunc(s.uses, func(g *function) bool { return g.grown >= round-1 }) {
+				continue
+			}
+			for _, e := range b.events(s) {
+				if e, ok := b.outside(s, e); ok && fn.add(e) {
+					fn.grown, grew = round, true
+				}
+			}
+		}
+	}
+	return grew
+}
+
+// add adds e to f's summary, unless that has it by a way that is no longer.
+func (f *function) add(e Event) bool {
+	farthest := 0
+	for i, old := range f.events {
+		if old.covers(e) {
+			if len(e.Trail) >= len(old.Trail) || !e.covers(old) {
+				return false
+			}
+			f.events[i] = e
+			return true
+		}
+		if len(old.Trail) > len(f.events[farthest].Trail) {
+			farthest = i
+		}
+	}
+	switch {
+	case len(f.events) < maxEvents:
+		f.events = append(f.events, e)
+	case len(e.Trail) < len(f.events[farthest].Trail):
+		f.events[farthest] = e
+	default:
+		return false
+	}
+	return true
+}
+
+// covers reports whether a caller learns nothing from other that it doesn't from e.
+func (e *Event) covers(other Event) bool {
+	return e.Kind == other.Kind && e.Access == other.Access && e.Method == other.Method &&
+		(!e.Dynamic || other.Dynamic) && subset(e.Released, other.Released) && subset(e.When, other.When) &&
+		(e.Kind != Call || len(e.Under) >= len(other.Under))
+}
+
+func subset[T comparable](a, b []T) bool {
+	return !slices.ContainsFunc(a, func(x T) bool { return !slices.Contains(b, x) })
+}
+
+// outside returns e, an event at s, as the callers of s's function see it, if it can matter to them.
+func (b *builder) outside(s *site, e Event) (Event, bool) {
+	if _, again := e.relock(); again || len(e.Trail) > maxDepth || b.private(s, e.On) {
+		return e, false
+	}
+	f, inner := s.at.Func, e
+	e.On = b.Outside(e.On, f)
+	if f.Declares(inner.On.Var()) && inner.On.Class.Name == inner.On.Var().Name() {
+		return e, false // Each call has its own.
+	}
+	if !e.On.SameRoot(e.On) && (e.Kind != Take || !e.On.Class.Known()) {
+		return e, false
+	}
+	e.Under, e.Args, e.When = nil, nil, nil
+	for _, h := range inner.Under {
+		_, _, ordered := s.order(h, inner)
+		h.On, h.Met = b.Outside(h.On, f), h.Met || ordered || e.Kind >= Send && e.On.Class.Known()
+		e.Under = append(e.Under, h)
+	}
+	for _, arg := range inner.Args {
+		e.Args = append(e.Args, b.Outside(arg, f))
+	}
+	for _, c := range inner.When {
+		// A field can change on the way, so only the nearest callers are told of a condition on one.
+		if c.Of = b.Outside(c.Of, f); c.Of.SameRoot(c.Of) && (c.Of.Path == "" || len(e.Trail) < 3) && !slices.Contains(e.When, c) {
+			e.When = append(e.When, c)
+		}
+	}
+	return e, true
+}

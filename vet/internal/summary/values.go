@@ -1,0 +1,291 @@
+package summary
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/go-synchronized/synchronized/vet/internal/flow"
+)
+
+// This file finds what the package puts in a variable or a field of function or
+// interface type. One field of all objects counts as one variable, and a map or
+// a slice as one with its elements.
+
+// A source is an expression whose value a variable is given.
+type source struct {
+	expr  ast.Expr
+	owner ast.Expr // the object, when the variable is a field that is assigned to
+}
+
+// A stored is how a call got to a function that was put away earlier.
+type stored struct {
+	at    flow.Ref // where the caller finds it
+	owner flow.Ref // the object that it was put in, as the code that put it there names that
+}
+
+// restate returns r, which starts at the function's receiver or at a variable that it captured, in the caller's terms.
+func (s *stored) restate(r, receiver flow.Ref) flow.Ref {
+	there, hop := r, "()"
+	if r.Param == 1 {
+		there = r.From(receiver)
+	} else {
+		hop = "(" + r.Var().Name() + ")"
+	}
+	if rest, ok := there.Within(s.owner); ok {
+		if object, ok := s.at.Parent(); ok {
+			return rest.From(object)
+		}
+	}
+	if there.Global != "" {
+		return there
+	}
+	// The value is one more pointer on the way to the object that the function works on.
+	at := s.at
+	at.Path, at.Tail, at.Link = at.Path+hop, "", flow.Across
+	if at.Class.Known() && at.Class.Type() != there.Class.Type() {
+		at.Link = flow.Up
+	}
+	at.Class, r.Class = flow.Class{}, there.Class
+	return r.From(at)
+}
+
+// maxTargets is the most functions that a value may hold and still say something about one call.
+const maxTargets = 3
+
+// A slot is a variable, or one method of it.
+type slot struct {
+	v      *types.Var
+	method string
+}
+
+// filling returns one source for each function that the slot can hold, or none if there are too many.
+func (b *builder) filling(sl slot) []source {
+	found, ok := b.fillings[sl]
+	if ok {
+		return found
+	}
+	var seen []*function
+	for _, s := range b.sources(sl.v) {
+		if t, _ := b.static(s.expr, sl.method); t.function != nil && !slices.Contains(seen, t.function) {
+			if seen, found = append(seen, t.function), append(found, s); len(found) > maxTargets {
+				found = nil
+				break
+			}
+		}
+	}
+	b.fillings[sl] = found
+	return found
+}
+
+// held returns the functions that v, which the caller finds at at, may be or may have as that method.
+func (b *builder) held(v *types.Var, at flow.Ref, method string) []target {
+	var targets []target
+	for _, s := range b.filling(slot{v, method}) {
+		t, _ := b.static(s.expr, method)
+		t.dynamic, t.via = true, &stored{at, b.ref(operand{expr: s.owner})}
+		if _, self := b.ref(t.receiver).Within(t.via.owner); method != "" && !self {
+			// The interface value is the receiver, whatever name that had.
+			object := b.ref(operand{expr: s.expr})
+			embedded, _ := b.ref(t.receiver).Within(object)
+			at := at
+			if at.Link == flow.Up && at.Class.Type() == typeName(b.typeOf(s.expr)) {
+				at.Link = flow.Across
+			}
+			t.via, t.receiver = nil, operand{ref: new(embedded.From(at))}
+		}
+		targets = append(targets, t)
+	}
+	return targets
+}
+
+// typeOf is the type of e, or of its first result.
+func (b *builder) typeOf(e ast.Expr) types.Type {
+	if tuple, ok := b.info.TypeOf(e).(*types.Tuple); ok && tuple.Len() > 0 {
+		return tuple.At(0).Type()
+	}
+	return b.info.TypeOf(e)
+}
+
+func typeName(t types.Type) string {
+	if named, ok := types.Unalias(flow.Deref(t)).(*types.Named); ok {
+		return named.Obj().Name()
+	}
+	return ""
+}
+
+// sources returns the functions and concrete values that reach v, by any number of other variables.
+func (b *builder) sources(v *types.Var) []source {
+	if v == nil {
+		return nil
+	}
+	if b.values == nil {
+		b.findValues()
+	}
+	if found, ok := b.reaching[v]; ok {
+		return found
+	}
+	var found []source
+	seen := map[*types.Var]bool{}
+	first := v
+	var follow func(*types.Var)
+	follow = func(v *types.Var) {
+		if v == nil || seen[v] {
+			return
+		}
+		seen[v] = true
+		for _, s := range b.values[v] {
+			if v != first {
+				s.owner = nil
+			}
+			_, isFunc := b.static(s.expr, "")
+			if isFunc || !callable(b.typeOf(s.expr)) {
+				found = append(found, s)
+			} else {
+				follow(b.variable(s.expr))
+			}
+		}
+	}
+	follow(v)
+	b.reaching[v] = found
+	return found
+}
+
+// callable reports whether t is a function, an interface with methods, or a collection of either.
+func callable(t types.Type) bool {
+	for range 3 {
+		switch u := t.Underlying().(type) {
+		case *types.Signature:
+			return true
+		case *types.Interface:
+			return u.NumMethods() > 0 && t != types.Universe.Lookup("error").Type()
+		case *types.Slice:
+			t = u.Elem()
+		case *types.Map:
+			t = u.Elem()
+		}
+	}
+	return false
+}
+
+// variable returns the variable, field or result that e's value comes from, or nil.
+func (b *builder) variable(e ast.Expr) *types.Var {
+	switch e := ast.Unparen(e).(type) {
+	case *ast.Ident:
+		if v, ok := b.info.ObjectOf(e).(*types.Var); ok {
+			return v.Origin()
+		}
+	case *ast.SelectorExpr:
+		return b.variable(e.Sel)
+	case *ast.IndexExpr:
+		return b.variable(e.X)
+	case *ast.CallExpr:
+		if fn := typeutil.StaticCallee(b.info, e); fn != nil && fn.Signature().Results().Len() > 0 {
+			return fn.Origin().Signature().Results().At(0)
+		}
+	}
+	return nil
+}
+
+func (b *builder) findValues() {
+	b.values, b.reaching = map[*types.Var][]source{}, map[*types.Var][]source{}
+	var passed []*ast.CallExpr
+	for c := range b.Root.Preorder((*ast.AssignStmt)(nil), (*ast.ValueSpec)(nil), (*ast.RangeStmt)(nil),
+		(*ast.CompositeLit)(nil), (*ast.CallExpr)(nil), (*ast.ReturnStmt)(nil)) {
+		switch n := c.Node().(type) {
+		case *ast.RangeStmt:
+			b.give(b.variable(n.Value), n.X, nil)
+		case *ast.CompositeLit:
+			b.giveFields(n)
+		case *ast.CallExpr:
+			passed = append(passed, n)
+		case *ast.ReturnStmt:
+			for outer := range c.Enclosing((*ast.FuncDecl)(nil), (*ast.FuncLit)(nil)) {
+				if decl, ok := outer.Node().(*ast.FuncDecl); ok && len(n.Results) > 0 {
+					b.give(b.info.Defs[decl.Name].(*types.Func).Signature().Results().At(0), n.Results[0], nil)
+				}
+				break
+			}
+		default:
+			for target, value := range flow.Assignments(n) {
+				var owner ast.Expr
+				if sel, ok := target.(*ast.SelectorExpr); ok && b.info.Selections[sel] != nil {
+					owner = sel.X
+				}
+				b.give(b.variable(target), value, owner)
+			}
+		}
+	}
+	for _, call := range passed {
+		for _, fn := range b.mayCall(call) {
+			for i, arg := range b.arguments(call) {
+				if i < fn.Origin().Signature().Params().Len() {
+					b.give(fn.Origin().Signature().Params().At(i), arg.expr, nil)
+				}
+			}
+		}
+	}
+	clear(b.reaching)
+}
+
+// mayCall returns the functions of this package that call is known to reach.
+func (b *builder) mayCall(call *ast.CallExpr) []*types.Func {
+	fn, ok := typeutil.Callee(b.info, call).(*types.Func)
+	if !ok || fn.Pkg() != b.pass.Pkg {
+		return nil
+	}
+	sel, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr)
+	if recv := fn.Signature().Recv(); !ok || recv == nil || !types.IsInterface(recv.Type()) {
+		return []*types.Func{fn}
+	}
+	var methods []*types.Func
+	for _, s := range b.sources(b.variable(sel.X)) {
+		obj, _, _ := types.LookupFieldOrMethod(b.typeOf(s.expr), true, fn.Pkg(), fn.Name())
+		if m, ok := obj.(*types.Func); ok && !slices.Contains(methods, m) {
+			methods = append(methods, m)
+		}
+	}
+	return methods
+}
+
+func (b *builder) giveFields(lit *ast.CompositeLit) {
+	s, ok := flow.Deref(b.info.TypeOf(lit)).Underlying().(*types.Struct)
+	if !ok {
+		return
+	}
+	for i, e := range lit.Elts {
+		if pair, ok := e.(*ast.KeyValueExpr); ok {
+			b.give(b.variable(pair.Key), pair.Value, nil)
+		} else {
+			b.give(s.Field(i).Origin(), e, nil)
+		}
+	}
+}
+
+// give records that v gets the value of e, or its elements.
+func (b *builder) give(v *types.Var, e, owner ast.Expr) {
+	if v == nil || e == nil || !callable(v.Type()) {
+		return
+	}
+	parts := []ast.Expr(nil)
+	switch e := ast.Unparen(e).(type) {
+	case *ast.CompositeLit:
+		if callable(b.info.TypeOf(e)) {
+			parts = flow.Elements(e)
+		}
+	case *ast.CallExpr:
+		if tv := b.info.Types[e.Fun]; tv.IsBuiltin() && types.ExprString(e.Fun) == "append" || tv.IsType() && callable(tv.Type) {
+			parts = e.Args
+		} else if tuple, ok := b.info.TypeOf(e).(*types.Tuple); ok && !types.AssignableTo(tuple.At(0).Type(), v.Type()) {
+			return
+		}
+	}
+	for _, part := range parts {
+		b.give(v, part, nil)
+	}
+	if parts == nil && b.info.TypeOf(e) != nil {
+		b.values[v] = append(b.values[v], source{e, owner})
+	}
+}

@@ -1,0 +1,142 @@
+package vet
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/go-synchronized/synchronized/vet/internal/flow"
+	"github.com/go-synchronized/synchronized/vet/internal/summary"
+)
+
+// Order reports locks that are taken in orders that form a cycle.
+var Order = &analysis.Analyzer{
+	Name: "lockorder",
+	Doc: `report locks that are taken in orders that form a cycle
+
+A lock is known by its declaration, so one field of all objects is one lock.
+Orders under a common lock, and on objects under construction, are left out.
+The finding is at the cycle's rarest order.`,
+	Requires: []*analysis.Analyzer{summary.Analyzer},
+	Run:      runOrder,
+}
+
+// An arc has all the orders from one lock to another, those with the shortest trails first.
+type arc struct {
+	from, to flow.Class
+	orders   []summary.Order
+	reported bool
+}
+
+func runOrder(pass *analysis.Pass) (any, error) {
+	var arcs []*arc
+	graph := map[flow.Class][]*arc{}
+	for _, o := range pass.ResultOf[summary.Analyzer].(*summary.Package).Orders {
+		i := slices.IndexFunc(graph[o.From], func(a *arc) bool { return a.to == o.To })
+		if i < 0 {
+			i, arcs = len(graph[o.From]), append(arcs, &arc{from: o.From, to: o.To})
+			graph[o.From] = append(graph[o.From], arcs[len(arcs)-1])
+		}
+		a := graph[o.From][i]
+		if !slices.ContainsFunc(a.orders, func(old summary.Order) bool { return start(old.Event) == start(o.Event) && start(o.Event).IsValid() }) {
+			a.orders = append(a.orders, o)
+		}
+	}
+	for _, a := range arcs {
+		slices.SortStableFunc(a.orders, func(x, y summary.Order) int { return cmp.Compare(len(x.Event.Trail), len(y.Event.Trail)) })
+	}
+	// Of two arcs that are as rare, the later is the one that breaks with the other.
+	slices.Reverse(arcs)
+	slices.SortStableFunc(arcs, func(a, b *arc) int { return cmp.Compare(len(a.orders), len(b.orders)) })
+
+	// Cycles of two come first, since one wrong order can also close many longer ones.
+	for _, longest := range []int{2, len(arcs)} {
+		for _, a := range arcs {
+			var cycles [][]summary.Order
+			for _, o := range a.orders {
+				if !a.reported && start(o.Event).IsValid() {
+					if cycle := closeCycle(graph, o, longest); cycle != nil {
+						cycles = append(cycles, cycle)
+					}
+				}
+			}
+			if cycles != nil {
+				a.reported = true
+				reportCycles(pass, cycles)
+			}
+		}
+	}
+	return nil, nil
+}
+
+// closeCycle returns a short cycle that starts with first and whose orders can all be under way at once, or nil.
+func closeCycle(graph map[flow.Class][]*arc, first summary.Order, longest int) []summary.Order {
+	seen := map[flow.Class]bool{first.To: true}
+	for queue := [][]summary.Order{{first}}; len(queue) > 0 && len(queue[0]) < longest; queue = queue[1:] {
+		path := queue[0]
+		for _, a := range graph[path[len(path)-1].To] {
+			if a.reported || seen[a.to] {
+				continue
+			}
+			i := slices.IndexFunc(a.orders, func(o summary.Order) bool {
+				return !slices.ContainsFunc(path, func(earlier summary.Order) bool { return exclusive(o, earlier) })
+			})
+			if i < 0 {
+				continue
+			}
+			longer := append(slices.Clip(path), a.orders[i])
+			if a.to == first.From {
+				// Locks that are each inside the last are a tree's, however its types recur.
+				if slices.ContainsFunc(longer, func(o summary.Order) bool { return !o.Event.On.Below(o.On) }) {
+					return longer
+				}
+				continue
+			}
+			seen[a.to], queue = true, append(queue, longer)
+		}
+	}
+	return nil
+}
+
+// exclusive reports whether a common lock keeps a and b from happening at once.
+func exclusive(a, b summary.Order) bool {
+	return slices.ContainsFunc(a.Gates, func(x summary.Gate) bool {
+		return slices.ContainsFunc(b.Gates, func(y summary.Gate) bool { return x.Class == y.Class && !(x.Read && y.Read) })
+	})
+}
+
+// reportCycles makes one finding of cycles that start with the same two locks.
+func reportCycles(pass *analysis.Pass, cycles [][]summary.Order) {
+	cycles = slices.DeleteFunc(cycles, func(c []summary.Order) bool { return ignored(pass, start(c[0].Event)) })
+	if len(cycles) == 0 {
+		return
+	}
+	first := cycles[0][0]
+	d := analysis.Diagnostic{Pos: start(first.Event), Related: append(taken(first.Hold), trail(first.Event)...)}
+	var others []string
+	for _, o := range cycles[0][1:] {
+		others = append(others, o.To.Name+" under "+o.From.Name)
+		if !start(o.Event).IsValid() {
+			d.Related = append(d.Related, note(d.Pos, "at %s, %s", o.Event.Trail[0].Where, describeOrder(o)))
+			continue
+		}
+		d.Related = slices.Concat(d.Related, []analysis.RelatedInformation{note(start(o.Event), "%s", describeOrder(o))}, taken(o.Hold), trail(o.Event))
+	}
+	for _, c := range cycles[1:] {
+		d.Related = append(d.Related, note(start(c[0].Event), "here too, %s", describeOrder(c[0])))
+	}
+	d.Message = fmt.Sprintf("%s, but other code locks %s; that can deadlock, so take them in one order",
+		describeOrder(first), strings.Join(others, ", and "))
+	pass.Report(d)
+}
+
+func describeOrder(o summary.Order) string {
+	text := o.To.Name + " is locked under " + o.From.Name
+	if len(o.Event.Trail) > 1 {
+		text += ", by " + route(o.Event)
+	}
+	return text
+}

@@ -1,0 +1,56 @@
+package vet
+
+import (
+	"fmt"
+	"go/token"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/go-synchronized/synchronized/vet/internal/summary"
+)
+
+// Relock reports a lock that is taken again by its holder.
+var Relock = &analysis.Analyzer{
+	Name: "relock",
+	Doc: `report a lock that is taken again by its holder
+
+It follows calls, deferred calls, closures, formatting, and the interfaces and
+function fields whose contents the package shows. A second RLock counts, since
+it waits behind any writer that has arrived in between.`,
+	Requires: []*analysis.Analyzer{summary.Analyzer},
+	Run:      runRelock,
+}
+
+func runRelock(pass *analysis.Pass) (any, error) {
+	reported := map[token.Pos]bool{}
+	for _, m := range pass.ResultOf[summary.Analyzer].(*summary.Package).Relocks {
+		e := m.Event
+		if reported[start(e)] {
+			continue
+		}
+		reported[start(e)] = true
+		by := ""
+		if len(e.Trail) > 1 {
+			by = ", by " + route(e)
+		}
+		format := "%s is locked again while it is held%s; that deadlocks"
+		switch {
+		case m.Once:
+			format = "%s is entered again from its own function%s; that deadlocks"
+		case m.Sometimes:
+			format = "%s can still be held when it is locked again%s; that deadlocks, so unlock it on every path that leads here"
+		case m.Read && e.Read:
+			format = "%s is locked for reading while it is held for reading%s; that deadlocks if a writer arrives in between"
+		case m.Read && m.Reentrant && e.Reentrant:
+			format = "%s is locked for writing while it is held for reading%s; that fails with ErrUpgrade"
+		case m.Read:
+			format = "%s is locked for writing while it is held for reading%s; that deadlocks"
+		}
+		d := analysis.Diagnostic{Pos: start(e), Message: fmt.Sprintf(format, m.Text, by), Related: trail(e)}
+		if m.Taken() != d.Pos {
+			d.Related = append(taken(m.Hold), d.Related...)
+		}
+		emit(pass, d)
+	}
+	return nil, nil
+}

@@ -1,0 +1,64 @@
+package heldwait
+
+import (
+	"context"
+	"sync"
+)
+
+func (w *Worker) UnlocksFirst() {
+	w.mu.Lock()
+	close(w.quit)
+	w.mu.Unlock()
+	w.wg.Wait()
+}
+
+func (w *Worker) CanGiveUp(ctx context.Context) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	select {
+	case <-w.done:
+	case <-ctx.Done():
+	}
+}
+
+func (w *Worker) AnotherWorker(other *Worker) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	<-other.done
+}
+
+func (w *Worker) AnswersFirst() {
+	started := make(chan bool)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	go func() {
+		started <- true
+		w.add(1)
+	}()
+	<-started
+}
+
+func (w *Worker) Buffered() {
+	c := make(chan int, 1)
+	go func() { w.add(0); <-c }()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	c <- 1
+}
+
+func (w *Worker) SomeoneElseCanAnswer() {
+	c := make(chan int, 2)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	go func() { w.add(0); c <- 1 }()
+	go func() { c <- 2 }()
+	<-c
+}
+
+func BothRead(rw *sync.RWMutex) {
+	var wg sync.WaitGroup
+	rw.RLock()
+	defer rw.RUnlock()
+	wg.Go(func() { rw.RLock(); rw.RUnlock() })
+	wg.Wait()
+}

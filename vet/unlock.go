@@ -1,0 +1,68 @@
+package vet
+
+import (
+	"fmt"
+	"go/ast"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/go-synchronized/synchronized/vet/internal/flow"
+)
+
+// Unlock reports an unlock of the wrong kind, a second unlock, and a deferred Lock.
+var Unlock = &analysis.Analyzer{
+	Name: "badunlock",
+	Doc: `report an unlock of the wrong kind, a second unlock, and defer mu.Lock()
+
+Unlock after RLock, RUnlock after Lock and an unlock of a free lock all stop the
+program. A deferred Lock is left alone if the function also unlocks.`,
+	Requires: []*analysis.Analyzer{flow.Analyzer},
+	Run:      runUnlock,
+}
+
+func runUnlock(pass *analysis.Pass) (any, error) {
+	for _, m := range pass.ResultOf[flow.Analyzer].(*flow.Package).Misuses() {
+		d := analysis.Diagnostic{Pos: m.Node.Pos()}
+		other := "it is unlocked here"
+		switch m.Mistake {
+		case flow.WrongKind:
+			held, wrong, right := "reading", "Unlock", "RUnlock"
+			if m.Read {
+				held, wrong, right = "writing", right, wrong
+			}
+			d.Message = fmt.Sprintf("%s is held for %s, but released with %s; use %s", m.Lock, held, wrong, right)
+			d.SuggestedFixes, other = rename(m.Node, right), "it is locked here"
+		case flow.Twice:
+			d.Message = m.Lock + " is unlocked a second time; remove one of the unlocks"
+		case flow.TwiceByDefer:
+			d.Message = m.Lock + " is already unlocked at this return, and a deferred call unlocks it again; remove one of the unlocks"
+		case flow.DeferredLock:
+			d.Message = m.Lock + " is locked by a deferred call, and never unlocked; lock it now, and defer the unlock"
+			if m.Other.IsValid() {
+				right := "Unlock"
+				if m.Read {
+					right = "RUnlock"
+				}
+				d.Message = fmt.Sprintf("%s is locked again by a deferred call, and never unlocked; defer %s", m.Lock, right)
+				d.SuggestedFixes, other = rename(m.Node, right), "it is locked here"
+			}
+		}
+		if m.Other.IsValid() {
+			d.Related = []analysis.RelatedInformation{note(m.Other, "%s", other)}
+		}
+		emit(pass, d)
+	}
+	return nil, nil
+}
+
+// rename returns the fix that makes call, of a lock's method, one of another method.
+func rename(call ast.Node, method string) []analysis.SuggestedFix {
+	sel, ok := ast.Unparen(call.(*ast.CallExpr).Fun).(*ast.SelectorExpr)
+	if !ok || sel.Sel.Name == "Enter" {
+		return nil
+	}
+	return []analysis.SuggestedFix{{
+		Message:   "Call " + method,
+		TextEdits: []analysis.TextEdit{{Pos: sel.Sel.Pos(), End: sel.Sel.End(), NewText: []byte(method)}},
+	}}
+}
