@@ -8,29 +8,13 @@ import (
 	"github.com/go-synchronized/synchronized/cluster"
 	"github.com/go-synchronized/synchronized/cluster/internal/localetcd"
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
-	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/client/v3/namespace"
-	"go.uber.org/zap"
 )
 
 func TestRoleLimitedToThePrefix(t *testing.T) {
-	w := newWorld(t)
-	etcd, err := localetcd.Start(localetcd.Options{Members: 1, NoFsync: true})
-	w.must(err)
-	defer etcd.Close()
-	root, err := localetcd.Dial(etcd.Endpoints())
-	w.must(err)
-	defer root.Close()
-	step := func(_ any, err error) { w.must(err) }
-	for _, name := range []string{"root", "app"} {
-		step(root.UserAdd(bg, name, "password"))
-		step(root.RoleAdd(bg, name))
-		step(root.UserGrantRole(bg, name, name))
-	}
-	step(root.RoleGrantPermission(bg, "app", "/app/", clientv3.GetPrefixRangeEnd("/app/"), clientv3.PermissionType(clientv3.PermReadWrite)))
-	step(root.AuthEnable(bg))
-
-	client, err := clientv3.New(clientv3.Config{Endpoints: etcd.Endpoints(), Username: "app", Password: "password", Logger: zap.NewNop()})
+	w, _ := ownWorld(t, nil)
+	w.step(w.admin.AuthEnable(bg))
+	client, err := localetcd.DialAs("app", w.endpoints)
 	w.must(err)
 	defer client.Close()
 	open := func(prefix string) *cluster.Locks {
@@ -38,12 +22,13 @@ func TestRoleLimitedToThePrefix(t *testing.T) {
 		w.must(err)
 		return l
 	}
-	a, b, outside := open("/app"), open("/app"), open("/other")
+	a, b, outside := open(w.prefix), open(w.prefix), open("/other")
 	notified := make(chan error, 1)
 	w.must(a.Do(bg, "k", func(ctx context.Context, h *cluster.Hold) error {
 		go func() { notified <- b.Do(bg, "k", notify) }()
 		return errors.Join(a.Renew(), h.Wait(ctx))
 	}))
+	w.must(a.RDo(bg, "k", nothing))
 	w.expect(outside.Do(bg, "k", w.never), rpctypes.ErrPermissionDenied)
 	w.must(errors.Join(receive(w, notified), a.Close(), b.Close(), outside.Close()))
 }

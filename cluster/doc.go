@@ -1,9 +1,13 @@
 // Package cluster is a monitor for every string key, shared by all the
 // processes that use one etcd cluster and one prefix.
 //
-// [Locks.Do] runs a function, the section, while it holds a key. The owner of
-// the hold is the context that the section receives: calls made with that
-// context re-enter, and it is cancelled if the hold is lost.
+// [Locks.Do] runs a function, the section, while it holds a key, and [Locks.RDo]
+// while it shares the key with other readers. [Locks.Acquire] returns a hold that
+// lasts until it is released.
+//
+// The owner of a hold is the context that the section receives, and not a
+// goroutine. Calls made with that context re-enter, so goroutines that share it
+// don't exclude each other. It is cancelled if the hold is lost.
 //
 // A hold rests on a lease, and a lease can't stop a process that is paused or
 // ignores its context from going on after another has taken the key. Whatever a
@@ -12,11 +16,13 @@ package cluster
 
 // The parts, from the caller down to etcd:
 //
-//	section  one call of Do, and the context that f receives
+//	section  one call of Do or Acquire, and the context that owns its holds
 //	monitor  an owner's holds on one key, counted across nested sections
-//	line     the process's callers for one key, who take a Keyed lock in turn
-//	entry    the process's place in the key's queue in etcd; the oldest holds
+//	line     the process's callers for one key, in order of arrival
+//	share    the readers of a line that rely on one entry
+//	entry    a place of the process's in the key's queue in etcd
 //	waiter   a place in the key's wait set in etcd
+//	watches  the lease's one stream of deletions, and who listens to it
 //	lease    what entries and waiters are attached to; all are lost with it
 //
 // A request to etcd may be carried out though its reply is lost, twice, or long

@@ -11,14 +11,14 @@ import (
 // ctx.Err(), and neither ErrLost nor ErrBusy.
 var (
 	// ErrLost means that the lease ended while the call held its key, or stood
-	// in the key's queue in etcd. If the section had started, another may have
-	// overlapped it.
+	// in the key's queue in etcd, or that Wait couldn't take the key back. If
+	// the section had started, another may have overlapped it.
 	ErrLost = errors.New("cluster: lock lost")
 
 	// ErrBusy means that TryDo found the key held or waited for.
 	ErrBusy = errors.New("cluster: lock busy")
 
-	// ErrUnreachable means that etcd didn't answer. From Do, TryDo and DoAll it
+	// ErrUnreachable means that etcd didn't answer. From a call that takes keys, it
 	// means that the section didn't run. If the call's context ended meanwhile,
 	// the error matches ctx.Err() too.
 	ErrUnreachable = errors.New("cluster: etcd unreachable")
@@ -41,7 +41,16 @@ var (
 
 	errNotHeld = fmt.Errorf("cluster: %w: the Hold's section has ended or is in Wait; use a Hold only inside the function that received it",
 		synchronized.ErrNotOwner)
+
+	errOnlyReading = fmt.Errorf("cluster: %w: a reader can't wait or notify; take the key with Do", synchronized.ErrNotOwner)
+
+	errNotAcquired = fmt.Errorf("cluster: %w: Release on the Hold of a section, which ends when its function returns; take the key with Acquire",
+		synchronized.ErrNotOwner)
 )
+
+func errUpgrade(key string) error {
+	return fmt.Errorf("cluster: %w: the context holds %.64q for reading; take it for writing from the start", synchronized.ErrUpgrade, key)
+}
 
 // unanswered is the error of a call whose context ended while etcd was silent.
 func unanswered(ctxErr error) error {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"time"
 
 	"github.com/go-synchronized/synchronized/cluster"
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -34,6 +35,49 @@ func ExampleLocks() {
 	// Output:
 	// with the section's context: <nil>
 	// with another: cluster: lock busy
+}
+
+func ExampleLocks_DoSet() {
+	locks, err := cluster.New(admin, cluster.Options{Prefix: "/files/locks"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer locks.Close()
+
+	// Write a file, while nobody can remove its directory.
+	err = locks.DoSet(context.Background(), []string{"/docs/a"}, []string{"/docs"}, func(ctx context.Context, _ *cluster.Hold) error {
+		list := func(context.Context, *cluster.Hold) error { return nil }
+		fmt.Println("another reader:", locks.RDo(context.Background(), "/docs", list))
+		fmt.Println("another writer:", locks.TryDo(context.Background(), "/docs", list))
+		return nil
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// another reader: <nil>
+	// another writer: cluster: lock busy
+}
+
+func ExampleLocks_Acquire() {
+	locks, err := cluster.New(admin, cluster.Options{Prefix: "/reports/locks", Label: "web-2"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer locks.Close()
+
+	wait, cancel := context.WithTimeout(context.Background(), time.Minute)
+	h, err := locks.Acquire(wait, "monthly")
+	cancel() // the hold goes on
+	if err != nil {
+		log.Fatal(err)
+	}
+	holders, err := locks.Holders(h.Context(), "monthly")
+	if err := errors.Join(err, h.Release()); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("it was held by", holders[0].Label)
+	// Output: it was held by web-2
 }
 
 func ExampleHold_Wait() {

@@ -2,7 +2,10 @@ package cluster
 
 import "time"
 
-const TurnSections = turnSections
+const (
+	TurnSections = turnSections
+	MaxScopes    = maxScopes
+)
 
 // SetGrace lets a test on a slow machine tell a slow etcd from a silent one.
 func (l *Locks) SetGrace(d time.Duration) { l.grace = d }
@@ -17,17 +20,66 @@ func (l *Locks) Callers(key string) int {
 	return 0
 }
 
+// Placed returns how many of those are readers that have an entry, and so have
+// left the front of the line.
+func (l *Locks) Placed(key string) int {
+	l.lines.mu.Lock()
+	defer l.lines.mu.Unlock()
+	ln := l.lines.byKey[key]
+	if ln == nil || ln.share == nil || ln.front.holder != nil {
+		return 0
+	}
+	return ln.callers
+}
+
+// Listeners returns how many holds and calls listen for deletions.
+func (l *Locks) Listeners() (n int) {
+	l.eachScope(func(sc *scope) {
+		for _, listeners := range sc.listeners {
+			n += len(listeners)
+		}
+	})
+	return n
+}
+
+// Watching reports whether there are watches, and all are live.
+func (l *Locks) Watching() bool {
+	some, all := false, true
+	l.eachScope(func(sc *scope) { some, all = true, all && sc.live })
+	return some && all
+}
+
+func (l *Locks) eachScope(f func(*scope)) {
+	if s := l.lease(); s != nil {
+		s.watches.mu.Lock()
+		defer s.watches.mu.Unlock()
+		for _, sc := range s.watches.scopes {
+			f(sc)
+		}
+	}
+}
+
+// Refusal returns etcd's refusal of the last renewal, if any.
+func (l *Locks) Refusal() error {
+	s := l.lease()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.refusal
+}
+
 // Residue counts what l keeps for keys, which is nothing at rest.
 func (l *Locks) Residue() int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.lines.mu.Lock()
 	defer l.lines.mu.Unlock()
-	n := len(l.lines.byKey) + l.lines.front.Len()
+	n := len(l.lines.byKey) + l.lines.admitted.Len()
 	if s := l.current; s != nil && s.err() == nil {
 		s.names.mu.Lock()
 		defer s.names.mu.Unlock()
-		n += len(s.names.claimed)
+		s.watches.mu.Lock()
+		defer s.watches.mu.Unlock()
+		n += len(s.names.claimed) + len(s.watches.scopes)
 	}
 	return n
 }

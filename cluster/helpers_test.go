@@ -3,6 +3,7 @@ package cluster_test
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"log"
 	"slices"
@@ -31,6 +32,10 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	// Many tests only wait for etcd's clock. The command line still overrides this.
+	if err := flag.Set("test.parallel", "8"); err != nil {
+		log.Fatal(err)
+	}
 	etcd, err := localetcd.Start(localetcd.Options{Members: 1, NoFsync: true})
 	if err != nil {
 		log.Fatal(err)
@@ -54,16 +59,27 @@ var bg = context.Background()
 
 type body = func(context.Context, *cluster.Hold) error
 
+// A way is Do, TryDo or RDo.
+type way = func(context.Context, string, body) error
+
 func nothing(context.Context, *cluster.Hold) error { return nil }
 
 type world struct {
 	*testing.T
-	prefix string
+	prefix    string
+	endpoints []string
+	admin     *clientv3.Client
+	user      string // of its processes, if any
 }
 
 func newWorld(t *testing.T) world {
 	t.Parallel()
-	return world{t, fmt.Sprint("/test", prefixes.Add(1))}
+	return aloneWorld(t)
+}
+
+// aloneWorld is for a test that no other runs beside.
+func aloneWorld(t *testing.T) world {
+	return world{T: t, prefix: fmt.Sprint("/test", prefixes.Add(1)), endpoints: endpoints, admin: admin}
 }
 
 // A process is a Locks with a client of its own, whose traffic a test controls.
@@ -71,6 +87,7 @@ type process struct {
 	*cluster.Locks
 	client *clientv3.Client
 	cable  cable.Cable
+	traffic
 
 	mu     sync.Mutex
 	tamper func(t *pb.TxnRequest, send func() error) (done bool, err error)
@@ -79,7 +96,8 @@ type process struct {
 func (w world) process(ttl time.Duration) *process {
 	p := new(process)
 	var err error
-	p.client, err = localetcd.Dial(endpoints, p.cable.Dialer(), grpc.WithChainUnaryInterceptor(p.intercept))
+	p.client, err = localetcd.DialAs(w.user, w.endpoints, p.cable.Dialer(),
+		grpc.WithChainUnaryInterceptor(p.intercept, p.count), grpc.WithChainStreamInterceptor(p.open))
 	w.must(err)
 	p.Locks, err = cluster.New(p.client, cluster.Options{Prefix: w.prefix, TTL: ttl})
 	w.must(err)
@@ -144,7 +162,7 @@ func isNotify(t *pb.TxnRequest) bool { return t.Success[0].GetRequestTxn() != ni
 
 // replay delivers a transaction late.
 func (w world) replay(t *pb.TxnRequest) {
-	_, err := pb.NewKVClient(admin.ActiveConnection()).Txn(bg, t)
+	_, err := pb.NewKVClient(w.admin.ActiveConnection()).Txn(bg, t)
 	w.must(err)
 }
 
@@ -192,7 +210,7 @@ func receive[T any](w world, c <-chan T) T {
 
 // stored returns the keys under the test's prefix and then under, oldest first.
 func (w world) stored(under string) []*mvccpb.KeyValue {
-	resp, err := admin.Get(bg, w.prefix+"/"+under, clientv3.WithPrefix(), clientv3.WithSort(clientv3.SortByCreateRevision, clientv3.SortAscend))
+	resp, err := w.admin.Get(bg, w.prefix+"/"+under, clientv3.WithPrefix(), clientv3.WithSort(clientv3.SortByCreateRevision, clientv3.SortAscend))
 	w.must(err)
 	return resp.Kvs
 }
@@ -214,8 +232,24 @@ func (w world) expectStored(under string, n int) {
 	}
 }
 
+// revision returns etcd's present revision.
+func (w world) revision() int64 {
+	resp, err := w.admin.Get(bg, w.prefix)
+	w.must(err)
+	return resp.Header.Revision
+}
+
+func (w world) rising(revisions ...int64) {
+	w.Helper()
+	for i := 1; i < len(revisions); i++ {
+		if revisions[i] <= revisions[i-1] {
+			w.Errorf("these should rise: %v", revisions)
+		}
+	}
+}
+
 func (w world) revoke(kv *mvccpb.KeyValue) {
-	_, err := admin.Revoke(bg, clientv3.LeaseID(kv.Lease))
+	_, err := w.admin.Revoke(bg, clientv3.LeaseID(kv.Lease))
 	w.must(err)
 }
 
@@ -235,18 +269,28 @@ type holder struct {
 
 func (w world) hold(p *process, key string) holder {
 	w.Helper()
-	inside, leave := make(chan holder, 1), make(chan struct{})
-	done := p.start(bg, key, func(ctx context.Context, h *cluster.Hold) error {
-		inside <- holder{ctx: ctx, hold: h}
-		<-leave
-		return nil
-	})
-	h := receive(w, inside)
-	h.finish = func() error {
-		close(leave)
-		return receive(w, done)
+	return w.enter(p.Do, key)()
+}
+
+// enter starts a holder, and returns a function that waits until it is inside.
+func (w world) enter(do way, key string) func() holder {
+	inside, leave, done := make(chan holder, 1), make(chan struct{}), make(chan error, 1)
+	go func() {
+		done <- do(bg, key, func(ctx context.Context, h *cluster.Hold) error {
+			inside <- holder{ctx: ctx, hold: h}
+			<-leave
+			return nil
+		})
+	}()
+	return func() holder {
+		w.Helper()
+		h := receive(w, inside)
+		h.finish = func() error {
+			close(leave)
+			return receive(w, done)
+		}
+		return h
 	}
-	return h
 }
 
 // never is a section that must not run.

@@ -4,12 +4,21 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 )
 
-// A Hold is a section's hold on its key, or on the keys of a [Locks.DoAll].
-// After the section has ended, or while it is in Wait, the methods that return
-// an error return one that matches [synchronized.ErrNotOwner].
-type Hold struct{ section *section }
+// A Hold is a section's hold on its keys, or the hold that [Locks.Acquire] returns.
+// After it has ended, or while it is in Wait, the methods that wait and notify
+// return an error that matches [synchronized.ErrNotOwner].
+type Hold struct {
+	section *section
+	release func() error // nil unless it is from Acquire
+}
+
+// Context returns the context that owns the hold, and ends with it. For a section,
+// that is the one that its function receives. For [Locks.Acquire], it has the
+// values of the call's context, but not its deadline.
+func (h *Hold) Context() context.Context { return h.section }
 
 // Token returns the fencing token. Pass it with every write, to a store that
 // refuses a token lower than the highest it has seen for the key.
@@ -17,6 +26,10 @@ type Hold struct{ section *section }
 // A key's token never falls. It rises whenever the key moves to another process
 // or lease, and may stay the same from one section to the next within a process.
 // It changes during Wait, so read it afresh for each write.
+//
+// A reader's token is higher than that of every writer before it, and lower than
+// that of every writer after it. So a reader is stale if the store has seen a
+// writer with a higher token. Readers' tokens are in no order among themselves.
 func (h *Hold) Token() int64 { return h.section.currentToken() }
 
 // Wait gives up every hold that the section's owner has on the key, sleeps until
@@ -27,6 +40,10 @@ func (h *Hold) Token() int64 { return h.section.currentToken() }
 // context's error and has used up no notification. It still takes the key back
 // first, so it can outlast ctx by as long as others keep the key. Only when it
 // returns [ErrLost] is the key not held.
+//
+// If etcd refuses to start the wait, as under a NOSPACE alarm, Wait returns the
+// refusal with the key held. If an alarm keeps it from taking the key back, it goes
+// on trying until ctx ends, and then loses this key and no other.
 //
 // The sections around this one lose the key with it, even if they run on other
 // goroutines. If another goroutine is in any other section that has re-entered
@@ -40,8 +57,11 @@ func (h *Hold) Wait(ctx context.Context) error {
 	if len(s.monitors) != 1 {
 		return fmt.Errorf("cluster: Wait on a Hold of %d keys; re-enter one of them with Do, and wait on that section's Hold", len(s.monitors))
 	}
+	if s.monitors[0].reading {
+		return errOnlyReading
+	}
 	if err := s.Context.Err(); err != nil {
-		return cmp.Or(s.lease.err(), err)
+		return cmp.Or(s.lost(), err)
 	}
 	either, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -54,7 +74,7 @@ func (h *Hold) Wait(ctx context.Context) error {
 
 // Notify wakes the caller that has been in [Hold.Wait] on the key longest, in
 // any process, if there is one. It resumes after the key has been released. With
-// several keys, Notify does so for each.
+// several keys, Notify does so for each that is held for writing.
 //
 // If ctx is done already, Notify does nothing and returns ctx.Err(); to announce
 // a change regardless, pass [context.WithoutCancel] of it. After [ErrUnreachable]
@@ -69,7 +89,11 @@ func (h *Hold) notify(ctx context.Context, all bool) error {
 		return err
 	}
 	defer h.section.release()
-	for _, m := range h.section.monitors {
+	written := slices.DeleteFunc(slices.Clone(h.section.monitors), func(m *monitor) bool { return m.reading })
+	if len(written) == 0 && len(h.section.monitors) > 0 {
+		return errOnlyReading
+	}
+	for _, m := range written {
 		if err := m.notify(ctx, all); err != nil {
 			return err
 		}
@@ -88,7 +112,7 @@ func (h *Hold) pin(ctx context.Context) error {
 		return errNotHeld
 	}
 	ctxErr := ctx.Err() // first, in case it is the lease's end that ends it
-	err := cmp.Or(s.lease.err(), ctxErr)
+	err := cmp.Or(s.lost(), ctxErr)
 	if err != nil {
 		s.release()
 	}

@@ -11,7 +11,7 @@ import (
 
 const (
 	defaultPrefix = "synchronized"
-	maxKeyLen     = 1024 // bytes, of a key and of a prefix
+	maxKeyLen     = 1024 // bytes, of a key, a prefix and a label
 )
 
 // A layout names the keys in etcd under one prefix. They are a stored format:
@@ -19,6 +19,7 @@ const (
 //
 //	PREFIX/layout                      absent while version 1 is in force
 //	PREFIX/v1/queue/KEY/LEASE-SERIAL   an entry
+//	PREFIX/v1/read/KEY/LEASE-SERIAL    a mark: the entry of that name is a reader's
 //	PREFIX/v1/wait/KEY/LEASE-SERIAL    a waiter
 type layout struct{ prefix string }
 
@@ -38,9 +39,15 @@ func newLayout(prefix string) (layout, error) {
 // gate is the key by which a later layout shuts this one out.
 func (y layout) gate() string { return y.prefix + "/layout" }
 
-func (y layout) queue(key string) string { return y.prefix + "/v1/queue/" + escape(key) + "/" }
+func (y layout) all() string    { return y.prefix + "/v1/" }
+func (y layout) queues() string { return y.all() + "queue/" }
+func (y layout) marks() string  { return y.all() + "read/" }
 
-func (y layout) waitSet(key string) string { return y.prefix + "/v1/wait/" + escape(key) + "/" }
+func (y layout) queue(key string) string   { return y.queues() + escape(key) + "/" }
+func (y layout) waitSet(key string) string { return y.all() + "wait/" + escape(key) + "/" }
+
+func (y layout) markOf(entry string) string { return y.marks() + entry[len(y.queues()):] }
+func (y layout) entryOf(mark string) string { return y.queues() + mark[len(y.marks()):] }
 
 func memberName(dir string, id clientv3.LeaseID, serial uint64) string {
 	return fmt.Sprintf("%s%016x-%016x", dir, uint64(id), serial)

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
@@ -16,6 +17,10 @@ type lease struct {
 	id     clientv3.LeaseID
 	names  names
 
+	renewals renewals
+	watches  watches
+	suspects suspects
+
 	ctx     context.Context // its cause is why the lease ended
 	end     context.CancelCauseFunc
 	asked   time.Time     // when it was first asked for
@@ -26,6 +31,7 @@ type lease struct {
 	mu       sync.Mutex
 	deadline time.Time   // zero until granted
 	expiry   *time.Timer // fires at deadline
+	refusal  error       // of the last renewal, if any
 	users    int
 	vacated  chan struct{} // closed when the last user leaves an ended lease
 }
@@ -39,6 +45,7 @@ func newLease(c config) *lease {
 		users:   1,
 		names:   names{claimed: make(map[string]bool)},
 	}
+	s.watches.lease, s.watches.scopes = s, make(map[string]*scope)
 	// A member that is cut off from the rest then fails requests at once.
 	s.ctx, s.end = context.WithCancelCause(clientv3.WithRequireLeader(context.Background()))
 	return s
@@ -58,9 +65,21 @@ func (s *lease) err() error {
 
 func (s *lease) errLocked() error {
 	if !s.deadline.IsZero() && time.Until(s.deadline) <= 0 {
+		if s.refusal != nil {
+			s.end(fmt.Errorf("%w: renewing the lease: %w", ErrLost, s.refusal))
+		}
 		s.end(errUnconfirmed)
 	}
 	return context.Cause(s.ctx)
+}
+
+// noteRefusal keeps a renewal's error, to explain the lease's end if that follows.
+func (s *lease) noteRefusal(err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.refusal = nil; isRefusal(err) {
+		s.refusal = err
+	}
 }
 
 // lose ends the lease, and returns why it has ended: cause, or an earlier one.

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"container/list"
 	"context"
 	"sync"
 	"time"
@@ -20,107 +21,262 @@ const (
 // hear back, so only a run of very short sections goes without asking.
 const staleAfter = 200 * time.Microsecond
 
-// lines holds the process's callers, by key. The one at the front of a line
-// holds the key in front, and is the only one to deal with etcd.
+// lines holds the process's callers, by key. A caller takes three steps:
+//
+//	advance  to the front of the line, in order of arrival
+//	win      the key in etcd
+//	admit    itself, once no section of this process is in the way
+//
+// A writer stays at the front until it leaves. A reader steps aside as soon as it
+// has an entry, so that the next caller can queue in etcd too. The last step has
+// to wait only after a loss, when etcd no longer keeps our sections apart.
 type lines struct {
-	front synchronized.Keyed[string]
+	// admitted is held for a writer's section. Being a lock of the library's, it
+	// also shows the section to the library's diagnostics.
+	admitted synchronized.Keyed[string]
 
-	mu    sync.Mutex
+	mu    sync.Mutex // guards every line, turnstile and count of sharers
 	byKey map[string]*line
 }
 
 type line struct {
-	callers int    // the one at the front included
-	passed  *entry // left for the next one to reach the front
+	callers int
+	front   turnstile
+	share   *share // the newest, which the next reader may be able to join
+
+	writing bool // a writer has been admitted
+	readers int  // how many have been
+
+	queued  list.List // of the places that wait in etcd, oldest first
+	standIn *standIn
+}
+
+// A claim is what a call wants of one key.
+type claim struct {
+	key     string
+	reading bool
 }
 
 // A place is one caller's standing in a line.
 type place struct {
-	lines  *lines
-	key    string
-	line   *line
-	unlock func() // set at the front
-	entry  *entry // what the caller answers for, if anything
+	claim
+	lines *lines
+	line  *line
+	bell  *bell
+
+	entry   *entry // what the caller answers for, if anything
+	share   *share // a reader's, whose entry that is
+	dismiss func() // undoes admit
+	blocker string // who is ahead in etcd, while the place is in line.queued
 }
 
-func (ls *lines) join(key string) *place {
+func (ls *lines) join(c claim) *place {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
-	ln := ls.byKey[key]
+	ln := ls.byKey[c.key]
 	if ln == nil {
 		if ls.byKey == nil {
 			ls.byKey = make(map[string]*line)
 		}
 		ln = new(line)
-		ls.byKey[key] = ln
+		ls.byKey[c.key] = ln
 	}
 	ln.callers++
-	return &place{lines: ls, key: key, line: ln}
+	return &place{claim: c, lines: ls, line: ln, bell: newBell()}
 }
 
-// advance takes p to the front, where it takes over any entry left for it.
-func (p *place) advance(ctx context.Context, mode mode) error {
-	var unlock func()
-	var err error
-	if mode == blocking {
-		unlock, err = p.lines.front.Acquire(ctx, p.key)
-	} else if release, ok := p.lines.front.TryAcquire(p.key); ok {
-		unlock = release
-	} else {
-		err = ErrBusy
+func (p *place) locked(f func()) {
+	p.lines.mu.Lock()
+	defer p.lines.mu.Unlock()
+	f()
+}
+
+// update is locked, for a change to who is in the way.
+func (p *place) update(f func()) {
+	p.locked(func() {
+		f()
+		p.line.dropStandIn()
+	})
+}
+
+// until waits for ready, which it calls under the lines' lock. Whoever makes it
+// true must ring p's bell.
+func (p *place) until(ctx context.Context, ready func() bool) error {
+	for {
+		var done bool
+		if p.locked(func() { done = ready() }); done {
+			return nil
+		}
+		if err := p.sleep(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// take takes all three steps. Requests are made with lagging, which outlasts ctx
+// so that we learn what came of them.
+func (p *place) take(ctx, lagging context.Context, s *lease, mode mode) error {
+	arrived := time.Now()
+	err := p.advance(ctx, mode)
+	switch {
+	case err != nil:
+	case p.reading:
+		err = p.winShared(ctx, lagging, s, arrived)
+	default:
+		err = p.win(ctx, lagging, s, mode)
 	}
 	if err != nil {
 		return err
 	}
-	p.lines.mu.Lock()
-	defer p.lines.mu.Unlock()
-	p.unlock, p.entry, p.line.passed = unlock, p.line.passed, nil
-	return nil
+	return p.admit(ctx, mode)
 }
 
-// win gets the key in etcd for p, which is at the front. Requests are made with
-// lagging, which outlasts ctx so that we learn what came of them.
+// advance takes p to the front, where a writer may find an entry passed to it.
+func (p *place) advance(ctx context.Context, mode mode) error {
+	if mode == blocking {
+		return p.pass(ctx, &p.line.front)
+	}
+	err := ErrBusy
+	p.locked(func() {
+		if p.line.front.holder == nil && p.line.readers == 0 {
+			p.line.front.holder, err = p, nil
+		}
+	})
+	return err
+}
+
+// win gets the key in etcd for p, a writer at the front.
 func (p *place) win(ctx, lagging context.Context, s *lease, mode mode) (err error) {
 	if p.entry != nil && p.entry.lease != s {
 		// One of the two leases has ended. If it is ours, lagging has too.
-		p.entry.remove(lagging)
-		p.entry = nil
+		p.dropEntry(lagging)
 	}
 	if err := s.err(); err != nil {
 		return err
 	}
 	if p.entry == nil {
-		if p.entry, err = s.enqueue(lagging, p.key, mode); err != nil {
+		if p.entry, err = s.enqueue(lagging, p.claim, mode); err != nil {
 			return err
 		}
 	}
 	switch {
 	case p.entry.holds():
 	case mode == blocking:
-		err = p.entry.await(ctx, lagging)
+		err = p.await(ctx, lagging)
 	default:
-		if _, err = p.entry.look(lagging); err == nil && !p.entry.holds() {
-			err = ErrBusy
-		}
+		err = ErrBusy // it adopted a stray entry, which isn't the oldest
+	}
+	if err == nil {
+		p.entry.sections++
 	}
 	return err
 }
 
-// leave takes p out of the line. Its entry goes to the next caller if it may,
-// even one that is still queued: otherwise callers with short deadlines might
+// await waits until p's entry holds the key, or ctx ends. Its reads are made with
+// lagging, so that however briefly each caller waits, one of them learns that the
+// entry holds the key, and the process's turn begins and so ends.
+func (p *place) await(ctx, lagging context.Context) error {
+	e := p.entry
+	var listed *list.Element
+	p.update(func() { listed = p.line.queued.PushBack(p) })
+	defer p.update(func() { p.line.queued.Remove(listed) })
+	return e.lease.watches.await(e.dir, p.bell, func() error { return p.sleep(ctx) }, func() ([]string, error) {
+		q, err := e.lease.readQueue(lagging, e.key, e.reading)
+		if err != nil {
+			return nil, err
+		}
+		ahead, err := e.locate(q)
+		if ahead == nil {
+			return nil, err
+		}
+		if blocker := q.describe(ahead); blocker != p.blocker {
+			p.update(func() { p.blocker = blocker })
+		}
+		return []string{string(ahead.Key), e.name}, nil
+	})
+}
+
+// admit waits until p's section would overlap none of this process's that it must not.
+func (p *place) admit(ctx context.Context, mode mode) (err error) {
+	var release func()
+	if mode == blocking {
+		release, err = p.lines.admitted.Acquire(ctx, p.key)
+	} else if r, ok := p.lines.admitted.TryAcquire(p.key); ok {
+		release = r
+	} else {
+		err = ErrBusy
+	}
+	if err != nil {
+		return err
+	}
+	ln := p.line
+	if p.reading {
+		p.update(func() { ln.readers++ })
+		release()
+		p.dismiss = func() {
+			p.update(func() {
+				if ln.readers--; ln.readers == 0 && ln.front.holder != nil {
+					ln.front.holder.bell.ring()
+				}
+			})
+		}
+		return nil
+	}
+	if err := p.until(ctx, func() bool { return ln.readers == 0 }); err != nil {
+		release()
+		return err
+	}
+	p.update(func() { ln.writing = true })
+	p.dismiss = func() {
+		p.update(func() { ln.writing = false })
+		release()
+	}
+	return nil
+}
+
+// leave takes p out of the line. A writer's entry goes to the next caller if it
+// may, even one that is still queued: otherwise callers with short deadlines might
 // never get the key.
 func (p *place) leave(ctx context.Context) {
-	if p.unlock != nil {
-		defer p.unlock()
+	if p.dismiss != nil {
+		p.dismiss()
 	}
-	e := p.entry
-	if e != nil && !(p.followed() && mayPass(ctx, e)) {
-		e.remove(ctx)
-		e = nil
+	switch {
+	case p.share != nil:
+		p.leaveShare(ctx, p.share, p.dismiss != nil)
+	case p.entry != nil && !p.handOver(ctx):
+		p.dropEntry(ctx)
 	}
-	if unwanted := p.exit(e); unwanted != nil {
-		unwanted.remove(ctx)
+	p.locked(func() {
+		p.line.front.leave(p)
+		if p.line.callers--; p.line.callers == 0 {
+			p.line.dropStandIn()
+			delete(p.lines.byKey, p.key)
+		}
+	})
+}
+
+func (p *place) dropEntry(ctx context.Context) {
+	if p.entry != nil {
+		p.entry.remove(ctx)
+		p.entry = nil
 	}
+}
+
+// handOver gives the front and p's entry to the next caller, if that is a writer.
+func (p *place) handOver(ctx context.Context) (done bool) {
+	front := &p.line.front
+	writerIsNext := func() bool { return front.next() != nil && !front.next().reading }
+	if p.locked(func() { done = writerIsNext() }); !done || !mayPass(ctx, p.entry) {
+		return false
+	}
+	p.locked(func() {
+		if done = writerIsNext(); done {
+			front.next().entry, p.entry = p.entry, nil
+			front.leave(p)
+		}
+	})
+	return done
 }
 
 func mayPass(ctx context.Context, e *entry) bool {
@@ -131,27 +287,11 @@ func mayPass(ctx context.Context, e *entry) bool {
 		return true
 	case e.sections >= turnSections || time.Since(e.since) >= turnTime:
 		return false
+	case time.Since(e.confirmed) < staleAfter:
+		return true
+	case e.confirm(ctx) != nil:
+		return false
 	}
-	return time.Since(e.confirmed) < staleAfter || e.confirm(ctx) == nil
-}
-
-func (p *place) followed() bool {
-	p.lines.mu.Lock()
-	defer p.lines.mu.Unlock()
-	return p.line.callers > 1
-}
-
-// exit leaves pass, if any, for the next caller. If there is none, it returns
-// the entry that was left, by p or before.
-func (p *place) exit(pass *entry) (unwanted *entry) {
-	p.lines.mu.Lock()
-	defer p.lines.mu.Unlock()
-	if pass != nil {
-		p.line.passed = pass
-	}
-	if p.line.callers--; p.line.callers > 0 {
-		return nil
-	}
-	delete(p.lines.byKey, p.key)
-	return p.line.passed
+	e.confirmed = time.Now()
+	return true
 }

@@ -8,8 +8,10 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/petermattis/goid"
 	clientv3 "go.etcd.io/etcd/client/v3"
 )
 
@@ -24,6 +26,10 @@ type Options struct {
 	// stay locked. It runs from 1 s to 24 h, and is rounded up to whole seconds
 	// and to the server's minimum. The default is 10 s.
 	TTL time.Duration
+
+	// Label names this process to the others, in [Locks.Holders] and in reports.
+	// It is at most 1,024 bytes. The default is like "pid 4711 on web-2".
+	Label string
 }
 
 const (
@@ -40,7 +46,7 @@ type Locks struct {
 	lines lines
 
 	mu      sync.Mutex
-	closed  bool
+	closed  atomic.Bool // set under mu
 	current *lease
 	leases  sync.WaitGroup // their goroutines
 }
@@ -70,12 +76,15 @@ func New(client *clientv3.Client, opts Options) (*Locks, error) {
 	if ttl < minTTL || ttl > maxTTL {
 		return nil, fmt.Errorf("cluster: TTL is %v; it must be from %v to %v", ttl, minTTL, maxTTL)
 	}
+	if len(opts.Label) > maxKeyLen {
+		return nil, fmt.Errorf("cluster: Label is %d bytes long; the limit is %d", len(opts.Label), maxKeyLen)
+	}
 	host, _ := os.Hostname()
 	return &Locks{config: config{
 		client: client,
 		layout: layout,
 		ttl:    (ttl + time.Second - 1).Truncate(time.Second),
-		label:  fmt.Sprintf("pid %d on %s", os.Getpid(), host),
+		label:  cmp.Or(opts.Label, fmt.Sprintf("pid %d on %s", os.Getpid(), host)),
 		grace:  500 * time.Millisecond,
 	}}, nil
 }
@@ -84,8 +93,9 @@ func New(client *clientv3.Client, opts Options) (*Locks, error) {
 // string of 1 to 1,024 bytes, and is compared exactly.
 //
 // The context that f receives owns the hold. A call on l with that context, or
-// one derived from it, re-enters key at once, from any goroutine. A call with
-// any other context waits, even inside f. The context is cancelled when f
+// one derived from it, re-enters key at once, from any goroutine: goroutines that
+// share it don't exclude each other. A call with any other context waits, even
+// inside f. The context is cancelled when f
 // returns, when ctx ends, and when the hold is lost; in the last case its
 // [context.Cause] matches [ErrLost].
 //
@@ -97,13 +107,13 @@ func New(client *clientv3.Client, opts Options) (*Locks, error) {
 // Among the callers of one Locks, the end of a section happens before the start
 // of the key's next one, even if the hold was lost.
 func (l *Locks) Do(ctx context.Context, key string, f func(ctx context.Context, h *Hold) error) error {
-	return l.do(ctx, []string{key}, blocking, f)
+	return l.do(ctx, []claim{{key: key}}, blocking, f)
 }
 
 // TryDo is [Locks.Do], but returns [ErrBusy] rather than wait for another
 // caller. It does wait for etcd's answer.
 func (l *Locks) TryDo(ctx context.Context, key string, f func(ctx context.Context, h *Hold) error) error {
-	return l.do(ctx, []string{key}, trying, f)
+	return l.do(ctx, []claim{{key: key}}, trying, f)
 }
 
 // DoAll is [Locks.Do] for a set of keys. Every process takes them in the same
@@ -114,7 +124,30 @@ func (l *Locks) TryDo(ctx context.Context, key string, f func(ctx context.Contex
 // The Hold's token is good for each of the keys. To wait on one of them,
 // re-enter it with Do and use that section's Hold.
 func (l *Locks) DoAll(ctx context.Context, keys []string, f func(ctx context.Context, h *Hold) error) error {
-	return l.do(ctx, slices.Compact(slices.Sorted(slices.Values(keys))), blocking, f)
+	return l.DoSet(ctx, keys, nil, f)
+}
+
+// RDo is [Locks.Do] with a shared hold: readers run side by side, in any process,
+// and exclude writers. A reader waits for the writers that queued before it, so
+// neither side starves.
+//
+// A context that holds key, either way, re-enters it at once, even with a writer
+// queued. If it holds key only for reading, a call that asks to write it returns
+// [synchronized.ErrUpgrade] at once. A reader can't wait or notify. See
+// [Hold.Token] for what its token means.
+func (l *Locks) RDo(ctx context.Context, key string, f func(ctx context.Context, h *Hold) error) error {
+	return l.do(ctx, []claim{{key: key, reading: true}}, blocking, f)
+}
+
+// DoSet is [Locks.DoAll] with some keys held for writing, and some for reading as
+// by [Locks.RDo]. It takes them all in one order. A key in both lists is written.
+func (l *Locks) DoSet(ctx context.Context, write, read []string, f func(ctx context.Context, h *Hold) error) error {
+	claims := make([]claim, 0, len(write)+len(read))
+	for i, key := range slices.Concat(write, read) {
+		claims = append(claims, claim{key: key, reading: i >= len(write)})
+	}
+	slices.SortStableFunc(claims, func(a, b claim) int { return cmp.Compare(a.key, b.key) })
+	return l.do(ctx, slices.CompactFunc(claims, func(a, b claim) bool { return a.key == b.key }), blocking, f)
 }
 
 // A mode says what a call does about a key that is taken.
@@ -128,35 +161,43 @@ const (
 // maxLeases is how many leases a call goes through before it reports the loss.
 const maxLeases = 3
 
-func (l *Locks) do(ctx context.Context, keys []string, mode mode, f func(context.Context, *Hold) error) error {
-	switch {
-	case ctx == nil:
-		return errNilContext
-	case f == nil:
+func (l *Locks) do(ctx context.Context, claims []claim, mode mode, f func(context.Context, *Hold) error) error {
+	if f == nil {
 		return errors.New("cluster: nil function")
 	}
-	for _, key := range keys {
-		if err := checkKey(key); err != nil {
-			return err
+	s, err := l.start(ctx, claims, mode, goid.Get())
+	if err != nil {
+		return err
+	}
+	return s.run(f)
+}
+
+// start checks a call's arguments, and returns a section that has its claims.
+func (l *Locks) start(ctx context.Context, claims []claim, mode mode, goroutine int64) (*section, error) {
+	if ctx == nil {
+		return nil, errNilContext
+	}
+	for _, c := range claims {
+		if err := checkKey(c.key); err != nil {
+			return nil, err
 		}
 	}
 	for n := 1; ; n++ {
-		s, err := l.begin(ctx, keys, mode)
-		if err == nil {
-			return s.run(f)
-		}
+		s, err := l.begin(ctx, claims, mode, goroutine)
 		if _, early := errors.AsType[earlyLoss](err); !early || n == maxLeases {
-			return err
+			return s, err
 		}
 	}
 }
+
+func (l *Locks) isClosed() bool { return l.closed.Load() || l.client.Ctx().Err() != nil }
 
 // join returns the lease, which it starts if there is none. It may not have been
 // granted yet. The caller must leave it.
 func (l *Locks) join() (*lease, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.closed || l.client.Ctx().Err() != nil {
+	if l.isClosed() {
 		return nil, errClosed
 	}
 	if l.current == nil || !l.current.join() {
@@ -175,7 +216,8 @@ func (l *Locks) join() (*lease, error) {
 func (l *Locks) Close() error {
 	l.mu.Lock()
 	last := l.current
-	l.closed, l.current = true, nil
+	l.current = nil
+	l.closed.Store(true)
 	l.mu.Unlock()
 	if last == nil {
 		l.leases.Wait()

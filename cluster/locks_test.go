@@ -351,3 +351,12 @@ func TestKeptInnerContextDoesNotReenterTheOuterHold(t *testing.T) {
 	}
 	w.must(outer.finish())
 }
+
+func TestGoroutinesThatShareTheContextShareTheHold(t *testing.T) {
+	w := newWorld(t)
+	p := w.process(calm)
+	outer := w.hold(p, "k")
+	shared := func(_ context.Context, key string, f body) error { return p.Do(outer.ctx, key, f) }
+	first, second := w.enter(shared, "k")(), w.enter(shared, "k")()
+	w.must(errors.Join(first.finish(), second.finish(), outer.finish()))
+}

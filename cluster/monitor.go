@@ -1,13 +1,12 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
-	"github.com/petermattis/goid"
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 )
 
@@ -15,7 +14,7 @@ import (
 type monitor struct {
 	lease *lease
 	lines *lines
-	key   string
+	claim
 
 	// busy orders the notifications, and the starts of waits, of goroutines
 	// that share the owner.
@@ -27,21 +26,18 @@ type monitor struct {
 	token    int64
 	yielded  bool   // a wait has given up the key, and not got it back
 	place    *place // nil during a wait
+	forfeit  error  // why a wait never got the key back, if the lease stood
 }
 
-// enter waits for key, and returns a monitor with one hold, which is by's.
-func enter(by *section, key string, mode mode) (*monitor, error) {
+// enter waits for c's key, and returns a monitor with one hold, which is by's.
+func enter(by *section, c claim, mode mode) (*monitor, error) {
 	ctx, s, ls := context.Context(by), by.lease, &by.locks.lines
 	lagging, cancel := s.following(ctx, s.grace)
 	defer cancel()
-	p := ls.join(key)
-	err := p.advance(ctx, mode)
+	p := ls.join(c)
+	err := p.take(ctx, lagging, s, mode)
 	if err == nil {
-		err = p.win(ctx, lagging, s, mode)
-	}
-	if err == nil {
-		p.entry.sections++
-		return &monitor{lease: s, lines: ls, key: key, holds: 1, sections: []*section{by}, token: p.entry.token, place: p}, nil
+		return &monitor{lease: s, lines: ls, claim: c, holds: 1, sections: []*section{by}, token: p.entry.token, place: p}, nil
 	}
 
 	queued := p.entry != nil && p.entry.created != 0
@@ -60,7 +56,7 @@ func enter(by *section, key string, mode mode) (*monitor, error) {
 func (m *monitor) retain(by *section) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.place == nil {
+	if m.place == nil || m.forfeit != nil {
 		return false
 	}
 	m.holds++
@@ -92,10 +88,16 @@ func (m *monitor) release(ctx context.Context) {
 	if !last {
 		return
 	}
-	if e := p.entry; e != nil && e.holds() {
+	if e := p.entry; e != nil && !m.reading && e.holds() {
 		e.token = max(e.token, token)
 	}
 	p.leave(ctx)
+}
+
+func (m *monitor) forfeited() error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.forfeit
 }
 
 // raise makes the token at least floor, and returns it. Any revision at which we
@@ -120,7 +122,7 @@ func (m *monitor) notify(ctx context.Context, all bool) error {
 	if p == nil {
 		return errNotHeld
 	}
-	if err := m.lease.err(); err != nil {
+	if err := cmp.Or(m.lease.err(), m.forfeited()); err != nil {
 		return err
 	}
 	lagging, cancel := m.lease.following(ctx, m.lease.grace)
@@ -133,80 +135,4 @@ func (m *monitor) notify(ctx context.Context, all bool) error {
 		return m.lease.explain(ctx, lagging, err)
 	}
 	return nil
-}
-
-// yield takes m's place for a wait on by's Hold. It refuses if that would leave
-// a section running without the key, unless the wait is inside that section.
-func (m *monitor) yield(by *section) (*place, error) {
-	m.busy.Lock()
-	defer m.busy.Unlock()
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	p := m.place
-	if p == nil {
-		return nil, errNotHeld
-	}
-	waiting := []*section{by}
-	for _, s := range m.sections {
-		if s.goroutine == goid.Get() {
-			waiting = append(waiting, s)
-		}
-	}
-	for _, s := range m.sections {
-		if !slices.ContainsFunc(waiting, s.encloses) {
-			return nil, errShared
-		}
-	}
-	m.place, m.yielded = nil, true
-	return p, nil
-}
-
-// wait gives up the key until a notification or the end of ctx, and takes it
-// back. An error other than yield's means that the lease has ended. The caller
-// has pinned m.
-func (m *monitor) wait(ctx context.Context, by *section) (notified bool, err error) {
-	p, err := m.yield(by)
-	if err != nil {
-		return false, err
-	}
-
-	s := m.lease
-	var w waiter
-	if err = s.err(); err == nil {
-		w, err = p.entry.becomeWaiter(s.layout.waitSet(m.key))
-	}
-	if err == nil {
-		p.entry = nil
-		p.leave(s.ctx)
-		notified, err = w.await(ctx)
-		m.loseIf(err)
-		// Even with the key lost, the rest of the section must exclude the
-		// process's other sections.
-		p = m.lines.join(m.key)
-		if localErr := p.advance(context.Background(), blocking); localErr != nil {
-			panic(localErr) // a hold that no goroutine owns is never a deadlock's victim
-		}
-		if err = p.win(s.ctx, s.ctx, s, blocking); err == nil {
-			p.entry.sections++
-			err = w.finish(p.entry, notified)
-		}
-	}
-	m.loseIf(err)
-
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.place = p
-	if err := s.err(); err != nil {
-		return false, err
-	}
-	m.token, m.yielded = p.entry.token, false
-	return notified, nil
-}
-
-// loseIf ends the lease if a wait has failed, since its section can't go on
-// without the key.
-func (m *monitor) loseIf(err error) {
-	if err != nil {
-		m.lease.end(fmt.Errorf("%w: waiting on %q: %v", ErrLost, m.key, err))
-	}
 }

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"strings"
 	"sync"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -20,12 +21,21 @@ type names struct {
 	ceiling uint64          // this one and higher have never been used
 }
 
+// readerSerials is added to the serial of a reader's entry. Readers and writers
+// never use the same name, so a late put can't mark a writer's entry, and a writer
+// can't adopt a marked one.
+const readerSerials = 1 << 63
+
 // claim returns a name in dir, which is the caller's until disclaim.
-func (n *names) claim(dir string, id clientv3.LeaseID) string {
+func (n *names) claim(dir string, id clientv3.LeaseID, reading bool) string {
+	var base uint64
+	if reading {
+		base = readerSerials
+	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for serial := n.floor; ; serial++ {
-		if name := memberName(dir, id, serial); !n.claimed[name] {
+		if name := memberName(dir, id, base+serial); !n.claimed[name] {
 			n.claimed[name] = true
 			n.ceiling = max(n.ceiling, serial+1)
 			return name
@@ -66,13 +76,18 @@ func (s *lease) sweep() {
 	}
 	for _, key := range attached.Keys {
 		name := string(key)
-		if !s.names.claimStray(name) {
+		// A mark goes with its entry.
+		if strings.HasPrefix(name, s.layout.marks()) || !s.names.claimStray(name) {
 			continue
 		}
 		// Most have just been released, and their names are still good.
 		if resp, err := s.client.Get(ctx, name, clientv3.WithCountOnly()); err == nil && resp.Count > 0 {
 			s.names.retireAll()
-			_, _ = s.client.Delete(ctx, name)
+			stray := member{name: name}
+			if strings.HasPrefix(name, s.layout.queues()) {
+				stray.mark = s.layout.markOf(name)
+			}
+			_, _ = s.client.Txn(ctx).Then(stray.deletion()...).Commit()
 		}
 		s.names.disclaim(name)
 	}

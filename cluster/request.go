@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"time"
 
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
@@ -17,23 +18,23 @@ const retryPause = 25 * time.Millisecond
 
 // patience is how long one attempt at a request gets. The next may well go to
 // another member.
-func (s *lease) patience() time.Duration { return min(s.ttl/4, 5*time.Second) }
+func (c *config) patience() time.Duration { return min(c.ttl/4, 5*time.Second) }
+
+// pollPause is the time between requests that wait for something to change.
+func (c *config) pollPause() time.Duration { return min(c.patience()/4, 500*time.Millisecond) }
 
 // request repeats attempt until etcd answers or refuses, or ctx ends. The client
 // itself doesn't repeat a write that may have been carried out.
-func request[T any](ctx context.Context, s *lease, attempt func(context.Context) (T, error)) (T, error) {
+func request[T any](ctx context.Context, c *config, attempt func(context.Context) (T, error)) (T, error) {
 	for {
 		// Not a deadline, which would reach the server and cost it a timer too.
 		once, cancel := context.WithCancel(ctx)
-		timeout := time.AfterFunc(s.patience(), cancel)
+		timeout := time.AfterFunc(c.patience(), cancel)
 		resp, err := attempt(once)
 		timeout.Stop()
 		cancel()
 		if err == nil {
 			return resp, nil
-		}
-		if errors.Is(err, rpctypes.ErrLeaseNotFound) {
-			s.end(errRevoked)
 		}
 		if isRefusal(err) {
 			return resp, fmt.Errorf("cluster: etcd refused: %w", err)
@@ -44,25 +45,80 @@ func request[T any](ctx context.Context, s *lease, attempt func(context.Context)
 	}
 }
 
-// isRefusal reports whether err is an answer that asking again won't change.
+// isPutOff reports whether err is a refusal by one member, or at one moment. The
+// request was not carried out, and the next may well be.
+func isPutOff(err error) bool {
+	known, _ := errors.AsType[rpctypes.EtcdError](err)
+	switch error(known) {
+	case errLearner, rpctypes.ErrNotLeader, rpctypes.ErrNotCapable, rpctypes.ErrAuthOldRevision, rpctypes.ErrTooManyRequests:
+		return true
+	}
+	return false
+}
+
+// isRefusal reports whether err is an answer that asking again at once won't change.
 func isRefusal(err error) bool {
+	if isPutOff(err) {
+		return false
+	}
 	code := status.Code(err)
 	if known, ok := errors.AsType[rpctypes.EtcdError](err); ok {
 		code = known.Code()
 	}
 	switch code {
-	case codes.InvalidArgument, codes.NotFound, codes.PermissionDenied, codes.Unauthenticated,
-		codes.FailedPrecondition, codes.OutOfRange, codes.Unimplemented, codes.DataLoss:
+	case codes.InvalidArgument, codes.NotFound, codes.PermissionDenied, codes.Unauthenticated, codes.FailedPrecondition,
+		codes.OutOfRange, codes.Unimplemented, codes.DataLoss, codes.ResourceExhausted:
 		return true
-	case codes.ResourceExhausted:
-		return !errors.Is(err, rpctypes.ErrTooManyRequests)
 	}
 	return false
 }
 
-func (s *lease) get(ctx context.Context, key string, opts ...clientv3.OpOption) (*clientv3.GetResponse, error) {
-	return request(ctx, s, func(ctx context.Context) (*clientv3.GetResponse, error) {
-		return s.client.Get(ctx, key, opts...)
+// hadNoEffect reports whether a write that ended in err is sure never to be carried
+// out. The write that fills etcd's database is, and is then refused.
+func hadNoEffect(err error, repeated bool) bool {
+	return isRefusal(err) && !repeated && !errors.Is(err, rpctypes.ErrNoSpace)
+}
+
+// isAlarm reports whether err is a refusal that lasts until an operator clears an
+// alarm. NOSPACE refuses puts and new leases, and CORRUPT every write. Reads and
+// renewals go on under both.
+func isAlarm(err error) bool {
+	return errors.Is(err, rpctypes.ErrNoSpace) || errors.Is(err, rpctypes.ErrCorrupt)
+}
+
+// despiteAlarms repeats attempt while an alarm refuses it, until ctx ends.
+func (c *config) despiteAlarms(ctx context.Context, attempt func() error) error {
+	for {
+		if err := attempt(); !isAlarm(err) || !sleep(ctx, c.pollPause()) {
+			return err
+		}
+	}
+}
+
+// errLearner is the answer of a member that has no vote yet to nearly everything.
+var errLearner = rpctypes.Error(rpctypes.ErrGRPCNotSupportedForLearner)
+
+func isLearner(err error) bool { return errors.Is(err, errLearner) }
+
+// sidestep helps the next stream to another member, if a learner refused the last.
+//
+// The client takes its endpoints in turn, and logs in just before it opens a stream.
+// With one voter and one learner, every login ends on the voter and so every stream
+// on the learner, unless a request comes in between. A learner answers this one.
+func (s *lease) sidestep(err error) {
+	if !isLearner(err) || s.client.Username == "" {
+		return
+	}
+	time.AfterFunc(rand.N(2*time.Millisecond), func() {
+		ctx, cancel := context.WithTimeout(s.ctx, s.patience())
+		defer cancel()
+		_, _ = s.client.Get(ctx, s.layout.gate(), clientv3.WithSerializable(), clientv3.WithCountOnly())
+	})
+}
+
+func (c *config) get(ctx context.Context, key string, opts ...clientv3.OpOption) (*clientv3.GetResponse, error) {
+	return request(ctx, c, func(ctx context.Context) (*clientv3.GetResponse, error) {
+		return c.client.Get(ctx, key, opts...)
 	})
 }
 
@@ -72,14 +128,25 @@ type txn struct {
 	then, otherwise []clientv3.Op
 }
 
-// commit also reports whether the reply may be to a repeat.
-func (s *lease) commit(ctx context.Context, t txn) (resp *clientv3.TxnResponse, repeated bool, err error) {
-	attempts := 0
-	resp, err = request(ctx, s, func(ctx context.Context) (*clientv3.TxnResponse, error) {
-		attempts++
-		return s.client.Txn(ctx).If(t.when...).Then(t.then...).Else(t.otherwise...).Commit()
+// commit also reports whether an earlier attempt may have been carried out, or may
+// yet be.
+func (c *config) commit(ctx context.Context, t txn) (resp *clientv3.TxnResponse, repeated bool, err error) {
+	var last error
+	resp, err = request(ctx, c, func(ctx context.Context) (resp *clientv3.TxnResponse, _ error) {
+		repeated = repeated || last != nil && !isPutOff(last)
+		resp, last = c.client.Txn(ctx).If(t.when...).Then(t.then...).Else(t.otherwise...).Commit()
+		return resp, last
 	})
-	return resp, attempts > 1, err
+	return resp, repeated, err
+}
+
+// commit also ends the lease if etcd says that it is gone.
+func (s *lease) commit(ctx context.Context, t txn) (resp *clientv3.TxnResponse, repeated bool, err error) {
+	resp, repeated, err = s.config.commit(ctx, t)
+	if errors.Is(err, rpctypes.ErrLeaseNotFound) {
+		s.end(errRevoked)
+	}
+	return resp, repeated, err
 }
 
 // following returns a context for requests, which ends with the lease or lag

@@ -8,11 +8,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/petermattis/goid"
 )
 
-// A section is one call of Do, and the context that its function receives.
+// A section is one call of Do or Acquire, and the context that owns its holds.
 type section struct {
 	context.Context
 	cancel context.CancelCauseFunc
@@ -30,6 +28,9 @@ type section struct {
 	ended bool
 	token int64 // the last one seen
 }
+
+// noGoroutine is the goroutine of an Acquire, whose hold may move to any.
+const noGoroutine = -1
 
 // sectionOf is the context key for the innermost section of a Locks.
 type sectionOf struct{ locks *Locks }
@@ -49,14 +50,19 @@ func (s *section) Err() error {
 	return s.Context.Err()
 }
 
-// begin returns a section that holds keys, which are in order.
-func (l *Locks) begin(ctx context.Context, keys []string, mode mode) (*section, error) {
+// begin returns a section that has claims, which are in order.
+func (l *Locks) begin(ctx context.Context, claims []claim, mode mode, goroutine int64) (*section, error) {
 	outer, _ := ctx.Value(sectionOf{l}).(*section)
-	if err := outer.lost(keys); err != nil {
+	if err := outer.lostAny(claims); err != nil {
 		return nil, err
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
+	}
+	for _, c := range claims {
+		if !c.reading && outer.reads(c.key) {
+			return nil, errUpgrade(c.key)
+		}
 	}
 	lease, err := l.join()
 	if err != nil {
@@ -70,22 +76,28 @@ func (l *Locks) begin(ctx context.Context, keys []string, mode mode) (*section, 
 		return nil, err
 	}
 
-	s := &section{caller: ctx, locks: l, lease: lease, outer: outer, goroutine: goid.Get()}
-	s.Context, s.cancel = context.WithCancelCause(ctx)
-	s.unlink = context.AfterFunc(lease.ctx, func() { s.cancel(lease.err()) })
-	if err := s.take(keys, mode); err != nil {
+	s := &section{locks: l, lease: lease, outer: outer, goroutine: goroutine}
+	s.bind(ctx)
+	if err := s.take(claims, mode); err != nil {
 		_ = s.end()
 		return nil, err
 	}
 	return s, nil
 }
 
-func (s *section) take(keys []string, mode mode) error {
-	for _, key := range keys {
-		m := s.reenter(key)
+// bind makes s a context that ends with caller or the lease.
+func (s *section) bind(caller context.Context) {
+	ctx, cancel := context.WithCancelCause(caller)
+	s.caller, s.Context, s.cancel = caller, ctx, cancel
+	s.unlink = context.AfterFunc(s.lease.ctx, func() { cancel(s.lease.err()) })
+}
+
+func (s *section) take(claims []claim, mode mode) error {
+	for _, c := range claims {
+		m := s.reenter(c.key)
 		if m == nil {
 			var err error
-			if m, err = enter(s, key, mode); err != nil {
+			if m, err = enter(s, c, mode); err != nil {
 				return err
 			}
 		} else if m.lease != s.lease {
@@ -131,6 +143,19 @@ func (s *section) reenter(key string) *monitor {
 	return nil
 }
 
+// reads reports whether re-entering key inside s would give only a reader's hold.
+func (s *section) reads(key string) bool {
+	for ; s != nil; s = s.outer {
+		s.mu.Lock()
+		m, ended := s.find(key), s.ended
+		s.mu.Unlock()
+		if ended || m != nil && m.reading {
+			return !ended
+		}
+	}
+	return false
+}
+
 // encloses reports whether inner is s, or was begun with a context derived from it.
 func (s *section) encloses(inner *section) bool {
 	for inner != nil && inner != s {
@@ -139,14 +164,29 @@ func (s *section) encloses(inner *section) bool {
 	return inner == s
 }
 
-// lost returns an error if s, or a section around it, has lost one of keys.
-func (s *section) lost(keys []string) error {
+// lost returns an error if s has lost any of its keys.
+func (s *section) lost() error {
+	err := s.lease.err()
+	for _, m := range s.monitors {
+		err = cmp.Or(err, m.forfeited())
+	}
+	return err
+}
+
+// lostAny returns an error if s, or a section around it, has lost a claim's key.
+func (s *section) lostAny(claims []claim) error {
 	for ; s != nil; s = s.outer {
-		if err := s.lease.err(); err != nil {
+		if s.lost() == nil {
+			continue
+		}
+		for _, c := range claims {
 			s.mu.Lock()
-			had := slices.ContainsFunc(keys, func(key string) bool { return s.find(key) != nil })
+			m := s.find(c.key)
 			s.mu.Unlock()
-			if had {
+			if m == nil {
+				continue
+			}
+			if err := cmp.Or(s.lease.err(), m.forfeited()); err != nil {
 				return err
 			}
 		}
@@ -167,13 +207,13 @@ func (s *section) run(f func(context.Context, *Hold) error) (err error) {
 			err = fmt.Errorf("%w; the section returned: %w", lost, err)
 		}
 	}()
-	return f(s, &Hold{s})
+	return f(s, &Hold{section: s})
 }
 
 // end releases the section's holds, and returns an error if they had been lost.
 func (s *section) end() error {
 	defer s.lease.leave()
-	lost := s.lease.err()
+	lost := s.lost()
 	s.currentToken()
 	s.mu.Lock()
 	s.ended = true

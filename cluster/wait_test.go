@@ -185,7 +185,7 @@ func TestNoNotificationIsLost(t *testing.T) {
 
 // The events that would wake them are compacted while they are disconnected.
 func TestWaitersSurviveCompaction(t *testing.T) {
-	w := world{t, "/compaction"} // alone, since it compacts everybody's history
+	w := aloneWorld(t) // it compacts everybody's history
 	p, other := w.process(calm), w.process(calm)
 	waiter, h := w.waiter(bg, p), w.hold(other, "j")
 	queued := p.start(bg, "j", nothing)

@@ -20,10 +20,12 @@ import (
 // entry's process, which is how a repeated notification knows its own work.
 type waiter struct{ member }
 
-// becomeWaiter swaps e, which holds its key, for a new waiter in one step.
-func (e *entry) becomeWaiter(waitSet string) (waiter, error) {
+// becomeWaiter swaps e, which holds its key, for a new waiter in one step. If etcd
+// refuses and e is sure to stay, it reports that e is kept. After any other error,
+// either of the two may exist.
+func (e *entry) becomeWaiter(waitSet string) (w waiter, kept bool, err error) {
 	s := e.lease
-	w := waiter{s.newMember(waitSet)}
+	w = waiter{s.newMember(waitSet, false)}
 	e.unguard()
 	find := clientv3.OpGet(w.name)
 	resp, repeated, err := s.commit(s.ctx, txn{
@@ -31,18 +33,32 @@ func (e *entry) becomeWaiter(waitSet string) (waiter, error) {
 		then:      []clientv3.Op{w.put(s.label), clientv3.OpDelete(e.name), find},
 		otherwise: []clientv3.Op{find},
 	})
+	kept = hadNoEffect(err, repeated)
+	if isRefusal(err) && !kept {
+		// See whether it was carried out. If not, an earlier attempt still could be.
+		var readErr error
+		resp, _, readErr = s.commit(s.ctx, txn{when: []clientv3.Cmp{e.stands()}, then: []clientv3.Op{find}, otherwise: []clientv3.Op{find}})
+		kept = readErr == nil && resp.Succeeded && !repeated
+		if readErr == nil && !resp.Succeeded {
+			err, repeated = nil, true
+		}
+	}
+	if kept {
+		s.names.disclaim(w.name)
+		e.guard()
+	}
 	if err != nil {
-		return w, err
+		return w, kept, err
 	}
 	s.names.disclaim(e.name)
 	if found := resp.Responses[len(resp.Responses)-1].GetResponseRange().Kvs; len(found) > 0 {
 		w.created = found[0].CreateRevision
 	} else if !repeated {
-		return w, s.lose(errDeleted)
+		return w, false, s.lose(errDeleted)
 	}
 	// Otherwise w was made and notified before the repeat; or else the lease is
 	// gone, and taking the key back will fail.
-	return w, nil
+	return w, false, nil
 }
 
 // await waits until w is deleted, or withdraws it when ctx ends. etcd decides
@@ -63,8 +79,8 @@ func (w waiter) await(ctx context.Context) (notified bool, err error) {
 func (w waiter) finish(e *entry, notified bool) error {
 	s := w.lease
 	if !notified {
-		_, _, err := w.discard(s.ctx)
-		return err
+		_, _, _ = w.discard(s.ctx) // nobody notifies it, so it may as well go later
+		return nil
 	}
 	s.names.disclaim(w.name)
 	// If e was passed to us, nothing has shown yet that w didn't go with the lease.

@@ -14,8 +14,7 @@ export GIT_CONFIG_KEY_0="url.file://$repo.insteadOf"
 export GIT_CONFIG_VALUE_0=https://github.com/go-synchronized/synchronized
 
 # The example is the program. It may not import our internal packages.
-mkdir localetcd
-cp "$repo/cluster/internal/localetcd/localetcd.go" localetcd
+cp -R "$repo/cluster/internal/localetcd" .
 sed 's|"[^"]*/internal/localetcd"|"outside/localetcd"|' "$repo/cluster/examples/counter/main.go" >main.go
 go mod init outside
 go get "github.com/go-synchronized/synchronized@$commit" "github.com/go-synchronized/synchronized/cluster@$commit"

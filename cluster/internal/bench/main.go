@@ -36,7 +36,7 @@ type benchmark struct {
 
 var benchmarks = []benchmark{
 	{"15", "one hot key; 4 clients of 16 goroutines each", "etcd concurrency.Mutex; a session per goroutine",
-		"0.25", 4, 16, false, 7, 500 * time.Millisecond},
+		"0.05", 4, 16, false, 7, 500 * time.Millisecond},
 	{"15u", "uncontended Do", "etcd concurrency.Mutex",
 		"1.10", 1, 1, false, 401, 10 * time.Millisecond},
 	{"15w", "as 15; each section writes to etcd", "etcd concurrency.Mutex; a session per goroutine",

@@ -17,6 +17,7 @@ import (
 	"github.com/go-synchronized/synchronized/cluster"
 	"github.com/go-synchronized/synchronized/cluster/internal/cable"
 	"github.com/go-synchronized/synchronized/cluster/internal/localetcd"
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 )
 
 // endpointsVar makes the test binary a client of the etcd members that it lists.
@@ -24,7 +25,7 @@ const endpointsVar = "FAULTTEST_ENDPOINTS"
 
 const (
 	ttl     = 2 * time.Second
-	workers = 4 // in each client
+	workers = 8 // in each client; the second half are readers
 )
 
 var keys = []string{"a", "a/b"}
@@ -47,21 +48,25 @@ type message struct {
 	Value  int
 	Result result
 	Error  string
+
+	Endpoints []string
 }
 
 type kind string
 
 const (
-	// From a worker. It waits for the answer to a read, and to a write.
+	// From a worker. It waits for the answer to a read, a write and a reread.
 	call     kind = "call"
 	read     kind = "read"
 	write    kind = "write"
+	reread   kind = "reread" // a reader's, in place of the write
 	returned kind = "returned"
 
 	// From the test.
 	answer kind = "answer"
 	cut    kind = "cut"
 	mend   kind = "mend"
+	move   kind = "move" // to other endpoints
 )
 
 // A result is what Do returned, or in a write, what the section's context says.
@@ -72,6 +77,7 @@ const (
 	ok          result = "ok"
 	lost        result = "lost"
 	unreachable result = "unreachable"
+	alarmed     result = "alarmed"
 	unexpected  result = "unexpected"
 )
 
@@ -83,6 +89,8 @@ func resultOf(err error) result {
 		return lost
 	case errors.Is(err, cluster.ErrUnreachable):
 		return unreachable
+	case errors.Is(err, rpctypes.ErrNoSpace), errors.Is(err, rpctypes.ErrCorrupt):
+		return alarmed
 	}
 	return unexpected
 }
@@ -90,7 +98,7 @@ func resultOf(err error) result {
 // runClient returns when standard input ends.
 func runClient(endpoints []string) {
 	var network cable.Cable
-	client, err := localetcd.Dial(endpoints, network.Dialer())
+	client, err := localetcd.DialAs("app", endpoints, network.Dialer())
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -125,24 +133,34 @@ func runClient(endpoints []string) {
 			network.Cut()
 		case mend:
 			network.Mend()
+		case move:
+			client.SetEndpoints(m.Endpoints...)
 		}
 	}
 }
 
+func reads(worker int) bool { return worker >= workers/2 }
+
 // work is a careless user: it writes even when its context has been cancelled,
 // and returns nil whatever the store said.
 func work(locks *cluster.Locks, worker int, send func(message), answers <-chan int) {
-	key := keys[worker%len(keys)]
+	key, do, second := keys[worker%len(keys)], locks.Do, write
+	if reads(worker) {
+		do, second = locks.RDo, reread
+	}
 	for {
 		send(message{Kind: call, Worker: worker, Key: key})
-		err := locks.Do(context.Background(), key, func(ctx context.Context, h *cluster.Hold) error {
+		err := do(context.Background(), key, func(ctx context.Context, h *cluster.Hold) error {
 			send(message{Kind: read, Worker: worker, Token: h.Token()})
 			value := <-answers
 			time.Sleep(3 * time.Millisecond) // room for an overlap to show
-			send(message{Kind: write, Worker: worker, Token: h.Token(), Value: value + 1, Result: resultOf(context.Cause(ctx))})
+			send(message{Kind: second, Worker: worker, Token: h.Token(), Value: value + 1, Result: resultOf(context.Cause(ctx))})
 			<-answers
 			return nil
 		})
 		send(message{Kind: returned, Worker: worker, Result: resultOf(err), Error: fmt.Sprint(err)})
+		if resultOf(err) == alarmed {
+			time.Sleep(20 * time.Millisecond) // or refusals fill the history
+		}
 	}
 }

@@ -20,9 +20,10 @@ func TestFaults(t *testing.T) {
 	etcd, err := localetcd.Start(localetcd.Options{Members: 3, NoFsync: true})
 	s.must(err)
 	t.Cleanup(etcd.Close)
-	admin, err := localetcd.Dial(etcd.Endpoints())
+	admin, err := localetcd.DialAs("root", etcd.Endpoints())
 	s.must(err)
 	defer admin.Close()
+	s.must(localetcd.AddUsers(admin, "synchronized/"))
 	compact := func() {
 		s.poll("history is compacted", func() bool { // an election may get in the way
 			now, err := admin.Get(t.Context(), "any")
@@ -40,35 +41,43 @@ func TestFaults(t *testing.T) {
 	s.progress(a, b, c, d)
 
 	// resume lets a section go on that others have overtaken.
-	resume := func(p *process, inc *increment) {
+	resume := func(p *process, v *visit) {
 		t.Helper()
-		s.locked(func() { p.answer(inc) })
-		s.until("the overtaken call returns", func() bool { return inc.result != unknown })
-		if inc.context != lost || !inc.refused || inc.result != lost {
-			t.Errorf("an overtaken section should be cancelled, refused and lost: %+v", *inc)
+		s.locked(func() { p.answer(v) })
+		s.until("the overtaken call returns", func() bool { return v.result != unknown })
+		if v.context != lost || !v.refused || v.result != lost {
+			t.Errorf("an overtaken section should be cancelled, refused and lost: %+v", *v)
 		}
 	}
 
 	t.Log("kill a holder")
-	s.catch(d)
+	s.catch(d, false)
 	s.must(d.cmd.Process.Kill())
 	s.progress(a, b, c)
 
 	t.Log("pause a holder past its lease, and compact behind its back")
-	inc := s.catch(a)
+	v := s.catch(a, false)
 	s.must(a.cmd.Process.Signal(syscall.SIGSTOP))
 	s.progress(b, c)
 	compact()
 	s.must(a.cmd.Process.Signal(syscall.SIGCONT))
-	resume(a, inc)
+	resume(a, v)
 	s.progress(a, b, c)
 
 	t.Log("cut a holder off")
-	inc = s.catch(b)
-	s.locked(func() { s.must(b.in.Encode(message{Kind: cut})) })
+	v = s.catch(b, false)
+	s.send(message{Kind: cut}, b)
 	s.progress(a, c)
-	resume(b, inc)
-	s.locked(func() { s.must(b.in.Encode(message{Kind: mend})) })
+	resume(b, v)
+	s.send(message{Kind: mend}, b)
+	s.progress(a, b, c)
+
+	t.Log("pause a reader past its lease")
+	v = s.catch(c, true)
+	s.must(c.cmd.Process.Signal(syscall.SIGSTOP))
+	s.progress(a, b)
+	s.must(c.cmd.Process.Signal(syscall.SIGCONT))
+	resume(c, v)
 	s.progress(a, b, c)
 
 	t.Log("restart the leader, and compact while it is away")
@@ -80,10 +89,19 @@ func TestFaults(t *testing.T) {
 	s.must(etcd.StartMember(leader))
 	s.progress(a, b, c)
 
+	operate(s, etcd, admin, a, b, c)
+
+	s.locked(func() {
+		for key, c := range s.counters {
+			if c.shared == 0 {
+				t.Errorf("readers never shared %q", key)
+			}
+		}
+	})
 	history := s.operations()
 	results := make(map[result]int)
 	for _, op := range history {
-		results[op.Input.(increment).result]++
+		results[op.Input.(visit).result]++
 	}
 	t.Logf("%d calls: %v", len(history), results)
 	if verdict := porcupine.CheckOperationsTimeout(model, history, time.Minute); verdict != porcupine.Ok {

@@ -10,67 +10,96 @@ import (
 	"github.com/anishathalye/porcupine"
 )
 
-// An increment is one call of Do, whose section reads a counter and writes it
-// back one higher.
-type increment struct {
+// A visit is one call of Do, whose section reads a counter and writes it
+// back one higher, or of RDo, whose section reads it twice.
+type visit struct {
 	process, worker   int
 	key               string
 	called, returned  int64
 	token             int64
-	read              int
-	accepted, refused bool   // the write; neither if there was none
-	context           result // of the section, when it wrote
+	read, reread      int
+	accepted, refused bool   // the write or the reread; neither if there was none
+	context           result // of the section, at that time
 	result            result
 }
 
-func (inc increment) operation() porcupine.Operation {
-	return porcupine.Operation{ClientId: inc.process*workers + inc.worker, Input: inc, Call: inc.called, Return: inc.returned}
+func (v visit) operation() porcupine.Operation {
+	return porcupine.Operation{ClientId: v.process*workers + v.worker, Input: v, Call: v.called, Return: v.returned}
 }
 
 type state struct {
 	value   int
-	token   int64
+	token   int64 // the last writer's
 	process int
+	readers int64 // the highest of their tokens
 }
 
-// model says that each call is one atomic increment, or had no effect. The fence
-// must not hide a broken lock, so a refused write is allowed only to a section
-// that was told of its loss.
+// model says that each call is one atomic increment or read, or had no effect. The
+// fence must not hide a broken lock, so only a section that was told of its loss
+// may be refused by the store.
 var model = porcupine.Model{
 	Partition: func(history []porcupine.Operation) [][]porcupine.Operation {
 		byKey := make(map[string][]porcupine.Operation)
 		for _, op := range history {
-			key := op.Input.(increment).key
+			key := op.Input.(visit).key
 			byKey[key] = append(byKey[key], op)
 		}
 		return slices.Collect(maps.Values(byKey))
 	},
 	Init: func() any { return state{} },
 	Step: func(before, input, _ any) (bool, any) {
-		s, inc := before.(state), input.(increment)
-		if !inc.accepted {
-			return inc.result == lost || inc.result == unknown || inc.result == unreachable && inc.token == 0, s
+		s, v := before.(state), input.(visit)
+		neverRan := v.result == unreachable || v.result == alarmed
+		switch {
+		case !v.accepted:
+			return v.result == lost || v.result == unknown || neverRan && v.token == 0, s
+		case neverRan || v.read != s.value:
+			return false, s
+		case reads(v.worker):
+			s.readers = max(s.readers, v.token)
+			return v.token > s.token && v.reread == s.value, s
 		}
-		fresh := inc.token > s.token || inc.token == s.token && inc.process == s.process
-		return fresh && inc.read == s.value && inc.result != unreachable, state{s.value + 1, inc.token, inc.process}
+		fresh := v.token > s.token || v.token == s.token && v.process == s.process
+		return fresh && v.token > s.readers, state{s.value + 1, v.token, v.process, s.readers}
 	},
 }
 
 func TestModelCatchesPlantedFaults(t *testing.T) {
-	first := increment{process: 1, called: 1, returned: 4, token: 5, accepted: true, result: ok}
-	good := increment{process: 2, called: 2, returned: 6, token: 7, read: 1, accepted: true, result: ok}
-	for name, plant := range map[string]func(*increment){
-		"":                          func(*increment) {},
-		"lost update":               func(inc *increment) { inc.read = 0 },
-		"stale write accepted":      func(inc *increment) { inc.token = 4 },
-		"token shared by processes": func(inc *increment) { inc.token = 5 },
-		"loss not reported":         func(inc *increment) { inc.accepted, inc.refused = false, true },
-		"ran though unreachable":    func(inc *increment) { inc.result = unreachable },
-		"out of real-time order":    func(inc *increment) { inc.called, inc.returned = -2, -1 },
+	first := visit{process: 1, called: 1, returned: 4, token: 5, accepted: true, result: ok}
+	good := visit{process: 2, called: 2, returned: 6, token: 7, read: 1, accepted: true, result: ok}
+	for name, plant := range map[string]func(*visit){
+		"":                          func(*visit) {},
+		"lost update":               func(v *visit) { v.read = 0 },
+		"stale write accepted":      func(v *visit) { v.token = 4 },
+		"token shared by processes": func(v *visit) { v.token = 5 },
+		"loss not reported":         func(v *visit) { v.accepted, v.refused = false, true },
+		"ran though unreachable":    func(v *visit) { v.result = unreachable },
+		"out of real-time order":    func(v *visit) { v.called, v.returned = -2, -1 },
 	} {
 		second := good
 		plant(&second)
 		if passed := porcupine.CheckOperations(model, []porcupine.Operation{first.operation(), second.operation()}); passed != (name == "") {
+			t.Errorf("history with fault %q: passed = %v", name, passed)
+		}
+	}
+}
+
+func TestModelCatchesPlantedFaultsOfReaders(t *testing.T) {
+	before := visit{process: 1, called: 1, returned: 4, token: 5, accepted: true, result: ok}
+	good := visit{process: 2, worker: workers - 1, called: 2, returned: 8, token: 7, read: 1, reread: 1, accepted: true, result: ok}
+	after := visit{process: 3, called: 5, returned: 9, token: 9, read: 1, accepted: true, result: ok}
+	for name, plant := range map[string]func(*visit){
+		"":                            func(*visit) {},
+		"a write in between":          func(v *visit) { v.reread = 2 },
+		"an old value":                func(v *visit) { v.read, v.reread = 0, 0 },
+		"token of the writer before":  func(v *visit) { v.token = 5 },
+		"token of the writer after":   func(v *visit) { v.token = 9 },
+		"overtaken, and not told":     func(v *visit) { v.accepted, v.refused = false, true },
+		"ran though etcd had refused": func(v *visit) { v.result = alarmed },
+	} {
+		reader := good
+		plant(&reader)
+		if passed := porcupine.CheckOperations(model, []porcupine.Operation{before.operation(), reader.operation(), after.operation()}); passed != (name == "") {
 			t.Errorf("history with fault %q: passed = %v", name, passed)
 		}
 	}

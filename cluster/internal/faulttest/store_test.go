@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -17,21 +18,26 @@ import (
 )
 
 // A store has a fenced counter for each key. It serves the client processes, and
-// records their calls of Do.
+// records their calls.
 type store struct {
 	t *testing.T
 
-	mu       sync.Mutex
-	clock    int64 // counts messages
-	counters map[string]*counter
-	history  []*increment
-	trap     *process // its next section on keys[0] is held up after its read
-	trapped  *increment
+	mu         sync.Mutex
+	clock      int64 // counts messages
+	counters   map[string]*counter
+	history    []*visit
+	trap       *process // its next section on keys[0] is held up after its read
+	trapReader bool     // that section is a reader's
+	trapped    *visit
 }
 
 type counter struct {
-	value int
-	fence int64 // the highest token seen
+	value   int
+	fence   int64 // the highest token seen; a writer with a lower one is refused
+	written int64 // the highest writer's; a reader with a lower one is refused
+
+	lastRead *visit
+	shared   int // how often readers of two processes were seen inside together
 }
 
 type process struct {
@@ -66,7 +72,7 @@ func (s *store) spawn(id int, endpoints []string) *process {
 }
 
 func (s *store) serve(p *process, out io.Reader) {
-	var calls [workers]*increment
+	var calls [workers]*visit
 	for messages := json.NewDecoder(out); ; {
 		var m message
 		if messages.Decode(&m) != nil {
@@ -75,7 +81,7 @@ func (s *store) serve(p *process, out io.Reader) {
 		s.mu.Lock()
 		s.clock++
 		if m.Kind == call {
-			calls[m.Worker] = &increment{process: p.id, worker: m.Worker, key: m.Key, called: s.clock, returned: math.MaxInt64}
+			calls[m.Worker] = &visit{process: p.id, worker: m.Worker, key: m.Key, called: s.clock, returned: math.MaxInt64}
 			s.history = append(s.history, calls[m.Worker])
 		} else {
 			s.handle(p, calls[m.Worker], m)
@@ -84,35 +90,45 @@ func (s *store) serve(p *process, out io.Reader) {
 	}
 }
 
-func (s *store) handle(p *process, inc *increment, m message) {
-	c := s.counters[inc.key]
+func (s *store) handle(p *process, v *visit, m message) {
+	c := s.counters[v.key]
 	switch m.Kind {
 	case read:
 		c.fence = max(c.fence, m.Token)
-		inc.token, inc.read = m.Token, c.value
-		if s.trap == p && inc.key == keys[0] && m.Token == c.fence {
-			s.trap, s.trapped = nil, inc
+		v.token, v.read, c.lastRead = m.Token, c.value, v
+		current := m.Token > c.written
+		if !reads(v.worker) {
+			c.written, current = max(c.written, m.Token), m.Token == c.fence
+		}
+		if s.trap == p && s.trapReader == reads(v.worker) && v.key == keys[0] && current {
+			s.trap, s.trapped = nil, v
 			return
 		}
+	case reread:
+		v.context, v.reread = m.Result, c.value
+		v.accepted, v.refused = m.Token >= c.written, m.Token < c.written
+		if reads(c.lastRead.worker) && c.lastRead.process != p.id {
+			c.shared++
+		}
 	case write:
-		inc.context = m.Result
+		v.context = m.Result
 		if m.Token >= c.fence {
-			c.fence, c.value, inc.accepted = m.Token, m.Value, true
+			c.fence, c.value, v.accepted = m.Token, m.Value, true
 		} else {
-			inc.refused = true
+			v.refused = true
 		}
 	case returned:
-		inc.result, inc.returned = m.Result, s.clock
+		v.result, v.returned = m.Result, s.clock
 		if m.Result == unexpected {
-			s.t.Errorf("client %d: Do returned %s", p.id, m.Error)
+			s.t.Errorf("client %d: a call returned %s", p.id, m.Error)
 		}
 		return
 	}
-	p.answer(inc)
+	p.answer(v)
 }
 
-func (p *process) answer(inc *increment) {
-	_ = p.in.Encode(message{Kind: answer, Worker: inc.worker, Value: inc.read}) // it may have been killed
+func (p *process) answer(v *visit) {
+	_ = p.in.Encode(message{Kind: answer, Worker: v.worker, Value: v.read}) // it may have been killed
 }
 
 func (s *store) locked(f func()) {
@@ -147,14 +163,15 @@ func (s *store) poll(what string, ready func() bool) {
 }
 
 // catch returns a section of p's that is waiting for the answer to its read.
-func (s *store) catch(p *process) (inc *increment) {
+func (s *store) catch(p *process, reader bool) (v *visit) {
 	s.t.Helper()
-	s.locked(func() { s.trap, s.trapped = p, nil })
-	s.until("the client holds a key", func() bool { inc = s.trapped; return inc != nil })
-	return inc
+	s.locked(func() { s.trap, s.trapReader, s.trapped = p, reader, nil })
+	s.until("the client holds a key", func() bool { v = s.trapped; return v != nil })
+	return v
 }
 
-// progress waits until each of processes has made new calls succeed on each key.
+// progress waits until each of processes has made new calls succeed on each key, both
+// to read and to write.
 func (s *store) progress(processes ...*process) {
 	s.t.Helper()
 	var from int
@@ -162,23 +179,42 @@ func (s *store) progress(processes ...*process) {
 	for _, p := range processes {
 		for _, key := range keys {
 			s.until("every client gets on", func() bool {
-				n := 0
-				for _, inc := range s.history[from:] {
-					if inc.process == p.id && inc.key == key && inc.result == ok {
-						n++
+				n := make(map[bool]int)
+				for _, v := range s.history[from:] {
+					if v.process == p.id && v.key == key && v.result == ok {
+						n[reads(v.worker)]++
 					}
 				}
-				return n >= 20
+				return n[true] >= 8 && n[false] >= 8
 			})
 		}
 	}
 }
 
+// send sends m to each of processes.
+func (s *store) send(m message, processes ...*process) {
+	s.locked(func() {
+		for _, p := range processes {
+			s.must(p.in.Encode(m))
+		}
+	})
+}
+
+// refusal waits until an alarm has refused a new call.
+func (s *store) refusal() {
+	s.t.Helper()
+	var from int
+	s.locked(func() { from = len(s.history) })
+	s.until("a call is refused", func() bool {
+		return slices.ContainsFunc(s.history[from:], func(v *visit) bool { return v.result == alarmed })
+	})
+}
+
 // operations returns the history so far.
 func (s *store) operations() (ops []porcupine.Operation) {
 	s.locked(func() {
-		for _, inc := range s.history {
-			ops = append(ops, inc.operation())
+		for _, v := range s.history {
+			ops = append(ops, v.operation())
 		}
 	})
 	return ops

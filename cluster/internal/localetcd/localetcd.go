@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -24,10 +25,17 @@ import (
 type Options struct {
 	Members int
 	NoFsync bool // faster, and as good unless the machine crashes
+
+	// AnyPort leaves the ports to the system, so that none can be taken first. It
+	// is for a single member that is never restarted or joined.
+	AnyPort bool
+
+	Configure func(*embed.Config) // if set, it may change each member's settings
 }
 
 // A Cluster is a set of members with their data in a temporary directory.
 type Cluster struct {
+	opts    Options
 	dir     string
 	configs []*embed.Config
 	members []*embed.Etcd // nil where stopped
@@ -40,44 +48,63 @@ func Start(opts Options) (_ *Cluster, err error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{dir: dir, members: make([]*embed.Etcd, opts.Members)}
+	c := &Cluster{opts: opts, dir: dir}
 	defer func() {
 		if err != nil {
 			c.Close()
 		}
 	}()
-	urls, err := freeURLs(2 * opts.Members)
+	urls, err := c.freeURLs(2 * opts.Members)
 	if err != nil {
 		return nil, err
 	}
-	var peers []string
 	for i := range opts.Members {
-		cfg := embed.NewConfig()
-		cfg.Name = fmt.Sprint("member", i)
-		cfg.Dir = filepath.Join(dir, cfg.Name)
-		client, peer := urls[2*i:2*i+1], urls[2*i+1:2*i+2]
-		cfg.ListenClientUrls, cfg.AdvertiseClientUrls = client, client
-		cfg.ListenPeerUrls, cfg.AdvertisePeerUrls = peer, peer
-		cfg.TickMs, cfg.ElectionMs = 50, 500
-		cfg.UnsafeNoFsync = opts.NoFsync
-		cfg.EnableGRPCGateway = false
-		cfg.ZapLoggerBuilder = embed.NewZapLoggerBuilder(zap.NewNop())
-		c.configs = append(c.configs, cfg)
-		peers = append(peers, cfg.Name+"="+peer[0].String())
+		c.add(urls[2*i], urls[2*i+1])
 	}
 	errs := make([]error, opts.Members)
 	var starting sync.WaitGroup
 	for i, cfg := range c.configs {
-		cfg.InitialCluster = strings.Join(peers, ",")
+		cfg.InitialCluster = c.peers()
 		starting.Go(func() { errs[i] = c.StartMember(i) })
 	}
 	starting.Wait()
 	return c, errors.Join(errs...)
 }
 
+// add adds the settings of a member that has not started.
+func (c *Cluster) add(client, peer url.URL) *embed.Config {
+	cfg := embed.NewConfig()
+	cfg.Name = fmt.Sprint("member", len(c.configs))
+	cfg.Dir = filepath.Join(c.dir, cfg.Name)
+	cfg.ListenClientUrls, cfg.AdvertiseClientUrls = []url.URL{client}, []url.URL{client}
+	cfg.ListenPeerUrls, cfg.AdvertisePeerUrls = []url.URL{peer}, []url.URL{peer}
+	cfg.TickMs, cfg.ElectionMs = 50, 500
+	cfg.UnsafeNoFsync = c.opts.NoFsync
+	cfg.EnableGRPCGateway = false
+	cfg.StrictReconfigCheck = false // or no member may join in the first five seconds
+	cfg.BcryptCost = 4              // the least
+	cfg.ZapLoggerBuilder = embed.NewZapLoggerBuilder(zap.NewNop())
+	if c.opts.Configure != nil {
+		c.opts.Configure(cfg)
+	}
+	c.configs, c.members = append(c.configs, cfg), append(c.members, nil)
+	return cfg
+}
+
+func (c *Cluster) peers() string {
+	var peers []string
+	for _, cfg := range c.configs {
+		peers = append(peers, cfg.Name+"="+cfg.AdvertisePeerUrls[0].String())
+	}
+	return strings.Join(peers, ",")
+}
+
 // freeURLs picks ports below those that the system hands out by itself, so that
 // none is taken while its member restarts.
-func freeURLs(n int) (urls []url.URL, err error) {
+func (c *Cluster) freeURLs(n int) (urls []url.URL, err error) {
+	if c.opts.AnyPort {
+		return slices.Repeat([]url.URL{{Scheme: "http", Host: "127.0.0.1:0"}}, n), nil
+	}
 	for tries := 0; len(urls) < n; tries++ {
 		l, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", 15000+rand.N(15000)))
 		if err == nil {
@@ -127,8 +154,12 @@ func (c *Cluster) Leader() (i int, ok bool) {
 // Endpoints returns each member's host:port for clients.
 func (c *Cluster) Endpoints() []string {
 	var endpoints []string
-	for _, cfg := range c.configs {
-		endpoints = append(endpoints, cfg.ListenClientUrls[0].Host)
+	for i, cfg := range c.configs {
+		if c.opts.AnyPort {
+			endpoints = append(endpoints, c.members[i].Clients[0].Addr().String())
+		} else {
+			endpoints = append(endpoints, cfg.ListenClientUrls[0].Host)
+		}
 	}
 	return endpoints
 }

@@ -1,0 +1,54 @@
+package cluster
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// abandonAfter is how long the owner of a lost hold gets to stop and release it.
+// Until then, the process's other callers wait for the key, and so does Close.
+const abandonAfter = time.Second
+
+// Acquire takes key as [Locks.Do] does, but ctx bounds only the wait. The hold lasts
+// until [Hold.Release] or the loss of the lease, and [Hold.Context] owns it.
+//
+// If ctx owns a hold on key already, Acquire re-enters it, and keeps the key held
+// even after that hold has ended.
+//
+// Call Release even after a loss. A lost hold keeps this process's other callers
+// out, and Close waiting, until then or for a second.
+func (l *Locks) Acquire(ctx context.Context, key string) (*Hold, error) {
+	s, err := l.start(ctx, []claim{{key: key}}, blocking, noGoroutine)
+	if err != nil {
+		return nil, err
+	}
+	s.unlink()
+	s.cancel(nil)
+	s.bind(context.WithoutCancel(ctx))
+
+	end := sync.OnceValue(s.end)
+	stop := context.AfterFunc(s.Context, func() { time.AfterFunc(abandonAfter, func() { _ = end() }) })
+	var released atomic.Bool
+	return &Hold{section: s, release: func() error {
+		stop()
+		if err := end(); !released.Swap(true) {
+			return err
+		}
+		return nil
+	}}, nil
+}
+
+// Release ends a hold that [Locks.Acquire] returned. It returns [ErrLost] if the
+// hold had been lost, and any goroutine may call it. A second call does nothing,
+// and returns nil.
+//
+// On the Hold of a section, which ends when its function returns, Release does
+// nothing and returns an error that matches [synchronized.ErrNotOwner].
+func (h *Hold) Release() error {
+	if h.release == nil {
+		return errNotAcquired
+	}
+	return h.release()
+}

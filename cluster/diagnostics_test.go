@@ -1,0 +1,54 @@
+package cluster_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/go-synchronized/synchronized"
+	"github.com/go-synchronized/synchronized/cluster"
+)
+
+func dumpSays(text string) bool {
+	var b strings.Builder
+	_ = synchronized.Dump(&b)
+	return strings.Contains(b.String(), text)
+}
+
+func TestStallReportNamesTheTrueHolder(t *testing.T) {
+	w := aloneWorld(t) // the settings are the process's
+	reports := make(chan synchronized.Report, 100)
+	defer synchronized.OnReport(func(r synchronized.Report) { reports <- r })()
+	defer synchronized.SetDiagnostics(synchronized.Diagnostics{Check: true, StallAfter: 50 * time.Millisecond})()
+	remote, err := cluster.New(admin, cluster.Options{Prefix: w.prefix, TTL: calm, Label: "web-2"})
+	w.must(err)
+	defer remote.Close()
+	p := w.process(calm)
+
+	theirs := w.enter(remote.Do, "k")()
+	first := w.enter(p.Do, "k")
+	w.awaitStored("", 2)
+	second := p.start(bg, "k", nothing)
+	const elsewhere = "cluster key k, held by another process: web-2"
+	r := receive(w, reports)
+	if r.Kind != synchronized.Stall || !strings.Contains(r.Parties[0].Name, elsewhere) || r.Parties[0].Holds == "" {
+		t.Errorf("the report blames somebody else:\n%v", r)
+	}
+	for _, party := range r.Parties[1:] {
+		if party.Holds != "" || party.Wants != r.Parties[0].Holds {
+			t.Errorf("%s only waits:\n%v", party.Name, r)
+		}
+	}
+	w.until("a dump says so too", func() bool { return dumpSays(elsewhere) })
+
+	w.must(theirs.finish())
+	ours := first()
+	for strings.Contains(r.Parties[0].Name, elsewhere) {
+		r = receive(w, reports)
+	}
+	if holder := r.Parties[0]; !strings.Contains(holder.Holds, `"k"`) || len(holder.Goroutines) != 1 || dumpSays(elsewhere) {
+		t.Errorf("now a section of this process holds the key:\n%v", r)
+	}
+	w.must(errors.Join(ours.finish(), receive(w, second)))
+}

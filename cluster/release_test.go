@@ -1,0 +1,134 @@
+package cluster_test
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"github.com/go-synchronized/synchronized/cluster"
+)
+
+// firstRelease is the commit that released version 1 of the stored format.
+const firstRelease = "e41010f"
+
+// A veteran is a process that runs the first release's code.
+type veteran struct {
+	w       world
+	in      io.Writer
+	answers chan string
+}
+
+func (w world) veteran() veteran {
+	if exec.Command("git", "cat-file", "-e", firstRelease+":cluster/go.mod").Run() != nil {
+		w.Skip("this clone lacks the release; TestForeignProcess and TestForeignReaders check the documented rules")
+	}
+	dir := w.TempDir()
+	run := func(in string, args ...string) {
+		cmd := exec.Command(args[0], args[1:]...)
+		cmd.Dir, cmd.Env = in, append(os.Environ(), "GOWORK=off")
+		if out, err := cmd.CombinedOutput(); err != nil {
+			w.Fatalf("%v: %v\n%s", args, err, out)
+		}
+	}
+	archive, program, module := filepath.Join(dir, "release.tar"), filepath.Join(dir, "veteran.exe"), filepath.Join(dir, "cluster")
+	run("..", "git", "archive", "-o", archive, firstRelease)
+	run(dir, "tar", "-xf", archive)
+	w.must(os.CopyFS(filepath.Join(module, "veteran"), os.DirFS("testdata/release")))
+	run(module, "go", "build", "-buildvcs=false", "-ldflags=-s", "-o", program, "./veteran")
+
+	cmd := exec.Command(program, append([]string{w.prefix}, endpoints...)...)
+	cmd.Stderr = os.Stderr
+	in, err := cmd.StdinPipe()
+	w.must(err)
+	out, err := cmd.StdoutPipe()
+	w.must(errors.Join(err, cmd.Start()))
+	w.Cleanup(func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+	})
+	v := veteran{w, in, make(chan string, 16)}
+	go func() {
+		for lines := bufio.NewScanner(out); lines.Scan(); {
+			v.answers <- lines.Text()
+		}
+	}()
+	return v
+}
+
+func (v veteran) send(command string) veteran {
+	_, err := fmt.Fprintln(v.in, command)
+	v.w.must(err)
+	return v
+}
+
+func (v veteran) returns(want error) {
+	v.w.Helper()
+	if got := receive(v.w, v.answers); got != fmt.Sprint(want) {
+		v.w.Fatalf("the release answered %q, want %v", got, want)
+	}
+}
+
+// token waits until the veteran is in its section.
+func (v veteran) token() int64 {
+	v.w.Helper()
+	token, err := strconv.ParseInt(receive(v.w, v.answers), 10, 64)
+	v.w.must(err)
+	return token
+}
+
+// Each token is a revision at which its holder had the key, so their order is the
+// order in which the holders got in.
+func TestBesideTheFirstRelease(t *testing.T) {
+	w := newWorld(t)
+	old, p, q := w.veteran(), w.process(calm), w.process(calm)
+
+	t.Log("it is kept out by a writer, and by readers")
+	for _, do := range []way{p.Do, p.RDo} {
+		h := w.enter(do, "k")()
+		old.send("try").returns(cluster.ErrBusy)
+		w.must(h.finish())
+	}
+	first, second := w.enter(p.RDo, "k")(), w.enter(q.RDo, "k")()
+	old.send("do")
+	w.awaitStored("v1/queue/", 3)
+	lateReader := w.enter(p.RDo, "k")
+	w.awaitStored("v1/queue/", 4)
+	w.must(second.finish())
+	lastReaderIn := w.revision()
+	w.must(first.finish())
+	token := old.token()
+	w.rising(lastReaderIn, token)
+
+	t.Log("it keeps out readers and writers, and is named as the holder")
+	w.expect(q.TryDo(bg, "k", w.never), cluster.ErrBusy)
+	if holders, err := q.Holders(bg, "k"); err != nil || len(holders) != 1 || holders[0].Reading || holders[0].Label == "" {
+		t.Errorf("holders: %+v, %v", holders, err)
+	}
+	lateWriter := w.enter(q.Do, "k")
+	w.awaitStored("v1/queue/", 3)
+	stillIn := w.revision()
+	old.send("leave").returns(nil)
+	reader := lateReader()
+	w.must(reader.finish())
+	writer := lateWriter()
+	w.must(writer.finish())
+	w.rising(token, stillIn, reader.hold.Token(), writer.hold.Token())
+
+	t.Log("each wakes the other")
+	waiting := w.waiter(bg, p)
+	old.send("do").token()
+	old.send("notify").token()
+	old.send("wait")
+	w.must(receive(w, waiting))
+	w.must(q.Do(bg, "k", func(ctx context.Context, h *cluster.Hold) error { token = h.Token(); return h.Notify(ctx) }))
+	w.rising(token, old.token())
+	old.send("leave").returns(nil)
+	w.expectStored("", 0)
+}

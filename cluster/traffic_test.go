@@ -1,0 +1,94 @@
+package cluster_test
+
+import (
+	"context"
+	"errors"
+	"path"
+	"sync"
+	"sync/atomic"
+
+	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
+	"google.golang.org/grpc"
+)
+
+// traffic counts a client's requests, and interferes with its watch streams.
+type traffic struct {
+	counts  sync.Map     // of *atomic.Int64
+	streams atomic.Int64 // open now
+
+	refuseWatches atomic.Bool
+	holdCreates   atomic.Pointer[chan struct{}] // news of a new watch waits for it
+	newest        atomic.Pointer[watchStream]
+}
+
+// calls returns how many calls of a method have returned. It also counts "create"
+// for a watch asked for, "held" for one that holdCreates held, and the refusals
+// "stale" and "full".
+func (t *traffic) calls(what string) int { return int(t.counter(what).Load()) }
+
+func (t *traffic) counter(what string) *atomic.Int64 {
+	n, _ := t.counts.LoadOrStore(what, new(atomic.Int64))
+	return n.(*atomic.Int64)
+}
+
+func (t *traffic) count(ctx context.Context, method string, req, reply any, cc *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) error {
+	err := invoke(ctx, method, req, reply, cc, opts...)
+	t.counter(path.Base(method)).Add(1)
+	if errors.Is(err, rpctypes.ErrGRPCAuthOldRevision) {
+		t.counter("stale").Add(1)
+	} else if errors.Is(err, rpctypes.ErrGRPCNoSpace) {
+		t.counter("full").Add(1)
+	}
+	return err
+}
+
+func (t *traffic) open(ctx context.Context, desc *grpc.StreamDesc, cc *grpc.ClientConn, method string, open grpc.Streamer, opts ...grpc.CallOption) (grpc.ClientStream, error) {
+	watch := path.Base(method) == "Watch"
+	if watch && t.refuseWatches.Load() {
+		return nil, rpctypes.ErrGRPCPermissionDenied
+	}
+	stream, err := open(ctx, desc, cc, method, opts...)
+	if err != nil {
+		return nil, err
+	}
+	t.streams.Add(1)
+	context.AfterFunc(stream.Context(), func() { t.streams.Add(-1) })
+	if !watch {
+		return stream, nil
+	}
+	s := &watchStream{ClientStream: stream, traffic: t}
+	t.newest.Store(s)
+	return s, nil
+}
+
+// stall makes the newest watch stream deliver nothing until resume.
+func (t *traffic) stall() (resume func()) {
+	s := t.newest.Load()
+	s.stalled.Lock()
+	return s.stalled.Unlock
+}
+
+type watchStream struct {
+	grpc.ClientStream
+	traffic *traffic
+	stalled sync.RWMutex
+}
+
+func (s *watchStream) SendMsg(m any) error {
+	if m.(*pb.WatchRequest).GetCreateRequest() != nil {
+		s.traffic.counter("create").Add(1)
+	}
+	return s.ClientStream.SendMsg(m)
+}
+
+func (s *watchStream) RecvMsg(m any) error {
+	err := s.ClientStream.RecvMsg(m)
+	if gate := s.traffic.holdCreates.Load(); gate != nil && m.(*pb.WatchResponse).Created {
+		s.traffic.counter("held").Add(1)
+		<-*gate
+	}
+	s.stalled.RLock()
+	defer s.stalled.RUnlock()
+	return err
+}

@@ -1,0 +1,121 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/petermattis/goid"
+)
+
+// yield takes m's place for a wait on by's Hold. It refuses if that would leave
+// a section running without the key, unless the wait is inside that section.
+func (m *monitor) yield(by *section) (*place, error) {
+	m.busy.Lock()
+	defer m.busy.Unlock()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	p := m.place
+	if p == nil {
+		return nil, errNotHeld
+	}
+	if m.forfeit != nil {
+		return nil, m.forfeit
+	}
+	waiting := []*section{by}
+	for _, s := range m.sections {
+		if s.goroutine == goid.Get() {
+			waiting = append(waiting, s)
+		}
+	}
+	for _, s := range m.sections {
+		if !slices.ContainsFunc(waiting, s.encloses) {
+			return nil, errShared
+		}
+	}
+	m.place, m.yielded = nil, true
+	return p, nil
+}
+
+// wait gives up the key until a notification or the end of ctx, and takes it
+// back. The key is held afterwards unless the error matches ErrLost. The caller has
+// pinned m.
+func (m *monitor) wait(ctx context.Context, by *section) (notified bool, err error) {
+	p, err := m.yield(by)
+	if err != nil {
+		return false, err
+	}
+	s := m.lease
+	if err := s.err(); err != nil {
+		return false, m.resume(p, err)
+	}
+	w, kept, err := p.entry.becomeWaiter(s.layout.waitSet(m.key))
+	if kept {
+		if lost := m.resume(p, nil); lost != nil {
+			return false, lost
+		}
+		return false, err
+	}
+	if err == nil {
+		p.entry = nil
+		p.leave(s.ctx)
+		notified, err = w.await(ctx)
+		p = m.lines.join(m.claim)
+		err = p.regain(ctx, s, err)
+	}
+	if err != nil {
+		p.dropEntry(s.ctx) // first, so that no late attempt makes the waiter again
+		_, _, _ = w.discard(s.ctx)
+	} else if err = w.finish(p.entry, notified); err != nil {
+		p.dropEntry(s.ctx)
+	}
+	if err := m.resume(p, err); err != nil {
+		return false, err
+	}
+	return notified, nil
+}
+
+// regain takes the key back for p, unless the wait has failed already. It sits out
+// an alarm for as long as ctx lasts. Even without the key, the rest of the section
+// must exclude the process's other sections, so p is admitted whatever happens.
+func (p *place) regain(ctx context.Context, s *lease, failed error) error {
+	must(p.advance(context.Background(), blocking))
+	if failed == nil {
+		failed = s.despiteAlarms(ctx, func() error {
+			err := p.win(s.ctx, s.ctx, s, blocking)
+			if err != nil {
+				p.dropEntry(s.ctx)
+			}
+			return err
+		})
+	}
+	must(p.admit(context.Background(), blocking))
+	return failed
+}
+
+// must is for a wait that has no deadline. Ours are never a deadlock's victim.
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+// resume ends a wait, with p in place. If the wait failed, the key is forfeit: the
+// sections that count on it are cancelled, and the lease's other holds go on.
+func (m *monitor) resume(p *place, failed error) (lost error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.place = p
+	if err := m.lease.err(); err != nil {
+		return err
+	}
+	if failed == nil {
+		m.token, m.yielded = max(m.token, p.entry.token), false
+		return nil
+	}
+	m.forfeit = fmt.Errorf("%w: waiting on %.64q: %w", ErrLost, m.key, failed)
+	for _, s := range m.sections {
+		s.cancel(m.forfeit)
+	}
+	return m.forfeit
+}
