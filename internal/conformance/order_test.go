@@ -3,8 +3,10 @@ package conformance_test
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"weak"
@@ -92,31 +94,120 @@ func TestG4_Owners(t *testing.T) {
 }
 
 func TestG4_CyclesOfAnyLength(t *testing.T) {
-	in := checked(t)
-	for i, n := range []int{2, 3, 50, 2000} {
-		locks := everyMonitorKind(n)
-		for i := range locks {
-			nestLocks(locks[i], locks[(i+1)%n])
-		}
-		reports := in.of()
-		locktest.Equal(t, "the number of reports", len(reports), i+1)
-		parties := reports[i].Parties
-		locktest.Equal(t, "the number of parties", len(parties), n)
-		for i, p := range parties {
-			locktest.Equal(t, "the lock that a party asked for", p.Wants, parties[(i+1)%n].Holds)
-		}
-		runtime.KeepAlive(locks)
+	for _, n := range []int{2, 3, 50, 2000} {
+		t.Run(fmt.Sprint(n), func(t *testing.T) {
+			in := checked(t)
+			locks := everyMonitorKind(n)
+			for i := range locks {
+				nestLocks(locks[i], locks[(i+1)%n])
+			}
+			parties := in.only(synchronized.OrderInversion).Parties
+			locktest.Equal(t, "the number of parties", len(parties), n)
+			for i, p := range parties {
+				locktest.Equal(t, "the lock that a party asked for", p.Wants, parties[(i+1)%n].Holds)
+			}
+			runtime.KeepAlive(locks)
+		})
 	}
 }
 
-func TestG4_TheSameCodeIsReportedOnce(t *testing.T) {
+func TestG4_TheSameLinesAreReportedOnce(t *testing.T) {
 	in := checked(t)
-	for range 100 {
-		var a, b synchronized.Mutex
-		nestLocks(&a, &b)
-		nestLocks(&b, &a)
+	accounts, random := make([]synchronized.Mutex, 200), rand.New(rand.NewPCG(1, 2))
+	var rw [2]synchronized.RWMutex
+	for range 2000 { // Cycles of many lengths, from two callers.
+		if pair := random.Perm(len(accounts)); pair[0]%2 == 0 {
+			nestLocks(&accounts[pair[0]], &accounts[pair[1]])
+			nestLocks(rw[0].RLocker(), rw[0].RLocker())
+		} else {
+			nestLocks(&accounts[pair[0]], &accounts[pair[1]])
+			nestLocks(rw[1].RLocker(), rw[1].RLocker())
+		}
 	}
 	in.only(synchronized.OrderInversion)
+	in.only(synchronized.RecursiveRead)
+
+	var a, b synchronized.Mutex
+	nestLocks(&a, &b)
+	b.Do(func() { a.Do(func() {}) })
+	locktest.Equal(t, "the inversions, with other lines", len(in.of(synchronized.OrderInversion)), 2)
+}
+
+func TestG4_ACommonLockKeepsOrdersApart(t *testing.T) {
+	// Each word is a nest. g and h are gates, written, and r is g, read.
+	for nests, want := range map[string]int{
+		"gab gba":                      0,
+		"gab rba":                      0,
+		"rab rba":                      1,
+		"gab hba":                      1,
+		"gab ba":                       1,
+		"gab gba ab":                   1,
+		"gab gba ba":                   1,
+		"gab rba rab":                  1,
+		"gab hab ghba":                 0,
+		"gab gbc ca":                   0,
+		"gab gba bc ca":                1,
+		"gab gba ac cb":                1,
+		"gcab gdab geab gfab gba":      0,
+		"gcab gdab geab gfab ghab gba": 0,
+	} {
+		t.Run(nests, func(t *testing.T) {
+			in := checked(t)
+			var locks ['z']synchronized.RWMutex
+			for nest := range strings.FieldsSeq(nests) {
+				var nested []sync.Locker
+				for _, name := range nest {
+					if name == 'r' {
+						nested = append(nested, locks['g'].RLocker())
+					} else {
+						nested = append(nested, &locks[name])
+					}
+				}
+				nestLocks(nested...)
+			}
+			locktest.Equal(t, "the number of reports", len(in.of()), want)
+		})
+	}
+}
+
+func TestG4_AHoldThatIsPassedOnOrdersNothing(t *testing.T) {
+	t.Run("taken again before its release", func(t *testing.T) {
+		in := checked(t)
+		var outer, inner synchronized.Mutex
+		outer.Lock()
+		inner.Lock()
+		ctx, cancel := context.WithTimeout(t.Context(), soon)
+		defer cancel()
+		locktest.Is(t, outer.LockContext(neverDoneAtFirst{ctx, new(bool)}), context.DeadlineExceeded)
+		in.wantNone()
+	})
+	for name, passed := range map[string]sync.Locker{"Mutex": new(synchronized.Mutex), "RWMutex,read": new(synchronized.RWMutex).RLocker()} {
+		t.Run(name, func(t *testing.T) {
+			in := checked(t)
+			var other synchronized.Mutex
+			passed.Lock()
+			nestLocks(&other)
+			locktest.Elsewhere(t, passed.Unlock)
+			nestLocks(&other, passed)
+			in.wantNone()
+			nestLocks(passed, &other) // This hold stays with its taker.
+			in.only(synchronized.OrderInversion)
+		})
+	}
+	t.Run("once seen", func(t *testing.T) {
+		in := checked(t)
+		var other synchronized.Mutex
+		for round := range 2 {
+			passed := new(synchronized.Mutex)
+			if round == 1 {
+				nestLocks(&other, passed)
+			}
+			passed.Lock()
+			nestLocks(&other)
+			locktest.Elsewhere(t, passed.Unlock)
+		}
+		in.wantNone()
+	})
 }
 
 func TestG4_ReentryAndTryLockRaiseNoAlarm(t *testing.T) {
@@ -256,7 +347,7 @@ func TestG4_Classes(t *testing.T) {
 
 	nestLocks(of(groups), of(users))
 	wantText(t, in.only(synchronized.OrderInversion).String(), `(class "user")`, `(class "group")`, "count as one")
-	nestLocks(c, a)
+	c.Do(func() { nestLocks(a) }) // Another line, for another report.
 	locktest.Equal(t, "the locks in the second report", len(in.of()[1].Parties), 3)
 	runtime.KeepAlive(b)
 }
@@ -283,12 +374,12 @@ func TestG4_WaitTakesTheMonitorAgain(t *testing.T) {
 			c.l.Lock()
 			_ = c.wait(ended())
 			in.wantNone()
+			outer.Unlock() // Or it would keep the two orders apart.
 			inner.Lock()
 			_ = c.wait(ended()) // It takes c.l while it holds inner.
 			in.only(synchronized.OrderInversion)
 			inner.Unlock()
 			c.l.Unlock()
-			outer.Unlock()
 		})
 	}
 }

@@ -12,10 +12,12 @@ package check
 
 import (
 	"sync"
+	"unique"
 	"unsafe"
 
 	"github.com/go-synchronized/synchronized/internal/diag/order"
 	"github.com/go-synchronized/synchronized/internal/diag/report"
+	"github.com/go-synchronized/synchronized/internal/diag/stack"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
@@ -26,16 +28,20 @@ type Checker struct {
 	// known has the hashes of findings that need no further thought: edges of
 	// the graph, and recursive reads. One can lose its place to another.
 	known [1 << knownBits]sys.Uint64
+	// handing has the hashes of traces whose holds have passed to another goroutine.
+	handing [1 << handingBits]sys.Uint64
 
-	mu       sync.Mutex // taken only aside
-	graph    *order.Graph[*edge]
-	reported map[uint64]bool
+	mu       sync.Mutex             // taken only aside
+	graphs   [2]*order.Graph[*edge] // by level
+	reported map[uint64]int         // how often, by signature
+	sites    map[unique.Handle[stack.Trace]]uint64
 }
 
 const (
-	stripeBits = 6
-	objectBits = 12
-	knownBits  = 15
+	stripeBits  = 6
+	objectBits  = 12
+	knownBits   = 15
+	handingBits = 8
 	// maxEdges bounds the graph, and maxReported the memory of reports.
 	maxEdges    = 1 << 15
 	maxReported = 1 << 12
@@ -55,7 +61,8 @@ func Active() *Checker {
 func Start() {
 	c := new(Checker)
 	c.mu.Lock() // This orders the making before every use.
-	c.graph, c.reported = order.New[*edge](maxEdges), map[uint64]bool{}
+	c.graphs = [...]*order.Graph[*edge]{order.New[*edge](maxEdges), order.New[*edge](maxEdges)}
+	c.reported, c.sites = map[uint64]int{}, map[unique.Handle[stack.Trace]]uint64{}
 	c.mu.Unlock()
 	active.CompareAndSwap(nil, c)
 }
@@ -92,17 +99,7 @@ func (c *Checker) aside(f func() *report.Report) {
 
 func (c *Checker) slot(hash uint64) *sys.Uint64 { return &c.known[sys.Stripe(hash, knownBits)] }
 
-// first reports whether no report has had this signature. It is called aside.
-func (c *Checker) first(signature uint64) bool {
-	if c.reported[signature] {
-		return false
-	}
-	if len(c.reported) == maxReported {
-		clear(c.reported)
-	}
-	c.reported[signature] = true
-	return true
-}
+func (c *Checker) knows(hash uint64) bool { return c.slot(hash).Load() == hash }
 
 // mix hashes an ordered pair.
 func mix(a, b uint64) uint64 {

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"slices"
+
 	"github.com/go-synchronized/synchronized/internal/chain"
 	"github.com/go-synchronized/synchronized/internal/diag/names"
 	"github.com/go-synchronized/synchronized/internal/diag/stack"
@@ -24,6 +26,7 @@ type use struct {
 	id    sys.ID
 	mode  Mode
 	trace stack.Trace
+	fate  *fate // of a hold that an edge starts from
 }
 
 type hold struct {
@@ -35,9 +38,13 @@ type hold struct {
 	ordered      sys.Cell[bool] // the graph leads to it from the older holds
 	holder       sys.Cell[*chain.Node[holder]]
 	older, newer sys.Cell[*chain.Node[hold]]
+	fate         sys.Cell[*fate]
+	indexed
 }
 
-func (h *hold) use() use { return use{h.lock.Get(), h.id.Get(), h.mode.Get(), h.trace.Get()} }
+func (h *hold) use() use {
+	return use{h.lock.Get(), h.id.Get(), h.mode.Get(), h.trace.Get(), h.fate.Get()}
+}
 
 // A holder is a goroutine or an owner that has holds, or is in DoAll.
 type holder struct {
@@ -53,6 +60,7 @@ type stripe struct {
 	latch   sys.SpinLatch
 	holders chain.Table[holder]
 	holds   chain.Table[hold]
+	byPlace placeIndex
 	sweepAt sys.Cell[int]
 
 	spareHolder sys.Cell[*chain.Node[holder]]
@@ -143,6 +151,7 @@ func (s *stripe) add(lock Ref, id sys.ID, mode Mode) *hold {
 	}
 	holder.Value.newest.Set(n)
 	s.holds.Insert(holdHash(id, lock.place), n)
+	s.byPlace.add(n, lock.place)
 	return h
 }
 
@@ -162,6 +171,8 @@ func (s *stripe) remove(n *chain.Node[hold]) {
 	}
 	s.dismissIfIdle(holder)
 	s.holds.Remove(n)
+	s.byPlace.remove(n)
+	h.fate.Set(nil)
 	if s.spares.Get() < maxSpares {
 		h.lock.Set(Ref{})
 		h.newer.Set(nil)
@@ -173,36 +184,32 @@ func (s *stripe) remove(n *chain.Node[hold]) {
 
 // sweep forgets the holds on locks that were thrown away while held.
 func (s *stripe) sweep() {
-	s.removeIf(func(h *hold) bool { return h.lock.Get().about.gone() })
-	s.sweepAt.Set(2*s.holds.Len() + 64)
-}
-
-func (s *stripe) removeIf(doomed func(*hold) bool) {
-	var found []*chain.Node[hold]
-	for n := range s.holds.All() {
-		if doomed(&n.Value) {
-			found = append(found, n)
+	for _, n := range slices.Collect(s.holds.All()) {
+		if n.Value.lock.Get().about.gone() {
+			s.remove(n)
 		}
 	}
-	for _, n := range found {
-		s.remove(n)
-	}
+	s.sweepAt.Set(2*s.holds.Len() + 64)
 }
 
 // Drop notes that id's hold on the lock at place is about to end, and reports
 // whether it knew of that hold.
 func (c *Checker) Drop(place uint64, id sys.ID, mode Mode) (known bool) {
+	var handed *fate
 	s := c.latch(id)
 	n := s.find(id, place, mode)
 	if n != nil {
-		if id.IsProxy() && id.Principal() != sys.Self() {
-			n.Value.lock.Get().keyed().handed.Store(1)
+		if !id.IsOwner() && id.Principal() != sys.Self() {
+			handed = c.noteHandOff(&n.Value)
 		}
 		if n.Value.count.Set(n.Value.count.Get() - 1); n.Value.count.Get() == 0 {
 			s.remove(n)
 		}
 	}
 	s.latch.Unlock()
+	if handed != nil {
+		c.retract(handed)
+	}
 	return n != nil
 }
 
@@ -210,10 +217,22 @@ func (c *Checker) Drop(place uint64, id sys.ID, mode Mode) (known bool) {
 // releasing for someone else, and nobody can say for whom. So all of the lock's
 // readers are forgotten, lest one be blamed for a hold that has ended.
 func (c *Checker) DropAnyRead(place uint64, id sys.ID) {
-	if !c.Drop(place, id, AnyRead) {
-		c.eachStripe(func(s *stripe) {
-			s.removeIf(func(h *hold) bool { return h.mode.Get() == AnyRead && h.lock.Get().place == place })
-		})
+	if c.Drop(place, id, AnyRead) {
+		return
+	}
+	var handed []*fate
+	c.eachStripe(func(s *stripe) {
+		for n := range s.byPlace.at(place) {
+			if n.Value.mode.Get() == AnyRead {
+				if f := n.Value.fate.Get(); f != nil {
+					handed = append(handed, f)
+				}
+				s.remove(n)
+			}
+		}
+	})
+	for _, f := range handed {
+		c.retract(f)
 	}
 }
 
@@ -254,8 +273,12 @@ func (u use) export() Hold { return Hold{u.lock.name(), u.id, u.mode != Exclusiv
 // Holds returns the holds on the lock at place, or for 0 on all locks.
 func (c *Checker) Holds(place uint64) (holds []Hold) {
 	c.eachStripe(func(s *stripe) {
-		for n := range s.holds.All() {
-			if lock := n.Value.lock.Get(); (place == 0 || lock.place == place) && !lock.about.gone() {
+		nodes := s.holds.All()
+		if place != 0 {
+			nodes = s.byPlace.at(place)
+		}
+		for n := range nodes {
+			if !n.Value.lock.Get().about.gone() {
 				holds = append(holds, n.Value.use().export())
 			}
 		}
@@ -278,7 +301,7 @@ func (c *Checker) HoldOf(place uint64, id sys.ID) (h Hold, ok bool) {
 // Readers returns those who have a read hold on an RWMutex.
 func (c *Checker) Readers(lock Ref) (ids []sys.ID) {
 	c.eachStripe(func(s *stripe) {
-		for n := range s.holds.All() {
+		for n := range s.byPlace.at(lock.place) {
 			if n.Value.lock.Get().id == lock.id && n.Value.mode.Get() == AnyRead {
 				ids = append(ids, n.Value.id.Get())
 			}

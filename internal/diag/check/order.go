@@ -1,12 +1,9 @@
 package check
 
 import (
-	"fmt"
-	"hash/maphash"
 	"slices"
-	"unique"
 
-	"github.com/go-synchronized/synchronized/internal/diag/names"
+	"github.com/go-synchronized/synchronized/internal/chain"
 	"github.com/go-synchronized/synchronized/internal/diag/report"
 	"github.com/go-synchronized/synchronized/internal/diag/stack"
 	"github.com/go-synchronized/synchronized/internal/sys"
@@ -20,10 +17,19 @@ const (
 	maxEdgesTo = 256
 )
 
+// A level is what the vertices of a graph stand for.
+type level uint8
+
+const (
+	byLock level = iota // or by class, for locks of different classes
+	byDeclaration
+)
+
 // Want checks a call that is about to take the lock, and that may block. It is
 // not for re-entry.
 func (c *Checker) Want(lock Ref, id sys.ID, mode Mode) {
-	var news []use
+	var news []*novelty
+	var again *use
 	s := c.latch(id)
 	if n := s.holders.First(hashOf(id)); n != nil {
 		held := n.Value.newest.Get()
@@ -34,50 +40,99 @@ func (c *Checker) Want(lock Ref, id sys.ID, mode Mode) {
 		}
 		if held != nil {
 			lock = c.identified(lock)
-		}
-		for i, nesting := 0, 0; held != nil && i < maxEdgesTo && nesting < maxNesting; i++ {
-			h := &held.Value
-			if from := c.identified(h.lock.Get()); c.unknown(from, lock) && !h.handedOn() {
-				news = append(news, use{from, h.id.Get(), h.mode.Get(), h.trace.Get()})
+			// Most often there is one hold, and nothing new.
+			if held.Value.older.Get() != nil || !c.knows(byLock.hash(c.identified(held.Value.lock.Get()), lock)) {
+				news = c.novelties(nil, byLock, held, lock)
 			}
-			if held = h.older.Get(); h.ordered.Get() {
-				nesting++
+			if lock.about.declared.Load() != nil {
+				news = c.novelties(news, byDeclaration, held, lock)
 			}
 		}
 		if mode == AnyRead {
-			if again := s.find(id, lock.place, mode); again != nil && again.Value.lock.Get().id == lock.id {
-				news = append(news, again.Value.use())
+			if n := s.find(id, lock.place, mode); n != nil && n.Value.lock.Get().id == lock.id {
+				again = new(n.Value.fated())
 			}
 		}
 	}
 	s.latch.Unlock()
-	if news != nil {
-		c.consider(news, use{lock, id, mode, stack.Here()})
+	if news != nil || again != nil {
+		wanted := use{lock: lock, id: id, mode: mode, trace: stack.Here()}
+		if c.consider(news, wanted); again != nil {
+			c.recursiveRead(*again, wanted)
+		}
 	}
 }
 
-// handedOn reports whether h is an Acquire hold in a table where those have
-// been seen to pass to other goroutines. Its taker may well be done with it.
-func (h *hold) handedOn() bool {
-	return h.id.Get().IsProxy() && h.lock.Get().keyed().handed.Load() != 0
+// A novelty is an edge that its graph may not have, or not with so few gates.
+type novelty struct {
+	level level
+	held  use
+	gates gates
+	// These go in known: one once the edge is there with no gates, and the other
+	// for this set of holds.
+	hash, hashHere uint64
 }
 
-func (c *Checker) unknown(held, wanted Ref) bool {
-	if held.id == wanted.id || held.id == 0 || wanted.id == 0 {
-		return false
+// novelties appends those that come of asking for wanted with newest and the
+// holds before it. The caller has the latch.
+func (c *Checker) novelties(news []*novelty, l level, newest *chain.Node[hold], wanted Ref) []*novelty {
+	type entry struct {
+		*hold
+		ref Ref
 	}
-	from, to := vertices(held, wanted)
-	hash := mix(from.id, to.id)
-	return c.slot(hash).Load() != hash
+	var room [maxNesting]entry
+	holds, here, n := room[:0], uint64(0), newest
+	for nesting := 0; n != nil && len(holds) < maxEdgesTo && nesting < maxNesting; n = n.Value.older.Get() {
+		e := entry{&n.Value, c.identified(n.Value.lock.Get())}
+		if e.ref.id == wanted.id && wanted.id != 0 {
+			return news // This is a fault of its own, or else the hold has been passed on.
+		}
+		holds, here = append(holds, e), mix(here, l.gate(e.ref)+uint64(e.mode.Get()))
+		if e.ordered.Get() {
+			nesting++
+		}
+	}
+	// The edges of a deep nest stand for longer ones, so they must not exclude each other.
+	gated := n == nil && len(holds) <= maxNesting
+	if !gated {
+		here = 0
+	}
+	for _, from := range holds {
+		hash := l.hash(from.ref, wanted)
+		if hash == 0 || c.knows(hash) || c.knows(mix(hash, here)) || c.handedOn(from.hold) {
+			continue
+		}
+		next := &novelty{level: l, held: from.fated(), hash: hash, hashHere: mix(hash, here)}
+		next.held.lock = from.ref
+		for _, other := range holds {
+			if gated && other.hold != from.hold && other.ref.id != 0 && !c.handedOn(other.hold) {
+				next.gates = append(next.gates, gate{l.gate(other.ref), other.mode.Get() == Exclusive})
+			}
+		}
+		news = append(news, next)
+	}
+	return news
 }
 
-// A vertex is a lock, or a class that stands for its locks.
+// hash names the edge between two locks, and is 0 if there is none.
+func (l level) hash(held, wanted Ref) uint64 {
+	from, to := l.vertices(held, wanted)
+	if from.id == to.id || from.id == 0 || to.id == 0 {
+		return 0
+	}
+	return mix(from.id, to.id)
+}
+
+// A vertex is a lock, or a class or a declaration that stands for its locks.
 type vertex struct {
 	id    uint64
-	about *about
+	about *about // nil for a declaration, which is never gone
 }
 
-func vertices(held, wanted Ref) (from, to vertex) {
+func (l level) vertices(held, wanted Ref) (from, to vertex) {
+	if l == byDeclaration {
+		return vertex{id: held.about.declaration().ID}, vertex{id: wanted.about.declaration().ID}
+	}
 	from, to = vertex{held.id, held.about}, vertex{wanted.id, wanted.about}
 	if a, b := held.about.class.Get(), wanted.about.class.Get(); a != b {
 		if a != nil {
@@ -90,127 +145,52 @@ func vertices(held, wanted Ref) (from, to vertex) {
 	return from, to
 }
 
-func (c *Checker) consider(held []use, wanted use) {
-	for _, h := range held {
-		if h.lock.id == wanted.lock.id {
-			c.recursiveRead(h, wanted)
-		} else {
-			c.aside(func() *report.Report { return c.addEdge(h, wanted) })
+// gate returns the id of a lock as a [gate].
+func (l level) gate(lock Ref) uint64 {
+	if l == byDeclaration {
+		if id := lock.about.declaration().ID; id != 0 {
+			return id
 		}
 	}
+	return lock.id
 }
 
-// An edge is the first time that someone asked for one lock while holding another.
-type edge struct {
-	id           sys.ID
-	held, wanted Ref
-	reading      bool
-	heldAt, at   unique.Handle[stack.Trace]
-	origin       uint64
-}
-
-func newEdge(held, wanted use) *edge {
-	return &edge{
-		wanted.id.Principal(), held.lock, wanted.lock, held.mode != Exclusive,
-		unique.Make(held.trace), unique.Make(wanted.trace), originOf(held, wanted),
+func (c *Checker) consider(news []*novelty, wanted use) {
+	for _, n := range news {
+		c.aside(func() *report.Report { return c.addEdge(n, wanted) })
 	}
-}
-
-func originOf(held, wanted use) uint64 { return mix(held.trace.Hash(), wanted.trace.Hash()) }
-
-func (e *edge) Origin() uint64 { return e.origin }
-
-func (e *edge) Gone() bool {
-	from, to := vertices(e.held, e.wanted)
-	return from.about.gone() || to.about.gone()
-}
-
-func (e *edge) party() report.Party {
-	p := report.PartyOf(e.id)
-	p.Holds, p.Reading, p.HeldAt = e.held.name().String(), e.reading, e.heldAt.Value().Frames()
-	p.Wants, p.Stack = e.wanted.name().String(), e.at.Value().Frames()
-	return p
 }
 
 // addEdge is called aside.
-func (c *Checker) addEdge(held, wanted use) *report.Report {
-	from, to := vertices(held.lock, wanted.lock)
-	var cycle []*edge
-	if !c.graph.Has(from.id, to.id) {
-		if c.graph.Full() {
-			for i := range c.known {
-				c.known[i].StoreLight(0)
-			}
+func (c *Checker) addEdge(n *novelty, wanted use) *report.Report {
+	graph := c.graphs[n.level]
+	if graph.Full() {
+		for i := range c.known {
+			c.known[i].StoreLight(0)
 		}
-		cycle = c.graph.Add(from.id, to.id, newEdge(held, wanted))
 	}
-	hash := mix(from.id, to.id)
-	c.slot(hash).Store(hash)
-	if cycle == nil || !c.first(signature(cycle)) {
+	from, to := n.level.vertices(n.held.lock, wanted.lock)
+	e := newEdge(n.held, wanted)
+	e.level, e.gates = n.level, n.gates
+	cycle := graph.Add(from.id, to.id, e)
+	hash := n.hashHere
+	if graph.Covers(from.id, to.id, new(edge)) {
+		hash = n.hash
+	}
+	c.remember(hash, e.fate)
+	if cycle == nil || slices.ContainsFunc(cycle, (*edge).Gone) {
 		return nil
 	}
-	return inversion(cycle)
-}
-
-// signature is the same for cycles of one length that the same code makes, as
-// it can with every pair of a million objects.
-func signature(cycle []*edge) uint64 {
-	var origins []uint64
-	for _, e := range cycle {
-		origins = append(origins, e.origin)
-	}
-	slices.Sort(origins)
-	sum := uint64(len(cycle))
-	for _, origin := range slices.Compact(origins) {
-		sum = mix(sum, origin)
-	}
-	return sum
-}
-
-func inversion(cycle []*edge) *report.Report {
-	names.Subscribe()
-	r := &report.Report{Kind: report.OrderInversion}
-	r.Cause = "Two locks are taken in both orders, so this code can deadlock. Take them in one order everywhere."
-	if len(cycle) > 2 {
-		r.Cause = fmt.Sprintf("%d locks are taken in an order that makes a circle, so this code can deadlock. "+
-			"Take them in one order everywhere.", len(cycle))
-	}
-	if slices.ContainsFunc(cycle, func(e *edge) bool { from, _ := vertices(e.held, e.wanted); return from.id != e.held.id }) {
-		r.Cause += "\nThe locks of a class count as one."
-	}
-	for _, e := range cycle {
-		r.Parties = append(r.Parties, e.party())
-	}
-	return r
+	return c.finding(uint64(n.level), cycle, inversion)
 }
 
 func (c *Checker) recursiveRead(held, wanted use) {
-	origin := originOf(held, wanted)
-	if c.slot(origin).Load() == origin {
+	hash := mix(wanted.lock.id, originOf(held, wanted))
+	if c.knows(hash) {
 		return
 	}
 	c.aside(func() *report.Report {
-		if c.slot(origin).Store(origin); !c.first(origin) {
-			return nil
-		}
-		names.Subscribe()
-		// Nor is it news that other callers lead to the same lock and lines.
-		p := newEdge(held, wanted).party()
-		if !c.first(mix(wanted.lock.id, mix(siteHash(p.HeldAt), siteHash(p.Stack)))) {
-			return nil
-		}
-		return &report.Report{
-			Kind: report.RecursiveRead,
-			Cause: "A goroutine asked for a read lock that it already holds. If a writer comes between the two calls,\n" +
-				"each waits for the other. Take the read lock once, or use an RWMonitor.",
-			Parties: []report.Party{p},
-		}
+		c.remember(hash, held.fate)
+		return c.finding(uint64(report.RecursiveRead), []*edge{newEdge(held, wanted)}, secondRead)
 	})
-}
-
-func siteHash(frames []stack.Frame) uint64 {
-	if len(frames) == 0 {
-		return 0
-	}
-	return maphash.Comparable(seed, frames[0])
 }

@@ -17,7 +17,14 @@ type Lock struct {
 	Address uintptr
 	Key     string // from [Key]; it stands in for the address
 	Class   string
+	// Declared is the field or variable that the lock is, as in "Stream.stateLock".
+	// Only a program that the command has built knows it.
+	Declared string
 }
+
+// DeclaredAt, if set while the program starts, returns the Declared of the lock
+// that is held at a place.
+var DeclaredAt func(place uint64) string
 
 // At describes a lock that has an address of its own.
 func At(addr unsafe.Pointer, typ, class string) Lock {
@@ -54,7 +61,12 @@ func (o Object) Name(hash uint64) Lock {
 
 // String names the lock on one line.
 func (l Lock) String() string {
+	if l.Declared == "" && DeclaredAt != nil {
+		l.Declared = DeclaredAt(l.Place)
+	}
 	switch typ := Cut(l.Type); {
+	case l.Declared != "":
+		return fmt.Sprintf("%s (%s %#x)", l.Declared, typ, l.Address)
 	case l.Key != "":
 		return fmt.Sprintf("%s key %s", typ, l.Key)
 	case l.Class != "":

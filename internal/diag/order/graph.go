@@ -1,8 +1,8 @@
 // Package order is the lock-order graph: a plain data structure that knows
 // nothing of locks, and that its caller must guard.
 //
-// The graph has no cycle, since an edge that would close one is reported and
-// kept aside. So its vertices can be ranked such that every edge leads upwards,
+// The graph has no cycle, since an edge that would close one is kept aside.
+// So its vertices can be ranked such that every edge leads upwards,
 // and a new edge that does needs no search. For any other, the search runs from
 // both ends in turn and stops when either runs out, so a vertex with a million
 // neighbours costs nothing to join to a fresh one. The side that ran out has no
@@ -14,37 +14,55 @@ import (
 	"slices"
 )
 
-// A Label is what the caller knows about an edge.
-type Label interface {
-	// Gone reports whether either end has ceased to exist. It never turns false again.
+// A Label is what the caller knows about one way in which an edge came about.
+type Label[L any] interface {
+	// Gone reports whether it has ceased to count. It never turns false again.
 	Gone() bool
-	// Origin is the same for edges that come from the same code.
+	// Origin is the same for labels that come from the same code.
 	Origin() uint64
+	// Excludes reports whether the two can't be part of one cycle.
+	Excludes(L) bool
+	// Covers reports whether the other label excludes all that this one does.
+	Covers(L) bool
+	// Meet returns a label like this one that covers both.
+	Meet(L) L
 }
 
 // A Graph holds up to a fixed number of edges.
-type Graph[L Label] struct {
+type Graph[L Label[L]] struct {
 	limit    int
 	byAge    []*edge[L]
 	edges    map[[2]uint64]*edge[L]
 	vertices map[uint64]*vertex[L]
 
+	excused         int   // edges in that state
 	lowest, highest int64 // of the ranks given out
 	searches        uint64
 	steps           int // edges that searches have followed
 }
 
-type edge[L Label] struct {
+type edge[L Label[L]] struct {
 	ends   [2]*vertex[L]
-	label  L
-	active bool // it closed no cycle, and isn't known to be gone
+	labels []L // none covers another
+	state  state
 }
+
+type state uint8
+
+const (
+	ranked  state = iota // it leads upwards
+	excused              // it closes a cycle, but one whose labels exclude each other
+	retired              // it has closed a cycle that was returned, or is gone
+)
+
+// maxLabels is how many labels an edge keeps apart.
+const maxLabels = 4
 
 // Arrays of two are indexed by the end of an edge. A search towards the head
 // follows edges forwards.
 const tail, head = 0, 1
 
-type vertex[L Label] struct {
+type vertex[L Label[L]] struct {
 	id    uint64
 	rank  int64
 	edges [2][]*edge[L] // by the end that is the other vertex
@@ -54,40 +72,75 @@ type vertex[L Label] struct {
 }
 
 // New returns a graph of at most limit edges.
-func New[L Label](limit int) *Graph[L] {
+func New[L Label[L]](limit int) *Graph[L] {
 	return &Graph[L]{limit: limit, edges: map[[2]uint64]*edge[L]{}, vertices: map[uint64]*vertex[L]{}}
 }
 
-// Has reports whether the edge has been added and not forgotten.
-func (g *Graph[L]) Has(from, to uint64) bool { return g.edges[[2]uint64{from, to}] != nil }
+// Covers reports whether the edge has a label that covers this one.
+func (g *Graph[L]) Covers(from, to uint64, label L) bool {
+	e := g.edges[[2]uint64{from, to}]
+	return e != nil && slices.ContainsFunc(e.labels, func(l L) bool { return l.Covers(label) && !l.Gone() })
+}
 
 // Full reports whether adding an edge will make the graph forget others.
 func (g *Graph[L]) Full() bool { return len(g.byAge) >= g.limit }
 
-// Add adds an edge that the graph doesn't have, between two different vertices.
-// If that closes a cycle, it returns the labels around it, the new one first.
+// Add gives a label to the edge between two different vertices. If that makes a
+// cycle of labels of which none excludes another, it returns them, the new one first.
 func (g *Graph[L]) Add(from, to uint64, label L) (cycle []L) {
-	if g.Full() {
-		g.prune()
+	if g.Covers(from, to, label) {
+		return nil
 	}
-	e := &edge[L]{ends: g.ends(from, to), label: label}
-	for e.active = true; e.active && e.ends[tail].rank >= e.ends[head].rank; {
-		path := g.search(e)
-		if i := slices.IndexFunc(path, (*edge[L]).gone); i >= 0 {
-			path[i].active = false
-		} else if path != nil {
-			e.active, cycle = false, []L{label}
-			for _, step := range path {
-				cycle = append(cycle, step.label)
+	e := g.edges[[2]uint64{from, to}]
+	if e != nil && !e.gone() {
+		label = e.widen(label)
+	} else {
+		if g.Full() {
+			g.prune()
+		}
+		e = &edge[L]{ends: g.ends(from, to), labels: []L{label}}
+		if path := g.rank(e); path != nil {
+			if cycle, e.state = along(path, label), retired; cycle == nil {
+				e.state = excused
 			}
 		}
+		g.byAge = append(g.byAge, e)
+		g.link(e)
 	}
-	g.byAge = append(g.byAge, e)
-	g.link(e)
+	if e.state != retired {
+		cycle = g.detour(e, label)
+	}
 	return cycle
 }
 
-func (e *edge[L]) gone() bool { return e.label.Gone() }
+// rank makes e lead upwards, or else returns a path from its head to its tail.
+func (g *Graph[L]) rank(e *edge[L]) []*edge[L] {
+	for e.ends[tail].rank >= e.ends[head].rank {
+		path := g.search(e)
+		if i := slices.IndexFunc(path, (*edge[L]).gone); i >= 0 {
+			path[i].state = retired
+		} else if path != nil {
+			return path
+		}
+	}
+	return nil
+}
+
+func (e *edge[L]) gone() bool {
+	return !slices.ContainsFunc(e.labels, func(l L) bool { return !l.Gone() })
+}
+
+func (e *edge[L]) origin() uint64 { return e.labels[0].Origin() }
+
+// widen adds a label, and returns it as it is kept.
+func (e *edge[L]) widen(label L) L {
+	e.labels = slices.DeleteFunc(e.labels, func(l L) bool { return label.Covers(l) || l.Gone() })
+	if len(e.labels) == maxLabels {
+		return e.widen(label.Meet(e.labels[maxLabels-1]))
+	}
+	e.labels = append(e.labels, label)
+	return label
+}
 
 // ends finds two vertices. It ranks a new one next to the other, so that it
 // fits between that and most others.
@@ -117,10 +170,13 @@ func (g *Graph[L]) outermost(end int) int64 {
 }
 
 func (g *Graph[L]) link(e *edge[L]) {
+	if e.state == excused {
+		g.excused++
+	}
 	g.edges[[2]uint64{e.ends[tail].id, e.ends[head].id}] = e
 	for end, v := range e.ends {
 		g.vertices[v.id] = v
-		if e.active {
+		if e.state != retired {
 			v.edges[1-end] = append(v.edges[1-end], e)
 		}
 	}
@@ -133,8 +189,8 @@ func (g *Graph[L]) prune() {
 	live := slices.DeleteFunc(g.byAge, (*edge[L]).gone)
 	newer, seen := make(map[*edge[L]]int, len(live)), map[uint64]int{}
 	for _, e := range slices.Backward(live) {
-		newer[e] = seen[e.label.Origin()]
-		seen[e.label.Origin()]++
+		newer[e] = seen[e.origin()]
+		seen[e.origin()]++
 	}
 	if keep := g.limit / 2; len(live) > keep {
 		// Each origin keeps its newest edges, up to the largest quota that fits.
@@ -155,14 +211,14 @@ func (g *Graph[L]) prune() {
 	}
 	clear(g.vertices)
 	clear(g.edges)
-	g.byAge = live
+	g.byAge, g.excused = live, 0
 	for _, e := range live {
 		g.link(e)
 	}
 }
 
 // A side is a breadth-first search in one direction.
-type side[L Label] struct {
+type side[L Label[L]] struct {
 	reached      []*vertex[L]
 	vertex, edge int // the next of reached to leave, and by which of its edges
 }
@@ -185,7 +241,7 @@ func (g *Graph[L]) search(e *edge[L]) (path []*edge[L]) {
 			return nil
 		}
 		v := next.ends[end]
-		if !next.active || v.reached[end] == g.searches {
+		if next.state != ranked || v.reached[end] == g.searches {
 			continue
 		}
 		v.reached[end], v.via[end] = g.searches, next

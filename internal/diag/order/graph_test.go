@@ -8,7 +8,12 @@ import (
 type label struct {
 	from, to, origin uint64
 	dead             map[uint64]bool
+	gates            uint8 // a set
 }
+
+func (l label) Excludes(other label) bool { return l.gates&other.gates != 0 }
+func (l label) Covers(other label) bool   { return l.gates&^other.gates == 0 }
+func (l label) Meet(other label) label    { l.gates &= other.gates; return l }
 
 func (l label) Gone() bool     { return l.dead[l.from] || l.dead[l.to] }
 func (l label) Origin() uint64 { return l.origin }
@@ -29,18 +34,18 @@ func TestAgreesWithAPlainSearch(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		g, dead := New[label](40), map[uint64]bool{}
 		for range 150 {
-			l := label{random.Uint64N(25), random.Uint64N(25), random.Uint64N(3), dead}
+			l := label{random.Uint64N(25), random.Uint64N(25), random.Uint64N(3), dead, 0}
 			if random.IntN(30) == 0 {
 				dead[l.from] = true
 			}
-			if l.from == l.to || l.Gone() || g.Has(l.from, l.to) {
+			if l.from == l.to || l.Gone() || g.Covers(l.from, l.to, l) {
 				continue
 			}
 			cycle := g.Add(l.from, l.to, l)
 			var others []label // It may just have forgotten some.
 			for _, e := range g.byAge[:len(g.byAge)-1] {
-				if e.active {
-					others = append(others, e.label)
+				if e.state == ranked || e.labels[0].from == l.to && e.labels[0].to == l.from {
+					others = append(others, e.labels[0])
 				}
 			}
 			if want := reaches(others, l.to, l.from, map[uint64]bool{}); want != (cycle != nil) {
@@ -59,10 +64,47 @@ func TestAgreesWithAPlainSearch(t *testing.T) {
 	}
 }
 
+// closes reports whether edges lead from one vertex to another with no gate used twice.
+func closes(edges []label, from, to uint64, gates uint8, seen uint64) bool {
+	for _, e := range edges {
+		if e.from == from && from != to && e.gates&gates == 0 && seen&(1<<e.to) == 0 && closes(edges, e.to, to, gates|e.gates, seen|1<<from) {
+			return true
+		}
+	}
+	return from == to
+}
+
+func TestTheFirstCycleWithNoCommonGateIsFound(t *testing.T) {
+	found, excuses := 0, 0
+	for seed := range uint64(2000) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		g := New[label](100)
+		var all []label
+		for range 30 {
+			l := label{from: random.Uint64N(6), to: random.Uint64N(6), gates: uint8(random.UintN(8) | random.UintN(8))}
+			if l.from == l.to {
+				continue
+			}
+			cycle, want := g.Add(l.from, l.to, l), closes(all, l.to, l.from, l.gates, 0)
+			if want != (cycle != nil) {
+				t.Fatalf("seed %d: adding %v to %v gave %v", seed, l, all, cycle)
+			}
+			if all = append(all, l); want {
+				found++
+				break
+			}
+		}
+		excuses += g.excused
+	}
+	if found < 500 || excuses < 500 {
+		t.Errorf("only %d cycles and %d excused edges were tried", found, excuses)
+	}
+}
+
 func TestFreshVerticesCostLittleAndAreForgotten(t *testing.T) {
 	const limit, n = 1000, 50_000
 	g := New[label](limit)
-	add := func(from, to, origin uint64) []label { return g.Add(from, to, label{from, to, origin, nil}) }
+	add := func(from, to, origin uint64) []label { return g.Add(from, to, label{from, to, origin, nil, 0}) }
 	add(10, 11, 0)
 	for i := range uint64(n) {
 		// 1 and 2 each come to have many neighbours on both sides.

@@ -14,6 +14,10 @@ var handler atomic.Pointer[func(*Report)]
 // does. It returns true if the report has been shown and need not be printed.
 var Tap func(*Report) (shown bool)
 
+// Withdraw, if set along with Tap, hears of reports that turn out to rest on a
+// hold that was passed to another goroutine.
+var Withdraw func(serial uint64)
+
 // Handle sends reports to f, or if that is nil to standard error, until restore
 // is called.
 func Handle(f func(*Report)) (restore func()) {
@@ -25,6 +29,9 @@ func Handle(f func(*Report)) (restore func()) {
 // for that only so long, since the handler may want a lock that the caller holds.
 func (r *Report) Deliver() {
 	shown := Tap != nil && Tap(r)
+	if r.Repeat {
+		return
+	}
 	f := handler.Load()
 	if f == nil || *f == nil {
 		if !shown {

@@ -20,6 +20,7 @@ const (
 	RecursiveRead
 	Stall
 	NilObject
+	Leak // only the command's audit makes these
 )
 
 // Titles are the kinds in words.
@@ -29,6 +30,7 @@ var Titles = map[Kind]string{
 	RecursiveRead:  "recursive read",
 	Stall:          "stall",
 	NilObject:      "nil object",
+	Leak:           "leak",
 }
 
 // A Report is one finding.
@@ -36,7 +38,16 @@ type Report struct {
 	Kind    Kind
 	Cause   string // a paragraph
 	Parties []Party
+
+	// The rest is for the command.
+	Possible     bool     // an order of declarations, which no two locks were seen to have
+	Declarations []string // of the locks in an inversion, sorted
+	Repeat       bool     // the same lines have been reported, so only the Tap gets it
+	Serial       uint64   // for [Withdraw], or 0
 }
+
+// MaxRepeats is how many times one finding is delivered.
+const MaxRepeats = 100
 
 // A Party is documented where the root package exports it.
 type Party struct {

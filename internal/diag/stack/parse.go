@@ -12,6 +12,24 @@ type Goroutine struct {
 	State string
 	// Frames are the user's, innermost first. The go statement is the last.
 	Frames []Frame
+	// Header is the entry's first line, which has any labels.
+	Header string
+}
+
+const createdBy = "created by "
+
+// Leaked reports whether the last goroutine-leak profile proved that g can never wake.
+func (g Goroutine) Leaked() bool { return strings.Contains(status(g.Header), " (leaked)") }
+
+// Status returns the runtime's word for what g is doing, even inside this library.
+func (g Goroutine) Status() string { return strings.Replace(status(g.Header), " (leaked)", "", 1) }
+
+func status(header string) string {
+	_, word, _ := strings.Cut(header, "[")
+	for _, end := range [...]string{"]", ",", " labels:"} {
+		word, _, _ = strings.Cut(word, end)
+	}
+	return word
 }
 
 // split indexes the entries of runtime.Stack's text by goroutine.
@@ -31,10 +49,8 @@ func split(dump string) map[uint64]string {
 // parse reads one entry, and skips the lines that it doesn't understand.
 func parse(entry string) (g Goroutine) {
 	header, body, _ := strings.Cut(entry, "\n")
-	_, g.State, _ = strings.Cut(header, "[")
-	for _, end := range [...]string{"]", ",", " labels:"} {
-		g.State, _, _ = strings.Cut(g.State, end)
-	}
+	g.Header = header
+	g.State = g.Status()
 	var call string
 	inCall := false
 	for line := range strings.SplitSeq(body, "\n") {
@@ -51,7 +67,7 @@ func parse(entry string) (g Goroutine) {
 		switch f.Function, call = function, ""; {
 		case isUsers(f):
 			if created {
-				f.Function = "created by " + function
+				f.Function = createdBy + function
 			}
 			g.Frames = append(g.Frames, f)
 		case len(g.Frames) == 0 && !created && !inCall:
@@ -61,6 +77,7 @@ func parse(entry string) (g Goroutine) {
 			}
 		}
 	}
+	g.Frames = fromUsersLine(g.Frames)
 	return g
 }
 
@@ -77,7 +94,7 @@ func exported(name string) bool {
 
 // functionOf reads "main.f(0x1, {0x2})" or "created by main.f in goroutine 1".
 func functionOf(call string) (function string, created bool) {
-	if call, created = strings.CutPrefix(call, "created by "); created {
+	if call, created = strings.CutPrefix(call, createdBy); created {
 		function, _, _ = strings.Cut(call, " in goroutine ")
 		return function, true
 	}

@@ -1,7 +1,9 @@
 package stack
 
 import (
+	"maps"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -25,7 +27,8 @@ var shared struct {
 	callers, begun atomic.Int64
 
 	sync.Mutex
-	last Snapshot // kept only while there are callers
+	last         Snapshot // kept only while there are callers
+	perGoroutine int64    // bytes in the last dump
 }
 
 // All returns a snapshot from an instant during the call, at which the world
@@ -46,14 +49,27 @@ func All() Snapshot {
 	return s
 }
 
+// take stops the world once more each time that its buffer is too small, so it
+// errs on the large side. Pages that the dump doesn't reach cost little.
 func take() Snapshot {
-	for size := 64<<10 + 2<<10*min(runtime.NumGoroutine(), maxDump>>12); ; size = min(4*size, maxDump) {
+	const (
+		longest = 32 << 10 // about the most for one goroutine, since a trace has at most 100 frames
+		usual   = 8 << 10
+		cheap   = 16 << 20
+	)
+	n := int64(runtime.NumGoroutine()) + 8
+	guess := max(min(n*longest, cheap), n*max(usual, 2*shared.perGoroutine))
+	for size := int(min(guess, maxDump)); ; size = min(4*size, maxDump) {
 		buf := make([]byte, size)
-		if n := runtime.Stack(buf, true); n < size || size == maxDump {
-			return Snapshot{entries: split(unsafe.String(&buf[0], n)), cut: n == size}
+		if used := runtime.Stack(buf, true); used < size || size == maxDump {
+			shared.perGoroutine = int64(used) / n
+			return Snapshot{entries: split(unsafe.String(&buf[0], used)), cut: used == size}
 		}
 	}
 }
+
+// Goroutines returns the number of each, in order.
+func (s Snapshot) Goroutines() []uint64 { return slices.Sorted(maps.Keys(s.entries)) }
 
 // Of returns the goroutine with this number, or the zero value.
 func (s Snapshot) Of(id uint64) Goroutine {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"runtime"
+	"runtime/metrics"
 	"slices"
 	"strings"
 	"sync"
@@ -32,7 +33,9 @@ created by main.main in goroutine 1
 main.other(...)
 	/main.go:1 +0x1
 
-goroutine 8 [chan send labels:{"a": "]"}]:
+goroutine 8 [chan send (leaked) labels:{"a": "]"}]:
+time.Sleep(0x1)
+	/go/src/runtime/time.go:363 +0x1
 main.g()
 	/main.go:40 +0x1
 `
@@ -43,12 +46,64 @@ func TestParse(t *testing.T) {
 		7: {"Keyed.Lock", []Frame{
 			{Function: "main.(*T[...]).f", File: "C:/my code/main.go", Line: 12},
 			{Function: "created by main.main", File: "/main.go", Line: 30},
-		}},
-		8: {"chan send", []Frame{{Function: "main.g", File: "/main.go", Line: 40}}},
+		}, "goroutine 7 gp=0xc000 m=nil [sync.Mutex.Lock, 3 minutes, locked to thread]:"},
+		8: {"chan send", []Frame{{Function: "main.g", File: "/main.go", Line: 40}}, `goroutine 8 [chan send (leaked) labels:{"a": "]"}]:`},
 	} {
-		if got := parse(entries[id]); !reflect.DeepEqual(got, want) {
+		if got := parse(entries[id]); !reflect.DeepEqual(got, want) || got.Leaked() != (id == 8) {
 			t.Errorf("goroutine %d is %+v, want %+v", id, got, want)
 		}
+	}
+}
+
+func TestWhoseFrame(t *testing.T) {
+	for function, want := range map[string]string{
+		"sync.(*Once).Do":                 "hidden",
+		"testing.tRunner":                 "hidden",
+		"internal/poll.(*FD).Read":        "hidden",
+		module + "/graft/hook.Lock":       "hidden",
+		"net/http.(*conn).serve":          "standard",
+		"slices.Sort[example.com/a.T]":    "standard",
+		"sync.example.com/app.F":          "user's",
+		"runtime.example.com/app.(*T).F":  "user's",
+		"sync%2edev.F":                    "user's",
+		module + "/examples/bank.F.func1": "user's",
+		"main.main":                       "user's",
+	} {
+		got := "user's"
+		if f := (Frame{Function: function, File: "f.go"}); !isUsers(f) {
+			got = "hidden"
+		} else if Standard(f) {
+			got = "standard"
+		}
+		if got != want {
+			t.Errorf("%s is %s, want %s", function, got, want)
+		}
+	}
+}
+
+func TestASnapshotStopsTheWorldOnce(t *testing.T) {
+	stops := func() (n uint64) {
+		sample := []metrics.Sample{{Name: "/sched/pauses/total/other:seconds"}}
+		metrics.Read(sample)
+		for _, count := range sample[0].Value.Float64Histogram().Counts {
+			n += count
+		}
+		return n
+	}
+	for _, c := range []struct{ goroutines, depth int }{{2000, 25}, {50, 200}} {
+		var deep, ended sync.WaitGroup
+		release := make(chan struct{})
+		deep.Add(c.goroutines)
+		for range c.goroutines {
+			ended.Go(func() { recurse(c.depth, func() { deep.Done(); <-release }) })
+		}
+		deep.Wait()
+		before := stops()
+		if all := All(); stops()-before != 1 || all.cut || len(all.Goroutines()) <= c.goroutines {
+			t.Errorf("%+v: %d stops for %d stacks", c, stops()-before, len(all.entries))
+		}
+		close(release)
+		ended.Wait()
 	}
 }
 
