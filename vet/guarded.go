@@ -76,7 +76,7 @@ func lapses(pass *analysis.Pass, p *flow.Package, guards *guards) []lapse {
 	for i, l := range found {
 		f := l.at.Func
 		found[i].sure = l.sure || !slices.ContainsFunc(lapsed[l.field], func(other *flow.Func) bool { return other.Decl != f.Decl }) &&
-			(p.Concurrent(f) || p.MayHaveLocked(l.at)) && slices.ContainsFunc(writes[l.field], func(w fieldUse) bool {
+			(p.Concurrent(f) || p.MayHaveLocked(l.at)) && !p.Deliberate(l.at) && slices.ContainsFunc(writes[l.field], func(w fieldUse) bool {
 			return (w.whole || !l.whole) && p.Concurrent(w.at.Func) && (w.at.Func != f || !f.Spawned())
 		})
 	}

@@ -3,6 +3,7 @@ package vet
 import (
 	"cmp"
 	"fmt"
+	"go/ast"
 	"slices"
 	"strings"
 
@@ -19,7 +20,7 @@ var Order = &analysis.Analyzer{
 
 A lock is known by its declaration, so one field of all objects is one lock.
 Orders under a common lock, and on objects under construction, are left out.
-The finding is at the cycle's rarest order.`,
+The finding is at the cycle's rarest order, unless that is in a generated file.`,
 	Requires: []*analysis.Analyzer{summary.Analyzer},
 	Run:      runOrder,
 }
@@ -110,7 +111,10 @@ func exclusive(a, b summary.Order) bool {
 
 // reportCycles makes one finding of cycles that start with the same two locks.
 func reportCycles(pass *analysis.Pass, cycles [][]summary.Order) {
-	cycles = slices.DeleteFunc(cycles, func(c []summary.Order) bool { return ignored(pass, start(c[0].Event)) })
+	cycles = slices.DeleteFunc(cycles, func(c []summary.Order) bool {
+		pos := start(c[0].Event)
+		return ignored(pass, pos) || ast.IsGenerated(fileAt(pass, pos))
+	})
 	if len(cycles) == 0 {
 		return
 	}
@@ -128,8 +132,14 @@ func reportCycles(pass *analysis.Pass, cycles [][]summary.Order) {
 	for _, c := range cycles[1:] {
 		d.Related = append(d.Related, note(start(c[0].Event), "here too, %s", describeOrder(c[0])))
 	}
-	d.Message = fmt.Sprintf("%s, but other code locks %s; that can deadlock, so take them in one order",
-		describeOrder(first), strings.Join(others, ", and "))
+	unless := ""
+	for i, o := range cycles[0] {
+		if next := cycles[0][(i+1)%len(cycles[0])]; o.Event.Read && next.Read {
+			unless = " when a writer waits for " + o.To.Name
+		}
+	}
+	d.Message = fmt.Sprintf("%s, but other code locks %s; that can deadlock%s, so take them in one order",
+		describeOrder(first), strings.Join(others, ", and "), unless)
 	pass.Report(d)
 }
 

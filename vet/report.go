@@ -6,7 +6,6 @@ import (
 	"go/token"
 	"path/filepath"
 	"regexp"
-	"slices"
 
 	"golang.org/x/tools/go/analysis"
 )
@@ -26,9 +25,17 @@ func emit(pass *analysis.Pass, d analysis.Diagnostic) {
 }
 
 func ignored(pass *analysis.Pass, pos token.Pos) bool {
-	return slices.ContainsFunc(pass.Files, func(file *ast.File) bool {
-		return file.FileStart <= pos && pos <= file.FileEnd && silenced(pass.Fset, file, pos)
-	})
+	return silenced(pass.Fset, fileAt(pass, pos), pos)
+}
+
+// fileAt returns the file that has pos, or an empty one.
+func fileAt(pass *analysis.Pass, pos token.Pos) *ast.File {
+	for _, file := range pass.Files {
+		if file.FileStart <= pos && pos <= file.FileEnd {
+			return file
+		}
+	}
+	return new(ast.File)
 }
 
 func note(pos token.Pos, format string, args ...any) analysis.RelatedInformation {

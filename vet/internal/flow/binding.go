@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"iter"
+	"slices"
 
 	"golang.org/x/tools/go/types/typeutil"
 )
@@ -69,6 +70,11 @@ func Assignments(n ast.Node) iter.Seq2[ast.Expr, ast.Expr] {
 func (p *Package) Stable(v *types.Var) bool {
 	b := p.bindings[v]
 	return len(b) == 0 || len(b) == 1 && b[0].first
+}
+
+// AssignedBefore reports whether the source may give v a value above pos.
+func (p *Package) AssignedBefore(v *types.Var, pos token.Pos) bool {
+	return slices.ContainsFunc(p.bindings[v], func(b binding) bool { return b.value == nil || b.value.Pos() < pos })
 }
 
 // only returns the binding of a local variable that has just one.

@@ -172,3 +172,16 @@ func (p *Package) MayHaveLocked(at Point) bool {
 		return slices.ContainsFunc(at.state.ways(l), func(w way) bool { return w.taken || w.lost })
 	})
 }
+
+// Deliberate reports whether at's function has given thought to holding nothing at at: it has
+// let go of a lock that it will take back, or has waited on a channel.
+func (p *Package) Deliberate(at Point) bool {
+	for c := range at.Func.Cursor.Preorder((*ast.UnaryExpr)(nil)) {
+		if e := c.Node().(*ast.UnaryExpr); e.Op == token.ARROW && e.Pos() < at.node.Pos() {
+			return true
+		}
+	}
+	return slices.ContainsFunc(at.Func.locks, func(l *lock) bool {
+		return all(at.state.ways(l), func(w way) bool { return w.left() < 0 })
+	})
+}

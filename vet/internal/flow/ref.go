@@ -2,6 +2,7 @@ package flow
 
 import (
 	"fmt"
+	"go/ast"
 	"go/token"
 	"go/types"
 	"regexp"
@@ -134,19 +135,24 @@ func (p *Package) Outside(r Ref, f *Func) Ref {
 	if !f.Declares(r.v) {
 		return r
 	}
-	if r.v == f.Sig.Recv() {
-		r.Param = 1
-	}
-	for i := range f.Sig.Params().Len() {
-		if f.Sig.Params().At(i) == r.v {
-			r.Param = i + 2
-		}
-	}
-	if r.Param == 0 || !p.Stable(r.v) {
+	if r.Param = f.Param(r.v); r.Param == 0 || !p.Stable(r.v) {
 		return r.Class.anywhere()
 	}
 	r.v = nil
 	return r
+}
+
+// Param returns the number that a Ref has for v, or 0 unless v is f's receiver or one of its parameters.
+func (f *Func) Param(v *types.Var) int {
+	if v != nil && v == f.Sig.Recv() {
+		return 1
+	}
+	for i := range f.Sig.Params().Len() {
+		if f.Sig.Params().At(i) == v {
+			return i + 2
+		}
+	}
+	return 0
 }
 
 // Ref returns pl as a Ref.
@@ -181,6 +187,31 @@ func (p *Package) Ref(pl Place) Ref {
 	}
 	if pl.root == nil {
 		return r.Class.anywhere()
+	}
+	return r
+}
+
+// Given returns r by way of the pointer that its variable's literal gives a
+// field, if r goes through one: after c := &conn{pool: p}, c.pool.mu is p.mu.
+func (p *Package) Given(r Ref) Ref {
+	b, ok := p.only(r.v)
+	if !ok || b.ranged {
+		return r
+	}
+	if address, ok := b.value.(*ast.UnaryExpr); ok {
+		b.value = address.X
+	}
+	lit, ok := b.value.(*ast.CompositeLit)
+	if !ok {
+		return r
+	}
+	for _, e := range lit.Elts {
+		if pair, ok := e.(*ast.KeyValueExpr); ok && refers(p.info.TypeOf(pair.Value)) {
+			value := p.PlaceOf(pair.Value)
+			if rest, ok := r.Within(Ref{v: r.v, Path: "." + types.ExprString(pair.Key)}); ok && value.root != nil && p.Stable(value.root) {
+				return rest.From(p.Ref(value))
+			}
+		}
 	}
 	return r
 }

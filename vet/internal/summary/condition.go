@@ -42,6 +42,9 @@ func (b *builder) decide(c Condition, arg operand) (holds, known bool) {
 		return !c.Equal, c.Value == "nil"
 	case *ast.UnaryExpr:
 		return !c.Equal, c.Value == "nil" && e.Op == token.AND
+	case *ast.SelectorExpr, *ast.CallExpr:
+		// A caller that means nil writes it.
+		return false, c.Value == "nil" && c.Equal
 	}
 	return false, false
 }
@@ -71,6 +74,8 @@ func (b *builder) conditions(s *site) (when []Condition, doubtful bool) {
 		of := b.Ref(b.PlaceOf(e))
 		if v := of.Var(); v != nil && (of.Path != "" && len(when) < maxConditions || of.Path == "" && v.Kind() == types.ParamVar) && b.Stable(v) {
 			when = append(when, Condition{of, value, equal})
+		} else if param := s.at.Func.Param(v); param != 0 && of.Path == "" && !b.AssignedBefore(v, e.Pos()) {
+			when = append(when, Condition{flow.Ref{Param: param}, value, equal})
 		} else if v != nil && of.Path == "" && value == "true" && aboutLocking.MatchString(v.Name()) {
 			doubtful = true
 		}

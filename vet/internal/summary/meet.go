@@ -53,7 +53,8 @@ func (e *Event) relock() (Hold, bool) {
 // order returns the two ends of the Order that h and e make at s, if they make one that is new.
 func (s *site) order(h Hold, e Event) (from, to flow.Class, ok bool) {
 	from, to = h.On.Class, e.On.Class
-	if e.Kind != Take || h.Met || !from.Known() || !to.Known() ||
+	// A Once waits only on its first run, which is usually over before the other order can begin.
+	if e.Kind != Take || h.Met || h.Once || e.Once || !from.Known() || !to.Known() ||
 		slices.ContainsFunc(e.Under, func(h Hold) bool { return h.On.Is(e.On) }) {
 		return from, to, false
 	}

@@ -74,3 +74,21 @@ func (l *Loose) run() {
 func (l *Loose) Set()     { l.mu.Lock(); l.often++; l.mu.Unlock() }
 func (l *Loose) One() int { return l.often }
 func (l *Loose) Two() int { return l.often }
+
+type Pausing struct {
+	mu            sync.Mutex // guards result and state
+	result, state int
+	done          chan bool
+}
+
+func (p *Pausing) Set() { p.mu.Lock(); p.result, p.state = 1, 1; p.mu.Unlock() }
+
+func (p *Pausing) Result() int { <-p.done; return p.result }
+
+func (p *Pausing) Flush() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.mu.Unlock()
+	println(p.state)
+	p.mu.Lock()
+}

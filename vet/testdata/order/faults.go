@@ -130,3 +130,11 @@ type Cache[T any] struct{ a, b sync.Mutex }
 
 func (c *Cache[T]) AB() { c.a.Lock(); c.b.Lock(); c.b.Unlock(); c.a.Unlock() }
 func (c *Cache[T]) BA() { c.b.Lock(); c.a.Lock(); c.a.Unlock(); c.b.Unlock() } // want `Cache.a is locked under Cache.b`
+
+type Shared struct {
+	rw sync.RWMutex
+	mu sync.Mutex
+}
+
+func (s *Shared) One() { s.rw.RLock(); s.mu.Lock(); s.mu.Unlock(); s.rw.RUnlock() }
+func (s *Shared) Two() { s.mu.Lock(); s.rw.RLock(); s.rw.RUnlock(); s.mu.Unlock() } // want `that can deadlock when a writer waits for Shared.rw,`

@@ -140,3 +140,16 @@ func Reentrant(m *synchronized.Monitor, rw *synchronized.RWMonitor, k *synchroni
 	rw.RLock()
 	rw.Lock()
 }
+
+func (t *T) sign(key *int) {
+	if key == nil {
+		key = &t.n
+		t.Inc()
+	}
+}
+
+func (t *T) GivesAKey(holder struct{ key *int }) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.sign(holder.key)
+}

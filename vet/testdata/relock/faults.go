@@ -213,3 +213,16 @@ func Ours(m *synchronized.Mutex, rw *synchronized.RWMonitor) {
 	rw.RLock()
 	rw.Lock() // want `rw is locked for writing while it is held for reading; that fails with ErrUpgrade`
 }
+
+func (s *Server) Refuse() {
+	c := &Conn{server: s}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	c.close() // want `s.mu is locked again`
+}
+
+func (t *T) GivesNoKey() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.sign(nil) // want `t.mu is locked again`
+}
