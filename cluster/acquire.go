@@ -28,16 +28,16 @@ func (l *Locks) Acquire(ctx context.Context, key string) (*Hold, error) {
 	s.cancel(nil)
 	s.bind(context.WithoutCancel(ctx))
 
-	end := sync.OnceValue(s.end)
-	stop := context.AfterFunc(s.Context, func() { time.AfterFunc(abandonAfter, func() { _ = end() }) })
-	var released atomic.Bool
-	return &Hold{section: s, release: func() error {
-		stop()
-		if err := end(); !released.Swap(true) {
-			return err
-		}
-		return nil
-	}}, nil
+	a := &acquisition{end: sync.OnceValue(s.end)}
+	a.keep = context.AfterFunc(s.Context, func() { time.AfterFunc(abandonAfter, func() { _ = a.end() }) })
+	return &Hold{section: s, acquired: a}, nil
+}
+
+// An acquisition is the means to end a hold from Acquire.
+type acquisition struct {
+	end      func() error // only its first call acts
+	keep     func() bool  // keeps a loss from calling end
+	released atomic.Bool
 }
 
 // Release ends a hold that [Locks.Acquire] returned. It returns [ErrLost] if the
@@ -47,8 +47,13 @@ func (l *Locks) Acquire(ctx context.Context, key string) (*Hold, error) {
 // On the Hold of a section, which ends when its function returns, Release does
 // nothing and returns an error that matches [synchronized.ErrNotOwner].
 func (h *Hold) Release() error {
-	if h.release == nil {
+	a := h.acquired
+	if a == nil {
 		return errNotAcquired
 	}
-	return h.release()
+	a.keep()
+	if err := a.end(); !a.released.Swap(true) {
+		return err
+	}
+	return nil
 }

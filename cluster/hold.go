@@ -11,8 +11,8 @@ import (
 // After it has ended, or while it is in Wait, the methods that wait and notify
 // return an error that matches [synchronized.ErrNotOwner].
 type Hold struct {
-	section *section
-	release func() error // nil unless it is from Acquire
+	section  *section
+	acquired *acquisition // nil for a section's
 }
 
 // Context returns the context that owns the hold, and ends with it. For a section,

@@ -60,12 +60,14 @@ type claim struct {
 // A place is one caller's standing in a line.
 type place struct {
 	claim
-	lines *lines
-	line  *line
-	bell  *bell
+	lines  *lines
+	line   *line
+	bell   *bell
+	unseen time.Duration // how long its next sleep is hidden from diagnostics
 
 	entry   *entry // what the caller answers for, if anything
 	share   *share // a reader's, whose entry that is
+	offer   *share // one that it is counted in, and has yet to join or leave
 	dismiss func() // undoes admit
 	blocker string // who is ahead in etcd, while the place is in line.queued
 }
@@ -82,7 +84,7 @@ func (ls *lines) join(c claim) *place {
 		ls.byKey[c.key] = ln
 	}
 	ln.callers++
-	return &place{claim: c, lines: ls, line: ln, bell: newBell()}
+	return &place{claim: c, lines: ls, line: ln, bell: newBell(), unseen: showAfter}
 }
 
 func (p *place) locked(f func()) {
@@ -242,6 +244,8 @@ func (p *place) leave(ctx context.Context) {
 		p.dismiss()
 	}
 	switch {
+	case p.offer != nil:
+		p.leaveShare(ctx, p.offer, false)
 	case p.share != nil:
 		p.leaveShare(ctx, p.share, p.dismiss != nil)
 	case p.entry != nil && !p.handOver(ctx):

@@ -12,7 +12,6 @@ import (
 
 	"github.com/go-synchronized/synchronized"
 	"github.com/go-synchronized/synchronized/cluster"
-	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 	clientv3 "go.etcd.io/etcd/client/v3"
 )
 
@@ -272,26 +271,30 @@ func TestStrayReaderNeverBecomesAWriter(t *testing.T) {
 	w.must(reader.finish())
 }
 
-func TestReadersThatArriveTogetherAskOnce(t *testing.T) {
+func TestReadersThatArriveTogetherShareAnEntry(t *testing.T) {
 	w := newWorld(t)
+	const n = 50
 	p := w.process(calm)
-	var others []func() holder
-	p.once(isPut, func(_ *pb.TxnRequest, send func() error) error {
-		for range 50 {
-			others = append(others, w.enter(p.RDo, "k"))
+	h := w.hold(p, "k")
+	tokens := make(chan int64)
+	for range n {
+		go func() {
+			var token int64
+			w.expect(p.RDo(bg, "k", func(_ context.Context, h *cluster.Hold) error { token = h.Token(); return nil }))
+			tokens <- token
+		}()
+	}
+	w.until("all are in line", func() bool { return p.Callers("k") == n+1 })
+	before := p.calls("Txn")
+	w.must(h.finish())
+	first := receive(w, tokens)
+	for range n - 1 {
+		if token := receive(w, tokens); token != first || token == 0 {
+			t.Errorf("tokens %d and %d", first, token)
 		}
-		w.until("all are in line", func() bool { return p.Callers("k") == 51 })
-		return send()
-	})
-	inside := []holder{w.enter(p.RDo, "k")()}
-	for _, await := range others {
-		inside = append(inside, await())
 	}
-	if n := p.calls("Txn"); n > 3 { // the put, one question, and the guard's
-		t.Errorf("51 readers made %d requests", n)
-	}
-	for _, h := range inside {
-		w.must(h.finish())
+	if made := p.calls("Txn") - before; made > n/5 { // two releases, a put, and the guards' looks
+		t.Errorf("%d readers made %d transactions", n, made)
 	}
 }
 

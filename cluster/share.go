@@ -35,6 +35,11 @@ func (p *place) winShared(ctx, lagging context.Context, s *lease, arrived time.T
 	}
 	p.locked(func() {
 		p.line.share = p.share
+		// Keep the entry for the next reader, or a short section would remove it first.
+		if next := p.line.front.next(); next != nil && next.reading {
+			next.offer = p.share
+			p.share.sharers++
+		}
 		p.line.front.leave(p)
 	})
 
@@ -47,10 +52,11 @@ func (p *place) winShared(ctx, lagging context.Context, s *lease, arrived time.T
 
 // joinShare gives p the line's newest share, if there is one that it may join.
 func (p *place) joinShare(ctx context.Context, s *lease, arrived time.Time) (err error) {
-	var sh *share
+	sh := p.offer
+	p.offer = nil
 	p.locked(func() {
-		if newest := p.line.share; newest != nil && newest.entry.lease == s {
-			sh = newest
+		if sh == nil && p.line.share != nil {
+			sh = p.line.share
 			sh.sharers++ // so that the entry stays while we ask
 		}
 	})
@@ -58,8 +64,8 @@ func (p *place) joinShare(ctx context.Context, s *lease, arrived time.Time) (err
 		return nil
 	}
 	e := sh.entry
-	open := e.open.After(arrived)
-	if !open {
+	open := e.lease == s
+	if open && !e.open.After(arrived) {
 		open, err = e.reopen(ctx)
 	}
 	if open {

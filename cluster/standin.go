@@ -9,8 +9,12 @@ import (
 )
 
 // showAfter is how long a caller sleeps before the library's diagnostics see it.
-// It is also the least time between two wake-ups that are only for their sake.
-const showAfter = 50 * time.Millisecond
+// It drops out of their sight whenever the holder changes, and then stays out twice
+// as long as before, up to maxUnseen. So a long line that moves costs few wake-ups.
+const (
+	showAfter = 50 * time.Millisecond
+	maxUnseen = 3 * time.Second
+)
 
 // A standIn shows the library's diagnostics a holder that is no goroutine of
 // ours: an Owner, named for that holder, keeps a monitor that the callers wait for.
@@ -30,7 +34,8 @@ func (p *place) sleep(ctx context.Context) error {
 			return nil
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-time.After(showAfter):
+		case <-time.After(p.unseen):
+			p.unseen = min(2*p.unseen, maxUnseen)
 			p.sleepInSight(ctx)
 		}
 	}

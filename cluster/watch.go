@@ -160,21 +160,22 @@ func (w *watches) use(st *stream) {
 // keep keeps a stream open until the lease ends.
 func (w *watches) keep() {
 	s := w.lease
-	// A stream that is slow to open can't be abandoned, only left to finish. So
-	// each failure doubles the time that the next one gets.
 	pause, limit := retryPause, 2*s.patience()
 	for {
-		st := s.newStream()
+		st, began := s.newStream(), time.Now()
 		w.running.Go(st.run)
 		if st.awaitOpen(limit) {
-			pause, limit = retryPause, 2*s.patience()
+			limit = 2 * s.patience()
 			w.use(st)
 			st.supervise()
 			w.use(nil)
-		} else if err := context.Cause(st.ctx); err == errSilent {
-			limit *= 2
-		} else if !isLearner(err) {
-			pause = min(2*pause, s.patience())
+		} else if context.Cause(st.ctx) == errSilent {
+			limit *= 2 // that stream can only be left to finish, so don't pile them up
+		}
+		if time.Since(began) > s.patience() {
+			pause = retryPause
+		} else if !isLearner(context.Cause(st.ctx)) {
+			pause = min(2*pause, s.patience()) // each stream costs a login
 		}
 		close(st.unused)
 		if !sleep(s.ctx, pause) {
