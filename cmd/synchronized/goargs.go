@@ -25,6 +25,7 @@ var (
 type goArgs struct {
 	rest       []string // all of it but the taken flags
 	buildFlags []string
+	options    []string // the command's own
 	packages   []string
 	values     map[string]string // of each flag that the go command knows
 }
@@ -37,7 +38,8 @@ func cutFlag(args []string) (name, value string, words int, known bool) {
 	}
 	name, value, hasValue := strings.Cut(strings.TrimPrefix(args[0][1:], "-"), "=")
 	name = strings.TrimPrefix(name, "test.")
-	takesValue := slices.Contains(slices.Concat(buildValues, takenValues, otherValues), name)
+	takesValue := slices.Contains(slices.Concat(buildValues, takenValues, otherValues), name) ||
+		strings.HasPrefix(name, optionPrefix) && name != "sync.strict"
 	switch {
 	case hasValue:
 	case !takesValue:
@@ -66,6 +68,10 @@ func parseGoArgs(verb string, args []string, goflags string) goArgs {
 			break
 		}
 		words = max(words, 1)
+		if strings.HasPrefix(name, optionPrefix) {
+			g.options, args = append(g.options, args[:words]...), args[words:]
+			continue
+		}
 		switch {
 		case name == "" && !closed:
 			g.packages = append(g.packages, args[0])

@@ -9,11 +9,11 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
 	"github.com/go-synchronized/synchronized/cmd/synchronized/internal/swap"
-	"github.com/go-synchronized/synchronized/internal/graft/relay"
 )
 
 const swapHelp = `
@@ -24,31 +24,49 @@ dependency is left alone, and named.
 `
 
 const verdictHelp = `
-Reports go to standard error as they are made, and a summary ends the run. The
-exit status is the go command's, or 1 if that is 0 and there was a deadlock, a
-lock order inversion or a recursive read. A deadlock ends the program.
+Reports go to standard error, and a summary ends the run. The exit status is the
+go command's, or 1 if that is 0 and there was a deadlock, a lock order inversion,
+a recursive read or a goroutine that is stuck for good on a lock, or if nothing
+was checked. A deadlock ends the program. A //synchronized:ignore comment on a
+line that takes a lock accepts the reports about that line.
 
 A wait for a lock is reported as a stall after 5s, which fails nothing. Set
 SYNCHRONIZED=stall=1s for another time, and reportonly=1 to end no program.
+`
+
+const depsHelp = `
+Flags, besides the go command's:
+  -sync.deps=PATTERN   swap these dependencies too; "all" for every one
+`
+
+const reportsHelp = `  -sync.strict         let every report fail the run
+  -sync.report=FILE    write the reports as JSON, one to a line
+  -sync.baseline=FILE  accept the reports in a file that -sync.report wrote
+`
+
+const shakeHelp = `  -sync.shake=N        run up to N times, each with the schedule disturbed in
+                       another way, and stop at the first failure or report
+  -sync.seed=S         disturb the schedule as the run that printed S did
 `
 
 const (
 	testHelp = `Usage: synchronized test [go test arguments]
 
 Test runs 'go test', never from cached results, and finds the lock bugs that the
-tests come near, even if they pass.
-` + swapHelp + verdictHelp
+tests come near, even if they pass. At the end of each package's tests it reports
+the goroutines that are stuck.
+` + swapHelp + verdictHelp + depsHelp + reportsHelp + shakeHelp
 
 	runHelp = `Usage: synchronized run [go run arguments]
 
 Run runs 'go run', and finds the lock bugs that the program comes near.
-` + swapHelp + verdictHelp
+` + swapHelp + verdictHelp + depsHelp + reportsHelp
 
 	buildHelp = `Usage: synchronized build [go build arguments]
 
 Build runs 'go build', and makes programs that report lock bugs on standard
 error as they run. The exit status is the go command's.
-` + swapHelp
+` + swapHelp + depsHelp
 )
 
 var stopSignals = []os.Signal{os.Interrupt, syscall.SIGQUIT, syscall.SIGTERM}
@@ -88,44 +106,53 @@ func runSwapped(verb string, args []string) (status int, err error) {
 	}
 
 	g := parseGoArgs(verb, args, env.GOFLAGS)
+	o, err := parseOptions(verb, g)
+	if err != nil {
+		return usageError(verb, err), nil
+	}
+	baseline, err := readBaseline(o.baseline)
+	if err != nil {
+		return 0, err
+	}
+	if o.report != "" { // Better to fail now than after the tests.
+		if err := touch(o.report); err != nil {
+			return 0, err
+		}
+	}
+	if experiment := env.LeakExperiment(); verb == "test" && experiment != "" {
+		if err := os.Setenv("GOEXPERIMENT", experiment); err != nil {
+			return 0, err
+		}
+	}
 	if verb == "run" && len(g.packages) == 1 && hasVersion(g.packages[0]) {
 		return 0, fmt.Errorf("%s is outside the current module, so its locks can't be swapped; run it from a copy of its source", g.packages[0])
 	}
 	plan, err := swap.Prepare(ctx, swap.Request{
-		Env: env, Packages: g.packages, Tests: verb == "test", Flags: g.buildFlags,
+		Env: env, Packages: g.packages, Tests: verb == "test", Flags: g.buildFlags, Shake: o.shake > 0, Deps: o.deps,
 		Mod: g.values["mod"], ModFile: g.values["modfile"], Overlay: g.values["overlay"],
 	}, scratch)
-	if err != nil {
-		return 0, err
-	}
-	cmd, err := goCommand(verb, g, plan)
 	if err != nil {
 		return 0, err
 	}
 	for _, sentence := range plan.LeftAlone {
 		fmt.Fprintf(os.Stderr, "synchronized %s: %s\n", verb, sentence)
 	}
-	found, err := supervise(cmd, filepath.Join(scratch, "reports"))
-	if err != nil {
-		return 0, err
-	}
-	if status = cmd.ProcessState.ExitCode(); status < 0 || status == exitOK && found.fails() {
-		status = exitFailure
-	}
-	fmt.Fprintln(os.Stderr, summary(verb, g.runs(verb), cmd.ProcessState.Success(), found, plan))
-	return status, nil
+	r := &run{verb: verb, args: g, options: o, plan: plan, baseline: baseline, file: filepath.Join(scratch, "reports")}
+	return r.repeat(ctx)
 }
 
-// followC obeys a leading -C flag, and returns the arguments after it.
+// followC obeys a -C flag that only our own come before, and returns the other arguments.
 func followC(args []string) ([]string, error) {
-	if len(args) == 0 {
-		return nil, nil
+	for i := 0; i < len(args); {
+		name, dir, words, known := cutFlag(args[i:])
+		if known && name == "C" {
+			return slices.Concat(args[:i], args[i+words:]), os.Chdir(dir)
+		} else if !strings.HasPrefix(name, optionPrefix) {
+			break
+		}
+		i += words
 	}
-	name, dir, words, known := cutFlag(args)
-	if !known || name != "C" {
-		return args, nil
-	}
-	return args[words:], os.Chdir(dir)
+	return args, nil
 }
 
 // goCommand returns the go command that does the user's bidding by plan.
@@ -152,38 +179,4 @@ func goCommand(verb string, g goArgs, plan swap.Plan) (*exec.Cmd, error) {
 		cmd.Env = append(cmd.Env, fmt.Sprintf("SYNCHRONIZED=stall=%v,%s", timeout/4, os.Getenv("SYNCHRONIZED")))
 	}
 	return cmd, nil
-}
-
-// supervise runs cmd to its end, passes signals on to it, and prints the
-// reports of the programs that it runs as they come in through file.
-func supervise(cmd *exec.Cmd, file string) (findings, error) {
-	f, err := os.Create(file)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, stopSignals...)
-	defer signal.Stop(signals)
-	cmd.Env = append(cmd.Env, relay.Variable+"="+file)
-	if err := cmd.Start(); err != nil {
-		return nil, err
-	}
-	ended := make(chan error)
-	go func() { ended <- cmd.Wait() }()
-
-	found, receiver := findings{}, relay.NewReceiver(f)
-	for tick := time.Tick(50 * time.Millisecond); ; {
-		select {
-		case s := <-signals:
-			_ = cmd.Process.Signal(s) // It may have just ended.
-		case <-tick:
-			err = errors.Join(err, receiver.Drain(found.add))
-		case failure := <-ended:
-			if !errors.As(failure, new(*exec.ExitError)) {
-				err = errors.Join(err, failure)
-			}
-			return found, errors.Join(err, receiver.Drain(found.add))
-		}
-	}
 }

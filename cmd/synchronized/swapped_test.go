@@ -50,6 +50,7 @@ func TestRaceDetector(t *testing.T) {
 func TestCoverageAndJSON(t *testing.T) {
 	p := example(t)
 	profile := filepath.Join(t.TempDir(), "cover.out")
+	p.env = append(p.env, "GOFLAGS=-covermode=set")
 	got := p.run(1, oneInversion, "test", ".", "-json", "-coverprofile", profile)
 	wantAll(t, got.stderr, filepath.ToSlash(p.dir)+"/bank.go:18\n")
 	for line := range strings.Lines(got.stdout) {
@@ -236,6 +237,16 @@ func TestSwappingRefuses(t *testing.T) {
 		{[]string{"run", "example.com/tool@latest"}, 1, "example.com/tool@latest is outside the current module"},
 		{[]string{"run", "./no@where"}, 1, "directory not found"},
 		{[]string{"test", "-overlay=nothing.json"}, 1, "nothing.json"},
+		{[]string{"test", "-sync.shake=0"}, 2, "want a number of runs"},
+		{[]string{"test", "-sync.seed", "x"}, 2, "want the number that"},
+		{[]string{"test", "-sync.strikt=1"}, 2, "not defined: -sync.strikt"},
+		{[]string{"test", "-sync.report"}, 2, "needs an argument"},
+		{[]string{"test", "-sync.report=no/where"}, 1, "-sync.report: open no/where"},
+		{[]string{"test", "-sync.baseline=nothing"}, 1, "reading the baseline"},
+		{[]string{"test", "-sync.baseline=main.go"}, 1, "main.go:1: invalid character"},
+		{[]string{"test", "-sync.deps=example.com/none"}, 1, "matches no package"},
+		{[]string{"run", "-sync.shake=2", "."}, 2, "only for synchronized test"},
+		{[]string{"build", "-sync.strict"}, 2, "would do nothing"},
 		{[]string{"test", "-cover", "-toolexec="}, 1, "-toolexec can't be used along with coverage"},
 	} {
 		if got := finish(t, p.command(binary, c.args...)); got.status != c.status || !strings.Contains(got.stderr, c.want) {

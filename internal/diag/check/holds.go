@@ -286,6 +286,19 @@ func (c *Checker) Holds(place uint64) (holds []Hold) {
 	return holds
 }
 
+// Abandoned returns the holds on locks that were collected while held, as far
+// as they are remembered.
+func (c *Checker) Abandoned() (holds []Hold) {
+	c.eachStripe(func(s *stripe) {
+		for n := range s.holds.All() {
+			if n.Value.lock.Get().about.gone() {
+				holds = append(holds, n.Value.use().export())
+			}
+		}
+	})
+	return holds
+}
+
 // HoldOf returns id's hold on the lock at place, if it knows of one.
 func (c *Checker) HoldOf(place uint64, id sys.ID) (h Hold, ok bool) {
 	s := c.latch(id)

@@ -41,6 +41,7 @@ type Report struct {
 
 	// The rest is for the command.
 	Possible     bool     // an order of declarations, which no two locks were seen to have
+	OnLock       bool     // the audit found a goroutine that is stuck for good on a lock
 	Declarations []string // of the locks in an inversion, sorted
 	Repeat       bool     // the same lines have been reported, so only the Tap gets it
 	Serial       uint64   // for [Withdraw], or 0

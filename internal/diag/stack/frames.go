@@ -44,7 +44,7 @@ func isUsers(f Frame) bool {
 		pkg != "runtime" && pkg != "sync" && pkg != "testing" && !within(pkg, "internal")
 }
 
-// GeneratedTest is the name of the file that the command adds to a package's tests.
+// GeneratedTest is the file name under which the command adds a TestMain.
 const GeneratedTest = "synchronized_audit_test.go"
 
 var modules = sync.OnceValue(func() []string {

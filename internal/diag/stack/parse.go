@@ -14,6 +14,8 @@ type Goroutine struct {
 	Frames []Frame
 	// Header is the entry's first line, which has any labels.
 	Header string
+	// InTesting says that package testing has it wait, as for a subtest.
+	InTesting bool
 }
 
 const createdBy = "created by "
@@ -71,6 +73,7 @@ func parse(entry string) (g Goroutine) {
 			}
 			g.Frames = append(g.Frames, f)
 		case len(g.Frames) == 0 && !created && !inCall:
+			g.InTesting = g.InTesting || packageOf(function) == "testing"
 			name, ours := strings.CutPrefix(function, module+".")
 			if name = plainName.Replace(name); ours && exported(name) {
 				g.State, inCall = name, true

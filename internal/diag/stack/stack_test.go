@@ -46,8 +46,8 @@ func TestParse(t *testing.T) {
 		7: {"Keyed.Lock", []Frame{
 			{Function: "main.(*T[...]).f", File: "C:/my code/main.go", Line: 12},
 			{Function: "created by main.main", File: "/main.go", Line: 30},
-		}, "goroutine 7 gp=0xc000 m=nil [sync.Mutex.Lock, 3 minutes, locked to thread]:"},
-		8: {"chan send", []Frame{{Function: "main.g", File: "/main.go", Line: 40}}, `goroutine 8 [chan send (leaked) labels:{"a": "]"}]:`},
+		}, "goroutine 7 gp=0xc000 m=nil [sync.Mutex.Lock, 3 minutes, locked to thread]:", false},
+		8: {"chan send", []Frame{{Function: "main.g", File: "/main.go", Line: 40}}, `goroutine 8 [chan send (leaked) labels:{"a": "]"}]:`, false},
 	} {
 		if got := parse(entries[id]); !reflect.DeepEqual(got, want) || got.Leaked() != (id == 8) {
 			t.Errorf("goroutine %d is %+v, want %+v", id, got, want)

@@ -2,83 +2,83 @@
 // command. Standard error won't do: go test holds it back until a package is
 // done, and drops it if the tests pass.
 //
-// Programs append to one file, a line for each report: its kind and its quoted text.
+// Programs append to one file, a line of JSON for each [Message].
 package relay
 
 import (
 	"bufio"
-	"errors"
+	"encoding/json"
 	"fmt"
 	"io"
-	"os"
-	"slices"
 
 	"github.com/go-synchronized/synchronized/internal/diag/report"
-	"github.com/go-synchronized/synchronized/internal/settings"
 )
 
 // Variable is the environment variable that names the file.
 const Variable = "SYNCHRONIZED_RELAY"
 
-// Install turns Check on, and reports whether the program has a file to relay
-// its reports to. It must run before the root package's init functions.
-func Install() bool {
-	settings.Env.Check = true
-	file := os.Getenv(Variable)
-	if file == "" {
-		return false
-	}
-	report.Tap = func(r *report.Report) bool {
-		if send(file, r) != nil {
-			return false
-		}
-		if hangs(r) && !settings.Env.ReportOnly {
-			fmt.Fprintln(os.Stderr, "synchronized: ending this program, which has deadlocked (SYNCHRONIZED=reportonly=1 lets it go on)")
-			os.Exit(1)
-		}
-		return true
-	}
-	return true
+// An Event is what a message says has happened.
+type Event string
+
+// The events.
+const (
+	Started   Event = "started"
+	Testing   Event = "testing" // the first test has begun
+	Audited   Event = "audited"
+	Reported  Event = "reported"
+	Withdrawn Event = "withdrawn" // it may come before its report
+)
+
+// A Message is one line of the file.
+type Message struct {
+	Event   Event
+	Package string // that is under test, or else the main one
+	Process int
+	Serial  uint64   `json:",omitempty"` // as in [report.Report]
+	Finding *Finding `json:",omitempty"`
 }
 
-// hangs reports whether r is a deadlock that no failed call is going to end.
-func hangs(r *report.Report) bool {
-	return r.Kind == report.Deadlock && !slices.ContainsFunc(r.Parties, func(p report.Party) bool { return p.Victim })
+// A Finding is what the command needs of a [report.Report].
+type Finding struct {
+	Kind             report.Kind
+	Possible, OnLock bool
+	Declarations     []string
+	Test             string // the top-level one that led to it, if that is known
+	Text             string
+	// Sites are the lines that make this fault what it is, and Others the lines
+	// of those who only suffer from it.
+	Sites, Others []Site
 }
 
-func send(file string, r *report.Report) error {
-	f, err := os.OpenFile(file, os.O_WRONLY|os.O_APPEND, 0)
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Fprintf(f, "%d %q\n", r.Kind, r.String()) // One write, so lines don't mix.
-	return errors.Join(err, f.Close())
+// A Site is a line that takes a lock, or that waits.
+type Site struct {
+	Function, File string
+	Line           int
 }
 
 // A Receiver follows the file as it grows.
 type Receiver struct {
 	lines   *bufio.Reader
-	partial string
+	partial []byte
 }
 
 // NewReceiver returns a Receiver for file.
 func NewReceiver(file io.Reader) *Receiver { return &Receiver{lines: bufio.NewReader(file)} }
 
-// Drain calls f for each report that has arrived in full since the last call.
-func (r *Receiver) Drain(f func(kind report.Kind, text string)) error {
+// Drain calls f for each message that has arrived in full since the last call.
+func (r *Receiver) Drain(f func(Message)) error {
 	for {
-		more, err := r.lines.ReadString('\n')
-		if r.partial += more; err == io.EOF {
+		more, err := r.lines.ReadBytes('\n')
+		if r.partial = append(r.partial, more...); err == io.EOF {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		var kind report.Kind
-		var text string
-		_, err = fmt.Sscanf(r.partial, "%d %q", &kind, &text)
-		if r.partial = ""; err != nil {
+		var m Message
+		err = json.Unmarshal(r.partial, &m)
+		if r.partial = nil; err != nil {
 			return fmt.Errorf("reading a report: %w", err)
 		}
-		f(kind, text)
+		f(m)
 	}
 }

@@ -34,7 +34,24 @@ const (
 var grafts = strings.NewReplacer(
 	`"github.com/petermattis/goid"`, `"`+module+`/internal/graft/goid"`,
 	`"golang.org/x/sys/unix"`, `"`+module+`/internal/graft/unix"`,
+	`"`+module+`/internal/graft/sync"`, `"`+syncPackage+`"`,
 )
+
+// A project's code imports these, so in the copy they are moved out of internal.
+const (
+	syncPackage     = module + "/graft/sync"
+	hookPackage     = module + "/graft/hook"
+	testHookPackage = module + "/graft/testhook"
+)
+
+// placeInCopy returns where the copy has one of the library's files.
+func placeInCopy(name string) string {
+	moved := strings.TrimPrefix(name, "internal/")
+	if slices.Contains([]string{syncPackage, hookPackage, testHookPackage}, path.Join(module, path.Dir(moved))) {
+		return moved
+	}
+	return name
+}
 
 var buildLine = regexp.MustCompile(`(?m)^//go:build ([^\r\n]*)`)
 
@@ -62,6 +79,7 @@ func libraryFiles() (map[string]string, error) {
 			return err
 		}
 		text, err := embedded.ReadFile(name)
+		name = placeInCopy(name)
 		if files[name] = string(text); path.Ext(name) == ".go" || path.Ext(name) == ".s" {
 			files[name] = adapt(files[name])
 		}

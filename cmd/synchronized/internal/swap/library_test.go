@@ -25,7 +25,7 @@ func TestCopyHasTheWholeLibraryAndNoTests(t *testing.T) {
 		switch dir := path[:strings.LastIndex(path, "/")]; {
 		case !ours && grafts.Replace(`"`+dir+`"`) == `"`+dir+`"`:
 			t.Errorf("%s has no stand-in", dir)
-		case ours && files[name] == "" && !strings.HasSuffix(name, "_test.go"):
+		case ours && files[placeInCopy(name)] == "" && !strings.HasSuffix(name, "_test.go"):
 			t.Errorf("%s is not embedded", name)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -153,6 +154,11 @@ func (b *build) edit(mod *modfile.File, top replacer, goLine *modfile.Go, root, 
 			}
 		}
 		b.Mod = "readonly"
+	}
+	for _, path := range slices.Sorted(maps.Keys(b.copies)) {
+		if err := top.AddReplace(path, "", b.copies[path], ""); err != nil {
+			return nil, err
+		}
 	}
 	if b.Mod != "" {
 		b.flags = append(b.flags, "-mod="+b.Mod)

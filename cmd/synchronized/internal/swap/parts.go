@@ -27,8 +27,7 @@ func (l listed) isUsers() bool {
 
 // partOf names the part that one of l's files belongs to, and its package.
 func (l listed) partOf(file string) (name, pkg string) {
-	path, _, _ := strings.Cut(l.ImportPath, " ") // "p [q.test]" is p as q's tests import it.
-	switch {
+	switch path := l.path(); {
 	case !strings.HasSuffix(file, "_test.go") || l.ForTest == "":
 		return path, path
 	case path == l.ForTest:
@@ -37,31 +36,49 @@ func (l listed) partOf(file string) (name, pkg string) {
 	return "the external tests of " + l.ForTest, l.ForTest
 }
 
-// findParts rewrites the user's files among those that are to be built.
-func (b *build) findParts(ctx context.Context) (parts, error) {
-	all, err := b.list(ctx, nil, b.Packages)
+// findParts rewrites the files that are to be checked, among all that are to be built.
+// What it adds to a file stays, even if the file's locks turn out not to be swappable.
+func (b *build) findParts(ctx context.Context, all []listed) (parts, error) {
+	found, seen := parts{}, map[string]bool{}
+	types, err := b.newTyping(ctx, all)
 	if err != nil {
 		return nil, err
 	}
-	found, seen := parts{}, map[string]bool{}
+	var units []*unit
 	for _, l := range all {
-		for _, file := range l.files() {
-			if !l.isUsers() || seen[file] {
-				continue
-			}
-			seen[file] = true
-			text, err := b.read(file)
+		if b.checks(l) && slices.ContainsFunc(l.files(), func(path string) bool { return !seen[path] }) {
+			u, err := types.unit(l, seen)
 			if err != nil {
 				return nil, err
 			}
-			swapped, exposes := rewrite(file, text)
-			if swapped == nil {
+			units = append(units, u)
+		}
+	}
+	for _, u := range units {
+		for _, f := range u.files {
+			u.nameLocks(f)
+			if u.hookTests(f); b.Shake {
+				u.addPoints(f)
+			}
+		}
+	}
+	if err := b.addTestMains(units); err != nil {
+		return nil, err
+	}
+	for _, u := range units {
+		for _, f := range u.files {
+			if text := f.edited(); text != nil {
+				if err := b.replace(f.path, text); err != nil {
+					return nil, err
+				}
+			}
+			if !f.swapImports() {
 				continue
 			}
-			name, pkg := l.partOf(file)
+			name, pkg := u.partOf(f.path)
 			p := cmp.Or(found[name], &part{name: name, pkg: pkg, swapped: map[string]string{}})
-			found[name], p.exposes = p, p.exposes || exposes
-			if p.swapped[file], err = b.write(file, swapped); err != nil {
+			found[name], p.exposes = p, p.exposes || exposesLock(f.syntax)
+			if p.swapped[f.path], err = b.write(f.path, f.edited()); err != nil {
 				return nil, err
 			}
 		}

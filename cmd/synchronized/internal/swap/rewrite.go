@@ -1,37 +1,24 @@
 package swap
 
 import (
-	"fmt"
 	"go/ast"
-	"go/parser"
-	"go/token"
 	"slices"
 	"strconv"
 )
 
-// rewrite returns a file with its imports of sync swapped, or nil if it names no
-// lock of that package. Every line stays where it was. exposes says that other
-// packages may see one of the locks.
-func rewrite(path string, text []byte) (swapped []byte, exposes bool) {
-	files := token.NewFileSet()
-	f, err := parser.ParseFile(files, path, text, parser.SkipObjectResolution)
-	if err != nil || !namesLock(f) { // The compiler will tell of the error.
-		return nil, false
+// swapImports makes f import our package in the place of sync, and reports
+// whether it did. It leaves a file that names no lock as it is.
+func (f *file) swapImports() (swapped bool) {
+	if !namesLock(f.syntax) {
+		return false
 	}
-	for _, spec := range slices.Backward(f.Imports) {
+	for _, spec := range f.syntax.Imports {
 		if imported, _ := strconv.Unquote(spec.Path.Value); imported == "sync" {
-			start := files.File(f.Package).Offset(spec.Path.Pos())
-			text = slices.Concat(text[:start], []byte(strconv.Quote(module+"/sync")), text[start+len(spec.Path.Value):])
-			swapped = text
+			f.replace(spec.Path.Pos(), spec.Path.End(), strconv.Quote(syncPackage))
+			swapped = true
 		}
 	}
-	if swapped == nil {
-		return nil, false
-	}
-	// Without this, vet and cover would name the temporary file.
-	at := files.Position(f.Package)
-	directive := fmt.Appendf(nil, "/*line %s:%d:%d*/", at.Filename, at.Line, max(at.Column, 1))
-	return slices.Insert(swapped, at.Offset, directive...), exposesLock(f)
+	return swapped
 }
 
 func isLock(id *ast.Ident) bool {
@@ -49,7 +36,7 @@ func namesLock(f *ast.File) bool {
 
 // exposesLock looks for a lock outside function bodies and unexported names. It
 // is a guess, and decides only which packages are suspected first.
-func exposesLock(f *ast.File) (found bool) {
+func exposesLock(f ast.Node) (found bool) {
 	ast.Inspect(f, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.Ident:
@@ -61,9 +48,12 @@ func exposesLock(f *ast.File) (found bool) {
 		case *ast.ValueSpec:
 			return slices.ContainsFunc(n.Names, (*ast.Ident).IsExported)
 		case *ast.StructType:
-			n.Fields.List = slices.DeleteFunc(n.Fields.List, func(field *ast.Field) bool {
-				return len(field.Names) > 0 && !slices.ContainsFunc(field.Names, (*ast.Ident).IsExported)
-			})
+			for _, field := range n.Fields.List {
+				if len(field.Names) == 0 || slices.ContainsFunc(field.Names, (*ast.Ident).IsExported) {
+					found = found || exposesLock(field.Type)
+				}
+			}
+			return false
 		}
 		return true
 	})

@@ -56,8 +56,7 @@ func (s *settling) findBroken(ctx context.Context, failed []listed) error {
 	for _, l := range failed {
 		if _, known := s.broken[l.ImportPath]; !known {
 			s.broken[l.ImportPath] = false
-			path, _, _ := strings.Cut(l.ImportPath, " ")
-			packages = append(packages, cmp.Or(l.ForTest, path))
+			packages = append(packages, cmp.Or(l.ForTest, l.path()))
 		}
 	}
 	if len(packages) == 0 {
@@ -141,7 +140,7 @@ func (s *settling) acquit(ctx context.Context) error {
 func firstError(output string) string {
 	for line := range strings.Lines(output) {
 		if !strings.HasPrefix(line, "#") {
-			return strings.ReplaceAll(strings.TrimSpace(line), `"`+module+`/sync".`, "synchronized.")
+			return strings.ReplaceAll(strings.TrimSpace(line), `"`+syncPackage+`".`, "synchronized.")
 		}
 	}
 	return "it does not compile"

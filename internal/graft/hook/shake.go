@@ -1,0 +1,6 @@
+package hook
+
+import "github.com/go-synchronized/synchronized/internal/graft/shake"
+
+// Point is a place where the schedule may be disturbed.
+func Point(site uint32) { shake.Point(site) }
