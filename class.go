@@ -27,7 +27,7 @@ const (
 )
 
 // ClassOptions configure a [Class]. The zero value is how a lock behaves when
-// it has no class.
+// it has no class, except that a mutex is biased only if it has one.
 type ClassOptions struct {
 	// Fair grants the lock in order of arrival, at a cost in throughput.
 	// Otherwise newcomers may overtake a waiter for about a millisecond.
@@ -62,8 +62,7 @@ func NewClass(name string, opts ClassOptions) *Class {
 		panic(fmt.Errorf("synchronized: class %q: Decay is %v and StartupDelay is %v; neither may be negative",
 			name, opts.Decay, opts.StartupDelay))
 	}
-	c := lock.NewClass(lock.Policy{
-		Name:            name,
+	c := lock.NewClass(name, lock.Policy{
 		Fair:            opts.Fair,
 		Bias:            lock.Bias(opts.Bias),
 		RebiasThreshold: cmp.Or(opts.RebiasThreshold, 20),
@@ -71,7 +70,6 @@ func NewClass(name string, opts ClassOptions) *Class {
 		Decay:           cmp.Or(opts.Decay, 25*time.Second),
 		StartupDelay:    opts.StartupDelay,
 	})
-	c.Register()
 	return &Class{c}
 }
 

@@ -3,11 +3,12 @@ package synchronized
 import (
 	"context"
 	"errors"
+	"reflect"
 	"sync"
 
 	"github.com/go-synchronized/synchronized/internal/cond"
-	"github.com/go-synchronized/synchronized/internal/lock"
-	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/object"
+	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 // A Cond is a [sync.Cond] whose waits a context can end. Waiters are woken
@@ -15,7 +16,9 @@ import (
 // of Conds. A Cond must not be copied after first use.
 //
 // When L is or embeds a [Monitor] or an [RWMonitor], a wait gives up all of the
-// caller's holds on it and takes them all back.
+// caller's holds on it and takes them all back. If that lock, or a [Mutex] or an
+// [RWMutex] that L is, has a Fair class, a signal queues its waiter for the lock
+// there and then, ahead of later callers.
 type Cond struct {
 	// L is held while checking or changing the condition.
 	L sync.Locker
@@ -30,12 +33,12 @@ func NewCond(l sync.Locker) *Cond { return &Cond{L: l} }
 // Wait unlocks c.L and sleeps, in one step, and locks c.L again before it
 // returns. The signal that wakes it happens before it returns. Another
 // goroutine may get the lock first, so call it in a loop.
-func (c *Cond) Wait() { _ = c.wait(lock.Plain) }
+func (c *Cond) Wait() { _ = c.c.Wait(watch.Plain, c.lock()) }
 
 // WaitContext is [Cond.Wait], but returns ctx.Err() if ctx is done already or
 // ends before a signal. It holds c.L either way. A wait that returns an error
 // has used up no signal.
-func (c *Cond) WaitContext(ctx context.Context) error { return c.wait(required(ctx)) }
+func (c *Cond) WaitContext(ctx context.Context) error { return c.c.Wait(required(ctx), c.lock()) }
 
 // Signal wakes the longest waiter, if there is one. The caller need not hold c.L.
 func (c *Cond) Signal() { c.c.Signal(false) }
@@ -43,63 +46,28 @@ func (c *Cond) Signal() { c.c.Signal(false) }
 // Broadcast wakes every waiter. The caller need not hold c.L.
 func (c *Cond) Broadcast() { c.c.Signal(true) }
 
-// A reentrant is a lock whose holds can be given up and taken back together.
-type reentrant interface {
-	// holds returns id's holds, and panics unless they let id wait.
-	holds(id sys.ID) holdCounts
-	suspend(id sys.ID, h holdCounts)
-	resume(id sys.ID, h holdCounts)
-}
+// Waiting returns how many goroutines are in a wait that no signal has ended yet.
+func (c *Cond) Waiting() int { return c.c.Waiting() }
 
-type holdCounts struct{ writes, reads int }
+var ofReentrant = object.Embedding{Wanted: []reflect.Type{
+	reflect.TypeFor[Monitor](), reflect.TypeFor[RWMonitor](), reflect.TypeFor[rwMonitorReader](),
+}}
 
-// A suspension is one wait's business with c.L.
-type suspension struct {
-	plain sync.Locker
-	lock  reentrant
-	id    sys.ID
-	holds holdCounts
-}
-
-var freeSuspensions sys.Pool[suspension]
-
-// BeforeSleep gives up the lock.
-func (s *suspension) BeforeSleep() {
-	if s.lock == nil {
-		s.plain.Unlock()
-	} else {
-		s.lock.suspend(s.id, s.holds)
-	}
-}
-
-func (c *Cond) wait(ctx context.Context) error {
-	s := suspension{plain: c.L}
+// lock leaves a type that embeds a mutex its own Lock and Unlock, as sync.Cond does.
+func (c *Cond) lock() cond.Lock {
 	switch l := c.L.(type) {
+	case *Mutex:
+		return cond.Mutex{L: &l.l}
+	case *RWMutex:
+		return cond.RWMutex{L: &l.l}
+	case *rwMutexReader:
+		return cond.RWMutexReader{L: &l.l}
 	case nil:
 		panic(errors.New("synchronized: Wait on a Cond whose L is nil; make it with NewCond"))
-	case reentrant:
-		if ofReentrant.decides(l) {
-			s.lock, s.id = l, sys.Self()
-			s.holds = l.holds(s.id)
+	case interface{ forCond() cond.Lock }:
+		if ofReentrant.Decides(l) {
+			return l.forCond()
 		}
 	}
-	if ctx != nil && ctx.Err() != nil {
-		return ctx.Err()
-	}
-
-	hook := freeSuspensions.Get()
-	*hook = s
-	signalled := c.c.Wait(ctx, hook)
-	*hook = suspension{}
-	freeSuspensions.Put(hook)
-
-	if s.lock == nil {
-		s.plain.Lock()
-	} else {
-		s.lock.resume(s.id, s.holds)
-	}
-	if !signalled {
-		return ctx.Err()
-	}
-	return nil
+	return cond.Foreign{L: &c.L}
 }

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-synchronized/synchronized/internal/diag/tracer"
 	"github.com/go-synchronized/synchronized/internal/diag/waits"
-	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/settings"
 )
 
@@ -44,7 +44,7 @@ func configure(d settings.Diagnostics) (old settings.Diagnostics) {
 	configuring.Lock()
 	defer configuring.Unlock()
 	old = waits.Configure(d)
-	lock.SetCheck(d.Check)
+	tracer.SetCheck(d.Check)
 	return old
 }
 

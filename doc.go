@@ -10,11 +10,13 @@
 // Monitors follow Java's rules: they are re-entrant, and only the holder
 // releases. Every pointer, map and channel has one (see [Do]); a [Monitor] is
 // one that you embed for speed; [Keyed] has one for each value of a type; and
-// [RWMonitor] adds shared reads. An [Owner] holds monitors in place of a
+// [RWMonitor] and [RWKeyed] add shared reads. An [Owner] holds monitors in place of a
 // goroutine.
 //
 // Mutexes follow Go's rules: they are not re-entrant, and any goroutine may
 // release. [Mutex], [RWMutex] and [Cond] replace those of package sync.
+//
+// A [Guarded] owns its data, so there is no lock to forget. Start there for new code.
 //
 // Every lock's zero value is ready to use. Locks may be released in any order.
 // No waiter starves, and a [Class] can make a lock strictly fair.
@@ -46,7 +48,7 @@
 //
 // # Settings
 //
-// The environment variable SYNCHRONIZED takes comma-separated settings:
+// The environment variable SYNCHRONIZED takes these, separated by commas or spaces:
 //
 //	bias=0        no bias, and no membarrier call
 //	check=1       as [Diagnostics.Check]

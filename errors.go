@@ -1,7 +1,9 @@
 package synchronized
 
 import (
+	"context"
 	"errors"
+	"fmt"
 
 	"github.com/go-synchronized/synchronized/internal/diag/waits"
 	"github.com/go-synchronized/synchronized/internal/lock"
@@ -17,9 +19,9 @@ var (
 
 	// ErrNotLockable means an object that has no identity, or a key that can't
 	// be compared.
-	ErrNotLockable = errors.New("synchronized: not lockable")
+	ErrNotLockable = lock.ErrNotLockable
 
-	// ErrUpgrade means that a reader of an [RWMonitor] asked to write, which
+	// ErrUpgrade means that a reader of an [RWMonitor] or an [RWKeyed] asked to write, which
 	// would wait for ever if two did. LockContext returns it, and Lock panics.
 	ErrUpgrade = rw.ErrUpgrade
 
@@ -28,3 +30,22 @@ var (
 	// is the diagnosis.
 	ErrDeadlock = waits.ErrDeadlock
 )
+
+// required keeps a user's nil context from passing for [watch.Plain].
+func required(ctx context.Context) context.Context {
+	if ctx == nil {
+		panic(errors.New("synchronized: nil Context; pass context.Background() to wait without limit"))
+	}
+	return ctx
+}
+
+// needFunc panics, before anything is locked, if a function that was passed is nil.
+func needFunc(isNil bool) {
+	if isNil {
+		panic(errNilFunc)
+	}
+}
+
+var errNilFunc = errors.New("synchronized: nil function; pass the section to run while the lock is held")
+
+var errNotHeld = fmt.Errorf("%w: AssertHeld on a lock that nobody holds; lock it before this call", ErrNotOwner)

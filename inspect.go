@@ -2,11 +2,12 @@ package synchronized
 
 import (
 	"fmt"
+	"reflect"
 	"strings"
 
 	"github.com/go-synchronized/synchronized/internal/diag/names"
 	"github.com/go-synchronized/synchronized/internal/lock"
-	"github.com/go-synchronized/synchronized/internal/mark"
+	"github.com/go-synchronized/synchronized/internal/object"
 )
 
 // A State is the mode that a lock is in.
@@ -33,39 +34,59 @@ func (s State) String() string {
 type Snapshot struct {
 	State    State
 	Holds    int    // the holder's hold count; 0 when the lock is free
+	Readers  int    // read holds on an RWMutex, or goroutines that read an RWMonitor
 	Entering int    // goroutines queued to take the lock
 	Waiting  int    // goroutines in Wait or Await that nothing has woken yet
 	Owner    string // who holds the lock or has its bias, for people to read
 	Class    string // the name of its class, if it has one
 
-	word mark.Word
+	word  lock.Word
+	aside string // the type of a synchronizer that this is only the monitor of
 }
 
-// Inspect reads the state of obj's monitor, or of a [*Mutex], and changes
-// nothing. It is for tests and for learning: the state may have changed by the
-// time it returns. An object without a [Monitor] is never biased.
+// Inspect reads the state of obj's monitor, or of a [*Mutex], an [*RWMutex], an
+// [*RWMonitor] or a [*Guarded], and changes nothing. It is for tests and for
+// learning: the state may have changed by the time it returns. An object without a
+// [Monitor] is never biased.
+//
+// A [Keyed], a [Cond] or a semaphore has no one lock, so for those it reads the
+// monitor that [Do] would take, as for any pointer.
 func Inspect(obj any) Snapshot {
-	if m, ok := obj.(*Mutex); ok && m != nil {
-		return snapshotOf(m.l.Inspect())
+	v := reflect.ValueOf(obj)
+	if v.Kind() != reflect.Pointer || v.IsNil() || !isOurs(v.Type().Elem()) {
+		return snapshotOf(object.Of(obj).Inspect())
 	}
-	o := identify(obj)
-	if m := o.monitor(); m != nil {
-		return snapshotOf(m.l.Inspect())
+	if l, ok := obj.(interface{ inspect() lock.View }); ok {
+		return snapshotOf(l.inspect())
 	}
-	return snapshotOf(objects.Inspect(o.hash(), o))
+	s := snapshotOf(object.Of(obj).Inspect())
+	s.aside, _, _ = strings.Cut(v.Type().Elem().Name(), "[")
+	return s
 }
+
+func isOurs(t reflect.Type) bool {
+	return strings.TrimSuffix(t.PkgPath(), "/queued") == reflect.TypeFor[Monitor]().PkgPath()
+}
+
+func (m *Monitor) inspect() lock.View         { return m.l.Inspect() }
+func (m *Mutex) inspect() lock.View           { return m.l.Inspect() }
+func (m *RWMutex) inspect() lock.View         { return m.l.Inspect() }
+func (m *RWMonitor) inspect() lock.View       { return m.l.Inspect() }
+func (r *rwMutexReader) inspect() lock.View   { return r.l.Inspect() }
+func (r *rwMonitorReader) inspect() lock.View { return r.l.Inspect() }
+func (g *Guarded[T]) inspect() lock.View      { return g.l.Inspect() }
 
 func snapshotOf(v lock.View) Snapshot {
-	s := Snapshot{Holds: v.Holds, Entering: v.Entering, Waiting: v.Waiting, Class: v.Class.Name(), word: v.Word}
+	s := Snapshot{Holds: v.Holds, Readers: v.Readers, Entering: v.Entering, Waiting: v.Waiting, Class: v.Class.Name(), word: v.Word}
 	switch {
-	case v.Word == mark.Biased:
-		s.State = Biasable
-	case v.Word.Is(mark.Biased):
-		s.State = Biased
 	case v.Entering+v.Waiting > 0:
 		s.State = Inflated
-	case v.Holds > 0:
+	case v.Word.Biased() && v.Word.Owner() != 0:
+		s.State = Biased
+	case v.Holds+v.Readers > 0:
 		s.State = Thin
+	case v.Word.Biased():
+		s.State = Biasable
 	}
 	if s.State == Biased || s.Holds > 0 {
 		s.Owner = names.Holder(v.Word.Owner())
@@ -78,6 +99,9 @@ func snapshotOf(v lock.View) Snapshot {
 func (s Snapshot) String() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%v, holds %d, entering %d, waiting %d", s.State, s.Holds, s.Entering, s.Waiting)
+	if s.Readers > 0 {
+		fmt.Fprintf(&b, ", readers %d", s.Readers)
+	}
 	if s.Owner != "" {
 		fmt.Fprintf(&b, ", %s", s.Owner)
 	}
@@ -85,5 +109,8 @@ func (s Snapshot) String() string {
 		fmt.Fprintf(&b, ", class %q", s.Class)
 	}
 	fmt.Fprintf(&b, "; word %v", s.word)
+	if s.aside != "" {
+		fmt.Fprintf(&b, "; this is the %s's own monitor, as Do would take it, and says nothing of its keys or waiters", s.aside)
+	}
 	return b.String()
 }

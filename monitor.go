@@ -2,11 +2,13 @@ package synchronized
 
 import (
 	"context"
-	"unsafe"
+	"reflect"
 
-	"github.com/go-synchronized/synchronized/internal/diag/check"
+	"github.com/go-synchronized/synchronized/internal/cond"
 	"github.com/go-synchronized/synchronized/internal/lock"
+	"github.com/go-synchronized/synchronized/internal/object"
 	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 // A Monitor is a re-entrant lock with a wait set, like the one in every Java
@@ -22,37 +24,32 @@ import (
 // [ErrNotOwner]. A Monitor must not be copied while it is in use.
 type Monitor struct{ l lock.Lock }
 
-// monitor is how the object functions find an embedded Monitor.
-func (m *Monitor) monitor() *Monitor { return m }
+// monitor is how the object functions find an embedded Monitor, and forCond how a Cond does.
+func (m *Monitor) monitor() *lock.Lock { return &m.l }
+func (m *Monitor) forCond() cond.Lock  { return cond.Monitor{L: &m.l} }
+
+func init() {
+	object.Know(reflect.TypeFor[Monitor](), func(obj any) (*lock.Lock, bool) {
+		if x, ok := obj.(interface{ monitor() *lock.Lock }); ok {
+			return x.monitor(), true
+		}
+		return nil, false
+	})
+}
 
 // Lock enters the monitor, and waits if another goroutine holds it.
-func (m *Monitor) Lock() {
-	m.l.Enter()
-	if sys.Race {
-		sys.RaceAcquire(unsafe.Pointer(m))
-	}
-}
+func (m *Monitor) Lock() { m.l.EnterMonitor() }
 
 // LockContext is [Monitor.Lock], but returns ctx.Err() and takes no hold if ctx
 // is done already or ends first.
-func (m *Monitor) LockContext(ctx context.Context) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	return acquired(&m.l, m.l.EnterContext(ctx))
-}
+func (m *Monitor) LockContext(ctx context.Context) error { return m.l.LockContext(ctx, lock.Monitor) }
 
 // TryLock enters the monitor unless another goroutine holds it, and reports
 // whether it did.
-func (m *Monitor) TryLock() bool { return try(&m.l, sys.Self(), lock.Monitor) }
+func (m *Monitor) TryLock() bool { return m.l.TryAcquire(sys.Self(), lock.Monitor) }
 
 // Unlock gives up one hold.
-func (m *Monitor) Unlock() {
-	if sys.Race {
-		sys.RaceRelease(unsafe.Pointer(m))
-	}
-	m.l.Exit()
-}
+func (m *Monitor) Unlock() { m.l.ExitMonitor() }
 
 // Do calls f while holding the monitor, and releases it however f ends.
 func (m *Monitor) Do(f func()) {
@@ -75,14 +72,14 @@ func (m *Monitor) DoContext(ctx context.Context, f func() error) error {
 // notified, and takes them back. It never wakes without a notification, but
 // another goroutine may get the monitor first, so call it in a loop that checks
 // what it waits for.
-func (m *Monitor) Wait() { _ = m.heldBy(sys.Self()).wait(lock.Plain, lock.Notified) }
+func (m *Monitor) Wait() { _ = m.held().Wait(watch.Plain, lock.Notified) }
 
 // WaitContext is [Monitor.Wait], but returns ctx.Err() if ctx ends before a
 // notification. Either way it returns with the same holds as before, so it can
 // outlast ctx by as long as another goroutine keeps the monitor. A wait that
 // returns an error has used up no notification.
 func (m *Monitor) WaitContext(ctx context.Context) error {
-	return m.heldBy(sys.Self()).wait(required(ctx), lock.Notified)
+	return m.held().Wait(required(ctx), lock.Notified)
 }
 
 // Await waits until ready reports true, and needs no notification: ready is
@@ -93,25 +90,15 @@ func (m *Monitor) WaitContext(ctx context.Context) error {
 // only on what the monitor guards, and change nothing. Await returns ctx.Err()
 // if ctx is done already or ends first.
 func (m *Monitor) Await(ctx context.Context, ready func() bool) error {
-	h := m.heldBy(sys.Self())
-	h.must("wait on")
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	for until := lock.Released; !ready(); until = lock.ReleasedAgain {
-		if err := h.wait(ctx, until); err != nil {
-			return err
-		}
-	}
-	return nil
+	return m.held().Await(ctx, ready)
 }
 
 // Notify wakes the goroutine that has been in [Monitor.Wait] longest, if there
 // is one. It resumes after the caller has given up all of its holds.
-func (m *Monitor) Notify() { m.heldBy(sys.Self()).notify(false) }
+func (m *Monitor) Notify() { m.held().Notify(false) }
 
 // NotifyAll is [Monitor.Notify] for every waiter.
-func (m *Monitor) NotifyAll() { m.heldBy(sys.Self()).notify(true) }
+func (m *Monitor) NotifyAll() { m.held().Notify(true) }
 
 // HoldCount returns the caller's holds: 0 when it has none.
 func (m *Monitor) HoldCount() int { return m.l.Holds(sys.Self()) }
@@ -120,33 +107,4 @@ func (m *Monitor) HoldCount() int { return m.l.Holds(sys.Self()) }
 // has ever been locked.
 func (m *Monitor) SetClass(c *Class) { setClass(&m.l, c) }
 
-func (m *Monitor) heldBy(id sys.ID) holding {
-	return holding{&m.l, nil, unsafe.Pointer(m), id, m.l.Holds(id)}
-}
-
-func (m *Monitor) holds(id sys.ID) holdCounts {
-	h := m.heldBy(id)
-	h.must("wait on")
-	return holdCounts{writes: h.holds}
-}
-
-func (m *Monitor) suspend(id sys.ID, _ holdCounts) {
-	if c := check.Active(); c != nil {
-		c.Drop(m.l.Place(), id, check.Exclusive)
-	}
-	sys.RaceRelease(unsafe.Pointer(m))
-	m.l.Suspend(id)
-}
-
-func (m *Monitor) resume(id sys.ID, h holdCounts) {
-	if c := check.Active(); c != nil {
-		ref := m.l.Ref(lock.Monitor.String())
-		c.Want(ref, id, check.Exclusive)
-		defer c.Got(ref, id, check.Exclusive)
-	}
-	_ = m.l.Take(lock.Call{ID: id, Kind: lock.Monitor, Strict: true, Returning: true})
-	if h.writes > 1 {
-		m.l.Recount(id, h.writes)
-	}
-	sys.RaceAcquire(unsafe.Pointer(m))
-}
+func (m *Monitor) held() lock.Holding { return m.l.HeldBy(sys.Self(), lock.Monitor) }

@@ -3,8 +3,9 @@ package synchronized
 import (
 	"context"
 
-	"github.com/go-synchronized/synchronized/internal/lock"
+	"github.com/go-synchronized/synchronized/internal/object"
 	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 // Do calls f while holding obj's monitor, and releases it however f ends. It is
@@ -21,89 +22,99 @@ import (
 // Anything else panics with [ErrNotLockable]: a value with no identity, such as
 // a string (see [Keyed]) or a pointer to a zero-size value, and any other
 // [sync.Locker], since Do would not exclude that value's own Lock.
-func Do(obj any, f func()) {
-	o := words(obj)
-	if !o.isPlain() {
-		o = identify(obj)
-		if m := o.monitor(); m != nil {
-			m.Do(f)
-			return
-		}
-		if o.addr == nil {
-			o.do(sys.Self(), f)
-			return
-		}
-	}
-	// This is do, less the calls that the side table doesn't need.
-	id, hash := sys.Self(), o.hash()
-	_ = objects.Enter(lock.Plain, hash, o, id, lock.Monitor)
-	defer func() {
-		if !objects.Exit(hash, o, id) {
-			panic(lock.NotOwner("release"))
-		}
-	}()
-	f()
+func Do(obj any, f func()) { object.Do(obj, f) }
+
+// Get is [Do] for a section that has a result.
+func Get[T any](obj any, f func() T) (result T) {
+	needFunc(f == nil)
+	Do(obj, func() { result = f() })
+	return result
 }
 
 // DoContext is [Do], but returns ctx.Err() without calling f if ctx is done
 // already or ends while it waits. Otherwise it returns f's error.
 func DoContext(ctx context.Context, obj any, f func() error) error {
-	return identify(obj).doContext(ctx, sys.Self(), f)
+	return object.Of(obj).DoContext(ctx, sys.Self(), f)
 }
 
 // DoAll is [DoContext] on all of objs at once. It enters them in an order that
 // is the same for every caller, so that calls of DoAll can't deadlock on each
 // other; monitors that the caller holds beforehand are outside that order.
 // Duplicates count once. A call that fails holds nothing new.
+//
+// It also takes a [*Mutex], an [*RWMutex] or an [*RWMonitor], which it locks for
+// writing, and the value of either's RLocker, for reading. One that is given for
+// both is written.
 func DoAll(ctx context.Context, objs []any, f func() error) error {
-	return doAllObjects(ctx, objs, sys.Self(), f)
+	return doAll(ctx, objs, sys.Self(), f)
+}
+
+func doAll(ctx context.Context, objs []any, id sys.ID, f func() error) error {
+	needFunc(f == nil)
+	set := make([]object.Member, 0, 8)
+	for _, obj := range objs {
+		set = append(set, memberOf(obj))
+	}
+	return object.DoAll(ctx, set, id, f)
+}
+
+func memberOf(obj any) object.Member {
+	switch l := obj.(type) {
+	case *Mutex:
+		if l != nil {
+			return object.Mutex(&l.l)
+		}
+	case *RWMutex:
+		if l != nil {
+			return object.RWMutex(&l.l, watch.Exclusive)
+		}
+	case *rwMutexReader:
+		if l != nil {
+			return object.RWMutex(&l.l, watch.Read)
+		}
+	case *RWMonitor:
+		if l != nil {
+			return object.RWMonitor(&l.l, watch.Exclusive)
+		}
+	case *rwMonitorReader:
+		if l != nil {
+			return object.RWMonitor(&l.l, watch.Read)
+		}
+	}
+	return object.Member{ID: object.Of(obj)}
 }
 
 // Enter is [Monitor.Lock] on obj's monitor. See [Do] for what obj can be.
-func Enter(obj any) {
-	o := identify(obj)
-	if m := o.monitor(); m != nil {
-		m.Lock()
-	} else {
-		_ = o.enter(lock.Plain, sys.Self())
-	}
-}
+func Enter(obj any) { object.Of(obj).EnterSelf() }
 
 // EnterContext is [Monitor.LockContext] on obj's monitor.
 func EnterContext(ctx context.Context, obj any) error {
-	return identify(obj).enterContext(ctx, sys.Self())
+	return object.Of(obj).EnterContext(ctx, sys.Self())
 }
 
 // TryEnter is [Monitor.TryLock] on obj's monitor. It reports true for nil.
-func TryEnter(obj any) bool { return identify(obj).tryEnter(sys.Self()) }
+func TryEnter(obj any) bool { return object.Of(obj).TryEnter(sys.Self()) }
 
 // Exit is [Monitor.Unlock] on obj's monitor. It does nothing for nil.
-func Exit(obj any) {
-	o := identify(obj)
-	if m := o.monitor(); m != nil {
-		m.Unlock()
-	} else {
-		o.orReport().exit(sys.Self())
-	}
-}
+func Exit(obj any) { object.Of(obj).ExitSelf() }
 
 // Wait is [Monitor.Wait] on obj's monitor. It panics with [ErrNotLockable] for nil.
-func Wait(obj any) { _ = identify(obj).wait(lock.Plain, sys.Self()) }
+func Wait(obj any) { _ = object.Of(obj).Wait(watch.Plain, sys.Self()) }
 
 // WaitContext is [Monitor.WaitContext] on obj's monitor. It panics with
 // [ErrNotLockable] for nil.
 func WaitContext(ctx context.Context, obj any) error {
-	return identify(obj).wait(required(ctx), sys.Self())
+	return object.Of(obj).Wait(required(ctx), sys.Self())
 }
 
 // Notify is [Monitor.Notify] on obj's monitor. It does nothing for nil.
-func Notify(obj any) { identify(obj).notify(sys.Self(), false) }
+func Notify(obj any) { object.Of(obj).Notify(sys.Self(), false) }
 
 // NotifyAll is [Monitor.NotifyAll] on obj's monitor. It does nothing for nil.
-func NotifyAll(obj any) { identify(obj).notify(sys.Self(), true) }
+func NotifyAll(obj any) { object.Of(obj).Notify(sys.Self(), true) }
 
 // HoldCount returns the caller's holds on obj's monitor: 0 when it has none.
-func HoldCount(obj any) int { return identify(obj).heldBy(sys.Self(), false).holds }
+func HoldCount(obj any) int { return object.Of(obj).HeldBy(sys.Self(), false).Holds }
 
 // IdentityHash returns a hash that stays the same for as long as obj lives, and
 // is equal for values that name the same monitor. It is 0 for nil.
@@ -111,7 +122,7 @@ func IdentityHash(obj any) uint32 {
 	if neverTrue {
 		escaped = obj // A stack can move. The heap doesn't.
 	}
-	return uint32(identify(obj).hash() >> 32)
+	return object.Of(obj).Hash()
 }
 
 var (

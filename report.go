@@ -3,12 +3,9 @@ package synchronized
 import (
 	"fmt"
 	"runtime"
-	"sync"
 	"time"
 
 	"github.com/go-synchronized/synchronized/internal/diag/report"
-	"github.com/go-synchronized/synchronized/internal/diag/stack"
-	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
 // A ReportKind says what a [Report] is about.
@@ -93,21 +90,4 @@ func OnReport(f func(Report)) (restore func()) {
 		}
 		f(public)
 	})
-}
-
-var nilSites sync.Map // of runtime.Frame
-
-func reportNil() {
-	p := report.PartyOf(sys.Self())
-	var site runtime.Frame // A go statement that names one of our functions has none.
-	if p.Stack = stack.Here().Frames(); len(p.Stack) > 0 {
-		site = p.Stack[0]
-	}
-	if _, seen := nilSites.LoadOrStore(site, true); !seen {
-		(&report.Report{
-			Kind:    report.NilObject,
-			Cause:   "This call locked nothing, because its object is nil. It is reported only once.",
-			Parties: []report.Party{p},
-		}).Deliver()
-	}
 }

@@ -3,11 +3,11 @@ package synchronized
 import (
 	"context"
 	"sync"
-	"unsafe"
 
-	"github.com/go-synchronized/synchronized/internal/lock"
+	"github.com/go-synchronized/synchronized/internal/cond"
 	"github.com/go-synchronized/synchronized/internal/rw"
 	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 // An RWMonitor is a read-write lock that is re-entrant on both sides, like
@@ -21,58 +21,46 @@ import (
 // an [RWMutex].
 type RWMonitor struct{ l rw.Monitor }
 
-func (m *RWMonitor) edges() rwEdges { return rwEdges{unsafe.Pointer(m)} }
+func (m *RWMonitor) forCond() cond.Lock { return cond.RWMonitor{L: &m.l} }
 
 // Lock takes a write hold, and waits for other readers and writers. It panics
 // with [ErrUpgrade] if the caller holds only the read lock.
-func (m *RWMonitor) Lock() { m.edges().writing(m.l.Lock(lock.Plain, sys.Self()) == nil) }
+func (m *RWMonitor) Lock() { _ = m.l.Acquire(watch.Plain, sys.Self(), watch.Exclusive) }
 
 // LockContext is [RWMonitor.Lock], but returns [ErrUpgrade] rather than panic,
 // and ctx.Err() if ctx is done already or ends first.
 func (m *RWMonitor) LockContext(ctx context.Context) error {
-	err := ctx.Err()
-	if err == nil {
-		err = m.l.Lock(ctx, sys.Self())
+	if err := ctx.Err(); err != nil {
+		return err
 	}
-	m.edges().writing(err == nil)
-	return err
+	return m.l.Acquire(ctx, sys.Self(), watch.Exclusive)
 }
 
 // TryLock takes a write hold unless that means waiting or upgrading, and
 // reports whether it did.
-func (m *RWMonitor) TryLock() bool { return m.edges().writing(m.l.TryLock(sys.Self())) }
+func (m *RWMonitor) TryLock() bool { return m.l.TryAcquire(sys.Self(), watch.Exclusive) }
 
 // Unlock gives up one write hold.
-func (m *RWMonitor) Unlock() {
-	if sys.RaceRelease(m.edges().lock); !m.l.Unlock(sys.Self()) {
-		panic(lock.NotOwner("release"))
-	}
-}
+func (m *RWMonitor) Unlock() { m.l.Relinquish(sys.Self(), watch.Exclusive) }
 
 // RLock takes a read hold. A caller that has no hold yet waits for a writer
 // that has the lock or is next.
-func (m *RWMonitor) RLock() { m.edges().reading(m.l.RLock(lock.Plain, sys.Self()) == nil) }
+func (m *RWMonitor) RLock() { _ = m.l.Acquire(watch.Plain, sys.Self(), watch.Read) }
 
 // RLockContext is [RWMonitor.RLock], but returns ctx.Err() and takes no hold if
 // ctx is done already or ends first.
 func (m *RWMonitor) RLockContext(ctx context.Context) error {
-	err := ctx.Err()
-	if err == nil {
-		err = m.l.RLock(ctx, sys.Self())
+	if err := ctx.Err(); err != nil {
+		return err
 	}
-	m.edges().reading(err == nil)
-	return err
+	return m.l.Acquire(ctx, sys.Self(), watch.Read)
 }
 
 // TryRLock takes a read hold unless that means waiting, and reports whether it did.
-func (m *RWMonitor) TryRLock() bool { return m.edges().reading(m.l.TryRLock(sys.Self())) }
+func (m *RWMonitor) TryRLock() bool { return m.l.TryAcquire(sys.Self(), watch.Read) }
 
 // RUnlock gives up one read hold.
-func (m *RWMonitor) RUnlock() {
-	if sys.RaceRelease(m.edges().readers()); !m.l.RUnlock(sys.Self()) {
-		panic(lock.NotOwner("release"))
-	}
-}
+func (m *RWMonitor) RUnlock() { m.l.Relinquish(sys.Self(), watch.Read) }
 
 // RLocker returns a Locker whose Lock and Unlock are m's RLock and RUnlock.
 func (m *RWMonitor) RLocker() sync.Locker { return (*rwMonitorReader)(m) }
@@ -94,49 +82,40 @@ func (m *RWMonitor) DoContext(ctx context.Context, f func() error) error {
 	return f()
 }
 
+// RDo calls f with a read hold, and gives that up however f ends.
+func (m *RWMonitor) RDo(f func()) {
+	needFunc(f == nil)
+	m.RLock()
+	defer m.RUnlock()
+	f()
+}
+
+// RDoContext is [RWMonitor.RDo] by way of [RWMonitor.RLockContext]. It returns that
+// call's error, or else f's.
+func (m *RWMonitor) RDoContext(ctx context.Context, f func() error) error {
+	needFunc(f == nil)
+	if err := m.RLockContext(ctx); err != nil {
+		return err
+	}
+	defer m.RUnlock()
+	return f()
+}
+
 // HoldCount returns the caller's write holds.
 func (m *RWMonitor) HoldCount() int { return m.l.Holds(sys.Self()) }
 
 // ReadHoldCount returns the caller's read holds.
 func (m *RWMonitor) ReadHoldCount() int { return m.l.ReadHolds(sys.Self()) }
 
-// SetClass is as [RWMutex.SetClass].
+// SetClass puts m in class c. Call it before first use: it panics if c is nil, or
+// if m is in use or has ever been locked for writing. See [RWMutex.SetClass].
 func (m *RWMonitor) SetClass(c *Class) { setClass(&m.l, c) }
-
-func (m *RWMonitor) holds(id sys.ID) holdCounts {
-	h := holdCounts{m.l.Holds(id), m.l.ReadHolds(id)}
-	if h.writes == 0 {
-		panic(lock.NotOwner("wait on"))
-	}
-	return h
-}
-
-func (m *RWMonitor) suspend(id sys.ID, h holdCounts) {
-	if h.writes > 0 {
-		sys.RaceRelease(m.edges().lock)
-	}
-	sys.RaceRelease(m.edges().readers())
-	m.l.Suspend(id, h.writes, h.reads)
-}
-
-func (m *RWMonitor) resume(id sys.ID, h holdCounts) {
-	m.l.Resume(id, h.writes, h.reads)
-	m.edges().reading(true)
-	m.edges().writing(h.writes > 0)
-}
 
 type rwMonitorReader RWMonitor
 
 func (r *rwMonitorReader) Lock()   { (*RWMonitor)(r).RLock() }
 func (r *rwMonitorReader) Unlock() { (*RWMonitor)(r).RUnlock() }
 
-func (r *rwMonitorReader) holds(id sys.ID) holdCounts {
-	h := holdCounts{r.l.Holds(id), r.l.ReadHolds(id)}
-	if h.reads == 0 {
-		panic(lock.NotOwner("wait on"))
-	}
-	return h
+func (r *rwMonitorReader) forCond() cond.Lock {
+	return cond.RWMonitorReader{RWMonitor: cond.RWMonitor{L: &r.l}}
 }
-
-func (r *rwMonitorReader) suspend(id sys.ID, h holdCounts) { (*RWMonitor)(r).suspend(id, h) }
-func (r *rwMonitorReader) resume(id sys.ID, h holdCounts)  { (*RWMonitor)(r).resume(id, h) }

@@ -12,14 +12,13 @@ import (
 	"time"
 
 	"github.com/go-synchronized/synchronized/internal/locktest"
-	"github.com/go-synchronized/synchronized/internal/park"
 	"github.com/go-synchronized/synchronized/queued"
 )
 
 func eachSemaphore(t *testing.T, test func(t *testing.T, make func(int64) *queued.Semaphore, fair bool)) {
 	t.Run("barging", func(t *testing.T) { test(t, queued.NewSemaphore, false) })
 	t.Run("fair", func(t *testing.T) { test(t, queued.NewFairSemaphore, true) })
-	locktest.Equal(t, "the number of queues left", park.Queues(), 0)
+	locktest.Equal(t, "the number of sleepers left", locktest.Sleepers(), 0)
 }
 
 func wantPermits(t *testing.T, s *queued.Semaphore, n int64) {

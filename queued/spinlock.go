@@ -21,7 +21,7 @@ type SpinLock struct{ held atomic.Bool }
 // Lock locks l.
 func (l *SpinLock) Lock() {
 	for steps := 1; !l.TryLock(); {
-		if steps <= 64 && sys.Multicore {
+		if steps <= sys.Spins(64) {
 			sys.Pause(steps)
 			steps *= 2
 		} else {

@@ -10,6 +10,7 @@ import (
 	"context"
 	"unsafe"
 
+	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/park"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
@@ -34,7 +35,12 @@ type Synchronizer struct {
 
 	_     noCopy
 	state sys.Uint64
-	line  sys.Uint64 // changed under the queue's latch
+	line  sys.Uint64 // changed under the latch
+
+	latch    park.Latch // guards the rest
+	waiters  park.List
+	patience lock.Patience
+	stale    sys.Cell[bool] // there has been a Release since the first began its last try
 }
 
 // The values of Synchronizer.line.
@@ -72,7 +78,7 @@ func (s *Synchronizer) AcquireShared(ctx context.Context, rule Rule) error {
 // TryAcquire applies rule if rule allows it now, and reports whether it did. It
 // overtakes the queue, even a fair one.
 func (s *Synchronizer) TryAcquire(rule Rule) bool {
-	_, ok := s.apply(rule)
+	ok := s.apply(rule)
 	if ok {
 		sys.RaceAcquire(s.address())
 	}
@@ -83,51 +89,58 @@ func (s *Synchronizer) TryAcquire(rule Rule) bool {
 // in the queue then tries again.
 func (s *Synchronizer) Release(rule Rule) bool {
 	sys.RaceRelease(s.address())
-	if _, ok := s.apply(rule); !ok {
+	if !s.apply(rule) {
 		return false
 	}
 	// A waiter sets line and then reads the state, so one sees the other.
 	if s.line.Load() != empty {
-		q := park.Lock(s.address())
-		if first := q.Lists[0].Front(); first != nil {
-			if first.Woken() {
-				first.NoteOvertaken()
-				s.publish(q)
+		s.latch.Lock()
+		if first := s.waiters.Front(); first != nil {
+			if !first.Asleep() && s.patience.Pass() {
+				s.patience.Passed()
 			}
-			q.Wake(first)
+			s.stale.Set(true)
+			s.latch.Wake(first)
 		}
-		q.Unlock()
+		s.unlatch()
 	}
 	return true
 }
 
 func (s *Synchronizer) address() unsafe.Pointer { return unsafe.Pointer(&s.state) }
 
-// apply also returns the state that it left.
-func (s *Synchronizer) apply(rule Rule) (state uint64, ok bool) {
+func (s *Synchronizer) apply(rule Rule) bool {
 	for {
-		state = s.state.Load()
+		state := s.state.Load()
 		next, ok := rule(int64(state))
-		if !ok {
-			return state, false
-		}
-		if uint64(next) == state || s.state.CompareAndSwap(state, uint64(next)) {
-			return uint64(next), true
+		if !ok || uint64(next) == state || s.state.CompareAndSwap(state, uint64(next)) {
+			return ok
 		}
 	}
 }
 
-// publish brings line up to date with q.
-func (s *Synchronizer) publish(q *park.Queue) {
+// publish brings line up to date. The caller holds the latch.
+func (s *Synchronizer) publish() {
 	line := uint64(waiting)
-	if first := q.Lists[0].Front(); first == nil {
+	if s.waiters.Len() == 0 {
 		line = empty
-	} else if first.Starving.Get() {
+	} else if s.patience.Starving() {
 		line = starving
 	}
 	if s.line.Load() != line {
 		s.line.Store(line)
 	}
+}
+
+func (s *Synchronizer) unlatch() {
+	s.publish()
+	s.latch.Unlock()
+}
+
+func (s *Synchronizer) waiting() int {
+	s.latch.Lock()
+	defer s.latch.Unlock()
+	return s.waiters.Len()
 }
 
 func (s *Synchronizer) acquire(ctx context.Context, rule Rule, shared bool) error {
@@ -144,47 +157,46 @@ func (s *Synchronizer) acquire(ctx context.Context, rule Rule, shared bool) erro
 	return nil
 }
 
+var freeWaiters sys.Pool[park.Waiter]
+
 // queue reports false if ctx ends before rule is applied.
 func (s *Synchronizer) queue(ctx context.Context, rule Rule, shared bool) (acquired bool) {
-	how, done := park.KindFor(ctx, sys.Durable)
-	me, since := park.NewWaiter(0, how), sys.Now()
-	var state uint64 // as the last try left it
+	me, since := freeWaiters.Get(), sys.Now()
+	done := me.Prepare(ctx, sys.Durable)
 	defer func() {
-		q := park.Lock(s.address())
-		wasFirst := q.Lists[0].Front() == me
-		me.Leave()
-		s.publish(q)
-		// A Release since the last try has woken only me.
-		if next := q.Lists[0].Front(); wasFirst && next != nil && (shared || !acquired || s.state.Load() != state) {
-			q.Wake(next)
+		s.latch.Lock()
+		wasFirst := s.waiters.Front() == me
+		if me.Leave(); wasFirst {
+			s.patience.Served(since, s.waiters.Len())
+			// A Release since the last try has woken only me.
+			if next := s.waiters.Front(); next != nil && (shared || !acquired || s.stale.Get()) {
+				s.latch.Wake(next)
+			}
 		}
-		q.Unlock()
-		me.Free()
+		s.unlatch()
+		freeWaiters.Put(me)
 	}()
 
-	q := park.Lock(s.address())
-	q.Lists[0].Push(me)
-	s.publish(q)
-	if q.Lists[0].Front() == me {
-		q.Wake(me)
-	}
-	for q.Park(me, done, nil) {
-		for {
-			if state, acquired = s.apply(rule); acquired {
+	s.latch.Lock()
+	s.waiters.Push(&s.latch, me)
+	for {
+		// The rule is the user's code, so it runs without the latch.
+		for s.waiters.Front() == me {
+			s.stale.Set(false)
+			if s.unlatch(); s.apply(rule) {
 				return true
 			}
-			q = park.Lock(s.address())
-			me.NoteDefeat(since)
-			s.publish(q)
-			if s.state.Load() == state {
-				break
-			}
-			q.Unlock()
 			if sys.Closed(done) {
 				return false
 			}
+			s.latch.Lock()
+			if s.patience.Defeated(since); !s.stale.Get() {
+				break
+			}
 		}
-		me.Rearm()
+		if s.publish(); !me.Sleep(done, nil) {
+			return false
+		}
+		s.latch.Lock()
 	}
-	return false
 }

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/go-synchronized/synchronized/internal/locktest"
-	"github.com/go-synchronized/synchronized/internal/park"
 	"github.com/go-synchronized/synchronized/queued"
 )
 
@@ -93,7 +92,7 @@ func TestRuleThatPanicsStrandsNobody(t *testing.T) {
 	second := locktest.Go(t, func() { locktest.Is(t, s.Acquire(t.Context(), write), nil) }).Blocks()
 	s.Release(unwrite)
 	locktest.WaitAll(first, second)
-	locktest.Equal(t, "the number of queues left", park.Queues(), 0)
+	locktest.Equal(t, "the number of sleepers left", locktest.Sleepers(), 0)
 }
 
 // The holder comes and goes between the first waiter's acquire and its leaving

@@ -4,7 +4,7 @@ package main
 
 import (
 	"github.com/go-synchronized/synchronized"
-	"github.com/go-synchronized/synchronized/internal/lock"
+	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
 type (
@@ -13,4 +13,4 @@ type (
 	keyed   = synchronized.Keyed[string]
 )
 
-func fences() uint64 { return lock.EarnedLosses() }
+func fences() uint64 { return sys.Fences() }

@@ -1,75 +1,163 @@
-// Package cond is a condition variable that knows nothing of its lock.
+// Package cond is the condition variable.
+//
+// A signal wakes its waiter, which then takes the lock as any caller does. But
+// where the order matters, for a broadcast or a fair class, it moves the waiter
+// into the lock's entry queue instead, as Notify does.
 package cond
 
 import (
 	"context"
 	"unsafe"
 
+	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/park"
 	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 // A Cond is a first-in, first-out line of waiters.
 type Cond struct {
-	// waiters is the length of the line. A light store is enough: it comes
-	// before the waiter's unlock, and a signal that must find the waiter comes
-	// after that.
-	waiters sys.Uint64
+	latch   park.Latch // comes after a lock's
+	waiters park.List
+	target  sys.Cell[target] // that of all the waiters, or else zero
+	// length is that of the line. A light store is enough: it comes before the
+	// waiter's unlock, and a signal that must find the waiter comes after that.
+	length sys.Uint64
 }
 
-func (c *Cond) latch() *park.Queue { return park.Lock(unsafe.Pointer(c)) }
+// A target is an entry queue that waiters can be moved to.
+type target struct {
+	lock   *lock.Lock
+	fair   bool
+	strict bool
+}
 
-// Wait joins the line, calls unlock, and sleeps. It reports false if ctx, which
-// may be nil, ended before a signal chose the caller.
-func (c *Cond) Wait(ctx context.Context, unlock park.Hook) (signalled bool) {
-	how, done := park.KindFor(ctx, sys.Durable)
-	me := park.NewWaiter(0, how)
-	q := c.latch()
-	q.Lists[0].Push(me)
-	c.waiters.StoreLight(uint64(q.Lists[0].Len()))
+// Waiting returns the number of waiters that no signal has chosen.
+func (c *Cond) Waiting() int { return int(c.length.Load()) }
 
-	unlocked := false
-	defer func() {
-		// If unlock has panicked, me is half parked and can't be reused.
-		if !unlocked && !c.leave(me) {
-			c.Signal(false)
-		}
-	}()
-	signalled = q.Park(me, done, unlock)
-	unlocked = true
-	signalled = signalled || !c.leave(me)
-	me.Free()
+// Wait gives up l, sleeps, and takes l back. It returns nil unless ctx, which may
+// be plain, ended before a signal chose the caller.
+func (c *Cond) Wait(ctx context.Context, l Lock) error {
+	call := watch.Call{Ctx: ctx, Suspend: l, Returning: true}
+	holds, to := l.prepare(&call)
+	if ctx != nil && ctx.Err() != nil {
+		return ctx.Err()
+	}
+	signalled, entered := c.sleep(&call, to)
 	if signalled {
 		sys.RaceAcquire(unsafe.Pointer(c))
 	}
-	return signalled
-}
-
-// leave takes me out of the line, and reports false if a signal got there first.
-func (c *Cond) leave(me *park.Waiter) bool {
-	q := c.latch()
-	defer q.Unlock()
-	if me.Woken() {
-		return false
+	if l.resume(call.ID, holds, entered); !signalled {
+		return ctx.Err()
 	}
-	me.Leave()
-	c.waiters.StoreLight(uint64(q.Lists[0].Len()))
-	return true
+	return nil
 }
 
-// Signal wakes the longest waiter, or all of them.
+// sleep also reports whether the caller has come through to's entry queue.
+func (c *Cond) sleep(call *watch.Call, to target) (signalled, entered bool) {
+	w := watch.Begin(call, sys.Durable)
+	c.latch.Lock()
+	if c.waiters.Len() == 0 {
+		c.target.Set(to)
+	} else if c.target.Get() != to {
+		c.target.Set(target{})
+	}
+	c.waiters.Push(&c.latch, &w.Waiter)
+	c.length.StoreLight(uint64(c.waiters.Len()))
+
+	slept := false
+	defer func() {
+		if !slept {
+			c.abandon(w, to)
+		}
+	}()
+	w.Sleep(w.Done.Get(), departure{})
+	slept = true
+
+	switch latch := w.Latch(); latch {
+	case nil:
+		signalled = true
+	case &c.latch:
+		w.Leave()
+		c.unlatch()
+	default:
+		to.lock.Resume(latch, w)
+		signalled, entered = true, true
+	}
+	_ = w.End(true)
+	return signalled, entered
+}
+
+// departure is the hook that gives up the lock.
+type departure struct{}
+
+func (departure) Depart(latch *park.Latch, w *park.Waiter) {
+	suspend := watch.Of(w).Call.Get().Suspend
+	latch.Unlock()
+	suspend.Unlock()
+}
+
+// abandon is for a wait whose unlock has panicked. It is half asleep, and so is
+// never reused. Any signal that chose it goes to another.
+func (c *Cond) abandon(w *watch.Wait, to target) {
+	switch latch := w.Latch(); latch {
+	case &c.latch:
+		w.Leave()
+		c.unlatch()
+	default:
+		to.lock.Withdraw(latch, w)
+		fallthrough
+	case nil:
+		c.Signal(false)
+	}
+	watch.Waits.Ended(w)
+}
+
+func (c *Cond) unlatch() {
+	if c.length.StoreLight(uint64(c.waiters.Len())); c.waiters.Len() == 0 {
+		c.target.Set(target{})
+	}
+	c.latch.Unlock()
+}
+
+// Signal chooses the longest waiter, or all of them.
 func (c *Cond) Signal(all bool) {
-	if c.waiters.Load() == 0 {
+	if c.length.Load() == 0 {
 		return
 	}
 	sys.RaceRelease(unsafe.Pointer(c))
-	q := c.latch()
-	line := &q.Lists[0]
-	for more := true; more && line.Len() > 0; more = all {
-		w := line.Front()
-		w.Leave()
-		q.Wake(w)
+	for {
+		c.latch.Lock()
+		to := c.target.Get()
+		if !to.fair && (to.lock == nil || !all || c.waiters.Len() < 2 || !to.strict && sys.InBubble()) {
+			break // In a bubble, the next Unlock of a mutex may come from outside, which can't end this sleep.
+		}
+		c.latch.Unlock()
+		if c.move(to, all) {
+			return
+		}
 	}
-	c.waiters.StoreLight(uint64(line.Len()))
-	q.Unlock()
+	for more := true; more && c.waiters.Len() > 0; more = all {
+		c.latch.Dismiss(c.waiters.Front())
+	}
+	c.unlatch()
+}
+
+// move reports false, and moves nobody, if to is no longer the waiters' target.
+func (c *Cond) move(to target, all bool) (moved bool) {
+	var subject watch.Subject
+	to.lock.Admit(func(latch *park.Latch, entrants *park.List) {
+		c.latch.Lock()
+		moved = c.target.Get() == to
+		for more := moved; more && c.waiters.Len() > 0; more = all {
+			w := watch.Of(c.waiters.Front())
+			subject = w.Call.Get().Subject
+			w.Join(latch, entrants)
+		}
+		c.unlatch()
+	})
+	if subject != nil {
+		watch.Waits.Moved(subject)
+	}
+	return moved
 }

@@ -36,6 +36,10 @@ func TestSetClassAfterUsePanics(t *testing.T) {
 			tooLate()
 			wantHeld(t, l)
 		})
+		if _, isMutex := l.(anyMutex); isMutex && !s.classed {
+			l.SetClass(eagerClass()) // It is as good as new.
+			l.Do(nothing)
+		}
 		tooLate()
 		exercise(t, l)
 		tooLate()

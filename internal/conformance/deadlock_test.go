@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/go-synchronized/synchronized"
-	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/locktest"
+	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 // A cycleLock is a lock that can be on a certain cycle.
@@ -198,7 +198,7 @@ func TestG1_ComingBackFromAWaitIsNeverTheVictim(t *testing.T) {
 				outer.Do(func() { inner.Do(func() { locktest.Is(t, wait(ctx, &inner), context.Canceled) }) })
 			}).Blocks()
 			var err error
-			entrant := locktest.Go(t, func() { inner.Do(asker(lock.Plain, &outer, &err)) }).Blocks()
+			entrant := locktest.Go(t, func() { inner.Do(asker(watch.Plain, &outer, &err)) }).Blocks()
 			in.wantNone()
 			cancel() // The waiter comes back, and closes the cycle.
 			locktest.WaitAll(waiter, entrant)

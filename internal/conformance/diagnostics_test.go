@@ -47,8 +47,7 @@ func diagnose(t *testing.T, d synchronized.Diagnostics) *inbox {
 	t.Cleanup(func() {
 		buf := make([]byte, 1<<20)
 		locktest.Until(t, "no timer is running", func() bool {
-			stacks := string(buf[:runtime.Stack(buf, true)])
-			return !strings.Contains(stacks, ".startWatch.func") && !strings.Contains(stacks, ".suspect.func")
+			return !strings.Contains(string(buf[:runtime.Stack(buf, true)]), "waits.sweep(")
 		})
 	})
 	return in

@@ -10,6 +10,7 @@ import (
 	"github.com/go-synchronized/synchronized"
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/locktest"
+	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
 // These aim two cores at the few instructions between a plain store and the
@@ -88,6 +89,7 @@ func TestStressRevocation(t *testing.T) {
 		const never = 1 << 30
 		c := synchronized.NewClass("duel", synchronized.ClassOptions{Bias: synchronized.BiasEager, RebiasThreshold: never, RevokeThreshold: never})
 		rounds := duel(t, func(challenge func(func()) func() bool) {
+			lock.ForgiveFences()
 			l, count := make(c), 0
 			l.Do(nothing)
 			n := hammer(l, &count, challenge(func() { intrude(t, l, &count) }))
@@ -103,6 +105,7 @@ func TestStressBulkRebias(t *testing.T) {
 	eachInspectable(t, func(t *testing.T, make func(*synchronized.Class) anyLock) {
 		rounds := duel(t, func(challenge func(func()) func() bool) {
 			c := synchronized.NewClass("duel", synchronized.ClassOptions{Bias: synchronized.BiasEager, RebiasThreshold: 1})
+			lock.ForgiveFences()
 			l, trigger, count := make(c), make(c), 0
 			l.Do(nothing)
 			trigger.Do(nothing)
@@ -121,7 +124,11 @@ func TestStressBulkRebias(t *testing.T) {
 func TestStressLightRelease(t *testing.T) {
 	eachInspectable(t, func(t *testing.T, make func(*synchronized.Class) anyLock) {
 		c := synchronized.NewClass("duel", synchronized.ClassOptions{})
-		losses := func() uint64 { return countOf(c, lock.LightLosses) }
+		if !sys.Tuned {
+			t.Skip("here no release is light")
+		}
+		first := sys.Fences()
+		losses := func() uint64 { return sys.Fences() - first }
 		rng, hold := rand.New(rand.NewPCG(3, 4)), 0
 		duel(t, func(challenge func(func()) func() bool) {
 			l, count, before := make(c), 0, losses()
@@ -129,7 +136,7 @@ func TestStressLightRelease(t *testing.T) {
 			l.Lock()
 			challenge(func() { intrude(t, l, &count) })
 			if before == 0 {
-				spinUntil(func() bool { return synchronized.Inspect(l).Entering > 0 })
+				spinUntil(func() bool { return synchronized.Inspect(l).Entering > 0 && !engineOf(l).Lightened() && losses() > 0 })
 			}
 			dally(hold + rng.IntN(200))
 			count++

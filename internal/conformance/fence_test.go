@@ -1,18 +1,21 @@
-//go:build linux && amd64 && !race && !explore
+//go:build linux && amd64 && !race && !synchronized_portable && !explore
 
 package conformance_test
 
 import (
+	"context"
 	"os"
 	"runtime"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/go-synchronized/synchronized"
+	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/locktest"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
@@ -59,14 +62,11 @@ func needMembarrier(t *testing.T) {
 	}
 }
 
-func storesArePlain() bool { return sys.FenceState().Load() == sys.FenceReady }
-
 // tune returns a lock that is biased to the caller, once its stores are plain.
 func tune(t *testing.T) *synchronized.Mutex {
 	needMembarrier(t)
 	m := new(synchronized.Mutex)
 	biased.reach(t, m)
-	locktest.Until(t, "the kernel grants the fence", storesArePlain)
 	return m
 }
 
@@ -114,15 +114,16 @@ func TestTunedPathIsInUse(t *testing.T) {
 
 func TestFallbackBiasOffNeverCallsMembarrier(t *testing.T) {
 	locktest.Isolated(t, func() {
+		if _, errno := membarrier(membarrierPrivateExpedited); errno == 0 {
+			t.Error("the process has registered for fences")
+		}
 		filterMembarrier(t, forbid)
 		for _, m := range []*synchronized.Monitor{new(synchronized.Monitor), eagerMonitor(eagerClass())} {
 			repeat(20_000, func() { m.Do(nothing) })
 			wantState(t, m, synchronized.Unlocked)
-			locktest.Equal(t, "whether its release is light", wordHas(m, "light:1"), false)
+			locktest.Equal(t, "whether its release is light", engineOf(m).Lightened(), false)
 		}
 		runLockTests(t)
-		// Nor did it register before the filter, which this state would show.
-		locktest.Equal(t, "the fence's state", sys.FenceState().Load(), 0)
 	}, "SYNCHRONIZED=bias=0")
 }
 
@@ -130,7 +131,7 @@ func TestFallbackFenceRefusedFromTheStart(t *testing.T) {
 	locktest.Isolated(t, func() {
 		filterMembarrier(t, refuse)
 		runLockTests(t)
-		locktest.Equal(t, "whether stores are plain", storesArePlain(), false)
+		locktest.Equal(t, "whether stores are plain", canBias(), false)
 	}, defaults)
 }
 
@@ -148,7 +149,7 @@ func TestFallbackFenceRefusedAfterItWorked(t *testing.T) {
 		}
 		filterMembarrier(t, refuse)
 		for _, l := range locks {
-			if wordHas(l, "light:1") && !wordHas(l, "biased:1") {
+			if !engineOf(l).Inspect().Word.Biased() {
 				deflated.reach(t, l)
 			}
 			count, intruded := 0, make(chan bool, 1)
@@ -159,11 +160,77 @@ func TestFallbackFenceRefusedAfterItWorked(t *testing.T) {
 			n := hammer(l, &count, func() bool { return len(intruded) > 0 })
 			locktest.Equal(t, "the count", count, n+1)
 		}
-		locktest.Equal(t, "whether stores are plain", storesArePlain(), false)
+		locktest.Equal(t, "whether stores are plain", canBias(), false)
 
 		m := new(synchronized.Monitor)
 		repeat(20_000, func() { m.Do(nothing) })
 		wantState(t, m, synchronized.Unlocked)
 		runLockTests(t)
 	}, defaults)
+}
+
+func TestReleasesBecomeLightWithUseAndHeavyWithASleeper(t *testing.T) {
+	needBias(t)
+	m := new(synchronized.Mutex)
+	for range 2 {
+		locktest.Until(t, "the release is light", func() bool {
+			repeat(1000, func() { m.Do(nothing) })
+			return engineOf(m).Lightened()
+		})
+		before := sys.Fences()
+		m.Lock()
+		repeat(100, func() { m.TryLock() })
+		entrants := []*locktest.Call{locktest.Go(t, func() { m.Do(nothing) }).Blocks(), locktest.Go(t, func() { m.Do(nothing) }).Blocks()}
+		locktest.Equal(t, "the fences for one hold", sys.Fences()-before, 1)
+		m.Unlock()
+		locktest.WaitAll(entrants...)
+	}
+}
+
+// The bound is on a count for each unit of time, so a slow machine only eases it.
+func TestA11_NoPatternMakesManyFences(t *testing.T) {
+	const never = 1 << 30
+	stubborn := synchronized.NewClass("stubborn", synchronized.ClassOptions{Bias: synchronized.BiasEager, RebiasThreshold: never, RevokeThreshold: never})
+	mutexes := make([]struct {
+		synchronized.Mutex
+		_ [48]byte
+	}, 300)
+	a, b := synchronized.NewOwner("a"), synchronized.NewOwner("b")
+	revoke := func(m *synchronized.Monitor) {
+		a.Do(m, nothing)
+		b.Do(m, nothing)
+	}
+	for name, round := range map[string]func(i int){
+		"polling warm mutexes": func(i int) {
+			m := &mutexes[i%len(mutexes)]
+			repeat(300, func() { m.Do(nothing) })
+			m.Do(func() {
+				ctx, cancel := context.WithTimeout(t.Context(), 20*time.Microsecond)
+				defer cancel()
+				if m.TryLock() || i%16 == 0 && m.LockContext(ctx) == nil {
+					t.Error("a held mutex was taken")
+				}
+			})
+		},
+		"revoking in one class": func(int) { revoke(eagerMonitor(stubborn)) },
+		"a class for each lock": func(int) { revoke(eagerMonitor(eagerClass())) },
+		"earning and revoking": func(int) {
+			m := new(synchronized.Monitor)
+			repeat(4500, func() { m.Do(nothing) })
+			revoke(m)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			needBias(t)
+			lock.ForgiveFences()
+			const burst = 100 + 256 // the credit, and one for each gate
+			before, start := sys.Fences(), time.Now()
+			for i := 0; time.Since(start) < 200*time.Millisecond || sys.Fences() == before; i++ {
+				round(i)
+			}
+			if n, took := sys.Fences()-before, time.Since(start); n > burst+uint64(took.Milliseconds()) {
+				t.Errorf("%d fences in %v", n, took)
+			}
+		})
+	}
 }

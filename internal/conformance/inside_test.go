@@ -15,7 +15,11 @@ func countOf(c *synchronized.Class, which lock.Counter) uint64 {
 	return (*lock.Class)(reflect.ValueOf(c).Elem().Field(0).UnsafePointer()).Count(which)
 }
 
-// inspectTurnstile reads the exclusive lock inside an *RWMutex or an *RWMonitor.
-func inspectTurnstile(rw any) synchronized.Snapshot {
-	return synchronized.Inspect((*synchronized.Mutex)(reflect.ValueOf(rw).UnsafePointer()))
+// engineOf returns the exclusive lock that l starts with, if it is one of the four
+// types that take a class.
+func engineOf(l anyLock) *lock.Lock {
+	if m, ok := l.(*withMonitor); ok {
+		l = &m.Monitor
+	}
+	return (*lock.Lock)(reflect.ValueOf(l).UnsafePointer())
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-synchronized/synchronized"
 	"github.com/go-synchronized/synchronized/internal/locktest"
+	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
 type anyMutex interface {
@@ -49,7 +50,7 @@ func TestD1_MutexIsNotReentrant(t *testing.T) {
 
 func TestD1_OneOfTwoUnlocksPanics(t *testing.T) {
 	each(t, func(t *testing.T, _ anyMutex, s subject) {
-		if strings.HasSuffix(s.name, ",light") {
+		if _, isMutex := s.is.(*synchronized.Mutex); isMutex && sys.Tuned && !strings.HasSuffix(s.name, ",off") {
 			t.Skip("two plain stores at the same instant can't tell which came second")
 		}
 		for range 20 {
@@ -128,7 +129,7 @@ func TestD2_CopiedAwayUsedAndCopiedBack(t *testing.T) {
 	uses := append([]lockState{{"once", func(_ *testing.T, l anyLock) { l.Do(func() {}) }}}, lockStates...)
 	each(t, func(t *testing.T, _ anyMutex, s subject) {
 		for _, use := range uses {
-			if use.name != "once" && use.name != "fresh" && use.name != "deflated" && s.classed {
+			if use.name != "once" && use.name != "fresh" && use.name != "deflated" && s.classed && !strings.Contains(s.name, "biased") {
 				continue // Its class may not let it earn the others.
 			}
 			for _, used := range []string{"the copy", "the original", "both"} {

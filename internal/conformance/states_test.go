@@ -229,7 +229,7 @@ func TestF_ClassFromOutsideABubbleBiasesInside(t *testing.T) {
 
 func TestF_AdaptiveBiasIsEarnedAndDearerAfterALoss(t *testing.T) {
 	eachInspectable(t, func(t *testing.T, make func(*synchronized.Class) anyLock) {
-		synctest.Test(t, func(t *testing.T) { // Here no bias lasts any time.
+		synctest.Test(t, func(t *testing.T) { // Here there is no budget of fences to run out of.
 			l := make(synchronized.NewClass("adaptive", synchronized.ClassOptions{}))
 			streaks := []int{1000}
 			for range 3 {
@@ -255,7 +255,7 @@ func TestF_NoBiasIsEarnedWhileAnyoneWaitsOrWithBiasOff(t *testing.T) {
 	w := waiter(t, waited, waited.Wait)
 	for _, m := range []*synchronized.Monitor{off, waited} {
 		repeat(20_000, func() { m.Do(func() {}) })
-		if wordHas(m, "biased:1") || wordHas(m, "light:1") {
+		if synchronized.Inspect(m).State == synchronized.Biased {
 			t.Errorf("the lock is %v", synchronized.Inspect(m))
 		}
 	}

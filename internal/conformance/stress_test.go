@@ -77,8 +77,8 @@ type mix struct {
 
 var transitions = map[lock.Counter]string{
 	lock.Biases: "bias", lock.Revocations: "revocation", lock.BulkRebiases: "bulk rebias",
-	lock.BulkRevocations: "bulk revoke", lock.Lightenings: "light release", lock.LightLosses: "loss of light release",
-	lock.Inflations: "inflation", lock.Deflations: "deflation", lock.HandOffs: "hand-off",
+	lock.BulkRevocations: "bulk revoke",
+	lock.Inflations:      "inflation", lock.Deflations: "deflation",
 }
 
 func TestStressEverythingAtOnce(t *testing.T) {
@@ -132,6 +132,7 @@ func (m *mix) class(opts synchronized.ClassOptions) *synchronized.Class {
 // renew replaces cells with new ones, and forces each transition on those as
 // the workers find them.
 func (m *mix) renew(rng *rand.Rand) {
+	lock.ForgiveFences()
 	publish := func(l anyLock) *cell {
 		c := &cell{t: m.t, lock: l}
 		m.cells[rng.IntN(len(m.cells))].Store(c)
@@ -143,7 +144,7 @@ func (m *mix) renew(rng *rand.Rand) {
 		c := publish(l)
 		entrant := locktest.Go(m.t, func() { l.Do(func() { c.write(nothing) }) })
 		c.write(func() {
-			locktest.Until(m.t, "someone is queued", func() bool { return inspect(l).Entering > 0 })
+			locktest.Until(m.t, "someone is queued", func() bool { return synchronized.Inspect(l).Entering > 0 })
 		})
 		l.Unlock()
 		entrant.Wait()
@@ -173,7 +174,7 @@ func (m *mix) renew(rng *rand.Rand) {
 			publish(of(eager))
 			contest(of(eager))
 		}
-		m.forceHandOff(of(m.class(synchronized.ClassOptions{})))
+		m.starve(of(m.class(synchronized.ClassOptions{})))
 		publish(of(m.class(synchronized.ClassOptions{Fair: true})))
 	}
 	for _, l := range m.otherLocks(rng) {
@@ -196,11 +197,11 @@ func (m *mix) otherLocks(rng *rand.Rand) []anyLock {
 	}
 }
 
-// forceHandOff keeps a waiter queued for longer than it puts up with.
-func (m *mix) forceHandOff(l anyLock) {
+// starve keeps a waiter queued for longer than it puts up with.
+func (m *mix) starve(l anyLock) {
 	l.Lock()
 	entrant := locktest.Go(m.t, func() { l.Do(nothing) })
-	locktest.Until(m.t, "it is queued", func() bool { return inspect(l).Entering > 0 })
+	locktest.Until(m.t, "it is queued", func() bool { return synchronized.Inspect(l).Entering > 0 })
 	time.Sleep(2 * time.Millisecond)
 	l.Unlock()
 	entrant.Wait()

@@ -2,15 +2,16 @@ package conformance_test
 
 import (
 	"context"
+	"runtime"
 	"strconv"
-	"strings"
 	"sync"
 	"testing"
 
 	"github.com/go-synchronized/synchronized"
+	"github.com/go-synchronized/synchronized/internal/diag/waits"
+	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/locktest"
 	"github.com/go-synchronized/synchronized/internal/object"
-	"github.com/go-synchronized/synchronized/internal/park"
 	"github.com/go-synchronized/synchronized/internal/settings"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
@@ -64,13 +65,13 @@ func each[L any](t *testing.T, test func(t *testing.T, l L, s subject)) {
 	}
 }
 
-// leavesNothing checks that t ends with no more queues or side-table entries
+// leavesNothing checks that t ends with no more waits or side-table entries
 // than there are now.
 func leavesNothing(t *testing.T) {
-	queues, entries := park.Queues(), object.Len()
+	queues, entries := waits.Count(), object.Len()
 	t.Cleanup(func() {
 		if !t.Failed() {
-			locktest.Equal(t, "the number of queues left", park.Queues()-queues, 0)
+			locktest.Equal(t, "the number of waits left", waits.Count()-queues, 0)
 			locktest.Equal(t, "the number of side-table entries left", object.Len()-entries, 0)
 		}
 	})
@@ -145,17 +146,20 @@ type classedLock interface {
 }
 
 // classedRows returns a row for each class policy, and for each state of a lock
-// with no class.
+// with no class, or with the least that lets a mutex be biased.
 func classedRows[T any, L interface {
 	*T
 	classedLock
 }](name string) (rows []subject) {
 	for _, state := range lockStates {
-		rows = append(rows, row(name+","+state.name, func(t *testing.T) L {
+		r := row(name+","+state.name, func(t *testing.T) L {
 			l := L(new(T))
 			state.reach(t, l)
 			return l
-		}))
+		})
+		_, isMutex := r.is.(anyMutex)
+		r.classed = isMutex && (state.name == biased.name || state.name == biasedAway.name)
+		rows = append(rows, r)
 	}
 	for _, policy := range []struct {
 		name string
@@ -189,7 +193,15 @@ var (
 	fresh  = lockState{"fresh", func(*testing.T, anyLock) {}}
 	biased = lockState{"biased", func(t *testing.T, l anyLock) {
 		needBias(t)
-		earn(t, l, "biased:1", func() {})
+		if _, ok := l.(anyMutex); ok && engineOf(l).Class().Name() == "" {
+			l.(classedLock).SetClass(synchronized.NewClass("adaptive", synchronized.ClassOptions{}))
+		}
+		for n := 0; !engineOf(l).Inspect().Word.Biased(); n++ {
+			if lock.ForgiveFences(); n == 1000 {
+				t.Fatal("a million acquisitions didn't earn a bias")
+			}
+			repeat(1000, func() { l.Do(func() {}) })
+		}
 	}}
 	biasedAway = lockState{"biased-away", func(t *testing.T, l anyLock) {
 		needBias(t)
@@ -197,7 +209,10 @@ var (
 	}}
 	light = lockState{"light", func(t *testing.T, l anyLock) {
 		needBias(t)
-		earn(t, l, "light:1", func() { locktest.Elsewhere(t, func() { l.Do(func() {}) }) })
+		l.Do(func() {})
+		if sys.Tuned {
+			engineOf(l).Lighten()
+		}
 	}}
 	deflated = lockState{"deflated", func(t *testing.T, l anyLock) {
 		l.Lock()
@@ -208,30 +223,13 @@ var (
 	lockStates = []lockState{fresh, biased, biasedAway, light, deflated}
 )
 
-// earn uses l, with a call of between now and then, until its word shows bit.
-func earn(t *testing.T, l anyLock, bit string, between func()) {
-	for range 1000 {
-		repeat(1000, func() { l.Do(func() {}) })
-		if wordHas(l, bit) {
-			return
-		}
-		between()
-	}
-	t.Fatalf("a million acquisitions didn't earn %s", bit)
-}
-
-func wordHas(l anyLock, bit string) bool { return strings.Contains(inspect(l).String(), bit) }
-
-// inspect also takes a read-write lock, and reads the lock that its writers hold.
-func inspect(l anyLock) synchronized.Snapshot {
-	if _, ok := l.(rwLock); ok {
-		return inspectTurnstile(l)
-	}
-	return synchronized.Inspect(l)
-}
-
 // canBias is false in the processes that test the fallbacks.
-func canBias() bool { return !settings.Env.NoBias && sys.WantFence() }
+func canBias() bool {
+	for !settings.Env.NoBias && sys.WantFence() == sys.FenceAsked {
+		runtime.Gosched()
+	}
+	return !settings.Env.NoBias && sys.WantFence() == sys.FenceReady
+}
 
 func needBias(t *testing.T) {
 	if !canBias() {

@@ -1,12 +1,14 @@
 package lock
 
 import (
+	"slices"
+	"sync"
 	"time"
+	"weak"
 
-	"github.com/go-synchronized/synchronized/internal/diag/check"
-	"github.com/go-synchronized/synchronized/internal/mark"
 	"github.com/go-synchronized/synchronized/internal/settings"
 	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 // Bias is a class's policy on biasing.
@@ -16,12 +18,11 @@ type Bias int
 const (
 	BiasAdaptive Bias = iota // after a streak
 	BiasEager                // to the first comer
-	BiasOff                  // never, and no light releases either
+	BiasOff                  // never, and every release is atomic
 )
 
 // A Policy is the part of a class that never changes.
 type Policy struct {
-	Name                             string
 	Fair                             bool
 	Bias                             Bias
 	RebiasThreshold, RevokeThreshold int
@@ -30,22 +31,12 @@ type Policy struct {
 
 // A Class is a policy, and the state that its locks share.
 type Class struct {
-	// epoch rises to end every bias in the class at once. fenced follows it
-	// once that has been fenced: a bias from before fenced can be taken over.
-	epoch, fenced sys.Uint64
-	// closed is nonzero once a bulk revoke has begun.
-	closed sys.Uint64
-	policy sys.Cell[Policy]
-	born   sys.Cell[time.Duration]
-	tag    sys.Cell[*check.Tag] // nil unless it is registered
-	shared record
-	_      [sys.CacheLine]byte
-
-	latch       sys.Latch // orders bulk operations, and guards the next two
-	revocations sys.Cell[int]
-	rebiasedAt  sys.Cell[time.Duration]
-
-	counters [numCounters]sys.Uint64
+	policy   sys.Cell[Policy]
+	born     sys.Cell[time.Duration]
+	watched  sys.Cell[*watch.Class]
+	counters sys.Cell[*[numCounters]sys.Uint64] // nil for the built-in classes, which every core would fight over
+	shared   record
+	epochs
 }
 
 // A Counter is one of the things that a class counts.
@@ -57,45 +48,86 @@ const (
 	Revocations
 	BulkRebiases
 	BulkRevocations
-	Lightenings
-	LightLosses
 	Inflations
 	Deflations
-	HandOffs
-	Starvations // hand-offs to a starving entrant
 	Waits
 	NanosWaited
 	numCounters
 )
 
 var (
-	defaultClass = NewClass(Policy{})
-	// TableClass is for locks that last only as long as they are in use, and so
-	// can earn nothing.
-	TableClass = NewClass(Policy{Bias: BiasOff})
+	defaultClass = newClass(Policy{}, new(watch.Class), nil)
+	// TableClass is the default for locks in a table.
+	TableClass = defaultClass.ForTable()
 )
 
-// NewClass returns a class. One that is BiasEager needs its thresholds set.
-func NewClass(p Policy) *Class {
+func newClass(p Policy, watched *watch.Class, counters *[numCounters]sys.Uint64) *Class {
 	if settings.Env.NoBias {
 		p.Bias = BiasOff
 	}
 	c := new(Class)
 	c.policy.Set(p)
 	c.born.Set(sys.Now())
-	c.shared.class.Set(c)
+	c.watched.Set(watched)
+	c.counters.Set(counters)
+	c.epoch.Store(newEpoch())
+	c.shared.class.Store(c)
+	c.shared.signal.Store(c.signal())
 	return c
 }
 
-// SetClass reports false, and changes nothing, if the lock has been used.
-func (l *Lock) SetClass(c *Class) bool {
-	q := l.latch()
-	defer q.Unlock()
-	var fresh mark.Word
-	if _, ok := c.offersBias(); ok && c.started() {
-		fresh = mark.Biased
+// ForTable returns c for locks that last only as long as they are in use, and so
+// can earn nothing.
+func (c *Class) ForTable() *Class {
+	return newClass(Policy{Fair: c.Fair(), Bias: BiasOff}, c.Watched(), c.counters.Get())
+}
+
+var classes struct {
+	sync.Mutex
+	made []weak.Pointer[Class]
+}
+
+// NewClass returns a user's class, which is among the [Classes] for as long as it
+// lives. One that is BiasEager needs its thresholds set.
+func NewClass(name string, p Policy) *Class {
+	watched := new(watch.Class)
+	watched.Name.Set(name)
+	watched.Users.Set(true)
+	watch.Publish()
+	c := newClass(p, watched, new([numCounters]sys.Uint64))
+	classes.Lock()
+	defer classes.Unlock()
+	if made := classes.made; len(made) == cap(made) {
+		made = slices.DeleteFunc(made, func(p weak.Pointer[Class]) bool { return p.Value() == nil })
+		classes.made = append(make([]weak.Pointer[Class], 0, 2*len(made)+8), made...)
 	}
-	if w := l.load(); w&^mark.Biased != 0 || !l.swap(w, fresh) {
+	classes.made = append(classes.made, weak.Make(c))
+	return c
+}
+
+// Classes returns those that users have made and still have, oldest first.
+func Classes() (live []*Class) {
+	classes.Lock()
+	defer classes.Unlock()
+	for _, p := range classes.made {
+		if c := p.Value(); c != nil {
+			live = append(live, c)
+		}
+	}
+	return live
+}
+
+// SetClass reports false, and changes nothing, if the lock is in use or shows
+// that it has been.
+func (l *Lock) SetClass(c *Class) bool {
+	defer l.latch().Unlock()
+	fresh := Word(careful)
+	if c.offersBias() && c.started() {
+		fresh = biased
+	}
+	w := l.load()
+	unused := w == careful || w == biased || w == 0 && l.Class() == defaultClass
+	if !unused || l.queue() != nil || !l.word.CompareAndSwap(uint64(w), uint64(fresh)) {
 		return false
 	}
 	l.record.Store(&c.shared)
@@ -109,86 +141,43 @@ func (c *Class) started() bool {
 	return delay == 0 || sys.Now()-c.born.Get() >= delay
 }
 
-// offersBias reports whether a lock may be biased without a streak, and in
-// which epoch.
-func (c *Class) offersBias() (epoch uint64, ok bool) {
-	// A bulk revoke sets closed before it raises the epoch, so the epoch that
-	// is read first is one that it will end.
-	epoch = c.epoch.Load()
-	return epoch, c.policy.Get().Bias == BiasEager && c.closed.Load() == 0 && sys.WantFence()
+// signal returns the bits that every record of the class has.
+func (c *Class) signal() (s uint64) {
+	if c.Watched().Users.Get() {
+		s = classed
+	}
+	if c.policy.Get().Bias == BiasOff {
+		s |= unbiasable
+	}
+	return s
 }
 
-// noteRevocation counts a revocation, and carries out the bulk operation that
-// this makes due, if any. It reports whether it has fenced.
-func (c *Class) noteRevocation(needsFence bool) (fenced bool) {
-	c.count(Revocations, 1)
-	p := c.policy.Get()
-	c.latch.Lock()
-	defer c.latch.Unlock()
-	if p.Bias != BiasEager {
-		// Under pressure, one fence pays for all the biases that have been
-		// earned so far. Those that are still in use renew themselves.
-		if !needsFence {
-			return false
-		}
-		if biasMode.noteLoss(); biasMode.pressure() == 0 {
-			return false
-		}
-		return c.endEpoch()
-	}
-	if c.closed.Load() != 0 {
-		return false
-	}
-	n := c.revocations.Get()
-	if n >= p.RebiasThreshold && sys.Now()-c.rebiasedAt.Get() >= p.Decay {
-		n = 0
-	}
-	n++
-	c.revocations.Set(n)
-	switch n {
-	case p.RevokeThreshold:
-		c.closed.Store(1)
-		c.count(BulkRevocations, 1)
-	case p.RebiasThreshold:
-		c.rebiasedAt.Set(sys.Now())
-		c.count(BulkRebiases, 1)
-	default:
-		return false
-	}
-	return c.endEpoch()
-}
-
-// endEpoch makes every bias in the class lapse. The caller holds c.latch.
-func (c *Class) endEpoch() (fenced bool) {
-	epoch := c.epoch.Add(1)
-	sys.Fence()
-	c.fenced.Store(epoch)
-	return true
-}
+// Watched returns what observers know of the class.
+func (c *Class) Watched() *watch.Class { return c.watched.Get() }
 
 // Name returns the name that the class was given.
-func (c *Class) Name() string { return c.policy.Get().Name }
+func (c *Class) Name() string { return c.Watched().Name.Get() }
 
 // Fair reports whether the class grants in order of arrival.
 func (c *Class) Fair() bool { return c.policy.Get().Fair }
 
-// Count returns the value of a counter.
-func (c *Class) Count(which Counter) uint64 { return c.counters[which].Load() }
-
-// counts is false for the built-in classes, whose counters nobody can read and
-// every core would fight over.
-func (c *Class) counts() bool { return c != defaultClass && c != TableClass }
+// Count returns the value of a counter of a user's class.
+func (c *Class) Count(which Counter) uint64 { return c.counters.Get()[which].Load() }
 
 func (c *Class) count(which Counter, n int64) {
-	if c.counts() {
-		c.counters[which].Add(n)
+	if counters := c.counters.Get(); counters != nil {
+		counters[which].Add(n)
 	}
 }
 
-// NoteWait counts a wait that began at since and has just ended.
-func (c *Class) NoteWait(since time.Duration) {
-	if c.counts() {
-		c.count(Waits, 1)
-		c.count(NanosWaited, int64(sys.Now()-since))
+// CountWait counts a sleep of call's that began at since and has just ended.
+func (c *Class) CountWait(call *watch.Call, since time.Duration) {
+	if c.counters.Get() == nil {
+		return
 	}
+	if !call.Counted {
+		call.Counted = true
+		c.count(Waits, 1)
+	}
+	c.count(NanosWaited, int64(sys.Now()-since))
 }

@@ -1,135 +1,94 @@
 package lock
 
 import (
-	"context"
-	"time"
-	"unsafe"
-
-	"github.com/go-synchronized/synchronized/internal/diag/waits"
-	"github.com/go-synchronized/synchronized/internal/mark"
 	"github.com/go-synchronized/synchronized/internal/park"
 	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
-// A Call is a request for a lock, with all that is needed if it has to wait.
-type Call struct {
-	Ctx  context.Context // may be Plain
-	ID   sys.ID
-	Kind Kind
-	// The rest go into the [waits.Target]. A nil Subject is the Lock itself.
-	Subject           waits.Subject
-	Strict, Returning bool
-}
-
-// Fail returns err, or panics with it if the call has no way to return one.
-func (c Call) Fail(err error) error {
-	if err != nil && c.Ctx == nil {
-		panic(err)
-	}
-	return err
-}
-
-// Take is [Lock.Acquire] for a call that says more about itself.
-func (l *Lock) Take(c Call) error {
-	if l.Try(c.ID, c.Kind) {
+// Take takes the lock for c.ID. It fails only after waiting: when c.Ctx ends, or
+// to break a deadlock.
+func (l *Lock) Take(c *watch.Call, kind Kind) error {
+	if l.Enter(c.ID, kind) || l.Spin(c.ID, kind) {
 		return nil
 	}
-	return l.contend(c)
+	return l.Queue(c)
 }
 
-// begin registers a call that is about to sleep.
-func (l *Lock) begin(c Call, plain sys.ParkKind) (*waits.Wait, <-chan struct{}) {
-	switch {
-	case c.Subject != nil:
-	case c.Kind == Monitor:
-		c.Subject = (*monitorSubject)(l)
-	default:
-		c.Subject = (*mutexSubject)(l)
-	}
-	return waits.Begin(c.Ctx, c.ID, plain, waits.Target{
-		Queue: unsafe.Pointer(l), Lock: l, Subject: c.Subject, Strict: c.Strict, Returning: c.Returning,
-	})
-}
-
-// contend takes the lock after Try has failed.
-func (l *Lock) contend(c Call) error {
-	if !l.Class().Fair() && l.spin(c.ID, c.Kind) {
-		return nil
-	}
-	return l.queue(c)
-}
-
-// TakeInTurn is Take for a caller that doesn't hold the lock, and that goes
-// behind any sleepers rather than overtake them.
-func (l *Lock) TakeInTurn(c Call) error {
-	if l.load().Is(mark.Inflated) {
-		return l.queue(c)
-	}
-	return l.Take(c)
-}
-
-// queue takes the lock by way of the entry queue.
-func (l *Lock) queue(c Call) error {
-	class := l.Class()
-	me, done := l.begin(c, sys.Shared)
-	since := sys.Now()
-
-	q := l.latch()
-	l.makeThin(c.ID)
-	l.join(q, me)
-	entered := l.enterFrom(me, done, q.Park(&me.Waiter, done, me), since)
-
-	class.NoteWait(since)
-	return c.Fail(me.End(c.Ctx, entered))
-}
-
-// join puts the caller in the entry queue. If that makes it the successor and
-// the lock is free, it gets the lock, and its Park returns at once.
-func (l *Lock) join(q *park.Queue, me *waits.Wait) {
-	admit(q, &me.Waiter)
-	if entrants(q).Len() == 1 {
-		l.settle(q, handOver)
-	} else {
-		l.settle(q, 0)
-	}
-}
-
-// enterFrom sees an entrant through from its first Park, which reported woken.
-// It reports false if done was closed, or the entrant was chosen to break a
-// deadlock, before the lock was granted.
-func (l *Lock) enterFrom(me *waits.Wait, done <-chan struct{}, woken bool, since time.Duration) bool {
-	if woken {
-		l.standBy(&me.Waiter)
-	}
-	for !woken || me.Granted.Load() == 0 {
-		q := l.latch()
-		switch {
-		case me.Granted.Load() != 0:
-			q.Unlock()
+// Spin tries for a lock that the caller has found taken, without sleeping.
+func (l *Lock) Spin(id sys.ID, kind Kind) bool {
+	for range sys.Spins(spinLooks) {
+		if l.signal()&closed != 0 || l.Class().Fair() {
+			break
+		}
+		if sys.Pause(spinPause); l.load().free() && l.Enter(id, kind) {
 			return true
-
-		case !woken || me.Doomed():
-			me.Leave()
-			l.settle(q, 0)
-			q.Unlock()
-			return false
-
-		case !me.Spinning.Get():
-			// Handing the lock to a running goroutine costs little.
-			me.Spinning.Set(true)
-			l.settle(q, 0)
-			q.Unlock()
-			if me.Granted.Load() != 0 || l.spinForGrant(&me.Waiter) {
-				return true
-			}
-
-		default:
-			me.Spinning.Set(false)
-			me.NoteDefeat(since)
-			me.Rearm()
-			l.settle(q, 0)
-			woken = q.Park(&me.Waiter, done, nil)
 		}
 	}
-	return true
+	return false
+}
+
+// A pause is in steps of [sys.Pause].
+const (
+	spinLooks = 4
+	spinPause = 128
+	succLooks = 32
+)
+
+// Queue is Take by way of the entry queue.
+func (l *Lock) Queue(c *watch.Call) error {
+	w, since := watch.Begin(c, sys.Shared), sys.Now()
+	w.Since.Set(since)
+	latch := l.latchThin(c.ID)
+	q := l.inflate()
+	class := q.class.Load()
+	w.Join(latch, &q.entrants)
+	got := l.takeTurn(latch, w, w.Done.Get(), false)
+	class.CountWait(c, since)
+	return w.End(got)
+}
+
+// takeTurn sees w through the entry queue, and gives up its latch. It reports
+// false if done was closed, or w was doomed, before w had the lock. slept says
+// that w has already been woken there.
+func (l *Lock) takeTurn(latch *park.Latch, w *watch.Wait, done <-chan struct{}, slept bool) (got bool) {
+	for q, cancelled := l.queue(), false; ; slept = true {
+		first := q.entrants.Front() == &w.Waiter
+		if word := l.load(); first && !cancelled && word.free() {
+			got = l.take(word, HeldBy(w.Call.Get().ID, 1), q.signal.Load())
+		}
+		if got || cancelled || w.Doomed() {
+			if w.Leave(); first {
+				q.patience.Served(w.Since.Get(), q.entrants.Len())
+			}
+			l.unlatch(latch, q)
+			return got
+		}
+		if first && slept {
+			w.Since.Set(q.patience.Defeated(w.Since.Get()))
+		}
+		if cancelled = !w.Sleep(done, (*entrant)(l)); !cancelled {
+			l.awaitRelease()
+		}
+		latch = w.Latch()
+	}
+}
+
+// awaitRelease gives the holder a moment, before the successor tries for the lock.
+func (l *Lock) awaitRelease() {
+	for range sys.Spins(succLooks) {
+		if l.load().free() {
+			return
+		}
+		sys.Pause(4)
+	}
+}
+
+// entrant is the hook for a sleep in the entry queue.
+type entrant Lock
+
+func (e *entrant) Depart(latch *park.Latch, w *park.Waiter) {
+	l := (*Lock)(e)
+	l.unlatch(latch, l.queue())
+	watch.Waits.Blocked(watch.Of(w))
 }

@@ -8,6 +8,7 @@ import (
 // Misuse of a lock panics with one of these, or with an error that wraps one.
 var (
 	ErrNotOwner     = errors.New("synchronized: lock not held")
+	ErrNotLockable  = errors.New("synchronized: not lockable")
 	ErrTooManyHolds = fmt.Errorf("synchronized: a monitor was entered more than %d times without an exit; "+
 		"look for a missing Unlock or Exit", MaxHolds)
 )

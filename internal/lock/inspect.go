@@ -1,63 +1,96 @@
 package lock
 
 import (
-	"github.com/go-synchronized/synchronized/internal/diag/waits"
-	"github.com/go-synchronized/synchronized/internal/mark"
+	"unsafe"
+
 	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 // A View is a lock as it was at one moment.
 type View struct {
-	Word                     mark.Word
-	Holds, Entering, Waiting int
-	Class                    *Class
+	Word                              Word
+	Holds, Readers, Entering, Waiting int
+	Class                             *Class
 }
 
 // Inspect reads the lock without changing it.
 func (l *Lock) Inspect() View {
-	q := l.latch()
-	defer q.Unlock()
-	v := View{
-		Word:     l.load(),
-		Entering: entrants(q).Len(),
-		Waiting:  waitSet(q).Len() + awaiters(q).Len(),
-		Class:    l.Class(),
+	defer l.latch().Unlock()
+	v := View{Word: l.load(), Class: l.Class()}
+	if v.Holds = v.Word.holds(); v.Word.Biased() {
+		if r := l.liveBias(); r != nil {
+			v.Holds = int(r.validHolds())
+		}
 	}
-	if v.Word.Is(mark.Biased) {
-		v.Holds = l.biasedHolds()
-	} else {
-		v.Holds = l.holdsIn(v.Word)
+	if q := l.queue(); q != nil {
+		v.Holds += q.spilled.Get()
+		v.Entering, v.Waiting = q.entrants.Len(), q.waitSet.Len()+q.awaiters.Len()
 	}
 	return v
 }
 
 // Held reports whether anyone holds the lock.
 func (l *Lock) Held() bool {
-	if w := l.load(); !w.Is(mark.Biased) {
-		return w.Held()
+	if w := l.load(); !w.Biased() {
+		return !w.free()
 	}
 	return l.Inspect().Holds > 0
 }
 
-// Holder implements [waits.Lock]. A lock that anyone waits for isn't biased.
+// Holder implements part of [watch.Subject].
 func (l *Lock) Holder() sys.ID {
-	if w := l.load(); w.Held() {
-		return w.Owner()
+	w := l.load()
+	if w.Biased() {
+		if r := l.record.Load(); !r.favours(l, w.Owner()) || r.validHolds() == 0 {
+			return 0
+		}
 	}
-	return 0
+	return w.Owner()
 }
 
-// Readers implements [waits.Lock].
-func (*Lock) Readers() []sys.ID { return nil }
+// Place is as in [watch.Lock].
+func (l *Lock) Place() uint64 { return uint64(l.address()) }
+
+// Describe describes the lock, which its user knows as a typ.
+func (l *Lock) Describe(typ string) watch.Lock {
+	return watch.Lock{Place: l.Place(), Type: typ, Class: l.Class().Watched()}
+}
+
+// Traced is Describe for a [watch.Tracer].
+func (l *Lock) Traced(typ string) watch.Lock {
+	own := l.record.Load()
+	if !own.isOwn(l) {
+		latch := l.latch()
+		own = l.ownRecord()
+		latch.Unlock()
+	}
+	return watch.Lock{Place: l.Place(), Type: typ, Class: own.class.Load().Watched(), Note: &own.note}
+}
+
+// A subject is a Lock that its user knows by the name of its kind.
+type subject struct{ Lock }
 
 type (
-	monitorSubject Lock
-	mutexSubject   Lock
+	mutexSubject   struct{ subject }
+	monitorSubject struct{ subject }
+	guardSubject   struct{ subject }
 )
 
-func (s *monitorSubject) Describe() waits.Description { return (*Lock)(s).describe("Monitor") }
-func (s *mutexSubject) Describe() waits.Description   { return (*Lock)(s).describe("Mutex") }
+func (*subject) Readers(int) ([]sys.ID, bool) { return nil, true }
+func (*subject) Reads(sys.ID) bool            { return false }
 
-func (l *Lock) describe(typ string) waits.Description {
-	return waits.Description{Lock: l.Name(typ)}
+func (s *mutexSubject) Describe() watch.Lock   { return s.Lock.Describe(Mutex.String()) }
+func (s *monitorSubject) Describe() watch.Lock { return s.Lock.Describe(Monitor.String()) }
+func (s *guardSubject) Describe() watch.Lock   { return s.Lock.Describe(Guard.String()) }
+
+// Subject returns l as a lock of this kind.
+func (l *Lock) Subject(kind Kind) watch.Subject {
+	switch kind {
+	case Monitor:
+		return (*monitorSubject)(unsafe.Pointer(l))
+	case Guard:
+		return (*guardSubject)(unsafe.Pointer(l))
+	}
+	return (*mutexSubject)(unsafe.Pointer(l))
 }

@@ -1,22 +1,13 @@
-//go:build !(linux && amd64 && gc && !race) || explore
+//go:build !(linux && amd64 && gc && !race && !synchronized_portable) && !explore
 
 package lock
 
-import "context"
-
-func enterFast(l *Lock, r *record)  { enterSlow(l, r) }
-func exitFast(l *Lock, r *record)   { exitSlow(l, r) }
-func lockFast(l *Lock, r *record)   { lockSlow(l, r) }
-func unlockFast(l *Lock, r *record) { unlockSlow(l, r) }
-
-func tryLockFast(l *Lock, r *record) bool { return tryLockSlow(l, r) }
-
-func enterContextFast(l *Lock, r *record, ctx context.Context) error {
-	return enterContextSlow(l, r, ctx)
-}
-
-func lockContextFast(l *Lock, r *record, ctx context.Context) error {
-	return lockContextSlow(l, r, ctx)
-}
+// With no assembly, these are named only in branches that the compiler drops.
+var (
+	lockFast            func(*Lock)
+	grabFast            func(*Lock) bool
+	enterFast, exitFast func(*Lock, *record)
+	_                   = exitReleased
+)
 
 func useAssembly(bool) {}

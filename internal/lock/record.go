@@ -1,87 +1,115 @@
 package lock
 
 import (
-	"time"
-	"unsafe"
-
-	"github.com/go-synchronized/synchronized/internal/diag/check"
 	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
-// A record is what a lock knows beyond its word. Locks that need only a class
-// share that class's record, which describes no lock and never changes.
+// A record is what a lock knows beyond its word. There are four sorts:
+//
+//   - A class's, which its locks share and which never changes.
+//   - A lock's own, for one that has lost a bias or that is being traced.
+//   - A bias's. It is never used again, since its holds can be stored to late.
+//   - A queue's. It goes from lock to lock, so what is read from it without the
+//     latch may be about another.
+//
+// The first two are a lock's record at rest, which the last two displace.
 type record struct {
-	class sys.Cell[*Class]
-	// lock is the address of the lock that the record describes. A copy of that
-	// lock has another, and so knows to leave the record alone. A real pointer
-	// would keep the finalizer of the lock's object from running.
-	lock sys.Cell[uintptr]
+	signal sys.Uint64
+	// lock is the address of the lock that the record is for, or 0 in a class's. A
+	// copy of that lock has another, and so knows to leave the record alone. A real
+	// pointer would keep the finalizer of the lock's object from running.
+	lock      sys.Cell[uintptr]
+	class     sys.Pointer[Class]
+	displaced sys.Cell[*record]
+	queue     sys.Cell[*queue] // never changes
 
-	favoured sys.Uint64             // the ID that the lock is biased to; 0 for ever once revoked
-	holds    sys.Uint64             // written by the favoured goroutine alone
-	epoch    sys.Uint64             // the class's epoch when the bias was last granted
-	spill    sys.Uint64             // the count of a holder whose count does not fit in the word
-	tag      sys.Pointer[check.Tag] // stored under the latch, once Check has seen the lock
+	// These are for an own record.
+	note   watch.Note
+	losses sys.Cell[uint8] // biases that the lock has earned and lost
 
-	// The latch guards the rest.
-	seen    sys.Cell[uint32] // holds, as the revoker saw it
-	history sys.Cell[history]
+	// These are for a bias's, and are zero in the others. See biased.go.
+	favoured sys.Cell[sys.ID]        // never changes
+	of       sys.Cell[uintptr]       // the same as lock
+	holds    sys.Uint64              // stored by the favoured one alone
+	limit    sys.Pointer[sys.Uint64] // its epoch's, or noLimit
+	revocation
 }
 
-// history is what a lock has earned. See review.
-type history struct {
-	solo, calm              uint16 // full streaks in a row: with one owner, and with no sleeper
-	biasLosses, lightLosses uint8
-	promoted                time.Duration // when the lock last entered either mode
-}
+// The bits of a signal.
+const (
+	// wake: a release must visit the queue. It is never wrongly clear.
+	wake = 1 << iota
+	// passing: the successor is awake, and a release must count that it was passed.
+	passing
+	// closed: newcomers must queue. One that read the signal earlier may still get in.
+	closed
+	// classed and unbiasable keep a lock out of the assembly. They come from its class.
+	classed
+	unbiasable
+)
 
-func (l *Lock) address() uintptr { return uintptr(unsafe.Pointer(l)) }
-
-func (r *record) describes(l *Lock) bool { return r != nil && r.lock.Get() == l.address() }
-
-// favours reports whether l is biased to id, with r as its record.
-func (r *record) favours(l *Lock, id sys.ID) bool {
-	return r != nil && r.favoured.Load() == uint64(id) && r.lock.Get() == l.address()
-}
-
-// stillFavours reports, after a light store of holds, that a revoker who fences
-// will see it.
-func (r *record) stillFavours(id sys.ID) bool { return r.favoured.Load() == uint64(id) }
-
-// current reports, after a light store of holds, that any revoker will either
-// fence or see it.
-func (r *record) current() bool { return r.epoch.Load() == r.class.Get().epoch.Load() }
-
-// Class returns the lock's class.
-func (l *Lock) Class() *Class {
+// signal returns the signal of l's record, or 0.
+func (l *Lock) signal() uint64 {
 	if r := l.record.Load(); r != nil {
-		return r.class.Get()
+		return r.signal.Load()
 	}
-	return defaultClass
+	return 0
 }
 
-// newRecord returns a record for l that inherits its class and history. The
-// caller holds the latch.
-func (l *Lock) newRecord() *record {
-	r := new(record)
-	r.class.Set(l.Class())
-	r.lock.Set(l.address())
-	if old := l.record.Load(); old.describes(l) {
-		r.history.Set(old.history.Get())
-		if !sys.Exploring {
-			r.tag.Store(old.tag.Load())
-		}
+// Class returns the lock's class. It is exact for a caller that holds the latch
+// or is in the queue, and for anyone while the lock is not inflated.
+func (l *Lock) Class() *Class { return l.record.Load().classOrDefault() }
+
+// ExactClass is Class for anyone, who must hold no latch.
+func (l *Lock) ExactClass() *Class {
+	if r := l.record.Load(); r == nil || r.queue.Get() == nil {
+		return r.classOrDefault()
 	}
+	defer l.latch().Unlock()
+	return l.Class()
+}
+
+func (r *record) classOrDefault() *Class {
+	if r == nil {
+		return defaultClass
+	}
+	return r.class.Load()
+}
+
+func newRecord(l *Lock, c *Class) *record {
+	r := new(record)
+	r.signal.StoreLight(c.signal())
+	r.class.StoreLight(c)
+	r.lock.Set(l.address())
 	return r
 }
 
-// ownRecord returns the record that describes l, making one if need be. The
-// caller holds the latch.
+// displaces reports whether r stands in for a record at rest.
+func (r *record) displaces() bool { return r != nil && (r.queue.Get() != nil || r.favoured.Get() != 0) }
+
+// isOwn reports whether r is l's own record.
+func (r *record) isOwn(l *Lock) bool {
+	return r != nil && !r.displaces() && r.lock.Get() == l.address()
+}
+
+// ownRecord returns l's own record, and makes one if need be. The caller holds
+// the latch.
 func (l *Lock) ownRecord() *record {
 	r := l.record.Load()
-	if !r.describes(l) {
-		r = l.newRecord()
-		l.record.Store(r)
+	displaced := r.displaces() && r.lock.Get() == l.address()
+	rest := r
+	if displaced {
+		rest = r.displaced.Get()
 	}
-	return r
+	if rest.isOwn(l) {
+		return rest
+	}
+	own := newRecord(l, r.classOrDefault())
+	if displaced {
+		r.displaced.Set(own)
+	} else {
+		l.record.Store(own)
+	}
+	return own
 }

@@ -1,171 +1,133 @@
-//go:build linux && gc && !race && !explore
+//go:build linux && gc && !race && !synchronized_portable && !explore
 
 #include "go_asm.h"
 #include "textflag.h"
 
-// The uncontended cases of Try and Release in lock.go, with the same shared
-// accesses in the same order, but for asmSettings in place of the fence's state.
-// Change the two together.
+// The first steps of enter and Release in thin.go. The schedule explorer runs
+// this very file, so it may use only what explore/asm.go can read.
 //
-// DI: the lock. DX: the caller's ID. SI: the record. AX: the word, or the holds.
-// BX: asmSettings.
+// DI: the lock. DX: the caller's ID. SI: the record.
 //
-// Where atomic operations are cheap, the number of loads sets the speed.
+// Each entry stores the word again after its compare-and-swap. On Intel a load of
+// what an atomic operation has just written waits some ten cycles for it, which
+// would be a third of the whole. A load of what a plain store has written doesn't.
 
-// SELF loads DI, BX and DX.
 #define SELF \
 	MOVQ  l+0(FP), DI; \
-	MOVL  ·asmSettings(SB), BX; \
-	MOVWLZX BX, AX; \
-	TESTL AX, AX; \
+	MOVQ  ·idOffset(SB), AX; \
+	TESTQ AX, AX; \
 	JEQ   slow; \
 	MOVQ  (TLS), DX; \
-	MOVQ  (DX)(AX*1), DX
+	MOVQ  (DX)(AX*1), DX; \
+	MOVQ  Lock_record(DI), SI
 
-// FAVOURS is record.favours. It goes to thin if the answer is no.
-#define FAVOURS \
-	MOVQ  Lock_record(DI), SI; \
+#define TAKE_MUTEX \
+	SELF; \
+	TESTQ SI, SI; \
+	JEQ   take; \
+	TESTQ $(const_closed|const_classed), record_signal(SI); \
+	JNE   slow; \
+take: \
+	SHLQ  $const_ownerShift, DX; \
+	ORQ   $const_oneHold, DX; \
+	MOVQ  $(const_oneHold|const_entering), CX; \
+	XORQ  AX, AX; \
+	LOCK; \
+	CMPXCHGQ CX, Lock_word(DI); \
+	JNE   slow; \
+	MOVQ  DX, Lock_word(DI)
+
+// FAVOURED is record.favours, and goes to thin if the answer is no.
+#define FAVOURED \
 	TESTQ SI, SI; \
 	JEQ   thin; \
 	CMPQ  DX, record_favoured(SI); \
-	JNE   thin; \
-	CMPQ  DI, record_lock(SI); \
-	JNE   thin
+	JNE   unfavoured; \
+	CMPQ  DI, record_of(SI); \
+	JNE   slow; \
+	MOVQ  record_holds(SI), AX
 
-// STORE_LIGHT is sys.Uint64.StoreLight of AX. STORE_ATOMIC is its other branch.
-#define STORE_LIGHT(to, atomic, stored) \
-	TESTL $const_plainStores, BX; \
-	JEQ   atomic; \
-	MOVQ  AX, to; \
-stored:
-
-#define STORE_ATOMIC(to, atomic, stored) \
-atomic: \
-	XCHGQ AX, to; \
-	JMP   stored
-
-// COUNT stores the holds, and goes on if record.stillFavours. The outermost
-// entry and exit give it a constant, so that neither waits for the other's store.
+// COUNT is record.count of AX. If the check fails, the slow path gets the record.
 #define COUNT \
-count: \
-	STORE_LIGHT(record_holds(SI), countAtomic, counted) \
-	CMPQ DX, record_favoured(SI); \
-	JNE  doubt
-
-// SLOW holds the branches out of COUNT. doubt passes the record to the slow path.
-#define SLOW(slowPath) \
-	STORE_ATOMIC(record_holds(SI), countAtomic, counted); \
-doubt: \
-	MOVQ SI, r+8(FP); \
-slow: \
-	JMP  slowPath(SB)
-
-#define ACQUIRE(kind, slowPath) \
-	SELF; \
-	FAVOURS; \
-	MOVQ  record_holds(SI), CX; \
-	MOVL  $1, AX; \
-	TESTQ CX, CX; \
-	JNE   nested; \
-	COUNT; \
-	MOVQ  record_epoch(SI), AX; /* record.current */ \
-	MOVQ  record_class(SI), BX; \
-	CMPQ  AX, Class_epoch(BX); \
-	JNE   doubt; \
+	MOVQ  AX, record_holds(SI); \
+	MOVQ  record_limit(SI), CX; \
+	CMPQ  AX, (CX); \
+	JCC   doubt; \
 	RET; \
-	SLOW(slowPath); \
-nested: \
-	CMPQ  CX, $kind; \
-	JCC   slow; \
-	ADDQ  CX, AX; \
-	JMP   count; \
-thin: \
-	MOVQ  Lock_word(DI), AX; \
-	TESTB $(const_asmBiased|const_asmHolds), AX; \
-	JNE   slow; \
-	MOVWLZX AX, CX; \
-	CMPL  CX, $const_asmStreak; /* Word.Due */ \
-	JCC   slow; \
-	SHLQ  $const_asmOwnerShift, DX; /* Word.Entered */ \
-	ORQ   DX, CX; \
-	CMPQ  CX, AX; \
-	JEQ   enter; \
-	ORQ   $const_asmMixed, CX; \
-enter: \
-	ADDQ  $(const_asmStreakUnit+1), CX; \
-	LOCK; \
-	CMPXCHGQ CX, Lock_word(DI); \
-	JNE   slow; \
+doubt: \
+	MOVQ  SI, r+8(FP)
+
+TEXT ·lockFast(SB), NOSPLIT, $0-8
+	TAKE_MUTEX
+	RET
+slow:
+	JMP   ·LockSlow(SB)
+
+TEXT ·grabFast(SB), NOSPLIT, $0-9
+	TAKE_MUTEX
+	MOVB  $1, ret+8(FP)
+	RET
+slow:
+	MOVB  $0, ret+8(FP)
 	RET
 
-// RELEASE leaves a mutex that another goroutine locked to the slow path.
-#define RELEASE(slowPath) \
-	SELF; \
-	FAVOURS; \
-	MOVQ  record_holds(SI), CX; \
-	XORL  AX, AX; \
-	SUBQ  $1, CX; \
-	JNE   nested; \
-	COUNT; \
-	RET; \
-	SLOW(slowPath); \
-nested: \
-	JCS   slow; \
-	MOVQ  CX, AX; \
-	JMP   count; \
-thin: \
-	MOVQ  Lock_word(DI), AX; \
-	MOVQ  AX, CX; \
-	SHRQ  $const_asmOwnerShift, CX; \
-	CMPQ  CX, DX; \
-	JNE   slow; \
-	LEAQ  -1(AX), CX; \
-	TESTB $(const_asmBiased|const_asmHolds|const_asmWake), CX; /* A borrow sets the holds. */ \
-	JNE   slow; \
-	TESTB $const_asmLight, AX; \
-	JNE   light; \
-	LOCK; \
-	CMPXCHGQ CX, Lock_word(DI); \
-	JNE   slow; \
-	RET; \
-light: \
-	MOVQ  CX, AX; \
-	MOVQ  $const_asmGolden, CX; /* Lock.watchers */ \
-	IMULQ DI, CX; \
-	SHRQ  $(64-const_watcherBits), CX; \
-	LEAQ  ·watchers(SB), DX; \
-	CMPQ  (DX)(CX*8), $0; \
-	JNE   slow; \
-	STORE_LIGHT(Lock_word(DI), lightAtomic, released) \
-	CMPQ  (DX)(CX*8), $0; \
-	JNE   watched; \
-	RET; \
-	STORE_ATOMIC(Lock_word(DI), lightAtomic, released); \
-watched: \
-	JMP   ·serveWatcher(SB)
-
 TEXT ·enterFast(SB), NOSPLIT, $0-16
-	ACQUIRE(const_Monitor, ·enterSlow)
-
-TEXT ·lockFast(SB), NOSPLIT, $0-16
-	ACQUIRE(const_Mutex, ·lockSlow)
-
-TEXT ·tryLockFast(SB), NOSPLIT, $0-17
-	MOVB $1, ret+16(FP)
-	ACQUIRE(const_Mutex, ·tryLockSlow)
-
-TEXT ·enterContextFast(SB), NOSPLIT, $0-48
-	MOVQ $0, ret_itable+32(FP)
-	MOVQ $0, ret_data+40(FP)
-	ACQUIRE(const_Monitor, ·enterContextSlow)
-
-TEXT ·lockContextFast(SB), NOSPLIT, $0-48
-	MOVQ $0, ret_itable+32(FP)
-	MOVQ $0, ret_data+40(FP)
-	ACQUIRE(const_Mutex, ·lockContextSlow)
+	SELF
+	FAVOURED
+	ADDQ  $1, AX
+	COUNT
+slow:
+	JMP   ·enterSlow(SB)
+unfavoured:
+	TESTQ $(const_closed|const_unbiasable), record_signal(SI)
+	JNE   slow
+thin:
+	MOVQ  Lock_word(DI), AX
+	TESTQ $(const_holdsMask|const_biased), AX
+	JNE   slow
+	MOVQ  DX, BX // Count the entry, and leave a sampled one to the slow path.
+	ANDQ  $(const_samplerCount-1), BX
+	SHLQ  $6, BX
+	LEAQ  ·allSamplers(SB), SI
+	MOVQ  (SI)(BX*1), CX
+	ADDQ  $1, CX
+	CMPQ  CX, $const_samplePeriod
+	JCC   slow
+	MOVQ  CX, (SI)(BX*1)
+	SHLQ  $const_ownerShift, DX
+	ORQ   $const_oneHold, DX
+	LOCK
+	CMPXCHGQ DX, Lock_word(DI)
+	JNE   slow
+	MOVQ  DX, Lock_word(DI)
+	RET
 
 TEXT ·exitFast(SB), NOSPLIT, $0-16
-	RELEASE(·exitSlow)
-
-TEXT ·unlockFast(SB), NOSPLIT, $0-16
-	RELEASE(·unlockSlow)
+	SELF
+	FAVOURED
+	SUBQ  $1, AX
+	COUNT
+slow:
+	JMP   ·exitSlow(SB)
+unfavoured:
+thin:
+	SHLQ  $const_ownerShift, DX
+	ORQ   $const_oneHold, DX
+	CMPQ  DX, Lock_word(DI)
+	JNE   slow
+	MOVQ  $const_used, Lock_word(DI)
+	MOVQ  DI, BX // Lock.gate
+	SHRQ  $6, BX
+	ANDQ  $(const_gateCount-1), BX
+	LEAQ  ·gates(SB), SI
+	CMPQ  (SI)(BX*8), $const_gateOpen
+	JNE   more
+	MOVQ  Lock_record(DI), SI
+	TESTQ SI, SI
+	JEQ   done
+	TESTQ $(const_wake|const_passing), record_signal(SI)
+	JNE   more
+done:
+	RET
+more:
+	JMP   ·exitReleased(SB)

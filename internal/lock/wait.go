@@ -1,8 +1,9 @@
 package lock
 
 import (
-	"github.com/go-synchronized/synchronized/internal/mark"
+	"github.com/go-synchronized/synchronized/internal/park"
 	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 // An Event is what ends a wait.
@@ -18,76 +19,91 @@ const (
 	ReleasedAgain
 )
 
-// Wait gives up c.ID's holds, of which there must be exactly holds, sleeps until
+// wait gives up c.ID's holds, of which there must be exactly holds, sleeps until
 // the event or the end of c.Ctx, and takes them back. It returns nil if the
 // event came first.
-func (l *Lock) Wait(c Call, holds int, until Event) error {
-	c.Kind, c.Strict, c.Returning = Monitor, true, true
-	me, done := l.begin(c, sys.Durable)
-
-	q := l.latch()
-	l.makeThin(c.ID)
+func (l *Lock) wait(c *watch.Call, kind Kind, holds int, until Event) error {
+	w := watch.Begin(c, sys.Durable)
+	latch := l.latchThin(c.ID)
+	q := l.inflate()
 	if until != ReleasedAgain {
-		admitAll(q, awaiters(q))
+		q.admitAll(latch, &q.awaiters)
 	}
 	if until == Notified {
-		waitSet(q).Push(&me.Waiter)
+		q.waitSet.Push(latch, &w.Waiter)
 	} else {
-		awaiters(q).Push(&me.Waiter)
+		q.awaiters.Push(latch, &w.Waiter)
 	}
-	// The caller is about to free its processor for the successor, and won't
-	// be back to overtake it.
-	l.settle(q, release|handOver)
+	q.spilled.Set(0)
+	l.settleAsHolder(q) // The next holder must find the signal raised.
+	l.word.StoreLight(uint64(kind.idle()))
 
-	cancelled := false
-	if !q.Park(&me.Waiter, done, nil) {
-		q = l.latch()
-		if cancelled = me.Queued.Load() == 0; cancelled {
-			l.join(q, me)
-		}
-		q.Park(&me.Waiter, nil, me)
+	woken := w.Sleep(w.Done.Get(), (*waiter)(l))
+	if woken {
+		l.awaitRelease()
 	}
-	if me.Granted.Load() == 0 {
-		l.enterFrom(me, nil, true, sys.Now())
+	latch = w.Latch()
+	notified := w.Queued.Get()
+	if !notified {
+		w.Since.Set(sys.Now())
+		w.Join(latch, &q.entrants)
 	}
+	l.takeTurn(latch, w, nil, woken)
 	if holds > 1 {
-		l.setHolds(holds)
+		l.setHolds(l.load(), holds)
 	}
-	return me.End(c.Ctx, !cancelled)
+	return w.End(notified)
 }
 
-// Suspend gives up all of id's holds on a monitor, for a wait elsewhere.
-func (l *Lock) Suspend(id sys.ID) {
-	if l.Holds(id) > 1 {
-		l.Recount(id, 1)
-	}
-	l.Release(id, Monitor)
-}
+// waiter is the hook for a sleep in the wait set.
+type waiter Lock
 
-// Recount changes the holds of id, which holds the monitor, to n > 0.
-func (l *Lock) Recount(id sys.ID, n int) {
-	if l.load().Is(mark.Biased) {
-		q := l.latch()
-		l.makeThin(id)
-		q.Unlock()
-	}
-	l.setHolds(n)
+func (w *waiter) Depart(latch *park.Latch, _ *park.Waiter) {
+	l := (*Lock)(w)
+	l.unlatch(latch, l.queue())
 }
 
 // Notify moves the longest waiter, or all of them, from the wait set to the
-// entry queue. It wakes nobody, since the caller holds the lock.
+// entry queue. It wakes nobody, since the caller holds the monitor.
 func (l *Lock) Notify(all bool) {
-	if !l.load().Is(mark.Waiting) {
+	// The wait set can't have grown since the caller entered.
+	if r := l.record.Load(); r == nil || r.queue.Get() == nil {
 		return
 	}
-	q := l.latch()
-	if first := waitSet(q).Front(); first != nil {
+	latch := l.latch()
+	if q := l.queue(); q != nil && q.waitSet.Len() > 0 {
 		if all {
-			admitAll(q, waitSet(q))
+			q.admitAll(latch, &q.waitSet)
 		} else {
-			admit(q, first)
+			watch.Of(q.waitSet.Front()).Join(latch, &q.entrants)
 		}
-		l.settle(q, 0)
+		l.settleAsHolder(q)
 	}
-	q.Unlock()
+	latch.Unlock()
+}
+
+// Admit is Notify for a Cond, whose caller need not hold the lock. It calls move
+// under the latch, to have the Cond's waiters join the entrants. Each of those
+// must go on to call Resume.
+func (l *Lock) Admit(move func(latch *park.Latch, entrants *park.List)) {
+	latch := l.latchThin(sys.Self())
+	q := l.inflate()
+	alone := q.entrants.Len() == 0
+	if move(latch, &q.entrants); alone && q.entrants.Len() > 0 {
+		latch.Wake(q.entrants.Front()) // That is cheaper than the fence that leaving it asleep could take.
+	}
+	l.unlatch(latch, q)
+}
+
+// Resume takes the lock for a waiter that was admitted, and gives up its latch.
+func (l *Lock) Resume(latch *park.Latch, w *watch.Wait) { l.takeTurn(latch, w, nil, false) }
+
+// Withdraw is Resume for a waiter that wants the lock no longer.
+func (l *Lock) Withdraw(latch *park.Latch, w *watch.Wait) {
+	q := l.queue()
+	if q.entrants.Front() == &w.Waiter {
+		q.patience.Served(0, 0)
+	}
+	w.Leave()
+	l.unlatch(latch, q)
 }

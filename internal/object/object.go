@@ -1,5 +1,159 @@
-// Package object finds the monitor of any value.
+// Package object leads from any value to its monitor, which is one that the value
+// embeds or else one in the side table, and carries out the object functions on it.
 package object
 
+import (
+	"context"
+	"fmt"
+
+	"github.com/go-synchronized/synchronized/internal/lock"
+	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/table"
+	"github.com/go-synchronized/synchronized/internal/watch"
+)
+
+var sideTable table.Table[ID]
+
+func init() { sideTable.Init(10, "", false, lock.TableClass) }
+
 // Len returns how many plain objects are held or waited for.
-var Len func() int
+func Len() int { return sideTable.Len() }
+
+// monitor returns the embedded monitor that o names, or nil.
+func (o ID) monitor() *lock.Lock {
+	if o.typ != embedded {
+		return nil
+	}
+	return (*lock.Lock)(o.addr)
+}
+
+// Do is [ID.Do] for the calling goroutine, by the fastest paths.
+func Do(obj any, f func()) {
+	o := words(obj)
+	if e := shapes.chain(o.typ).Load(); e != nil && e.typ.Get() == o.typ && o.addr != nil && e.value.Get().typ != indirect {
+		o = e.value.Get().lead(o)
+	} else if o = Of(obj); o.addr == nil {
+		o.Do(sys.Self(), f)
+		return
+	}
+	if m := o.monitor(); m != nil {
+		m.EnterMonitor()
+		defer m.ExitMonitor()
+	} else {
+		id, hash := sys.Self(), o.hash()
+		_ = sideTable.Enter(watch.Plain, hash, o, id, watch.Exclusive)
+		defer sideTable.Exit(hash, o, id, watch.Exclusive)
+	}
+	f()
+}
+
+// EnterSelf is Enter for the calling goroutine, by the fastest paths.
+func (o ID) EnterSelf() {
+	if m := o.monitor(); m != nil {
+		m.EnterMonitor()
+	} else {
+		_ = o.Enter(watch.Plain, sys.Self())
+	}
+}
+
+// ExitSelf undoes that.
+func (o ID) ExitSelf() {
+	if m := o.monitor(); m != nil {
+		m.ExitMonitor()
+	} else {
+		o.OrReport().Exit(sys.Self())
+	}
+}
+
+// OrReport reports o if it is nil.
+func (o ID) OrReport() ID {
+	if o.addr == nil {
+		reportNil()
+	}
+	return o
+}
+
+// Enter takes o's monitor for id. It fails only as [lock.Lock.Acquire] does.
+func (o ID) Enter(ctx context.Context, id sys.ID) error {
+	if m := o.monitor(); m != nil {
+		return m.Acquire(ctx, id, lock.Monitor)
+	}
+	if o.OrReport().addr == nil {
+		return nil
+	}
+	return sideTable.Enter(ctx, o.hash(), o, id, watch.Exclusive)
+}
+
+// EnterContext is Enter, but also fails if ctx is done already.
+func (o ID) EnterContext(ctx context.Context, id sys.ID) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return o.Enter(ctx, id)
+}
+
+// TryEnter is Enter, but reports false rather than wait.
+func (o ID) TryEnter(id sys.ID) bool {
+	if m := o.monitor(); m != nil {
+		return m.TryAcquire(id, lock.Monitor)
+	}
+	return o.OrReport().addr == nil || sideTable.TryEnter(o.hash(), o, id, watch.Exclusive)
+}
+
+// Exit undoes one Enter, or panics.
+func (o ID) Exit(id sys.ID) {
+	if m := o.monitor(); m != nil {
+		if err := m.Relinquish(id, lock.Monitor); err != nil {
+			panic(err)
+		}
+	} else if o.addr != nil {
+		sideTable.Exit(o.hash(), o, id, watch.Exclusive)
+	}
+}
+
+// Do calls f inside Enter and Exit.
+func (o ID) Do(id sys.ID, f func()) {
+	_ = o.Enter(watch.Plain, id)
+	defer o.Exit(id)
+	f()
+}
+
+// DoContext calls f inside EnterContext and Exit.
+func (o ID) DoContext(ctx context.Context, id sys.ID, f func() error) error {
+	if err := o.EnterContext(ctx, id); err != nil {
+		return err
+	}
+	defer o.Exit(id)
+	return f()
+}
+
+// HeldBy returns id's holds on o. toWait makes sure that they have a lock.
+func (o ID) HeldBy(id sys.ID, toWait bool) lock.Holding {
+	if m := o.monitor(); m != nil {
+		return m.HeldBy(id, lock.Monitor)
+	}
+	return sideTable.HeldBy(o.hash(), o, id, toWait)
+}
+
+// Wait is [lock.Holding.Wait] for a notification.
+func (o ID) Wait(ctx context.Context, id sys.ID) error {
+	if o.addr == nil {
+		panic(fmt.Errorf("%w: nobody could end a wait on a nil object; pass the object that is notified", lock.ErrNotLockable))
+	}
+	return o.HeldBy(id, true).Wait(ctx, lock.Notified)
+}
+
+// Notify is [lock.Holding.Notify].
+func (o ID) Notify(id sys.ID, all bool) {
+	if o.OrReport().addr != nil {
+		o.HeldBy(id, false).Notify(all)
+	}
+}
+
+// Inspect reads o's monitor without changing it.
+func (o ID) Inspect() lock.View {
+	if m := o.monitor(); m != nil {
+		return m.Inspect()
+	}
+	return sideTable.Inspect(o.hash(), o)
+}

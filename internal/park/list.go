@@ -2,7 +2,7 @@ package park
 
 import "github.com/go-synchronized/synchronized/internal/sys"
 
-// A List is a first-in, first-out line of waiters.
+// A List is a first-in, first-out line of waiters. The zero value is empty.
 type List struct {
 	front, back sys.Cell[*Waiter]
 	len         sys.Cell[int]
@@ -14,9 +14,13 @@ func (l *List) Len() int { return l.len.Get() }
 // Front returns the longest waiter, or nil.
 func (l *List) Front() *Waiter { return l.front.Get() }
 
-// Push puts w at the back, and takes it out of any list that it was in.
-func (l *List) Push(w *Waiter) {
-	w.Leave()
+// Has reports whether w stands in l.
+func (l *List) Has(w *Waiter) bool { return w.list.Get() == l }
+
+// Push puts w at the back of l, whose latch the caller holds. If w is in another
+// list, it moves, and the caller holds that one's latch too.
+func (l *List) Push(latch *Latch, w *Waiter) {
+	w.unlink()
 	back := l.back.Get()
 	if back == nil {
 		l.front.Set(w)
@@ -27,10 +31,19 @@ func (l *List) Push(w *Waiter) {
 	w.list.Set(l)
 	l.back.Set(w)
 	l.len.Set(l.Len() + 1)
+	if w.latch.Load() != latch {
+		w.latch.StoreLight(latch)
+	}
 }
 
-// Leave takes w out of its list, if it is in one.
+// Leave takes w out of its list. Unless the caller has just woken it, w may be
+// reused from then on.
 func (w *Waiter) Leave() {
+	w.unlink()
+	w.latch.StoreLight(nil)
+}
+
+func (w *Waiter) unlink() {
 	l := w.list.Get()
 	if l == nil {
 		return

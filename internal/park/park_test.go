@@ -1,12 +1,10 @@
 package park
 
 import (
+	"context"
 	"math/rand/v2"
 	"slices"
 	"testing"
-	"testing/synctest"
-	"time"
-	"unsafe"
 
 	"github.com/go-synchronized/synchronized/internal/locktest"
 	"github.com/go-synchronized/synchronized/internal/sys"
@@ -24,12 +22,12 @@ func TestListsMatchSlices(t *testing.T) {
 		if rng.IntN(3) == 0 {
 			w.Leave()
 		} else {
-			lists[to].Push(w)
+			lists[to].Push(new(Latch), w)
 			model[to] = append(model[to], w)
 		}
 		for i := range lists {
 			var got []*Waiter
-			for w := lists[i].Front(); w != nil && w.In(&lists[i]); w = w.Next() {
+			for w := lists[i].Front(); w != nil && lists[i].Has(w); w = w.next.Get() {
 				got = append(got, w)
 			}
 			if !slices.Equal(got, model[i]) || lists[i].Len() != len(got) {
@@ -39,81 +37,49 @@ func TestListsMatchSlices(t *testing.T) {
 	}
 }
 
-func TestEachAddressHasItsOwnQueueWhileAnyoneIsInIt(t *testing.T) {
-	waiters := make([]Waiter, 10*len(buckets))
-	for i := range waiters {
-		q := Lock(unsafe.Pointer(&waiters[i]))
-		locktest.Equal(t, "Empty", q.Empty(), true)
-		q.Lists[i%len(q.Lists)].Push(&waiters[i])
-		q.Unlock()
-	}
-	locktest.Equal(t, "Queues", Queues(), len(waiters))
-	for i := range waiters {
-		q := Lock(unsafe.Pointer(&waiters[i]))
-		locktest.Equal(t, "the waiter", q.Lists[i%len(q.Lists)].Front(), &waiters[i])
-		waiters[i].Leave()
-		q.Unlock()
-	}
-	locktest.Equal(t, "Queues", Queues(), 0)
+// A line is a list with a latch.
+type line struct {
+	Latch
+	List
 }
 
-type hook func()
+func (l *line) join(w *Waiter) {
+	l.Lock()
+	l.Push(&l.Latch, w)
+}
 
-func (h hook) BeforeSleep() { h() }
+// afterUnlock is a hook.
+type afterUnlock func()
 
-func latched(addr *int, f func(*Queue)) {
-	q := Lock(unsafe.Pointer(addr))
-	f(q)
-	q.Unlock()
+func (f afterUnlock) Depart(l *Latch, _ *Waiter) {
+	l.Unlock()
+	f()
 }
 
 func TestWakeJustBeforeSleepIsNotLost(t *testing.T) {
-	for _, kind := range []sys.ParkKind{sys.Shared, sys.Durable, sys.Cancellable} {
+	var plain context.Context
+	for _, ctx := range []context.Context{plain, context.Background(), t.Context()} {
 		locktest.Elsewhere(t, func() {
-			addr, w := new(int), NewWaiter(1, kind)
+			l, w := new(line), new(Waiter)
+			done := w.Prepare(ctx, sys.Shared)
 			for range 2 {
-				q := Lock(unsafe.Pointer(addr))
-				w.Rearm()
-				q.Lists[0].Push(w)
-				woken := q.Park(w, nil, hook(func() { latched(addr, func(q *Queue) { q.Wake(w); q.Wake(w) }) }))
-				locktest.Equal(t, "Park", woken, true)
+				l.join(w)
+				locktest.Equal(t, "Sleep", w.Sleep(done, afterUnlock(func() { l.Lock(); l.Wake(w); l.Wake(w); l.Unlock() })), true)
 			}
-			latched(addr, func(*Queue) { w.Leave() })
-			w.Free()
 		})
 	}
 }
 
-func TestWakeAfterCancellationDoesNotReachTheNextSleep(t *testing.T) {
-	addr, w := new(int), new(Waiter)
-	for range 50 { // With both ready, a select would choose at random.
-		w.Reset(1, sys.Cancellable)
-		q := Lock(unsafe.Pointer(addr))
-		q.Lists[0].Push(w)
-		locktest.Equal(t, "Park", q.Park(w, locktest.Cancelled().Done(), nil), false)
-		latched(addr, func(q *Queue) { q.Wake(w); w.Leave() })
-		w.Finish()
+func TestWakeBesideCancellationDoesNotReachTheNextSleep(t *testing.T) {
+	l, w := new(line), new(Waiter)
+	for range 50 { // With both ready, a select chooses at random.
+		done := w.Prepare(locktest.Cancelled(), sys.Shared)
+		l.join(w)
+		locktest.Equal(t, "a Sleep that is woken", w.Sleep(done, afterUnlock(func() { l.Lock(); l.Dismiss(w); l.Unlock() })), true)
+		l.join(w)
+		locktest.Equal(t, "the next Sleep", w.Sleep(done, nil), false)
+		locktest.Equal(t, "its latch", w.Latch(), &l.Latch)
+		l.Dismiss(w)
+		l.Unlock()
 	}
-}
-
-func TestTicketStarvesByTimeOrByCount(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		since := sys.Now()
-		for name, note := range map[string]func(*Ticket){
-			"NoteDefeat":    func(ticket *Ticket) { ticket.NoteDefeat(since) },
-			"NoteOvertaken": (*Ticket).NoteOvertaken,
-		} {
-			var byTime, byCount Ticket
-			since = sys.Now()
-			note(&byTime)
-			locktest.Equal(t, "Starving after one "+name, byTime.Starving.Get(), false)
-			for range 1000 {
-				note(&byCount)
-			}
-			locktest.Equal(t, "Starving after many a "+name, byCount.Starving.Get(), true)
-			time.Sleep(time.Millisecond)
-			note(&byTime)
-			locktest.Equal(t, "Starving after a late "+name, byTime.Starving.Get(), true)
-		}
-	})
 }

@@ -2,112 +2,102 @@ package park
 
 import (
 	"context"
-	"time"
 
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
-// A Waiter is one goroutine's place in a queue, for the length of one blocking
-// call. The queue's latch guards it.
+// A Waiter is one goroutine's place in a list, for the length of one blocking
+// call. While it is in a list, that list's latch guards it.
 type Waiter struct {
-	Ticket
-
+	latch      sys.Pointer[Latch] // nil unless it is in a list
 	list       sys.Cell[*List]
 	next, prev sys.Cell[*Waiter]
+	asleep     sys.Cell[bool] // it has called Sleep, and nobody has woken it
 	nextWoken  sys.Cell[*Waiter]
-	woken      sys.Cell[bool] // an Unpark has been promised
-	roused     bool           // and the waiter's goroutine has taken it
-	departure  departure
-	parker     sys.Parker
+
+	// Only its own goroutine uses the rest, but for unparking.
+	hook   Hook
+	parker sys.Parker
+	uses   uint8
 }
 
-// A Ticket is what a lock notes about a waiter. It starts out zero.
-type Ticket struct {
-	ID       sys.Cell[sys.ID] // on whose behalf it waits
-	Starving sys.Cell[bool]   // nobody may overtake it any more
-	Spinning sys.Cell[bool]   // it is running, and ready to be handed the lock
-	Reviews  sys.Cell[int]    // calls of NoteOvertaken
-	// Queued is nonzero once it is in line for a lock, and Granted once it has
-	// the lock. These two may be read without the latch.
-	Queued, Granted sys.Uint64
-
-	reviewed sys.Cell[time.Duration] // when NoteOvertaken was first called
-	defeats  sys.Cell[int]
-}
-
-var freeWaiters sys.Pool[Waiter]
-
-// NewWaiter returns a waiter for the calling goroutine.
-func NewWaiter(id sys.ID, kind sys.ParkKind) *Waiter {
-	w := freeWaiters.Get()
-	w.Reset(id, kind)
-	return w
-}
-
-// Reset readies a new or finished waiter for the calling goroutine.
-func (w *Waiter) Reset(id sys.ID, kind sys.ParkKind) {
-	w.Ticket = Ticket{}
-	w.ID.Set(id)
-	w.Rearm()
+// Prepare readies a waiter that is in no list for the calling goroutine, and
+// returns the channel by which ctx ends a sleep. A nil ctx stands for a call that
+// takes none, which sleeps as plain says.
+func (w *Waiter) Prepare(ctx context.Context, plain sys.ParkKind) (done <-chan struct{}) {
+	if w.uses++; w.uses%64 == 1 {
+		sys.CountProcessors()
+	}
+	kind := plain
+	if ctx != nil {
+		if kind, done = sys.Durable, ctx.Done(); done != nil {
+			kind = sys.Cancellable
+		}
+	}
 	w.parker.Prepare(kind)
+	return done
 }
 
-// KindFor returns how to sleep under ctx, and the channel that ends the sleep.
-// A nil ctx stands for a call that takes none, which sleeps as plain says.
-func KindFor(ctx context.Context, plain sys.ParkKind) (sys.ParkKind, <-chan struct{}) {
-	if ctx == nil {
-		return plain, nil
+// A Hook is a waiter's last act before it sleeps. It must give up the latch. The
+// waiter is asleep by then as far as others can tell, so it can't miss a wake-up,
+// not even one that the hook causes.
+type Hook interface{ Depart(*Latch, *Waiter) }
+
+// Sleep has hook give up the latch of w's list, or does that itself if hook is
+// nil. Then it sleeps until w is woken, and reports false if done was closed
+// first. It returns with no latch, and takes w out of no list.
+func (w *Waiter) Sleep(done <-chan struct{}, hook Hook) (woken bool) {
+	w.asleep.Set(true)
+	w.hook = hook
+	if w.parker.Park((*departure)(w), done) {
+		return true
 	}
-	if done := ctx.Done(); done != nil {
-		return sys.Cancellable, done
+	if l := w.Latch(); l != nil {
+		asleep := w.Asleep()
+		w.asleep.Set(false)
+		if l.Unlock(); asleep {
+			return false
+		}
 	}
-	return sys.Durable, nil
+	w.parker.Drain() // A wake-up is on its way, and must not end the next sleep.
+	return true
 }
 
-// Woken reports whether w has been woken since it was made or rearmed.
-func (w *Waiter) Woken() bool { return w.woken.Get() }
-
-// Rearm lets a waiter whose Park reported true be woken again. It must park
-// before it gives up the latch.
-func (w *Waiter) Rearm() {
-	w.woken.Set(false)
-	w.roused = false
-}
-
-// In reports whether w stands in l.
-func (w *Waiter) In(l *List) bool { return w.list.Get() == l }
-
-// Next returns the waiter behind w, or nil.
-func (w *Waiter) Next() *Waiter { return w.next.Get() }
-
-// Finish ends w's call. It must be in no list, and its queue must be unlocked.
-func (w *Waiter) Finish() {
-	if w.Woken() && !w.roused {
-		w.parker.Drain() // The wake-up lost a race with cancellation.
+// Latch takes and returns the latch of w's list, or returns nil if w is in none.
+// Any goroutine may call it, at any time.
+func (w *Waiter) Latch() *Latch {
+	for {
+		l := w.latch.Load()
+		if l == nil {
+			return nil
+		}
+		if l.Lock(); w.latch.Load() == l {
+			return l
+		}
+		l.Unlock()
 	}
 }
 
-// Free finishes and recycles a waiter that NewWaiter made.
-func (w *Waiter) Free() {
-	w.Finish()
-	freeWaiters.Put(w)
+// Asleep reports whether w will do nothing more until it is woken or cancelled.
+func (w *Waiter) Asleep() bool { return w.asleep.Get() }
+
+// unpark returns the next waiter to unpark. After it, w may be reused.
+func (w *Waiter) unpark() (next *Waiter) {
+	next = w.nextWoken.Get()
+	w.nextWoken.Set(nil)
+	w.parker.Unpark()
+	return next
 }
 
-// A Hook is a waiter's last act before it sleeps. It runs without the latch,
-// and can't miss a wake-up.
-type Hook interface{ BeforeSleep() }
-
-// departure is the part of Park that comes between the parker's getting ready
+// departure is the part of Sleep that comes between the parker's getting ready
 // and its sleep.
-type departure struct {
-	queue *Queue
-	hook  Hook
-}
+type departure Waiter
 
 func (d *departure) Unlock() {
-	q, hook := d.queue, d.hook
-	*d = departure{}
-	if q.Unlock(); hook != nil {
-		hook.BeforeSleep()
+	latch, hook := d.latch.Load(), d.hook
+	if d.hook = nil; hook == nil {
+		latch.Unlock()
+	} else {
+		hook.Depart(latch, (*Waiter)(d))
 	}
 }

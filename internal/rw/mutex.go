@@ -3,151 +3,190 @@ package rw
 import (
 	"context"
 
-	"github.com/go-synchronized/synchronized/internal/diag/check"
-	"github.com/go-synchronized/synchronized/internal/diag/waits"
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 // A Mutex is a read-write lock under Go's rules. Its read holds belong to
 // nobody, and any one of them can stand for any other.
 type Mutex struct {
 	core
-	shards sys.Pointer[shards]
-	// overlaps counts, roughly, the readers that have met another since the last write.
-	overlaps sys.Uint64
+	shards sys.Pointer[shards] // nil unless the readers are spread
 }
 
-// Describe implements [waits.Subject].
-func (m *Mutex) Describe() waits.Description { return m.describe(mutexType) }
+const mutexType = "RWMutex"
 
-func (m *Mutex) call(ctx context.Context) lock.Call {
-	return lock.Call{Ctx: ctx, ID: sys.Self(), Kind: lock.Mutex, Subject: m}
+// Describe implements [watch.Subject].
+func (m *Mutex) Describe() watch.Lock { return m.turnstile.Describe(mutexType) }
+
+// Readers implements [watch.Subject]. A Mutex knows of none.
+func (*Mutex) Readers(int) ([]sys.ID, bool) { return nil, true }
+
+// Reads implements [watch.Subject].
+func (*Mutex) Reads(sys.ID) bool { return false }
+
+func (m *Mutex) call(ctx context.Context) watch.Call {
+	return watch.Call{Ctx: ctx, Subject: m, ID: sys.Self()}
 }
 
 // Lock takes the write lock. It fails only when ctx ends while it waits.
 func (m *Mutex) Lock(ctx context.Context) error {
-	return m.write(ctx, check.Active())
-}
-
-// write is Lock under the eye of c, which may be nil.
-func (m *Mutex) write(ctx context.Context, c *check.Checker) error {
-	if c != nil {
-		return m.lockChecked(c, ctx)
-	}
-	if !m.turnstile.TryLock() {
-		m.standAside()
-		if err := m.queueToWrite(m.call(ctx)); err != nil {
-			return err
-		}
-	}
-	if m.overlaps.Load() != 0 {
-		m.overlaps.StoreLight(0)
-	}
-	if m.state.CompareAndSwap(0, writing) || m.claim() {
+	grabbed := m.turnstile.Grab()
+	if grabbed && m.state.CompareAndSwap(0, writing) {
 		return nil
 	}
-	return m.drain(m.call(ctx), m)
+	return m.LockSlow(ctx, grabbed)
+}
+
+// LockSlow is the rest of Lock, for a caller that may have the turnstile already.
+func (m *Mutex) LockSlow(ctx context.Context, hasTurnstile bool) error {
+	call := m.call(ctx)
+	return m.acquire(mutexType, &call, watch.Exclusive, false, func() error {
+		if !hasTurnstile {
+			if err := m.takeTurnstile(&call, lock.Mutex); err != nil {
+				return err
+			}
+		}
+		if m.claim() {
+			return nil
+		}
+		m.announce()
+		m.gatherToWrite()
+		return m.drain(&call, lock.Mutex)
+	})
 }
 
 // TryLock takes the write lock unless that means waiting.
 func (m *Mutex) TryLock() bool {
-	if m.state.Load()&(readersMask|writer) != 0 || !m.turnstile.TryLock() {
-		return false
+	id := sys.Self()
+	if s := m.state.Load(); s&(writing|draining) != 0 || readers(s) > 0 || !m.turnstile.Try(id, lock.Mutex) {
+		return m.acquired(false, mutexType, id, watch.Exclusive)
 	}
-	m.gather()
-	if m.claim() {
-		return m.noteIf(true, mutexType, check.Exclusive)
+	m.gatherToWrite()
+	got := m.claim()
+	if !got {
+		m.turnstile.Release(id, lock.Mutex)
 	}
-	m.turnstile.Release(sys.Self(), lock.Mutex)
-	return false
+	return m.acquired(got, mutexType, id, watch.Exclusive)
 }
 
-// Unlock gives up the write lock, and reports false if nobody has it.
-func (m *Mutex) Unlock() bool {
+// Unlock gives up the write lock, and panics if nobody has it.
+func (m *Mutex) Unlock() {
+	if sys.Race || watch.Tracing.Get() {
+		m.releasing(m.Holder(), watch.Exclusive, m.state.Load()&writing != 0)
+	}
 	if !m.state.CompareAndSwap(writing, 0) && !m.stopWriting() {
-		return false
+		panic(lock.NotLocked("Unlock"))
 	}
-	m.turnstile.Unlock() // This tells the checker, too.
-	return true
+	m.turnstile.Unlock(lock.UnlockPartSlow)
 }
 
-// guessable reports whether RLock and RUnlock may assume a lone reader. That
-// saves reading the state before changing it, which costs a fifth of the whole.
-func (m *Mutex) guessable() bool { return m.shards.Load() == nil && check.Active() == nil }
-
-// RLock takes a read hold. It fails only when ctx ends while it waits.
-func (m *Mutex) RLock(ctx context.Context) error {
-	if m.guessable() && m.state.CompareAndSwap(0, 1) {
-		return nil
+// RLock is the fast path of a read hold, and must be passed [RLockSlow]. It
+// passes that the state with the added bit set, or 0 if it has not added itself.
+func (m *Mutex) RLock(slow func(*Mutex, uint64)) {
+	var s uint64
+	if !sys.Race && !watch.Tracing.Raw && m.shards.Load() == nil {
+		if s = m.state.Add(oneReader); s == oneReader {
+			return
+		}
+		s |= added
 	}
-	return m.rlockSlow(ctx)
+	slow(m, s)
 }
 
-// standAside lets a core that the caller has collided with go on alone for a
-// while. It is no use once others are queued.
-func (m *Mutex) standAside() {
-	const backoff = 96 // steps of sys.Pause
-	if sys.Multicore && !sys.Exploring && m.state.Load()&(queuedMask|fair|spread) == 0 {
-		sys.Pause(backoff)
+// added is a bit that no state has.
+const added = oneQueued / 2
+
+// RLockSlow is the rest of RLock.
+func RLockSlow(m *Mutex, s uint64) { _ = m.rlock(watch.Plain, s) }
+
+// RLockContext is RLock, but fails if ctx ends while it waits.
+func (m *Mutex) RLockContext(ctx context.Context) error { return m.rlock(ctx, 0) }
+
+func (m *Mutex) rlock(ctx context.Context, s uint64) error {
+	if s == 0 && (sys.Race || watch.Tracing.Get()) {
+		call := m.call(ctx)
+		return m.acquire(mutexType, &call, watch.AnyRead, false, func() error { return m.read(ctx, 0) })
 	}
+	return m.read(ctx, s)
 }
 
-func (m *Mutex) rlockSlow(ctx context.Context) error {
-	if c := check.Active(); c != nil {
-		return m.rlockChecked(c, ctx)
-	}
-	s := m.state.Load()
-	if s&spread != 0 {
-		if s&crowded != 0 {
-			m.gather()
-		} else if m.shardOf(sys.Self()).enter() {
+func (m *Mutex) read(ctx context.Context, s uint64) error {
+	if s == 0 {
+		if m.enterShard() {
 			return nil
 		}
-	} else if s&(writer|fair|MaxReaders) == 0 {
-		// If the guess has just failed and the word is 0, or if it changes right
-		// now, another core is using it as fast as it can. Both get more done by
-		// taking turns.
-		busy := s == 0 && m.shards.Load() == nil
-		if s != 0 || busy {
-			m.noteOverlap()
-		}
-		if !busy && m.state.CompareAndSwap(s, s+1) {
-			return nil
-		}
+		s = m.state.Add(oneReader)
 	}
-	m.standAside()
-	if m.addReader(writer | fair) {
+	if m.mayStay(s) {
+		if readers(s) > 1 {
+			m.noteOverlap(s &^ added)
+		}
 		return nil
 	}
-	return m.readInTurn(m.call(ctx))
+	call := m.call(ctx)
+	return m.awaitRead(&call, lock.Mutex)
 }
 
 // TryRLock takes a read hold unless a writer has the lock or is next.
-func (m *Mutex) TryRLock() bool { return m.noteIf(m.addReader(writer), mutexType, check.AnyRead) }
+func (m *Mutex) TryRLock() bool { return m.acquired(m.tryRead(), mutexType, sys.Self(), watch.AnyRead) }
 
-// RUnlock gives up a read hold, and reports false if there is none.
-func (m *Mutex) RUnlock() bool {
-	return m.guessable() && m.state.CompareAndSwap(1, 0) || m.runlockSlow()
+// RUnlock is the fast path that gives up a read hold, and must be passed
+// [RUnlockSlow]. It passes that the state, or 0 if it has not taken itself out.
+func (m *Mutex) RUnlock(slow func(*Mutex, uint64)) {
+	var s uint64
+	if !sys.Race && !watch.Tracing.Raw && m.shards.Load() == nil {
+		if s = m.state.Add(-oneReader); s&(1<<63|parked) == 0 {
+			return
+		}
+	}
+	slow(m, s)
 }
 
-func (m *Mutex) runlockSlow() bool {
-	if c := check.Active(); c != nil {
-		c.DropAnyRead(m.turnstile.Place(), sys.Self())
+// RUnlockSlow is the rest of RUnlock. It panics if there is no read hold.
+func RUnlockSlow(m *Mutex, s uint64) {
+	if s == 0 {
+		if sys.Race || watch.Tracing.Get() {
+			m.releasing(sys.Self(), watch.AnyRead, true)
+		}
+		if m.leaveShard() {
+			return
+		}
+		s = m.state.Add(-oneReader)
 	}
-	if m.state.Load()&spread != 0 && m.shardOf(sys.Self()).leave() || m.dropReader() {
-		return true
+	if readers(s) < 0 && s&spread != 0 {
+		s = m.gather() // Another goroutine took the hold, or it was on its way out of its shard.
 	}
-	return m.dropAnyReader()
+	if readers(s) < 0 {
+		m.wakeDrainer(m.state.Add(oneReader))
+		panic(lock.NotLocked("RUnlock"))
+	}
+	m.wakeDrainer(s)
+}
+
+// PassTurnstile makes a reader of the caller, which has the turnstile.
+func (m *Mutex) PassTurnstile() {
+	id := sys.Self()
+	m.passTurnstile(id, lock.Mutex)
+	m.acquired(true, mutexType, id, watch.AnyRead)
+}
+
+// Inspect reads the lock without changing it.
+func (m *Mutex) Inspect() lock.View {
+	v := m.inspect()
+	v.Readers = max(v.Readers+m.inShards(), 0)
+	return v
 }
 
 // Held reports whether anyone holds the lock, to read or to write.
 func (m *Mutex) Held() bool {
-	if s := m.state.Load(); s&(readersMask|writing) != 0 || s&spread != 0 && m.shardOf(sys.Self()).occupied() {
-		return true
+	s := m.state.Load()
+	if s&spread != 0 && readers(s) <= 0 {
+		if own, open := m.ownShards(); own != nil && own.of(sys.Self()).Load()-open-1 < maxPerShard {
+			return true
+		}
+		s = m.gather()
 	}
-	q := m.latch()
-	defer q.Unlock()
-	m.closeShards()
-	return m.state.Load()&(readersMask|writing) != 0
+	return s&writing != 0 || readers(s) > 0
 }

@@ -1,238 +1,178 @@
 // Package rw builds read-write locks on an exclusive one.
 //
-// That lock is the turnstile. A writer keeps it from start to finish, and a
-// reader that finds a writer passes through it. So all the queueing, fairness,
-// bias and cancellation are the turnstile's, and the only other sleeper is the
-// one writer that has it and waits for the readers to drain.
+// That lock is the turnstile. A writer keeps it from start to finish, so writers'
+// queueing, fairness, bias and cancellation are the turnstile's. Readers count
+// themselves in a state word:
 //
-// Readers are counted in the state word, or, when they contend for that, in
-// per-lock shards: see spread.go.
+//	| readers, 32 bits | queued writers, 24 bits | spread | fair | parked | draining | writing |
+//
+//	state     flag      a new reader                 the turnstile's holder
+//	open                gets in                      none, or about to move on
+//	draining  draining  sleeps                       waits for the readers to leave
+//	written   writing   sleeps                       has the lock
+//
+// A reader adds itself first and looks afterwards, and takes itself out again if it
+// may not stay. Whoever ends a write, or gives up waiting for one, lets in all of
+// the sleeping readers before it releases the turnstile. While the lock is open
+// and writers are queued, readers pass them as far as the turnstile lets anyone.
+//
+// In a fair class every reader goes through the turnstile instead.
 package rw
 
 import (
 	"fmt"
 	"unsafe"
 
-	"github.com/go-synchronized/synchronized/internal/diag/waits"
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/park"
 	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
-// The state word.
 const (
-	readersMask = 1<<32 - 1
+	writing = 1 << iota
+	draining
+	parked // there are sleepers; it changes under the latch
+	fair
+	spread // the readers may be in shards too: see spread.go
 
-	draining = 1 << 32 // the turnstile's holder waits for the readers to leave
-	writing  = 1 << 33 // it has the lock
-	asleep   = 1 << 34 // it may be parked, so the last reader must look
-	fair     = 1 << 35 // every reader takes the turnstile
-	spread   = 1 << 36 // the shards may be open
-
-	// The top bits count the writers that wait for the turnstile. A carry out of
-	// them would only let readers overtake.
-	queuedUnit = 1 << 37
-	queuedMask = 1<<64 - queuedUnit
-
-	writer = queuedMask | draining | writing
+	oneQueued  = 1 << 8
+	oneReader  = 1 << 32
+	queuedMask = oneReader - oneQueued
 )
 
-// MaxReaders is the most read holds that a lock takes.
+// MaxReaders is the most read holds that a lock is sure to take.
 const MaxReaders = 1 << 24
 
 var errTooManyReaders = fmt.Errorf("synchronized: a lock has more than %d read holds; look for a missing RUnlock", MaxReaders)
+
+// readers is below zero after one release too many, or of a hold that is in a shard.
+func readers(state uint64) int { return int(int64(state) >> 32) }
 
 // core is what Mutex and Monitor share.
 type core struct {
 	turnstile lock.Lock
 	state     sys.Uint64
+	sleepers  sys.Cell[*sleepers] // nil unless parked
 }
 
-// A flavour is a Mutex or a Monitor. As a waits.Lock it is what a draining
-// writer waits for.
-type flavour interface {
-	waits.Lock
-	waits.Subject
-	// gather moves any read holds that are outside the state word into it.
-	gather()
+// sleepers are those who don't wait for the turnstile. The latch guards them.
+type sleepers struct{ readers, drainer park.List }
+
+var freeSleepers sys.Pool[sleepers]
+
+// latch takes the turnstile's, so that a sleeper's class can be read under it.
+func (c *core) latch() *park.Latch { return park.LatchAt(unsafe.Pointer(&c.turnstile)) }
+
+// Turnstile returns the lock that writers hold.
+func (c *core) Turnstile() *lock.Lock { return &c.turnstile }
+
+// inflate and deflate are called under the latch. inflate follows the setting of parked.
+func (c *core) inflate() *sleepers {
+	if c.sleepers.Get() == nil {
+		c.sleepers.Set(freeSleepers.Get())
+	}
+	return c.sleepers.Get()
 }
 
-// SetClass reports false, and changes nothing, if the lock has been used for
-// writing or is in use.
+func (c *core) deflate() {
+	if s := c.sleepers.Get(); s.readers.Len()+s.drainer.Len() == 0 {
+		c.sleepers.Set(nil)
+		c.state.Add(-parked)
+		freeSleepers.Put(s)
+	}
+}
+
+// SetClass reports false, and changes nothing, if the lock is in use or its
+// turnstile shows that it has been.
 func (c *core) SetClass(class *lock.Class) bool {
 	if c.state.Load()&^fair != 0 || !c.turnstile.SetClass(class) {
 		return false
 	}
-	if class.Fair() {
-		c.state.Store(fair)
-	} else {
-		c.state.Store(0)
-	}
+	c.state.Store(stateOf(class))
 	return true
 }
 
-// Holder is 0, since a draining writer waits for readers alone.
-func (*core) Holder() sys.ID { return 0 }
-
-func (c *core) describe(typ string) waits.Description {
-	return waits.Description{Lock: c.turnstile.Name(typ)}
-}
-
-func (c *core) latch() *park.Queue { return park.Lock(unsafe.Pointer(&c.state)) }
-
-// addReader counts a reader, unless any of the bits in unless is set.
-func (c *core) addReader(unless uint64) bool {
-	for {
-		s := c.state.Load()
-		if s&unless != 0 {
-			return false
-		}
-		if s&readersMask >= MaxReaders {
-			panic(errTooManyReaders)
-		}
-		if c.state.CompareAndSwap(s, s+1) {
-			return true
-		}
+func stateOf(class *lock.Class) uint64 {
+	if class.Fair() {
+		return fair
 	}
+	return 0
 }
 
-// dropReader reports false if the state word counts no reader.
-func (c *core) dropReader() bool {
-	dropped, last := c.uncountReader()
-	if last {
-		q := c.latch()
-		wakeWriter(q)
-		q.Unlock()
+// Holder implements part of [watch.Subject].
+func (c *core) Holder() sys.ID { return c.turnstile.Holder() }
+
+// inspect reads the lock, less any shards.
+func (c *core) inspect() lock.View {
+	v := c.turnstile.Inspect()
+	defer c.latch().Unlock()
+	state := c.state.Load()
+	if state&writing == 0 {
+		v.Holds = 0
 	}
-	return dropped
+	v.Readers = readers(state)
+	if s := c.sleepers.Get(); s != nil {
+		v.Entering += s.readers.Len() + s.drainer.Len()
+	}
+	return v
 }
 
-// uncountReader also reports whether a sleeping writer waited for this reader alone.
-func (c *core) uncountReader() (dropped, last bool) {
-	for {
-		s := c.state.Load()
-		if s&readersMask == 0 {
-			return false, false
-		}
-		if c.state.CompareAndSwap(s, s-1) {
-			return true, s&(readersMask|asleep) == 1|asleep
-		}
+// Edges are the race detector's two for a read-write lock. Readers release into
+// one that only writers acquire, so that they aren't ordered by it.
+type Edges struct{ Writers, Readers unsafe.Pointer }
+
+func (c *core) edges() Edges { return Edges{unsafe.Pointer(c), unsafe.Pointer(&c.state)} }
+
+// Acquire follows the taking of a hold.
+func (e Edges) Acquire(mode watch.Mode) {
+	if sys.RaceAcquire(e.Writers); mode == watch.Exclusive {
+		sys.RaceAcquire(e.Readers)
 	}
 }
 
-// wakeWriter may come late and wake a later writer, which sleeps again.
-func wakeWriter(q *park.Queue) {
-	if w := q.Lists[0].Front(); w != nil {
-		q.Wake(w)
+// Release comes before the end of one.
+func (e Edges) Release(mode watch.Mode) {
+	if mode == watch.Exclusive {
+		sys.RaceRelease(e.Writers)
+	} else {
+		sys.RaceRelease(e.Readers)
 	}
 }
 
-// readInTurn takes a read hold by way of the turnstile.
-func (c *core) readInTurn(call lock.Call) error {
-	take := c.turnstile.Take
-	if c.state.Load()&queuedMask != 0 {
-		// Overtaking would keep the writer queued, and every reader on this path.
-		take = c.turnstile.TakeInTurn
+// acquire calls take for a user, and tells the tracer and the race detector.
+// again says that the caller has the lock already, and so can't block.
+func (c *core) acquire(typ string, call *watch.Call, mode watch.Mode, again bool, take func() error) error {
+	c.turnstile.RaceUse()
+	if watch.Tracing.Get() && !again {
+		watch.Holds.Asking(c.turnstile.Traced(typ), call.ID, mode)
 	}
-	if err := take(call); err != nil {
-		return err
-	}
-	defer c.turnstile.Release(call.ID, call.Kind)
-	c.addReader(0)
-	return nil
+	err := take()
+	c.acquired(err == nil, typ, call.ID, mode)
+	return call.Fail(err)
 }
 
-// queueToWrite takes the turnstile for a writer that has found it held. New
-// readers must then pass through it too, so they can't overtake for long.
-func (c *core) queueToWrite(call lock.Call) error {
-	c.state.Add(queuedUnit)
-	defer c.state.Add(-queuedUnit)
-	err := c.turnstile.Take(call)
-	if err == nil {
-		c.change(0, draining)
+// acquired tells them of a hold if ok is set, and returns ok.
+func (c *core) acquired(ok bool, typ string, id sys.ID, mode watch.Mode) bool {
+	if c.turnstile.RaceUse(); ok {
+		if watch.Tracing.Get() {
+			watch.Holds.Acquired(c.turnstile.Traced(typ), id, mode)
+		}
+		c.edges().Acquire(mode)
 	}
-	return err
+	return ok
 }
 
-// claim makes the turnstile's holder the writer if there is no reader.
-func (c *core) claim() bool {
-	for {
-		s := c.state.Load()
-		if s&(readersMask|spread) != 0 {
-			return false
-		}
-		if c.state.CompareAndSwap(s, s&(fair|queuedMask)|writing) {
-			return true
-		}
+// releasing tells them of a release that is about to be made. last says that it
+// is id's last of that mode.
+func (c *core) releasing(id sys.ID, mode watch.Mode, last bool) {
+	if watch.Tracing.Get() && last {
+		watch.Holds.Releasing(c.turnstile.Place(), id, mode)
 	}
-}
-
-func (c *core) change(clear, set uint64) {
-	for {
-		if s := c.state.Load(); c.state.CompareAndSwap(s, s&^clear|set) {
-			return
-		}
-	}
-}
-
-// drain makes the turnstile's holder the writer once the readers have left. If
-// it fails, it gives up the turnstile.
-func (c *core) drain(call lock.Call, f flavour) error {
-	c.change(0, draining)
-	f.gather()
-	for i := 0; i < drainSpins && sys.Multicore && !sys.Exploring; i++ {
-		if c.claim() {
-			return nil
-		}
-		sys.Pause(1 + i)
-	}
-	if c.claim() {
-		return nil
-	}
-
-	me, done := waits.Begin(call.Ctx, call.ID, sys.Shared, waits.Target{
-		Queue: unsafe.Pointer(&c.state), Lock: f, Subject: f,
-		Strict: call.Strict, Returning: call.Returning, ForReaders: true,
-	})
-	since := sys.Now()
-	q := c.latch()
-	q.Lists[0].Push(&me.Waiter)
-	waits.Queue(&me.Waiter)
-	c.change(0, asleep)
-	got := c.claim()
-	for check := park.Hook(me); !got && !me.Doomed(); check = nil {
-		me.Rearm()
-		woken := q.Park(&me.Waiter, done, check)
-		q = c.latch()
-		if got = c.claim(); !woken {
-			break
-		}
-	}
-	me.Leave()
-	q.Unlock()
-	c.turnstile.Class().NoteWait(since)
-
-	err := me.End(call.Ctx, got)
-	if err != nil {
-		c.change(draining|asleep, 0)
-		c.turnstile.Release(call.ID, call.Kind)
-		return call.Fail(err)
-	}
-	return nil
-}
-
-const drainSpins = 12
-
-// stopWriting lets readers in, and reports false if there was no writer. The
-// caller goes on to release the turnstile.
-func (c *core) stopWriting() bool {
-	for {
-		s := c.state.Load()
-		if s&writing == 0 {
-			return false
-		}
-		if c.state.CompareAndSwap(s, s&^writing) {
-			return true
-		}
+	if mode == watch.Exclusive {
+		c.turnstile.RaceRelease()
+	} else {
+		c.turnstile.RaceUse()
+		c.edges().Release(mode)
 	}
 }

@@ -1,154 +1,168 @@
 package rw
 
 import (
-	"math/bits"
-	"runtime"
 	"unsafe"
 
+	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
-// Readers that keep meeting in the state word, with no write in between, open
-// shards: counters on cache lines of their own, chosen by goroutine. A writer
-// closes them and moves their counts into the word. As in Dice and Kogan's
-// BRAVO, only a lock that is mostly read pays for this; but the shards are the
-// lock's own, so a writer has few to visit.
+// Readers that keep meeting in the state word from different cores, with no write
+// in between, spread out over shards: counters on cache lines of their own, chosen
+// by goroutine. A writer gathers them, which moves their counts into the word and
+// gives the shards up. As in Dice and Kogan's BRAVO, only a lock that is mostly
+// read pays for this.
 //
-// Shards are opened and closed under the latch, and are open only while the
-// spread bit is set.
+// Spreading and gathering happen under the latch, and shards are open only while
+// the spread bit is set. They go from lock to lock, so each opening has a number
+// of its own, which a late reader's compare-and-swap can't match.
 type shards struct {
-	lock sys.Cell[uintptr] // the address of the lock, which a copy doesn't share
+	lock sys.Uint64 // the address of the lock, which a copy doesn't share
+	open sys.Uint64 // the value of an open shard with no reader; stored after lock
 	each sys.Cell[[]shard]
 }
 
 type shard struct {
-	readers sys.Uint64 // or closed
-	_       [sys.CacheLine - 8]byte
+	sys.Uint64 // open, plus its readers; or 0
+	_          [sys.CacheLine - 8]byte
 }
+
+const maxPerShard = 1<<10 - 1 // Further readers are counted in the word.
+
+var freeShards sys.Pool[shards]
+
+func (s *shards) of(id sys.ID) *shard {
+	each := s.each.Get()
+	return &each[int(id)&(len(each)-1)]
+}
+
+// ownShards returns m's shards and their open value, or nil.
+func (m *Mutex) ownShards() (own *shards, open uint64) {
+	if s := m.shards.Load(); s != nil {
+		if open = s.open.Load(); s.lock.Load() == uint64(uintptr(unsafe.Pointer(m))) {
+			return s, open
+		}
+	}
+	return nil, 0
+}
+
+// enterShard and leaveShard begin with a guess, which saves reading the shard first.
+func (m *Mutex) enterShard() bool {
+	own, open := m.ownShards()
+	if own == nil {
+		if m.shards.Load() != nil {
+			m.gather() // They came with a copy.
+		}
+		return false
+	}
+	for s, n := own.of(sys.Self()), open; n-open < maxPerShard; n = s.Load() {
+		if s.CompareAndSwap(n, n+1) {
+			return true
+		}
+	}
+	return false
+}
+
+func (m *Mutex) leaveShard() bool {
+	own, open := m.ownShards()
+	if own == nil {
+		return false
+	}
+	for s, n := own.of(sys.Self()), open+1; n-open-1 < maxPerShard; n = s.Load() {
+		if s.CompareAndSwap(n, n-1) {
+			return true
+		}
+	}
+	return false
+}
+
+// inShards counts the readers there.
+func (m *Mutex) inShards() (n int) {
+	defer m.latch().Unlock()
+	if own, open := m.ownShards(); own != nil {
+		for i := range own.each.Get() {
+			n += int(own.each.Get()[i].Load() - open)
+		}
+	}
+	return n
+}
+
+// collisions counts, by address, the sampled reads in a row that found another
+// core at work on the word. A writer that meets readers starts the count again.
+var collisions [1 << collisionBits]sys.Hint
 
 const (
-	closed      = 1 << 63
-	maxPerShard = 1 << 10 // further readers are counted in the word
-	// crowded is set in a count so large that the shards could hide its passing
-	// MaxReaders.
-	crowded      = MaxReaders | MaxReaders/2
-	toSpread     = 256 // overlaps
-	minShardBits = 5
+	collisionBits = 8
+	toSpread      = 4
 )
 
-var shardShift = 64 - uint(min(max(bits.Len(uint(runtime.NumCPU()-1))+2, minShardBits), 8))
+func (m *Mutex) collisions() *sys.Hint {
+	return &collisions[sys.Stripe(sys.Mix(uintptr(unsafe.Pointer(m))), collisionBits)]
+}
 
-func (m *Mutex) ownShards() *shards {
-	if s := m.shards.Load(); s != nil && s.lock.Get() == uintptr(unsafe.Pointer(m)) {
+// noteOverlap is for a reader that has met another, and has made the state s.
+func (m *Mutex) noteOverlap(s uint64) {
+	if !lock.SampleOverlap(sys.Self()) {
+		return
+	}
+	count := m.collisions()
+	for range sys.Spins(16) {
+		if sys.Pause(2); m.state.Load() != s {
+			if count.Set((count.Get() + 1) % toSpread); count.Get() == 0 {
+				m.Spread()
+			}
+			return
+		}
+	}
+}
+
+// Spread opens shards, unless a writer is about.
+func (m *Mutex) Spread() {
+	defer m.latch().Unlock()
+	for s := m.state.Load(); ; s = m.state.Load() {
+		if uint32(s) != 0 {
+			return
+		}
+		if m.state.CompareAndSwap(s, s|spread) {
+			break
+		}
+	}
+	own := freeShards.Get()
+	if own.each.Get() == nil {
+		own.each.Set(make([]shard, sys.Shards))
+	}
+	own.lock.Store(uint64(uintptr(unsafe.Pointer(m))))
+	open := own.open.Add(maxPerShard + 1)
+	for i := range own.each.Get() {
+		own.each.Get()[i].StoreLight(open)
+	}
+	m.shards.Store(own)
+}
+
+// gather moves every read hold into the word, and returns the state after that.
+// Until then, the spread bit keeps a writer from claiming the lock.
+func (m *Mutex) gather() uint64 {
+	defer m.latch().Unlock()
+	if s := m.state.Load(); s&spread == 0 {
 		return s
 	}
-	return nil
-}
-
-// shardOf returns id's shard, or nil.
-func (m *Mutex) shardOf(id sys.ID) *shard {
-	s := m.ownShards()
-	if s == nil {
-		return nil
-	}
-	if sys.Exploring {
-		return &s.each.Get()[id%2]
-	}
-	return &s.each.Get()[uint64(id)*sys.Golden>>shardShift]
-}
-
-// enter and leave begin with a guess, as RLock and RUnlock do.
-func (s *shard) enter() bool {
-	for n := uint64(0); s != nil && n < maxPerShard; n = s.readers.Load() {
-		if s.readers.CompareAndSwap(n, n+1) {
-			return true
-		}
-	}
-	return false
-}
-
-func (s *shard) occupied() bool { return s != nil && s.readers.Load()&^closed != 0 }
-
-func (s *shard) leave() bool {
-	for n := uint64(1); s != nil && n&^closed != 0; n = s.readers.Load() {
-		if s.readers.CompareAndSwap(n, n-1) {
-			return true
-		}
-	}
-	return false
-}
-
-func (m *Mutex) noteOverlap() {
-	if n := m.overlaps.Load(); n < toSpread {
-		m.overlaps.StoreLight(n + 1)
-	} else {
-		m.overlaps.StoreLight(0)
-		m.openShards()
-	}
-}
-
-func (m *Mutex) openShards() {
-	q := m.latch()
-	defer q.Unlock()
-	s := m.state.Load()
-	if s&(writer|spread|fair|crowded) != 0 || !m.state.CompareAndSwap(s, s|spread) {
-		return
-	}
-	own := m.ownShards()
-	if own == nil {
-		own = new(shards)
-		own.lock.Set(uintptr(unsafe.Pointer(m)))
-		if sys.Exploring {
-			own.each.Set(make([]shard, 2))
-		} else {
-			own.each.Set(make([]shard, 1<<(64-shardShift)))
-		}
-		m.shards.Store(own)
-		return
-	}
-	for i := range own.each.Get() {
-		own.each.Get()[i].readers.CompareAndSwap(closed, 0)
-	}
-}
-
-// closeShards is called with the latch held. Until it has added the shards'
-// counts to the word, the spread bit keeps a writer from claiming the lock.
-func (m *Mutex) closeShards() {
-	if m.state.Load()&spread == 0 {
-		return
-	}
-	var readers uint64
-	if own := m.ownShards(); own != nil {
+	var n uint64
+	if own, open := m.ownShards(); own != nil {
 		for i := range own.each.Get() {
-			s := &own.each.Get()[i].readers
-			n := s.Load()
-			for !s.CompareAndSwap(n, closed) {
-				n = s.Load()
-			}
-			readers += n &^ closed
+			n += own.each.Get()[i].Swap(0) - open
 		}
+		own.lock.Store(0)
+		freeShards.Put(own)
 	}
-	m.state.Add(int64(readers) - spread)
+	m.shards.Store(nil)
+	return m.state.Add(int64(n)*oneReader - spread)
 }
 
-func (m *Mutex) gather() {
+func (m *Mutex) gatherToWrite() {
+	if count := m.collisions(); count.Get() != 0 {
+		count.Set(0)
+	}
 	if m.state.Load()&spread != 0 {
-		q := m.latch()
-		m.closeShards()
-		q.Unlock()
+		m.gather()
 	}
-}
-
-// dropAnyReader gives up a read hold that is neither in the caller's shard nor
-// in the word: another goroutine took it, or it is on its way between the two.
-func (m *Mutex) dropAnyReader() bool {
-	q := m.latch()
-	m.closeShards()
-	// With the latch held the shards stay closed, so every hold is in the word.
-	dropped, last := m.uncountReader()
-	if last {
-		wakeWriter(q)
-	}
-	q.Unlock()
-	return dropped
 }

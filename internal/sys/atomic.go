@@ -10,82 +10,114 @@ import (
 // Exploring reports whether the schedule explorer stands in for this layer.
 const Exploring = false
 
-// A Uint64 is a shared word, aligned on 32-bit targets too. Every method but
-// StoreLight is sequentially consistent.
-type Uint64 struct{ v atomic.Uint64 }
+// The methods in this file are written for the inliner, which charges nothing
+// for a branch on a constant. Even so they cost it several times what a field does,
+// so each type's value is a field named Raw, for the one fast path that has no
+// room for more. The explorer can't see such a use.
+
+// A Uint64 is a shared word. Every method but StoreLight is sequentially
+// consistent.
+type Uint64 struct {
+	_   [0]atomic.Uint64 // aligns Raw on 32-bit targets
+	Raw uint64
+}
 
 // Load returns the word.
 func (u *Uint64) Load() uint64 {
-	hide()
-	v := u.v.Load()
-	show()
-	return v
+	if Race {
+		hide()
+		defer show()
+	}
+	return atomic.LoadUint64(&u.Raw)
 }
 
 // Store replaces the word.
 func (u *Uint64) Store(v uint64) {
-	hide()
 	if Race {
-		u.v.Swap(v) // A hidden store is only a release, which a later load can overtake.
+		u.Swap(v) // A hidden store is only a release, which a later load can overtake.
 	} else {
-		u.v.Store(v)
+		atomic.StoreUint64(&u.Raw, v)
 	}
-	show()
 }
 
 // StoreLight replaces the word as cheaply as it can. Earlier accesses stay
-// before it, but later loads may overtake it, unless the goroutine that cares
-// about their order calls [Fence].
+// before it, but later loads may overtake it, unless this goroutine calls
+// [Barrier] or the one that cares about their order calls [Fence].
 func (u *Uint64) StoreLight(v uint64) {
-	if tuned && fenceState.Load() == FenceReady {
-		*(*uint64)(unsafe.Pointer(&u.v)) = v
-		return
+	if Tuned {
+		u.Raw = v
+	} else {
+		u.Store(v)
 	}
-	u.Store(v)
+}
+
+// Swap replaces the word, and returns what it was.
+func (u *Uint64) Swap(v uint64) uint64 {
+	if Race {
+		hide()
+		defer show()
+	}
+	return atomic.SwapUint64(&u.Raw, v)
 }
 
 // CompareAndSwap replaces the word if it is old, and reports whether it did.
 func (u *Uint64) CompareAndSwap(old, v uint64) bool {
-	hide()
-	ok := u.v.CompareAndSwap(old, v)
-	show()
-	return ok
+	if Race {
+		hide()
+		defer show()
+	}
+	return atomic.CompareAndSwapUint64(&u.Raw, old, v)
 }
 
 // Add adds delta, which may be negative, and returns the sum.
 func (u *Uint64) Add(delta int64) uint64 {
-	hide()
-	v := u.v.Add(uint64(delta))
-	show()
-	return v
+	if Race {
+		hide()
+		defer show()
+	}
+	return atomic.AddUint64(&u.Raw, uint64(delta))
 }
 
-// A Pointer is a shared, sequentially consistent pointer.
-type Pointer[T any] struct{ v atomic.Pointer[T] }
+// A Pointer is a shared pointer, ordered as a [Uint64] is.
+type Pointer[T any] struct{ Raw *T }
 
 // Load returns the pointer.
 func (p *Pointer[T]) Load() *T {
-	hide()
-	v := p.v.Load()
-	show()
-	return v
+	if Race {
+		hide()
+		defer show()
+	}
+	return (*T)(atomic.LoadPointer((*unsafe.Pointer)(unsafe.Pointer(p))))
 }
 
 // Store replaces the pointer.
 func (p *Pointer[T]) Store(v *T) {
 	hide()
-	if Race {
-		p.v.Swap(v) // See Uint64.Store.
-	} else {
-		p.v.Store(v)
-	}
+	atomic.SwapPointer((*unsafe.Pointer)(unsafe.Pointer(p)), unsafe.Pointer(v)) // See Uint64.Store.
 	show()
+}
+
+// StoreLight is as [Uint64.StoreLight].
+func (p *Pointer[T]) StoreLight(v *T) {
+	if Tuned {
+		p.Raw = v
+	} else {
+		p.Store(v)
+	}
 }
 
 // CompareAndSwap replaces the pointer if it is old, and reports whether it did.
 func (p *Pointer[T]) CompareAndSwap(old, v *T) bool {
 	hide()
-	ok := p.v.CompareAndSwap(old, v)
+	ok := atomic.CompareAndSwapPointer((*unsafe.Pointer)(unsafe.Pointer(p)), unsafe.Pointer(old), unsafe.Pointer(v))
 	show()
 	return ok
+}
+
+// Barrier keeps the caller's later loads from overtaking its light stores.
+func Barrier() {
+	if Tuned {
+		var word uint32
+		atomic.AddUint32(&word, 0)
+	}
 }

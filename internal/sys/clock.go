@@ -11,9 +11,9 @@ import (
 
 var start = time.Now()
 
-// Now reads the monotonic clock, or the fake one in a testing/synctest bubble.
-// Only differences mean anything, and only between readings of one clock.
-func Now() time.Duration { return time.Since(start) }
+// Now reads the monotonic clock, which is above zero. In a testing/synctest
+// bubble it reads the fake one, which starts decades below zero.
+func Now() time.Duration { return time.Since(start) + 1 }
 
 // InBubble reports whether the caller is in a testing/synctest bubble, the one
 // place where time.Now has no monotonic reading to strip.
@@ -36,9 +36,22 @@ func OwnBubble() Bubble {
 	return unknownBubble
 }
 
-// Multicore reports whether another goroutine can make progress while the
-// caller spins.
-var Multicore = runtime.NumCPU() > 1
-
 // Yield lets other goroutines run.
 func Yield() { runtime.Gosched() }
+
+// A Timer calls a function on a goroutine of its own. Only those who are outside
+// any bubble may make or reset one.
+type Timer struct{ t *time.Timer }
+
+// NewTimer returns a stopped timer.
+func NewTimer(f func()) Timer {
+	t := time.AfterFunc(time.Hour, f)
+	t.Stop()
+	return Timer{t}
+}
+
+// Reset has the timer go off once, after d.
+func (t Timer) Reset(d time.Duration) { t.t.Reset(d) }
+
+// Stop undoes Reset.
+func (t Timer) Stop() { t.t.Stop() }

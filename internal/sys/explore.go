@@ -12,12 +12,18 @@ import (
 // This file stands in for those that are tagged !explore, which document each
 // name in full.
 
-const (
-	// Exploring reports whether the schedule explorer stands in for this layer.
-	Exploring = true
-	// Multicore is true, since another task can always run.
-	Multicore = true
-)
+// Exploring reports whether the schedule explorer stands in for this layer.
+const Exploring = true
+
+// Shards is few, so that tasks share them.
+const Shards = 2
+
+// Tuned follows the machine that is being explored.
+var Tuned bool
+
+func init() { explore.OnMachine = func(m explore.Machine) { Tuned = m != explore.Portable } }
+
+var QuickSelf, HasQuickSelf = func() int64 { return int64(Self()) }, true
 
 var off, on = explore.Value{}, explore.Value{N: 1}
 
@@ -27,6 +33,14 @@ type Uint64 struct{ w explore.Word }
 func (u *Uint64) Load() uint64        { return u.w.Load().N }
 func (u *Uint64) Store(v uint64)      { u.w.Store(explore.Value{N: v}) }
 func (u *Uint64) StoreLight(v uint64) { u.w.StoreLight(explore.Value{N: v}) }
+
+func (u *Uint64) Swap(v uint64) (old uint64) {
+	u.w.Update(func(found explore.Value) (explore.Value, bool) {
+		old = found.N
+		return explore.Value{N: v}, true
+	})
+	return old
+}
 
 func (u *Uint64) CompareAndSwap(old, v uint64) bool {
 	return swap(&u.w, explore.Value{N: old}, explore.Value{N: v})
@@ -44,6 +58,7 @@ type Pointer[T any] struct{ w explore.Word }
 
 func (p *Pointer[T]) Load() *T                      { return (*T)(p.w.Load().P) }
 func (p *Pointer[T]) Store(v *T)                    { p.w.Store(pointer(v)) }
+func (p *Pointer[T]) StoreLight(v *T)               { p.w.StoreLight(pointer(v)) }
 func (p *Pointer[T]) CompareAndSwap(old, v *T) bool { return swap(&p.w, pointer(old), pointer(v)) }
 
 func pointer[T any](p *T) explore.Value { return explore.Value{P: unsafe.Pointer(p)} }
@@ -55,6 +70,29 @@ func swap(w *explore.Word, old, v explore.Value) bool {
 
 // A Cell is a plain variable, and is checked for races.
 type Cell[T any] = explore.Plain[T]
+
+// A Hint is seen by every task at once, and orders nothing.
+type Hint = explore.Hint
+
+// A Flag never changes while a scenario runs.
+type Flag struct{ Raw bool }
+
+func (f *Flag) Get() bool   { return f.Raw }
+func (f *Flag) Set(on bool) { f.Raw = on }
+
+// A Weak is a strong pointer, since no collector runs within a schedule.
+type Weak[T any] struct{ p *T }
+
+func (w Weak[T]) Value() *T { return w.p }
+
+func MakeWeak[T any](p *T, _ func()) (Weak[T], bool) { return Weak[T]{p}, true }
+
+// A Timer never goes off.
+type Timer struct{}
+
+func NewTimer(func()) Timer       { return Timer{} }
+func (Timer) Reset(time.Duration) {}
+func (Timer) Stop()               {}
 
 // A Latch blocks the task that finds it taken.
 type Latch struct{ held explore.Word }
@@ -72,7 +110,7 @@ type SpinLatch struct{ held explore.Word }
 
 func (l *SpinLatch) Lock()         { l.held.Await(off, on, nil) }
 func (l *SpinLatch) TryLock() bool { return swap(&l.held, off, on) }
-func (l *SpinLatch) Unlock()       { l.held.StorePlain(off) }
+func (l *SpinLatch) Unlock()       { l.held.StoreLight(off) }
 
 // A Parker blocks one task, and checks the rules that the real one relies on.
 type Parker struct {
@@ -161,8 +199,11 @@ func Self() ID {
 	return 9
 }
 
-func WantFence() bool                  { return explore.WantFence() }
-func Fence()                           { explore.Fence() }
+func WantFence() FenceState            { return FenceReady }
+func fenceAllCores()                   { explore.Fence() }
+func Barrier()                         { explore.Barrier() }
+func Spins(n int) int                  { return min(n, 1) }
+func CountProcessors()                 {}
 func Now() time.Duration               { return explore.Now() }
 func Yield()                           { explore.Yield() }
 func OwnBubble() Bubble                { return 0 }

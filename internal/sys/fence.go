@@ -1,84 +1,57 @@
-//go:build !explore
-
 package sys
 
-import (
-	"runtime"
-	"sync/atomic"
+// A Ticket stands for the first fence that begins after the ticket was taken.
+// The zero Ticket needs no fence.
+type Ticket uint64
 
-	"github.com/go-synchronized/synchronized/internal/settings"
-)
-
-// The states of the heavy fence. They only move down this list. A light store
-// is plain in FenceReady and atomic in all the others; see also [FollowFence].
-const (
-	fenceUnasked     = iota // nobody has wanted it yet
-	fenceUnavailable        // not yet granted, or refused: no store was ever plain
-	FenceReady              // membarrier works
-	fenceWithdrawn          // it worked once and then failed: plain stores may be in flight
-)
-
-var fenceState atomic.Uint32
-
-// FenceState exposes the state to tests.
-func FenceState() *atomic.Uint32 { return &fenceState }
-
-var follower = func(plain bool) {}
-
-// FollowFence is for the one package that makes light stores in assembly, to
-// call from its init. f hears whether they may be plain, just after each change.
-// It does no harm to hear late: in any state after FenceReady, Fence works.
-func FollowFence(f func(plain bool)) { follower = f }
-
-func setFenceState(state uint32) {
-	fenceState.Store(state)
-	follower(state == FenceReady)
-	if fenceState.Load() != state {
-		follower(false) // It has been withdrawn, and the follower may have heard that first.
-	}
+var fences struct {
+	begun, done Uint64
+	latch       Latch // held by the one goroutine that fences
 }
 
-// WantFence asks the kernel for the heavy fence, once. That takes it several
-// milliseconds, so the request runs beside the caller. It reports false when
-// fences have become so dear that no lock should come to need one.
-func WantFence() bool {
-	if !tuned || !fastID || settings.Env.NoBias {
-		return true
+// NewTicket returns a ticket for the caller's stores so far.
+func NewTicket() Ticket {
+	if !Tuned {
+		return 0
 	}
-	if fenceState.Load() == fenceUnasked && fenceState.CompareAndSwap(fenceUnasked, fenceUnavailable) {
-		go func() {
-			if registerMembarrier() {
-				setFenceState(FenceReady)
-			}
-		}()
-	}
-	return fenceState.Load() != fenceWithdrawn
+	return Ticket(fences.begun.Load() + 1)
 }
 
-// Fence is the partner of [Uint64.StoreLight]. If one goroutine stores X
-// lightly and then loads Y, while another stores Y, calls Fence and loads X,
-// at least one of them sees the other's store.
+// Fenced reports whether t's fence is over.
+func (t Ticket) Fenced() bool { return t == 0 || fences.done.Load() >= uint64(t) }
+
+// Fence is the partner of [Uint64.StoreLight]. If one goroutine stores X lightly
+// and then loads Y, while another stores Y, takes a ticket, calls Fence and loads
+// X, at least one of them sees the other's store.
 //
-// Skipping the fence before FenceReady is safe: a goroutine that goes on to
-// find FenceReady does so after the caller's store, and so sees that too.
-func Fence() {
-	if !tuned {
-		return
+// Any goroutine may call it with the ticket, and one fence serves every ticket
+// taken before it. It reports whether this call made that fence, which takes
+// microseconds and interrupts every core, so the caller must hold no latch.
+func Fence(t Ticket) (made bool) {
+	if t.Fenced() {
+		return false
 	}
-	switch fenceState.Load() {
-	case FenceReady:
-		if membarrier() {
-			return
-		}
-		// A seccomp filter came late, or the process was restored from a
-		// checkpoint.
-		setFenceState(fenceWithdrawn)
-		stopTheWorld()
-	case fenceWithdrawn:
-		stopTheWorld()
+	fences.latch.Lock()
+	defer fences.latch.Unlock()
+	if t.Fenced() {
+		return false
 	}
+	n := fences.begun.Add(1)
+	fenceAllCores()
+	fences.done.Store(n)
+	return true
 }
 
-// stopTheWorld makes every running goroutine pass through the scheduler, whose
-// atomic operations drain its core's store buffer.
-func stopTheWorld() { runtime.ReadMemStats(new(runtime.MemStats)) }
+// Fences returns how many have been made.
+func Fences() uint64 { return fences.done.Load() }
+
+// A FenceState says whether the kernel makes fences for this process.
+type FenceState uint64
+
+// The states. They only move down this list.
+const (
+	FenceUnasked FenceState = iota
+	FenceAsked              // The answer takes several milliseconds.
+	FenceReady
+	FenceRefused // If it was ready before, each fence now stops the world.
+)

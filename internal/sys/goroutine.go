@@ -24,6 +24,10 @@ func selfSlow() ID {
 	return idFromStack()
 }
 
+// QuickSelf is [Self] for a fast path to pass to itself, since the inliner charges
+// less for calling a parameter. It may be called only if HasQuickSelf.
+var QuickSelf, HasQuickSelf = goid.Get, fastID
+
 // IDOffset returns where assembly finds a goroutine's ID in the runtime's
 // record of it, or 0 if assembly must not look.
 func IDOffset() uintptr { return idOffset }
@@ -38,7 +42,7 @@ func idFromStack() ID {
 func checkIdentity() (ok bool, offset uintptr) {
 	// The record is over 400 bytes long in every supported release.
 	var offsets []uintptr
-	for o := uintptr(8); tuned && o < 320; o += 8 {
+	for o := uintptr(8); Tuned && o < 320; o += 8 {
 		offsets = append(offsets, o)
 	}
 	agreed := make(chan bool)

@@ -49,7 +49,7 @@ func (l *SpinLatch) TryLock() bool {
 func (l *SpinLatch) lockSlow() {
 	hide()
 	for steps := 4; atomic.LoadUint32(&l.held) != 0 || !atomic.CompareAndSwapUint32(&l.held, 0, 1); {
-		if steps <= 128 && Multicore {
+		if steps <= Spins(128) {
 			Pause(steps)
 			steps *= 2
 		} else {
@@ -61,7 +61,7 @@ func (l *SpinLatch) lockSlow() {
 
 // Unlock gives the latch up.
 func (l *SpinLatch) Unlock() {
-	if tuned {
+	if Tuned {
 		// On amd64 no earlier access overtakes a store, and the compiler moves
 		// none across one made through a pointer that it knows nothing about.
 		*(*uint32)(unsafe.Pointer(l)) = 0

@@ -48,6 +48,9 @@ func (p *Parker) Prepare(kind ParkKind) {
 
 // Park unlocks u and sleeps until Unpark. A Cancellable sleep also ends when
 // done is closed; Park then reports false, and an Unpark stays pending.
+//
+// The race detector must see a durable sleep begin, for the edge that
+// synctest.Wait takes from it. Hiding Unpark is enough to keep other edges out.
 func (p *Parker) Park(u Unlocker, done <-chan struct{}) (unparked bool) {
 	switch p.kind.Get() {
 	case Shared:
@@ -57,13 +60,9 @@ func (p *Parker) Park(u Unlocker, done <-chan struct{}) (unparked bool) {
 		show()
 	case Durable:
 		p.unlock = u
-		hide()
 		p.cond.Wait()
-		show()
 	case Cancellable:
 		u.Unlock()
-		hide()
-		defer show()
 		select {
 		case <-p.signal.Get():
 		case <-done:
@@ -118,7 +117,5 @@ func (*condLocker) Lock() {}
 func (c *condLocker) Unlock() {
 	u := c.unlock
 	c.unlock = nil
-	show()
 	u.Unlock()
-	hide()
 }

@@ -2,7 +2,11 @@
 
 package sys
 
-import "sync"
+import (
+	"runtime"
+	"sync"
+	"weak"
+)
 
 // A Pool recycles values, and gives idle ones back to the garbage collector.
 // Under the race detector it keeps none, since reuse would be an edge.
@@ -23,4 +27,17 @@ func (p *Pool[T]) Put(v *T) {
 	if !Race {
 		p.pool.Put(v)
 	}
+}
+
+// A Weak is a pointer that keeps nothing alive.
+type Weak[T any] = weak.Pointer[T]
+
+// MakeWeak returns a Weak for p, a value from a [Pool], and has gone called once
+// the pool has dropped that. It reports false, and gone is never called, if pools
+// keep nothing.
+func MakeWeak[T any](p *T, gone func()) (w Weak[T], pooled bool) {
+	if !Race {
+		runtime.AddCleanup(p, func(gone func()) { gone() }, gone)
+	}
+	return weak.Make(p), !Race
 }

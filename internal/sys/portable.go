@@ -1,9 +1,9 @@
-//go:build !(linux && amd64 && gc && !race) && !explore
+//go:build !(linux && amd64 && gc && !race && !synchronized_portable) && !explore
 
 package sys
 
-// tuned reports whether this build has plain stores, membarrier and assembly.
-const tuned = false
+// Tuned reports whether this build has plain stores, membarrier and assembly.
+const Tuned = false
 
 func registerMembarrier() bool { return false }
 func membarrier() bool         { return false }

@@ -4,6 +4,7 @@ package sys
 
 import (
 	"runtime"
+	"sync/atomic"
 	"unsafe"
 )
 
@@ -21,6 +22,14 @@ func RaceAcquire(edge unsafe.Pointer) { runtime.RaceAcquire(edge) }
 
 // RaceRelease is the other end of [RaceAcquire].
 func RaceRelease(edge unsafe.Pointer) { runtime.RaceReleaseMerge(edge) }
+
+// RaceUse tells the race detector that the caller uses a lock that p is part of,
+// so that resetting the lock is a race. The lock's other writes to p are hidden.
+func RaceUse[T any](p *Pointer[T]) { runtime.RaceRead(unsafe.Pointer(p)) }
+
+// RaceChange tells it that the caller changes u atomically, so that copying the
+// lock is a race too. It is an edge in both directions, so only a holder may call it.
+func RaceChange(u *Uint64) { atomic.AddUint64(&u.Raw, 0) }
 
 var edges [1 << 16]uint64
 

@@ -19,7 +19,7 @@ func TestSelfAgreesWithTheStackTrace(t *testing.T) {
 			id := Self()
 			locktest.Equal(t, "Self", id, idFromStack())
 			locktest.Equal(t, "whether it was seen before", seen[id], false)
-			if seen[id] = true; tuned {
+			if seen[id] = true; Tuned {
 				locktest.Equal(t, "the id that assembly reads", wordOfG(IDOffset()), id)
 			}
 		})
@@ -63,12 +63,10 @@ func TestLatchesExclude(t *testing.T) {
 // This is the store-buffering litmus test. It can fail only while its two sides
 // run on two cores.
 func TestFencePairsWithALightStore(t *testing.T) {
-	if !tuned && !Race {
+	if !Tuned && !Race {
 		t.Skip("here the pair is sync/atomic alone, whose order qemu-aarch64 doesn't keep on an amd64 host")
 	}
-	if WantFence(); tuned && registerMembarrier() {
-		locktest.Until(t, "stores are plain", func() bool { return fenceState.Load() == FenceReady })
-	}
+	locktest.Until(t, "the kernel has answered", func() bool { return WantFence() != FenceAsked })
 	const rounds = 2000
 	var x, y Uint64
 	var last atomic.Uint64
@@ -95,7 +93,7 @@ func TestFencePairsWithALightStore(t *testing.T) {
 			runtime.Gosched()
 		}
 		y.Store(r)
-		Fence()
+		Fence(NewTicket())
 		got := x.Load()
 		for last.Load() == 0 {
 			runtime.Gosched()
@@ -105,4 +103,20 @@ func TestFencePairsWithALightStore(t *testing.T) {
 		}
 	}
 	light.Wait()
+}
+
+func TestOneFenceServesEveryEarlierTicket(t *testing.T) {
+	if !Tuned {
+		t.Skip("here no ticket needs a fence")
+	}
+	first, second := NewTicket(), NewTicket()
+	locktest.Equal(t, "Fenced before", first.Fenced(), false)
+	locktest.Equal(t, "whether each call fenced", [3]bool{Fence(second), Fence(first), Fence(NewTicket())}, [3]bool{true, false, true})
+}
+
+func TestNoSpinningOnOneProcessor(t *testing.T) {
+	defer CountProcessors()
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	CountProcessors()
+	locktest.Equal(t, "Spins", Spins(10), 0)
 }

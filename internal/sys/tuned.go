@@ -1,11 +1,11 @@
-//go:build linux && amd64 && gc && !race && !explore
+//go:build linux && amd64 && gc && !race && !synchronized_portable && !explore
 
 package sys
 
 import "golang.org/x/sys/unix"
 
-// tuned reports whether this build has plain stores, membarrier and assembly.
-const tuned = true
+// Tuned reports whether this build has plain stores, membarrier and assembly.
+const Tuned = true
 
 // Commands of membarrier(2), since Linux 4.14.
 const (

@@ -1,4 +1,4 @@
-//go:build linux && gc && !race && !explore
+//go:build linux && gc && !race && !synchronized_portable && !explore
 
 #include "textflag.h"
 

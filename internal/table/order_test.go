@@ -6,9 +6,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/locktest"
 	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 const keys = 9
@@ -25,8 +25,8 @@ func randomKeys(rng *rand.Rand) (set []Key[int]) {
 
 func TestOrderAgreesOnKeysThatCollide(t *testing.T) {
 	for seed := range uint64(200) {
-		table, rng := New[int](1), rand.New(rand.NewPCG(seed, 0))
-		table.TryEnter(key(0).Hash, 0, sys.Self(), lock.Monitor) // One key is in the slot.
+		table, rng := newTable(), rand.New(rand.NewPCG(seed, 0))
+		table.TryEnter(key(0).Hash, 0, sys.Self(), watch.Exclusive) // One key is in the slot.
 		var before [keys][keys]bool
 		var dones []func()
 		for range 4 {
@@ -47,26 +47,26 @@ func TestOrderAgreesOnKeysThatCollide(t *testing.T) {
 		for _, done := range dones {
 			done()
 		}
-		locktest.Equal(t, "Exit of the held key", table.Exit(key(0).Hash, 0, sys.Self()), true)
+		locktest.Equal(t, "Exit of the held key", exit(table, key(0), sys.Self()), true)
 		locktest.Equal(t, "Len", table.Len(), 0)
 	}
 }
 
 func TestEnteringInOrderNeverDeadlocks(t *testing.T) {
-	table := New[int](1)
+	table := newTable()
 	var holders [keys]sys.ID
 	locktest.Together(t, 4, func(worker int) {
 		rng, id := rand.New(rand.NewPCG(1, uint64(worker))), sys.Self()
 		for range 500 {
 			set, done := table.Order(randomKeys(rng))
 			for _, k := range set {
-				locktest.Is(t, table.Enter(lock.Plain, k.Hash, k.Key, id, lock.Monitor), nil)
+				locktest.Is(t, table.Enter(watch.Plain, k.Hash, k.Key, id, watch.Exclusive), nil)
 				holders[k.Key] = id
 			}
 			runtime.Gosched()
 			for _, k := range set {
 				locktest.Equal(t, "the holder", holders[k.Key], id)
-				table.Exit(k.Hash, k.Key, id)
+				exit(table, k, id)
 			}
 			done()
 		}

@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 // A Lock describes a lock, and keeps nothing of the user's alive.
@@ -25,11 +25,6 @@ type Lock struct {
 // DeclaredAt, if set while the program starts, returns the Declared of the lock
 // that is held at a place.
 var DeclaredAt func(place uint64) string
-
-// At describes a lock that has an address of its own.
-func At(addr unsafe.Pointer, typ, class string) Lock {
-	return Lock{Place: uint64(uintptr(addr)), Type: typ, Address: uintptr(addr), Class: class}
-}
 
 // An Object is one of the user's objects, as a side table knows it.
 type Object struct {
@@ -67,6 +62,8 @@ func (l Lock) String() string {
 	switch typ := Cut(l.Type); {
 	case l.Declared != "":
 		return fmt.Sprintf("%s (%s %#x)", l.Declared, typ, l.Address)
+	case l.Key != "" && l.Class != "":
+		return fmt.Sprintf("%s key %s (class %s)", typ, l.Key, Quote(l.Class))
 	case l.Key != "":
 		return fmt.Sprintf("%s key %s", typ, l.Key)
 	case l.Class != "":
@@ -76,13 +73,8 @@ func (l Lock) String() string {
 	}
 }
 
-// The race detector sees no edge between those who use a lock and a goroutine
-// that reports on it. This one is released all the time, and acquired only for
-// a report, so it orders nobody else.
-var published byte
-
 // Publish lets reports read the keys and names that the caller has seen.
-func Publish() { sys.RaceRelease(unsafe.Pointer(&published)) }
+func Publish() { watch.Publish() }
 
 // Subscribe lets the caller read what has been published.
-func Subscribe() { sys.RaceAcquire(unsafe.Pointer(&published)) }
+func Subscribe() { watch.Subscribe() }

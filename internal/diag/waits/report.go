@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
+	"unsafe"
 
 	"github.com/go-synchronized/synchronized/internal/diag/check"
 	"github.com/go-synchronized/synchronized/internal/diag/names"
@@ -23,9 +23,10 @@ type diagnosis struct{ text string }
 func (d *diagnosis) Error() string { return d.text }
 func (*diagnosis) Unwrap() error   { return ErrDeadlock }
 
-// fail runs on the victim's goroutine, once that has left its queue and while
-// it still holds its other locks.
-func (c *Cycle) fail() error {
+// Err runs on the victim's goroutine, once that has left its queue and while it
+// still holds its other locks.
+func (c *Cycle) Err() error {
+	sys.RaceAcquire(unsafe.Pointer(c))
 	if sys.Exploring {
 		return ErrDeadlock
 	}
@@ -42,20 +43,16 @@ func (c *Cycle) explain(stacks stack.Snapshot) *report.Report {
 	return &report.Report{Kind: report.Deadlock, Cause: c.cause(), Parties: c.parties(stacks)}
 }
 
-var outlasting sync.Mutex
-
-// outlasted returns the report on a cycle that was found a stall time ago, or
-// nil if it has dissolved or has had one. The report speaks for all the cycles
-// at the same lines, so that they don't stop the world once each.
-func (c *Cycle) outlasted() *report.Report {
-	outlasting.Lock()
-	defer outlasting.Unlock()
+// outlasted returns the report on a cycle that has stood for the stall time, or
+// nil if it has dissolved or has had one. The report speaks for all of others that
+// are at the same lines, so that they don't stop the world once each.
+func (c *Cycle) outlasted(others []*Cycle) *report.Report {
 	if !c.claimIfStanding() {
 		return nil
 	}
 	stacks := stack.All()
 	r, at, alike := c.explain(stacks), c.lines(stacks), 0
-	for _, other := range takeCensus(check.Active(), nil).cycles() {
+	for _, other := range others {
 		if slices.Equal(other.lines(stacks), at) && other.claimIfStanding() {
 			alike++
 		}
@@ -104,8 +101,8 @@ func (c *Cycle) parties(stacks stack.Snapshot) (parties []report.Party) {
 	for i, l := range c.Links {
 		p := l.party(stacks)
 		p.Victim = i == c.Victim
-		held := before.Lock.name()
-		p.Holds, p.Reading = held.String(), before.target.ForReaders
+		held := before.name()
+		p.Holds, p.Reading = held.String(), before.forReaders
 		if before.Holder.Principal() != l.ID.Principal() {
 			p.Holds += " as " + names.Holder(before.Holder)
 		}
@@ -127,6 +124,6 @@ func (l Link) party(stacks stack.Snapshot) report.Party {
 	}
 	g := stacks.Of(l.Goroutine.Number())
 	p.State, p.Stack = g.State, g.Frames
-	p.Wants, p.Waited = l.Lock.name().String(), l.watch.age()
+	p.Wants, p.Waited = l.name().String(), l.timing.age()
 	return p
 }

@@ -5,81 +5,43 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 	"time"
-	"unsafe"
-	"weak"
 
 	"github.com/go-synchronized/synchronized/internal/diag/check"
 	"github.com/go-synchronized/synchronized/internal/diag/report"
 	"github.com/go-synchronized/synchronized/internal/diag/stack"
-	"github.com/go-synchronized/synchronized/internal/park"
 	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
-// A watch times one wait for a lock, while Check is on.
-type watch struct {
-	since    sys.Cell[time.Duration]
-	site     sys.Cell[uint64] // the hash of the trace at which it was queued
-	timer    sys.Cell[*time.Timer]
-	ended    sys.Uint64
-	reported sys.Cell[bool] // guarded by stalls
+// A timing is that of one wait for a lock, while Check is on.
+type timing struct {
+	since, after sys.Cell[time.Duration]
+	site         sys.Cell[uint64] // the hash of the trace at which it was queued
+	// blamed is the cause under which a report has named it, or 0. Only sweeps use it.
+	blamed sys.Cell[uint64]
 }
 
-// Queue marks w, which must be the Waiter of a [Wait], as in line for its lock.
-// The caller holds the queue's latch.
-func Queue(w *park.Waiter) {
-	// Not a light store: whoever takes the lock after w has looked for its holder
-	// must find w in line.
-	w.Queued.Store(1)
-	if check.Active() != nil {
-		(*Wait)(unsafe.Pointer(w)).startWatch()
-	}
-}
-
-func (w *Wait) startWatch() {
-	if sys.InBubble() {
+func (observer) Queued(w *watch.Wait) {
+	if !watch.Tracing.Get() || sys.InBubble() {
 		return
 	}
-	t, goroutine, after := new(watch), w.goroutine.Get(), stallAfter()
+	t, n := new(timing), noteOf(w)
 	t.since.Set(sys.Now())
+	t.after.Set(stallAfter())
 	t.site.Set(stack.Here().Hash())
-	w.watch.Store(t)
-	t.timer.Set(time.AfterFunc(after, func() {
-		if r := t.overdue(goroutine, after); r != nil {
-			r.Deliver()
-		}
-	}))
-	sys.RaceRelease(unsafe.Pointer(t)) // A notifier starts it, and the waiter stops it.
+	n.timing.Set(t)
+	watchdog.ask(n, t.due())
 }
 
-func (w *Wait) watched() *watch {
-	if sys.Exploring {
-		return nil
-	}
-	return w.watch.Load()
-}
+func (t *timing) due() time.Duration { return t.since.Get() + t.after.Get() }
 
-func (t *watch) stop() {
-	sys.RaceAcquire(unsafe.Pointer(t))
-	t.timer.Get().Stop()
-	t.ended.Store(1)
-}
-
-// age returns 0 for a wait that has no watch, or if the caller's clock is fake.
-func (t *watch) age() time.Duration {
-	if t == nil || sys.InBubble() {
+// age returns 0 for a wait that has no timing, or if the caller's clock is fake.
+func (t *timing) age() time.Duration {
+	if t == nil {
 		return 0
 	}
-	return sys.Now() - t.since.Get()
-}
-
-// stalls remembers the waits that have been reported, by cause. While any of
-// them lasts, another with that cause is no news, and doesn't stop the world.
-var stalls struct {
-	sync.Mutex
-	checker weak.Pointer[check.Checker]
-	byCause map[uint64][]*watch
+	return max(sys.Now()-t.since.Get(), 0)
 }
 
 // takenAt is the same for locks that their holders took at the same places, and
@@ -93,98 +55,69 @@ func takenAt(holds []check.Hold) (cause uint64) {
 	return cause
 }
 
-// cause is the same for waits that one report can speak for. For want of where
-// the lock was taken, it goes by where it was asked for.
-func (t *watch) cause(takenAt uint64) uint64 { return cmp.Or(takenAt, t.site.Get()) }
-
-func ongoing(cause uint64) bool {
-	waits := stalls.byCause[cause]
-	for len(waits) > 0 && waits[0].ended.Load() != 0 {
-		waits = waits[1:]
-	}
-	if stalls.byCause[cause] = waits; len(waits) == 0 {
-		delete(stalls.byCause, cause)
-	}
-	return len(waits) > 0
-}
-
-func (t *watch) blame(cause uint64) {
-	t.reported.Set(true)
-	waits := stalls.byCause[cause]
-	if len(waits) == cap(waits) {
-		waits = slices.DeleteFunc(waits, func(t *watch) bool { return t.ended.Load() != 0 })
-		waits = slices.Grow(waits, len(waits))
-	}
-	stalls.byCause[cause] = append(waits, t)
-}
-
-// overdue returns the report on t's wait, which has lasted for after, and on
-// all the others that are due. It returns nil if there is nothing new to say.
-func (t *watch) overdue(goroutine sys.ID, after time.Duration) *report.Report {
-	stalls.Lock()
-	defer stalls.Unlock()
-	checker := check.Active()
-	l, ok := waitOf(goroutine, true)
-	if checker == nil || !ok || l.watch != t || t.reported.Get() {
-		return nil
-	}
-	if stalls.checker.Value() != checker {
-		stalls.checker, stalls.byCause = weak.Make(checker), map[uint64][]*watch{}
-	}
-	place := l.Lock.Place
-	var holds []check.Hold
-	if h, ok := checker.HoldOf(place, l.target.Lock.Holder()); ok {
-		holds = append(holds, h)
-	} else {
-		holds = checker.Holds(place)
-	}
-	if cause := t.cause(takenAt(holds)); ongoing(cause) {
-		t.blame(cause)
-		return nil
-	}
-	for cause := range stalls.byCause {
-		ongoing(cause) // This forgets those that are over.
-	}
-
-	v := takeCensus(checker, nil).look(checker)
-	locks := v.stalled(after)
-	for _, s := range locks {
-		for t, cause := range s.unreported {
-			t.blame(cause)
-		}
-	}
-	if len(locks) == 0 {
-		return nil
-	}
-	return v.stallReport(locks)
-}
-
 // unreported yields the timed waits that no report has named, with their causes.
-func (s *sighting) unreported(yield func(*watch, uint64) bool) {
+// One report can speak for those with one cause. For want of where the lock was
+// taken, that goes by where it was asked for.
+func (s *sighting) unreported(yield func(*timing, uint64) bool) {
 	at := takenAt(s.holds)
 	for _, l := range s.entering {
-		if t := l.watch; t != nil && !t.reported.Get() && !yield(t, t.cause(at)) {
+		if t := l.timing; t != nil && t.blamed.Get() == 0 && !yield(t, cmp.Or(at, t.site.Get())) {
 			return
 		}
 	}
 }
 
-// stalled returns the locks that have an overdue wait, those that soon will for
-// the same cause, and those that any of their holders wait for.
-func (c census) stalled(after time.Duration) (locks []*sighting) {
-	due := map[uint64]bool{}
+// stalls returns the report on the waits that are overdue, or nil if there is
+// nothing new to say, and when the next one will be due. While a reported wait
+// lasts, another with its cause is no news, and doesn't stop the world.
+func (c *census) stalls(checker *check.Checker, now time.Duration) (r *report.Report, next time.Duration) {
+	ongoing := map[uint64]bool{}
+	for _, l := range c.entering {
+		if l.timing != nil {
+			ongoing[l.timing.blamed.Get()] = true
+		}
+	}
+	due := map[uint64]time.Duration{} // the stall time, by cause
 	for _, s := range c.locks {
 		for t, cause := range s.unreported {
-			if t.age() >= after {
-				due[cause] = true
+			switch {
+			case t.due() > now:
+			case ongoing[cause]:
+				t.blamed.Set(cause)
+			default:
+				due[cause] = t.after.Get()
 			}
 		}
 	}
+	if len(due) > 0 {
+		v := c.look(checker)
+		locks := v.stalled(due)
+		for _, s := range locks {
+			for t, cause := range s.unreported {
+				t.blamed.Set(cause)
+			}
+		}
+		if len(locks) > 0 {
+			r = v.stallReport(locks)
+		}
+	}
+	next = never
+	for _, s := range c.locks {
+		for t := range s.unreported {
+			next = min(next, t.due())
+		}
+	}
+	return r, next
+}
+
+// stalled returns the locks that have an overdue wait, those that soon will for
+// the same cause, and those that any of their holders wait for.
+func (c *census) stalled(due map[uint64]time.Duration) (locks []*sighting) {
 	taken := map[*sighting]bool{}
 	for _, place := range slices.Sorted(maps.Keys(c.locks)) {
 		s := c.locks[place]
 		for t, cause := range s.unreported {
-			if t.age() > after/2 && due[cause] {
+			if after, ok := due[cause]; ok && t.age() > after/2 {
 				locks, taken[s] = append(locks, s), true
 				break
 			}
@@ -217,7 +150,7 @@ func (v view) stallReport(locks []*sighting) *report.Report {
 	stuck, longest := 0, time.Duration(0)
 	for _, s := range locks {
 		for _, l := range s.entering {
-			stuck, longest = stuck+1, max(longest, l.watch.age())
+			stuck, longest = stuck+1, max(longest, l.timing.age())
 			if !holders[l.ID.Principal()] {
 				waiters = append(waiters, l.party(v.stacks))
 			}

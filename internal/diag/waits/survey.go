@@ -14,114 +14,9 @@ import (
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
-// A census is the registry and the checker's holds, read a stripe at a time.
-type census struct {
-	locks   map[uint64]*sighting // by place
-	serials map[*Wait]uint64
-	entrant map[sys.ID]Link // by goroutine, and by owner
-	holders map[sys.ID]bool // by goroutine or owner
-}
-
-// A sighting is one lock in a census.
-type sighting struct {
-	name              names.Lock
-	holds             []check.Hold
-	entering, waiting []Link
-}
-
-// takeCensus leaves out the waits that are not in earlier, unless that is nil.
-func takeCensus(checker *check.Checker, earlier *census) census {
-	c := census{map[uint64]*sighting{}, map[*Wait]uint64{}, map[sys.ID]Link{}, map[sys.ID]bool{}}
-	var holds []check.Hold
-	if checker != nil {
-		holds = checker.Holds(0)
-	}
-	entering, waiting := allWaits(func(l Link) bool {
-		c.serials[l.wait] = l.serial
-		return earlier == nil || earlier.serials[l.wait] == l.serial
-	})
-	names.Subscribe()
-	for _, h := range holds {
-		s := c.sight(h.Lock)
-		s.holds = append(s.holds, h)
-	}
-	for _, l := range entering {
-		s := c.sight(l.Lock.name())
-		s.entering = append(s.entering, l)
-		c.entrant[l.Goroutine], c.entrant[l.ID.Principal()] = l, l
-	}
-	for _, l := range waiting {
-		s := c.sight(l.Lock.name())
-		s.waiting = append(s.waiting, l)
-	}
-	for _, s := range c.locks {
-		s.askLock()
-		slices.SortFunc(s.holds, func(a, b check.Hold) int { return cmp.Compare(a.ID, b.ID) })
-		for _, h := range s.holds {
-			c.holders[h.ID.Principal()] = true
-		}
-	}
-	return c
-}
-
-// allWaits returns the wanted calls that are queued for a lock, and those in its
-// wait set, each in the order of their goroutines.
-func allWaits(wanted func(Link) bool) (entering, waiting []Link) {
-	for i := range registry {
-		s := &registry[i]
-		s.latch.Lock()
-		for n := range s.waits.All() {
-			w := n.Value.Get()
-			l, blocked := w.link()
-			if n != &w.byGoroutine || l.serial%2 == 0 || !wanted(l) {
-				continue
-			}
-			if l.Lock = l.target.Subject.Describe(); blocked {
-				entering = append(entering, l)
-			} else if l.target.Returning && w.Queued.Load() == 0 {
-				waiting = append(waiting, l)
-			}
-		}
-		s.latch.Unlock()
-	}
-	byGoroutine := func(a, b Link) int { return cmp.Compare(a.Goroutine, b.Goroutine) }
-	slices.SortFunc(entering, byGoroutine)
-	slices.SortFunc(waiting, byGoroutine)
-	return entering, waiting
-}
-
-func (c census) sight(name names.Lock) *sighting {
-	if c.locks[name.Place] == nil {
-		c.locks[name.Place] = &sighting{name: name}
-	}
-	return c.locks[name.Place]
-}
-
-// askLock adds the holders that the lock itself knows and the checker doesn't.
-func (s *sighting) askLock() {
-	waits := slices.Concat(s.entering, s.waiting)
-	if len(waits) == 0 {
-		return
-	}
-	ids, reading := []sys.ID{waits[0].target.Lock.Holder()}, false
-	// A writer that waits for readers is in the others' way, but is no holder.
-	if i := slices.IndexFunc(waits, func(l Link) bool { return l.target.ForReaders }); i >= 0 {
-		ids, reading = waits[i].target.Lock.Readers(), true
-	}
-	known := map[sys.ID]bool{0: true}
-	for _, h := range s.holds {
-		known[h.ID] = true
-	}
-	for _, id := range ids {
-		if !known[id] {
-			s.holds = append(s.holds, check.Hold{Lock: s.name, ID: id, Reading: reading})
-		}
-	}
-}
-
 // A view is a census with everyone's stacks.
 type view struct {
-	census
+	*census
 	stacks stack.Snapshot
 	// steady has the holds that were also there before the stacks were taken.
 	// Only of those can a missing stack mean that the holder has ended.
@@ -136,8 +31,8 @@ type holdKey struct {
 
 // look takes the stacks and then a second census, of the waits that were there
 // all along. The stacks of the others are from before they began.
-func (c census) look(checker *check.Checker) view {
-	v := view{steady: map[holdKey]bool{}, frames: map[stack.Trace][]stack.Frame{}}
+func (c *census) look(checker *check.Checker) view {
+	v := view{census: c, steady: map[holdKey]bool{}, frames: map[stack.Trace][]stack.Frame{}}
 	for place, s := range c.locks {
 		for _, h := range s.holds {
 			v.steady[holdKey{place, h.ID}] = true
@@ -145,7 +40,7 @@ func (c census) look(checker *check.Checker) view {
 	}
 	if len(c.locks) > 0 {
 		v.stacks = stack.All()
-		v.census = takeCensus(checker, &c)
+		v.census = takeCensus(checker, c)
 	}
 	return v
 }
@@ -217,35 +112,16 @@ func lines(frames []stack.Frame) string {
 	return b.String()
 }
 
-// cycles returns one through each entrant that is on any.
-func (c census) cycles() (cycles []*Cycle) {
-	onCycle := map[*Wait]bool{}
-	for _, id := range slices.Sorted(maps.Keys(c.entrant)) {
-		l := c.entrant[id]
-		// A writer that waits for readers is in the way without being a holder.
-		if onCycle[l.wait] || !c.holders[id] && !l.target.ForReaders {
-			continue
-		}
-		if cycle := (&search{start: l.wait}).run(l); cycle != nil && cycle.stands() {
-			cycles = append(cycles, cycle)
-			for _, link := range cycle.Links {
-				onCycle[link.wait] = true
-			}
-		}
-	}
-	return cycles
-}
-
 // Survey describes every lock that has waiters, or that Check knows to be held.
 func Survey() *report.Scene {
 	checker := check.Active()
 	v := takeCensus(checker, nil).look(checker)
-	cycles := v.cycles()
+	cycles := slices.DeleteFunc(v.cycles(false), func(c *Cycle) bool { return !c.stands() })
 	names.Subscribe()
 	rank := map[uint64]int{}
 	for _, c := range cycles {
 		for _, l := range c.Links {
-			rank[v.sight(l.Lock.name()).name.Place] = -1
+			rank[l.Lock.Place] = -1
 		}
 	}
 	locks := slices.SortedFunc(maps.Values(v.locks), func(a, b *sighting) int {
@@ -258,7 +134,7 @@ func Survey() *report.Scene {
 	}
 
 	scene := &report.Scene{Checked: checker != nil}
-	waiters := func(links []Link) (parties []report.Party) {
+	waiters := func(links []*Link) (parties []report.Party) {
 		for _, l := range links {
 			parties = append(parties, l.party(v.stacks))
 		}

@@ -2,6 +2,7 @@
 package snippets
 
 import (
+	"context"
 	"log/slog"
 	"net/http"
 	"sync"
@@ -49,3 +50,22 @@ func (a *Account) Deposit(n int) { a.Do(func() { a.balance += n }) }
 type Savings struct{ Account } // class Savings extends Account
 
 func (s *Savings) AddInterest() { s.Do(func() { s.Deposit(s.balance / 100) }) }
+
+func next(ctx context.Context, queue *synchronized.Guarded[[]string]) (job string, err error) {
+	err = queue.When(ctx,
+		func(jobs *[]string) bool { return len(*jobs) > 0 },
+		func(jobs *[]string) error {
+			job, *jobs = (*jobs)[0], (*jobs)[1:]
+			return nil
+		})
+	return job, err
+}
+
+func add(queue *synchronized.Guarded[[]string], job string) {
+	queue.Do(func(jobs *[]string) { *jobs = append(*jobs, job) })
+}
+
+func edit(ctx context.Context, paths *synchronized.RWKeyed[string], save func() error) error {
+	write, read := []string{"/docs/a.txt"}, []string{"/", "/docs"}
+	return paths.DoSet(ctx, write, read, save)
+}

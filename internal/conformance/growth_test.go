@@ -1,0 +1,323 @@
+package conformance_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/go-synchronized/synchronized"
+	"github.com/go-synchronized/synchronized/internal/locktest"
+	"github.com/go-synchronized/synchronized/queued"
+)
+
+// costOf runs a scenario, and returns what it cost in each unit. The scenario
+// calls peak when the most goroutines are blocked.
+func costOf(scenario func(peak func())) map[string]uint64 {
+	// A collection would shrink the stacks.
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	const heap, stacks = "/gc/heap/allocs:bytes", "/memory/classes/heap/stacks:bytes"
+	runtime.GC()
+	runtime.GC() // The second one empties the pools.
+	heapBefore, stacksBefore := metric(heap), metric(stacks)
+	stacksAtPeak := stacksBefore
+	scenario(func() { stacksAtPeak = max(stacksAtPeak, metric(stacks)) })
+	runtime.GC() // This brings the count of allocations up to date.
+	return map[string]uint64{"bytes": metric(heap) - heapBefore + stacksAtPeak - stacksBefore}
+}
+
+func metric(name string) uint64 {
+	sample := []metrics.Sample{{Name: name}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
+
+// A throng is a scenario's goroutines. It needs a process with one processor,
+// where it can tell that they are blocked without the cost of a dump.
+type throng struct {
+	t       *testing.T
+	peak    func()
+	all     sync.WaitGroup
+	running atomic.Int64
+}
+
+func (g *throng) settle() {
+	for runtime.Gosched(); metric("/sched/goroutines/runnable:goroutines") > 0; {
+		runtime.Gosched()
+	}
+}
+
+// start runs f(0) to f(n-1), each until it blocks.
+func (g *throng) start(n int, f func(i int)) {
+	for i := range n {
+		g.running.Add(1)
+		g.all.Go(func() {
+			defer g.running.Add(-1)
+			f(i)
+		})
+		g.settle()
+	}
+}
+
+// finish checks that n goroutines are blocked, and that release ends them all.
+func (g *throng) finish(n int, release func()) {
+	locktest.Equal(g.t, "the number of blocked goroutines", g.running.Load(), int64(n))
+	g.peak()
+	release()
+	g.all.Wait()
+}
+
+// A growth is a scenario of size n.
+type growth func(g *throng, n int)
+
+// chainOf has goroutine i hold lock i+1 and wait for lock i. They block from the
+// front, so that each finds a chain ahead of it, or from the back.
+func chainOf(newLock func() anyLock, fromTheFront bool) growth {
+	return func(g *throng, n int) {
+		locks, gates := make([]anyLock, n+1), make([]chan struct{}, n)
+		for i := range locks {
+			locks[i] = newLock()
+		}
+		locks[0].Lock()
+		g.start(n, func(i int) {
+			gates[i] = make(chan struct{})
+			locks[i+1].Do(func() {
+				<-gates[i]
+				locks[i].Do(nothing)
+			})
+		})
+		for i := range n {
+			if !fromTheFront {
+				i = n - 1 - i
+			}
+			close(gates[i])
+			g.settle()
+		}
+		g.finish(n, locks[0].Unlock)
+	}
+}
+
+// cycleOfMonitors has the caller close a chain into a cycle, and be its victim.
+func cycleOfMonitors(g *throng, n int) {
+	locks := make([]synchronized.Monitor, n+1)
+	locks[0].Lock()
+	g.start(n, func(i int) { locks[i+1].Do(func() { locks[i].Do(nothing) }) })
+	locktest.Is(g.t, locks[n].LockContext(g.t.Context()), synchronized.ErrDeadlock)
+	g.finish(n, locks[0].Unlock)
+}
+
+func entrantsOf(newLock func() anyLock) growth {
+	return func(g *throng, n int) {
+		l := newLock()
+		l.Lock()
+		g.start(n, func(int) { l.Do(nothing) })
+		g.finish(n, l.Unlock)
+	}
+}
+
+// cancelledEntrants leave from the back of the queue.
+func cancelledEntrants(g *throng, n int) {
+	var m synchronized.Mutex
+	m.Lock()
+	defer m.Unlock()
+	cancels := make([]func(), n)
+	g.start(n, func(i int) {
+		ctx, cancel := context.WithCancel(context.Background())
+		cancels[i] = cancel
+		locktest.Is(g.t, m.LockContext(ctx), context.Canceled)
+	})
+	g.finish(n, func() {
+		for i := range n {
+			cancels[n-1-i]()
+			g.settle()
+		}
+	})
+}
+
+// readersOf has n readers inside, a writer behind them, and n readers behind it.
+func readersOf(newLock func() anyLock) growth {
+	return func(g *throng, n int) {
+		rw, leave := newLock().(rwLock), make(chan struct{})
+		g.start(n, func(int) { reading(rw, func() { <-leave }) })
+		g.start(1, func(int) { rw.Do(nothing) })
+		g.start(n, func(int) { reading(rw, nothing) })
+		g.finish(2*n+1, func() { close(leave) })
+	}
+}
+
+// writersBehindReaders has n readers inside and n writers queued.
+func writersBehindReaders(newLock func() anyLock) growth {
+	return func(g *throng, n int) {
+		rw, leave := newLock().(rwLock), make(chan struct{})
+		g.start(n, func(int) { reading(rw, func() { <-leave }) })
+		g.start(n, func(int) { rw.Do(nothing) })
+		g.finish(2*n, func() { close(leave) })
+	}
+}
+
+// waitersOf wakes half of n waiters one by one, and then the rest together.
+func waitersOf(g *throng, n int, l anyLock, wait, one, all func()) {
+	g.start(n, func(int) { l.Do(wait) })
+	g.finish(n, func() {
+		repeat(n/2, func() {
+			l.Do(one)
+			g.settle()
+		})
+		l.Do(all)
+	})
+}
+
+// awaiters arrive together. One by one, each would rightly have all the others
+// check again, as it may have changed what they wait for.
+func awaiters(g *throng, n int) {
+	var m synchronized.Monitor
+	ready := false
+	m.Lock()
+	g.start(n, func(int) {
+		m.Do(func() { locktest.Is(g.t, m.Await(context.Background(), func() bool { return ready }), nil) })
+	})
+	m.Unlock()
+	g.settle()
+	g.finish(n, func() { m.Do(func() { ready = true }) })
+}
+
+func semaphoreQueue(g *throng, n int) {
+	s := queued.NewSemaphore(1)
+	s.TryAcquire(1)
+	g.start(n, func(int) {
+		locktest.Is(g.t, s.Acquire(context.Background(), 1), nil)
+		s.Release(1)
+	})
+	g.finish(n, func() { s.Release(1) })
+}
+
+// holdsOf has the caller hold n locks, each with an entrant.
+func holdsOf(newLock func() anyLock) growth {
+	return func(g *throng, n int) {
+		locks := make([]anyLock, n)
+		for i := range locks {
+			locks[i] = newLock()
+			locks[i].Lock()
+		}
+		g.start(n, func(i int) { locks[i].Do(nothing) })
+		g.finish(n, func() {
+			for _, l := range locks {
+				l.Unlock()
+			}
+		})
+	}
+}
+
+// writesAmongKeys has a writer wait for a reader n/10 times, while 10n unrelated keys are held.
+func writesAmongKeys(g *throng, n int) {
+	var keyed synchronized.Keyed[int]
+	for key := range 10 * n {
+		release, _ := keyed.TryAcquire(key)
+		defer release()
+	}
+	var rw synchronized.RWMutex
+	repeat(n/10, func() {
+		rw.RLock()
+		g.start(1, func(int) { rw.Do(nothing) })
+		g.finish(1, rw.RUnlock)
+	})
+}
+
+func growths() map[string]growth {
+	all := map[string]growth{
+		"cycle of Monitors":  cycleOfMonitors,
+		"cancelled entrants": cancelledEntrants,
+		"Await":              awaiters,
+		"Semaphore":          semaphoreQueue,
+		"writes among keys":  writesAmongKeys,
+		"wait set": func(g *throng, n int) {
+			m := new(synchronized.Monitor)
+			waitersOf(g, n, m, m.Wait, m.Notify, m.NotifyAll)
+		},
+		"Cond": func(g *throng, n int) {
+			m := new(synchronized.Mutex)
+			c := synchronized.NewCond(m)
+			waitersOf(g, n, m, c.Wait, c.Signal, c.Broadcast)
+		},
+	}
+	keyed, lastKey := new(synchronized.Keyed[int]), 0
+	for name, newLock := range map[string]func() anyLock{
+		"Mutex":     func() anyLock { return new(synchronized.Mutex) },
+		"Monitor":   func() anyLock { return new(synchronized.Monitor) },
+		"RWMutex":   func() anyLock { return new(synchronized.RWMutex) },
+		"RWMonitor": func() anyLock { return new(synchronized.RWMonitor) },
+		"object":    func() anyLock { return objectLock{new(int)} },
+		"key":       func() anyLock { lastKey++; return keyLock[int]{keyed, lastKey} },
+	} {
+		all[name+",chain from the front"] = chainOf(newLock, true)
+		all[name+",chain from the back"] = chainOf(newLock, false)
+		all[name+",entrants"] = entrantsOf(newLock)
+		all[name+",holds"] = holdsOf(newLock)
+		if _, ok := newLock().(rwLock); ok {
+			all[name+",readers"] = readersOf(newLock)
+			all[name+",writers behind readers"] = writersBehindReaders(newLock)
+		}
+	}
+	return all
+}
+
+// Ten times the size may cost fifteen times as much, since tables and stacks
+// grow by doubling. Each scenario has a process of its own, so that it reuses
+// no stacks that another has left.
+func TestA10_CostGrowsInProportion(t *testing.T) {
+	const n, most = 100, 15
+	for name, grow := range growths() {
+		for _, check := range []bool{false, true} {
+			t.Run(fmt.Sprintf("%s,Check=%v", name, check), func(t *testing.T) {
+				if testing.Short() && !locktest.InChild(t) {
+					t.Skip("it is the same run at every -cpu")
+				}
+				output, _ := locktest.Isolated(t, func() {
+					at := func(size int) map[string]uint64 {
+						diagnose(t, synchronized.Diagnostics{Check: check, StallAfter: never})
+						return costOf(func(peak func()) { grow(&throng{t: t, peak: peak}, size) })
+					}
+					at(n / 10) // pays for what the process does once
+					small, large := at(n), at(10*n)
+					for unit := range small {
+						t.Logf("%s: %d at size %d, and %d at %d", unit, small[unit], n, large[unit], 10*n)
+						if large[unit] > most*small[unit] {
+							t.Errorf("ten times the size took %d times the %s", large[unit]/max(small[unit], 1), unit)
+						}
+					}
+				}, "GOMAXPROCS=1", "GODEBUG=adaptivestackstart=0")
+				t.Log(output)
+			})
+		}
+	}
+}
+
+// A search that was cut short to save time would miss this.
+func TestG2_ALongCycleOfMutexesIsFound(t *testing.T) {
+	const n = 500
+	in := diagnose(t, synchronized.Diagnostics{StallAfter: soon})
+	locks := make([]synchronized.Mutex, n)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var holding, all sync.WaitGroup
+	holding.Add(n)
+	for i := range n {
+		all.Go(func() {
+			locks[i].Do(func() {
+				holding.Done()
+				holding.Wait()
+				if err := locks[(i+1)%n].DoContext(ctx, func() error { return nil }); err != nil && !errors.Is(err, context.Canceled) {
+					t.Errorf("a call failed with %v", err)
+				}
+			})
+		})
+	}
+	locktest.Equal(t, "the number of parties", len(in.await(synchronized.Deadlock).Parties), n)
+	cancel()
+	all.Wait()
+}

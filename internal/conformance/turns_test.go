@@ -1,0 +1,179 @@
+package conformance_test
+
+import (
+	"fmt"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/go-synchronized/synchronized"
+	"github.com/go-synchronized/synchronized/internal/locktest"
+	"github.com/go-synchronized/synchronized/internal/sys"
+)
+
+// These check whose turn it is when several goroutines are woken at once.
+
+// untilStill returns once every goroutine that locktest started is blocked, on
+// any kind of lock or on a channel. One dump shows them all at one moment, so
+// none of them is on its way to wake another.
+func untilStill(t *testing.T) {
+	t.Helper()
+	buf := make([]byte, 1<<14)
+	locktest.Until(t, "every goroutine is blocked", func() bool {
+		runtime.Gosched()
+		n := runtime.Stack(buf, true)
+		for ; n == len(buf); n = runtime.Stack(buf, true) {
+			buf = make([]byte, 4*n)
+		}
+		for trace := range strings.SplitSeq(string(buf[:n]), "\n\n") {
+			_, status, _ := strings.Cut(trace, "[")
+			blocked := strings.HasPrefix(status, "sync.") || strings.HasPrefix(status, "chan ") || strings.HasPrefix(status, "select")
+			if !blocked && strings.Contains(trace, "locktest.spawn") {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+// lineUp has n goroutines wait on c, one after another. Each adds its number to
+// order when it is back.
+func lineUp(t *testing.T, c *synchronized.Cond, n int, order *[]int) (waiters []*locktest.Call) {
+	for i := range n {
+		inside := make(chan struct{})
+		w := locktest.Go(t, func() {
+			c.L.Lock()
+			defer c.L.Unlock()
+			close(inside)
+			c.Wait()
+			*order = append(*order, i)
+		})
+		<-inside
+		waiters = append(waiters, w.Blocks())
+	}
+	return waiters
+}
+
+// heldAndNot calls test with a way to run a function under l, and then without it.
+func heldAndNot(l sync.Locker, test func(how string, around func(func()))) {
+	test("with the lock", func(f func()) {
+		l.Lock()
+		defer l.Unlock()
+		f()
+	})
+	test("without the lock", func(f func()) { f() })
+}
+
+// On one processor, goroutines that are woken in order also reach the lock in
+// order, unless the race detector is shuffling the run queue.
+func TestD3_BroadcastResumesTheOldestFirst(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	test := func(t *testing.T, l sync.Locker, fair bool) {
+		if sys.Race && !fair {
+			t.Skip("the race detector shuffles the run queue")
+		}
+		heldAndNot(l, func(how string, around func(func())) {
+			var order []int
+			c := synchronized.NewCond(l)
+			waiters := lineUp(t, c, 5, &order)
+			around(c.Broadcast)
+			locktest.WaitAll(waiters...)
+			locktest.Equal(t, "the order after a Broadcast "+how, fmt.Sprint(order), "[0 1 2 3 4]")
+		})
+	}
+	t.Run("sync.Mutex", func(t *testing.T) { test(t, new(sync.Mutex), false) })
+	each(t, func(t *testing.T, l anyLock, s subject) { test(t, l, s.fair) })
+}
+
+// With one processor, the signaller asks for the lock before a waiter can run.
+func TestD3_SignalledWaiterQueuesAtOnceOnAFairLock(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	const entrant, signaller = -1, 9
+	each(t, func(t *testing.T, l anyLock, s subject) {
+		if !s.fair {
+			return
+		}
+		c := synchronized.NewCond(l)
+		for name, wake := range map[string]func(){"Broadcast": c.Broadcast, "Signal": func() { repeat(3, c.Signal) }} {
+			heldAndNot(l, func(how string, around func(func())) {
+				var order []int
+				calls := lineUp(t, c, 3, &order)
+				around(wake)
+				l.Do(func() { order = append(order, signaller) })
+				locktest.WaitAll(calls...)
+				locktest.Equal(t, "the order after "+name+" "+how, fmt.Sprint(order), "[0 1 2 9]")
+			})
+
+			// They don't pass an entrant that came before the signal.
+			var order []int
+			calls := lineUp(t, c, 3, &order)
+			l.Do(func() {
+				calls = append(calls, locktest.Go(t, func() { l.Do(func() { order = append(order, entrant) }) }).Blocks())
+				wake()
+			})
+			l.Do(func() { order = append(order, signaller) })
+			locktest.WaitAll(calls...)
+			locktest.Equal(t, "the order after an entrant and "+name, fmt.Sprint(order), "[-1 0 1 2 9]")
+		}
+	})
+}
+
+func TestE1_WaitingReadersEnterTogetherBeforeTheNextWriter(t *testing.T) {
+	each(t, func(t *testing.T, rw rwLock, s subject) {
+		if s.fair {
+			return
+		}
+		for _, queue := range []string{"rwr", "wrr", "rwrwr"} {
+			var readers, writers atomic.Int32
+			var calls []*locktest.Call
+			leave := make(chan struct{})
+			rw.Lock()
+			for _, side := range queue {
+				calls = append(calls, locktest.Go(t, func() {
+					if side == 'w' {
+						rw.Do(func() { writers.Add(1) })
+						return
+					}
+					reading(rw, func() {
+						readers.Add(1)
+						<-leave
+					})
+				}).Blocks())
+			}
+			rw.Unlock()
+			untilStill(t)
+			if r, w := int(readers.Load()), writers.Load(); r != strings.Count(queue, "r") || w != 0 {
+				t.Errorf("of the queue %s, %d readers are inside, and %d writers went before them", queue, r, w)
+			} else {
+				wantReadable(t, rw, false)
+			}
+			close(leave)
+			locktest.WaitAll(calls...)
+		}
+	})
+}
+
+// The writer waits first for another writer, and then for a reader.
+func TestStatsCountAWriterOnce(t *testing.T) {
+	type classedRW interface {
+		rwLock
+		SetClass(*synchronized.Class)
+	}
+	for _, fair := range []bool{false, true} {
+		for _, rw := range []classedRW{new(synchronized.RWMutex), new(synchronized.RWMonitor)} {
+			c := synchronized.NewClass("counted", synchronized.ClassOptions{Fair: fair})
+			rw.SetClass(c)
+			leave := make(chan struct{})
+			rw.Lock()
+			reader := locktest.Go(t, func() { reading(rw, func() { <-leave }) }).Blocks()
+			writer := locktest.Go(t, func() { rw.Do(nothing) }).Blocks()
+			rw.Unlock()
+			untilStill(t)
+			close(leave)
+			locktest.WaitAll(reader, writer)
+			locktest.Equal(t, fmt.Sprintf("Waits of a %T with Fair %v", rw, fair), c.Stats().Waits, 2)
+		}
+	}
+}

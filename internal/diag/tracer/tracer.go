@@ -1,0 +1,80 @@
+// Package tracer is the checker's end of the seam: it passes on what the locks
+// say of their holds.
+package tracer
+
+import (
+	"github.com/go-synchronized/synchronized/internal/diag/check"
+	"github.com/go-synchronized/synchronized/internal/diag/names"
+	"github.com/go-synchronized/synchronized/internal/lock"
+	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
+)
+
+// SetCheck turns Check on or off. Calls must not overlap.
+func SetCheck(on bool) {
+	if on {
+		lock.SetTracing(true)
+		check.Start()
+	} else {
+		check.Stop()
+		lock.SetTracing(false)
+	}
+}
+
+type tracer struct{}
+
+func init() { watch.Holds = tracer{} }
+
+var modes = [...]check.Mode{watch.Exclusive: check.Exclusive, watch.Read: check.Read, watch.AnyRead: check.AnyRead}
+
+func (tracer) Asking(l watch.Lock, id sys.ID, mode watch.Mode) {
+	if c := check.Active(); c != nil {
+		c.Want(refOf(c, l), id, modes[mode])
+	}
+}
+
+func (tracer) Acquired(l watch.Lock, id sys.ID, mode watch.Mode) {
+	if c := check.Active(); c != nil {
+		c.Got(refOf(c, l), id, modes[mode])
+	}
+}
+
+func (tracer) Releasing(place uint64, id sys.ID, mode watch.Mode) {
+	if c := check.Active(); c != nil && mode == watch.AnyRead {
+		c.DropAnyRead(place, id)
+	} else if c != nil {
+		c.Drop(place, id, modes[mode])
+	}
+}
+
+func (tracer) InSet(id sys.ID, in bool) {
+	if c := check.Active(); c != nil {
+		c.InSet(id, in)
+	}
+}
+
+func refOf(c *check.Checker, l watch.Lock) check.Ref {
+	tag, _ := l.Note.Get().(*check.Tag)
+	if tag == nil {
+		name := names.Lock{Type: l.Type, Class: l.Class.Name.Get()}
+		if !l.InTable {
+			name = names.Of(l)
+		}
+		tag = l.Note.Keep(check.NewTag(name, classTag(l.Class))).(*check.Tag)
+	}
+	if l.InTable {
+		return c.InTable(tag, l.Place, l.Key)
+	}
+	return tag.Ref()
+}
+
+// classTag returns nil for a built-in class, whose locks are not checked as one.
+func classTag(c *watch.Class) *check.Tag {
+	if !c.Users.Get() {
+		return nil
+	}
+	if tag, ok := c.Note.Get().(*check.Tag); ok {
+		return tag
+	}
+	return c.Note.Keep(check.NewTag(names.Lock{}, nil)).(*check.Tag)
+}

@@ -1,0 +1,90 @@
+package waits
+
+import (
+	"time"
+
+	"github.com/go-synchronized/synchronized/internal/diag/names"
+	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
+)
+
+// A Link is a copy of one wait. It is an edge of the graph while it is blocked.
+type Link struct {
+	Goroutine sys.ID
+	ID        sys.ID     // on whose behalf it waits
+	Holder    sys.ID     // in a cycle, the one of the lock's holders that leads to the next link
+	Lock      watch.Lock // if it has been described
+
+	wait     *watch.Wait
+	note     *note
+	serial   uint64
+	subject  watch.Subject
+	done     <-chan struct{}
+	bubble   sys.Bubble
+	deadline time.Time
+	since    time.Duration
+	timing   *timing
+
+	queued, doomed                               bool
+	plain, strict, returning, onCond, forReaders bool
+}
+
+// linkOf copies w, which may be nil, if it is waiting for one of our locks.
+func linkOf(w *watch.Wait, describe bool) (l Link, ok bool) {
+	if w == nil {
+		return l, false
+	}
+	latch := w.Latch()
+	if latch == nil {
+		return l, false
+	}
+	defer latch.Unlock()
+	c, n := w.Call.Get(), noteOf(w)
+	if c.Subject == nil {
+		return l, false
+	}
+	l = Link{
+		Goroutine: n.byGoroutine.Value.id.Get(), ID: c.ID,
+		wait: w, note: n, serial: n.serial.Get(), subject: c.Subject, done: w.Done.Get(), bubble: n.bubble.Get(),
+		since: w.Since.Get(), timing: n.timing.Get(), queued: w.Queued.Get(), doomed: w.Doomed(),
+		plain: c.Ctx == nil, strict: c.Strict, returning: c.Returning, onCond: c.Suspend != nil, forReaders: c.ForReaders,
+	}
+	if !l.plain && !l.returning {
+		l.deadline = n.deadline.Get()
+	}
+	if describe && (l.queued || !l.onCond) {
+		l.Lock = c.Subject.Describe()
+	}
+	return l, true
+}
+
+func (l *Link) cancelled() bool { return l.done != nil && l.bubble.Reachable() && sys.Closed(l.done) }
+func (l *Link) blocked() bool   { return l.queued && !l.doomed && (l.returning || !l.cancelled()) }
+
+// current reports whether l's call is still blocked, and describes its lock.
+func (l *Link) current() bool {
+	now, ok := linkOf(l.wait, true)
+	if ok = ok && now.serial == l.serial && now.blocked(); ok {
+		l.Lock = now.Lock
+	}
+	return ok
+}
+
+// ifWaiting calls f under l's latch, unless l's call has stopped waiting.
+func (l *Link) ifWaiting(f func(wake func())) {
+	if latch := l.wait.Latch(); latch != nil {
+		if l.note.serial.Get() == l.serial {
+			f(func() { latch.Wake(&l.wait.Waiter) })
+		}
+		latch.Unlock()
+	}
+}
+
+// certain reports whether nobody but l.Holder can let l go on.
+func (l *Link) certain() bool { return l.strict && !l.Holder.IsProxy() }
+
+// inBubble reports whether l is known to be in a testing/synctest bubble.
+func (l *Link) inBubble() bool { return l.since < 0 }
+
+// name reads the key, so the caller must have called [names.Subscribe].
+func (l *Link) name() names.Lock { return names.Of(l.Lock) }

@@ -1,0 +1,119 @@
+package waits
+
+import (
+	"math"
+	"slices"
+
+	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
+)
+
+// A search is a depth-first walk of the graph.
+type search struct {
+	census      *census // where to look things up; nil for the registry and the locks
+	certainOnly bool
+	budget      int // the edges that it may still follow
+
+	skipped   bool // certainOnly left an edge out
+	exhausted bool // so did the budget
+}
+
+const (
+	// linksToFollow is the budget of a goroutine that is about to sleep. Were there
+	// none, a long chain of waits would cost the square of its length.
+	linksToFollow = 16
+	unlimited     = math.MaxInt
+)
+
+var steps sys.Uint64
+
+// Steps returns how many edges all searches have followed.
+func Steps() uint64 { return steps.Load() }
+
+type frame struct {
+	Link
+	readers []sys.ID // those still to try
+	tried   bool
+}
+
+// next returns the next of those who are in the way of f, or 0.
+func (s *search) next(f *frame) (holder sys.ID) {
+	if !f.tried {
+		if f.tried = true; !f.forReaders {
+			return f.subject.Holder()
+		}
+		var ok bool
+		if f.readers, ok = readersOf(&f.Link, s.census, s.budget); !ok {
+			s.exhausted = true
+		}
+	}
+	if len(f.readers) > 0 {
+		holder, f.readers = f.readers[0], f.readers[1:]
+	}
+	return holder
+}
+
+func (s *search) edgeOf(id sys.ID) (Link, bool) {
+	if s.census == nil {
+		return edgeOf(id)
+	}
+	l, ok := s.census.entrant[id.Principal()]
+	if !ok {
+		return Link{}, false
+	}
+	return *l, true
+}
+
+// cycles returns some that can be reached from roots, and among them one through
+// the first root if there is any. Each starts at the link that was reached first.
+func (s *search) cycles(roots ...Link) (cycles []*Cycle) {
+	const finished = -1
+	budget := s.budget
+	depth := map[*watch.Wait]int{} // from 1, while on the path
+	path := make([]frame, 0, 4)
+	for _, root := range roots {
+		if depth[root.wait] != 0 {
+			continue
+		}
+		path, depth[root.wait] = append(path, frame{Link: root}), 1
+		for len(path) > 0 && !s.exhausted {
+			top := &path[len(path)-1]
+			if top.Holder = s.next(top); top.Holder == 0 {
+				depth[top.wait], path = finished, path[:len(path)-1]
+				continue
+			}
+			if s.certainOnly && !top.certain() {
+				s.skipped = true
+				continue
+			}
+			s.budget--
+			switch next, ok := s.edgeOf(top.Holder); {
+			case !ok || depth[next.wait] == finished:
+			case depth[next.wait] != 0:
+				c := &Cycle{Victim: -1}
+				for _, f := range path[depth[next.wait]-1:] {
+					c.Links = append(c.Links, f.Link)
+				}
+				cycles = append(cycles, c)
+			case s.budget < 0:
+				s.exhausted = true
+			default:
+				path = append(path, frame{Link: next})
+				depth[next.wait] = len(path)
+			}
+		}
+	}
+	if budget != s.budget {
+		steps.Add(int64(budget - s.budget))
+	}
+	return cycles
+}
+
+// through returns a cycle that starts with first, or nil.
+func (s *search) through(first Link) *Cycle {
+	cycles := s.cycles(first)
+	if i := slices.IndexFunc(cycles, func(c *Cycle) bool { return c.Links[0].wait == first.wait }); i >= 0 {
+		return cycles[i]
+	}
+	return nil
+}

@@ -1,0 +1,111 @@
+package lock
+
+import (
+	"time"
+
+	"github.com/go-synchronized/synchronized/internal/sys"
+)
+
+// Newcomers may pass the queue, since one that is running gets more done than one
+// that has to be woken. The queue is closed to them:
+//
+//	for a Fair class  whenever anyone is in it
+//	for any other     from when its successor runs out of patience, until it is
+//	                  empty or serves someone who hadn't
+//
+// A successor runs out of patience when it wakes to find the lock taken, or when
+// releases keep finding it awake but not yet in. That saves one that can't get a
+// processor, because the newcomer has it.
+
+// wantedSignal returns what q's signal should be.
+func (q *queue) wantedSignal() uint64 {
+	c := q.class.Load()
+	signal := c.signal()
+	if q.awaiters.Len() > 0 {
+		signal |= wake
+	}
+	successor := q.entrants.Front()
+	if successor == nil {
+		return signal
+	}
+	if c.Fair() || q.patience.Starving() {
+		signal |= closed
+	}
+	if successor.Asleep() {
+		return signal | wake
+	}
+	return signal | passing
+}
+
+// MayPass is for a reader that finds writers queued for l, and none at work. It
+// counts as passing them, and reports false once they have had enough of that.
+func (l *Lock) MayPass() bool {
+	l.heedSignal()
+	return l.signal()&closed == 0
+}
+
+// The counts are for a clock that stands still, as a testing/synctest bubble's does.
+const (
+	maxDefeats = 16
+	maxChecks  = 128
+	checkEvery = 32 // passes
+)
+
+const patience = 500 * time.Microsecond
+
+// Patience is that of the first waiter in a queue. The queue's latch guards all
+// of it but Pass.
+type Patience struct {
+	passes          sys.Hint
+	firstCheck      sys.Cell[time.Duration]
+	checks, defeats sys.Cell[int]
+	starving        sys.Cell[bool]
+}
+
+// Starving reports whether newcomers must queue.
+func (p *Patience) Starving() bool { return p.starving.Get() }
+
+// Pass counts a newcomer that has passed the waiter while it was awake, and
+// reports whether it is time to call Passed. That is often at first, in case each
+// holds the lock long.
+func (p *Patience) Pass() bool {
+	n := p.passes.Get() + 1
+	p.passes.Set(n)
+	return n&(n-1) == 0 || n%checkEvery == 0
+}
+
+// Passed checks on a waiter that is awake.
+func (p *Patience) Passed() {
+	now := sys.Now()
+	if p.checks.Get() == 0 {
+		p.firstCheck.Set(now)
+	}
+	if p.checks.Set(p.checks.Get() + 1); exhausted(now-p.firstCheck.Get(), p.checks.Get() > maxChecks) {
+		p.starving.Set(true)
+	}
+}
+
+func exhausted(waited time.Duration, often bool) bool {
+	return waited >= patience || waited == 0 && often
+}
+
+// Defeated records that the waiter has woken in vain. It takes and returns when
+// the wait began, for which 0 means now.
+func (p *Patience) Defeated(since time.Duration) time.Duration {
+	now := sys.Now()
+	if since == 0 {
+		since = now
+	}
+	if p.defeats.Set(p.defeats.Get() + 1); now-since >= patience || p.defeats.Get() > maxDefeats {
+		p.starving.Set(true)
+	}
+	return since
+}
+
+// Served starts afresh when the waiter leaves, with others still behind it.
+func (p *Patience) Served(since time.Duration, others int) {
+	p.starving.Set(p.Starving() && others > 0 && since != 0 && sys.Now()-since >= patience)
+	p.passes.Set(0)
+	p.checks.Set(0)
+	p.defeats.Set(0)
+}

@@ -1,0 +1,38 @@
+//go:build !explore
+
+package lock
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/go-synchronized/synchronized/internal/locktest"
+	"github.com/go-synchronized/synchronized/internal/sys"
+)
+
+func TestPatienceRunsOutByTimeOrByCount(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var since time.Duration
+		for name, note := range map[string]func(*Patience){
+			"Defeated": func(p *Patience) { p.Defeated(since) },
+			"Passed":   (*Patience).Passed,
+		} {
+			var byTime, byCount Patience
+			since = sys.Now()
+			note(&byTime)
+			locktest.Equal(t, "Starving after one "+name, byTime.Starving(), false)
+			for range 2000 {
+				note(&byCount)
+			}
+			locktest.Equal(t, "Starving after many a "+name, byCount.Starving(), true)
+			time.Sleep(time.Millisecond)
+			note(&byTime)
+			locktest.Equal(t, "Starving after a late "+name, byTime.Starving(), true)
+			byTime.Served(since, 1)
+			locktest.Equal(t, "Starving after a long waiter is served", byTime.Starving(), true)
+			byTime.Served(sys.Now(), 1)
+			locktest.Equal(t, "Starving after a short one is", byTime.Starving(), false)
+		}
+	})
+}

@@ -1,0 +1,145 @@
+package lock
+
+import (
+	"github.com/go-synchronized/synchronized/internal/park"
+	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
+)
+
+// A queue is what an inflated lock points at. The lock's latch guards it.
+type queue struct {
+	record
+	// The first entrant is the successor. It keeps its place until it has the lock
+	// or gives up, and no other entrant is woken meanwhile.
+	entrants park.List
+	waitSet  park.List
+	awaiters park.List
+	spilled  sys.Cell[int] // holds past WordHolds
+	patience Patience
+}
+
+var freeQueues sys.Pool[queue]
+
+// queue returns l's queue, or nil. The caller holds the latch.
+func (l *Lock) queue() *queue {
+	if r := l.record.Load(); r != nil && r.queue.Get() != nil && r.lock.Get() == l.address() {
+		return r.queue.Get()
+	}
+	return nil
+}
+
+// inflate returns the queue of l, which is not biased, and makes one if need be.
+// The caller holds the latch, and must go on to call settle.
+func (l *Lock) inflate() *queue {
+	if q := l.queue(); q != nil {
+		return q
+	}
+	rest := l.record.Load()
+	c := rest.classOrDefault()
+	if rest.displaces() {
+		rest = &c.shared // It came with a copy.
+	}
+	q := freeQueues.Get()
+	if q.record.queue.Get() == nil {
+		q.record.queue.Set(q)
+	}
+	q.lock.Set(l.address())
+	q.displaced.Set(rest)
+	q.class.StoreLight(c)
+	q.signal.StoreLight(c.signal())
+	l.record.StoreLight(&q.record)
+	c.count(Inflations, 1)
+	return q
+}
+
+func (l *Lock) deflate(q *queue) {
+	q.class.Load().count(Deflations, 1)
+	l.record.StoreLight(q.displaced.Get())
+	q.displaced.Set(nil)
+	q.lock.Set(0)
+	q.class.StoreLight(defaultClass)
+	freeQueues.Put(q)
+}
+
+// spill keeps what the word can't count of n holds. The caller holds the latch.
+func (l *Lock) spill(n int) {
+	if n > WordHolds || l.queue() != nil {
+		q := l.inflate()
+		q.spilled.Set(max(n-WordHolds, 0))
+		l.settleAsHolder(q)
+	}
+}
+
+// settle follows every change to q. It wakes the successor if the lock is free,
+// brings the signal into line, and deflates the lock if q is empty.
+//
+// It reports true if it has raised wake while the lock was held. The holder may
+// have missed that, so the caller must unlatch and call catchRelease.
+func (l *Lock) settle(latch *park.Latch, q *queue) (raised bool) {
+	for {
+		successor := q.entrants.Front()
+		if successor != nil && successor.Asleep() && l.load().free() {
+			latch.Wake(successor)
+		}
+		old, signal := q.signal.Load(), q.wantedSignal()
+		if signal&^old&wake == 0 || successor == nil {
+			l.publish(q, signal)
+			return false
+		}
+		if q.signal.Store(signal); !l.load().free() {
+			return true
+		}
+	}
+}
+
+// settleAsHolder is settle for the only goroutine that can release the lock.
+func (l *Lock) settleAsHolder(q *queue) { l.publish(q, q.wantedSignal()) }
+
+func (l *Lock) publish(q *queue, signal uint64) {
+	if q.entrants.Len()|q.waitSet.Len()|q.awaiters.Len()|q.spilled.Get() == 0 {
+		l.deflate(q)
+	} else if q.signal.Load() != signal {
+		q.signal.StoreLight(signal)
+	}
+}
+
+// unlatch settles q, and gives up the latch.
+func (l *Lock) unlatch(latch *park.Latch, q *queue) {
+	raised := l.settle(latch, q)
+	if latch.Unlock(); raised {
+		l.catchRelease()
+	}
+}
+
+// catchRelease does the work of a release that may have missed the signal.
+func (l *Lock) catchRelease() {
+	if l.exposeRelease(); !l.load().free() {
+		return
+	}
+	if latch := l.latch(); l.queue() == nil {
+		latch.Unlock()
+	} else {
+		l.unlatch(latch, l.queue())
+	}
+}
+
+// visit does what the signal asks of a release.
+func (l *Lock) visit() {
+	latch := l.latch()
+	q := l.queue()
+	if q == nil {
+		latch.Unlock()
+		return
+	}
+	q.admitAll(latch, &q.awaiters)
+	if successor := q.entrants.Front(); successor != nil && !successor.Asleep() {
+		q.patience.Passed()
+	}
+	l.unlatch(latch, q)
+}
+
+func (q *queue) admitAll(latch *park.Latch, from *park.List) {
+	for from.Len() > 0 {
+		watch.Of(from.Front()).Join(latch, &q.entrants)
+	}
+}

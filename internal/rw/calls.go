@@ -1,0 +1,95 @@
+package rw
+
+import (
+	"context"
+
+	"github.com/go-synchronized/synchronized/internal/lock"
+	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
+)
+
+// The calls in this file are for a Monitor that is a user's lock in itself. They
+// tell the tracer and the race detector. mode is Exclusive or Read.
+
+const monitorType = "RWMonitor"
+
+// Describe implements [watch.Subject].
+func (m *Monitor) Describe() watch.Lock { return m.turnstile.Describe(monitorType) }
+
+// Acquire takes a hold for id.
+func (m *Monitor) Acquire(ctx context.Context, id sys.ID, mode watch.Mode) error {
+	call := watch.Call{Ctx: ctx, Subject: m, ID: id, Strict: true}
+	again := watch.Tracing.Get() && m.Holds(id)+m.ReadHolds(id) > 0
+	return m.acquire(monitorType, &call, mode, again, func() error {
+		if mode == watch.Read {
+			return m.Read(&call)
+		}
+		return m.Write(&call)
+	})
+}
+
+// TryAcquire is Acquire, but reports false rather than wait.
+func (m *Monitor) TryAcquire(id sys.ID, mode watch.Mode) bool {
+	if mode == watch.Read {
+		return m.acquired(m.TryRead(id), monitorType, id, mode)
+	}
+	return m.acquired(m.TryWrite(id), monitorType, id, mode)
+}
+
+// Relinquish undoes one Acquire, or panics.
+func (m *Monitor) Relinquish(id sys.ID, mode watch.Mode) {
+	var ok bool
+	if mode == watch.Read {
+		m.releasing(id, mode, watch.Tracing.Get() && m.ReadHolds(id) == 1)
+		ok = m.EndRead(id)
+	} else {
+		m.releasing(id, mode, watch.Tracing.Get() && m.Holds(id) == 1)
+		ok = m.EndWrite(id)
+	}
+	if !ok {
+		panic(lock.NotOwner("release"))
+	}
+}
+
+// Suspend gives up all of id's holds.
+func (m *Monitor) Suspend(id sys.ID) {
+	if m.ReadHolds(id) > 0 {
+		m.releasing(id, watch.Read, true)
+		m.countReads(id, -lock.MaxHolds)
+		m.dropReader()
+	}
+	if holds := m.Holds(id); holds > 0 {
+		if holds > 1 {
+			m.turnstile.Recount(id, 1)
+		}
+		m.Relinquish(id, watch.Exclusive)
+	}
+}
+
+// Resume takes back what Suspend gave up, for a caller that may have the
+// turnstile already. It can't fail.
+func (m *Monitor) Resume(id sys.ID, writes, reads int, hasTurnstile bool) {
+	call := watch.Call{Subject: m, ID: id, Strict: true, Returning: true}
+	if writes > 0 {
+		_ = m.acquire(monitorType, &call, watch.Exclusive, false, func() error {
+			if hasTurnstile {
+				return m.finishWrite(&call)
+			}
+			return m.Write(&call)
+		})
+		if writes > 1 {
+			m.turnstile.Recount(id, writes)
+		}
+	}
+	if reads > 0 {
+		_ = m.acquire(monitorType, &call, watch.Read, writes > 0, func() error {
+			if hasTurnstile && writes == 0 {
+				m.passTurnstile(id, lock.Monitor)
+				m.countReads(id, 1)
+				return nil
+			}
+			return m.Read(&call)
+		})
+		m.countReads(id, reads-1)
+	}
+}

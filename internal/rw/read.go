@@ -1,0 +1,135 @@
+package rw
+
+import (
+	"github.com/go-synchronized/synchronized/internal/lock"
+	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
+)
+
+// mayStay is for a reader whose adding itself made the state s. If it reports
+// false, it has taken the reader out again.
+func (c *core) mayStay(s uint64) bool {
+	if readers(s) > MaxReaders {
+		c.dropReader()
+		panic(errTooManyReaders)
+	}
+	if s&(writing|draining|fair) == 0 && (s&queuedMask == 0 || c.turnstile.MayPass()) {
+		return true
+	}
+	c.dropReader()
+	return false
+}
+
+// addReader counts a reader, unless any of the bits in unless is set.
+func (c *core) addReader(unless uint64) bool {
+	for {
+		s := c.state.Load()
+		if s&unless != 0 {
+			return false
+		}
+		if readers(s) >= MaxReaders {
+			panic(errTooManyReaders)
+		}
+		if c.state.CompareAndSwap(s, s+oneReader) {
+			return true
+		}
+	}
+}
+
+// tryRead counts a reader unless a writer has the lock or is next.
+func (c *core) tryRead() bool { return c.addReader(writing | draining | queuedMask) }
+
+func (c *core) dropReader() { c.wakeDrainer(c.state.Add(-oneReader)) }
+
+// wakeDrainer follows each change that can leave no reader, and that made the
+// state s. It may come late and wake a later writer, which sleeps again.
+func (c *core) wakeDrainer(s uint64) {
+	if s&(draining|parked) != draining|parked || readers(s) != 0 {
+		return
+	}
+	latch := c.latch()
+	if all := c.sleepers.Get(); all != nil && all.drainer.Len() > 0 {
+		latch.Wake(all.drainer.Front())
+	}
+	latch.Unlock()
+}
+
+const readLooks, readPause = 4, 128
+
+// awaitRead counts a reader that has been turned away, once it may stay.
+func (c *core) awaitRead(call *watch.Call, kind lock.Kind) error {
+	if c.state.Load()&fair != 0 {
+		err := c.turnstile.Take(call, kind)
+		if err == nil {
+			c.passTurnstile(call.ID, kind)
+		}
+		return err
+	}
+	for range sys.Spins(readLooks) {
+		if c.state.Load()&parked != 0 {
+			break
+		}
+		if sys.Pause(readPause); c.state.Load()&(writing|draining) == 0 && c.mayStay(c.state.Add(oneReader)) {
+			return nil
+		}
+	}
+	return c.sleepToRead(call)
+}
+
+// passTurnstile makes a reader of the turnstile's holder.
+func (c *core) passTurnstile(id sys.ID, kind lock.Kind) {
+	defer c.turnstile.Release(id, kind)
+	c.addReader(0)
+}
+
+func (c *core) sleepToRead(call *watch.Call) error {
+	w, since, class := watch.Begin(call, sys.Shared), sys.Now(), c.turnstile.ExactClass()
+	w.Since.Set(since)
+	blocking := uint64(writing | draining)
+	if !c.turnstile.MayPass() {
+		blocking |= queuedMask
+	}
+	latch := c.latch()
+	for {
+		s := c.state.Load()
+		if s&blocking == 0 && c.state.CompareAndSwap(s, s+oneReader) {
+			latch.Unlock()
+			return w.End(true)
+		}
+		if s&blocking != 0 && c.state.CompareAndSwap(s, s|parked) {
+			break
+		}
+	}
+	w.Join(latch, &c.inflate().readers)
+	w.Sleep(w.Done.Get(), watch.Blocking{})
+	// One that is still in the list was cancelled or doomed.
+	if latch = w.Latch(); latch != nil {
+		w.Leave()
+		c.deflate()
+		latch.Unlock()
+	}
+	class.CountWait(call, since)
+	return w.End(latch == nil)
+}
+
+// admitReaders lets in all of the sleeping readers, unless a writer is at work.
+// It follows each writer's leaving, which made the state s.
+func (c *core) admitReaders(s uint64) {
+	if s&parked == 0 {
+		return
+	}
+	latch := c.latch()
+	defer latch.Unlock()
+	for all := c.sleepers.Get(); all != nil && all.readers.Len() > 0; {
+		if s = c.state.Load(); s&(writing|draining) != 0 {
+			return
+		}
+		if c.state.CompareAndSwap(s, s+uint64(all.readers.Len())*oneReader) {
+			for all.readers.Len() > 0 {
+				latch.Dismiss(all.readers.Front())
+			}
+			c.deflate()
+			return
+		}
+	}
+}

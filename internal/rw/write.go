@@ -1,0 +1,95 @@
+package rw
+
+import (
+	"github.com/go-synchronized/synchronized/internal/lock"
+	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
+)
+
+// takeTurnstile takes it for a writer that doesn't have it, and that must go on to drain.
+func (c *core) takeTurnstile(call *watch.Call, kind lock.Kind) error {
+	if c.turnstile.Enter(call.ID, kind) || c.turnstile.Spin(call.ID, kind) {
+		return nil
+	}
+	c.state.Add(oneQueued)
+	err := c.turnstile.Queue(call)
+	if err == nil {
+		c.state.Add(draining - oneQueued)
+	} else {
+		c.admitReaders(c.state.Add(-oneQueued))
+	}
+	return err
+}
+
+// claim makes the turnstile's holder the writer if there is no reader.
+func (c *core) claim() bool {
+	for {
+		s := c.state.Load()
+		if readers(s) != 0 || s&spread != 0 {
+			return false
+		}
+		if c.state.CompareAndSwap(s, s&^draining|writing) {
+			return true
+		}
+	}
+}
+
+// announce has the turnstile's holder turn new readers away.
+func (c *core) announce() {
+	if c.state.Load()&draining == 0 {
+		c.state.Add(draining)
+	}
+}
+
+const drainLooks = 32
+
+// drain makes the turnstile's holder, which has announced itself, the writer once
+// the readers have left. If it fails, it gives up the turnstile.
+func (c *core) drain(call *watch.Call, kind lock.Kind) error {
+	for range sys.Spins(drainLooks) {
+		if c.claim() {
+			return nil
+		}
+		sys.Pause(4)
+	}
+	if c.claim() {
+		return nil
+	}
+	call.ForReaders = true
+	w, since, class := watch.Begin(call, sys.Shared), sys.Now(), c.turnstile.ExactClass()
+	w.Since.Set(since)
+	latch := c.latch()
+	if c.sleepers.Get() == nil {
+		c.state.Add(parked)
+	}
+	w.Join(latch, &c.inflate().drainer)
+	got := c.claim()
+	for woken := true; !got && woken && !w.Doomed(); got = c.claim() {
+		woken = w.Sleep(w.Done.Get(), watch.Blocking{})
+		latch = w.Latch()
+	}
+	w.Leave()
+	c.deflate()
+	latch.Unlock()
+	class.CountWait(call, since)
+	if !got {
+		c.admitReaders(c.state.Add(-draining))
+		c.turnstile.Release(call.ID, kind)
+	}
+	return w.End(got)
+}
+
+// stopWriting lets readers in, and reports false if there was no writer. The
+// caller goes on to release the turnstile.
+func (c *core) stopWriting() bool {
+	for {
+		s := c.state.Load()
+		if s&writing == 0 {
+			return false
+		}
+		if c.state.CompareAndSwap(s, s&^writing) {
+			c.admitReaders(s)
+			return true
+		}
+	}
+}

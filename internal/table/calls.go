@@ -1,0 +1,215 @@
+package table
+
+import (
+	"context"
+
+	"github.com/go-synchronized/synchronized/internal/chain"
+	"github.com/go-synchronized/synchronized/internal/lock"
+	"github.com/go-synchronized/synchronized/internal/rw"
+	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
+)
+
+// In these calls mode is Exclusive, or Read in a table of read-write locks. A
+// proxy never re-enters.
+
+// edges returns the race detector's, since an idle key has no address.
+func edges(hash uint64) rw.Edges {
+	return rw.Edges{Writers: sys.RaceEdge(hash), Readers: sys.RaceEdge(^hash)}
+}
+
+// Enter takes a hold on key for id. It fails as [lock.Lock.Acquire] does, or with
+// an error that wraps [rw.ErrUpgrade].
+//
+// Its fast path makes no call that it has to come back from. That way it saves
+// nothing on the stack, which the atomic operation would have to wait for.
+func (t *Table[K]) Enter(ctx context.Context, hash uint64, key K, id sys.ID, mode watch.Mode) error {
+	if s := t.stripe(hash); !sys.Race && !watch.Tracing.Get() && s.latch.TryLock() {
+		if s.holder.Get() != 0 || s.records.Len() != 0 {
+			return t.enterLatched(ctx, hash, key, id, mode)
+		}
+		s.fillSlot(hash, key, holderOf(id, mode))
+		s.latch.Unlock()
+		return nil
+	}
+	return t.enterSlow(ctx, hash, key, id, mode)
+}
+
+//go:noinline
+func (t *Table[K]) enterSlow(ctx context.Context, hash uint64, key K, id sys.ID, mode watch.Mode) error {
+	if watch.Tracing.Get() && t.Holds(hash, key, id, watch.Exclusive)+t.Holds(hash, key, id, watch.Read) == 0 {
+		watch.Holds.Asking(t.describe(hash, key), id, mode)
+	}
+	t.latch(hash)
+	err := t.enterLatched(ctx, hash, key, id, mode)
+	if err == nil {
+		t.acquired(hash, key, id, mode)
+	}
+	return err
+}
+
+func (t *Table[K]) acquired(hash uint64, key K, id sys.ID, mode watch.Mode) {
+	if watch.Tracing.Get() {
+		watch.Holds.Acquired(t.describe(hash, key), id, mode)
+	}
+	edges(hash).Acquire(mode)
+}
+
+func (t *Table[K]) enterLatched(ctx context.Context, hash uint64, key K, id sys.ID, mode watch.Mode) (err error) {
+	n := t.enterOrPin(hash, key, holderOf(id, mode))
+	if n == nil {
+		return nil
+	}
+	call := watch.Call{Ctx: ctx, Subject: &n.Value, ID: id, Strict: true}
+	t.enterPinned(hash, n, func() bool {
+		switch r := &n.Value; {
+		case !t.shared.Get():
+			err = r.Turnstile().Take(&call, rw.KindFor(id))
+		case mode == watch.Read:
+			err = r.Read(&call)
+		default:
+			err = r.Write(&call)
+		}
+		return err == nil
+	})
+	return call.Fail(err)
+}
+
+// TryEnter is Enter, but reports false rather than wait.
+func (t *Table[K]) TryEnter(hash uint64, key K, id sys.ID, mode watch.Mode) bool {
+	t.latch(hash)
+	n := t.enterOrPin(hash, key, holderOf(id, mode))
+	got := n == nil || t.enterPinned(hash, n, func() bool {
+		switch r := &n.Value; {
+		case !t.shared.Get():
+			return r.Turnstile().Try(id, rw.KindFor(id))
+		case mode == watch.Read:
+			return r.TryRead(id)
+		default:
+			return r.TryWrite(id)
+		}
+	})
+	if got {
+		t.acquired(hash, key, id, mode)
+	}
+	return got
+}
+
+// enterOrPin gives up the stripe's latch. It returns nil if it has taken the hold,
+// and otherwise pins key's record and returns that.
+func (t *Table[K]) enterOrPin(hash uint64, key K, h holder) *chain.Node[record[K]] {
+	s := t.stripe(hash)
+	n := s.find(hash, key)
+	switch {
+	case n != nil:
+		n.Value.use(1)
+	case s.holder.Get() == 0:
+		s.fillSlot(hash, key, h)
+	case !s.inSlot(hash, key):
+		t.insert(s, hash, key, h, 1)
+	case s.holder.Get() == h && !h.id().IsProxy() && 1+s.reentries.Get() < lock.MaxHolds:
+		s.reentries.Set(s.reentries.Get() + 1)
+	default:
+		n = t.inflate(s)
+		n.Value.use(1)
+	}
+	s.latch.Unlock()
+	return n
+}
+
+// enterPinned lets the pin on n become a hold, or drops it if enter fails or panics.
+func (t *Table[K]) enterPinned(hash uint64, n *chain.Node[record[K]], enter func() bool) (entered bool) {
+	defer func() {
+		if !entered {
+			t.unpin(hash, n)
+		}
+	}()
+	return enter()
+}
+
+// Exit gives up one of id's holds on key, and panics if there is none.
+func (t *Table[K]) Exit(hash uint64, key K, id sys.ID, mode watch.Mode) {
+	if s := t.stripe(hash); !sys.Race && !watch.Tracing.Get() && s.latch.TryLock() {
+		if s.holder.Get() != holderOf(id, mode) || s.reentries.Get() != 0 || s.key.Get() != key {
+			t.exitLatched(hash, key, id, mode)
+			return
+		}
+		s.clearSlot()
+		s.latch.Unlock()
+		return
+	}
+	t.exitSlow(hash, key, id, mode)
+}
+
+func (t *Table[K]) exitSlow(hash uint64, key K, id sys.ID, mode watch.Mode) {
+	if watch.Tracing.Get() && t.Holds(hash, key, id, mode) == 1 {
+		watch.Holds.Releasing(hash, id, mode)
+	}
+	edges(hash).Release(mode)
+	t.latch(hash)
+	t.exitLatched(hash, key, id, mode)
+}
+
+func (t *Table[K]) exitLatched(hash uint64, key K, id sys.ID, mode watch.Mode) {
+	s := t.stripe(hash)
+	if s.holder.Get() == holderOf(id, mode) && s.inSlot(hash, key) {
+		if n := s.reentries.Get(); n == 0 {
+			s.clearSlot()
+		} else {
+			s.reentries.Set(n - 1)
+		}
+		s.latch.Unlock()
+		return
+	}
+	n := s.find(hash, key)
+	held := n != nil && n.Value.holds(id, mode) > 0
+	s.latch.Unlock()
+	switch {
+	case !held:
+		panic(lock.NotOwner("release"))
+	case !t.shared.Get():
+		n.Value.Turnstile().Release(id, lock.Monitor)
+	case mode == watch.Read:
+		n.Value.EndRead(id)
+	default:
+		n.Value.EndWrite(id)
+	}
+	t.unpin(hash, n)
+}
+
+func (r *record[K]) holds(id sys.ID, mode watch.Mode) int {
+	if mode == watch.Read {
+		return r.ReadHolds(id)
+	}
+	return r.Holds(id)
+}
+
+// Holds returns how many times id holds key in this mode.
+func (t *Table[K]) Holds(hash uint64, key K, id sys.ID, mode watch.Mode) (holds int) {
+	s := t.latch(hash)
+	if s.holder.Get() == holderOf(id, mode) && s.inSlot(hash, key) {
+		holds = 1 + s.reentries.Get()
+	} else if n := s.find(hash, key); n != nil {
+		holds = n.Value.holds(id, mode)
+	}
+	s.latch.Unlock()
+	return holds
+}
+
+// HeldBy returns id's holds on key's monitor. toWait makes sure that they have a
+// lock, which stays key's while id holds or waits on it.
+func (t *Table[K]) HeldBy(hash uint64, key K, id sys.ID, toWait bool) lock.Holding {
+	h := lock.Holding{Edge: sys.RaceEdge(hash), ID: id, Kind: lock.Monitor}
+	s := t.latch(hash)
+	defer s.latch.Unlock()
+	if s.holder.Get().id() == id && s.inSlot(hash, key) {
+		if h.Holds = 1 + s.reentries.Get(); !toWait {
+			return h
+		}
+		t.inflate(s)
+	}
+	if n := s.find(hash, key); n != nil {
+		h.Holds, h.Lock, h.Subject = n.Value.Holds(id), n.Value.Turnstile(), &n.Value
+	}
+	return h
+}

@@ -1,0 +1,207 @@
+package table
+
+import (
+	"context"
+	"fmt"
+	"hash/maphash"
+	"math/bits"
+	"reflect"
+	"runtime"
+
+	"github.com/go-synchronized/synchronized/internal/lock"
+	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
+)
+
+// A Sort is what a keyed lock has for each key.
+type Sort interface{ Monitors | RWMonitors }
+
+// The sorts.
+type (
+	Monitors   struct{}
+	RWMonitors struct{}
+)
+
+// Keys is a keyed lock: a table of the user's keys, made on first use, with calls
+// for the calling goroutine.
+type Keys[K comparable, S Sort] struct{ state sys.Pointer[keysState[K]] }
+
+type keysState[K comparable] struct {
+	Table[K]
+	seed  sys.Cell[maphash.Seed]
+	risky sys.Cell[bool] // some values of K are not fit to be keys
+}
+
+// SetClass reports false, and changes nothing, if k has been used.
+func (k *Keys[K, S]) SetClass(c *lock.Class) bool { return k.init(c.ForTable()) }
+
+func (k *Keys[K, S]) init(class *lock.Class) bool {
+	s, typ := new(keysState[K]), "Keyed"
+	_, shared := any(S{}).(RWMonitors)
+	if shared {
+		typ = "RWKeyed"
+	}
+	s.Init(uint(bits.Len(uint(min(runtime.NumCPU(), 32)-1)))+4, typ, shared, class)
+	s.seed.Set(maphash.MakeSeed())
+	s.risky.Set(risky(reflect.TypeFor[K]()))
+	return k.state.CompareAndSwap(nil, s)
+}
+
+func (k *Keys[K, S]) load() *keysState[K] {
+	if k.state.Load() == nil {
+		k.init(lock.TableClass)
+	}
+	return k.state.Load()
+}
+
+func risky(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Interface, reflect.Float32, reflect.Float64, reflect.Complex64, reflect.Complex128:
+		return true
+	case reflect.Array:
+		return risky(t.Elem())
+	case reflect.Struct:
+		for f := range t.Fields() {
+			if risky(f.Type) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Locate returns the table and key's hash, or panics with ErrNotLockable.
+func (k *Keys[K, S]) Locate(key K) (*Table[K], uint64) {
+	s := k.state.Load()
+	if s == nil {
+		s = k.load()
+	}
+	if watch.Publish(); s.risky.Get() {
+		checkKey(key)
+	}
+	return &s.Table, maphash.Comparable(s.seed.Get(), key)
+}
+
+func checkKey[K comparable](key K) {
+	why := "holds a slice, map or function, which can't be compared; lock by a string or number made from it"
+	defer func() {
+		if _ = recover(); why != "" {
+			panic(fmt.Errorf("%w: a key of type %T %s", lock.ErrNotLockable, key, why))
+		}
+	}()
+	if same := key; same == key {
+		why = ""
+	} else {
+		why = "is or holds NaN, which is not equal to itself; lock by math.Float64bits of it"
+	}
+}
+
+// Len returns the number of keys that are held or waited for.
+func (k *Keys[K, S]) Len() int {
+	if s := k.state.Load(); s != nil {
+		return s.Len()
+	}
+	return 0
+}
+
+// Lock takes a hold on key.
+func (k *Keys[K, S]) Lock(key K, mode watch.Mode) {
+	t, hash := k.Locate(key)
+	_ = t.Enter(watch.Plain, hash, key, sys.Self(), mode)
+}
+
+// LockContext is Lock, but fails if ctx is done already or ends first.
+func (k *Keys[K, S]) LockContext(ctx context.Context, key K, mode watch.Mode) error {
+	t, hash := k.Locate(key)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return t.Enter(ctx, hash, key, sys.Self(), mode)
+}
+
+// TryLock is Lock, but reports false rather than wait.
+func (k *Keys[K, S]) TryLock(key K, mode watch.Mode) bool {
+	t, hash := k.Locate(key)
+	return t.TryEnter(hash, key, sys.Self(), mode)
+}
+
+// Unlock undoes one Lock, or panics.
+func (k *Keys[K, S]) Unlock(key K, mode watch.Mode) {
+	t, hash := k.Locate(key)
+	t.Exit(hash, key, sys.Self(), mode)
+}
+
+// Holds returns the caller's.
+func (k *Keys[K, S]) Holds(key K, mode watch.Mode) int {
+	t, hash := k.Locate(key)
+	return t.Holds(hash, key, sys.Self(), mode)
+}
+
+// Do calls f inside Lock and Unlock.
+func (k *Keys[K, S]) Do(key K, mode watch.Mode, f func()) {
+	t, hash := k.Locate(key)
+	id := sys.Self()
+	_ = t.Enter(watch.Plain, hash, key, id, mode)
+	defer t.Exit(hash, key, id, mode)
+	f()
+}
+
+// DoContext calls f inside LockContext and Unlock.
+func (k *Keys[K, S]) DoContext(ctx context.Context, key K, mode watch.Mode, f func() error) error {
+	if err := k.LockContext(ctx, key, mode); err != nil {
+		return err
+	}
+	defer k.Unlock(key, mode)
+	return f()
+}
+
+// DoSet calls f with holds on all of the keys, which it takes in the table's order.
+func (k *Keys[K, S]) DoSet(ctx context.Context, write, read []K, f func() error) error {
+	set := make([]Key[K], 0, len(write)+len(read))
+	for mode, keys := range [...][]K{watch.Exclusive: write, watch.Read: read} {
+		for _, key := range keys {
+			_, hash := k.Locate(key)
+			set = append(set, Key[K]{hash, key, watch.Mode(mode)})
+		}
+	}
+	t, id := &k.load().Table, sys.Self()
+	set, done := t.Order(set)
+	defer done()
+	return watch.DoSet(ctx, id, len(set),
+		func(i int) error { return t.Enter(ctx, set[i].Hash, set[i].Key, id, set[i].Mode) },
+		func(i int) { t.Exit(set[i].Hash, set[i].Key, id, set[i].Mode) },
+		f)
+}
+
+// Acquire is LockContext for the caller's proxy. release does nothing if it fails.
+func (k *Keys[K, S]) Acquire(ctx context.Context, key K, mode watch.Mode) (release func(), err error) {
+	t, hash := k.Locate(key)
+	id := sys.Self().Proxy()
+	if err = ctx.Err(); err == nil {
+		err = t.Enter(ctx, hash, key, id, mode)
+	}
+	if err != nil {
+		return func() {}, err
+	}
+	return t.releaser(hash, key, id, mode), nil
+}
+
+// TryAcquire is Acquire, but reports false rather than wait.
+func (k *Keys[K, S]) TryAcquire(key K, mode watch.Mode) (release func(), ok bool) {
+	t, hash := k.Locate(key)
+	id := sys.Self().Proxy()
+	if !t.TryEnter(hash, key, id, mode) {
+		return func() {}, false
+	}
+	return t.releaser(hash, key, id, mode), true
+}
+
+func (t *Table[K]) releaser(hash uint64, key K, id sys.ID, mode watch.Mode) func() {
+	var pending sys.Pointer[K]
+	pending.Store(&key)
+	return func() {
+		if key := pending.Load(); key != nil && pending.CompareAndSwap(key, nil) {
+			t.Exit(hash, *key, id, mode)
+		}
+	}
+}
