@@ -52,7 +52,7 @@ func (fs *findings) add(m relay.Message) {
 		f.seen = append(f.seen, sighting{from, m.Package, m.Finding})
 		// Whoever waits for a hung program needs these now. The rest wait for
 		// their count, and in case they are withdrawn.
-		if kind := m.Finding.Kind; fs.verb != "test" || kind == report.Stall || kind == report.Deadlock && !m.Finding.OnLock {
+		if kind := m.Finding.Kind; fs.verb != "test" && !m.Finding.Possible || kind == report.Stall || kind == report.Deadlock && !m.Finding.OnLock {
 			fs.show(f)
 		}
 	}
@@ -146,6 +146,11 @@ func (fs *findings) counts() map[sort]int {
 func (fs *findings) finish() {
 	for _, f := range fs.fresh() {
 		fs.show(f)
+	}
+	for _, f := range fs.faults {
+		if f.shown && len(f.seen) == 0 {
+			fs.say("report %s is withdrawn: its hold had passed to another goroutine", f.id)
+		}
 	}
 	if n := fs.counts()[mildLeak]; n > 0 && !fs.strict {
 		fs.say("%s would fail the run under -sync.strict", mildLeak.count(n))

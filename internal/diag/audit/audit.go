@@ -55,17 +55,21 @@ func Stuck() []*report.Report {
 		all = stack.All()
 	}
 	scene := waits.Survey()
-	scene.Locks = append(scene.Locks, abandoned()...)
-	return examine(scene, all.Goroutines(), all.Of)
+	passers := map[uint64]bool{}
+	if checker := check.Active(); checker != nil {
+		scene.Locks = append(scene.Locks, abandoned(checker)...)
+		for _, h := range checker.Holds(0) {
+			if h.ID.IsProxy() || checker.PassesOn(h.Trace) {
+				passers[h.ID.Number()] = true
+			}
+		}
+	}
+	return examine(scene, all, passers)
 }
 
 // abandoned returns the locks that a survey leaves out because they have been
 // collected, of those whose holder has ended. A fault must not depend on the collector.
-func abandoned() (locks []report.Lock) {
-	checker := check.Active()
-	if checker == nil {
-		return nil
-	}
+func abandoned(checker *check.Checker) (locks []report.Lock) {
 	holds := checker.Abandoned()
 	if len(holds) == 0 {
 		return nil
@@ -73,7 +77,7 @@ func abandoned() (locks []report.Lock) {
 	names.Subscribe()
 	all := stack.All()
 	for _, h := range holds {
-		if !h.ID.IsOwner() && all.Lacks(h.ID.Number()) {
+		if !h.ID.IsOwner() && !h.ID.IsProxy() && all.Lacks(h.ID.Number()) {
 			p := report.PartyOf(h.ID)
 			p.State, p.Holds, p.Reading, p.HeldAt = report.Ended, h.Lock.String(), h.Reading, h.Trace.Frames()
 			locks = append(locks, report.Lock{Name: p.Holds, Holders: []report.Holder{{Party: p, Awaits: -1}}})
@@ -91,7 +95,8 @@ type examination struct {
 	seen  map[int]bool // locks
 }
 
-func examine(scene *report.Scene, ids []uint64, goroutine func(uint64) stack.Goroutine) (reports []*report.Report) {
+// examine blames no hold on passers, the goroutines whose holds are meant to outlive them.
+func examine(scene *report.Scene, all stack.Snapshot, passers map[uint64]bool) (reports []*report.Report) {
 	e := examination{scene, map[uint64][]int{}, map[uint64]bool{}, map[int]bool{}}
 	for i, l := range scene.Locks {
 		for _, h := range l.Holders {
@@ -109,14 +114,13 @@ func examine(scene *report.Scene, ids []uint64, goroutine func(uint64) stack.Gor
 				if len(h.Goroutines) == 0 || h.Awaits >= 0 || len(l.Entering) > 0 != wanted || e.told[h.Goroutines[0]] {
 					continue
 				}
-				// An Acquire hold is meant to outlive its goroutine.
-				if id := h.Goroutines[0]; h.Name == report.PartyOf(sys.ID(id)).Name && (h.State == report.Ended || goroutine(id).Leaked()) {
+				if id := h.Goroutines[0]; !passers[id] && (h.State == report.Ended || all.Of(id).Leaked()) {
 					reports = append(reports, e.hold(h.Party))
 				}
 			}
 		}
 	}
-	return append(reports, e.leaks(ids, goroutine)...)
+	return append(reports, e.leaks(all)...)
 }
 
 // behind returns those who wait for the parties' locks, and for theirs in turn.
@@ -174,7 +178,7 @@ func (e examination) hold(holder report.Party) *report.Report {
 }
 
 // leaks reports the goroutines that are left, those at the same lines together.
-func (e examination) leaks(ids []uint64, goroutine func(uint64) stack.Goroutine) (reports []*report.Report) {
+func (e examination) leaks(all stack.Snapshot) (reports []*report.Report) {
 	wants := map[uint64]string{}
 	for _, l := range e.Locks {
 		for _, p := range l.Entering {
@@ -184,8 +188,8 @@ func (e examination) leaks(ids []uint64, goroutine func(uint64) stack.Goroutine)
 		}
 	}
 	byPlace := map[string]*report.Report{}
-	for _, id := range ids {
-		g := goroutine(id)
+	for _, id := range all.Goroutines() {
+		g := all.Of(id)
 		if !g.Leaked() || e.told[id] || len(g.Frames) == 0 || g.InTesting {
 			continue
 		}

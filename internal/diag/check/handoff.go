@@ -2,6 +2,7 @@ package check
 
 import (
 	"github.com/go-synchronized/synchronized/internal/diag/report"
+	"github.com/go-synchronized/synchronized/internal/diag/stack"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
@@ -38,22 +39,27 @@ func (c *Checker) remember(hash uint64, f *fate) {
 	}
 }
 
-func (c *Checker) handingSlot(h *hold) (slot *sys.Uint64, hash uint64) {
-	hash = h.trace.Get().Hash()
+func (c *Checker) handingSlot(trace stack.Trace) (slot *sys.Uint64, hash uint64) {
+	hash = trace.Hash()
 	return &c.handing[sys.Stripe(hash, handingBits)], hash
+}
+
+// PassesOn reports whether another goroutine has released a hold that was taken at trace.
+func (c *Checker) PassesOn(trace stack.Trace) bool {
+	slot, hash := c.handingSlot(trace)
+	return slot.Load() == hash
 }
 
 // handedOn reports whether holds like h have been seen to pass to other
 // goroutines, so that its taker may well be done with it.
 func (c *Checker) handedOn(h *hold) bool {
-	slot, hash := c.handingSlot(h)
-	return slot.Load() == hash || h.id.Get().IsProxy() && h.lock.Get().keyed().handed.Load() != 0
+	return c.PassesOn(h.trace.Get()) || h.id.Get().IsProxy() && h.lock.Get().keyed().handed.Load() != 0
 }
 
 // noteHandOff learns from h, which another goroutine is releasing, and returns
 // its fate if it has one. The caller has the latch.
 func (c *Checker) noteHandOff(h *hold) *fate {
-	slot, hash := c.handingSlot(h)
+	slot, hash := c.handingSlot(h.trace.Get())
 	if slot.Store(hash); h.id.Get().IsProxy() {
 		h.lock.Get().keyed().handed.Store(1)
 	}

@@ -29,7 +29,7 @@ func Handle(f func(*Report)) (restore func()) {
 // for that only so long, since the handler may want a lock that the caller holds.
 func (r *Report) Deliver() {
 	shown := Tap != nil && Tap(r)
-	if r.Repeat {
+	if r.Repeat || r.Possible {
 		return
 	}
 	f := handler.Load()

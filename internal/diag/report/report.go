@@ -40,7 +40,7 @@ type Report struct {
 	Parties []Party
 
 	// The rest is for the command.
-	Possible     bool     // an order of declarations, which no two locks were seen to have
+	Possible     bool     // an order of declarations, which only the Tap gets
 	OnLock       bool     // the audit found a goroutine that is stuck for good on a lock
 	Declarations []string // of the locks in an inversion, sorted
 	Repeat       bool     // the same lines have been reported, so only the Tap gets it
