@@ -73,7 +73,7 @@ func TestAuditComesHoweverTheTestsEnd(t *testing.T) {
 	p.env = append(p.env, "MAIN=", "END=lost", "SYNCHRONIZED=stall=50ms")
 	got := p.run(1, "synchronized test: FAIL (go test failed, 2 leaks, locks swapped in 1 package)", "test", "-timeout=1m", "./ends")
 	wantAll(t, got.stdout, "has a test that can never finish")
-	wantReport(t, got.stderr, "[sync.WaitGroup.Wait]", "in TestEnd ")
+	wantReport(t, got.stderr, "[Cond.Wait]", "in TestEnd ")
 }
 
 func TestShakeFindsARareHangAndGivesItsSeed(t *testing.T) {

@@ -310,31 +310,3 @@ func (c *Checker) HoldOf(place uint64, id sys.ID) (h Hold, ok bool) {
 	}
 	return Hold{}, false
 }
-
-// Readers returns those who have a read hold on an RWMutex.
-func (c *Checker) Readers(lock Ref) (ids []sys.ID) {
-	c.eachStripe(func(s *stripe) {
-		for n := range s.byPlace.at(lock.place) {
-			if n.Value.lock.Get().id == lock.id && n.Value.mode.Get() == AnyRead {
-				ids = append(ids, n.Value.id.Get())
-			}
-		}
-	})
-	return ids
-}
-
-// Suspend is Drop for a monitor that id is about to wait on, and so will ask for
-// again while it has its other locks. The caller passes the result to Got.
-func (c *Checker) Suspend(place uint64, id sys.ID) (lock Ref, known bool) {
-	s := c.latch(id)
-	n := s.find(id, place, Exclusive)
-	if n != nil {
-		lock = n.Value.lock.Get()
-		s.remove(n)
-	}
-	s.latch.Unlock()
-	if n != nil {
-		c.Want(lock, id, Exclusive)
-	}
-	return lock, n != nil
-}
