@@ -17,7 +17,7 @@ func checkedRows() []row {
 		}
 	})
 	return []row{{
-		number: 14, work: "two nested Mutexes, Check on", peer: "go-deadlock", target: 0.15,
+		number: 14, work: "two nested Mutexes, Check on", peer: "go-deadlock", target: 0.10,
 		ours: func(n int) float64 {
 			defer synchronized.SetDiagnostics(synchronized.Diagnostics{Check: true})()
 			return ours(n)

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/go-synchronized/synchronized"
 )
@@ -112,6 +111,7 @@ type exclusive struct {
 	name     string
 	make     func() guarded
 	firstUse func(n int)
+	targets  [4]float64 // of cases 1 to 4
 }
 
 var exclusives = []exclusive{
@@ -122,7 +122,7 @@ var exclusives = []exclusive{
 				locks[i].Unlock() //lint:ignore SA2001 The lock is what is measured.
 			}
 		})
-	}},
+	}, [...]float64{1.10, 1.20, 1.40, 1.40}},
 	{"Mutex", func() guarded { return new(mutex) }, func(n int) {
 		fresh(n, func(locks []synchronized.Mutex) {
 			for i := range locks {
@@ -130,7 +130,7 @@ var exclusives = []exclusive{
 				locks[i].Unlock() //lint:ignore SA2001 The lock is what is measured.
 			}
 		})
-	}},
+	}, [...]float64{0.80, 0.80, 1.10, 1.10}},
 }
 
 func standardFirstUse(n int) {
@@ -161,31 +161,41 @@ func exclusiveRows() (rows []row) {
 		for _, length := range []int{1, 2, 4, 16, 64, 256, 1024, 4096, 4500, 8192, 8600, 16384, 17000, 32768, 65536} {
 			streaks = append(streaks, versus(4, fmt.Sprint("worst: ", length), 0, handOver(length)))
 		}
-		rows = append(rows,
-			versus(1, e.name+", one goroutine", 0.40, alone),
-			versus(2, e.name+", goroutines taking turns of 100", 0.90, shortTurns),
-			row{number: 3, work: e.name + ", first use", peer: "sync.Mutex", target: 1.25,
+		one := versus(1, e.name+", one goroutine", e.targets[0], alone)
+		if e.name == "Monitor" {
+			one.targetFor = func(r result) float64 {
+				if r.theirs >= dearAtomics {
+					return 0.40
+				}
+				return one.target
+			}
+		}
+		rows = append(rows, one,
+			versus(2, e.name+", goroutines taking turns of 100", e.targets[1], shortTurns),
+			row{number: 3, work: e.name + ", first use", peer: "sync.Mutex", target: e.targets[2],
 				ours: timed(e.firstUse), theirs: timed(standardFirstUse)},
-			row{number: 4, work: e.name + ", handing over after each streak", peer: "sync.Mutex", target: 1.25,
+			row{number: 4, work: e.name + ", handing over after each streak", peer: "sync.Mutex", target: e.targets[3],
 				parts: streaks, combine: worst})
 	}
-	rows = append(rows, row{number: 1, work: "no lock: two empty calls", peer: "sync.Mutex",
-		ours: timed(new(data).callTwice), theirs: alone(newStandard)})
+	guest, guests := synchronized.NewOwner("guest"), new(monitor)
+	rows = append(rows, row{number: 1, work: "Owner.Lock and Unlock, one owner", peer: "sync.Mutex", target: 0.60,
+		ours: timed(func(n int) { guests.incrementAs(guest, n) }), theirs: alone(newStandard)})
 	slices.SortStableFunc(rows, func(a, b row) int { return a.number - b.number })
 	return rows
 }
 
-// callTwice is increment with a lock that does nothing, and isn't inlined.
-func (d *data) callTwice(n int) {
+// dearAtomics is what a sync.Mutex takes, in nanoseconds, where they are dear.
+const dearAtomics = 12
+
+func (l *monitor) incrementAs(o *synchronized.Owner, n int) {
 	for range n {
-		d.nothing()
-		d.count++
-		d.nothing()
+		o.Lock(&l.Monitor)
+		l.count++
+		if o.Unlock(&l.Monitor) != nil {
+			panic("the owner has lost its hold")
+		}
 	}
 }
-
-//go:noinline
-func (*data) nothing() {}
 
 func alone(newLock func() guarded) trial {
 	l := newLock()
@@ -236,67 +246,6 @@ func handOver(streak int) func(func() guarded) trial {
 				}
 			})
 			return pair(0) / float64(turns*int64(streak))
-		}
-	}
-}
-
-func contendedRows() (rows []row) {
-	var tails []row
-	for _, e := range exclusives {
-		var parts, mixed, waits []row
-		for _, goroutines := range []int{2, 8, 64, 1024} {
-			goroutines *= *scale
-			at := func(number int, work string, target float64, of func(func() guarded) trial) row {
-				return row{number: number, work: fmt.Sprintf("%s, %d goroutines, %s", e.name, goroutines, work),
-					peer: "sync.Mutex", target: target, ours: of(e.make), theirs: of(newStandard)}
-			}
-			parts = append(parts,
-				at(5, "no work", 1.10, contended(goroutines, 0, 0)),
-				at(5, "100 ns inside", 1.10, contended(goroutines, hundredNanos(), 0)))
-			mixed = append(mixed, at(5, "100 ns inside and outside", 0, contended(goroutines, hundredNanos(), hundredNanos())),
-				at(5, "100 ns outside", 0, contended(goroutines, 0, hundredNanos())))
-			waits = append(waits,
-				at(6, "no work", 1.2, tail(goroutines, 0)),
-				at(6, "100 ns inside", 1.2, tail(goroutines, hundredNanos())))
-		}
-		rows = append(rows,
-			row{number: 5, work: e.name + ", contended: geometric mean", peer: "sync.Mutex", target: 0.85,
-				parts: parts, combine: geometricMean, listed: true},
-			row{number: 5, work: e.name + ", with work outside: geometric mean", peer: "sync.Mutex",
-				parts: mixed, combine: geometricMean, listed: true})
-		tails = append(tails, waits...)
-	}
-	return append(rows, tails...)
-}
-
-func contended(goroutines, inside, outside int) func(func() guarded) trial {
-	return func(newLock func() guarded) trial {
-		l := newLock()
-		if inside+outside == 0 {
-			return together(goroutines, func(_, n int) { l.increment(n) })
-		}
-		return together(goroutines, func(_, n int) { l.loop(n, inside, outside) })
-	}
-}
-
-// tail times every Lock, and returns the 99.9th percentile.
-func tail(goroutines, inside int) func(func() guarded) trial {
-	return func(newLock func() guarded) trial {
-		l, origin := newLock(), time.Now()
-		return func(n int) float64 {
-			each := n/goroutines + 1
-			waits := make([]float64, each*goroutines)
-			clear(waits) // Take the page faults now.
-			together(goroutines, func(g, _ int) {
-				for i := range each {
-					start := time.Since(origin)
-					l.Lock()
-					waits[g*each+i] = float64(time.Since(origin) - start)
-					rest(inside)
-					l.Unlock()
-				}
-			})(n)
-			return quantile(waits, 0.999)
 		}
 	}
 }

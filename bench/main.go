@@ -24,6 +24,9 @@ var (
 func main() {
 	log.SetFlags(0)
 	flag.Parse()
+	if serveTrials() {
+		return
+	}
 	filter, err := regexp.Compile(*only)
 	if err != nil {
 		log.Fatalf("-run: %v", err)
@@ -46,7 +49,7 @@ func main() {
 		runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), runtime.NumCPU(), *reps)
 	printHeader()
 	rows := slices.Concat(exclusiveRows(), contendedRows(), objectRows(), waitRows(),
-		contextRows(), keyedRows(), readWriteRows(), checkedRows())
+		contextRows(), keyedRows(), readWriteRows(), checkedRows(), portableRows(), rwKeyedRows(), guardedRows())
 	for _, r := range rows {
 		runMatching(r, filter)
 	}

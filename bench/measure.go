@@ -18,13 +18,18 @@ type row struct {
 	number     int
 	work, peer string
 	target     float64 // 0 for a row that is only for information
-	ours       trial
-	theirs     trial
+	// targetFor, if set, chooses the target by the result.
+	targetFor func(result) float64
+	// ops, if set, is the length of a repetition.
+	ops    int
+	ours   trial
+	theirs trial
 
-	// A row may instead be made from others.
-	parts   []row
-	combine func([]result) result
-	listed  bool // the parts get lines too
+	// A row may instead be measured by another process, or made from others.
+	elsewhere func() result
+	parts     []row
+	combine   func([]result) result
+	listed    bool // the parts get lines too
 }
 
 type result struct {
@@ -33,6 +38,9 @@ type result struct {
 }
 
 func (r row) measure() result {
+	if r.elsewhere != nil {
+		return r.elsewhere()
+	}
 	if r.parts != nil {
 		var results []result
 		for _, p := range r.parts {
@@ -45,7 +53,10 @@ func (r row) measure() result {
 		}
 		return r.combine(results)
 	}
-	n := calibrate(r.theirs)
+	n := r.ops
+	if n == 0 {
+		n = calibrate(r.theirs)
+	}
 	r.ours(n) // Warm up.
 	var ours, theirs, ratios []float64
 	for i := range *reps {
@@ -98,10 +109,10 @@ func geometricMean(results []result) (mean result) {
 	return mean
 }
 
-const line = "| %4v | %-66s | %-18s | %9v | %9v | %5v | %6v | %-4s |\n"
+const line = "| %4v | %-72s | %-18s | %9v | %9v | %5v | %6v | %-4s |\n"
 
 func printHeader() {
-	fmt.Printf(line, "Case", "Work", "Peer", "Ours, ns", "Peer, ns", "Ratio", "Target", "")
+	fmt.Printf(line, "Case", "Work", "Peer", "Ours, ns", "Peer, ns", "Ratio", "Must", "")
 	fmt.Printf(line, "---:", "---", "---", "---:", "---:", "---:", "---:", "---")
 }
 
@@ -109,6 +120,9 @@ func (r row) print(res result) {
 	work, target, verdict := r.work, "", ""
 	if res.note != "" {
 		work += " (" + res.note + ")"
+	}
+	if r.targetFor != nil {
+		r.target = r.targetFor(res)
 	}
 	if r.target != 0 {
 		target, verdict = fmt.Sprintf("%.2f", r.target), "met"

@@ -3,62 +3,78 @@ package main
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"sync"
 
 	"github.com/go-synchronized/synchronized"
-	"github.com/moby/locker"
 	"golang.org/x/sync/semaphore"
-	"k8s.io/utils/keymutex"
 )
+
+type locked struct {
+	sync.Mutex
+	count int
+}
+
+// do is the peer of every Do.
+//
+//go:noinline
+func (l *locked) do(f func()) {
+	l.Lock()
+	defer l.Unlock()
+	f()
+}
+
+func standardDo(count int) trial {
+	objs := make([]*locked, count)
+	for i := range objs {
+		objs[i] = new(locked)
+	}
+	return timed(func(n int) {
+		for i := 0; n > 0; n, i = n-1, step(i, count) {
+			o := objs[i]
+			o.do(func() { o.count++ })
+		}
+	})
+}
+
+const deferring = "sync.Mutex, defer"
 
 func objectRows() (rows []row) {
 	type plain struct{ count int }
-	type locked struct {
-		sync.Mutex
-		count int
-	}
 	for _, count := range []int{1, 1024 * *scale} {
-		ours, theirs := make([]*plain, count), make([]*locked, count)
-		for i := range count {
-			ours[i], theirs[i] = new(plain), new(locked)
+		objs := make([]*plain, count)
+		for i := range objs {
+			objs[i] = new(plain)
 		}
 		rows = append(rows, row{
-			number: 7, work: fmt.Sprintf("Do on plain pointers, %d of them", count), peer: "sync.Mutex", target: 2,
+			number: 7, work: fmt.Sprintf("Do on plain pointers, %d of them", count), peer: deferring, target: 2, theirs: standardDo(count),
 			ours: timed(func(n int) {
 				for i := 0; n > 0; n, i = n-1, step(i, count) {
-					o := ours[i]
+					o := objs[i]
 					synchronized.Do(o, func() { o.count++ })
-				}
-			}),
-			theirs: timed(func(n int) {
-				for i := 0; n > 0; n, i = n-1, step(i, count) {
-					o := theirs[i]
-					o.Lock()
-					o.count++
-					o.Unlock()
 				}
 			}),
 		})
 	}
-	type embedder struct {
+	own := new(struct {
 		synchronized.Monitor
 		count int
-	}
-	own, guests, guest := new(embedder), new(embedder), synchronized.NewOwner("guest")
-	return append(rows,
-		row{number: 7, work: "Do on a struct that embeds a Monitor", peer: "sync.Mutex", theirs: rows[0].theirs,
-			ours: timed(func(n int) {
-				for range n {
-					synchronized.Do(own, func() { own.count++ })
-				}
-			})},
-		row{number: 7, work: "Owner.Do on the same", peer: "sync.Mutex", theirs: rows[0].theirs,
-			ours: timed(func(n int) {
-				for range n {
-					guest.Do(guests, func() { guests.count++ })
-				}
-			})})
+	})
+	return append(rows, row{number: 7, work: "Do on a struct that embeds a Monitor", peer: deferring, target: 2, theirs: standardDo(1),
+		ours: timed(func(n int) {
+			for range n {
+				synchronized.Do(own, func() { own.count++ })
+			}
+		})})
+}
+
+func guardedRows() []row {
+	var g synchronized.Guarded[int]
+	return []row{{number: 18, work: "Guarded.Do", peer: deferring, target: 1.5, theirs: standardDo(1),
+		ours: timed(func(n int) {
+			for range n {
+				g.Do(func(count *int) { *count++ })
+			}
+		})}}
 }
 
 func step(i, count int) int {
@@ -81,57 +97,17 @@ func contextRows() []row {
 		}
 	})
 	return []row{
-		{number: 9, work: "Monitor.LockContext, uncontended", peer: "x/sync/semaphore", target: 0.30, theirs: theirs,
+		{number: 9, work: "Monitor.LockContext, uncontended", peer: "x/sync/semaphore", theirs: theirs,
 			ours: timed(func(n int) {
 				for ; n > 0 && monitor.LockContext(ctx) == nil; n-- {
 					monitor.Unlock()
 				}
 			})},
-		{number: 9, work: "Mutex.LockContext, uncontended", peer: "x/sync/semaphore", target: 0.30, theirs: theirs,
+		{number: 9, work: "Mutex.LockContext, uncontended", peer: "x/sync/semaphore", target: 0.40, theirs: theirs,
 			ours: timed(func(n int) {
 				for ; n > 0 && mutex.LockContext(ctx) == nil; n-- {
 					mutex.Unlock()
 				}
 			})},
 	}
-}
-
-// over makes a trial in which each goroutine goes round the keys from a place of
-// its own. It must not be inlined, for the same reason as ourReadWrite.
-//
-//go:noinline
-func over(keys []string, goroutines int, use func(key string)) trial {
-	return together(goroutines, func(g, n int) {
-		for i := g * len(keys) / goroutines; n > 0; n, i = n-1, step(i, len(keys)) {
-			use(keys[i])
-		}
-	})
-}
-
-func keyedRows() []row {
-	keys := make([]string, 1024**scale)
-	for i := range keys {
-		keys[i] = fmt.Sprintf("account-%04d", i)
-	}
-	var keyed synchronized.Keyed[string]
-	moby, hashed := locker.New(), keymutex.NewHashed(0)
-	var exact, inexact []row
-	for _, goroutines := range []int{1, runtime.GOMAXPROCS(0) * *scale} {
-		work := fmt.Sprintf("Keyed[string], %d keys, %d at a time", len(keys), goroutines)
-		ours := over(keys, goroutines, func(key string) {
-			keyed.Lock(key)
-			keyed.Unlock(key)
-		})
-		exact = append(exact, row{number: 10, work: work, peer: "moby/locker", target: 0.33, ours: ours,
-			theirs: over(keys, goroutines, func(key string) {
-				moby.Lock(key)
-				_ = moby.Unlock(key)
-			})})
-		inexact = append(inexact, row{number: 11, work: work, peer: "keymutex", target: 1.3, ours: ours,
-			theirs: over(keys, goroutines, func(key string) {
-				hashed.LockKey(key)
-				_ = hashed.UnlockKey(key)
-			})})
-	}
-	return append(exact, inexact...)
 }

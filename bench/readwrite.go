@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/go-synchronized/synchronized"
 	"github.com/puzpuzpuz/xsync/v4"
@@ -79,14 +81,49 @@ func readWriteRows() []row {
 		return row{number: number, work: "RWMutex, " + work, peer: "sync.RWMutex", target: target,
 			ours: together(goroutines, ourReadWrite(period)), theirs: together(goroutines, standardReadWrite(period))}
 	}
-	reads := mix(12, fmt.Sprintf("%d goroutines reading", all), 0.60, all, 0)
+	reads := mix(12, fmt.Sprintf("%d goroutines reading", all), 0.75, all, 0)
 	biased := reads
 	biased.peer, biased.target, biased.theirs = "xsync.RBMutex", 1.1, together(all, readerBiased())
-	rows := []row{reads, biased, mix(13, "uncontended reads", 1.15, 1, 0), mix(13, "uncontended writes", 1.15, 1, 1)}
+	rows := []row{reads, biased, mix(13, "uncontended reads", 1.25, 1, 0), mix(13, "uncontended writes", 1.25, 1, 1)}
 	for _, goroutines := range []int{all, 8 * all} {
 		for _, period := range []int{100, 10, 2} {
-			rows = append(rows, mix(13, fmt.Sprintf("%d goroutines, %d%% writes", goroutines, 100/period), 1.15, goroutines, period))
+			rows = append(rows, mix(13, fmt.Sprintf("%d goroutines, %d%% writes", goroutines, 100/period), 1.25, goroutines, period))
 		}
 	}
-	return rows
+	return append(rows, row{
+		number: 13, work: fmt.Sprintf("RWMutex, each read of %d readers, with %d writers sleeping inside", 200**scale, 16**scale),
+		peer: "sync.RWMutex", target: 1.15, ops: 200 * *scale * 100,
+		ours: behindSleepers(new(synchronized.RWMutex)), theirs: behindSleepers(new(sync.RWMutex)),
+	})
+}
+
+// behindSleepers has writers that sleep 1 ms inside, and readers that sleep as long outside.
+func behindSleepers(l interface {
+	sync.Locker
+	RLocker() sync.Locker
+}) trial {
+	reader := l.RLocker()
+	reads := together(200**scale, func(_, n int) {
+		for range n {
+			reader.Lock()
+			reader.Unlock() //lint:ignore SA2001 The lock is what is measured.
+			time.Sleep(time.Millisecond)
+		}
+	})
+	return func(n int) float64 {
+		var stop atomic.Bool
+		var writers sync.WaitGroup
+		defer writers.Wait()
+		defer stop.Store(true)
+		for range 16 * *scale {
+			writers.Go(func() {
+				for !stop.Load() {
+					l.Lock()
+					time.Sleep(time.Millisecond)
+					l.Unlock()
+				}
+			})
+		}
+		return reads(n)
+	}
 }

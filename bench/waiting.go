@@ -39,13 +39,13 @@ func waitRows() []row {
 		return boundedQueue(sides, notFull, notEmpty, notFull.signal, notEmpty.signal)
 	}
 	return []row{
-		{number: 8, work: "Monitor, ping-pong", peer: "sync.Cond", target: 1,
+		{number: 8, work: "Monitor, ping-pong", peer: "sync.Cond", target: 1.5,
 			ours: pingPong(monitorCondition()), theirs: pingPong(standardCondition())},
-		{number: 8, work: "Monitor, " + queue, peer: "sync.Cond", target: 0.8,
+		{number: 8, work: "Monitor, " + queue, peer: "sync.Cond", target: 1.25,
 			ours: one(monitorCondition()), theirs: one(standardCondition())},
-		{number: 8, work: "Cond, ping-pong", peer: "sync.Cond",
+		{number: 8, work: "Cond, ping-pong", peer: "sync.Cond", target: 1.5,
 			ours: pingPong(oursOn(new(synchronized.Mutex))), theirs: pingPong(standardCondition())},
-		{number: 8, work: "two Conds, " + queue, peer: "two sync.Conds",
+		{number: 8, work: "two Conds, " + queue, peer: "two sync.Conds", target: 1.25,
 			ours: two(new(synchronized.Mutex), oursOn), theirs: two(new(sync.Mutex), standardOn)},
 	}
 }

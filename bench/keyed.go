@@ -1,0 +1,108 @@
+package main
+
+import (
+	"fmt"
+	"runtime"
+	"sync"
+
+	"github.com/go-synchronized/synchronized"
+	"github.com/moby/locker"
+	"k8s.io/utils/keymutex"
+)
+
+func accounts(n int) []string {
+	keys := make([]string, n)
+	for i := range keys {
+		keys[i] = fmt.Sprintf("account-%04d", i)
+	}
+	return keys
+}
+
+// over makes a trial in which each goroutine goes round the keys from a place of
+// its own. It must not be inlined, for the same reason as ourReadWrite.
+//
+//go:noinline
+func over(keys []string, goroutines int, use func(key string)) trial {
+	return together(goroutines, func(g, n int) {
+		for i := g * len(keys) / goroutines; n > 0; n, i = n-1, step(i, len(keys)) {
+			use(keys[i])
+		}
+	})
+}
+
+func keyedRows() []row {
+	keys := accounts(1024 * *scale)
+	var keyed synchronized.Keyed[string]
+	moby, hashed := locker.New(), keymutex.NewHashed(0)
+	var exact, inexact []row
+	for _, goroutines := range []int{1, runtime.GOMAXPROCS(0) * *scale} {
+		work := fmt.Sprintf("Keyed[string], %d keys, %d at a time", len(keys), goroutines)
+		ours := over(keys, goroutines, func(key string) {
+			keyed.Lock(key)
+			keyed.Unlock(key)
+		})
+		exact = append(exact, row{number: 10, work: work, peer: "moby/locker", target: 0.30, ours: ours,
+			theirs: over(keys, goroutines, func(key string) {
+				moby.Lock(key)
+				_ = moby.Unlock(key)
+			})})
+		inexact = append(inexact, row{number: 11, work: work, peer: "keymutex", target: 1.3, ours: ours,
+			theirs: over(keys, goroutines, func(key string) {
+				hashed.LockKey(key)
+				_ = hashed.UnlockKey(key)
+			})})
+	}
+	return append(exact, inexact...)
+}
+
+// countedLocks is what a program writes for itself to read by key.
+type countedLocks struct {
+	mu    sync.Mutex
+	locks map[string]*countedLock
+}
+
+type countedLock struct {
+	sync.RWMutex
+	users int
+}
+
+func (c *countedLocks) rlock(key string) *countedLock {
+	c.mu.Lock()
+	l := c.locks[key]
+	if l == nil {
+		l = new(countedLock)
+		c.locks[key] = l
+	}
+	l.users++
+	c.mu.Unlock()
+	l.RLock()
+	return l
+}
+
+func (c *countedLocks) runlock(key string, l *countedLock) {
+	l.RUnlock()
+	c.mu.Lock()
+	if l.users--; l.users == 0 {
+		delete(c.locks, key)
+	}
+	c.mu.Unlock()
+}
+
+func rwKeyedRows() (rows []row) {
+	var keyed synchronized.RWKeyed[string]
+	counted := countedLocks{locks: map[string]*countedLock{}}
+	for _, keys := range [][]string{accounts(1024 * *scale), accounts(1)} {
+		for _, goroutines := range []int{1, runtime.GOMAXPROCS(0) * *scale} {
+			rows = append(rows, row{
+				number: 17, work: fmt.Sprintf("RWKeyed[string] reads, %d keys, %d at a time", len(keys), goroutines),
+				peer: "map of RWMutexes", target: 0.80,
+				ours: over(keys, goroutines, func(key string) {
+					keyed.RLock(key)
+					keyed.RUnlock(key)
+				}),
+				theirs: over(keys, goroutines, func(key string) { counted.runlock(key, counted.rlock(key)) }),
+			})
+		}
+	}
+	return rows
+}
