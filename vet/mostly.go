@@ -15,10 +15,10 @@ var MostlyGuarded = &analysis.Analyzer{
 	Name: "mostlyguarded",
 	Doc: `report a field that is used under one lock nearly everywhere but here
 
-The lock is one of the same struct, the field is written under it, and at least
-three in four of its uses hold it. Or a comment names the lock, but the code
-doesn't bear that out well enough for the guarded check. This is a guess, and
-runs only when it is asked for.`,
+The lock is one of the same struct, and the field is written under it. Three in
+four of its uses hold it, or half do and this function makes such a write. Or a
+comment names the lock, but the code doesn't bear that out well enough for the
+guarded check. This is a guess, and runs only when it is asked for.`,
 	Requires: []*analysis.Analyzer{annotations, flow.Analyzer},
 	Run:      runMostlyGuarded,
 }
@@ -58,10 +58,14 @@ func runMostlyGuarded(pass *analysis.Pass) (any, error) {
 			}
 		}
 		written := slices.IndexFunc(with, func(u fieldUse) bool { return u.use == write })
-		if written < 0 || len(with) < 3*len(without) {
+		if written < 0 || len(with) < len(without) {
 			continue
 		}
 		for _, u := range without {
+			slipped := slices.ContainsFunc(with, func(w fieldUse) bool { return w.use == write && w.at.Func == u.at.Func })
+			if !slipped && len(with) < 3*len(without) {
+				continue
+			}
 			emit(pass, analysis.Diagnostic{
 				Pos: u.expr.Pos(),
 				Message: fmt.Sprintf("%s is %s without %s.%s, which %d of its %d uses hold; lock it first",

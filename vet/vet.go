@@ -2,7 +2,7 @@
 // synchronized or package sync. They are what "synchronized vet" runs, and work
 // with any driver of [golang.org/x/tools/go/analysis].
 //
-// They report only what they are sure of, so silence is no proof. A comment
+// They would rather miss a bug than raise a false alarm, so silence is no proof. A comment
 //
 //	//synchronized:ignore the reason
 //

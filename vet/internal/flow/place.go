@@ -150,6 +150,9 @@ func (pl Place) class() *types.Var {
 // Indirect reports whether pl is known only through a pointer to it.
 func (pl Place) Indirect() bool { return refers(pl.typ) }
 
+// Abstract reports whether pl is an interface value.
+func (pl Place) Abstract() bool { return pl.typ != nil && types.IsInterface(pl.typ) }
+
 // Copy returns the parameter or receiver that pl is a part of, with no pointer between, or nil.
 func (pl Place) Copy() *types.Var {
 	if v := pl.root; v != nil && (v.Kind() == types.ParamVar || v.Kind() == types.RecvVar) && pl.inRoot() {

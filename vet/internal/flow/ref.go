@@ -280,7 +280,7 @@ func (n *fieldNames) add(owner types.Object, prefix string, t types.Type) {
 		if old, ok := n.of[f]; f.Pkg() != owner.Pkg() || ok && old.owner != nil && f.Pos() < owner.Pos() {
 			continue
 		}
-		wraps := path == "sync" || wrapperName.MatchString(owner.Name()) && IsLock(f.Type())
+		wraps := path == "sync" || path == Library || wrapperName.MatchString(owner.Name()) && IsLock(f.Type())
 		n.of[f] = fieldName{Class{path, prefix + "." + f.Name(), generic && IsLock(f.Type())}, owner.Type(), wraps}
 		n.add(owner, prefix+"."+f.Name(), f.Type())
 	}

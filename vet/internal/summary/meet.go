@@ -44,7 +44,7 @@ func (e *Event) relock() (Hold, bool) {
 	if len(same) == 0 {
 		return Hold{}, false
 	}
-	if h := same[0]; h.Reentrant && e.Reentrant {
+	if h := same[0]; h.Reentrant && (e.Reentrant || e.Locker) || h.Locker && e.Reentrant {
 		return h, !e.Read && !slices.ContainsFunc(same, func(h Hold) bool { return !h.Read })
 	}
 	return same[0], true

@@ -111,7 +111,7 @@ func (b *builder) readCall(s *site, call *ast.CallExpr) {
 	if op, ok := b.OpOf(call); ok {
 		var holds []Hold
 		for _, t := range op.Targets {
-			a := Access{On: b.LockRef(t.Place), Read: t.Read, Reentrant: t.Reentrant}
+			a := b.access(t.Place, t.Read, t.Reentrant)
 			if op.Verb == flow.Do || op.Verb == flow.Visit || op.Verb == flow.Lock && !s.deferred ||
 				op.Verb == flow.Try && !strings.HasPrefix(op.Name, "Try") {
 				s.own = append(s.own, Event{Access: a, Trail: step()})
@@ -196,12 +196,20 @@ func (b *builder) context(s *site) {
 		released = append(released, b.Released(s.at)...)
 	}
 	for _, pl := range released {
-		s.released = append(s.released, b.LockRef(pl).Class)
+		class := b.LockRef(pl).Class
+		if class.Generic {
+			class = flow.Class{} // The callers know it by another name.
+		}
+		s.released = append(s.released, class)
 	}
 }
 
+func (b *builder) access(lock flow.Place, read, reentrant bool) Access {
+	return Access{On: b.LockRef(lock), Read: read, Reentrant: reentrant, Locker: lock.Abstract()}
+}
+
 func (b *builder) hold(h flow.Hold) Hold {
-	return Hold{Access: Access{On: b.LockRef(h.Place), Read: h.Read, Reentrant: h.Reentrant}, Text: h.Text, Sometimes: h.Sometimes, taken: h.Taken}
+	return Hold{Access: b.access(h.Place, h.Read, h.Reentrant), Text: h.Text, Sometimes: h.Sometimes, taken: h.Taken}
 }
 
 // private reports whether r is in an object that no other goroutine can have at s.

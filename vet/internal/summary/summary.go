@@ -60,6 +60,7 @@ const (
 type Access struct {
 	On              flow.Ref
 	Read, Reentrant bool
+	Locker          bool // it is used through an interface, which hides whether it is re-entrant
 	Once            bool // it is a sync.Once, held while its function runs
 }
 

@@ -153,3 +153,27 @@ func (t *T) GivesAKey(holder struct{ key *int }) {
 	defer t.mu.Unlock()
 	t.sign(holder.key)
 }
+
+func under(l sync.Locker, f func()) { l.Lock(); defer l.Unlock(); f() }
+
+func MonitorAsLocker(m *synchronized.Monitor) {
+	m.Do(func() { under(m, func() {}) })
+	under(m, func() { m.Do(func() {}) })
+}
+
+func Waits(ours *synchronized.Cond, std *sync.Cond) {
+	ours.L.Lock()
+	ours.Wait()
+	ours.L.Unlock()
+	std.L.Lock()
+	std.Wait()
+	std.L.Unlock()
+}
+
+type Box[V any] struct{ mu sync.Mutex }
+
+func (b *Box[V]) yield() { b.mu.Unlock(); b.mu.Lock() }
+
+var box Box[int]
+
+func Yields() { box.mu.Lock(); box.yield(); box.mu.Unlock() }

@@ -226,3 +226,7 @@ func (t *T) GivesNoKey() {
 	defer t.mu.Unlock()
 	t.sign(nil) // want `t.mu is locked again`
 }
+
+func MutexAsLocker(mu *sync.Mutex) {
+	under(mu, func() { mu.Lock() }) // want `l is locked again`
+}
