@@ -5,7 +5,7 @@ package explore_test
 import (
 	"github.com/go-synchronized/synchronized"
 	"github.com/go-synchronized/synchronized/internal/explore"
-	"github.com/go-synchronized/synchronized/internal/mark"
+	"github.com/go-synchronized/synchronized/internal/lock"
 )
 
 func eager(rebias, revoke int) *synchronized.Class {
@@ -20,15 +20,15 @@ func biasedMonitor(c *synchronized.Class) *monitor {
 		m.engine().Ripen(1)
 	}
 	explore.Run(m.once)
-	mustBe(m.engine(), mark.Biased)
+	mustBeBiased(m.engine())
 	return m
 }
 
 func biasedMutex() *mutex {
-	m := new(mutex)
+	m := newMutex(adaptive())
 	m.engine().Ripen(1)
 	explore.Run(m.once)
-	mustBe(m.engine(), mark.Biased)
+	mustBeBiased(m.engine())
 	return m
 }
 
@@ -40,12 +40,12 @@ var biasScenarios = []scenario{
 		explore.Run(m.once, m.once)
 		m.idle()
 	}},
-	{name: "revoke-vs-enter", bound: 3, late: true, body: func() {
+	{name: "revoke-vs-enter", bound: 3, body: func() {
 		m := biasedMonitor(nil)
 		explore.Run(steps(m.once, m.once), m.once)
 		m.idle()
 	}},
-	{name: "revoke-vs-leave", bound: 4, late: true, body: func() {
+	{name: "revoke-vs-leave", bound: 4, body: func() {
 		m := biasedMonitor(nil)
 		explore.Run(m.in)
 		explore.Run(steps(m.out, func() { m.holds(0) }), m.once)
@@ -64,15 +64,15 @@ var biasScenarios = []scenario{
 	}},
 	{name: "revoke-vs-spilled-holds", bound: 2, body: func() {
 		m := biasedMonitor(nil)
-		in, out := m.nest(mark.Spilled - 2)
 		twoIn, twoOut := m.nest(2)
-		explore.Run(steps(m.in, in))
+		explore.Run(m.in)
+		m.engine().Deepen(lock.WordHolds - 1)
 		explore.Run(func() {
 			twoIn()
-			m.holds(mark.Spilled + 1)
+			m.holds(lock.WordHolds + 1)
 			twoOut()
-			m.holds(mark.Spilled - 1)
-			out()
+			m.holds(lock.WordHolds - 1)
+			m.engine().Recount(1, 1)
 			m.out()
 		}, m.once)
 		m.idle()
@@ -86,7 +86,7 @@ var biasScenarios = []scenario{
 			m.once()
 			m.once()
 		})
-		if w := m.engine().Inspect().Word; w.Is(mark.Biased) && w.Owner() == 2 {
+		if w := m.engine().Inspect().Word; w.Biased() && w.Owner() == 2 {
 			explore.Reach("rebiased")
 		}
 		m.idle()
@@ -159,7 +159,7 @@ var biasScenarios = []scenario{
 		must(first != second, "exactly one ErrNotOwner")
 		m.idle()
 	}},
-	{name: "promotion-to-bias-vs-contenders", bound: 2, late: true, body: func() {
+	{name: "promotion-to-bias-vs-contenders", bound: 2, body: func() {
 		m := newMonitor(nil)
 		m.engine().Ripen(1)
 		explore.Run(steps(m.once, m.once), m.once, m.tryOnce)

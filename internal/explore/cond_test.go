@@ -10,7 +10,7 @@ import (
 var condScenarios = []scenario{
 	// As in notify-vs-cancel, but the signal is sent without the lock.
 	{name: "signal-vs-cancel", bound: 2, reach: bothOutcomes, body: func() {
-		m := new(mutex)
+		m := newMutex(nil)
 		c := synchronized.NewCond(m)
 		var secondIn signal
 		var signals explore.Ghost

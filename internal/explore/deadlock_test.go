@@ -107,7 +107,7 @@ var deadlockScenarios = []scenario{
 		b.idle()
 	}},
 	{name: "cycle-through-mutex-has-no-victim", bound: 2, body: func() {
-		a, b, v := newMonitor(nil), new(mutex), new(victims)
+		a, b, v := newMonitor(nil), newMutex(nil), new(victims)
 		explore.Run(a.Lock, b.Lock)
 		explore.Run(v.want(plainly(b.Lock), b.Unlock, a.Unlock), v.want(plainly(a.Lock), a.Unlock, nothing), b.Unlock)
 		v.none()

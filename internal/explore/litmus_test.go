@@ -33,7 +33,7 @@ func TestLitmus(t *testing.T) {
 	for _, c := range []struct {
 		name          string
 		registers     int
-		portable, x86 string // every outcome; the second is also that of X86Late
+		portable, x86 string // every outcome
 		body          func(l *litmus)
 	}{
 		{"store buffering", 2, ordered, relaxed, func(l *litmus) { l.storeThenLoad(nothing, nothing) }},
@@ -44,15 +44,35 @@ func TestLitmus(t *testing.T) {
 		{"an atomic drains no other buffer", 2, ordered, relaxed, func(l *litmus) {
 			l.storeThenLoad(func() { new(sys.Uint64).Add(1) }, nothing)
 		}},
+		{"so does a barrier", 2, ordered, ordered, func(l *litmus) { l.storeThenLoad(sys.Barrier, sys.Barrier) }},
+		{"one barrier is not enough", 2, ordered, relaxed, func(l *litmus) { l.storeThenLoad(sys.Barrier, nothing) }},
+		{"a hint drains nothing", 2, ordered, relaxed, func(l *litmus) {
+			var h sys.Hint
+			count := func() { h.Set(h.Get() + 1) }
+			l.storeThenLoad(count, count)
+		}},
+		{"either store to a hint may come last", 1, "1 2", "1 2", func(l *litmus) {
+			var h sys.Hint
+			explore.Run(
+				func() { l.x.Load(); h.Set(1); l.x.Load() },
+				func() { l.x.Load(); h.Set(2); l.x.Load() })
+			l.r[0] = uint64(h.Get())
+		}},
+		{"a ticket may be served by another's fence", 2, ordered, ordered, func(l *litmus) {
+			explore.Run(
+				func() { l.x.StoreLight(1); l.r[0] = l.y.Load() },
+				func() { l.y.Store(1); sys.Fence(sys.NewTicket()); l.r[1] = l.x.Load() },
+				func() { sys.Fence(sys.NewTicket()) })
+		}},
 		{"one heavy fence is enough", 2, ordered, ordered, func(l *litmus) {
 			explore.Run(
 				func() { l.x.StoreLight(1); l.r[0] = l.y.Load() },
-				func() { l.y.Store(1); sys.Fence(); l.r[1] = l.x.Load() })
+				func() { l.y.Store(1); sys.Fence(sys.NewTicket()); l.r[1] = l.x.Load() })
 		}},
 		{"a fence before the store is no use", 2, ordered, relaxed, func(l *litmus) {
 			explore.Run(
 				func() { l.x.StoreLight(1); l.r[0] = l.y.Load() },
-				func() { sys.Fence(); l.y.Store(1); l.r[1] = l.x.Load() })
+				func() { sys.Fence(sys.NewTicket()); l.y.Store(1); l.r[1] = l.x.Load() })
 		}},
 		{"unlocking a spin latch drains nothing", 2, ordered, relaxed, func(l *litmus) {
 			var latch sys.SpinLatch
@@ -95,10 +115,9 @@ func TestLitmus(t *testing.T) {
 				func() { l.r[2] = l.y.Load(); l.r[3] = l.x.Load() })
 		}},
 	} {
-		for machine, want := range []string{c.portable, c.x86, c.x86} {
+		for machine, want := range []string{c.portable, c.x86} {
 			o := explore.Options{Machine: explore.Machine(machine), Preemptions: 8, Limit: 1e6, Random: 200}
 			result := explore.Search(o, func() {
-				sys.WantFence()
 				l := new(litmus)
 				c.body(l)
 				explore.Reach(strings.NewReplacer("[", "", " ", "", "]", "").Replace(fmt.Sprint(l.r[:c.registers])))
@@ -145,7 +164,7 @@ func TestFailuresAreFoundAndReplayed(t *testing.T) {
 		},
 		"time passed": func() {
 			explore.Run(explore.Switch, func() {
-				if explore.Switch(); sys.Now() != 0 {
+				if explore.Switch(); sys.Now() != explore.Start {
 					explore.Failf("time passed")
 				}
 			})
@@ -193,6 +212,7 @@ func TestBounds(t *testing.T) {
 var (
 	globalWord sys.Uint64
 	globalCell sys.Cell[int]
+	globalHint sys.Hint
 	globalPool sys.Pool[int]
 )
 
@@ -201,7 +221,7 @@ func init() { globalCell.Set(7) }
 func TestEachScheduleStartsAfresh(t *testing.T) {
 	r := explore.Search(explore.Options{Preemptions: 1, Limit: 100}, func() {
 		v := globalPool.Get()
-		if globalWord.Load() != 0 || globalCell.Get() != 7 || *v != 0 {
+		if globalWord.Load() != 0 || globalCell.Get() != 7 || globalHint.Get() != 0 || *v != 0 {
 			explore.Failf("a global kept its value")
 		}
 		*v = 1
@@ -210,6 +230,7 @@ func TestEachScheduleStartsAfresh(t *testing.T) {
 		}
 		globalPool.Put(v)
 		globalCell.Set(8)
+		globalHint.Set(8)
 		explore.Run(func() { globalWord.Add(1) }, func() { globalWord.Add(1) })
 	})
 	if r.Failure != "" || r.Bounded < 2 {

@@ -16,74 +16,46 @@ const (
 	Portable Machine = iota
 	// X86 has a buffered store, and a fence that drains every buffer.
 	X86
-	// X86Late starts with the Portable pair. Any time after [WantFence] it may
-	// change to that of X86, and after any [Fence] its stores may turn atomic again.
-	X86Late
 )
 
-func (m Machine) String() string { return [...]string{"portable", "x86", "x86-late"}[m] }
+func (m Machine) String() string { return [...]string{"portable", "x86"}[m] }
 
-// The states of the fence on X86Late.
-const (
-	unasked = iota
-	asked
-	ready
-	withdrawn
-)
+// OnMachine is told the machine before each schedule. Package sys sets it.
+var OnMachine func(Machine)
 
-func (r *run) fenceState() int {
-	if r.Machine != X86Late {
-		return [...]int{Portable: asked, X86: ready}[r.Machine]
+// Barrier drains the caller's buffer.
+func Barrier() {
+	if r := current; len(r.running.buffer) > 0 {
+		t := r.step()
+		r.drain(t, len(t.buffer))
+		r.trace.add(t, "passes a barrier", nil, Value{})
 	}
-	if r.fence.Get() == asked && Choose(2) == 1 {
-		r.fence.Add(1)
-		r.trace.add(r.running, "finds the fence ready", nil, Value{})
-	}
-	return r.fence.n
+	current.observe(current.running, 0)
 }
 
-func (r *run) fenceReady() bool { return r.fenceState() == ready }
-
-// WantFence asks for the fence, and reports false if it has been withdrawn.
-func WantFence() bool {
-	r := current
-	if r.Machine != X86Late {
-		return true
-	}
-	if r.step(); r.fence.Get() == unasked {
-		r.fence.Add(1)
-	}
-	return r.fence.n != withdrawn
-}
-
-// Fence drains every buffer, once the machine has a fence.
+// Fence drains every buffer.
 func Fence() {
 	r := current
 	t := r.step()
 	r.observe(t, 0)
-	state := r.fenceState()
-	if state < ready {
-		return
-	}
 	r.drainAll()
 	r.trace.add(t, "fences", nil, Value{})
-	if r.Machine == X86Late && state == ready && Choose(2) == 1 {
-		r.fence.Add(1)
-		r.trace.add(t, "finds the fence withdrawn", nil, Value{})
-	}
 }
+
+// Start is the time at which each schedule begins.
+const Start = time.Second
 
 // Now reads a clock that stands still, but for the jumps that [Options] allow.
 func Now() time.Duration {
 	r := current
 	if r == nil || r.Ticks == 0 {
-		return 0
+		return Start
 	}
 	if r.now.Get() < r.Ticks && Choose(2) == 1 {
 		r.now.Add(1)
 		r.trace.add(r.running, "finds that a minute has passed", nil, Value{})
 	}
-	return time.Duration(r.now.n) * time.Minute
+	return Start + time.Duration(r.now.n)*time.Minute
 }
 
 // Stripe numbers hashes in the order in which a schedule meets them.
@@ -148,3 +120,6 @@ func (r *run) contextOf(done <-chan struct{}) *taskContext {
 	}
 	return nil
 }
+
+// Colliding reports whether unrelated locks are to share all that they can.
+func Colliding() bool { return current.Collide }

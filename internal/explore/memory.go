@@ -63,23 +63,20 @@ func (w *Word) Load() Value {
 	return v.value
 }
 
-// StoreLight puts v in the caller's buffer. Without the heavy fence it is atomic.
-func (w *Word) StoreLight(v Value) { w.store(v, (*run).fenceReady) }
-
-// StorePlain is StoreLight for a store that no fence has to pair with.
-func (w *Word) StorePlain(v Value) { w.store(v, func(r *run) bool { return r.Machine != Portable }) }
+// StoreLight puts v in the caller's buffer. On the Portable machine it is Store.
+func (w *Word) StoreLight(v Value) { w.store(v, true) }
 
 // Store drains the caller's buffer and writes v to memory.
-func (w *Word) Store(v Value) { w.store(v, func(*run) bool { return false }) }
+func (w *Word) Store(v Value) { w.store(v, false) }
 
-func (w *Word) store(v Value, buffered func(*run) bool) {
+func (w *Word) store(v Value, light bool) {
 	r := current
 	if r == nil {
 		w.memory.get().value = v
 		return
 	}
 	t := r.step()
-	if buffered(r) && t != &r.main {
+	if light && r.Machine == X86 && t != &r.main {
 		t.buffer = append(t.buffer, r.write(t, w, v))
 		r.trace.add(t, "buffers", w, v)
 		return

@@ -8,7 +8,6 @@ import (
 	"github.com/go-synchronized/synchronized"
 	"github.com/go-synchronized/synchronized/internal/explore"
 	"github.com/go-synchronized/synchronized/internal/lock"
-	"github.com/go-synchronized/synchronized/internal/mark"
 	"github.com/go-synchronized/synchronized/internal/sys"
 	"github.com/go-synchronized/synchronized/queued"
 )
@@ -25,17 +24,30 @@ func anyOf(calls ...func()) func() {
 	}
 }
 
-func ripen(l *lock.Lock) func() { return func() { l.Ripen(sys.Self() * sys.ID(explore.Choose(2))) } }
+// ripen makes the caller's next entry earn a bias or only be sampled, or its next
+// release open the gate.
+func ripen(l *lock.Lock) func() {
+	return func() {
+		[...]func(sys.ID){l.Ripen, lock.SampleEntry, lock.SampleBarrier}[explore.Choose(3)](sys.Self())
+	}
+}
 
 func mixedMonitor(newClass func() *synchronized.Class) func() {
 	return func() {
 		c := newClass()
 		m, sibling := newMonitor(c), newMonitor(c)
 		ctx, cancel := explore.WithCancel()
-		in, out := m.nest(mark.Spilled)
+		recount := func(n int) { m.engine().Recount(sys.Self(), n) }
 		var never explore.Plain[int]
 		task := anyOf(m.once, m.tryOnce, m.onceOrCancel, sibling.once, steps(ripen(m.engine()), m.once),
-			func() { m.in(); in(); m.holds(1 + mark.Spilled); out(); m.out() },
+			func() {
+				m.in()
+				recount(lock.WordHolds)
+				m.Lock()
+				m.holds(1 + lock.WordHolds)
+				recount(1)
+				m.out()
+			},
 			func() { m.in(); m.wait(func() { outcome(m.WaitContext(ctx)) }); m.holds(1); m.out() },
 			steps(m.in, m.Notify, m.out),
 			m.awaiter(ctx, &never, 99))
@@ -90,11 +102,11 @@ func nested(inOrder bool) func() {
 }
 
 var mixedScenarios = []scenario{
-	{name: "mixed-monitor", ticks: 2, late: true, body: mixedMonitor(func() *synchronized.Class { return nil })},
+	{name: "mixed-monitor", ticks: 2, body: mixedMonitor(func() *synchronized.Class { return nil })},
 	{name: "mixed-eager-monitor", ticks: 2, body: mixedMonitor(func() *synchronized.Class { return eager(1, 3) })},
 	{name: "mixed-fair-monitor", body: mixedMonitor(fair)},
 	{name: "mixed-mutex", ticks: 2, body: func() {
-		m := new(mutex)
+		m := newMutex(nil)
 		var handover sys.Uint64 // 1 while a hold is there for anyone to release
 		release := func() {
 			if handover.CompareAndSwap(1, 0) {

@@ -92,7 +92,7 @@ func (p *program) scenario() {
 				case 'a':
 					r.read[task][i] = w.Add(int64(in.Value))
 				case 'f':
-					sys.Fence()
+					explore.Fence()
 				}
 			}
 		})

@@ -81,3 +81,24 @@ func (g *Ghost) Add(delta int) int {
 	g.hash = current.running.hash
 	return g.n
 }
+
+// A Hint is a number that every task sees at once. Like a [Ghost] it drains no
+// buffer, orders nothing and switches no task, so no update of one is ever lost.
+//
+// Schedules are told apart by its values, and not by who stored them.
+type Hint struct{ n slot[int64] }
+
+// Get returns the number.
+func (h *Hint) Get() int64 {
+	n := *h.n.get()
+	if r := current; r != nil {
+		r.observe(r.running, uint64(n))
+	}
+	return n
+}
+
+// Set replaces it.
+func (h *Hint) Set(n int64) {
+	h.Get() // What each store replaced tells which of them came last.
+	*h.n.get() = n
+}

@@ -18,12 +18,12 @@ func heldMonitor(c *synchronized.Class) *monitor {
 
 var queueScenarios = []scenario{
 	{name: "inflate-vs-deflate", bound: 2, reach: []string{"deflation"}, body: func() {
-		m := heldMonitor(class(synchronized.ClassOptions{}))
+		m := heldMonitor(adaptive())
 		explore.Run(m.out, m.once, m.once)
 		m.idle()
 	}},
-	{name: "barger-vs-starving-successor", bound: 3, ticks: 1, reach: []string{"starvation"}, body: func() {
-		m := heldMonitor(class(synchronized.ClassOptions{}))
+	{name: "barger-vs-starving-successor", bound: 3, ticks: 1, body: func() {
+		m := heldMonitor(adaptive())
 		explore.Run(steps(m.out, m.once, m.once), m.once)
 		m.idle()
 	}},

@@ -25,10 +25,10 @@ type run struct {
 	state                        uint64 // see visit
 	redundant                    bool
 
-	now, fence Ghost
-	hashes     []uint64 // by stripe
-	contexts   []*taskContext
-	trace      *trace // nil unless replaying
+	now      Ghost
+	hashes   []uint64 // by stripe
+	contexts []*taskContext
+	trace    *trace // nil unless replaying
 }
 
 type task struct {
@@ -37,6 +37,7 @@ type task struct {
 	started bool // it has come to its first shared access
 	done    bool
 	yields  int
+	at      *instruction // what it is doing in assembly, if it is there
 
 	awaited *Word // if set, it is blocked until this is wanted, or ctx ends
 	wanted  Value
@@ -90,6 +91,7 @@ func (s *search) try(scenario func()) bool {
 		r.trace = newTrace()
 	}
 	current = r
+	OnMachine(s.Machine)
 	r.call(scenario)
 	current = nil
 	s.Trace = r.trace.String()

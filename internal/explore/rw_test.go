@@ -11,7 +11,6 @@ import (
 	"github.com/go-synchronized/synchronized"
 	"github.com/go-synchronized/synchronized/internal/explore"
 	"github.com/go-synchronized/synchronized/internal/lock"
-	"github.com/go-synchronized/synchronized/internal/mark"
 	"github.com/go-synchronized/synchronized/internal/rw"
 )
 
@@ -32,12 +31,12 @@ type rwLock struct {
 }
 
 func newRWMutex() *rwLock {
-	m := new(synchronized.RWMutex)
+	m := place[synchronized.RWMutex]()
 	return &rwLock{rwLocker: m, turnstile: engine(m)}
 }
 
 func newRWMonitor() (*rwLock, *synchronized.RWMonitor) {
-	m := new(synchronized.RWMonitor)
+	m := place[synchronized.RWMonitor]()
 	return &rwLock{rwLocker: m, turnstile: engine(m)}, m
 }
 
@@ -83,9 +82,10 @@ var rwScenarios = []scenario{
 	}},
 	{name: "reader-vs-biased-writer", bound: 3, body: func() {
 		l := newRWMutex()
+		l.turnstile.SetClass(lock.NewClass("", lock.Policy{}))
 		l.turnstile.Ripen(1)
 		explore.Run(l.write)
-		mustBe(l.turnstile, mark.Biased)
+		mustBeBiased(l.turnstile)
 		explore.Run(l.write, steps(l.read, l.write))
 		l.idle()
 	}},

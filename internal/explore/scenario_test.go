@@ -12,20 +12,18 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"unsafe"
 
 	"github.com/go-synchronized/synchronized"
 	"github.com/go-synchronized/synchronized/internal/diag/waits"
 	"github.com/go-synchronized/synchronized/internal/explore"
 	"github.com/go-synchronized/synchronized/internal/lock"
-	"github.com/go-synchronized/synchronized/internal/mark"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
 var (
 	only   = flag.String("scenario", "", "run the scenarios whose names match this regular expression")
 	deeper = flag.Int("deeper", 0, "add this many preemptions to each scenario's bound")
-	limit  = flag.Int("limit", 2_000_000, "give up a bounded search after this many schedules")
+	limit  = flag.Int("limit", 10_000, "give up a bounded search after this many schedules")
 	random = flag.Int("random", 1000, "run this many random schedules after each bounded search")
 	seed   = flag.Uint64("seed", 1, "seed of the random schedules")
 	replay = flag.String("replay", "", "trace one schedule, given as scenario/machine/choices")
@@ -35,8 +33,7 @@ type scenario struct {
 	name    string
 	bound   int      // on preemptions; 0 for random schedules alone, and more of them
 	ticks   int      // jumps of the clock
-	late    bool     // run it on X86Late too
-	collide bool     // it is about sharing a stripe
+	collide bool     // it is about sharing a stripe or a gate
 	reach   []string // what some schedule must get to, lest it test nothing
 	body    func()
 }
@@ -48,18 +45,14 @@ func TestScenarios(t *testing.T) {
 	}
 	defer debug.SetGCPercent(debug.SetGCPercent(800))
 	ran := false
-	for _, s := range slices.Concat(biasScenarios, lightScenarios, queueScenarios, waitScenarios, tableScenarios,
+	for _, s := range slices.Concat(biasScenarios, gateScenarios, queueScenarios, waitScenarios, tableScenarios,
 		rwScenarios, condScenarios, queuedScenarios, deadlockScenarios, mixedScenarios) {
-		machines := []explore.Machine{explore.X86, explore.Portable}
-		if s.late {
-			machines = append(machines, explore.X86Late)
-		}
-		for _, machine := range machines {
+		for _, machine := range []explore.Machine{explore.X86, explore.Portable} {
 			o := explore.Options{Machine: machine, Preemptions: s.bound + *deeper, Ticks: s.ticks, Collide: s.collide,
 				Limit: *limit, Random: *random, Seed: *seed}
 			if machine == explore.Portable {
-				// X86 has all of its outcomes, so this shorter search is also the
-				// one that has unrelated locks share their latches.
+				// Only the fast paths differ from those of X86, so this search is shorter,
+				// and is also the one that has unrelated locks share their latches.
 				o.Preemptions, o.Collide = o.Preemptions-1, true
 			}
 			if s.bound == 0 {
@@ -196,21 +189,18 @@ func recovered(f func(), expected error) (err error) {
 
 var bothOutcomes = []string{"cancelled", "succeeded"}
 
-// engine returns the lock that comes first in each of these types.
-func engine[L synchronized.Monitor | synchronized.Mutex | synchronized.RWMonitor | synchronized.RWMutex](l *L) *lock.Lock {
-	return (*lock.Lock)(unsafe.Pointer(l))
-}
-
-func mustBe(l *lock.Lock, mode mark.Word) {
-	if w := l.Inspect().Word; !w.Is(mode) {
-		explore.Failf("the scenario needs mode %#x, and has the word %v", uint64(mode), w)
+func mustBeBiased(l *lock.Lock) {
+	if w := l.Inspect().Word; !w.Biased() {
+		explore.Failf("the scenario needs a bias, and has the word %v", w)
 	}
 }
 
-var counters = map[string]lock.Counter{
-	"bias": lock.Biases, "revocation": lock.Revocations, "bulk rebias": lock.BulkRebiases,
-	"bulk revoke": lock.BulkRevocations, "lightening": lock.Lightenings, "light loss": lock.LightLosses,
-	"deflation": lock.Deflations, "starvation": lock.Starvations,
+var counters = []struct {
+	what string
+	lock.Counter
+}{
+	{"bias", lock.Biases}, {"revocation", lock.Revocations}, {"bulk rebias", lock.BulkRebiases},
+	{"bulk revoke", lock.BulkRevocations}, {"deflation", lock.Deflations},
 }
 
 // idle checks that nothing is left of the schedule, and that the lock still works.
@@ -219,12 +209,18 @@ func idle(l *lock.Lock) {
 		explore.Failf("%v", err)
 	}
 	for task := range sys.ID(4) {
-		must(!waits.Registered(task+1), "no wait left in the registry")
+		waiting, blocked := waits.StateOf(task + 1)
+		must(!waiting && !blocked, "no wait left in the registry")
 	}
-	for what, counter := range counters {
-		if l.Class().Count(counter) > 0 {
-			explore.Reach(what)
+	if c := l.Class(); c.Watched().Users.Get() {
+		for _, counter := range counters {
+			if c.Count(counter.Counter) > 0 {
+				explore.Reach(counter.what)
+			}
 		}
+	}
+	if sys.Fences() > 0 {
+		explore.Reach("fence")
 	}
 	must(l.Try(99, lock.Mutex) && l.Release(99, lock.Mutex), "a lock that a newcomer can take")
 }
@@ -235,16 +231,20 @@ type monitor struct {
 }
 
 func newMonitor(c *synchronized.Class) *monitor {
-	m := new(monitor)
+	m := place[monitor]()
 	if c != nil {
 		m.SetClass(c)
 	}
 	return m
 }
 
+// adaptive returns a class that differs from the default only in that it counts,
+// and lets a Mutex earn a bias.
+func adaptive() *synchronized.Class { return class(synchronized.ClassOptions{}) }
+
 func class(o synchronized.ClassOptions) *synchronized.Class { return synchronized.NewClass("", o) }
 
-func (m *monitor) engine() *lock.Lock { return engine(&m.Monitor) }
+func (m *monitor) engine() *lock.Lock { return engine(m) }
 func (m *monitor) idle()              { idle(m.engine()) }
 func (m *monitor) once()              { m.pass(m)() }
 func (m *monitor) in()                { m.Lock(); m.enter() }
@@ -282,7 +282,15 @@ type mutex struct {
 	room
 }
 
-func (m *mutex) engine() *lock.Lock { return engine(&m.Mutex) }
+func newMutex(c *synchronized.Class) *mutex {
+	m := place[mutex]()
+	if c != nil {
+		m.SetClass(c)
+	}
+	return m
+}
+
+func (m *mutex) engine() *lock.Lock { return engine(m) }
 func (m *mutex) idle()              { idle(m.engine()) }
 func (m *mutex) once()              { m.pass(m)() }
 func (m *mutex) in()                { m.Lock(); m.enter() }

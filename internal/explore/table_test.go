@@ -10,6 +10,7 @@ import (
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/sys"
 	"github.com/go-synchronized/synchronized/internal/table"
+	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 // keyed is a Keyed with a room for each of its keys.
@@ -49,13 +50,14 @@ var tableScenarios = []scenario{
 		k.idle()
 	}},
 	{name: "table-equal-hashes", bound: 2, body: func() {
-		t := table.New[int](1)
+		t := new(table.Table[int])
+		t.Init(1, "", false, lock.TableClass)
 		var rooms [2]room
 		once := func(key int) func() {
 			return func() {
-				must(t.Enter(lock.Plain, 0, key, sys.Self(), lock.Monitor) == nil, "Enter to succeed")
+				must(t.Enter(watch.Plain, 0, key, sys.Self(), watch.Exclusive) == nil, "Enter to succeed")
 				rooms[key].visit()
-				must(t.Exit(0, key, sys.Self()), "Exit to succeed")
+				t.Exit(0, key, sys.Self(), watch.Exclusive)
 			}
 		}
 		explore.Run(once(0), once(1), steps(once(1), once(0)))

@@ -43,7 +43,7 @@ func (tr *trace) line(t *task, did string, w *Word, v Value) string {
 	if t != current.running {
 		return fmt.Sprintf("%-6v %s", t, did)
 	}
-	return fmt.Sprintf("%-6v %-30s %s", t, did, source())
+	return fmt.Sprintf("%-6v %-30s %s", t, did, source(t))
 }
 
 func (tr *trace) name(p unsafe.Pointer) int {
@@ -54,9 +54,12 @@ func (tr *trace) name(p unsafe.Pointer) int {
 }
 
 // source returns the innermost few lines of the engine or the scenario.
-func source() string {
+func source(t *task) string {
 	var pcs [32]uintptr
 	var lines []string
+	if t.at != nil {
+		lines = append(lines, t.at.source)
+	}
 	for frames, more := runtime.CallersFrames(pcs[:runtime.Callers(1, pcs[:])]), true; more && len(lines) < 3; {
 		var f runtime.Frame
 		f, more = frames.Next()

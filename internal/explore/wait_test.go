@@ -6,7 +6,7 @@ import (
 	"context"
 
 	"github.com/go-synchronized/synchronized/internal/explore"
-	"github.com/go-synchronized/synchronized/internal/mark"
+	"github.com/go-synchronized/synchronized/internal/lock"
 )
 
 // wait calls a method that waits, and is outside the room while it does.
@@ -20,21 +20,22 @@ func (m *monitor) wait(f func()) {
 func waitNotify(more int, newMonitor func() *monitor) func() {
 	return func() {
 		m := newMonitor()
-		in, out := m.nest(more)
 		var notified explore.Plain[bool]
-		explore.Run(in)
+		m.engine().Deepen(1 + more)
 		explore.Run(func() {
 			m.wait(m.Wait)
 			must(notified.Get(), "no spurious wake-up")
 			m.holds(1 + more)
-			out()
+			m.engine().Recount(1, 1)
 			m.out()
 		}, func() {
 			m.in()
 			m.Notify()
 			notified.Set(true)
-			in()
-			out()
+			m.engine().Recount(2, 1+more)
+			m.Unlock()
+			m.holds(more)
+			m.engine().Recount(2, 1)
 			m.out()
 		})
 		m.idle()
@@ -68,7 +69,7 @@ var waitScenarios = []scenario{
 	{name: "wait-thin", bound: 3, body: waitNotify(1, func() *monitor { return heldMonitor(nil) })},
 	{name: "wait-light", bound: 3, body: waitNotify(1, func() *monitor { return lightMonitor(nil) })},
 	{name: "wait-biased", bound: 3, body: waitNotify(1, heldBiased)},
-	{name: "wait-biased-with-spilled-holds", bound: 2, body: waitNotify(mark.Spilled, heldBiased)},
+	{name: "wait-biased-with-spilled-holds", bound: 2, body: waitNotify(lock.WordHolds, heldBiased)},
 	// One notification, for a waiter that may be cancelled and one behind it that
 	// can't. The second gets another only if the first says that it had one.
 	{name: "notify-vs-cancel", bound: 2, reach: bothOutcomes, body: func() {

@@ -61,6 +61,10 @@ func (p *Pointer[T]) Store(v *T)                    { p.w.Store(pointer(v)) }
 func (p *Pointer[T]) StoreLight(v *T)               { p.w.StoreLight(pointer(v)) }
 func (p *Pointer[T]) CompareAndSwap(old, v *T) bool { return swap(&p.w, pointer(old), pointer(v)) }
 
+// Word is for the interpreter of assembly.
+func (u *Uint64) Word() *explore.Word     { return &u.w }
+func (p *Pointer[T]) Word() *explore.Word { return &p.w }
+
 func pointer[T any](p *T) explore.Value { return explore.Value{P: unsafe.Pointer(p)} }
 
 func swap(w *explore.Word, old, v explore.Value) bool {

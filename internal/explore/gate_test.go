@@ -5,31 +5,28 @@ package explore_test
 import (
 	"github.com/go-synchronized/synchronized"
 	"github.com/go-synchronized/synchronized/internal/explore"
-	"github.com/go-synchronized/synchronized/internal/mark"
+	"github.com/go-synchronized/synchronized/internal/lock"
 )
 
 // lightMonitor returns a monitor that task 1 holds, and will release lightly.
 func lightMonitor(c *synchronized.Class) *monitor {
 	m := newMonitor(c)
-	m.engine().Ripen(0)
+	m.engine().Lighten()
 	explore.Run(m.in)
-	mustBe(m.engine(), mark.Light)
 	return m
 }
 
 func lightMutex() *mutex {
-	m := new(mutex)
-	m.engine().Ripen(0)
-	explore.Run(m.once)
-	mustBe(m.engine(), mark.Light)
+	m := newMutex(nil)
+	m.engine().Lighten()
 	return m
 }
 
 // reuse has task 2 take m from task 1, and then reset it, or copy it and use
 // both, while task 1's Unlock may still be returning.
-func reuse(newMutex func() *mutex) func() {
+func reuse(first func() *mutex) func() {
 	return func() {
-		m, twin := newMutex(), new(mutex)
+		m, twin := first(), newMutex(nil)
 		explore.Run(m.in)
 		explore.Run(m.out, func() {
 			m.once()
@@ -49,33 +46,33 @@ func reuse(newMutex func() *mutex) func() {
 
 func overwrite[T any](to, from *T) { *to = *from }
 
-var lightScenarios = []scenario{
-	{name: "light-release-vs-park", bound: 4, late: true, reach: []string{"light loss"}, body: func() {
-		m := lightMonitor(class(synchronized.ClassOptions{}))
+var gateScenarios = []scenario{
+	{name: "light-release-vs-sleeper", bound: 4, reach: []string{"fence"}, body: func() {
+		m := lightMonitor(adaptive())
 		explore.Run(m.out, m.once)
 		m.idle()
 	}},
-	{name: "light-release-vs-watcher-and-barger", bound: 2, body: func() {
+	{name: "light-release-vs-sleeper-and-barger", bound: 2, body: func() {
 		m := lightMonitor(nil)
 		explore.Run(m.out, m.once, m.once)
 		m.idle()
 	}},
-	{name: "light-release-and-return-vs-watcher", bound: 3, body: func() {
+	{name: "light-release-and-return-vs-sleeper", bound: 3, body: func() {
 		m := lightMonitor(nil)
 		explore.Run(steps(m.out, m.once), m.once)
 		m.idle()
 	}},
-	{name: "light-release-vs-cancelled-watcher", bound: 2, reach: bothOutcomes, body: func() {
+	{name: "light-release-vs-cancelled-sleeper", bound: 2, reach: bothOutcomes, body: func() {
 		m := lightMonitor(nil)
 		explore.Run(m.out, m.onceOrCancel, m.once)
 		m.idle()
 	}},
-	{name: "light-reentry-vs-watcher", bound: 3, body: func() {
+	{name: "light-reentry-vs-sleeper", bound: 3, body: func() {
 		m := lightMonitor(nil)
 		explore.Run(func() { m.Lock(); m.holds(2); m.Unlock(); m.out() }, m.once)
 		m.idle()
 	}},
-	{name: "light-locks-share-a-watcher-count", bound: 2, collide: true, body: func() {
+	{name: "light-locks-share-a-gate", bound: 2, collide: true, body: func() {
 		a, b := lightMonitor(nil), lightMonitor(nil)
 		explore.Run(steps(a.out, b.out), a.once, b.once)
 		must(a.engine().Residue() == nil, "an idle lock")
@@ -87,10 +84,10 @@ var lightScenarios = []scenario{
 		explore.Run(m.once, m.out, m.once)
 		m.idle()
 	}},
-	{name: "promotion-to-light-vs-contenders", bound: 2, late: true, reach: []string{"lightening", "light loss"}, body: func() {
-		m := newMonitor(class(synchronized.ClassOptions{}))
-		m.engine().Ripen(0)
-		explore.Run(m.once, m.once, m.tryOnce)
+	{name: "gate-opens-vs-contenders", bound: 2, reach: []string{"fence"}, body: func() {
+		m := heldMonitor(nil)
+		lock.SampleBarrier(1)
+		explore.Run(steps(m.out, m.once), m.once, m.tryOnce)
 		m.idle()
 	}},
 	{name: "promotion-from-light-to-bias", bound: 3, body: func() {
@@ -100,7 +97,7 @@ var lightScenarios = []scenario{
 		explore.Run(steps(m.once, m.once), m.once)
 		m.idle()
 	}},
-	{name: "reuse-during-thin-unlock", bound: 3, body: reuse(func() *mutex { return new(mutex) })},
+	{name: "reuse-during-thin-unlock", bound: 3, body: reuse(func() *mutex { return newMutex(nil) })},
 	{name: "reuse-during-light-unlock", bound: 3, body: reuse(lightMutex)},
 	{name: "reuse-during-biased-unlock", bound: 3, body: reuse(biasedMutex)},
 }
