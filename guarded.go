@@ -54,7 +54,7 @@ func (g *Guarded[T]) DoContext(ctx context.Context, f func(*T) error) error {
 func (g *Guarded[T]) When(ctx context.Context, ready func(*T) bool, f func(*T) error) error {
 	needFunc(ready == nil || f == nil)
 	return g.DoContext(ctx, func(value *T) error {
-		if err := g.l.HeldBy(sys.Self(), lock.Guard).Await(ctx, func() bool { return ready(value) }); err != nil {
+		if err := g.l.Await(ctx, sys.Self(), lock.Guard, func() bool { return ready(value) }); err != nil {
 			return err
 		}
 		return f(value)

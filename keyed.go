@@ -3,8 +3,6 @@ package synchronized
 import (
 	"context"
 
-	"github.com/go-synchronized/synchronized/internal/lock"
-	"github.com/go-synchronized/synchronized/internal/sys"
 	"github.com/go-synchronized/synchronized/internal/table"
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
@@ -57,27 +55,22 @@ func (l *Keyed[K]) DoAll(ctx context.Context, keys []K, f func() error) error {
 	return l.keys.DoSet(ctx, keys, nil, f)
 }
 
-func (l *Keyed[K]) held(key K, toWait bool) lock.Holding {
-	t, hash := l.keys.Locate(key)
-	return t.HeldBy(hash, key, sys.Self(), toWait)
-}
-
 // Wait is [Monitor.Wait] on key's monitor.
-func (l *Keyed[K]) Wait(key K) { _ = l.held(key, true).Wait(watch.Plain, lock.Notified) }
+func (l *Keyed[K]) Wait(key K) { _ = l.keys.Wait(watch.Plain, key) }
 
 // WaitContext is [Monitor.WaitContext] on key's monitor.
 func (l *Keyed[K]) WaitContext(ctx context.Context, key K) error {
-	return l.held(key, true).Wait(required(ctx), lock.Notified)
+	return l.keys.Wait(required(ctx), key)
 }
 
 // Notify is [Monitor.Notify] on key's monitor.
-func (l *Keyed[K]) Notify(key K) { l.held(key, false).Notify(false) }
+func (l *Keyed[K]) Notify(key K) { l.keys.Notify(key, false) }
 
 // NotifyAll is [Monitor.NotifyAll] on key's monitor.
-func (l *Keyed[K]) NotifyAll(key K) { l.held(key, false).Notify(true) }
+func (l *Keyed[K]) NotifyAll(key K) { l.keys.Notify(key, true) }
 
 // HoldCount is [Monitor.HoldCount] on key's monitor.
-func (l *Keyed[K]) HoldCount(key K) int { return l.held(key, false).Holds }
+func (l *Keyed[K]) HoldCount(key K) int { return l.keys.Holds(key, watch.Exclusive) }
 
 // Len returns the number of keys that are held or waited for. It counts them a
 // few at a time, so it is exact only while none comes or goes.
@@ -103,3 +96,7 @@ func (l *Keyed[K]) TryAcquire(key K) (release func(), ok bool) {
 // SetClass gives every key's monitor the name, the counters and the fairness of
 // class c. Keys are never biased. It panics if c is nil or l has been used.
 func (l *Keyed[K]) SetClass(c *Class) { setClass(&l.keys, c) }
+
+// Generic code is compiled in the user's package, where the compiler can inline
+// only those of our functions that this package has inlined itself.
+var _ = [...]func(*Keyed[string], string){(*Keyed[string]).Lock, (*Keyed[string]).Unlock}

@@ -72,14 +72,14 @@ func (m *Monitor) DoContext(ctx context.Context, f func() error) error {
 // notified, and takes them back. It never wakes without a notification, but
 // another goroutine may get the monitor first, so call it in a loop that checks
 // what it waits for.
-func (m *Monitor) Wait() { _ = m.held().Wait(watch.Plain, lock.Notified) }
+func (m *Monitor) Wait() { _ = m.l.Wait(watch.Plain, sys.Self(), lock.Monitor, nil, lock.Notified) }
 
 // WaitContext is [Monitor.Wait], but returns ctx.Err() if ctx ends before a
 // notification. Either way it returns with the same holds as before, so it can
 // outlast ctx by as long as another goroutine keeps the monitor. A wait that
 // returns an error has used up no notification.
 func (m *Monitor) WaitContext(ctx context.Context) error {
-	return m.held().Wait(required(ctx), lock.Notified)
+	return m.l.Wait(required(ctx), sys.Self(), lock.Monitor, nil, lock.Notified)
 }
 
 // Await waits until ready reports true, and needs no notification: ready is
@@ -90,15 +90,15 @@ func (m *Monitor) WaitContext(ctx context.Context) error {
 // only on what the monitor guards, and change nothing. Await returns ctx.Err()
 // if ctx is done already or ends first.
 func (m *Monitor) Await(ctx context.Context, ready func() bool) error {
-	return m.held().Await(ctx, ready)
+	return m.l.Await(ctx, sys.Self(), lock.Monitor, ready)
 }
 
 // Notify wakes the goroutine that has been in [Monitor.Wait] longest, if there
 // is one. It resumes after the caller has given up all of its holds.
-func (m *Monitor) Notify() { m.held().Notify(false) }
+func (m *Monitor) Notify() { m.l.Notify(sys.Self(), false) }
 
 // NotifyAll is [Monitor.Notify] for every waiter.
-func (m *Monitor) NotifyAll() { m.held().Notify(true) }
+func (m *Monitor) NotifyAll() { m.l.Notify(sys.Self(), true) }
 
 // HoldCount returns the caller's holds: 0 when it has none.
 func (m *Monitor) HoldCount() int { return m.l.Holds(sys.Self()) }
@@ -106,5 +106,3 @@ func (m *Monitor) HoldCount() int { return m.l.Holds(sys.Self()) }
 // SetClass puts the monitor in class c. It panics if c is nil or the monitor
 // has ever been locked.
 func (m *Monitor) SetClass(c *Class) { setClass(&m.l, c) }
-
-func (m *Monitor) held() lock.Holding { return m.l.HeldBy(sys.Self(), lock.Monitor) }

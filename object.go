@@ -114,7 +114,7 @@ func Notify(obj any) { object.Of(obj).Notify(sys.Self(), false) }
 func NotifyAll(obj any) { object.Of(obj).Notify(sys.Self(), true) }
 
 // HoldCount returns the caller's holds on obj's monitor: 0 when it has none.
-func HoldCount(obj any) int { return object.Of(obj).HeldBy(sys.Self(), false).Holds }
+func HoldCount(obj any) int { return object.Of(obj).Holds(sys.Self()) }
 
 // IdentityHash returns a hash that stays the same for as long as obj lives, and
 // is equal for values that name the same monitor. It is 0 for nil.

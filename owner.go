@@ -127,4 +127,4 @@ func (o *Owner) Notify(obj any) { object.Of(obj).Notify(o.o.ID(), false) }
 func (o *Owner) NotifyAll(obj any) { object.Of(obj).Notify(o.o.ID(), true) }
 
 // HoldCount is [HoldCount] for o.
-func (o *Owner) HoldCount(obj any) int { return object.Of(obj).HeldBy(o.o.ID(), false).Holds }
+func (o *Owner) HoldCount(obj any) int { return object.Of(obj).Holds(o.o.ID()) }

@@ -38,8 +38,9 @@ func (c *Cond) Waiting() int { return int(c.length.Load()) }
 // Wait gives up l, sleeps, and takes l back. It returns nil unless ctx, which may
 // be plain, ended before a signal chose the caller.
 func (c *Cond) Wait(ctx context.Context, l Lock) error {
-	call := watch.Call{Ctx: ctx, Suspend: l, Returning: true}
-	holds, to := l.prepare(&call)
+	id := sys.Self()
+	holds, subject, to := l.prepare(id)
+	call := watch.Call{Ctx: ctx, Subject: subject, ID: id, Suspend: l, Strict: to.strict, Returning: true}
 	if ctx != nil && ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -92,7 +93,7 @@ func (c *Cond) sleep(call *watch.Call, to target) (signalled, entered bool) {
 type departure struct{}
 
 func (departure) Depart(latch *park.Latch, w *park.Waiter) {
-	suspend := watch.Of(w).Call.Get().Suspend
+	suspend := watch.Of(w).Suspend()
 	latch.Unlock()
 	suspend.Unlock()
 }

@@ -11,8 +11,8 @@ import (
 
 // A Lock is one that a wait gives up and takes back.
 type Lock interface {
-	// prepare fills in call, and panics unless the caller's holds let it wait.
-	prepare(call *watch.Call) (holds, target)
+	// prepare panics unless id's holds let it wait.
+	prepare(id sys.ID) (holds, watch.Subject, target)
 	// Unlock gives up all of the caller's holds.
 	Unlock()
 	// resume takes them back. entered says that id has the target's lock already.
@@ -21,23 +21,20 @@ type Lock interface {
 
 type holds struct{ writes, reads int }
 
-func aim(call *watch.Call, l *lock.Lock, subject watch.Subject, strict bool) target {
-	call.Subject, call.ID, call.Strict = subject, sys.Self(), strict
-	return target{l, l.ExactClass().Fair(), strict}
-}
+func aim(l *lock.Lock, strict bool) target { return target{l, l.ExactClass().Fair(), strict} }
 
 // Foreign is a lock that is not ours.
 type Foreign struct{ L *sync.Locker }
 
-func (Foreign) prepare(*watch.Call) (h holds, t target) { return h, t }
-func (f Foreign) Unlock()                               { (*f.L).Unlock() }
-func (f Foreign) resume(sys.ID, holds, bool)            { (*f.L).Lock() }
+func (Foreign) prepare(sys.ID) (h holds, _ watch.Subject, t target) { return h, nil, t }
+func (f Foreign) Unlock()                                           { (*f.L).Unlock() }
+func (f Foreign) resume(sys.ID, holds, bool)                        { (*f.L).Lock() }
 
 // Mutex is a lock.Lock under Go's rules.
 type Mutex struct{ L *lock.Lock }
 
-func (m Mutex) prepare(call *watch.Call) (holds, target) {
-	return holds{}, aim(call, m.L, m.L.Subject(lock.Mutex), false)
+func (m Mutex) prepare(id sys.ID) (holds, watch.Subject, target) {
+	return holds{}, m.L.Subject(lock.Mutex), aim(m.L, false)
 }
 
 func (m Mutex) Unlock() { m.L.Unlock(lock.UnlockSlow) }
@@ -53,11 +50,8 @@ func (m Mutex) resume(id sys.ID, _ holds, entered bool) {
 // Monitor is a lock.Lock under Java's rules.
 type Monitor struct{ L *lock.Lock }
 
-func (m Monitor) prepare(call *watch.Call) (holds, target) {
-	to := aim(call, m.L, m.L.Subject(lock.Monitor), true)
-	h := m.L.HeldBy(call.ID, lock.Monitor)
-	h.Must("wait on")
-	return holds{writes: h.Holds}, to
+func (m Monitor) prepare(id sys.ID) (holds, watch.Subject, target) {
+	return holds{writes: m.L.Must(id, "wait on")}, m.L.Subject(lock.Monitor), aim(m.L, true)
 }
 
 func (m Monitor) Unlock() {
@@ -78,8 +72,8 @@ func (m Monitor) resume(id sys.ID, h holds, entered bool) {
 
 // sideOf is aim for a side of a read-write lock. Readers queue on its turnstile
 // only in a fair class.
-func sideOf(call *watch.Call, turnstile *lock.Lock, subject watch.Subject, strict, reading bool) target {
-	if to := aim(call, turnstile, subject, strict); to.fair || !reading {
+func sideOf(turnstile *lock.Lock, strict, reading bool) target {
+	if to := aim(turnstile, strict); to.fair || !reading {
 		return to
 	}
 	return target{}
@@ -88,8 +82,8 @@ func sideOf(call *watch.Call, turnstile *lock.Lock, subject watch.Subject, stric
 // RWMutex is the write side of one.
 type RWMutex struct{ L *rw.Mutex }
 
-func (m RWMutex) prepare(call *watch.Call) (holds, target) {
-	return holds{}, sideOf(call, m.L.Turnstile(), m.L, false, false)
+func (m RWMutex) prepare(id sys.ID) (holds, watch.Subject, target) {
+	return holds{}, m.L, sideOf(m.L.Turnstile(), false, false)
 }
 
 func (m RWMutex) Unlock()                                { m.L.Unlock() }
@@ -98,8 +92,8 @@ func (m RWMutex) resume(_ sys.ID, _ holds, entered bool) { _ = m.L.LockSlow(watc
 // RWMutexReader is the read side.
 type RWMutexReader struct{ L *rw.Mutex }
 
-func (m RWMutexReader) prepare(call *watch.Call) (holds, target) {
-	return holds{}, sideOf(call, m.L.Turnstile(), m.L, false, true)
+func (m RWMutexReader) prepare(id sys.ID) (holds, watch.Subject, target) {
+	return holds{}, m.L, sideOf(m.L.Turnstile(), false, true)
 }
 
 func (m RWMutexReader) Unlock() { m.L.RUnlock(rw.RUnlockSlow) }
@@ -115,15 +109,14 @@ func (m RWMutexReader) resume(_ sys.ID, _ holds, entered bool) {
 // RWMonitor is the write side of one.
 type RWMonitor struct{ L *rw.Monitor }
 
-func (m RWMonitor) prepare(call *watch.Call) (holds, target) { return m.prepareSide(call, false) }
+func (m RWMonitor) prepare(id sys.ID) (holds, watch.Subject, target) { return m.prepareSide(id, false) }
 
-func (m RWMonitor) prepareSide(call *watch.Call, reading bool) (holds, target) {
-	id := sys.Self()
+func (m RWMonitor) prepareSide(id sys.ID, reading bool) (holds, watch.Subject, target) {
 	h := holds{m.L.Holds(id), m.L.ReadHolds(id)}
 	if reading && h.reads == 0 || !reading && h.writes == 0 {
 		panic(lock.NotOwner("wait on"))
 	}
-	return h, sideOf(call, m.L.Turnstile(), m.L, true, h.writes == 0)
+	return h, m.L, sideOf(m.L.Turnstile(), true, h.writes == 0)
 }
 
 func (m RWMonitor) Unlock() { m.L.Suspend(sys.Self()) }
@@ -134,4 +127,6 @@ func (m RWMonitor) resume(id sys.ID, h holds, entered bool) {
 // RWMonitorReader is the read side.
 type RWMonitorReader struct{ RWMonitor }
 
-func (m RWMonitorReader) prepare(call *watch.Call) (holds, target) { return m.prepareSide(call, true) }
+func (m RWMonitorReader) prepare(id sys.ID) (holds, watch.Subject, target) {
+	return m.prepareSide(id, true)
+}

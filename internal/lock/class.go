@@ -32,6 +32,7 @@ type Policy struct {
 // A Class is a policy, and the state that its locks share.
 type Class struct {
 	policy   sys.Cell[Policy]
+	bits     sys.Cell[uint64] // its part of each signal
 	born     sys.Cell[time.Duration]
 	watched  sys.Cell[*watch.Class]
 	counters sys.Cell[*[numCounters]sys.Uint64] // nil for the built-in classes, which every core would fight over
@@ -72,7 +73,16 @@ func newClass(p Policy, watched *watch.Class, counters *[numCounters]sys.Uint64)
 	c.counters.Set(counters)
 	c.epoch.Store(newEpoch())
 	c.shared.class.Store(c)
-	c.shared.signal.Store(c.signal())
+	if watched.Users.Get() {
+		c.shared.signal.Add(classed)
+	}
+	if p.Bias == BiasOff {
+		c.shared.signal.Add(unbiasable)
+	}
+	if p.Fair {
+		c.shared.signal.Add(fair)
+	}
+	c.bits.Set(c.shared.signal.Load())
 	return c
 }
 
@@ -141,17 +151,6 @@ func (c *Class) started() bool {
 	return delay == 0 || sys.Now()-c.born.Get() >= delay
 }
 
-// signal returns the bits that every record of the class has.
-func (c *Class) signal() (s uint64) {
-	if c.Watched().Users.Get() {
-		s = classed
-	}
-	if c.policy.Get().Bias == BiasOff {
-		s |= unbiasable
-	}
-	return s
-}
-
 // Watched returns what observers know of the class.
 func (c *Class) Watched() *watch.Class { return c.watched.Get() }
 
@@ -159,7 +158,7 @@ func (c *Class) Watched() *watch.Class { return c.watched.Get() }
 func (c *Class) Name() string { return c.Watched().Name.Get() }
 
 // Fair reports whether the class grants in order of arrival.
-func (c *Class) Fair() bool { return c.policy.Get().Fair }
+func (c *Class) Fair() bool { return c.bits.Get()&fair != 0 }
 
 // Count returns the value of a counter of a user's class.
 func (c *Class) Count(which Counter) uint64 { return c.counters.Get()[which].Load() }

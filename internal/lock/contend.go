@@ -18,7 +18,7 @@ func (l *Lock) Take(c *watch.Call, kind Kind) error {
 // Spin tries for a lock that the caller has found taken, without sleeping.
 func (l *Lock) Spin(id sys.ID, kind Kind) bool {
 	for range sys.Spins(spinLooks) {
-		if l.signal()&closed != 0 || l.Class().Fair() {
+		if l.signal()&(closed|fair) != 0 {
 			break
 		}
 		if sys.Pause(spinPause); l.load().free() && l.Enter(id, kind) {
@@ -52,10 +52,10 @@ func (l *Lock) Queue(c *watch.Call) error {
 // false if done was closed, or w was doomed, before w had the lock. slept says
 // that w has already been woken there.
 func (l *Lock) takeTurn(latch *park.Latch, w *watch.Wait, done <-chan struct{}, slept bool) (got bool) {
-	for q, cancelled := l.queue(), false; ; slept = true {
+	for q, cancelled := l.ownQueue(), false; ; slept = true {
 		first := q.entrants.Front() == &w.Waiter
 		if word := l.load(); first && !cancelled && word.free() {
-			got = l.take(word, HeldBy(w.Call.Get().ID, 1), q.signal.Load())
+			got = l.take(word, HeldBy(w.ID(), 1), q.signal.Load())
 		}
 		if got || cancelled || w.Doomed() {
 			if w.Leave(); first {
@@ -89,6 +89,6 @@ type entrant Lock
 
 func (e *entrant) Depart(latch *park.Latch, w *park.Waiter) {
 	l := (*Lock)(e)
-	l.unlatch(latch, l.queue())
+	l.unlatch(latch, l.ownQueue())
 	watch.Waits.Blocked(watch.Of(w))
 }

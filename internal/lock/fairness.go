@@ -17,24 +17,12 @@ import (
 // releases keep finding it awake but not yet in. That saves one that can't get a
 // processor, because the newcomer has it.
 
-// wantedSignal returns what q's signal should be.
-func (q *queue) wantedSignal() uint64 {
-	c := q.class.Load()
-	signal := c.signal()
-	if q.awaiters.Len() > 0 {
-		signal |= wake
+// door returns the closed bit for q's signal, which has entrants.
+func (q *queue) door(signal uint64) uint64 {
+	if signal&fair != 0 || q.patience.Starving() {
+		return closed
 	}
-	successor := q.entrants.Front()
-	if successor == nil {
-		return signal
-	}
-	if c.Fair() || q.patience.Starving() {
-		signal |= closed
-	}
-	if successor.Asleep() {
-		return signal | wake
-	}
-	return signal | passing
+	return 0
 }
 
 // MayPass is for a reader that finds writers queued for l, and none at work. It

@@ -72,8 +72,10 @@ func (l *Lock) Unlock(slow func(*Lock, Word)) {
 		w := l.word.Load()
 		if uint16(w) == oneHold {
 			l.word.StoreLight(0)
-			if gates[uint8(uintptr(unsafe.Pointer(l))/sys.CacheLine)].Load() == gateOpen && l.record.Load() == nil {
-				return
+			if gates[uint8(uintptr(unsafe.Pointer(l))/sys.CacheLine)].Load() == gateOpen {
+				if l.record.Load() == nil { // With &&, the compiler makes a flag and tests it.
+					return
+				}
 			}
 		}
 		slow(l, Word(w))

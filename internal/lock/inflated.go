@@ -28,6 +28,9 @@ func (l *Lock) queue() *queue {
 	return nil
 }
 
+// ownQueue is queue for a caller that is in it.
+func (l *Lock) ownQueue() *queue { return l.record.Load().queue.Get() }
+
 // inflate returns the queue of l, which is not biased, and makes one if need be.
 // The caller holds the latch, and must go on to call settle.
 func (l *Lock) inflate() *queue {
@@ -46,7 +49,7 @@ func (l *Lock) inflate() *queue {
 	q.lock.Set(l.address())
 	q.displaced.Set(rest)
 	q.class.StoreLight(c)
-	q.signal.StoreLight(c.signal())
+	q.signal.StoreLight(c.bits.Get())
 	l.record.StoreLight(&q.record)
 	c.count(Inflations, 1)
 	return q
@@ -66,7 +69,7 @@ func (l *Lock) spill(n int) {
 	if n > WordHolds || l.queue() != nil {
 		q := l.inflate()
 		q.spilled.Set(max(n-WordHolds, 0))
-		l.settleAsHolder(q)
+		l.publish(q)
 	}
 }
 
@@ -76,29 +79,44 @@ func (l *Lock) spill(n int) {
 // It reports true if it has raised wake while the lock was held. The holder may
 // have missed that, so the caller must unlatch and call catchRelease.
 func (l *Lock) settle(latch *park.Latch, q *queue) (raised bool) {
-	for {
-		successor := q.entrants.Front()
-		if successor != nil && successor.Asleep() && l.load().free() {
-			latch.Wake(successor)
-		}
-		old, signal := q.signal.Load(), q.wantedSignal()
-		if signal&^old&wake == 0 || successor == nil {
-			l.publish(q, signal)
-			return false
-		}
-		if q.signal.Store(signal); !l.load().free() {
-			return true
-		}
+	successor := q.entrants.Front()
+	if successor == nil || !successor.Asleep() {
+		l.publish(q)
+		return false
 	}
+	held := !l.load().free()
+	if signal := q.signal.Load(); held && signal&wake == 0 {
+		q.signal.Store(signal | wake)
+		held = !l.load().free()
+		raised = held
+	}
+	if !held {
+		latch.Wake(successor)
+	}
+	l.publish(q)
+	return raised
 }
 
-// settleAsHolder is settle for the only goroutine that can release the lock.
-func (l *Lock) settleAsHolder(q *queue) { l.publish(q, q.wantedSignal()) }
-
-func (l *Lock) publish(q *queue, signal uint64) {
-	if q.entrants.Len()|q.waitSet.Len()|q.awaiters.Len()|q.spilled.Get() == 0 {
-		l.deflate(q)
-	} else if q.signal.Load() != signal {
+// publish is the part of settle that the holder of a monitor needs, since nobody
+// else can release that.
+func (l *Lock) publish(q *queue) {
+	old := q.signal.Load()
+	signal := old & classBits
+	switch successor := q.entrants.Front(); {
+	case successor == nil:
+		if q.waitSet.Len()|q.awaiters.Len()|q.spilled.Get() == 0 {
+			l.deflate(q)
+			return
+		}
+	case successor.Asleep():
+		signal |= wake | q.door(signal)
+	default:
+		signal |= passing | q.door(signal)
+	}
+	if q.awaiters.Len() > 0 {
+		signal |= wake
+	}
+	if signal != old {
 		q.signal.StoreLight(signal)
 	}
 }
@@ -131,7 +149,9 @@ func (l *Lock) visit() {
 		latch.Unlock()
 		return
 	}
-	q.admitAll(latch, &q.awaiters)
+	if q.awaiters.Len() > 0 {
+		q.admitAll(latch, &q.awaiters)
+	}
 	if successor := q.entrants.Front(); successor != nil && !successor.Asleep() {
 		q.patience.Passed()
 	}

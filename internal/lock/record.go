@@ -44,9 +44,12 @@ const (
 	passing
 	// closed: newcomers must queue. One that read the signal earlier may still get in.
 	closed
-	// classed and unbiasable keep a lock out of the assembly. They come from its class.
+	// The rest come from the lock's class. The first two keep it out of the assembly.
 	classed
 	unbiasable
+	fair
+
+	classBits = classed | unbiasable | fair
 )
 
 // signal returns the signal of l's record, or 0.
@@ -79,7 +82,7 @@ func (r *record) classOrDefault() *Class {
 
 func newRecord(l *Lock, c *Class) *record {
 	r := new(record)
-	r.signal.StoreLight(c.signal())
+	r.signal.StoreLight(c.bits.Get())
 	r.class.StoreLight(c)
 	r.lock.Set(l.address())
 	return r

@@ -48,7 +48,7 @@ func (l *Lock) enter(id sys.ID, kind Kind, barge bool) bool {
 			}
 			l.reenter(w)
 			return true
-		case signal&closed != 0 && !(barge && l.Class().Fair()):
+		case signal&closed != 0 && !(barge && signal&fair != 0):
 			return false
 		case (kind == Monitor || signal&classed != 0) && signal&unbiasable == 0 && sample(&samplersOf(id).entries):
 			if l.take(w, HeldBy(id, 1)|entering, signal) {

@@ -1,6 +1,9 @@
 package lock
 
 import (
+	"context"
+	"unsafe"
+
 	"github.com/go-synchronized/synchronized/internal/park"
 	"github.com/go-synchronized/synchronized/internal/sys"
 	"github.com/go-synchronized/synchronized/internal/watch"
@@ -19,27 +22,67 @@ const (
 	ReleasedAgain
 )
 
-// wait gives up c.ID's holds, of which there must be exactly holds, sleeps until
-// the event or the end of c.Ctx, and takes them back. It returns nil if the
-// event came first.
-func (l *Lock) wait(c *watch.Call, kind Kind, holds int, until Event) error {
-	w := watch.Begin(c, sys.Durable)
-	latch := l.latchThin(c.ID)
-	q := l.inflate()
-	if until != ReleasedAgain {
+// A Key is what a lock in a table stands for.
+type Key interface {
+	watch.Subject
+	// Edge returns the race detector's edge.
+	Edge() unsafe.Pointer
+}
+
+// Must panics unless id holds the lock, and returns its holds. tried is what the
+// caller wants them for.
+func (l *Lock) Must(id sys.ID, tried string) (holds int) {
+	if l.load()&^careful == Word(id)<<ownerShift|oneHold {
+		return 1
+	}
+	if holds = l.Holds(id); holds == 0 {
+		panic(NotOwner(tried))
+	}
+	return holds
+}
+
+// Wait gives up all of id's holds, sleeps until the event or the end of ctx, and
+// takes them back. It returns nil if the event came first. key is nil unless the
+// lock is in a table. It tells the tracer and the race detector.
+func (l *Lock) Wait(ctx context.Context, id sys.ID, kind Kind, key Key, until Event) error {
+	holds := l.Must(id, "wait on")
+	if ctx != nil && ctx.Err() != nil {
+		return ctx.Err()
+	}
+	c := watch.Call{Ctx: ctx, Subject: l.Subject(kind), ID: id, Strict: true, Returning: true}
+	edge := unsafe.Pointer(l)
+	if key != nil {
+		c.Subject, edge = key, key.Edge()
+	}
+	if sys.RaceRelease(edge); watch.Tracing.Get() {
+		traced := l.traced(kind, key)
+		watch.Holds.Releasing(traced.Place, id, watch.Exclusive)
+		watch.Holds.Asking(traced, id, watch.Exclusive)
+	}
+
+	w := watch.Begin(&c, sys.Durable)
+	latch := l.latch()
+	q := l.queue()
+	if q == nil {
+		if l.load().Biased() {
+			latch.Unlock()
+			latch = l.latchThin(id)
+		}
+		q = l.inflate()
+	}
+	if q.spilled.Set(0); until != ReleasedAgain && q.awaiters.Len() > 0 {
 		q.admitAll(latch, &q.awaiters)
 	}
 	if until == Notified {
 		q.waitSet.Push(latch, &w.Waiter)
 	} else {
 		q.awaiters.Push(latch, &w.Waiter)
+		l.publish(q) // The next holder must find the signal raised.
 	}
-	q.spilled.Set(0)
-	l.settleAsHolder(q) // The next holder must find the signal raised.
 	l.word.StoreLight(uint64(kind.idle()))
 
 	woken := w.Sleep(w.Done.Get(), (*waiter)(l))
-	if woken {
+	if woken && !l.load().free() {
 		l.awaitRelease()
 	}
 	latch = w.Latch()
@@ -52,7 +95,32 @@ func (l *Lock) wait(c *watch.Call, kind Kind, holds int, until Event) error {
 	if holds > 1 {
 		l.setHolds(l.load(), holds)
 	}
+
+	if sys.RaceAcquire(edge); watch.Tracing.Get() {
+		watch.Holds.Acquired(l.traced(kind, key), id, watch.Exclusive)
+	}
 	return w.End(notified)
+}
+
+func (l *Lock) traced(kind Kind, key Key) watch.Lock {
+	if key != nil {
+		return key.Describe()
+	}
+	return l.Traced(kind.String())
+}
+
+// Await waits until ready reports true, which it calls with id's holds in place.
+func (l *Lock) Await(ctx context.Context, id sys.ID, kind Kind, ready func() bool) error {
+	l.Must(id, "wait on")
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	for until := Released; !ready(); until = ReleasedAgain {
+		if err := l.Wait(ctx, id, kind, nil, until); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // waiter is the hook for a sleep in the wait set.
@@ -60,12 +128,13 @@ type waiter Lock
 
 func (w *waiter) Depart(latch *park.Latch, _ *park.Waiter) {
 	l := (*Lock)(w)
-	l.unlatch(latch, l.queue())
+	l.unlatch(latch, l.ownQueue())
 }
 
 // Notify moves the longest waiter, or all of them, from the wait set to the
-// entry queue. It wakes nobody, since the caller holds the monitor.
-func (l *Lock) Notify(all bool) {
+// entry queue. It wakes nobody, since id holds the monitor.
+func (l *Lock) Notify(id sys.ID, all bool) {
+	l.Must(id, "notify")
 	// The wait set can't have grown since the caller entered.
 	if r := l.record.Load(); r == nil || r.queue.Get() == nil {
 		return
@@ -77,7 +146,7 @@ func (l *Lock) Notify(all bool) {
 		} else {
 			watch.Of(q.waitSet.Front()).Join(latch, &q.entrants)
 		}
-		l.settleAsHolder(q)
+		l.publish(q)
 	}
 	latch.Unlock()
 }

@@ -127,26 +127,31 @@ func (o ID) DoContext(ctx context.Context, id sys.ID, f func() error) error {
 	return f()
 }
 
-// HeldBy returns id's holds on o. toWait makes sure that they have a lock.
-func (o ID) HeldBy(id sys.ID, toWait bool) lock.Holding {
+// Holds returns id's holds on o.
+func (o ID) Holds(id sys.ID) int {
 	if m := o.monitor(); m != nil {
-		return m.HeldBy(id, lock.Monitor)
+		return m.Holds(id)
 	}
-	return sideTable.HeldBy(o.hash(), o, id, toWait)
+	return sideTable.Holds(o.hash(), o, id, watch.Exclusive)
 }
 
-// Wait is [lock.Holding.Wait] for a notification.
+// Wait is [lock.Lock.Wait] for a notification.
 func (o ID) Wait(ctx context.Context, id sys.ID) error {
 	if o.addr == nil {
 		panic(fmt.Errorf("%w: nobody could end a wait on a nil object; pass the object that is notified", lock.ErrNotLockable))
 	}
-	return o.HeldBy(id, true).Wait(ctx, lock.Notified)
+	if m := o.monitor(); m != nil {
+		return m.Wait(ctx, id, lock.Monitor, nil, lock.Notified)
+	}
+	return sideTable.Wait(ctx, o.hash(), o, id)
 }
 
-// Notify is [lock.Holding.Notify].
+// Notify is [lock.Lock.Notify].
 func (o ID) Notify(id sys.ID, all bool) {
-	if o.OrReport().addr != nil {
-		o.HeldBy(id, false).Notify(all)
+	if m := o.monitor(); m != nil {
+		m.Notify(id, all)
+	} else if o.OrReport().addr != nil {
+		sideTable.Notify(o.hash(), o, id, all)
 	}
 }
 

@@ -11,6 +11,10 @@ type Cell[T any] struct{ Raw T }
 //go:norace
 func (c *Cell[T]) Get() T { return c.Raw }
 
+// Peek is Get without the copy, for a large value. A function that reads through
+// it must be marked go:norace.
+func (c *Cell[T]) Peek() *T { return &c.Raw }
+
 // Set replaces the value.
 //
 //go:norace

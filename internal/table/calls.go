@@ -196,20 +196,33 @@ func (t *Table[K]) Holds(hash uint64, key K, id sys.ID, mode watch.Mode) (holds 
 	return holds
 }
 
-// HeldBy returns id's holds on key's monitor. toWait makes sure that they have a
-// lock, which stays key's while id holds or waits on it.
-func (t *Table[K]) HeldBy(hash uint64, key K, id sys.ID, toWait bool) lock.Holding {
-	h := lock.Holding{Edge: sys.RaceEdge(hash), ID: id, Kind: lock.Monitor}
+// Wait is [lock.Lock.Wait] for a notification, in a table of monitors.
+func (t *Table[K]) Wait(ctx context.Context, hash uint64, key K, id sys.ID) error {
+	r := t.heldBy(hash, key, id, true, "wait on")
+	return r.Turnstile().Wait(ctx, id, lock.Monitor, r, lock.Notified)
+}
+
+// Notify is [lock.Lock.Notify], in a table of monitors.
+func (t *Table[K]) Notify(hash uint64, key K, id sys.ID, all bool) {
+	if r := t.heldBy(hash, key, id, false, "notify"); r != nil {
+		r.Turnstile().Notify(id, all)
+	}
+}
+
+// heldBy panics unless id holds key. It returns the record, which stays key's while
+// id holds or waits on it, or nil for the slot unless inflate is set.
+func (t *Table[K]) heldBy(hash uint64, key K, id sys.ID, inflate bool, tried string) *record[K] {
 	s := t.latch(hash)
 	defer s.latch.Unlock()
 	if s.holder.Get().id() == id && s.inSlot(hash, key) {
-		if h.Holds = 1 + s.reentries.Get(); !toWait {
-			return h
+		if !inflate {
+			return nil
 		}
 		t.inflate(s)
 	}
-	if n := s.find(hash, key); n != nil {
-		h.Holds, h.Lock, h.Subject = n.Value.Holds(id), n.Value.Turnstile(), &n.Value
+	n := s.find(hash, key)
+	if n == nil || n.Value.Holds(id) == 0 {
+		panic(lock.NotOwner(tried))
 	}
-	return h
+	return &n.Value
 }

@@ -70,8 +70,8 @@ func risky(t reflect.Type) bool {
 	return false
 }
 
-// Locate returns the table and key's hash, or panics with ErrNotLockable.
-func (k *Keys[K, S]) Locate(key K) (*Table[K], uint64) {
+// locate returns the table and key's hash, or panics with ErrNotLockable.
+func (k *Keys[K, S]) locate(key K) (*Table[K], uint64) {
 	s := k.state.Load()
 	if s == nil {
 		s = k.load()
@@ -106,13 +106,13 @@ func (k *Keys[K, S]) Len() int {
 
 // Lock takes a hold on key.
 func (k *Keys[K, S]) Lock(key K, mode watch.Mode) {
-	t, hash := k.Locate(key)
+	t, hash := k.locate(key)
 	_ = t.Enter(watch.Plain, hash, key, sys.Self(), mode)
 }
 
 // LockContext is Lock, but fails if ctx is done already or ends first.
 func (k *Keys[K, S]) LockContext(ctx context.Context, key K, mode watch.Mode) error {
-	t, hash := k.Locate(key)
+	t, hash := k.locate(key)
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -121,25 +121,37 @@ func (k *Keys[K, S]) LockContext(ctx context.Context, key K, mode watch.Mode) er
 
 // TryLock is Lock, but reports false rather than wait.
 func (k *Keys[K, S]) TryLock(key K, mode watch.Mode) bool {
-	t, hash := k.Locate(key)
+	t, hash := k.locate(key)
 	return t.TryEnter(hash, key, sys.Self(), mode)
 }
 
 // Unlock undoes one Lock, or panics.
 func (k *Keys[K, S]) Unlock(key K, mode watch.Mode) {
-	t, hash := k.Locate(key)
+	t, hash := k.locate(key)
 	t.Exit(hash, key, sys.Self(), mode)
 }
 
 // Holds returns the caller's.
 func (k *Keys[K, S]) Holds(key K, mode watch.Mode) int {
-	t, hash := k.Locate(key)
+	t, hash := k.locate(key)
 	return t.Holds(hash, key, sys.Self(), mode)
+}
+
+// Wait is [Table.Wait].
+func (k *Keys[K, S]) Wait(ctx context.Context, key K) error {
+	t, hash := k.locate(key)
+	return t.Wait(ctx, hash, key, sys.Self())
+}
+
+// Notify is [Table.Notify].
+func (k *Keys[K, S]) Notify(key K, all bool) {
+	t, hash := k.locate(key)
+	t.Notify(hash, key, sys.Self(), all)
 }
 
 // Do calls f inside Lock and Unlock.
 func (k *Keys[K, S]) Do(key K, mode watch.Mode, f func()) {
-	t, hash := k.Locate(key)
+	t, hash := k.locate(key)
 	id := sys.Self()
 	_ = t.Enter(watch.Plain, hash, key, id, mode)
 	defer t.Exit(hash, key, id, mode)
@@ -160,7 +172,7 @@ func (k *Keys[K, S]) DoSet(ctx context.Context, write, read []K, f func() error)
 	set := make([]Key[K], 0, len(write)+len(read))
 	for mode, keys := range [...][]K{watch.Exclusive: write, watch.Read: read} {
 		for _, key := range keys {
-			_, hash := k.Locate(key)
+			_, hash := k.locate(key)
 			set = append(set, Key[K]{hash, key, watch.Mode(mode)})
 		}
 	}
@@ -175,7 +187,7 @@ func (k *Keys[K, S]) DoSet(ctx context.Context, write, read []K, f func() error)
 
 // Acquire is LockContext for the caller's proxy. release does nothing if it fails.
 func (k *Keys[K, S]) Acquire(ctx context.Context, key K, mode watch.Mode) (release func(), err error) {
-	t, hash := k.Locate(key)
+	t, hash := k.locate(key)
 	id := sys.Self().Proxy()
 	if err = ctx.Err(); err == nil {
 		err = t.Enter(ctx, hash, key, id, mode)
@@ -188,7 +200,7 @@ func (k *Keys[K, S]) Acquire(ctx context.Context, key K, mode watch.Mode) (relea
 
 // TryAcquire is Acquire, but reports false rather than wait.
 func (k *Keys[K, S]) TryAcquire(key K, mode watch.Mode) (release func(), ok bool) {
-	t, hash := k.Locate(key)
+	t, hash := k.locate(key)
 	id := sys.Self().Proxy()
 	if !t.TryEnter(hash, key, id, mode) {
 		return func() {}, false

@@ -11,6 +11,8 @@
 package table
 
 import (
+	"unsafe"
+
 	"github.com/go-synchronized/synchronized/internal/chain"
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/rw"
@@ -83,8 +85,8 @@ func (t *Table[K]) describe(hash uint64, key K) watch.Lock {
 // Describe implements [watch.Subject].
 func (r *record[K]) Describe() watch.Lock { return r.table.Get().describe(r.hash.Get(), r.key.Get()) }
 
-// Traced is Describe for a tracer.
-func (r *record[K]) Traced() watch.Lock { return r.Describe() }
+// Edge implements [lock.Key].
+func (r *record[K]) Edge() unsafe.Pointer { return edges(r.hash.Get()).Writers }
 
 func (s *stripe[K]) inSlot(hash uint64, key K) bool {
 	return s.holder.Get() != 0 && s.hash.Get() == hash && s.key.Get() == key

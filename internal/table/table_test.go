@@ -49,7 +49,10 @@ func TestKeysThatCollideMatchAModel(t *testing.T) {
 					model[k.Key] = hold{id, h.n - 1}
 				}
 			default:
-				holds := table.HeldBy(k.Hash, k.Key, id, step%2 == 0).Holds
+				if h.id == id {
+					table.heldBy(k.Hash, k.Key, id, step%2 == 0, "")
+				}
+				holds := table.Holds(k.Hash, k.Key, id, watch.Exclusive)
 				ok = h.id == id && holds == h.n || h.id != id && holds == 0
 			}
 			if !ok || table.Len() != len(model) || table.Inspect(k.Hash, k.Key).Holds != model[k.Key].n {

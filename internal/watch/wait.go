@@ -104,6 +104,16 @@ func Begin(c *Call, plain sys.ParkKind) *Wait {
 	return w
 }
 
+// ID returns on whose behalf w waits.
+//
+//go:norace
+func (w *Wait) ID() sys.ID { return w.Call.Peek().ID }
+
+// Suspend returns what gives up the lock, for a wait on a Cond.
+//
+//go:norace
+func (w *Wait) Suspend() sys.Unlocker { return w.Call.Peek().Suspend }
+
 // Of returns the Wait that w is part of.
 func Of(w *park.Waiter) *Wait { return (*Wait)(unsafe.Pointer(w)) }
 
@@ -128,9 +138,11 @@ func (w *Wait) Doomed() bool { return w.Verdict.Get() != nil }
 
 // End recycles w, which is in no list. Unless the call got what it waited for, End
 // returns why not: a verdict, or else the error of its context.
+//
+//go:norace
 func (w *Wait) End(got bool) error {
 	Waits.Ended(w)
-	ctx, verdict := w.Call.Get().Ctx, w.Verdict.Get()
+	ctx, verdict := w.Call.Peek().Ctx, w.Verdict.Get()
 	w.Call.Set(Call{})
 	w.Done.Set(nil)
 	w.Queued.Set(false)

@@ -23,23 +23,23 @@ func SetCheck(on bool) {
 
 type tracer struct{}
 
-func init() { watch.Holds = tracer{} }
+func init() { watch.Holds = new(tracer) }
 
 var modes = [...]check.Mode{watch.Exclusive: check.Exclusive, watch.Read: check.Read, watch.AnyRead: check.AnyRead}
 
-func (tracer) Asking(l watch.Lock, id sys.ID, mode watch.Mode) {
+func (*tracer) Asking(l watch.Lock, id sys.ID, mode watch.Mode) {
 	if c := check.Active(); c != nil {
 		c.Want(refOf(c, l), id, modes[mode])
 	}
 }
 
-func (tracer) Acquired(l watch.Lock, id sys.ID, mode watch.Mode) {
+func (*tracer) Acquired(l watch.Lock, id sys.ID, mode watch.Mode) {
 	if c := check.Active(); c != nil {
 		c.Got(refOf(c, l), id, modes[mode])
 	}
 }
 
-func (tracer) Releasing(place uint64, id sys.ID, mode watch.Mode) {
+func (*tracer) Releasing(place uint64, id sys.ID, mode watch.Mode) {
 	if c := check.Active(); c != nil && mode == watch.AnyRead {
 		c.DropAnyRead(place, id)
 	} else if c != nil {
@@ -47,7 +47,7 @@ func (tracer) Releasing(place uint64, id sys.ID, mode watch.Mode) {
 	}
 }
 
-func (tracer) InSet(id sys.ID, in bool) {
+func (*tracer) InSet(id sys.ID, in bool) {
 	if c := check.Active(); c != nil {
 		c.InSet(id, in)
 	}

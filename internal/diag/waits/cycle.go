@@ -16,7 +16,7 @@ type Cycle struct {
 	Victim int // the index of the call that fails, or -1
 }
 
-func (observer) Blocked(w *watch.Wait) {
+func (*observer) Blocked(w *watch.Wait) {
 	// Whoever takes the lock after its holder is read here must find w in line.
 	sys.Barrier()
 	if c := w.Call.Get(); !c.ForReaders {
@@ -31,7 +31,7 @@ func (observer) Blocked(w *watch.Wait) {
 }
 
 // Moved examines the holder, which is on any cycle that the move has closed.
-func (observer) Moved(l watch.Subject) {
+func (*observer) Moved(l watch.Subject) {
 	sys.Barrier()
 	if holder := l.Holder(); holder != 0 && holder != sys.Self() {
 		examine(holder)

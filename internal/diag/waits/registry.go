@@ -98,14 +98,15 @@ func newNote(w *watch.Wait) *note {
 // observer is this package's end of the seam.
 type observer struct{}
 
-func init() { watch.Waits = observer{} }
+func init() { watch.Waits = new(observer) }
 
-func (observer) Began(w *watch.Wait) {
+//go:norace
+func (*observer) Began(w *watch.Wait) {
 	n, _ := w.Note.Get().(*note)
 	if n == nil {
 		n = newNote(w)
 	}
-	c := w.Call.Get()
+	c := w.Call.Peek()
 	n.serial.Set(n.serial.Get() + 1)
 	if c.Ctx != nil && !c.Returning {
 		deadline, _ := c.Ctx.Deadline()
@@ -117,12 +118,12 @@ func (observer) Began(w *watch.Wait) {
 	if c.ID.IsOwner() {
 		list(&n.byOwner, c.ID)
 		list(&n.byGoroutine, sys.Self())
-	} else if c.Subject != nil {
-		list(&n.byGoroutine, c.ID.Principal())
+	} else if id := c.ID.Principal(); id != 0 && id != n.byGoroutine.Value.id.Get() {
+		list(&n.byGoroutine, id)
 	}
 }
 
-func (observer) Ended(w *watch.Wait) {
+func (*observer) Ended(w *watch.Wait) {
 	n := noteOf(w)
 	if n.watched.Get() {
 		n.watched.Set(false)

@@ -22,7 +22,7 @@ type timing struct {
 	blamed sys.Cell[uint64]
 }
 
-func (observer) Queued(w *watch.Wait) {
+func (*observer) Queued(w *watch.Wait) {
 	if !watch.Tracing.Get() || sys.InBubble() {
 		return
 	}
