@@ -143,7 +143,7 @@ func (fs *findings) counts() map[sort]int {
 }
 
 // finish prints what has not been printed yet.
-func (fs *findings) finish() {
+func (fs *findings) finish(goSucceeded bool) {
 	for _, f := range fs.fresh() {
 		fs.show(f)
 	}
@@ -152,7 +152,7 @@ func (fs *findings) finish() {
 			fs.say("report %s is withdrawn: its hold had passed to another goroutine", f.id)
 		}
 	}
-	if n := fs.counts()[mildLeak]; n > 0 && !fs.strict {
+	if n := fs.counts()[mildLeak]; n > 0 && goSucceeded && !fs.strict {
 		fs.say("%s would fail the run under -sync.strict", mildLeak.count(n))
 	}
 	for _, gap := range fs.gaps {
@@ -171,7 +171,7 @@ func (fs *findings) summary(goSucceeded bool, runs int) string {
 		facts = append(facts, "go "+fs.verb+" failed")
 	}
 	fresh, counts := fs.fresh(), fs.counts()
-	if len(counts) > 1 && !fs.strict {
+	if len(counts) > 1 && goSucceeded && !fs.strict {
 		delete(counts, mildLeak) // They have a line of their own, and often follow from the rest.
 	}
 	for _, s := range sorts {

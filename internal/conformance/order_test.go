@@ -111,6 +111,14 @@ func TestG4_CyclesOfAnyLength(t *testing.T) {
 	}
 }
 
+func TestG4_TwoLocksAreBlamedBeforeThree(t *testing.T) {
+	in := checked(t)
+	var a, b, c synchronized.Mutex
+	nestLocks(&a, &b, &c)
+	nestLocks(&c, &a)
+	locktest.Equal(t, "the number of parties", len(in.only(synchronized.OrderInversion).Parties), 2)
+}
+
 func TestG4_TheSameLinesAreReportedOnce(t *testing.T) {
 	in := checked(t)
 	accounts, random := make([]synchronized.Mutex, 200), rand.New(rand.NewPCG(1, 2))

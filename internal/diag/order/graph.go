@@ -107,8 +107,10 @@ func (g *Graph[L]) Add(from, to uint64, label L) (cycle []L) {
 		g.byAge = append(g.byAge, e)
 		g.link(e)
 	}
-	if e.state != retired {
-		cycle = g.detour(e, label)
+	if e.state != retired || len(cycle) > 2 {
+		if shortest := g.detour(e, label); shortest != nil {
+			return shortest
+		}
 	}
 	return cycle
 }

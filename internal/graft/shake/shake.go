@@ -43,6 +43,7 @@ var (
 	seed, seedErr = strconv.ParseUint(os.Getenv(Variable), 10, 64)
 
 	salt, began, spent sys.Uint64
+	delayed, lastWoke  sys.Uint64 // how many are in a delay, and when one last ended
 	visits             [1 << 12]sys.Uint64
 )
 
@@ -72,10 +73,28 @@ func Point(site uint32) {
 	// In a synctest bubble, a sleep would move the clock.
 	if delay > 0 && !sys.InBubble() && time.Duration(spent.Load()) < allowance+(sys.Now()-time.Duration(began.Load()))/share {
 		before := sys.Now()
+		delayed.Add(1)
 		time.Sleep(delay)
+		lastWoke.Store(uint64(sys.Now()))
+		delayed.Add(-1)
 		spent.Add(int64(sys.Now() - before))
 	} else if yield {
 		runtime.Gosched()
+	}
+}
+
+// CatchUp follows a time.Sleep of the program's. Many a test sleeps for a moment
+// to let other goroutines finish, and a delay must not use that moment up. So
+// this waits until none has been delayed for a moment, within reason.
+func CatchUp() {
+	const moment = time.Millisecond
+	if seedErr != nil || sys.InBubble() {
+		return
+	}
+	for start := sys.Now(); sys.Now()-start < 2*allowance; time.Sleep(moment) {
+		if delayed.Load() == 0 && sys.Now()-time.Duration(lastWoke.Load()) > moment {
+			return
+		}
 	}
 }
 

@@ -32,3 +32,14 @@ func TestDelaysAreFewShortAndSpreadOverThePoints(t *testing.T) {
 		t.Errorf("only %d of %d points are ever delayed", len(delayed), sites)
 	}
 }
+
+func TestASleeperWaitsForThoseWhoAreDelayed(t *testing.T) {
+	defer func(old error) { seedErr = old }(seedErr)
+	seedErr = nil
+	delayed.Add(1)
+	defer delayed.Add(-1)
+	start := time.Now()
+	if CatchUp(); time.Since(start) < allowance {
+		t.Errorf("it waited %v, which is less than a test's delays may take", time.Since(start))
+	}
+}

@@ -51,6 +51,9 @@ func (u *unit) addPoints(f *file) {
 				if u.meets(stmt) {
 					add(stmt.Pos(), point(stmt.Pos())+";")
 				}
+				if u.sleeps(stmt) {
+					add(stmt.End(), ";"+f.use(hookPackage, "CatchUp")+"()")
+				}
 			}
 		}
 	}
@@ -80,6 +83,17 @@ func (u *unit) meets(root ast.Node) (found bool) {
 		return !found
 	})
 	return found
+}
+
+// sleeps reports whether stmt is a call of time.Sleep.
+func (u *unit) sleeps(stmt ast.Stmt) bool {
+	if stmt, ok := stmt.(*ast.ExprStmt); ok {
+		if call, ok := stmt.X.(*ast.CallExpr); ok {
+			callee, ok := u.info.Uses[typeName(call.Fun)].(*types.Func)
+			return ok && callee.FullName() == "time.Sleep"
+		}
+	}
+	return false
 }
 
 func (u *unit) isChannel(e ast.Expr) bool {
