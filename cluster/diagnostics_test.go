@@ -1,7 +1,11 @@
 package cluster_test
 
 import (
+	"context"
 	"errors"
+	"path"
+	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -51,4 +55,41 @@ func TestStallReportNamesTheTrueHolder(t *testing.T) {
 		t.Errorf("now a section of this process holds the key:\n%v", r)
 	}
 	w.must(errors.Join(ours.finish(), receive(w, second)))
+}
+
+func TestReportsShowOnlyTheUsersFrames(t *testing.T) {
+	w := aloneWorld(t) // the settings are the process's
+	reports := make(chan synchronized.Report, 100)
+	defer synchronized.OnReport(func(r synchronized.Report) { reports <- r })()
+	defer synchronized.SetDiagnostics(synchronized.Diagnostics{Check: true, StallAfter: 50 * time.Millisecond})()
+	p := w.process(calm)
+	for holder, key := range map[*process]string{w.process(calm): "key-of-theirs", p: "key-of-ours"} {
+		h := w.hold(holder, key)
+		ctx, cancel := context.WithCancel(bg)
+		queued := p.start(ctx, key, w.never)
+		r := receive(w, reports)
+		for !strings.Contains(r.String(), key) {
+			r = receive(w, reports)
+		}
+		cancel()
+		w.expect(receive(w, queued), context.Canceled)
+		w.must(h.finish())
+
+		shown := [][]runtime.Frame{r.Parties[len(r.Parties)-1].Stack}
+		if holder == p {
+			shown = append(shown, r.Parties[0].HeldAt)
+		}
+		for _, frames := range shown {
+			if len(frames) == 0 || path.Base(frames[0].File) != "helpers_test.go" {
+				t.Errorf("a stack doesn't start at the call of Do:\n%v", r)
+			}
+		}
+		for _, party := range r.Parties {
+			for _, f := range slices.Concat(party.Stack, party.HeldAt) {
+				if !strings.HasSuffix(f.File, "_test.go") {
+					t.Errorf("%s is not the user's:\n%v", f.Function, r)
+				}
+			}
+		}
+	}
 }

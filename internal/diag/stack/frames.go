@@ -33,7 +33,7 @@ func within(pkg string, roots ...string) bool {
 }
 
 func inLibrary(pkg string) bool {
-	return pkg == module || within(pkg, module+"/internal", module+"/graft", module+"/queued", module+"/sync")
+	return pkg == module || pkg == module+"/cluster" || within(pkg, module+"/internal", module+"/graft", module+"/queued", module+"/sync")
 }
 
 // isUsers reports whether f is of any interest in a report.
