@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"sync"
 	"time"
 
@@ -93,7 +94,26 @@ func (s *lease) renewOnce() (sent time.Time, sound bool, err error) {
 		return sent, false, err
 	}
 	read, err := s.get(s.ctx, s.layout.gate(), clientv3.WithCountOnly())
-	return sent, err == nil && read.Header.RaftTerm == term, err
+	if err == nil && read.Header.RaftTerm != term {
+		s.leaveMember()
+		return sent, false, nil
+	}
+	return sent, err == nil, err
+}
+
+// leaveMember gives up the stream of renewals. A member answers in the term of the
+// last entry that it applied, so one that is behind would spoil every renewal.
+func (s *lease) leaveMember() {
+	r := &s.renewals
+	r.mu.Lock()
+	if r.stream != nil {
+		r.close()
+		r.stream, r.failed = nil, nil
+	}
+	r.mu.Unlock()
+	if rand.N(2) == 0 { // or each try may take as many turns as there are endpoints
+		s.skipEndpoint()
+	}
 }
 
 // renewals is the stream for a lease's renewals. The client's KeepAliveOnce opens

@@ -3,6 +3,7 @@ package cluster_test
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -77,6 +78,23 @@ func TestRenewalByADeposedLeaderDoesNotCount(t *testing.T) {
 		receive(w, ctx.Done())
 		return ctx.Err()
 	}), cluster.ErrLost)
+}
+
+// A follower that is slow to apply its log passes renewals on to the new leader,
+// and answers in the old term.
+func TestRenewalsLeaveAMemberThatIsATermBehind(t *testing.T) {
+	w := newWorld(t)
+	// Two connections play two members.
+	w.endpoints = []string{endpoints[0], strings.Replace(endpoints[0], "127.0.0.1", "[::ffff:127.0.0.1]", 1)}
+	p := w.process(calm)
+	w.must(errors.Join(p.Do(bg, "k", nothing), p.Renew()))
+	for range 2 {
+		p.lagRenewals.Store(true)
+		renewed := make(chan error, 1)
+		go func() { renewed <- p.Renew() }()
+		w.must(receive(w, renewed))
+		w.step(p.Holders(bg, "k")) // now the client's turns lead back to the same member
+	}
 }
 
 func TestRemovalByHand(t *testing.T) {

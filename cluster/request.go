@@ -104,16 +104,19 @@ func isLearner(err error) bool { return errors.Is(err, errLearner) }
 //
 // The client takes its endpoints in turn, and logs in just before it opens a stream.
 // With one voter and one learner, every login ends on the voter and so every stream
-// on the learner, unless a request comes in between. A learner answers this one.
+// on the learner, unless a request comes in between.
 func (s *lease) sidestep(err error) {
 	if !isLearner(err) || s.client.Username == "" {
 		return
 	}
-	time.AfterFunc(rand.N(2*time.Millisecond), func() {
-		ctx, cancel := context.WithTimeout(s.ctx, s.patience())
-		defer cancel()
-		_, _ = s.client.Get(ctx, s.layout.gate(), clientv3.WithSerializable(), clientv3.WithCountOnly())
-	})
+	time.AfterFunc(rand.N(2*time.Millisecond), s.skipEndpoint)
+}
+
+// skipEndpoint uses up one endpoint's turn, with a request that any member answers.
+func (s *lease) skipEndpoint() {
+	ctx, cancel := context.WithTimeout(s.ctx, s.patience())
+	defer cancel()
+	_, _ = s.client.Get(ctx, s.layout.gate(), clientv3.WithSerializable(), clientv3.WithCountOnly())
 }
 
 func (c *config) get(ctx context.Context, key string, opts ...clientv3.OpOption) (*clientv3.GetResponse, error) {

@@ -65,11 +65,12 @@ func (st *stream) run() {
 	case <-ended:
 	}
 	select {
-	case <-ended:
-	default:
+	case <-st.opened:
+		// Even if our own watch has ended, since the others may have been resuming.
 		st.probe() // the client creates and resumes watches in order
 		cancel()
 		<-ended
+	default:
 	}
 }
 

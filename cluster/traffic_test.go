@@ -1,6 +1,7 @@
 package cluster_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path"
@@ -10,16 +11,21 @@ import (
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/peer"
 )
 
-// traffic counts a client's requests, and interferes with its watch streams.
+// traffic counts a client's requests, and interferes with its streams.
 type traffic struct {
 	counts  sync.Map     // of *atomic.Int64
 	streams atomic.Int64 // open now
 
 	refuseWatches atomic.Bool
 	holdCreates   atomic.Pointer[chan struct{}] // news of a new watch waits for it
+	withhold      atomic.Pointer[chan create]   // requests for a watch go here, unsent
 	newest        atomic.Pointer[watchStream]
+
+	lagRenewals atomic.Bool            // the connection of the next renewal falls a term behind
+	lagging     atomic.Pointer[string] // its local address
 }
 
 // calls returns how many calls of a method have returned. It also counts "create"
@@ -55,7 +61,7 @@ func (t *traffic) open(ctx context.Context, desc *grpc.StreamDesc, cc *grpc.Clie
 	t.streams.Add(1)
 	context.AfterFunc(stream.Context(), func() { t.streams.Add(-1) })
 	if !watch {
-		return stream, nil
+		return renewalStream{stream, t}, nil
 	}
 	s := &watchStream{ClientStream: stream, traffic: t}
 	t.newest.Store(s)
@@ -71,15 +77,27 @@ func (t *traffic) stall() (resume func()) {
 
 type watchStream struct {
 	grpc.ClientStream
-	traffic *traffic
-	stalled sync.RWMutex
+	traffic  *traffic
+	stalled  sync.RWMutex
+	withhold atomic.Pointer[chan create] // as traffic's, for this stream alone
+}
+
+// A create is a request for a watch.
+type create struct {
+	key  string
+	send func() error
 }
 
 func (s *watchStream) SendMsg(m any) error {
-	if m.(*pb.WatchRequest).GetCreateRequest() != nil {
+	send := func() error { return s.ClientStream.SendMsg(m) }
+	if r := m.(*pb.WatchRequest).GetCreateRequest(); r != nil {
 		s.traffic.counter("create").Add(1)
+		if c := cmp.Or(s.withhold.Load(), s.traffic.withhold.Load()); c != nil {
+			*c <- create{string(r.Key), send}
+			return nil
+		}
 	}
-	return s.ClientStream.SendMsg(m)
+	return send()
 }
 
 func (s *watchStream) RecvMsg(m any) error {
@@ -91,4 +109,24 @@ func (s *watchStream) RecvMsg(m any) error {
 	s.stalled.RLock()
 	defer s.stalled.RUnlock()
 	return err
+}
+
+type renewalStream struct {
+	grpc.ClientStream
+	traffic *traffic
+}
+
+func (s renewalStream) RecvMsg(m any) error {
+	if err := s.ClientStream.RecvMsg(m); err != nil {
+		return err
+	}
+	p, _ := peer.FromContext(s.Context())
+	conn := p.LocalAddr.String()
+	if s.traffic.lagRenewals.Swap(false) {
+		s.traffic.lagging.Store(&conn)
+	}
+	if lagging := s.traffic.lagging.Load(); lagging != nil && *lagging == conn {
+		m.(*pb.LeaseKeepAliveResponse).Header.RaftTerm--
+	}
+	return nil
 }

@@ -113,3 +113,36 @@ func TestNoStreamOutlivesClose(t *testing.T) {
 	}
 	w.must(h.finish())
 }
+
+// The stream's own watch resumes first, and ends for want of history. That cancels
+// the next one as it is being resumed.
+func TestNoStreamOutlivesACompaction(t *testing.T) {
+	w, _ := ownWorld(t, nil)
+	p, h := w.process(calm), w.hold(w.process(calm), "k")
+	queued := p.start(bg, "k", nothing)
+	w.until("the watch is live", p.Watching)
+
+	withheld := make(chan create, 2)
+	p.withhold.Store(&withheld)
+	p.cable.Reset()
+	own := receive(w, withheld)
+	if own.key != w.prefix+"/layout" {
+		// The order is random, except that a watch still being resumed goes first.
+		w.must(own.send())
+		receive(w, withheld)
+		p.cable.Reset()
+		own = receive(w, withheld)
+	}
+	old := p.newest.Load()
+	w.step(w.admin.Put(bg, "/unrelated", ""))
+	w.step(w.admin.Compact(bg, w.revision()))
+	p.withhold.Store(nil)
+	old.withhold.Store(&withheld)
+	w.must(own.send())
+	next := receive(w, withheld)
+	old.withhold.Store(nil)
+	w.until("another stream has taken over", func() bool { return p.newest.Load() != old && p.Watching() })
+	w.must(next.send())
+	receive(w, old.Context().Done())
+	w.must(errors.Join(h.finish(), receive(w, queued)))
+}
