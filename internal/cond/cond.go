@@ -82,6 +82,7 @@ func (c *Cond) sleep(call *watch.Call, to target) (signalled, entered bool) {
 		w.Leave()
 		c.unlatch()
 	default:
+		w.Prepare(watch.Plain, sys.Shared)
 		to.lock.Resume(latch, w)
 		signalled, entered = true, true
 	}
@@ -130,8 +131,8 @@ func (c *Cond) Signal(all bool) {
 	for {
 		c.latch.Lock()
 		to := c.target.Get()
-		if !to.fair && (to.lock == nil || !all || c.waiters.Len() < 2 || !to.strict && sys.InBubble()) {
-			break // In a bubble, the next Unlock of a mutex may come from outside, which can't end this sleep.
+		if !to.fair && (to.lock == nil || !all || c.waiters.Len() < 2) {
+			break
 		}
 		c.latch.Unlock()
 		if c.move(to, all) {
@@ -147,13 +148,18 @@ func (c *Cond) Signal(all bool) {
 // move reports false, and moves nobody, if to is no longer the waiters' target.
 func (c *Cond) move(to target, all bool) (moved bool) {
 	var subject watch.Subject
+	// In a bubble, the next release may come from outside, which can't end a durable
+	// sleep. So each waiter wakes, and sleeps again as a plain Lock does.
+	inBubble := sys.InBubble()
 	to.lock.Admit(func(latch *park.Latch, entrants *park.List) {
 		c.latch.Lock()
 		moved = c.target.Get() == to
 		for more := moved; more && c.waiters.Len() > 0; more = all {
 			w := watch.Of(c.waiters.Front())
 			subject = w.Call.Get().Subject
-			w.Join(latch, entrants)
+			if w.Join(latch, entrants); inBubble {
+				latch.Wake(&w.Waiter)
+			}
 		}
 		c.unlatch()
 	})

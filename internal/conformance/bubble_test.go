@@ -5,6 +5,7 @@ import (
 	"io"
 	"runtime"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -179,4 +180,47 @@ func TestG3_ACancelledWaitInTheSameBubbleIsNoEdge(t *testing.T) {
 		cancel()
 		locktest.Is(t, a.DoContext(t.Context(), func() error { return nil }), nil)
 	})
+}
+
+// The waiters go on to a plain Lock, which the outside may end.
+func TestA8_SignalledWaitersMayWaitForTheOutside(t *testing.T) {
+	each(t, func(t *testing.T, l anyLock, s subject) {
+		if s.visited {
+			return
+		}
+		var waiting, held, signalled atomic.Bool
+		outsider := locktest.Go(t, func() {
+			locktest.Until(t, "the waiters are asleep", waiting.Load)
+			l.Lock()
+			defer l.Unlock()
+			held.Store(true)
+			locktest.Until(t, "they want the lock", func() bool { return signalled.Load() && asleepOutsideTheClock() == 2 })
+		})
+		synctest.Test(t, func(t *testing.T) {
+			c := synchronized.NewCond(l)
+			var woken sync.WaitGroup
+			for range 2 {
+				woken.Go(func() { l.Do(c.Wait) })
+				synctest.Wait()
+			}
+			for waiting.Store(true); !held.Load(); {
+				runtime.Gosched()
+			}
+			c.Broadcast()
+			signalled.Store(true)
+			woken.Wait()
+		})
+		outsider.Wait()
+	})
+}
+
+// asleepOutsideTheClock counts the calls of Cond.Wait that sleep as a plain Lock does.
+func asleepOutsideTheClock() (n int) {
+	buf := make([]byte, 1<<20)
+	for trace := range strings.SplitSeq(string(buf[:runtime.Stack(buf, true)]), "\n\n") {
+		if strings.Contains(trace, "[sync.Mutex.Lock") && strings.Contains(trace, "synchronized.(*Cond).Wait") {
+			n++
+		}
+	}
+	return n
 }

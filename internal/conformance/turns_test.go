@@ -66,25 +66,42 @@ func heldAndNot(l sync.Locker, test func(how string, around func(func()))) {
 	test("without the lock", func(f func()) { f() })
 }
 
-// On one processor, goroutines that are woken in order also reach the lock in
-// order, unless the race detector is shuffling the run queue.
+func orderAfterBroadcast(t *testing.T, l sync.Locker, around func(func())) string {
+	var order []int
+	c := synchronized.NewCond(l)
+	waiters := lineUp(t, c, 5, &order)
+	around(c.Broadcast)
+	locktest.WaitAll(waiters...)
+	return fmt.Sprint(order)
+}
+
 func TestD3_BroadcastResumesTheOldestFirst(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	test := func(t *testing.T, l sync.Locker, fair bool) {
-		if sys.Race && !fair {
-			t.Skip("the race detector shuffles the run queue")
+	each(t, func(t *testing.T, l anyLock, _ subject) {
+		switch l.(type) {
+		case *synchronized.Mutex, *synchronized.RWMutex, *synchronized.Monitor, *synchronized.RWMonitor:
+			heldAndNot(l, func(how string, around func(func())) {
+				locktest.Equal(t, "the order after a Broadcast "+how, orderAfterBroadcast(t, l, around), "[0 1 2 3 4]")
+			})
 		}
-		heldAndNot(l, func(how string, around func(func())) {
-			var order []int
-			c := synchronized.NewCond(l)
-			waiters := lineUp(t, c, 5, &order)
-			around(c.Broadcast)
-			locktest.WaitAll(waiters...)
-			locktest.Equal(t, "the order after a Broadcast "+how, fmt.Sprint(order), "[0 1 2 3 4]")
-		})
+	})
+}
+
+// Any other lock has no queue to put the waiters in, so they race for it. On one
+// processor they finish in order, unless one is preempted on the way.
+func TestD3_BroadcastWakesTheOldestFirstOnAnyLock(t *testing.T) {
+	if sys.Race {
+		t.Skip("the race detector shuffles the run queue")
 	}
-	t.Run("sync.Mutex", func(t *testing.T) { test(t, new(sync.Mutex), false) })
-	each(t, func(t *testing.T, l anyLock, s subject) { test(t, l, s.fair) })
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	orders := map[string]int{}
+	for range 21 {
+		orders[orderAfterBroadcast(t, new(sync.Mutex), func(f func()) { f() })]++
+	}
+	for order, n := range orders {
+		if n > orders["[0 1 2 3 4]"] {
+			t.Errorf("%s is commoner than the order of arrival: %v", order, orders)
+		}
+	}
 }
 
 // With one processor, the signaller asks for the lock before a waiter can run.

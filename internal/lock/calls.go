@@ -25,17 +25,43 @@ func (l *Lock) RaceRelease() {
 
 // Acquire takes the lock for id. It fails only as [Lock.Take] does, which for a
 // plain call is a panic.
-func (l *Lock) Acquire(ctx context.Context, id sys.ID, kind Kind) (err error) {
+func (l *Lock) Acquire(ctx context.Context, id sys.ID, kind Kind) error {
 	l.RaceUse()
 	if watch.Tracing.Get() && (kind != Monitor || l.Holds(id) == 0) {
-		err = watch.Trace(l.Traced(kind.String()), id, watch.Exclusive, func() error { return l.contend(ctx, id, kind) })
-	} else if !l.Enter(id, kind) {
-		err = l.contend(ctx, id, kind)
+		watch.Holds.Asking(l.Traced(kind.String()), id, watch.Exclusive)
 	}
-	if err == nil {
-		sys.RaceAcquire(unsafe.Pointer(l))
+	if !l.Enter(id, kind) {
+		if err := l.contend(ctx, id, kind); err != nil {
+			return err
+		}
 	}
-	return err
+	l.acquired(id, kind, nil)
+	return nil
+}
+
+// acquired follows the taking of a hold. key is as for [Lock.Wait].
+func (l *Lock) acquired(id sys.ID, kind Kind, key Key) {
+	// A hold from just before tracing began could be released by a fast path.
+	if watch.Tracing.Get() && l.load()&(careful|biased) != 0 {
+		watch.Holds.Acquired(l.traced(kind, key), id, watch.Exclusive)
+	}
+	if sys.Race {
+		sys.RaceAcquire(l.edge(key))
+	}
+}
+
+func (l *Lock) traced(kind Kind, key Key) watch.Lock {
+	if key != nil {
+		return key.Describe()
+	}
+	return l.Traced(kind.String())
+}
+
+func (l *Lock) edge(key Key) unsafe.Pointer {
+	if key != nil {
+		return key.Edge()
+	}
+	return unsafe.Pointer(l)
 }
 
 func (l *Lock) contend(ctx context.Context, id sys.ID, kind Kind) error {
@@ -48,19 +74,16 @@ func (l *Lock) TryAcquire(id sys.ID, kind Kind) bool {
 	if l.RaceUse(); !l.Try(id, kind) {
 		return false
 	}
-	if watch.Tracing.Get() {
-		watch.Holds.Acquired(l.Traced(kind.String()), id, watch.Exclusive)
-	}
-	sys.RaceAcquire(unsafe.Pointer(l))
+	l.acquired(id, kind, nil)
 	return true
 }
 
 // Resumed tells of a hold that id has taken back after a wait on a Cond.
 func (l *Lock) Resumed(id sys.ID, kind Kind) {
 	if watch.Tracing.Get() {
-		_ = watch.Trace(l.Traced(kind.String()), id, watch.Exclusive, func() error { return nil })
+		watch.Holds.Asking(l.Traced(kind.String()), id, watch.Exclusive)
 	}
-	sys.RaceAcquire(unsafe.Pointer(l))
+	l.acquired(id, kind, nil)
 }
 
 // Relinquish undoes one Acquire, or returns an error that wraps ErrNotOwner.

@@ -36,6 +36,7 @@ type Class struct {
 	born     sys.Cell[time.Duration]
 	watched  sys.Cell[*watch.Class]
 	counters sys.Cell[*[numCounters]sys.Uint64] // nil for the built-in classes, which every core would fight over
+	parent   *Class                             // what it was made from, which stays among the Classes
 	shared   record
 	epochs
 }
@@ -89,7 +90,9 @@ func newClass(p Policy, watched *watch.Class, counters *[numCounters]sys.Uint64)
 // ForTable returns c for locks that last only as long as they are in use, and so
 // can earn nothing.
 func (c *Class) ForTable() *Class {
-	return newClass(Policy{Fair: c.Fair(), Bias: BiasOff}, c.Watched(), c.counters.Get())
+	derived := newClass(Policy{Fair: c.Fair(), Bias: BiasOff}, c.Watched(), c.counters.Get())
+	derived.parent = c
+	return derived
 }
 
 var classes struct {

@@ -54,7 +54,8 @@ func (l *Lock) Queue(c *watch.Call) error {
 func (l *Lock) takeTurn(latch *park.Latch, w *watch.Wait, done <-chan struct{}, slept bool) (got bool) {
 	for q, cancelled := l.ownQueue(), false; ; slept = true {
 		first := q.entrants.Front() == &w.Waiter
-		if word := l.load(); first && !cancelled && word.free() {
+		// One that is cancelled takes it too, or a TryLock that it kept out would have failed for nobody.
+		if word := l.load(); first && word.free() {
 			got = l.take(word, HeldBy(w.ID(), 1), q.signal.Load())
 		}
 		if got || cancelled || w.Doomed() {

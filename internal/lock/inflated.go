@@ -149,13 +149,17 @@ func (l *Lock) visit() {
 		latch.Unlock()
 		return
 	}
-	if q.awaiters.Len() > 0 {
+	var moved watch.Subject
+	if first := q.awaiters.Front(); first != nil {
+		moved = watch.Of(first).Call.Get().Subject
 		q.admitAll(latch, &q.awaiters)
 	}
 	if successor := q.entrants.Front(); successor != nil && !successor.Asleep() {
 		q.patience.Passed()
 	}
-	l.unlatch(latch, q)
+	if l.unlatch(latch, q); moved != nil {
+		watch.Waits.Moved(moved) // The next holder may be asleep already.
+	}
 }
 
 func (q *queue) admitAll(latch *park.Latch, from *park.List) {

@@ -18,7 +18,9 @@ func (l *Lock) Try(id sys.ID, kind Kind) bool {
 	if l.enter(id, kind, true) {
 		return true
 	}
-	l.exposeRelease()
+	if l.exposeRelease(); l.signal()&closed != 0 {
+		l.latch().Unlock() // The queue may be about to open.
+	}
 	return l.enter(id, kind, true)
 }
 

@@ -50,11 +50,13 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, kind Kind, key Key, until Ev
 		return ctx.Err()
 	}
 	c := watch.Call{Ctx: ctx, Subject: l.Subject(kind), ID: id, Strict: true, Returning: true}
-	edge := unsafe.Pointer(l)
 	if key != nil {
-		c.Subject, edge = key, key.Edge()
+		c.Subject = key
 	}
-	if sys.RaceRelease(edge); watch.Tracing.Get() {
+	if sys.Race {
+		sys.RaceRelease(l.edge(key))
+	}
+	if watch.Tracing.Get() {
 		traced := l.traced(kind, key)
 		watch.Holds.Releasing(traced.Place, id, watch.Exclusive)
 		watch.Holds.Asking(traced, id, watch.Exclusive)
@@ -95,18 +97,8 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, kind Kind, key Key, until Ev
 	if holds > 1 {
 		l.setHolds(l.load(), holds)
 	}
-
-	if sys.RaceAcquire(edge); watch.Tracing.Get() {
-		watch.Holds.Acquired(l.traced(kind, key), id, watch.Exclusive)
-	}
+	l.acquired(id, kind, key)
 	return w.End(notified)
-}
-
-func (l *Lock) traced(kind Kind, key Key) watch.Lock {
-	if key != nil {
-		return key.Describe()
-	}
-	return l.Traced(kind.String())
 }
 
 // Await waits until ready reports true, which it calls with id's holds in place.

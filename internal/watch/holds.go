@@ -30,13 +30,3 @@ var Holds Tracer
 
 // Tracing says that the locks must tell Holds.
 var Tracing sys.Flag
-
-// Trace calls take, which may block, and tells Holds.
-func Trace(l Lock, id sys.ID, mode Mode, take func() error) error {
-	Holds.Asking(l, id, mode)
-	err := take()
-	if err == nil {
-		Holds.Acquired(l, id, mode)
-	}
-	return err
-}

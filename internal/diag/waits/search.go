@@ -89,6 +89,8 @@ func (s *search) cycles(roots ...Link) (cycles []*Cycle) {
 			s.budget--
 			switch next, ok := s.edgeOf(top.Holder); {
 			case !ok || depth[next.wait] == finished:
+			case next.onCond && next.subject == top.subject:
+				// A signal can queue a waiter that has yet to give up this lock, but will.
 			case depth[next.wait] != 0:
 				c := &Cycle{Victim: -1}
 				for _, f := range path[depth[next.wait]-1:] {
