@@ -34,6 +34,13 @@ func (p *Plain[T]) Get() T {
 	return s.value
 }
 
+// Peek is Get without the copy.
+func (p *Plain[T]) Peek() *T {
+	s := p.state.get()
+	s.check(false)
+	return &s.value
+}
+
 // Set replaces the value.
 func (p *Plain[T]) Set(v T) {
 	s := p.state.get()
