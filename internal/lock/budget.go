@@ -46,7 +46,8 @@ func canAffordFence(now time.Duration) bool {
 // of earning a cheaper mode is done on only a few. Goroutines share them by ID.
 type samplers struct {
 	entries, barriers, overlaps sys.Hint
-	_                           [sys.CacheLine - 24]byte
+	lastKey                     sys.Hint
+	_                           [sys.CacheLine - 32]byte
 }
 
 const (
@@ -70,3 +71,6 @@ func sample(passes *sys.Hint) bool {
 
 // SampleOverlap is sample for a reader that has met another.
 func SampleOverlap(id sys.ID) bool { return sample(&samplersOf(id).overlaps) }
+
+// LastKey is where id can note the hash of the key that it has just locked.
+func LastKey(id sys.ID) *sys.Hint { return &samplersOf(id).lastKey }

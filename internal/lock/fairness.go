@@ -17,19 +17,24 @@ import (
 // releases keep finding it awake but not yet in. That saves one that can't get a
 // processor, because the newcomer has it.
 
-// door returns the closed bit for q's signal, which has entrants.
+// door returns the bits of q's signal that keep others out, when it has entrants.
 func (q *queue) door(signal uint64) uint64 {
-	if signal&fair != 0 || q.patience.Starving() {
+	switch {
+	case q.patience.overdue.Get():
+		return closed | overdue
+	case signal&fair != 0 || q.patience.Starving():
 		return closed
 	}
 	return 0
 }
 
-// MayPass is for a reader that finds writers queued for l, and none at work. It
-// counts as passing them, and reports false once they have had enough of that.
+// MayPass is for a reader that finds writers queued for l, and none at work. The
+// next one is awake, and will stop readers itself as soon as it runs, so they pass
+// it until it is overdue. Were they to wait whenever the queue is closed, each of
+// its writers would put every reader to sleep.
 func (l *Lock) MayPass() bool {
 	l.heedSignal()
-	return l.signal()&closed == 0
+	return l.signal()&overdue == 0
 }
 
 // The counts are for a clock that stands still, as a testing/synctest bubble's does.
@@ -44,10 +49,10 @@ const patience = 500 * time.Microsecond
 // Patience is that of the first waiter in a queue. The queue's latch guards all
 // of it but Pass.
 type Patience struct {
-	passes          sys.Hint
-	firstCheck      sys.Cell[time.Duration]
-	checks, defeats sys.Cell[int]
-	starving        sys.Cell[bool]
+	passes            sys.Hint
+	firstCheck        sys.Cell[time.Duration]
+	checks, defeats   sys.Cell[int]
+	starving, overdue sys.Cell[bool]
 }
 
 // Starving reports whether newcomers must queue.
@@ -70,6 +75,7 @@ func (p *Patience) Passed() {
 	}
 	if p.checks.Set(p.checks.Get() + 1); exhausted(now-p.firstCheck.Get(), p.checks.Get() > maxChecks) {
 		p.starving.Set(true)
+		p.overdue.Set(true)
 	}
 }
 
@@ -93,6 +99,7 @@ func (p *Patience) Defeated(since time.Duration) time.Duration {
 // Served starts afresh when the waiter leaves, with others still behind it.
 func (p *Patience) Served(since time.Duration, others int) {
 	p.starving.Set(p.Starving() && others > 0 && since != 0 && sys.Now()-since >= patience)
+	p.overdue.Set(false)
 	p.passes.Set(0)
 	p.checks.Set(0)
 	p.defeats.Set(0)

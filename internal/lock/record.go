@@ -44,6 +44,8 @@ const (
 	passing
 	// closed: newcomers must queue. One that read the signal earlier may still get in.
 	closed
+	// overdue: this successor has been awake for too long without getting in.
+	overdue
 	// The rest come from the lock's class. The first two keep it out of the assembly.
 	classed
 	unbiasable

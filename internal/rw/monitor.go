@@ -89,8 +89,11 @@ func (m *Monitor) EndWrite(id sys.ID) bool {
 
 // Read takes a read hold.
 func (m *Monitor) Read(call *watch.Call) error {
-	if m.readAgain(call.ID) {
+	if m.tryReadUnless(call.ID, writing|draining|queuedMask|fair) {
 		return nil
+	}
+	if m.refuse(); m.ReadHolds(call.ID) == lock.MaxHolds {
+		panic(errTooManyReaders)
 	}
 	if !m.mayStay(m.state.Add(oneReader)) {
 		if err := m.awaitRead(call, KindFor(call.ID)); err != nil {
@@ -103,32 +106,28 @@ func (m *Monitor) Read(call *watch.Call) error {
 
 // TryRead takes a read hold for id unless that means waiting.
 func (m *Monitor) TryRead(id sys.ID) bool {
-	if m.readAgain(id) {
+	if m.QuickRead(id) {
 		return true
 	}
-	if !m.tryRead() {
-		return false
+	if m.ReadHolds(id) == lock.MaxHolds {
+		panic(errTooManyReaders)
 	}
-	m.countReads(id, 1)
-	return true
+	return m.refuse()
 }
 
-// readAgain takes a read hold for id if it has a hold of either sort already.
-func (m *Monitor) readAgain(id sys.ID) bool {
-	if id.IsProxy() {
-		return false
+// QuickRead is TryRead, but reports false at a limit too, so it can be called
+// under a latch.
+func (m *Monitor) QuickRead(id sys.ID) bool { return m.tryReadUnless(id, writing|draining|queuedMask) }
+
+// tryReadUnless turns away one who has no hold if any of the bits in unless is set.
+func (m *Monitor) tryReadUnless(id sys.ID, unless uint64) bool {
+	switch before := m.countReads(id, 1); {
+	case before == lock.MaxHolds:
+	case before > 0 && !id.IsProxy(), m.addReader(unless), !id.IsProxy() && m.Holds(id) > 0 && m.addReader(0):
+		return true
 	}
-	switch holds := m.ReadHolds(id); {
-	case holds == lock.MaxHolds:
-		panic(errTooManyReaders)
-	case holds > 0:
-	case m.Holds(id) > 0:
-		m.addReader(0)
-	default:
-		return false
-	}
-	m.countReads(id, 1)
-	return true
+	m.countReads(id, -1)
+	return false
 }
 
 // EndRead gives up one of id's read holds, and reports false if there is none.

@@ -130,7 +130,9 @@ func (m *Mutex) read(ctx context.Context, s uint64) error {
 }
 
 // TryRLock takes a read hold unless a writer has the lock or is next.
-func (m *Mutex) TryRLock() bool { return m.acquired(m.tryRead(), mutexType, sys.Self(), watch.AnyRead) }
+func (m *Mutex) TryRLock() bool {
+	return m.acquired(m.addReader(writing|draining|queuedMask) || m.refuse(), mutexType, sys.Self(), watch.AnyRead)
+}
 
 // RUnlock is the fast path that gives up a read hold, and must be passed
 // [RUnlockSlow]. It passes that the state, or 0 if it has not taken itself out.

@@ -20,15 +20,13 @@ func (c *core) mayStay(s uint64) bool {
 	return false
 }
 
-// addReader counts a reader, unless any of the bits in unless is set.
+// addReader counts a reader, unless there are too many or any of the bits in
+// unless is set.
 func (c *core) addReader(unless uint64) bool {
 	for {
 		s := c.state.Load()
-		if s&unless != 0 {
+		if s&unless != 0 || readers(s) >= MaxReaders {
 			return false
-		}
-		if readers(s) >= MaxReaders {
-			panic(errTooManyReaders)
 		}
 		if c.state.CompareAndSwap(s, s+oneReader) {
 			return true
@@ -36,8 +34,14 @@ func (c *core) addReader(unless uint64) bool {
 	}
 }
 
-// tryRead counts a reader unless a writer has the lock or is next.
-func (c *core) tryRead() bool { return c.addReader(writing | draining | queuedMask) }
+// refuse reports false for a reader that was not added, and panics if that was
+// because there are too many.
+func (c *core) refuse() bool {
+	if readers(c.state.Load()) >= MaxReaders {
+		panic(errTooManyReaders)
+	}
+	return false
+}
 
 func (c *core) dropReader() { c.wakeDrainer(c.state.Add(-oneReader)) }
 
@@ -78,8 +82,10 @@ func (c *core) awaitRead(call *watch.Call, kind lock.Kind) error {
 
 // passTurnstile makes a reader of the turnstile's holder.
 func (c *core) passTurnstile(id sys.ID, kind lock.Kind) {
-	defer c.turnstile.Release(id, kind)
-	c.addReader(0)
+	added := c.addReader(0)
+	if c.turnstile.Release(id, kind); !added {
+		panic(errTooManyReaders)
+	}
 }
 
 func (c *core) sleepToRead(call *watch.Call) error {

@@ -102,7 +102,9 @@ func (t *Table[K]) enterOrPin(hash uint64, key K, h holder) *chain.Node[record[K
 	n := s.find(hash, key)
 	switch {
 	case n != nil:
-		n.Value.use(1)
+		if n.Value.use(1); h.mode() == watch.Read && n.Value.QuickRead(h.id()) {
+			n = nil
+		}
 	case s.holder.Get() == 0:
 		s.fillSlot(hash, key, h)
 	case !s.inSlot(hash, key):
@@ -141,6 +143,18 @@ func (t *Table[K]) Exit(hash uint64, key K, id sys.ID, mode watch.Mode) {
 	t.exitSlow(hash, key, id, mode)
 }
 
+// exitSlot is the fast path of Exit, for a hash that is only a guess at key's. It
+// reports false, and changes nothing, unless that was enough.
+func (t *Table[K]) exitSlot(hash uint64, key K, h holder) (done bool) {
+	if s := t.stripe(hash); !sys.Race && !watch.Tracing.Get() && s.latch.TryLock() {
+		if done = s.holder.Get() == h && s.reentries.Get() == 0 && s.key.Get() == key; done {
+			s.clearSlot()
+		}
+		s.latch.Unlock()
+	}
+	return done
+}
+
 func (t *Table[K]) exitSlow(hash uint64, key K, id sys.ID, mode watch.Mode) {
 	if watch.Tracing.Get() && t.Holds(hash, key, id, mode) == 1 {
 		watch.Holds.Releasing(hash, id, mode)
@@ -162,15 +176,17 @@ func (t *Table[K]) exitLatched(hash uint64, key K, id sys.ID, mode watch.Mode) {
 		return
 	}
 	n := s.find(hash, key)
-	held := n != nil && n.Value.holds(id, mode) > 0
+	if n != nil && mode == watch.Read && n.Value.EndRead(id) {
+		t.unpinLatched(s, n)
+		return
+	}
+	held := n != nil && mode != watch.Read && n.Value.Holds(id) > 0
 	s.latch.Unlock()
 	switch {
 	case !held:
 		panic(lock.NotOwner("release"))
 	case !t.shared.Get():
 		n.Value.Turnstile().Release(id, lock.Monitor)
-	case mode == watch.Read:
-		n.Value.EndRead(id)
 	default:
 		n.Value.EndWrite(id)
 	}

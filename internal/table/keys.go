@@ -107,7 +107,9 @@ func (k *Keys[K, S]) Len() int {
 // Lock takes a hold on key.
 func (k *Keys[K, S]) Lock(key K, mode watch.Mode) {
 	t, hash := k.locate(key)
-	_ = t.Enter(watch.Plain, hash, key, sys.Self(), mode)
+	id := sys.Self()
+	lock.LastKey(id).Set(int64(hash))
+	_ = t.Enter(watch.Plain, hash, key, id, mode)
 }
 
 // LockContext is Lock, but fails if ctx is done already or ends first.
@@ -125,10 +127,18 @@ func (k *Keys[K, S]) TryLock(key K, mode watch.Mode) bool {
 	return t.TryEnter(hash, key, sys.Self(), mode)
 }
 
-// Unlock undoes one Lock, or panics.
+// Unlock undoes one Lock, or panics. That is mostly the caller's last, and then
+// there is no need to hash the key again.
 func (k *Keys[K, S]) Unlock(key K, mode watch.Mode) {
+	id := sys.Self()
+	if s, last := k.state.Load(), lock.LastKey(id); s != nil && last.Get() != 0 {
+		hash := uint64(last.Get())
+		if last.Set(0); s.exitSlot(hash, key, holderOf(id, mode)) {
+			return
+		}
+	}
 	t, hash := k.locate(key)
-	t.Exit(hash, key, sys.Self(), mode)
+	t.Exit(hash, key, id, mode)
 }
 
 // Holds returns the caller's.
@@ -160,10 +170,15 @@ func (k *Keys[K, S]) Do(key K, mode watch.Mode, f func()) {
 
 // DoContext calls f inside LockContext and Unlock.
 func (k *Keys[K, S]) DoContext(ctx context.Context, key K, mode watch.Mode, f func() error) error {
-	if err := k.LockContext(ctx, key, mode); err != nil {
+	t, hash := k.locate(key)
+	id, err := sys.Self(), ctx.Err()
+	if err == nil {
+		err = t.Enter(ctx, hash, key, id, mode)
+	}
+	if err != nil {
 		return err
 	}
-	defer k.Unlock(key, mode)
+	defer t.Exit(hash, key, id, mode)
 	return f()
 }
 

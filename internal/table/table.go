@@ -146,8 +146,10 @@ func (r *record[K]) use(delta int) int {
 }
 
 // unpin takes a user from n, and frees it with the last.
-func (t *Table[K]) unpin(hash uint64, n *chain.Node[record[K]]) {
-	s := t.latch(hash)
+func (t *Table[K]) unpin(hash uint64, n *chain.Node[record[K]]) { t.unpinLatched(t.latch(hash), n) }
+
+// unpinLatched also gives up the latch.
+func (t *Table[K]) unpinLatched(s *stripe[K], n *chain.Node[record[K]]) {
 	if n.Value.use(-1) == 0 {
 		var zero K
 		s.records.Remove(n)
