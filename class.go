@@ -4,9 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
+	"github.com/go-synchronized/synchronized/internal/diag/names"
 	"github.com/go-synchronized/synchronized/internal/lock"
+	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 // Bias is a policy on when a lock comes to favour one goroutine. The favoured
@@ -47,7 +51,7 @@ type ClassOptions struct {
 
 // A Class is a policy and a set of counters that locks share, as the objects of
 // one Java class do. Make one with [NewClass].
-type Class struct{ c *lock.Class }
+type Class struct{ c sys.Cell[*lock.Class] }
 
 // NewClass returns a class, which reports and snapshots call by name. It panics
 // if an option is negative or Bias is unknown.
@@ -70,42 +74,108 @@ func NewClass(name string, opts ClassOptions) *Class {
 		Decay:           cmp.Or(opts.Decay, 25*time.Second),
 		StartupDelay:    opts.StartupDelay,
 	})
-	return &Class{c}
+	return public(c)
 }
 
-// Stats are a class's counters since it was made.
+// public returns the one Class that stands for c.
+func public(c *lock.Class) *Class {
+	if known, ok := c.Public.Get().(*Class); ok {
+		return known
+	}
+	made := new(Class)
+	made.c.Set(c)
+	return c.Public.Keep(made).(*Class)
+}
+
+// Classes returns the default class, which counts the waits for every lock that
+// was given no other, and then those from [NewClass], oldest first. A class leaves
+// the list once the garbage collector finds that no lock or variable refers to it.
+func Classes() []*Class {
+	all := []*Class{public(lock.Default())}
+	for _, c := range lock.Classes() {
+		all = append(all, public(c))
+	}
+	return all
+}
+
+// Name returns the name that c was made with. That of the default class is "default".
+func (c *Class) Name() string {
+	if c.engine() == lock.Default() {
+		return names.DefaultClass
+	}
+	return c.engine().Name()
+}
+
+// Stats are a class's counters since it was made. The default class leaves the
+// first four at zero.
+//
+// A wait is a lock call that had to queue. One that got in by spinning is none, and
+// nor is a wait for a condition, or the return of a waiter that was moved from there
+// to the lock's queue, as Notify does.
 type Stats struct {
 	Revocations     uint64        // biases ended one at a time
 	BulkRebiases    uint64        // times that RebiasThreshold was reached
 	BulkRevocations uint64        // times that RevokeThreshold was: 0 or 1
 	Inflations      uint64        // times that a lock came to have queues
-	Waits           uint64        // finished calls that had to queue for a lock
-	TimeWaited      time.Duration // how long they queued, in all
+	Waits           uint64        // waits that have ended, with or without the lock
+	TimeWaited      time.Duration // how long they lasted, in all
+	GaveUp          uint64        // those of them that a context ended
+	Queued          int           // waits that are going on now
+	WaitTimes       Histogram     // the Waits by their length
 }
 
-// Stats reads the class's counters, one after another.
-func (c *Class) Stats() Stats { return statsOf(c.engine()) }
+// A Histogram counts waits by their length. Element i counts those that were longer
+// than Bound(i-1) and no longer than Bound(i).
+type Histogram [len(watch.Histogram{})]uint64
 
-func statsOf(c *lock.Class) Stats {
+// Bound returns the longest wait that element i counts. The bounds run from 10 µs
+// to 10 s in steps of 1, 2.5 and 5, and the last is the longest Duration.
+func (h Histogram) Bound(i int) time.Duration {
+	if i == len(h)-1 {
+		return math.MaxInt64
+	}
+	return watch.Bounds[i]
+}
+
+// Quantile returns the least Bound that the fraction q of the waits stayed within:
+// 0.99 gives the 99th percentile, rounded up. It returns 0 if there were no waits,
+// and panics unless q is from 0 to 1.
+func (h Histogram) Quantile(q float64) time.Duration {
+	if !(q >= 0 && q <= 1) {
+		panic(fmt.Errorf("synchronized: Quantile(%v); use a fraction from 0 to 1, such as 0.99", q))
+	}
+	if i, ok := (*watch.Histogram)(&h).Reach(q); ok {
+		return h.Bound(i)
+	}
+	return 0
+}
+
+// Stats reads the class's counters, one after another. It doesn't stop the world.
+func (c *Class) Stats() Stats {
+	e := c.engine()
+	waits := e.Watched().Totals()
 	return Stats{
-		Revocations:     c.Count(lock.Revocations),
-		BulkRebiases:    c.Count(lock.BulkRebiases),
-		BulkRevocations: c.Count(lock.BulkRevocations),
-		Inflations:      c.Count(lock.Inflations),
-		Waits:           c.Count(lock.Waits),
-		TimeWaited:      time.Duration(c.Count(lock.NanosWaited)),
+		Revocations:     e.Count(lock.Revocations),
+		BulkRebiases:    e.Count(lock.BulkRebiases),
+		BulkRevocations: e.Count(lock.BulkRevocations),
+		Inflations:      e.Count(lock.Inflations),
+		Waits:           waits.Times.Count(),
+		TimeWaited:      waits.Waited,
+		GaveUp:          waits.GaveUp,
+		Queued:          waits.Queued,
+		WaitTimes:       Histogram(waits.Times),
 	}
 }
 
 func (c *Class) engine() *lock.Class {
-	if c == nil || c.c == nil {
+	if c == nil || c.c.Get() == nil {
 		panic(errors.New("synchronized: nil or zero Class; make one with NewClass"))
 	}
-	return c.c
+	return c.c.Get()
 }
 
 func setClass(l interface{ SetClass(*lock.Class) bool }, c *Class) {
 	if !l.SetClass(c.engine()) {
-		panic(fmt.Errorf("synchronized: SetClass(%q) on a lock that has been used; call it before the first lock", c.c.Name()))
+		panic(fmt.Errorf("synchronized: SetClass(%q) on a lock that has been used; call it before the first lock", c.Name()))
 	}
 }

@@ -6,24 +6,34 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-synchronized/synchronized/internal/diag/profile"
 	"github.com/go-synchronized/synchronized/internal/diag/tracer"
 	"github.com/go-synchronized/synchronized/internal/diag/waits"
 	"github.com/go-synchronized/synchronized/internal/settings"
 )
 
-// Diagnostics are the process's settings for finding deadlocks. They start as
-// the SYNCHRONIZED environment variable gives them: check=1, stall=5s and
-// reportonly=1, separated by commas. Wait cycles are found whatever they are.
+// Diagnostics are the process's settings for finding deadlocks and slow locks. They
+// start as the SYNCHRONIZED environment variable gives them: check=1, stall=5s,
+// reportonly=1, stalls=1 and profile=1, separated by commas. Wait cycles are found
+// whatever they are.
 type Diagnostics struct {
 	// Check keeps track of every hold, to report [OrderInversion], [RecursiveRead]
 	// and [Stall], and to say where each lock was taken. Holds and waits that
 	// began before it was turned on are left out. Turning it off forgets all.
 	Check bool
-	// StallAfter is how long a wait lasts before it is a Stall, and a cycle
-	// through a mutex before it is a [Deadlock]. Zero means 5 s.
+	// StallAfter is how long a hold keeps others out before it is a Stall, and a
+	// cycle through a mutex stands before it is a [Deadlock]. Zero means 5 s.
 	StallAfter time.Duration
 	// ReportOnly reports a certain deadlock but fails no call, as a JVM does.
 	ReportOnly bool
+	// Stalls reports each [Stall] without the cost of Check, which implies it. Such a
+	// report doesn't say where a lock was taken, nor who reads an [RWMutex]. A lock
+	// that doesn't block pays nothing.
+	Stalls bool
+	// Profile collects what [WriteProfile] writes. With Check off, a lock that doesn't
+	// block pays nothing. Turning it on starts a new profile, unless the process
+	// began with profile=1. Turning it off keeps what there is.
+	Profile bool
 }
 
 var configuring sync.Mutex
@@ -43,6 +53,7 @@ func SetDiagnostics(d Diagnostics) (restore func()) {
 func configure(d settings.Diagnostics) (old settings.Diagnostics) {
 	configuring.Lock()
 	defer configuring.Unlock()
+	profile.Enable(d.Profile)
 	old = waits.Configure(d)
 	tracer.SetCheck(d.Check)
 	return old
@@ -57,3 +68,19 @@ func Dump(w io.Writer) error {
 	_, err := io.WriteString(w, waits.Survey().String())
 	return err
 }
+
+// WriteProfile writes the lock profile, which [Diagnostics].Profile collects, in the
+// format that go tool pprof reads. It doesn't stop the world. It returns w's error.
+//
+// A sample is the stack at which a hold was released, so a hold that is still going
+// on is not there yet. Its values are:
+//
+//	contentions  the waits that began behind such holds, given up or not
+//	delay        the time that others waited while they lasted; the default
+//	holds, held  their number, and how long they lasted; only with Check on
+//
+// Its labels are lock, which is the lock's type, and class and key where there is
+// one. A key is written as in a report, so one that is a secret reaches the profile.
+// Memory is bounded: past a few thousand locks, the lightest are summed under the
+// key "(other)".
+func WriteProfile(w io.Writer) error { return profile.Write(w) }

@@ -37,6 +37,11 @@
 // cycle through a mutex is only reported, since a third goroutine could end it.
 // See [SetDiagnostics], [OnReport] and [Dump].
 //
+// # Slow locks
+//
+// A hold that keeps others out for too long is reported as a [Stall]. [WriteProfile]
+// says which sections others have waited for, and each of the [Classes] counts its waits.
+//
 // # The race detector and testing/synctest
 //
 // The race detector sees each lock as it sees a sync.Mutex.
@@ -52,6 +57,8 @@
 //
 //	bias=0        no bias, and no membarrier call
 //	check=1       as [Diagnostics.Check]
+//	stalls=1      as [Diagnostics.Stalls]
+//	profile=1     as [Diagnostics.Profile]
 //	stall=5s      as [Diagnostics.StallAfter]
 //	reportonly=1  as [Diagnostics.ReportOnly]
 package synchronized

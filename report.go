@@ -11,8 +11,8 @@ import (
 // A ReportKind says what a [Report] is about.
 type ReportKind int
 
-// The kinds of report. OrderInversion, RecursiveRead and Stall need
-// [Diagnostics].Check.
+// The kinds of report. OrderInversion and RecursiveRead need [Diagnostics].Check,
+// and Stall needs that or Stalls.
 const (
 	// Deadlock is a cycle of waits. Each party wants the lock that the next one holds.
 	Deadlock = ReportKind(report.Deadlock)
@@ -22,7 +22,8 @@ const (
 	OrderInversion = ReportKind(report.OrderInversion)
 	// RecursiveRead is a second RLock of an [RWMutex] by one of its readers.
 	RecursiveRead = ReportKind(report.RecursiveRead)
-	// Stall is a wait for a lock that has outlasted [Diagnostics].StallAfter. The
+	// Stall is a hold that has kept others out for [Diagnostics].StallAfter, even if
+	// each of them gave up sooner. A busy lock, which changes hands, is none. The
 	// parties are the holders, the likeliest cause first, and then the waiters.
 	Stall = ReportKind(report.Stall)
 	// NilObject is a call that locked nothing because its object was nil.
@@ -61,12 +62,15 @@ type Party struct {
 	Stack []runtime.Frame // where it is, or where it asked for Wants
 
 	Wants  string        // the lock that it waits for, or asked for
-	Waited time.Duration // for how long; known only with Check on
+	Waited time.Duration // for how long
 	Victim bool          // its call fails with [ErrDeadlock]
 
 	Holds   string          // the lock that it holds, or held
 	Reading bool            // that is a read hold
 	HeldAt  []runtime.Frame // where it took that lock; known only with Check on
+	// Held is the least that the hold has lasted. With Stalls or Profile it counts from
+	// when the hold first kept someone out, and with Check and Profile from its start.
+	Held time.Duration
 }
 
 // String returns the whole text of the report: a line that gives its kind, the

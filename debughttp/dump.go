@@ -134,10 +134,11 @@ func shortName(p report.Party) string {
 }
 
 func newClass(c *lock.Class) class {
+	waits := c.Watched().Totals()
 	return class{
 		Name:            names.Cut(c.Name()),
-		Waits:           c.Count(lock.Waits),
-		TimeWaited:      time.Duration(c.Count(lock.NanosWaited)),
+		Waits:           waits.Times.Count(),
+		TimeWaited:      waits.Waited,
 		Inflations:      c.Count(lock.Inflations),
 		Revocations:     c.Count(lock.Revocations),
 		BulkRebiases:    c.Count(lock.BulkRebiases),

@@ -151,7 +151,7 @@ func (c *Cond) move(to target, all bool) (moved bool) {
 	// In a bubble, the next release may come from outside, which can't end a durable
 	// sleep. So each waiter wakes, and sleeps again as a plain Lock does.
 	inBubble := sys.InBubble()
-	to.lock.Admit(func(latch *park.Latch, entrants *park.List) {
+	to.lock.Admit(func(latch *park.Latch, entrants *watch.Line) {
 		c.latch.Lock()
 		moved = c.target.Get() == to
 		for more := moved; more && c.waiters.Len() > 0; more = all {

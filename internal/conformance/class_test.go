@@ -61,10 +61,15 @@ func TestStatsCountWaits(t *testing.T) {
 			for _, ctx := range []context.Context{ctx, t.Context()} {
 				go l.DoContext(ctx, func() error { return nil })
 			}
+			synctest.Wait()
+			locktest.Equal(t, "Queued", c.Stats().Queued, 2)
 			time.Sleep(3 * time.Second)
 			l.Unlock()
 			synctest.Wait()
-			locktest.Equal(t, "Stats", c.Stats(), synchronized.Stats{Inflations: 1, Waits: 2, TimeWaited: 4 * time.Second})
+			s := c.Stats()
+			locktest.Equal(t, "Stats", s, synchronized.Stats{Inflations: 1, Waits: 2, TimeWaited: 4 * time.Second, GaveUp: 1, WaitTimes: s.WaitTimes})
+			locktest.Equal(t, "the median", s.WaitTimes.Quantile(0.5), time.Second)
+			locktest.Equal(t, "the longest, rounded up", s.WaitTimes.Quantile(1), 5*time.Second)
 		})
 	})
 }

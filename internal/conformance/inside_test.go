@@ -12,7 +12,7 @@ import (
 
 // countOf reads one of the counters that Stats leaves out.
 func countOf(c *synchronized.Class, which lock.Counter) uint64 {
-	return (*lock.Class)(reflect.ValueOf(c).Elem().Field(0).UnsafePointer()).Count(which)
+	return (*lock.Class)(reflect.ValueOf(c).Elem().Field(0).Field(0).UnsafePointer()).Count(which)
 }
 
 // engineOf returns the exclusive lock that l starts with, if it is one of the four

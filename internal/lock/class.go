@@ -39,7 +39,16 @@ type Class struct {
 	parent   *Class                             // what it was made from, which stays among the Classes
 	shared   record
 	epochs
+
+	// Public is the value by which users know the class.
+	Public watch.Note
 }
+
+// userStripes is how many ways a user's class splits its count of waits.
+const userStripes = 4
+
+// Default returns the class of the locks that were given none. It counts only waits.
+func Default() *Class { return defaultClass }
 
 // A Counter is one of the things that a class counts.
 type Counter int
@@ -52,13 +61,11 @@ const (
 	BulkRevocations
 	Inflations
 	Deflations
-	Waits
-	NanosWaited
 	numCounters
 )
 
 var (
-	defaultClass = newClass(Policy{}, new(watch.Class), nil)
+	defaultClass = newClass(Policy{}, watch.NewClass(sys.Shards), nil)
 	// TableClass is the default for locks in a table.
 	TableClass = defaultClass.ForTable()
 )
@@ -103,7 +110,7 @@ var classes struct {
 // NewClass returns a user's class, which is among the [Classes] for as long as it
 // lives. One that is BiasEager needs its thresholds set.
 func NewClass(name string, p Policy) *Class {
-	watched := new(watch.Class)
+	watched := watch.NewClass(userStripes)
 	watched.Name.Set(name)
 	watched.Users.Set(true)
 	watch.Publish()
@@ -163,23 +170,16 @@ func (c *Class) Name() string { return c.Watched().Name.Get() }
 // Fair reports whether the class grants in order of arrival.
 func (c *Class) Fair() bool { return c.bits.Get()&fair != 0 }
 
-// Count returns the value of a counter of a user's class.
-func (c *Class) Count(which Counter) uint64 { return c.counters.Get()[which].Load() }
+// Count returns the value of a counter.
+func (c *Class) Count(which Counter) uint64 {
+	if counters := c.counters.Get(); counters != nil {
+		return counters[which].Load()
+	}
+	return 0
+}
 
 func (c *Class) count(which Counter, n int64) {
 	if counters := c.counters.Get(); counters != nil {
 		counters[which].Add(n)
 	}
-}
-
-// CountWait counts a sleep of call's that began at since and has just ended.
-func (c *Class) CountWait(call *watch.Call, since time.Duration) {
-	if c.counters.Get() == nil {
-		return
-	}
-	if !call.Counted {
-		call.Counted = true
-		c.count(Waits, 1)
-	}
-	c.count(NanosWaited, int64(sys.Now()-since))
 }

@@ -12,7 +12,7 @@ func (l *Lock) Take(c *watch.Call, kind Kind) error {
 	if l.Enter(c.ID, kind) || l.Spin(c.ID, kind) {
 		return nil
 	}
-	return l.Queue(c)
+	return c.Finish(l.Queue(c))
 }
 
 // Spin tries for a lock that the caller has found taken, without sleeping.
@@ -35,17 +35,15 @@ const (
 	succLooks = 32
 )
 
-// Queue is Take by way of the entry queue.
+// Queue is Take by way of the entry queue. The caller must go on to finish c.
 func (l *Lock) Queue(c *watch.Call) error {
 	w, since := watch.Begin(c, sys.Shared), sys.Now()
 	w.Since.Set(since)
 	latch := l.latchThin(c.ID)
 	q := l.inflate()
-	class := q.class.Load()
+	c.Count(q.class.Load().Watched(), since)
 	w.Join(latch, &q.entrants)
-	got := l.takeTurn(latch, w, w.Done.Get(), false)
-	class.CountWait(c, since)
-	return w.End(got)
+	return w.End(l.takeTurn(latch, w, w.Done.Get(), false))
 }
 
 // takeTurn sees w through the entry queue, and gives up its latch. It reports
@@ -59,7 +57,7 @@ func (l *Lock) takeTurn(latch *park.Latch, w *watch.Wait, done <-chan struct{}, 
 			got = l.take(word, HeldBy(w.ID(), 1), q.signal.Load())
 		}
 		if got || cancelled || w.Doomed() {
-			if w.Leave(); first {
+			if w.Quit(&q.entrants, got); first {
 				q.patience.Served(w.Since.Get(), q.entrants.Len())
 			}
 			l.unlatch(latch, q)

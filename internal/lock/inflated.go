@@ -11,7 +11,7 @@ type queue struct {
 	record
 	// The first entrant is the successor. It keeps its place until it has the lock
 	// or gives up, and no other entrant is woken meanwhile.
-	entrants park.List
+	entrants watch.Line
 	waitSet  park.List
 	awaiters park.List
 	spilled  sys.Cell[int] // holds past WordHolds
@@ -80,7 +80,8 @@ func (l *Lock) spill(n int) {
 // have missed that, so the caller must unlatch and call catchRelease.
 func (l *Lock) settle(latch *park.Latch, q *queue) (raised bool) {
 	successor := q.entrants.Front()
-	if successor == nil || !successor.Asleep() {
+	asleep := successor != nil && successor.Asleep()
+	if !asleep && !q.entrants.Owed() {
 		l.publish(q)
 		return false
 	}
@@ -91,7 +92,9 @@ func (l *Lock) settle(latch *park.Latch, q *queue) (raised bool) {
 		raised = held
 	}
 	if !held {
-		latch.Wake(successor)
+		if q.entrants.Clear(); asleep {
+			latch.Wake(successor)
+		}
 	}
 	l.publish(q)
 	return raised
@@ -101,10 +104,10 @@ func (l *Lock) settle(latch *park.Latch, q *queue) (raised bool) {
 // else can release that.
 func (l *Lock) publish(q *queue) {
 	old := q.signal.Load()
-	signal := old & classBits
+	signal, owed := old&classBits, q.entrants.Owed()
 	switch successor := q.entrants.Front(); {
 	case successor == nil:
-		if q.waitSet.Len()|q.awaiters.Len()|q.spilled.Get() == 0 {
+		if q.entrants.Tidy(owed); q.waitSet.Len()|q.awaiters.Len()|q.spilled.Get() == 0 && !owed {
 			l.deflate(q)
 			return
 		}
@@ -113,7 +116,7 @@ func (l *Lock) publish(q *queue) {
 	default:
 		signal |= passing | q.door(signal)
 	}
-	if q.awaiters.Len() > 0 {
+	if q.awaiters.Len() > 0 || owed {
 		signal |= wake
 	}
 	if signal != old {
@@ -139,6 +142,24 @@ func (l *Lock) catchRelease() {
 	} else {
 		l.unlatch(latch, l.queue())
 	}
+}
+
+// Account implements part of [watch.Subject].
+func (l *Lock) Account() watch.Account {
+	if q := l.queue(); q != nil {
+		return q.entrants.Account()
+	}
+	return nil
+}
+
+// tellRelease is for the holder, as it releases a lock that may have kept others out.
+// It is called only while [watch.Timing] is on.
+func (l *Lock) tellRelease() {
+	latch := l.latch()
+	if q := l.queue(); q != nil {
+		q.entrants.Clear()
+	}
+	watch.Released(latch, l, watch.ByHolder)
 }
 
 // visit does what the signal asks of a release.

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 // A release stores the word and then reads the signal. A sleeper raises the signal
@@ -52,9 +53,15 @@ func (l *Lock) afterRelease(id sys.ID) {
 	l.heedSignal()
 }
 
-func (l *Lock) heedSignal() {
+func (l *Lock) heedSignal() { l.heed(true) }
+
+// heed does what the signal asks of one who has released the lock, or has passed it.
+func (l *Lock) heed(released bool) {
 	if r := l.record.Load(); r != nil {
 		if s := r.signal.Load(); s&wake != 0 || s&passing != 0 && r.queue.Get().patience.Pass() {
+			if released && s&wake != 0 && watch.Timing.Get() {
+				l.tellRelease()
+			}
 			l.visit()
 		}
 	}

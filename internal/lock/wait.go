@@ -62,6 +62,9 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, kind Kind, key Key, until Ev
 		watch.Holds.Asking(traced, id, watch.Exclusive)
 	}
 
+	if watch.Timing.Get() {
+		l.tellRelease()
+	}
 	w := watch.Begin(&c, sys.Durable)
 	latch := l.latch()
 	q := l.queue()
@@ -146,7 +149,7 @@ func (l *Lock) Notify(id sys.ID, all bool) {
 // Admit is Notify for a Cond, whose caller need not hold the lock. It calls move
 // under the latch, to have the Cond's waiters join the entrants. Each of those
 // must go on to call Resume.
-func (l *Lock) Admit(move func(latch *park.Latch, entrants *park.List)) {
+func (l *Lock) Admit(move func(latch *park.Latch, entrants *watch.Line)) {
 	latch := l.latchThin(sys.Self())
 	q := l.inflate()
 	alone := q.entrants.Len() == 0
@@ -165,6 +168,6 @@ func (l *Lock) Withdraw(latch *park.Latch, w *watch.Wait) {
 	if q.entrants.Front() == &w.Waiter {
 		q.patience.Served(0, 0)
 	}
-	w.Leave()
+	w.Quit(&q.entrants, false)
 	l.unlatch(latch, q)
 }

@@ -58,7 +58,7 @@ func (m *Monitor) Write(call *watch.Call) error {
 // finishWrite is the rest of Write, for a caller that has the turnstile.
 func (m *Monitor) finishWrite(call *watch.Call) error {
 	if m.claim() {
-		return nil
+		return call.Finish(nil)
 	}
 	m.announce()
 	return m.drain(call, lock.Monitor)

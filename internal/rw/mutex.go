@@ -49,7 +49,7 @@ func (m *Mutex) LockSlow(ctx context.Context, hasTurnstile bool) error {
 			}
 		}
 		if m.claim() {
-			return nil
+			return call.Finish(nil)
 		}
 		m.announce()
 		m.gatherToWrite()

@@ -48,12 +48,15 @@ func (c *core) dropReader() { c.wakeDrainer(c.state.Add(-oneReader)) }
 // wakeDrainer follows each change that can leave no reader, and that made the
 // state s. It may come late and wake a later writer, which sleeps again.
 func (c *core) wakeDrainer(s uint64) {
-	if s&(draining|parked) != draining|parked || readers(s) != 0 {
+	if s&(writing|parked) != parked || readers(s) != 0 {
 		return
 	}
+	c.tellRelease(watch.ByReaders)
 	latch := c.latch()
 	if all := c.sleepers.Get(); all != nil && all.drainer.Len() > 0 {
 		latch.Wake(all.drainer.Front())
+	} else if all != nil {
+		c.deflate()
 	}
 	latch.Unlock()
 }
@@ -89,7 +92,7 @@ func (c *core) passTurnstile(id sys.ID, kind lock.Kind) {
 }
 
 func (c *core) sleepToRead(call *watch.Call) error {
-	w, since, class := watch.Begin(call, sys.Shared), sys.Now(), c.turnstile.ExactClass()
+	w, since := watch.Begin(call, sys.Shared), sys.Now()
 	w.Since.Set(since)
 	blocking := uint64(writing | draining)
 	if !c.turnstile.MayPass() {
@@ -106,16 +109,17 @@ func (c *core) sleepToRead(call *watch.Call) error {
 			break
 		}
 	}
-	w.Join(latch, &c.inflate().readers)
+	line := &c.inflate().readers
+	call.Count(c.turnstile.Class().Watched(), since)
+	w.Join(latch, line)
 	w.Sleep(w.Done.Get(), watch.Blocking{})
 	// One that is still in the list was cancelled or doomed.
 	if latch = w.Latch(); latch != nil {
-		w.Leave()
+		w.Quit(line, false)
 		c.deflate()
 		latch.Unlock()
 	}
-	class.CountWait(call, since)
-	return w.End(latch == nil)
+	return call.Finish(w.End(latch == nil))
 }
 
 // admitReaders lets in all of the sleeping readers, unless a writer is at work.
@@ -126,16 +130,21 @@ func (c *core) admitReaders(s uint64) {
 	}
 	latch := c.latch()
 	defer latch.Unlock()
-	for all := c.sleepers.Get(); all != nil && all.readers.Len() > 0; {
+	all := c.sleepers.Get()
+	if all == nil {
+		return
+	}
+	for all.readers.Len() > 0 {
 		if s = c.state.Load(); s&(writing|draining) != 0 {
-			return
+			break
 		}
 		if c.state.CompareAndSwap(s, s+uint64(all.readers.Len())*oneReader) {
 			for all.readers.Len() > 0 {
-				latch.Dismiss(all.readers.Front())
+				w := all.readers.Front()
+				latch.Wake(w)
+				watch.Of(w).Quit(&all.readers, true)
 			}
-			c.deflate()
-			return
 		}
 	}
+	c.deflate()
 }

@@ -20,6 +20,7 @@
 package rw
 
 import (
+	"cmp"
 	"fmt"
 	"unsafe"
 
@@ -32,7 +33,7 @@ import (
 const (
 	writing = 1 << iota
 	draining
-	parked // there are sleepers; it changes under the latch
+	parked // there are sleepers, or a line is owed; it changes under the latch
 	fair
 	spread // the readers may be in shards too: see spread.go
 
@@ -57,7 +58,12 @@ type core struct {
 }
 
 // sleepers are those who don't wait for the turnstile. The latch guards them.
-type sleepers struct{ readers, drainer park.List }
+type sleepers struct{ readers, drainer watch.Line }
+
+func (s *sleepers) clear() {
+	s.readers.Clear()
+	s.drainer.Clear()
+}
 
 var freeSleepers sys.Pool[sleepers]
 
@@ -76,7 +82,20 @@ func (c *core) inflate() *sleepers {
 }
 
 func (c *core) deflate() {
-	if s := c.sleepers.Get(); s.readers.Len()+s.drainer.Len() == 0 {
+	s := c.sleepers.Get()
+	toReader, toWriter := s.readers.Owed(), s.drainer.Owed()
+	if toReader || toWriter {
+		// Whoever ends either sort of hold will find parked set, and come here.
+		if state := c.state.Load(); state&writing == 0 && readers(state) <= 0 {
+			s.clear()
+			toReader, toWriter = false, false
+		}
+	}
+	s.readers.Tidy(toReader)
+	if a := s.drainer.Tidy(toWriter); a != nil {
+		a.Drained()
+	}
+	if s.readers.Len()+s.drainer.Len() == 0 && !toReader && !toWriter {
 		c.sleepers.Set(nil)
 		c.state.Add(-parked)
 		freeSleepers.Put(s)
@@ -102,6 +121,25 @@ func stateOf(class *lock.Class) uint64 {
 
 // Holder implements part of [watch.Subject].
 func (c *core) Holder() sys.ID { return c.turnstile.Holder() }
+
+// Account implements part of [watch.Subject].
+func (c *core) Account() watch.Account {
+	if s := c.sleepers.Get(); s != nil {
+		return cmp.Or(s.readers.Account(), s.drainer.Account(), c.turnstile.Account())
+	}
+	return c.turnstile.Account()
+}
+
+// tellRelease follows the end of a hold that left the state parked.
+func (c *core) tellRelease(by watch.Release) {
+	if watch.Timing.Get() {
+		latch := c.latch()
+		if s := c.sleepers.Get(); s != nil {
+			s.clear()
+		}
+		watch.Released(latch, c, by)
+	}
+}
 
 // inspect reads the lock, less any shards.
 func (c *core) inspect() lock.View {

@@ -15,10 +15,10 @@ func (c *core) takeTurnstile(call *watch.Call, kind lock.Kind) error {
 	err := c.turnstile.Queue(call)
 	if err == nil {
 		c.state.Add(draining - oneQueued)
-	} else {
-		c.admitReaders(c.state.Add(-oneQueued))
+		return nil
 	}
-	return err
+	c.admitReaders(c.state.Add(-oneQueued))
+	return call.Finish(err)
 }
 
 // claim makes the turnstile's holder the writer if there is no reader.
@@ -48,35 +48,36 @@ const drainLooks = 32
 func (c *core) drain(call *watch.Call, kind lock.Kind) error {
 	for range sys.Spins(drainLooks) {
 		if c.claim() {
-			return nil
+			return call.Finish(nil)
 		}
 		sys.Pause(4)
 	}
 	if c.claim() {
-		return nil
+		return call.Finish(nil)
 	}
 	call.ForReaders = true
-	w, since, class := watch.Begin(call, sys.Shared), sys.Now(), c.turnstile.ExactClass()
+	w, since := watch.Begin(call, sys.Shared), sys.Now()
 	w.Since.Set(since)
 	latch := c.latch()
 	if c.sleepers.Get() == nil {
 		c.state.Add(parked)
 	}
-	w.Join(latch, &c.inflate().drainer)
+	line := &c.inflate().drainer
+	call.Count(c.turnstile.Class().Watched(), since)
+	w.Join(latch, line)
 	got := c.claim()
 	for woken := true; !got && woken && !w.Doomed(); got = c.claim() {
 		woken = w.Sleep(w.Done.Get(), watch.Blocking{})
 		latch = w.Latch()
 	}
-	w.Leave()
+	w.Quit(line, got)
 	c.deflate()
 	latch.Unlock()
-	class.CountWait(call, since)
 	if !got {
 		c.admitReaders(c.state.Add(-draining))
 		c.turnstile.Release(call.ID, kind)
 	}
-	return w.End(got)
+	return call.Finish(w.End(got))
 }
 
 // stopWriting lets readers in, and reports false if there was no writer. The
@@ -88,7 +89,10 @@ func (c *core) stopWriting() bool {
 			return false
 		}
 		if c.state.CompareAndSwap(s, s&^writing) {
-			c.admitReaders(s)
+			if s&parked != 0 {
+				c.tellRelease(watch.ByHolder)
+				c.admitReaders(s)
+			}
 			return true
 		}
 	}

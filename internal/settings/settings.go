@@ -21,6 +21,8 @@ type Diagnostics struct {
 	Check      bool          // check=1
 	StallAfter time.Duration // stall=5s; zero stands for the default
 	ReportOnly bool          // reportonly=1
+	Stalls     bool          // stalls=1
+	Profile    bool          // profile=1
 }
 
 // Env holds the settings that the process started with.
@@ -77,6 +79,10 @@ func (s Settings) with(name, value string) (Settings, error) {
 		s.NoBias = !on
 	case "check":
 		s.Check = on
+	case "stalls":
+		s.Stalls = on
+	case "profile":
+		s.Profile = on
 	case "reportonly":
 		s.ReportOnly = on
 	case "stall":
@@ -84,7 +90,7 @@ func (s Settings) with(name, value string) (Settings, error) {
 			err = errors.New("want a time above zero with its unit, such as stall=5s or stall=200ms")
 		}
 	default:
-		err = errors.New("the settings are bias, check, stall and reportonly")
+		err = errors.New("the settings are bias, check, profile, reportonly, stall and stalls")
 	}
 	return s, err
 }

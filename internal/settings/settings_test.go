@@ -14,7 +14,9 @@ var cases = []struct {
 }{
 	{text: " , ,"},
 	{text: "bias=0", want: Settings{NoBias: true}},
-	{text: "check=1,stall=1m30s,reportonly=1", want: Settings{Diagnostics: Diagnostics{true, 90 * time.Second, true}}},
+	{text: "check=1,stall=1m30s,reportonly=1", want: Settings{Diagnostics: Diagnostics{Check: true, StallAfter: 90 * time.Second, ReportOnly: true}}},
+	{text: "Stalls=1 profile=true", want: Settings{Diagnostics: Diagnostics{Stalls: true, Profile: true}}},
+	{text: "stalls=5s", problem: "want stalls=0 or stalls=1"},
 	{text: " Check = TRUE ,\tSTALL=20MS\r\n", want: Settings{Diagnostics: Diagnostics{Check: true, StallAfter: 20 * time.Millisecond}}},
 	{text: "check=1,check=0"},
 	{"check=1,check=maybe", Settings{Diagnostics: Diagnostics{Check: true}}, `"check=maybe" in SYNCHRONIZED: want check=0 or check=1`},

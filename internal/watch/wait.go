@@ -9,11 +9,13 @@ import (
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
-// A Subject is a lock that someone waits for. All but Describe may be called
+// A Subject is a lock that someone waits for. All but the first two may be called
 // after the wait has ended, when the answer is thrown away.
 type Subject interface {
 	// Describe is called under the waiter's latch, so it takes none.
 	Describe() Lock
+	// Account returns the lock's, or nil. It too is called under that latch.
+	Account() Account
 	// Holder returns the exclusive holder, or 0.
 	Holder() sys.ID
 	// Readers returns the shared holders that the lock knows of. It reports false
@@ -41,8 +43,9 @@ type Call struct {
 	Returning bool
 	// ForReaders says that the caller is a writer with only readers left to wait for.
 	ForReaders bool
-	// Counted says that the call has slept before, and its class has counted it.
-	Counted bool
+
+	tally *tally // where it is counted as queued, or nil
+	since time.Duration
 }
 
 // Fail returns err, or panics with it if the call has no way to return one.
@@ -66,6 +69,8 @@ type Wait struct {
 	Since sys.Cell[time.Duration]
 	// Verdict is set by the observer to make the call fail, before it wakes it.
 	Verdict sys.Cell[Verdict]
+	// Account is set if the wait is being timed.
+	Account sys.Cell[Account]
 	// Note is the observer's. It lasts from one use of the Wait to the next.
 	Note sys.Cell[any]
 }
@@ -81,12 +86,15 @@ type Observer interface {
 	// Began and Ended come on the waiter's goroutine, while it is in no list.
 	Began(*Wait)
 	Ended(*Wait)
-	// Queued comes under the latch, when w joins the line for its lock.
-	Queued(w *Wait)
+	// Queued comes under the latch, when w joins the line for its lock while Timing
+	// is on. It returns the lock's account, or nil if w is not to be timed.
+	Queued(w *Wait) Account
 	// Blocked comes when w is about to sleep there.
 	Blocked(w *Wait)
 	// Moved comes after a goroutine that may not hold l has put sleepers in its line.
 	Moved(l Subject)
+	// Pay comes after [Account.Released], with no latch held.
+	Pay(Bill)
 }
 
 // Waits is set as the program starts.
@@ -117,14 +125,7 @@ func (w *Wait) Suspend() sys.Unlocker { return w.Call.Peek().Suspend }
 // Of returns the Wait that w is part of.
 func Of(w *park.Waiter) *Wait { return (*Wait)(unsafe.Pointer(w)) }
 
-// Join puts w in the line for its lock, under that line's latch.
-func (w *Wait) Join(latch *park.Latch, line *park.List) {
-	w.Queued.Set(true)
-	line.Push(latch, &w.Waiter)
-	Waits.Queued(w)
-}
-
-// Blocking is the hook for a sleep in that line, if the lock needs none of its own.
+// Blocking is the hook for a sleep in a [Line], if the lock needs none of its own.
 type Blocking struct{}
 
 // Depart implements [park.Hook].

@@ -28,6 +28,8 @@ type Class struct {
 	Note Note
 	// Users says that a user made it, and so that its locks have something in common.
 	Users sys.Cell[bool]
+
+	tallies sys.Cell[[]tally]
 }
 
 // A Note is where an observer keeps what it knows of a lock, a table or a class.

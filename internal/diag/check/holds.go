@@ -2,6 +2,7 @@ package check
 
 import (
 	"slices"
+	"time"
 
 	"github.com/go-synchronized/synchronized/internal/chain"
 	"github.com/go-synchronized/synchronized/internal/diag/names"
@@ -26,6 +27,7 @@ type use struct {
 	id    sys.ID
 	mode  Mode
 	trace stack.Trace
+	since time.Duration
 	fate  *fate // of a hold that an edge starts from
 }
 
@@ -34,6 +36,7 @@ type hold struct {
 	id           sys.Cell[sys.ID]
 	mode         sys.Cell[Mode]
 	trace        sys.Cell[stack.Trace]
+	since        sys.Cell[time.Duration]
 	count        sys.Cell[int]
 	ordered      sys.Cell[bool] // the graph leads to it from the older holds
 	holder       sys.Cell[*chain.Node[holder]]
@@ -43,7 +46,7 @@ type hold struct {
 }
 
 func (h *hold) use() use {
-	return use{h.lock.Get(), h.id.Get(), h.mode.Get(), h.trace.Get(), h.fate.Get()}
+	return use{h.lock.Get(), h.id.Get(), h.mode.Get(), h.trace.Get(), h.since.Get(), h.fate.Get()}
 }
 
 // A holder is a goroutine or an owner that has holds, or is in DoAll.
@@ -109,8 +112,8 @@ func (s *stripe) dismissIfIdle(n *chain.Node[holder]) {
 	}
 }
 
-// Got notes that id holds the lock.
-func (c *Checker) Got(lock Ref, id sys.ID, mode Mode) {
+// Got notes that id holds the lock, since a time that is 0 if unknown.
+func (c *Checker) Got(lock Ref, id sys.ID, mode Mode, since time.Duration) {
 	names.Publish()
 	s := c.latch(id)
 	n := s.find(id, lock.place, mode)
@@ -119,7 +122,9 @@ func (c *Checker) Got(lock Ref, id sys.ID, mode Mode) {
 		n = nil
 	}
 	if n == nil {
-		s.add(lock, id, mode).trace.Set(stack.Here())
+		h := s.add(lock, id, mode)
+		h.trace.Set(stack.Here())
+		h.since.Set(since)
 	} else if mode == AnyRead {
 		n.Value.count.Set(n.Value.count.Get() + 1)
 	}
@@ -266,9 +271,10 @@ type Hold struct {
 	ID      sys.ID
 	Reading bool
 	Trace   stack.Trace
+	Since   time.Duration // 0 if unknown
 }
 
-func (u use) export() Hold { return Hold{u.lock.name(), u.id, u.mode != Exclusive, u.trace} }
+func (u use) export() Hold { return Hold{u.lock.name(), u.id, u.mode != Exclusive, u.trace, u.since} }
 
 // Holds returns the holds on the lock at place, or for 0 on all locks.
 func (c *Checker) Holds(place uint64) (holds []Hold) {
@@ -299,11 +305,15 @@ func (c *Checker) Abandoned() (holds []Hold) {
 	return holds
 }
 
-// HoldOf returns id's hold on the lock at place, if it knows of one.
-func (c *Checker) HoldOf(place uint64, id sys.ID) (h Hold, ok bool) {
+// HoldOf returns id's hold on the lock at place, in one of the modes or else in any,
+// if it knows of one.
+func (c *Checker) HoldOf(place uint64, id sys.ID, modes ...Mode) (h Hold, ok bool) {
 	s := c.latch(id)
 	defer s.latch.Unlock()
-	for mode := range AnyRead + 1 {
+	if modes == nil {
+		modes = []Mode{Exclusive, Read, AnyRead}
+	}
+	for _, mode := range modes {
 		if n := s.find(id, place, mode); n != nil && !n.Value.lock.Get().about.gone() {
 			return n.Value.use().export(), true
 		}

@@ -15,9 +15,9 @@ func TestCallsAboutOneLockLookAtNoOtherHolds(t *testing.T) {
 	const others, readers = 5000, 300
 	tag, keyed := NewTag(names.Lock{Place: 1}, nil), NewTag(names.Lock{}, nil)
 	for i := range others {
-		c.Got(c.InTable(keyed, uint64(100+i), i), sys.ID(1e6+i), Exclusive)
+		c.Got(c.InTable(keyed, uint64(100+i), i), sys.ID(1e6+i), Exclusive, 0)
 		if i < readers {
-			c.Got(tag.Ref(), sys.ID(2e6+i), AnyRead)
+			c.Got(tag.Ref(), sys.ID(2e6+i), AnyRead, 0)
 		}
 	}
 	// All but a few now claim to be read holds on the lock, so a call that goes through all holds counts them.

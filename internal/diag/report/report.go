@@ -62,6 +62,7 @@ type Party struct {
 	Holds      string
 	Reading    bool
 	HeldAt     []stack.Frame
+	Held       time.Duration
 }
 
 // Ended is the State of a holder that is no more.

@@ -8,7 +8,7 @@ import (
 // A Scene is who holds and who waits, across the process.
 type Scene struct {
 	// Checked says that Check is on. Without it a scene has only the locks that
-	// have waiters, and neither an RWMutex's readers nor any HeldAt or Waited.
+	// have waiters, and neither an RWMutex's readers nor any HeldAt.
 	Checked bool
 	// Locks has those on cycles first, and then those with the most entrants.
 	Locks  []Lock

@@ -39,7 +39,11 @@ func (p Party) write(b *strings.Builder, indent string, past bool) {
 		holds += " the read lock of"
 	}
 	if p.Holds != "" {
-		writeAt(b, indent, holds+" "+p.Holds, ", taken at", p.HeldAt)
+		what := holds + " " + p.Holds
+		if p.Held > 0 {
+			what += fmt.Sprintf(" (for at least %v)", Round(p.Held))
+		}
+		writeAt(b, indent, what, ", taken at", p.HeldAt)
 	}
 	switch {
 	case p.Wants != "" && p.Waited > 0:

@@ -79,10 +79,12 @@ func fromUsersLine(frames []Frame) []Frame {
 type Trace [16]uintptr
 
 // Frames returns the frames of t that are the user's, innermost first.
-func (t Trace) Frames() (user []Frame) {
+func (t Trace) Frames() []Frame { return usersFrames(t[:]) }
+
+func usersFrames(trace []uintptr) (user []Frame) {
 	// CallersFrames skips zeros, and expands the inlined calls at an address
 	// only if another address follows.
-	for frames, more := runtime.CallersFrames(append(t[:], 0)), true; more; {
+	for frames, more := runtime.CallersFrames(append(trace, 0)), true; more; {
 		var f Frame
 		if f, more = frames.Next(); isUsers(f) {
 			user = append(user, Frame{Function: f.Function, File: f.File, Line: f.Line})
@@ -95,3 +97,18 @@ var seed = maphash.MakeSeed()
 
 // Hash tells traces apart.
 func (t Trace) Hash() uint64 { return maphash.Comparable(seed, t) }
+
+// A LongTrace is a Trace with room for callers, and for the library's slow paths.
+type LongTrace [40]uintptr
+
+// Deep returns the caller's.
+func Deep() (t LongTrace) {
+	fill(t[:])
+	return t
+}
+
+// Frames is as [Trace.Frames].
+func (t *LongTrace) Frames() []Frame { return usersFrames(t[:]) }
+
+// Hash tells traces apart.
+func (t *LongTrace) Hash() uint64 { return maphash.Comparable(seed, *t) }

@@ -9,3 +9,5 @@ func Here() (t Trace) {
 	runtime.Callers(2, t[:])
 	return t
 }
+
+func fill(trace []uintptr) { runtime.Callers(2, trace) }

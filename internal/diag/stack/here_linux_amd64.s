@@ -38,3 +38,28 @@ pad:
 
 done:
 	RET
+
+TEXT ·fill(SB), NOSPLIT|NOFRAME, $0-24
+	MOVQ (TLS), DX
+	MOVQ 8(DX), DX
+	SUBQ $16, DX
+	MOVQ trace_base+0(FP), DI
+	MOVQ trace_len+8(FP), CX
+	MOVQ BP, SI
+	MOVQ SP, BX
+
+next:
+	CMPQ SI, BX
+	JLS  done
+	CMPQ SI, DX
+	JHI  done
+	MOVQ 8(SI), AX
+	MOVQ AX, (DI)
+	ADDQ $8, DI
+	MOVQ SI, BX
+	MOVQ (SI), SI
+	DECQ CX
+	JNE  next
+
+done:
+	RET

@@ -3,8 +3,11 @@
 package tracer
 
 import (
+	"time"
+
 	"github.com/go-synchronized/synchronized/internal/diag/check"
 	"github.com/go-synchronized/synchronized/internal/diag/names"
+	"github.com/go-synchronized/synchronized/internal/diag/profile"
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/sys"
 	"github.com/go-synchronized/synchronized/internal/watch"
@@ -35,14 +38,27 @@ func (*tracer) Asking(l watch.Lock, id sys.ID, mode watch.Mode) {
 
 func (*tracer) Acquired(l watch.Lock, id sys.ID, mode watch.Mode) {
 	if c := check.Active(); c != nil {
-		c.Got(refOf(c, l), id, modes[mode])
+		var since time.Duration
+		if profile.On() {
+			since = max(sys.Now(), 0) // A bubble's clock is below zero, and is not used.
+		}
+		c.Got(refOf(c, l), id, modes[mode], since)
 	}
 }
 
 func (*tracer) Releasing(place uint64, id sys.ID, mode watch.Mode) {
-	if c := check.Active(); c != nil && mode == watch.AnyRead {
+	c := check.Active()
+	if c == nil {
+		return
+	}
+	if profile.On() {
+		if h, ok := c.HoldOf(place, id, modes[mode]); ok && h.Since > 0 {
+			profile.Held(h.Lock, max(sys.Now()-h.Since, 0))
+		}
+	}
+	if mode == watch.AnyRead {
 		c.DropAnyRead(place, id)
-	} else if c != nil {
+	} else {
 		c.Drop(place, id, modes[mode])
 	}
 }

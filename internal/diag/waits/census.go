@@ -3,6 +3,7 @@ package waits
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/go-synchronized/synchronized/internal/diag/check"
 	"github.com/go-synchronized/synchronized/internal/diag/names"
@@ -24,6 +25,9 @@ type sighting struct {
 	name              names.Lock
 	holds             []check.Hold
 	entering, waiting []*Link
+	account           *account      // nil unless a timed wait was seen
+	since             time.Duration // the account's, read before the holders were
+	miss              *miss
 }
 
 // takeCensus leaves out the waits that are not in earlier, unless that is nil.
@@ -51,6 +55,9 @@ func takeCensus(checker *check.Checker, earlier *census) *census {
 			s := c.sight(l.Lock.Place, l.name)
 			s.entering, c.entering = append(s.entering, l), append(c.entering, *l)
 			c.entrant[l.Goroutine], c.entrant[l.ID.Principal()] = l, l
+			if l.account != nil && s.account == nil {
+				s.account, s.since = l.account, l.account.heldSince()
+			}
 		case !l.queued && !l.onCond:
 			s := c.sight(l.Lock.Place, l.name)
 			s.waiting = append(s.waiting, l)
@@ -85,6 +92,10 @@ func (s *sighting) askLock() {
 		ids, _ = waits[i].subject.Readers(unlimited)
 		reading = true
 	}
+	s.addHolders(ids, reading)
+}
+
+func (s *sighting) addHolders(ids []sys.ID, reading bool) {
 	known := map[sys.ID]bool{0: true}
 	for _, h := range s.holds {
 		known[h.ID] = true

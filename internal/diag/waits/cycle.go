@@ -17,6 +17,9 @@ type Cycle struct {
 }
 
 func (*observer) Blocked(w *watch.Wait) {
+	if a := accountOf(w); a != nil {
+		a.sleeping(w)
+	}
 	// Whoever takes the lock after its holder is read here must find w in line.
 	sys.Barrier()
 	if c := w.Call.Get(); !c.ForReaders {

@@ -23,7 +23,7 @@ type Link struct {
 	bubble   sys.Bubble
 	deadline time.Time
 	since    time.Duration
-	timing   *timing
+	account  *account // nil unless it is timed
 
 	queued, doomed                               bool
 	plain, strict, returning, onCond, forReaders bool
@@ -46,7 +46,7 @@ func linkOf(w *watch.Wait, describe bool) (l Link, ok bool) {
 	l = Link{
 		Goroutine: n.byGoroutine.Value.id.Get(), ID: c.ID,
 		wait: w, note: n, serial: n.serial.Get(), subject: c.Subject, done: w.Done.Get(), bubble: n.bubble.Get(),
-		since: w.Since.Get(), timing: n.timing.Get(), queued: w.Queued.Get(), doomed: w.Doomed(),
+		since: w.Since.Get(), account: accountOf(w), queued: w.Queued.Get(), doomed: w.Doomed(),
 		plain: c.Ctx == nil, strict: c.Strict, returning: c.Returning, onCond: c.Suspend != nil, forReaders: c.ForReaders,
 	}
 	if !l.plain && !l.returning {
@@ -85,6 +85,16 @@ func (l *Link) certain() bool { return l.strict && !l.Holder.IsProxy() }
 
 // inBubble reports whether l is known to be in a testing/synctest bubble.
 func (l *Link) inBubble() bool { return l.since < 0 }
+
+// waited returns 0 if nobody has read the clock, or if that or the caller's is fake.
+func (l *Link) waited() time.Duration { return age(l.since) }
+
+func age(since time.Duration) time.Duration {
+	if since <= 0 {
+		return 0
+	}
+	return max(sys.Now()-since, 0)
+}
 
 // name reads the key, so the caller must have called [names.Subscribe].
 func (l *Link) name() names.Lock { return names.Of(l.Lock) }

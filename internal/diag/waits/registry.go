@@ -47,8 +47,9 @@ type note struct {
 	deadline sys.Cell[time.Time]
 
 	// The latch guards these.
-	timing  sys.Cell[*timing] // nil unless it can be a stall
 	watched sys.Cell[bool]    // it keeps the watchdog running
+	slept   sys.Cell[bool]    // in its line; kept only if it has an account
+	outcome sys.Cell[outcome] // likewise
 
 	reported sys.Cell[uint64] // the serial under which a cycle named it; guarded by judge
 }
@@ -127,8 +128,10 @@ func (*observer) Ended(w *watch.Wait) {
 	n := noteOf(w)
 	if n.watched.Get() {
 		n.watched.Set(false)
-		n.timing.Set(nil)
 		watchdog.release()
+	}
+	if a := accountOf(w); a != nil {
+		a.ended(w)
 	}
 	if !n.pooled.Get() {
 		n.unlist()

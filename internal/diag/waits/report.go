@@ -106,9 +106,10 @@ func (c *Cycle) parties(stacks stack.Snapshot) (parties []report.Party) {
 		if before.Holder.Principal() != l.ID.Principal() {
 			p.Holds += " as " + names.Holder(before.Holder)
 		}
+		p.Held = before.account.age()
 		if checker := check.Active(); checker != nil {
 			if h, ok := checker.HoldOf(held.Place, before.Holder); ok {
-				p.HeldAt = h.Trace.Frames()
+				p.HeldAt, p.Held = h.Trace.Frames(), max(p.Held, age(h.Since))
 			}
 		}
 		parties, before = append(parties, p), l
@@ -124,6 +125,6 @@ func (l Link) party(stacks stack.Snapshot) report.Party {
 	}
 	g := stacks.Of(l.Goroutine.Number())
 	p.State, p.Stack = g.State, g.Frames
-	p.Wants, p.Waited = l.name().String(), l.timing.age()
+	p.Wants, p.Waited = l.name().String(), l.waited()
 	return p
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-synchronized/synchronized/internal/settings"
 	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 var configured sys.Pointer[sys.Cell[settings.Diagnostics]]
@@ -26,7 +27,13 @@ func Configure(d settings.Diagnostics) (old settings.Diagnostics) {
 	c := new(sys.Cell[settings.Diagnostics])
 	c.Set(d)
 	configured.Store(c)
+	watch.Timing.Set(d.Check || d.Stalls || d.Profile)
 	return old
+}
+
+func reportsStalls() bool {
+	d := diagnostics()
+	return d.Check || d.Stalls
 }
 
 func stallAfter() time.Duration { return cmp.Or(diagnostics().StallAfter, 5*time.Second) }

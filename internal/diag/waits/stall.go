@@ -3,7 +3,6 @@ package waits
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -11,37 +10,19 @@ import (
 	"github.com/go-synchronized/synchronized/internal/diag/report"
 	"github.com/go-synchronized/synchronized/internal/diag/stack"
 	"github.com/go-synchronized/synchronized/internal/sys"
-	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
-// A timing is that of one wait for a lock, while Check is on.
-type timing struct {
-	since, after sys.Cell[time.Duration]
-	site         sys.Cell[uint64] // the hash of the trace at which it was queued
-	// blamed is the cause under which a report has named it, or 0. Only sweeps use it.
-	blamed sys.Cell[uint64]
-}
-
-func (*observer) Queued(w *watch.Wait) {
-	if !watch.Tracing.Get() || sys.InBubble() {
-		return
+// ageOf returns the least that h, one of s's holds, is known to have lasted.
+func (s *sighting) ageOf(h check.Hold) time.Duration {
+	since := h.Since
+	if since == 0 && !h.Reading {
+		since = s.since
 	}
-	t, n := new(timing), noteOf(w)
-	t.since.Set(sys.Now())
-	t.after.Set(stallAfter())
-	t.site.Set(stack.Here().Hash())
-	n.timing.Set(t)
-	watchdog.ask(n, t.due())
-}
-
-func (t *timing) due() time.Duration { return t.since.Get() + t.after.Get() }
-
-// age returns 0 for a wait that has no timing, or if the caller's clock is fake.
-func (t *timing) age() time.Duration {
-	if t == nil {
-		return 0
+	// Readers can change under one account, but not while one writer waits for them.
+	if i := slices.IndexFunc(s.entering, func(l *Link) bool { return l.forReaders }); since == 0 && i >= 0 {
+		since = s.entering[i].since
 	}
-	return max(sys.Now()-t.since.Get(), 0)
+	return age(since)
 }
 
 // takenAt is the same for locks that their holders took at the same places, and
@@ -55,73 +36,70 @@ func takenAt(holds []check.Hold) (cause uint64) {
 	return cause
 }
 
-// unreported yields the timed waits that no report has named, with their causes.
-// One report can speak for those with one cause. For want of where the lock was
-// taken, that goes by where it was asked for.
-func (s *sighting) unreported(yield func(*timing, uint64) bool) {
-	at := takenAt(s.holds)
-	for _, l := range s.entering {
-		if t := l.timing; t != nil && t.blamed.Get() == 0 && !yield(t, cmp.Or(at, t.site.Get())) {
-			return
-		}
+// unreported returns the cause of s's timed hold, unless there is none or a report
+// has named it. One report can speak for the holds with one cause. For want of where
+// the lock was taken, that goes by where it was first asked for.
+func (s *sighting) unreported() (cause uint64, ok bool) {
+	if s.since == 0 || s.account.reported() == s.since || len(s.holds) == 0 && !s.account.byReaders.Get() {
+		return 0, false
 	}
+	return cmp.Or(takenAt(s.holds), s.account.site.Get()), true
 }
 
-// stalls returns the report on the waits that are overdue, or nil if there is
-// nothing new to say, and when the next one will be due. While a reported wait
-// lasts, another with its cause is no news, and doesn't stop the world.
+// stalls returns the report on the holds that are overdue, or nil if there is
+// nothing new to say, and when the next one can be due. While a reported hold keeps
+// anyone out, another with its cause is no news, and doesn't stop the world.
 func (c *census) stalls(checker *check.Checker, now time.Duration) (r *report.Report, next time.Duration) {
+	after := stallAfter()
 	ongoing := map[uint64]bool{}
-	for _, l := range c.entering {
-		if l.timing != nil {
-			ongoing[l.timing.blamed.Get()] = true
+	for _, s := range c.locks {
+		if s.since != 0 && s.account.reported() == s.since {
+			ongoing[s.account.cause.Get()] = true
 		}
 	}
-	due := map[uint64]time.Duration{} // the stall time, by cause
+	due := map[uint64]bool{}
 	for _, s := range c.locks {
-		for t, cause := range s.unreported {
-			switch {
-			case t.due() > now:
-			case ongoing[cause]:
-				t.blamed.Set(cause)
-			default:
-				due[cause] = t.after.Get()
-			}
+		switch cause, ok := s.unreported(); {
+		case !ok || later(s.since, after) > now:
+		case ongoing[cause]:
+			s.account.blame(s.since, cause)
+		default:
+			due[cause] = true
 		}
 	}
 	if len(due) > 0 {
 		v := c.look(checker)
-		locks := v.stalled(due)
+		locks := v.stalled(due, after)
 		for _, s := range locks {
-			for t, cause := range s.unreported {
-				t.blamed.Set(cause)
+			if cause, ok := s.unreported(); ok {
+				s.account.blame(s.since, cause)
 			}
 		}
 		if len(locks) > 0 {
 			r = v.stallReport(locks)
 		}
 	}
-	next = never
+	next = later(now, max(after, soon)) // for a hold that is yet to begin
 	for _, s := range c.locks {
-		for t := range s.unreported {
-			next = min(next, t.due())
+		if _, ok := s.unreported(); ok {
+			next = min(next, max(later(s.since, after), now+soon))
 		}
 	}
 	return r, next
 }
 
-// stalled returns the locks that have an overdue wait, those that soon will for
-// the same cause, and those that any of their holders wait for.
-func (c *census) stalled(due map[uint64]time.Duration) (locks []*sighting) {
+// stalled returns the locks whose hold is overdue, those that soon will be for the
+// same cause, and those that any of their holders wait for.
+func (c *census) stalled(due map[uint64]bool, after time.Duration) (locks []*sighting) {
 	taken := map[*sighting]bool{}
-	for _, place := range slices.Sorted(maps.Keys(c.locks)) {
-		s := c.locks[place]
-		for t, cause := range s.unreported {
-			if after, ok := due[cause]; ok && t.age() > after/2 {
-				locks, taken[s] = append(locks, s), true
-				break
-			}
+	for _, s := range c.locks {
+		if cause, ok := s.unreported(); ok && due[cause] && age(s.since) > after/2 {
+			locks, taken[s] = append(locks, s), true
 		}
+	}
+	slices.SortFunc(locks, func(a, b *sighting) int { return cmp.Compare(a.since, b.since) })
+	if len(locks) == 0 || age(locks[0].since) < after {
+		return nil
 	}
 	for i := 0; i < len(locks); i++ {
 		for _, h := range locks[i].holds {
@@ -147,25 +125,38 @@ func (v view) stallReport(locks []*sighting) *report.Report {
 			}
 		}
 	}
-	stuck, longest := 0, time.Duration(0)
+	stuck, gaveUp, longest := 0, 0, time.Duration(0)
 	for _, s := range locks {
+		if s.account != nil {
+			gaveUp += int(s.account.gaveUp.Load())
+		}
 		for _, l := range s.entering {
-			stuck, longest = stuck+1, max(longest, l.timing.age())
+			stuck, longest = stuck+1, max(longest, l.waited())
 			if !holders[l.ID.Principal()] {
 				waiters = append(waiters, l.party(v.stacks))
 			}
 		}
+		if s.miss != nil {
+			waiters = append(waiters, s.miss.party(s.name))
+		}
 	}
 	r := &report.Report{Kind: report.Stall, Parties: merge(slices.Concat(causes, between, waiters), func(int) bool { return false })}
-	r.Cause = fmt.Sprintf("%s stuck for up to %v on %s%s.\n", report.Count(stuck, "goroutine"), report.Round(longest),
-		locks[0].name, andOthers(len(locks)))
+	on := locks[0].name.String() + andOthers(len(locks))
+	if stuck > 0 {
+		r.Cause = fmt.Sprintf("%s stuck for up to %v on %s.\n", report.Count(stuck, "goroutine"), report.Round(longest), on)
+	}
+	if kept := report.Round(age(locks[0].since)); gaveUp > 0 && stuck > 0 {
+		r.Cause += fmt.Sprintf("It has not been released for %v, and %s gave up meanwhile.\n", kept, report.Count(gaveUp, "more call"))
+	} else if gaveUp > 0 {
+		r.Cause = fmt.Sprintf("%s gave up on %s, which has not been released for %v.\n", report.Count(gaveUp, "call"), on, kept)
+	}
 	switch {
 	case len(causes) > 0:
 		r.Cause += culprit(r.Parties[0])
 	case len(between) > 0:
 		r.Cause += "Every known holder is itself waiting for a lock."
 	default:
-		r.Cause += "No holder is known: the lock was taken before Check was on, or its read holds pass between goroutines."
+		r.Cause += "Readers are in the way. Only Check can name them, and only if they took the lock while it was on and release it themselves."
 	}
 	return r
 }

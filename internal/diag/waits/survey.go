@@ -29,10 +29,16 @@ type holdKey struct {
 	id    sys.ID
 }
 
+// glance is a view without the stacks, which doesn't stop the world.
+func (c *census) glance() view {
+	return view{census: c, steady: map[holdKey]bool{}, frames: map[stack.Trace][]stack.Frame{}}
+}
+
 // look takes the stacks and then a second census, of the waits that were there
-// all along. The stacks of the others are from before they began.
+// all along. The stacks of the others are from before they began. A timed hold that
+// has lasted meanwhile stays in view, though its waiters may have gone.
 func (c *census) look(checker *check.Checker) view {
-	v := view{census: c, steady: map[holdKey]bool{}, frames: map[stack.Trace][]stack.Frame{}}
+	v := c.glance()
 	for place, s := range c.locks {
 		for _, h := range s.holds {
 			v.steady[holdKey{place, h.ID}] = true
@@ -41,6 +47,15 @@ func (c *census) look(checker *check.Checker) view {
 	if len(c.locks) > 0 {
 		v.stacks = stack.All()
 		v.census = takeCensus(checker, c)
+	}
+	for place, before := range c.locks {
+		if before.account != nil && before.account.heldSince() == before.since && before.account.gaveUp.Load() > 0 {
+			s := v.sight(place, func() names.Lock { return before.name })
+			if s.account == nil {
+				s.account, s.since, s.holds = before.account, before.since, before.holds
+			}
+			s.miss = before.miss
+		}
 	}
 	return v
 }
@@ -60,6 +75,7 @@ func (v view) holder(h check.Hold) report.Party {
 		v.frames[h.Trace] = h.Trace.Frames()
 	}
 	p.Holds, p.Reading, p.HeldAt = h.Lock.String(), h.Reading, v.frames[h.Trace]
+	p.Held = v.locks[h.Lock.Place].ageOf(h)
 	return p
 }
 
@@ -84,6 +100,7 @@ func merge(parties []report.Party, apart func(int) bool) (merged []report.Party)
 		} else {
 			m := &merged[g.index]
 			m.Goroutines, m.Waited = append(m.Goroutines, p.Goroutines...), max(m.Waited, p.Waited)
+			m.Held = max(m.Held, p.Held)
 		}
 		g.holds[p.Holds], g.wants[p.Wants] = true, true
 	}
@@ -115,7 +132,16 @@ func lines(frames []stack.Frame) string {
 // Survey describes every lock that has waiters, or that Check knows to be held.
 func Survey() *report.Scene {
 	checker := check.Active()
-	v := takeCensus(checker, nil).look(checker)
+	return takeCensus(checker, nil).look(checker).scene(checker != nil)
+}
+
+// Glance is Survey without any goroutine's stack or state. It doesn't stop the world.
+func Glance() *report.Scene {
+	checker := check.Active()
+	return takeCensus(checker, nil).glance().scene(checker != nil)
+}
+
+func (v view) scene(checked bool) *report.Scene {
 	cycles := slices.DeleteFunc(v.cycles(false), func(c *Cycle) bool { return !c.stands() })
 	names.Subscribe()
 	rank := map[uint64]int{}
@@ -133,7 +159,7 @@ func Survey() *report.Scene {
 		index[s.name.Place] = i
 	}
 
-	scene := &report.Scene{Checked: checker != nil}
+	scene := &report.Scene{Checked: checked}
 	waiters := func(links []*Link) (parties []report.Party) {
 		for _, l := range links {
 			parties = append(parties, l.party(v.stacks))

@@ -19,7 +19,7 @@ const (
 	restFactor = 4
 )
 
-// An alarm runs sweeps for as long as any wait that has asked for one lasts.
+// An alarm runs sweeps for as long as any wait or account that has asked for one lasts.
 type alarm struct {
 	latch     sys.Latch // comes after a waiter's
 	timer     sys.Timer
@@ -30,7 +30,7 @@ type alarm struct {
 
 var watchdog alarm
 
-func init() { watchdog.timer = sys.NewTimer(sweep) }
+func init() { watchdog.timer = sys.NewTimer(func() { sweep(nil) }) }
 
 // sweepAfter asks for a sweep on l's behalf. The caller is in no bubble.
 func (l *Link) sweepAfter(d time.Duration) {
@@ -39,16 +39,18 @@ func (l *Link) sweepAfter(d time.Duration) {
 		if l.wait.Since.Get() == 0 {
 			l.wait.Since.Set(now)
 		}
-		watchdog.ask(l.note, now+min(d, never-now))
+		watchdog.ask(&l.note.watched, later(now, d))
 	})
 }
 
-// ask has a sweep come by the time due. The caller holds the latch of n's wait.
-func (a *alarm) ask(n *note, due time.Duration) {
+func later(t, by time.Duration) time.Duration { return t + min(by, never-t) }
+
+// ask has a sweep come by the time due, and sets asked, which the caller's latch guards.
+func (a *alarm) ask(asked *sys.Cell[bool], due time.Duration) {
 	a.latch.Lock()
 	defer a.latch.Unlock()
-	if !n.watched.Get() {
-		n.watched.Set(true)
+	if !asked.Get() {
+		asked.Set(true)
 		a.askers.Set(a.askers.Get() + 1)
 	}
 	a.set(due)
@@ -61,7 +63,7 @@ func (a *alarm) set(due time.Duration) {
 	}
 }
 
-// release is for the end of a wait that has asked.
+// release is for the end of one that has asked.
 func (a *alarm) release() {
 	a.latch.Lock()
 	defer a.latch.Unlock()
@@ -74,8 +76,8 @@ func (a *alarm) release() {
 
 var sweeping sync.Mutex
 
-// sweep looks at every wait, for cycles and stalls.
-func sweep() {
+// sweep looks at every wait, for cycles and stalls, and at a miss unless that is nil.
+func sweep(m *miss) {
 	sweeping.Lock()
 	a := &watchdog
 	a.latch.Lock()
@@ -84,6 +86,9 @@ func sweep() {
 
 	checker, start := check.Active(), sys.Now()
 	c := takeCensus(checker, nil)
+	if m != nil {
+		c.add(m)
+	}
 	certain, all := c.cycles(true), c.cycles(false)
 	now := sys.Now()
 	next := never
@@ -94,7 +99,7 @@ func sweep() {
 		}
 	}
 	reports, due := outlasting(all, now)
-	if next = min(next, due); checker != nil {
+	if next = min(next, due); reportsStalls() {
 		r, due := c.stalls(checker, now)
 		if next = min(next, due); r != nil {
 			reports = append(reports, r)
@@ -127,7 +132,7 @@ func outlasting(cycles []*Cycle, now time.Duration) (reports []*report.Report, n
 	for _, c := range cycles {
 		// Its holders have been asleep since before its youngest wait began.
 		if stood := now - c.Links[0].since; stood < stallAfter() {
-			next = min(next, now+min(stallAfter()-stood, never-now))
+			next = min(next, later(now, stallAfter()-stood))
 		} else if r := c.outlasted(cycles); r != nil {
 			reports = append(reports, r)
 		}

@@ -1,0 +1,237 @@
+package waits
+
+import (
+	"time"
+
+	"github.com/go-synchronized/synchronized/internal/diag/names"
+	"github.com/go-synchronized/synchronized/internal/diag/profile"
+	"github.com/go-synchronized/synchronized/internal/diag/report"
+	"github.com/go-synchronized/synchronized/internal/diag/stack"
+	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
+)
+
+// An account times the holds of a lock for as long as they keep others out. Stalls
+// and the profile both come from it.
+//
+// A release tells it only if a waiter is asleep or has given up. Others go unseen
+// while the first waiter is awake, but that soon has the lock or sleeps again, and
+// either counts as a change of hands. So a long hold is timed from its first waiter
+// to its end, and the short ones between are a sample.
+type account struct {
+	lock sys.Cell[watch.Lock]
+	site sys.Cell[uint64] // the hash of the trace at which it was opened
+
+	// The lock's latch guards these.
+	waiting sys.Cell[int]
+	at      sys.Cell[time.Duration] // when debt was last brought up to date
+	debt    sys.Cell[time.Duration] // time waited that no bill has had
+	joined  sys.Cell[int]           // likewise, the waits that have begun
+	billed  sys.Cell[time.Duration] // when the last bill was made
+	missed  sys.Cell[time.Duration] // the since of the last hold that had a miss
+	watched sys.Cell[bool]          // it keeps the watchdog running
+	after   sys.Cell[time.Duration] // the stall time, when it asked for that
+	// byReaders says that read holds are in the way, and not the lock's turnstile.
+	byReaders sys.Flag
+
+	// Anyone may read these.
+	since  sys.Uint64 // when the hold first kept someone out; it tells holds apart
+	gaveUp sys.Uint64 // on that hold
+
+	// Sweeps write these.
+	blamed sys.Uint64 // the since of the last hold that a report has named
+	cause  sys.Cell[uint64]
+}
+
+// billEvery spaces out the bills of a busy lock. The release that ends such a period
+// pays for all of it, so each section's share comes out right on average.
+const billEvery = 100 * time.Microsecond
+
+func accountOf(w *watch.Wait) *account {
+	if sys.Exploring {
+		return nil
+	}
+	a, _ := w.Account.Get().(*account)
+	return a
+}
+
+func (*observer) Queued(w *watch.Wait) watch.Account {
+	c := w.Call.Get()
+	if w.Since.Get() == 0 {
+		w.Since.Set(sys.Now())
+	}
+	now := w.Since.Get()
+	if now < 0 || c.Subject == nil {
+		return nil // A bubble's clock is of no use.
+	}
+	a, _ := c.Subject.Account().(*account)
+	if a == nil {
+		a = new(account)
+		a.lock.Set(c.Subject.Describe())
+		a.site.Set(stack.Here().Hash())
+		a.changeHands(now)
+	}
+	if c.ForReaders && !a.byReaders.Get() {
+		a.byReaders.Set(true)
+		a.changeHands(now)
+	}
+	a.accrue(now, 1)
+	a.joined.Set(a.joined.Get() + 1)
+	if after := stallAfter(); reportsStalls() && (!a.watched.Get() || a.after.Get() != after) && !sys.InBubble() {
+		from := a.heldSince()
+		if a.after.Set(after); from == a.reported() {
+			from = now
+		}
+		watchdog.ask(&a.watched, later(from, after))
+	}
+	return a
+}
+
+// accrue brings the debt up to now, and then changes the number of waiters.
+func (a *account) accrue(now time.Duration, change int) {
+	if passed := now - a.at.Get(); passed > 0 {
+		a.debt.Set(a.debt.Get() + passed*time.Duration(a.waiting.Get()))
+		a.at.Set(now)
+	}
+	a.waiting.Set(a.waiting.Get() + change)
+}
+
+// changeHands starts the time of a new hold. On a bubble's clock it can't be told
+// when, and the hold goes untimed.
+func (a *account) changeHands(now time.Duration) {
+	a.since.StoreLight(uint64(max(now, 0)))
+	a.gaveUp.StoreLight(0)
+}
+
+func (a *account) heldSince() time.Duration { return time.Duration(a.since.Load()) }
+func (a *account) reported() time.Duration  { return time.Duration(a.blamed.Load()) }
+
+func (a *account) blame(since time.Duration, cause uint64) {
+	a.cause.Set(cause)
+	a.blamed.Store(uint64(since))
+}
+
+// age returns how long an exclusive hold has kept others out, or 0. a may be nil.
+func (a *account) age() time.Duration {
+	if a == nil || a.byReaders.Get() {
+		return 0
+	}
+	return age(a.heldSince())
+}
+
+// sleeping comes with no latch. A waiter that sleeps again has woken to another hold.
+func (a *account) sleeping(w *watch.Wait) {
+	if n := noteOf(w); !n.slept.Get() {
+		n.slept.Set(true)
+	} else if latch := w.Latch(); latch != nil {
+		if !a.byReaders.Get() {
+			a.changeHands(sys.Now())
+		}
+		latch.Unlock()
+	}
+}
+
+// An outcome is how a timed wait ended.
+type outcome struct {
+	at     time.Duration
+	gaveUp bool
+	missed time.Duration // the since of an overdue hold that it gave up on, or 0
+}
+
+// Left implements [watch.Account].
+func (a *account) Left(w *watch.Wait, got bool) {
+	o := outcome{at: sys.Now(), gaveUp: !got && !w.Doomed()}
+	a.accrue(o.at, -1)
+	switch since := a.heldSince(); {
+	case got && (w.Call.Get().ForReaders || !a.byReaders.Get()):
+		a.changeHands(o.at)
+	case o.gaveUp:
+		a.gaveUp.Add(1)
+		if since != a.reported() && since != a.missed.Get() && o.at >= later(since, stallAfter()) && reportsStalls() {
+			o.missed = since
+			a.missed.Set(since)
+		}
+	}
+	noteOf(w).outcome.Set(o)
+	if a.waiting.Get() == 0 && a.watched.Get() {
+		a.watched.Set(false)
+		watchdog.release()
+	}
+}
+
+// Released implements [watch.Account].
+func (a *account) Released(by watch.Release) (bill watch.Bill) {
+	if a.byReaders.Get() != (by == watch.ByReaders) {
+		return bill
+	}
+	now := sys.Now()
+	a.changeHands(now)
+	if a.accrue(now, 0); now-a.billed.Get() < billEvery && a.billed.Get() != 0 || a.debt.Get() == 0 {
+		return bill
+	}
+	if profile.On() {
+		bill = watch.Bill{Lock: &a.lock, Waits: a.joined.Get(), Waited: a.debt.Get()}
+	}
+	a.billed.Set(now)
+	a.joined.Set(0)
+	a.debt.Set(0)
+	return bill
+}
+
+// Drained implements [watch.Account].
+func (a *account) Drained() {
+	a.byReaders.Set(false)
+	a.changeHands(sys.Now())
+}
+
+func (*observer) Pay(b watch.Bill) { profile.Delayed(b.Lock.Get(), b.Waits, b.Waited) }
+
+// ended comes on w's goroutine, with no latch.
+func (a *account) ended(w *watch.Wait) {
+	n := noteOf(w)
+	o := n.outcome.Get()
+	n.slept.Set(false)
+	w.Account.Set(nil)
+	waited := max(o.at-w.Since.Get(), 0)
+	if profile.On() {
+		profile.Waited(a.lock.Get(), o.at, waited, o.gaveUp)
+	}
+	if o.missed != 0 {
+		m := &miss{account: a, since: o.missed, id: sys.Self(), waited: waited, trace: stack.Deep()}
+		if subject := w.Call.Get().Subject; a.byReaders.Get() {
+			m.holders, _ = subject.Readers(unlimited)
+		} else {
+			m.holders = []sys.ID{subject.Holder()}
+		}
+		go sweep(m)
+	}
+}
+
+// A miss is a call that gave up on an overdue hold before any sweep had seen it. If
+// all of a lock's waits are that short, there is no other way to the hold.
+type miss struct {
+	account *account
+	since   time.Duration
+	holders []sys.ID
+
+	id     sys.ID
+	waited time.Duration
+	trace  stack.LongTrace
+}
+
+// add has the census see m's hold, if that lasts.
+func (c *census) add(m *miss) {
+	if l := m.account.lock.Get(); m.account.heldSince() == m.since {
+		s := c.sight(l.Place, func() names.Lock { return names.Of(l) })
+		if s.miss = m; s.account == nil {
+			s.account, s.since = m.account, m.since
+			s.addHolders(m.holders, m.account.byReaders.Get())
+		}
+	}
+}
+
+func (m *miss) party(lock names.Lock) report.Party {
+	p := report.PartyOf(m.id)
+	p.State, p.Stack, p.Wants, p.Waited = "gave up", m.trace.Frames(), lock.String(), m.waited
+	return p
+}

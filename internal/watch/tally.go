@@ -1,0 +1,115 @@
+package watch
+
+import (
+	"errors"
+	"time"
+
+	"github.com/go-synchronized/synchronized/internal/sys"
+)
+
+const us, ms = time.Microsecond, time.Millisecond
+
+// Bounds has the longest wait in each bucket of a [Histogram], but for the last.
+var Bounds = [...]time.Duration{
+	10 * us, 25 * us, 50 * us, 100 * us, 250 * us, 500 * us, ms, 2500 * us, 5 * ms, 10 * ms,
+	25 * ms, 50 * ms, 100 * ms, 250 * ms, 500 * ms, 1000 * ms, 2500 * ms, 5000 * ms, 10000 * ms,
+}
+
+// A Histogram counts waits by their length.
+type Histogram [len(Bounds) + 1]uint64
+
+// Bucket returns where a wait of this length is counted.
+func Bucket(waited time.Duration) (i int) {
+	for i < len(Bounds) && waited > Bounds[i] {
+		i++
+	}
+	return i
+}
+
+// Count returns the number of waits.
+func (h *Histogram) Count() (n uint64) {
+	for _, count := range h {
+		n += count
+	}
+	return n
+}
+
+// Reach returns the first bucket by which the fraction q of the waits, and at least
+// one, has been counted. It reports false if there are none.
+func (h *Histogram) Reach(q float64) (bucket int, ok bool) {
+	all, seen := float64(h.Count()), uint64(0)
+	for i, count := range h {
+		if seen += count; seen > 0 && float64(seen)/all >= q {
+			return i, true
+		}
+	}
+	return 0, false
+}
+
+// Totals are the waits for some locks.
+type Totals struct {
+	Times  Histogram
+	Waited time.Duration
+	GaveUp uint64
+	Queued int
+}
+
+// A tally is a class's totals for some of the goroutines, so that those on
+// different cores seldom share a line.
+type tally struct {
+	queued, nanos, gaveUp sys.Uint64
+	times                 [len(Histogram{})]sys.Uint64
+	_                     uint64 // makes three cache lines
+}
+
+// NewClass returns a class that counts in this many stripes, a power of two.
+func NewClass(stripes int) *Class {
+	c := new(Class)
+	c.tallies.Set(make([]tally, stripes))
+	return c
+}
+
+// Totals reads the counters, one after another.
+func (c *Class) Totals() (sum Totals) {
+	tallies := c.tallies.Get()
+	for i := range tallies {
+		t := &tallies[i]
+		sum.Queued += int(t.queued.Load())
+		sum.GaveUp += t.gaveUp.Load()
+		sum.Waited += time.Duration(t.nanos.Load())
+		for bucket := range t.times {
+			sum.Times[bucket] += t.times[bucket].Load()
+		}
+	}
+	return sum
+}
+
+// Count has class count c as queued from since, unless it is already. A call can
+// sleep in more than one line, and must reach Finish after the last.
+func (c *Call) Count(class *Class, since time.Duration) {
+	if c.tally == nil && !sys.Exploring {
+		tallies := class.tallies.Get()
+		c.tally, c.since = &tallies[int(c.ID)&(len(tallies)-1)], since
+		c.tally.queued.Add(1)
+	}
+}
+
+// Finish ends the count, if there is one. It is given the call's result, and
+// returns it.
+func (c *Call) Finish(err error) error {
+	if c.tally != nil {
+		c.finish(err)
+	}
+	return err
+}
+
+func (c *Call) finish(err error) {
+	t, waited := c.tally, sys.Now()-c.since
+	c.tally = nil
+	t.times[Bucket(waited)].Add(1)
+	t.nanos.Add(int64(waited))
+	if err != nil && c.Ctx != nil && errors.Is(err, c.Ctx.Err()) {
+		t.gaveUp.Add(1)
+	}
+	t.queued.Add(-1)
+}
