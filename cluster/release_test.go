@@ -41,7 +41,9 @@ func (w world) veteran() veteran {
 	run("..", "git", "archive", "-o", archive, firstRelease)
 	run(dir, "tar", "-xf", archive)
 	w.must(os.CopyFS(filepath.Join(module, "veteran"), os.DirFS("testdata/release")))
-	run(module, "go", "build", "-buildvcs=false", "-ldflags=-s", "-o", program, "./veteran")
+	// The directory is new, so no build of the release's packages is ever cached.
+	const unoptimized = "-gcflags=github.com/go-synchronized/...=-N -l -dwarf=false"
+	run(module, "go", "build", "-buildvcs=false", unoptimized, "-ldflags=-s", "-o", program, "./veteran")
 
 	cmd := exec.Command(program, append([]string{w.prefix}, endpoints...)...)
 	cmd.Stderr = os.Stderr
