@@ -116,6 +116,11 @@ func (w *walker) run(b *cfg.Block, s state) bool {
 					break
 				}
 			}
+			if _, listed := parent.(*ast.CompositeLit); listed && len(stack) > 1 {
+				if call, ok := stack[len(stack)-2].(*ast.CallExpr); ok {
+					parent = call // The elements of a list, such as DoAll's, count as arguments.
+				}
+			}
 			w.visit(n, parent)
 			return false
 		})
