@@ -47,7 +47,7 @@ func (r *run) repeat(ctx context.Context) (status int, err error) {
 		known = append(known, found.standing()...)
 	}
 	found.finish(status == exitOK)
-	if r.shake > 0 && (status != exitOK || len(found.fresh()) > 0) {
+	if r.shake > 0 && ctx.Err() == nil && (status != exitOK || len(found.fresh()) > 0) {
 		r.say("stopped at run %d of %d, with -sync.seed=%d. That seed makes the same thing likely again, not certain.", runs, r.shake, seed)
 		if status == exitOK && !found.fails() && runs < r.shake {
 			r.say("to shake on past reports that fail nothing, accept them with -sync.report and -sync.baseline")
