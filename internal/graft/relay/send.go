@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -81,13 +82,16 @@ func sendReport(r *report.Report, likelyTest string) error {
 	return Send(Message{Event: Reported, Serial: r.Serial, Finding: f})
 }
 
-// top returns the first frame that is outside the standard library, or else the first, or none.
-func top(frames []stack.Frame) []Site {
-	if len(frames) == 0 {
-		return nil
+// top returns the first line outside the standard library. If that is in a
+// wrapper's Lock method it is the same for all faults, so its caller's follows.
+func top(frames []stack.Frame) (sites []Site) {
+	for _, f := range frames[max(0, slices.IndexFunc(frames, func(f stack.Frame) bool { return !stack.Standard(f) })):] {
+		sites = append(sites, Site{f.Function, f.File, f.Line})
+		if !slices.Contains([]string{".Lock", ".RLock", ".TryLock", ".TryRLock"}, path.Ext(f.Function)) {
+			break
+		}
 	}
-	f := frames[max(0, slices.IndexFunc(frames, func(f stack.Frame) bool { return !stack.Standard(f) }))]
-	return []Site{{f.Function, f.File, f.Line}}
+	return sites
 }
 
 // Send tells the command of an event in this process.
