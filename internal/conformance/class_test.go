@@ -36,7 +36,7 @@ func TestSetClassAfterUsePanics(t *testing.T) {
 			tooLate()
 			wantHeld(t, l)
 		})
-		if _, isMutex := l.(anyMutex); isMutex && !s.classed {
+		if forgetsUse(l) && !s.classed {
 			l.SetClass(eagerClass()) // It is as good as new.
 			l.Do(nothing)
 		}

@@ -26,12 +26,13 @@ type cycleLock interface {
 
 // everyMonitorKind returns n locks of all the kinds that only a holder releases.
 func everyMonitorKind(n int) (locks []cycleLock) {
-	keyed := new(synchronized.Keyed[int])
+	keyed, rwKeyed := new(synchronized.Keyed[int]), new(synchronized.RWKeyed[int])
 	for i := range n {
 		locks = append(locks, [...]cycleLock{
 			new(synchronized.Monitor), objectLock{new(int)}, keyLock[int]{keyed, i},
 			new(synchronized.RWMonitor), objectLock{new(withMonitor)}, eagerMonitor(eagerClass()),
-		}[i%6])
+			rwKeyLock[int]{rwKeyed, i}, new(guardedLock),
+		}[i%8])
 	}
 	return locks
 }
@@ -105,8 +106,11 @@ func TestG1_CyclesOfAnyLengthAndKind(t *testing.T) {
 
 func TestG1_EveryMonitorInEveryState(t *testing.T) {
 	in := diagnose(t, synchronized.Diagnostics{})
-	each(t, func(t *testing.T, l anyMonitor, _ subject) {
-		if _, ok := l.(ownerLock); ok {
+	each(t, func(t *testing.T, l anyLock, _ subject) {
+		switch l.(type) {
+		case anyMutex:
+			return // Anyone may release it.
+		case ownerLock:
 			return // What its goroutine holds, an Owner doesn't wait for.
 		}
 		before := len(in.of())
@@ -161,7 +165,7 @@ func TestG1_TwoCloseItAtTheSameMoment(t *testing.T) {
 	in := diagnose(t, synchronized.Diagnostics{})
 	const rounds = 150
 	for round := range rounds {
-		locks := everyMonitorKind(6)[round%5:]
+		locks := everyMonitorKind(8)[round%7:]
 		var errs [2]error
 		var holding atomic.Int32
 		locktest.Together(t, 2, func(i int) {

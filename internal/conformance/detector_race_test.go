@@ -69,7 +69,6 @@ func wantEdgeAtBlocking(t *testing.T, wait, wake func()) {
 }
 
 func TestA8_BlockingHappensBeforeSynctestWaitReturns(t *testing.T) {
-	succeed := func() error { return nil }
 	each(t, func(t *testing.T, l anyLock, s subject) {
 		if s.visited {
 			return // Its visitor is outside, and a bubble can't end that wait.

@@ -72,6 +72,21 @@ func eachSet(t *testing.T, test func(*testing.T, lockSet)) {
 		}
 		test(t, set)
 	})
+	t.Run("RWKeyed", func(t *testing.T) {
+		leavesNothing(t)
+		keyed, keys := crowdedRWKey(t, 0).keyed, []string{"", "a", "b", "c", "d", "e"}
+		set := lockSet{doAll: func(ctx context.Context, which []int, f func() error) error {
+			write, read := pick(keys, which), pick(keys, which[len(which)/2:])
+			defer func() {
+				unchanged(t, slices.Equal(write, pick(keys, which)) && slices.Equal(read, write[len(which)/2:]))
+			}()
+			return keyed.DoSet(ctx, write, read, f)
+		}}
+		for _, key := range keys {
+			set.locks = append(set.locks, rwKeyLock[string]{keyed, key})
+		}
+		test(t, set)
+	})
 }
 
 func (set lockSet) wantHolds(t *testing.T, want ...int) {

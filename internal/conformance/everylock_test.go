@@ -14,30 +14,32 @@ import (
 )
 
 func TestA1_DoReleasesHoweverItEnds(t *testing.T) {
+	each(t, func(t *testing.T, l anyLock, s subject) { wantReleasedHoweverItEnds(t, l, s, l.Do, l.DoContext) })
+}
+
+func wantReleasedHoweverItEnds(t *testing.T, l anyLock, s subject, plain func(func()), cancellable func(context.Context, func() error) error) {
 	own := errors.New("the body's own")
-	each(t, func(t *testing.T, l anyLock, s subject) {
-		for _, do := range []func(func()){
-			l.Do,
-			func(f func()) { locktest.Is(t, l.DoContext(t.Context(), func() error { f(); return own }), own) },
-		} {
-			locktest.Equal(t, "the panic", locktest.Recovered(func() { do(func() { panic(own) }) }), any(own))
-			s.wantFree(t, l)
+	for _, do := range []func(func()){
+		plain,
+		func(f func()) { locktest.Is(t, cancellable(t.Context(), func() error { f(); return own }), own) },
+	} {
+		locktest.Equal(t, "the panic", locktest.Recovered(func() { do(func() { panic(own) }) }), any(own))
+		s.wantFree(t, l)
 
-			ran := 0
-			do(func() {
-				ran++
-				wantHeld(t, l)
-			})
-			locktest.Equal(t, "the number of calls", ran, 1)
-			s.wantFree(t, l)
+		ran := 0
+		do(func() {
+			ran++
+			wantHeld(t, l)
+		})
+		locktest.Equal(t, "the number of calls", ran, 1)
+		s.wantFree(t, l)
 
-			locktest.Elsewhere(t, func() {
-				do(runtime.Goexit)
-				t.Error("Do returned after Goexit")
-			})
-			s.wantFree(t, l)
-		}
-	})
+		locktest.Elsewhere(t, func() {
+			do(runtime.Goexit)
+			t.Error("Do returned after Goexit")
+		})
+		s.wantFree(t, l)
+	}
 }
 
 func TestA2_DoneContextFailsTheCall(t *testing.T) {

@@ -15,8 +15,8 @@ func countOf(c *synchronized.Class, which lock.Counter) uint64 {
 	return (*lock.Class)(reflect.ValueOf(c).Elem().Field(0).Field(0).UnsafePointer()).Count(which)
 }
 
-// engineOf returns the exclusive lock that l starts with, if it is one of the four
-// types that take a class.
+// engineOf returns the exclusive lock that l starts with, if it is one of the
+// types that can be biased.
 func engineOf(l anyLock) *lock.Lock {
 	if m, ok := l.(*withMonitor); ok {
 		l = &m.Monitor

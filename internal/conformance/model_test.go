@@ -26,6 +26,7 @@ func TestRandomCallsMatchTheModel(t *testing.T) {
 		if s.visited {
 			return
 		}
+		diagnose(t, synchronized.Diagnostics{}) // This takes the reports of a Guarded that enters itself.
 		for seed := range seeds {
 			synctest.Test(t, func(t *testing.T) {
 				m := &model{t: t, fair: s.fair, rng: rand.New(rand.NewPCG(seed, 0))}
@@ -34,6 +35,7 @@ func TestRandomCallsMatchTheModel(t *testing.T) {
 				}
 				m.parties[0].Do(func() { m.lock = s.make(t) })
 				_, m.reentrant = m.lock.(reentrantLock)
+				_, m.guarded = m.lock.(*guardedLock)
 				for i := 0; i < 150 && !t.Failed(); i++ {
 					m.step()
 				}
@@ -62,11 +64,11 @@ type party struct {
 }
 
 type model struct {
-	t               *testing.T
-	rng             *rand.Rand
-	log             []string
-	lock            anyLock
-	fair, reentrant bool
+	t                        *testing.T
+	rng                      *rand.Rand
+	log                      []string
+	lock                     anyLock
+	fair, reentrant, guarded bool
 
 	parties           []*party
 	entering, waiting []*party
@@ -133,6 +135,11 @@ func (m *model) enter(p *party) {
 	if m.reentrant && p.reads > 0 && p.writes == 0 {
 		m.note(p, "upgrade")
 		p.Do(func() { wantNoUpgrade(m.t, m.lock) })
+		return
+	}
+	if m.guarded && p.writes > 0 {
+		m.note(p, "again")
+		p.Do(func() { locktest.Is(m.t, m.lock.DoContext(m.t.Context(), succeed), synchronized.ErrDeadlock) })
 		return
 	}
 	if m.acquire(p, "Lock", m.canWrite(p), 1, m.lock.Lock, m.lock.TryLock, m.lock.LockContext) {
@@ -202,6 +209,9 @@ func (m *model) release(p *party, name string, f func(), holds func(*party) *int
 }
 
 func (m *model) exit(p *party) {
+	if m.guarded && p.writes == 0 {
+		return // Only its own section's end releases it.
+	}
 	m.release(p, "Unlock", m.lock.Unlock, func(q *party) *int { return &q.writes })
 }
 

@@ -132,9 +132,12 @@ func TestB3_EndedHolderPassesItToNobody(t *testing.T) {
 				continue
 			}
 			var l reentrantLock
-			if _, ok := s.is.(keyLock[string]); ok {
+			switch s.is.(type) { // The rows' own tables must end empty.
+			case keyLock[string]:
 				l = keyLock[string]{new(synchronized.Keyed[string]), "key"}
-			} else {
+			case rwKeyLock[string]:
+				l = rwKeyLock[string]{new(synchronized.RWKeyed[string]), "key"}
+			default:
 				l = s.make(t).(reentrantLock)
 			}
 			locktest.Elsewhere(t, l.Lock)

@@ -21,6 +21,14 @@ type rwLock interface {
 	TryRLock() bool
 	RUnlock()
 	RLocker() sync.Locker
+	RDo(func())
+	RDoContext(context.Context, func() error) error
+}
+
+type reentrantRW interface {
+	rwLock
+	HoldCount() int
+	ReadHoldCount() int
 }
 
 func reading(rw rwLock, f func()) {
@@ -168,9 +176,20 @@ func TestE2_ReadersGoOnWhenAWriterIsCancelled(t *testing.T) {
 	})
 }
 
+func TestA1_RDoReleasesHoweverItEnds(t *testing.T) {
+	each(t, func(t *testing.T, rw rwLock, s subject) {
+		wantReleasedHoweverItEnds(t, rw, s, rw.RDo, rw.RDoContext)
+		rw.RDo(func() { wantReadable(t, rw, true) })
+		_ = rw.RDoContext(t.Context(), func() error { wantReadable(t, rw, true); return nil })
+	})
+}
+
 func TestA2_DoneContextFailsARead(t *testing.T) {
 	each(t, func(t *testing.T, rw rwLock, s subject) {
-		fails := func() { locktest.Is(t, rw.RLockContext(locktest.Cancelled()), context.Canceled) }
+		fails := func() {
+			locktest.Is(t, rw.RLockContext(locktest.Cancelled()), context.Canceled)
+			locktest.Is(t, rw.RDoContext(locktest.Cancelled(), succeed), context.Canceled)
+		}
 		fails()
 		reading(rw, fails)
 		rw.Do(func() {
@@ -256,7 +275,7 @@ func TestD1_RWMutexReadHoldsBelongToNobody(t *testing.T) {
 }
 
 func TestB2_RWMonitorReadHoldsBelongToTheReader(t *testing.T) {
-	each(t, func(t *testing.T, rw *synchronized.RWMonitor, s subject) {
+	each(t, func(t *testing.T, rw reentrantRW, s subject) {
 		reading(rw, func() {
 			locktest.Elsewhere(t, func() {
 				locktest.Equal(t, "a stranger's ReadHoldCount", rw.ReadHoldCount(), 0)
@@ -266,6 +285,9 @@ func TestB2_RWMonitorReadHoldsBelongToTheReader(t *testing.T) {
 		})
 		s.wantFree(t, rw)
 
+		if _, ok := rw.(rwKeyLock[string]); ok { // The row's own table must end empty.
+			rw = rwKeyLock[string]{new(synchronized.RWKeyed[string]), "key"}
+		}
 		locktest.Elsewhere(t, rw.RLock) // B3: it ends without releasing.
 		locktest.Elsewhere(t, func() { locktest.Panics(t, synchronized.ErrNotOwner, rw.RUnlock) })
 		wantHeld(t, rw)
@@ -273,7 +295,7 @@ func TestB2_RWMonitorReadHoldsBelongToTheReader(t *testing.T) {
 }
 
 func TestE3_ReaderReentersPastAQueuedWriter(t *testing.T) {
-	each(t, func(t *testing.T, rw *synchronized.RWMonitor, s subject) {
+	each(t, func(t *testing.T, rw reentrantRW, s subject) {
 		rw.RLock()
 		writer := locktest.Go(t, func() { rw.Do(nothing) }).Blocks()
 		rw.RLock()
@@ -288,7 +310,7 @@ func TestE3_ReaderReentersPastAQueuedWriter(t *testing.T) {
 }
 
 func TestE3_WriterDowngrades(t *testing.T) {
-	each(t, func(t *testing.T, rw *synchronized.RWMonitor, s subject) {
+	each(t, func(t *testing.T, rw reentrantRW, s subject) {
 		rw.Lock()
 		rw.RLock()
 		rw.Do(nothing) // A writer that also reads is not upgrading.
@@ -321,7 +343,7 @@ func wantNoUpgrade(t *testing.T, l anyLock) {
 }
 
 func TestE3_ReaderCannotUpgrade(t *testing.T) {
-	each(t, func(t *testing.T, rw *synchronized.RWMonitor, s subject) {
+	each(t, func(t *testing.T, rw reentrantRW, s subject) {
 		rw.RLock()
 		wantNoUpgrade(t, rw)
 		wantReadable(t, rw, true)
@@ -335,7 +357,7 @@ func TestE3_ReaderCannotUpgrade(t *testing.T) {
 
 // Readers that collide for long enough spread out, and each write gathers them.
 func TestStressReadMostly(t *testing.T) {
-	for _, rw := range []rwLock{new(synchronized.RWMutex), new(synchronized.RWMonitor)} {
+	for _, rw := range []rwLock{new(synchronized.RWMutex), new(synchronized.RWMonitor), crowdedRWKey(t, 0)} {
 		leavesNothing(t)
 		const readers = 4
 		c, timeLeft := &cell{t: t, lock: rw}, stressFor(200*time.Millisecond)

@@ -64,11 +64,14 @@ func (c *cell) read(during func()) {
 
 func nothing() {}
 
+func succeed() error { return nil }
+
 // A mix is workers that use random cells, while others are put in their place.
 type mix struct {
 	t       *testing.T
-	cells   [48]atomic.Pointer[cell]
-	keyed   synchronized.Keyed[int]
+	cells   [64]atomic.Pointer[cell]
+	keyed   [2]synchronized.Keyed[int] // The second of each is fair.
+	rwKeyed [2]synchronized.RWKeyed[int]
 	classes []*synchronized.Class // not yet added to reached
 	reached map[lock.Counter]uint64
 
@@ -86,6 +89,8 @@ func TestStressEverythingAtOnce(t *testing.T) {
 	defer synchronized.OnReport(func(r synchronized.Report) { t.Errorf("a false report: %v", r) })()
 	goroutines, timeLeft := runtime.NumGoroutine(), stressFor(time.Second)
 	m := &mix{t: t, reached: map[lock.Counter]uint64{}}
+	m.keyed[1].SetClass(synchronized.NewClass("keys", synchronized.ClassOptions{Fair: true}))
+	m.rwKeyed[1].SetClass(synchronized.NewClass("keys", synchronized.ClassOptions{Fair: true}))
 	for i := range m.cells {
 		m.cells[i].Store(&cell{t: t, lock: objectLock{new(int)}})
 	}
@@ -119,7 +124,7 @@ func TestStressEverythingAtOnce(t *testing.T) {
 	for i := range m.cells {
 		subject{}.wantFree(t, m.cells[i].Load().lock)
 	}
-	locktest.Equal(t, "Len at rest", m.keyed.Len(), 0)
+	locktest.Equal(t, "Len at rest", m.keyed[0].Len()+m.keyed[1].Len()+m.rwKeyed[0].Len()+m.rwKeyed[1].Len(), 0)
 	locktest.Until(t, "the goroutines end", func() bool { return runtime.NumGoroutine() <= goroutines })
 }
 
@@ -144,7 +149,7 @@ func (m *mix) renew(rng *rand.Rand) {
 		c := publish(l)
 		entrant := locktest.Go(m.t, func() { l.Do(func() { c.write(nothing) }) })
 		c.write(func() {
-			locktest.Until(m.t, "someone is queued", func() bool { return synchronized.Inspect(l).Entering > 0 })
+			locktest.Until(m.t, "someone is queued", func() bool { return engineOf(l).Inspect().Entering > 0 })
 		})
 		l.Unlock()
 		entrant.Wait()
@@ -154,6 +159,7 @@ func (m *mix) renew(rng *rand.Rand) {
 		func() classedLock { return new(synchronized.Mutex) },
 		func() classedLock { return new(synchronized.RWMonitor) },
 		func() classedLock { return new(synchronized.RWMutex) },
+		func() classedLock { return new(guardedLock) },
 	} {
 		of := func(c *synchronized.Class) anyLock {
 			l := make()
@@ -192,8 +198,11 @@ func (m *mix) renew(rng *rand.Rand) {
 
 func (m *mix) otherLocks(rng *rand.Rand) []anyLock {
 	return []anyLock{
-		objectLock{new(int)}, objectLock{make(chan int)}, objectLock{new(withMonitor)}, keyLock[int]{&m.keyed, rng.Int()},
+		objectLock{new(int)}, objectLock{make(chan int)}, objectLock{new(withMonitor)}, new(guardedLock),
+		keyLock[int]{&m.keyed[0], rng.Int()}, keyLock[int]{&m.keyed[1], rng.Int()},
+		rwKeyLock[int]{&m.rwKeyed[0], rng.Int()}, rwKeyLock[int]{&m.rwKeyed[0], rng.Int()}, rwKeyLock[int]{&m.rwKeyed[1], rng.Int()},
 		ownerLock{new(int), new(owners)}, ownerLock{new(withMonitor), new(owners)},
+		ownerLock{eagerMonitor(eagerClass()), &owners{typed: true}},
 	}
 }
 
@@ -201,7 +210,7 @@ func (m *mix) otherLocks(rng *rand.Rand) []anyLock {
 func (m *mix) starve(l anyLock) {
 	l.Lock()
 	entrant := locktest.Go(m.t, func() { l.Do(nothing) })
-	locktest.Until(m.t, "it is queued", func() bool { return synchronized.Inspect(l).Entering > 0 })
+	locktest.Until(m.t, "it is queued", func() bool { return engineOf(l).Inspect().Entering > 0 })
 	time.Sleep(2 * time.Millisecond)
 	l.Unlock()
 	entrant.Wait()
@@ -264,6 +273,13 @@ func (m *mix) useItsOwnWay(ctx context.Context, rng *rand.Rand, c *cell, dawdle 
 			write()
 			l.Unlock()
 		})
+	case *guardedLock:
+		before := l.g.Load()
+		helper.Go(func() { l.g.Do(func(n *int) { *n++ }) })
+		m.ended(l.g.When([]context.Context{ctx, context.Background()}[rng.IntN(2)],
+			func(n *int) bool { return *n > before }, func(*int) error { write(); return nil }), &m.cancelledWaits)
+	case rwKeyLock[int]:
+		m.useKeys(ctx, rng, c, dawdle)
 	case keyLock[int]:
 		if release, err := l.keyed.Acquire(ctx, l.key); m.ended(err, &m.cancelledEntries) {
 			helper.Go(func() {
@@ -272,13 +288,20 @@ func (m *mix) useItsOwnWay(ctx context.Context, rng *rand.Rand, c *cell, dawdle 
 			})
 		}
 	case objectLock:
-		objs := []any{l.obj}
+		objs, uses := []any{l.obj}, []func(func()){c.write}
 		for range 4 {
-			if other, ok := m.cells[rng.IntN(len(m.cells))].Load().lock.(objectLock); ok {
-				objs = append(objs, other.obj)
+			switch other := m.cells[rng.IntN(len(m.cells))].Load(); l := other.lock.(type) {
+			case objectLock:
+				objs = append(objs, l.obj)
+			case *synchronized.Mutex, *synchronized.RWMutex, *synchronized.RWMonitor:
+				if rw, ok := l.(rwLock); ok && rng.IntN(2) == 0 {
+					objs, uses = append(objs, rw.RLocker()), append(uses, other.read)
+				} else {
+					objs, uses = append(objs, l), append(uses, other.write)
+				}
 			}
 		}
-		m.ended(synchronized.DoAll(ctx, objs, func() error { write(); return nil }), &m.cancelledEntries)
+		m.ended(synchronized.DoAll(ctx, objs, useAll(uses, dawdle)), &m.cancelledEntries)
 	case *synchronized.Monitor:
 		l.Do(func() {
 			version := c.version
@@ -294,6 +317,50 @@ func (m *mix) useItsOwnWay(ctx context.Context, rng *rand.Rand, c *cell, dawdle 
 		c.read(dawdle)
 		l.RUnlock()
 	}
+}
+
+func useAll(uses []func(during func()), dawdle func()) func() error {
+	return func() error {
+		for _, use := range uses {
+			use(dawdle)
+		}
+		return nil
+	}
+}
+
+// useKeys takes c's key of an RWKeyed for a helper, or in a set with others.
+func (m *mix) useKeys(ctx context.Context, rng *rand.Rand, c *cell, dawdle func()) {
+	l := c.lock.(rwKeyLock[int])
+	if way := rng.IntN(3); way < 2 {
+		var helpers sync.WaitGroup
+		defer helpers.Wait()
+		acquire, use := l.keyed.Acquire, c.write
+		if way == 1 {
+			acquire, use = l.keyed.RAcquire, c.read
+		}
+		for range 3 {
+			if release, err := acquire(ctx, l.key); m.ended(err, &m.cancelledEntries) {
+				helpers.Go(func() {
+					use(dawdle)
+					release()
+				})
+			}
+		}
+		return
+	}
+	var write, read []int
+	var uses []func(func())
+	for i := range m.cells {
+		other := m.cells[i].Load()
+		if key, ok := other.lock.(rwKeyLock[int]); !ok || key.keyed != l.keyed {
+			continue
+		} else if rng.IntN(2) == 0 {
+			write, uses = append(write, key.key), append(uses, other.write)
+		} else {
+			read, uses = append(read, key.key), append(uses, other.read)
+		}
+	}
+	m.ended(l.keyed.DoSet(ctx, write, read, useAll(uses, dawdle)), &m.cancelledEntries)
 }
 
 // wait re-enters, and waits either until ctx ends or for a sure notification.

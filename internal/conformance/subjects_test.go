@@ -3,6 +3,7 @@ package conformance_test
 import (
 	"context"
 	"runtime"
+	"slices"
 	"strconv"
 	"sync"
 	"testing"
@@ -125,15 +126,50 @@ var subjects = func() (all []subject) {
 		plain("embedded,"+state.name, embedded)
 		all = append(all, row("Owner,embedded,"+state.name, func(t *testing.T) ownerLock { return ownerLock{embedded(t), new(owners)} }))
 	}
+	// A Guarded has a Mutex's engine, whose rows cover the other states and policies.
+	for _, r := range classedRows[guardedLock]("Guarded") {
+		if slices.Contains([]string{"Guarded,fresh", "Guarded,biased", "Guarded,fair"}, r.name) {
+			all = append(all, r)
+		}
+	}
 	inflated := row("Monitor,inflated", inflatedMonitor)
 	inflated.visited = true
 	return append(all, inflated,
 		row("Owner,pointer", func(*testing.T) ownerLock { return ownerLock{new(int), new(owners)} }),
 		row("Owner,eager", func(*testing.T) ownerLock { return ownerLock{eagerMonitor(eagerClass()), new(owners)} }),
+		row("Owner.Lock", func(*testing.T) ownerLock { return ownerLock{new(synchronized.Monitor), &owners{typed: true}} }),
+		row("Owner.Lock,eager", func(*testing.T) ownerLock { return ownerLock{eagerMonitor(eagerClass()), &owners{typed: true}} }),
 		row("Keyed", func(t *testing.T) keyLock[string] { return crowdedKey(t, 0) }),
 		row("Keyed,crowded", func(t *testing.T) keyLock[string] { return crowdedKey(t, 300) }),
+		inClass(row("Keyed,eager", func(t *testing.T) keyLock[string] { return crowdedKey(t, 0) }), synchronized.ClassOptions{Bias: synchronized.BiasEager}),
+		inClass(row("Keyed,fair", func(t *testing.T) keyLock[string] { return crowdedKey(t, 0) }), synchronized.ClassOptions{Fair: true}),
+		row("RWKeyed", func(t *testing.T) rwKeyLock[string] { return crowdedRWKey(t, 0) }),
+		row("RWKeyed,crowded", func(t *testing.T) rwKeyLock[string] { return crowdedRWKey(t, 300) }),
+		inClass(row("RWKeyed,eager", func(t *testing.T) rwKeyLock[string] { return crowdedRWKey(t, 0) }), synchronized.ClassOptions{Bias: synchronized.BiasEager}),
+		inClass(row("RWKeyed,fair", func(t *testing.T) rwKeyLock[string] { return crowdedRWKey(t, 0) }), synchronized.ClassOptions{Fair: true}),
 	)
 }()
+
+// inClass returns s with each of its locks in a new class.
+func inClass(s subject, opts synchronized.ClassOptions) subject {
+	make := s.make
+	s.classed, s.fair = true, opts.Fair
+	s.make = func(t *testing.T) anyLock {
+		l := make(t)
+		l.(classedLock).SetClass(synchronized.NewClass(s.name, opts))
+		return l
+	}
+	return s
+}
+
+// forgetsUse reports whether l, unless it has a class, is as good as new when idle.
+func forgetsUse(l anyLock) bool {
+	switch l.(type) {
+	case anyMutex, *guardedLock:
+		return true
+	}
+	return false
+}
 
 func row[L anyLock](name string, make func(*testing.T) L) subject {
 	var is L
@@ -157,8 +193,7 @@ func classedRows[T any, L interface {
 			state.reach(t, l)
 			return l
 		})
-		_, isMutex := r.is.(anyMutex)
-		r.classed = isMutex && (state.name == biased.name || state.name == biasedAway.name)
+		r.classed = forgetsUse(r.is) && (state.name == biased.name || state.name == biasedAway.name)
 		rows = append(rows, r)
 	}
 	for _, policy := range []struct {
@@ -172,13 +207,7 @@ func classedRows[T any, L interface {
 		{"fair", synchronized.ClassOptions{Fair: true}},
 		{"fair,eager", synchronized.ClassOptions{Fair: true, Bias: synchronized.BiasEager}},
 	} {
-		r := row(name+","+policy.name, func(*testing.T) L {
-			l := L(new(T))
-			l.SetClass(synchronized.NewClass(policy.name, policy.opts))
-			return l
-		})
-		r.classed, r.fair = true, policy.opts.Fair
-		rows = append(rows, r)
+		rows = append(rows, inClass(row(name+","+policy.name, func(*testing.T) L { return new(T) }), policy.opts))
 	}
 	return rows
 }
@@ -193,7 +222,7 @@ var (
 	fresh  = lockState{"fresh", func(*testing.T, anyLock) {}}
 	biased = lockState{"biased", func(t *testing.T, l anyLock) {
 		needBias(t)
-		if _, ok := l.(anyMutex); ok && engineOf(l).Class().Name() == "" {
+		if forgetsUse(l) && engineOf(l).Class().Name() == "" {
 			l.(classedLock).SetClass(synchronized.NewClass("adaptive", synchronized.ClassOptions{}))
 		}
 		for n := 0; !engineOf(l).Inspect().Word.Biased(); n++ {
@@ -291,14 +320,29 @@ func crowdedObject(t *testing.T) any {
 // crowdedKey returns a key of a Keyed that holds others until t ends.
 func crowdedKey(t *testing.T, others int) keyLock[string] {
 	keyed := new(synchronized.Keyed[string])
+	crowd(t, others, keyed.TryAcquire, keyed.Len)
+	return keyLock[string]{keyed, "key"}
+}
+
+// crowdedRWKey is crowdedKey for an RWKeyed, whose other keys are being read.
+func crowdedRWKey(t *testing.T, others int) rwKeyLock[string] {
+	keyed := new(synchronized.RWKeyed[string])
+	crowd(t, others, keyed.TryRAcquire, keyed.Len)
+	return rwKeyLock[string]{keyed, "key"}
+}
+
+func crowd(t *testing.T, keys int, acquire func(string) (func(), bool), length func() int) {
+	var releases []func()
+	for i := range keys {
+		release, _ := acquire(strconv.Itoa(i))
+		releases = append(releases, release)
+	}
 	t.Cleanup(func() {
+		for _, release := range releases {
+			release()
+		}
 		if !t.Failed() {
-			locktest.Equal(t, "Len at rest", keyed.Len(), 0)
+			locktest.Equal(t, "Len at rest", length(), 0)
 		}
 	})
-	for i := range others {
-		release, _ := keyed.TryAcquire(strconv.Itoa(i))
-		t.Cleanup(release)
-	}
-	return keyLock[string]{keyed, "key"}
 }

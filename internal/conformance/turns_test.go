@@ -75,10 +75,18 @@ func orderAfterBroadcast(t *testing.T, l sync.Locker, around func(func())) strin
 	return fmt.Sprint(order)
 }
 
+// condKnows is false for an adapter, which to a Cond is any other Locker.
+func condKnows(l anyLock) bool {
+	switch l.(type) {
+	case anyMutex, *synchronized.Monitor, *synchronized.RWMonitor:
+		return true
+	}
+	return false
+}
+
 func TestD3_BroadcastResumesTheOldestFirst(t *testing.T) {
 	each(t, func(t *testing.T, l anyLock, _ subject) {
-		switch l.(type) {
-		case *synchronized.Mutex, *synchronized.RWMutex, *synchronized.Monitor, *synchronized.RWMonitor:
+		if condKnows(l) {
 			heldAndNot(l, func(how string, around func(func())) {
 				locktest.Equal(t, "the order after a Broadcast "+how, orderAfterBroadcast(t, l, around), "[0 1 2 3 4]")
 			})
@@ -109,7 +117,7 @@ func TestD3_SignalledWaiterQueuesAtOnceOnAFairLock(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	const entrant, signaller = -1, 9
 	each(t, func(t *testing.T, l anyLock, s subject) {
-		if !s.fair {
+		if !s.fair || !condKnows(l) {
 			return
 		}
 		c := synchronized.NewCond(l)
@@ -179,7 +187,7 @@ func TestStatsCountAWriterOnce(t *testing.T) {
 		SetClass(*synchronized.Class)
 	}
 	for _, fair := range []bool{false, true} {
-		for _, rw := range []classedRW{new(synchronized.RWMutex), new(synchronized.RWMonitor)} {
+		for _, rw := range []classedRW{new(synchronized.RWMutex), new(synchronized.RWMonitor), crowdedRWKey(t, 0)} {
 			c := synchronized.NewClass("counted", synchronized.ClassOptions{Fair: fair})
 			rw.SetClass(c)
 			leave := make(chan struct{})
