@@ -184,7 +184,7 @@ func (k *Keys[K, S]) DoContext(ctx context.Context, key K, mode watch.Mode, f fu
 
 // DoSet calls f with holds on all of the keys, which it takes in the table's order.
 func (k *Keys[K, S]) DoSet(ctx context.Context, write, read []K, f func() error) error {
-	set := make([]Key[K], 0, len(write)+len(read))
+	set := make([]Key[K], 0, 8)
 	for mode, keys := range [...][]K{watch.Exclusive: write, watch.Read: read} {
 		for _, key := range keys {
 			_, hash := k.locate(key)

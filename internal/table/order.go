@@ -51,7 +51,7 @@ func (t *Table[K]) Order(keys []Key[K]) (ordered []Key[K], done func()) {
 			}
 		}
 	}
-	done = func() {}
+	done = nothing
 	if held := pins; held != nil {
 		sort()
 		done = func() {
@@ -62,6 +62,9 @@ func (t *Table[K]) Order(keys []Key[K]) (ordered []Key[K], done func()) {
 	}
 	return slices.CompactFunc(keys, func(a, b Key[K]) bool { return a.Key == b.Key }), done
 }
+
+// nothing stands for a literal, which in a generic function would be allocated.
+func nothing() {}
 
 // pin returns key's record, making one if need be, and keeps it until unpin.
 func (t *Table[K]) pin(hash uint64, key K) *chain.Node[record[K]] {
