@@ -33,6 +33,19 @@ func ExampleSemaphore() {
 	// true
 }
 
+// A pool shrinks while its connections are out. None is taken back.
+func ExampleSemaphore_Resize() {
+	connections := queued.NewSemaphore(10)
+	connections.TryAcquire(8)
+	connections.Resize(5)
+	fmt.Println(connections.Available(), connections.Waiting())
+	connections.Release(4)
+	fmt.Println(connections.Available())
+	// Output:
+	// -3 0
+	// 1
+}
+
 func ExampleLatch() {
 	started := queued.NewLatch(3)
 	for range 3 {

@@ -2,10 +2,12 @@ package queued_test
 
 import (
 	"context"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"runtime"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -37,6 +39,7 @@ func TestSemaphoreRefusesBadCounts(t *testing.T) {
 		locktest.Panics(t, nil, func() { _ = s.Acquire(t.Context(), -1) }, "negative")
 		locktest.Panics(t, nil, func() { s.TryAcquire(-1) }, "negative")
 		locktest.Panics(t, nil, func() { s.Release(-1) }, "negative")
+		locktest.Panics(t, nil, func() { s.Resize(-1) }, "Resize", "negative")
 		locktest.Panics(t, nil, func() { s.Release(2) }, "more than")
 		if s.Acquire(t.Context(), 4) == nil {
 			t.Error("got more permits than there are")
@@ -47,6 +50,13 @@ func TestSemaphoreRefusesBadCounts(t *testing.T) {
 		huge := make(math.MaxInt64)
 		huge.TryAcquire(2)
 		wantPermits(t, huge, math.MaxInt64-2)
+		huge.TryAcquire(math.MaxInt64 - 2)
+		huge.Resize(0)
+		locktest.Equal(t, "Available", huge.Available(), -math.MaxInt64)
+		huge.Release(math.MaxInt64)
+		locktest.Panics(t, nil, func() { huge.Release(1) }, "more than")
+		huge.Resize(math.MaxInt64)
+		locktest.Equal(t, "Available", huge.Available(), math.MaxInt64)
 	})
 }
 
@@ -56,12 +66,13 @@ func TestSemaphoreMatchesAModel(t *testing.T) {
 		cancel func()
 		result chan error
 	}
+	errTooLarge := errors.New("more than there are")
 	eachSemaphore(t, func(t *testing.T, makeSemaphore func(int64) *queued.Semaphore, fair bool) {
 		for seed := range uint64(100) {
 			synctest.Test(t, func(t *testing.T) {
-				const size = 6
+				var size, free int64 = 6, 6
 				s, rng := makeSemaphore(size), rand.New(rand.NewPCG(seed, 0))
-				var free int64 = size
+				fits := func(n int64) bool { return n <= max(free, 0) }
 				var queue []request
 				for step := range 100 {
 					returned := func(r request, want error) {
@@ -69,19 +80,25 @@ func TestSemaphoreMatchesAModel(t *testing.T) {
 							t.Fatalf("seed %d, step %d: a request for %d didn't return %v", seed, step, r.n, want)
 						}
 					}
-					switch n := rng.Int64N(size + 1); rng.IntN(6) {
+					switch n := rng.Int64N(size + 1); rng.IntN(7) {
 					case 0:
-						if s.TryAcquire(n) != (n <= free) {
+						if s.TryAcquire(n) != fits(n) {
 							t.Fatalf("seed %d, step %d: TryAcquire(%d) is wrong with %d free", seed, step, n, free)
-						} else if n <= free {
+						} else if fits(n) {
 							free -= n
 						}
 					case 1, 2:
 						ctx, cancel := context.WithCancel(t.Context())
 						r := request{n, cancel, make(chan error, 1)}
-						go func() { r.result <- s.Acquire(ctx, n) }()
+						go func() {
+							err := s.Acquire(ctx, n)
+							if err != nil && strings.Contains(err.Error(), "in all") {
+								err = errTooLarge
+							}
+							r.result <- err
+						}()
 						synctest.Wait()
-						if !fair && n <= free && len(r.result) > 0 { // It may overtake.
+						if !fair && fits(n) && len(r.result) > 0 { // It may overtake.
 							returned(r, nil)
 							free -= n
 						} else {
@@ -95,18 +112,30 @@ func TestSemaphoreMatchesAModel(t *testing.T) {
 							returned(queue[i], context.Canceled)
 							queue = slices.Delete(queue, i, i+1)
 						}
+					case 4:
+						n = rng.Int64N(9)
+						s.Resize(n)
+						size, free = n, free+n-size
+						synctest.Wait()
 					default:
-						n = min(n, size-free)
+						n = rng.Int64N(size - free + 1)
 						s.Release(n)
 						free += n
 						synctest.Wait()
 					}
-					for ; len(queue) > 0 && queue[0].n <= free; queue = queue[1:] {
-						returned(queue[0], nil)
-						free -= queue[0].n
+					for ; len(queue) > 0 && (fits(queue[0].n) || queue[0].n > size); queue = queue[1:] {
+						if queue[0].n > size {
+							returned(queue[0], errTooLarge)
+						} else {
+							returned(queue[0], nil)
+							free -= queue[0].n
+						}
 					}
 					if slices.ContainsFunc(queue, func(r request) bool { return len(r.result) > 0 }) {
 						t.Fatalf("seed %d, step %d: a request returned out of turn", seed, step)
+					}
+					if s.Available() != free || s.Waiting() != len(queue) {
+						t.Fatalf("seed %d, step %d: %d are available and %d wait, want %d and %d", seed, step, s.Available(), s.Waiting(), free, len(queue))
 					}
 				}
 			})
@@ -202,5 +231,34 @@ func TestSemaphoreUnderContention(t *testing.T) {
 			})
 		}
 		wantPermits(t, s, size)
+	})
+}
+
+// No request is larger than the least size, so each must succeed and be given back.
+func TestResizeUnderContention(t *testing.T) {
+	eachSemaphore(t, func(t *testing.T, make func(int64) *queued.Semaphore, _ bool) {
+		const least, most, resizers = 2, 6, 2
+		s := make(most)
+		var lent atomic.Int64
+		locktest.Together(t, resizers+4, func(worker int) {
+			rng := rand.New(rand.NewPCG(1, uint64(worker)))
+			for range 3000 {
+				if worker < resizers {
+					s.Resize(least + rng.Int64N(most-least+1))
+					runtime.Gosched()
+					continue
+				}
+				n := 1 + rng.Int64N(least)
+				locktest.Is(t, s.Acquire(t.Context(), n), nil)
+				if all := lent.Add(n); all > most {
+					t.Errorf("%d permits are lent out", all)
+				}
+				runtime.Gosched()
+				lent.Add(-n)
+				s.Release(n)
+			}
+		})
+		s.Resize(most)
+		wantPermits(t, s, most)
 	})
 }
