@@ -23,6 +23,12 @@ func ExampleDo() {
 	// Output: 100
 }
 
+func ExampleGet() {
+	visits := map[string]int{"home": 3}
+	fmt.Println(synchronized.Get(visits, func() int { return visits["home"] }))
+	// Output: 3
+}
+
 func ExampleDoAll() {
 	type account struct{ balance int }
 	from, to := &account{100}, &account{0}
@@ -33,6 +39,20 @@ func ExampleDoAll() {
 	})
 	fmt.Println(from.balance, to.balance, err)
 	// Output: 70 30 <nil>
+}
+
+// One call takes locks of several kinds, in an order that can't deadlock.
+func ExampleDoAll_mutexes() {
+	var till synchronized.Mutex
+	var prices synchronized.RWMutex
+	err := synchronized.DoAll(context.Background(), []any{&till, prices.RLocker()}, func() error {
+		fmt.Println(synchronized.Inspect(&till).Holds, synchronized.Inspect(&prices).Readers)
+		return nil
+	})
+	fmt.Println(err)
+	// Output:
+	// 1 1
+	// <nil>
 }
 
 func ExampleWait() {
@@ -48,6 +68,44 @@ func ExampleWait() {
 		fmt.Println(*mailbox)
 	})
 	// Output: hello
+}
+
+func ExampleGuarded() {
+	var visits synchronized.Guarded[int]
+	var wg sync.WaitGroup
+	for range 100 {
+		wg.Go(func() { visits.Do(func(n *int) { *n++ }) })
+	}
+	wg.Wait()
+	fmt.Println(visits.Load())
+	// Output: 100
+}
+
+// A queue with room for two needs no condition variable, and no signal.
+func ExampleGuarded_When() {
+	var queue synchronized.Guarded[[]int]
+	ctx := context.Background()
+	hasRoom := func(q *[]int) bool { return len(*q) < 2 }
+	hasItem := func(q *[]int) bool { return len(*q) > 0 }
+	go func() {
+		for i := range 3 {
+			_ = queue.When(ctx, hasRoom, func(q *[]int) error {
+				*q = append(*q, i)
+				return nil
+			})
+		}
+	}()
+	for range 3 {
+		_ = queue.When(ctx, hasItem, func(q *[]int) error {
+			fmt.Println((*q)[0])
+			*q = (*q)[1:]
+			return nil
+		})
+	}
+	// Output:
+	// 0
+	// 1
+	// 2
 }
 
 func ExampleMonitor() {
@@ -102,6 +160,13 @@ func ExampleRWMutex() {
 	// Output: fast
 }
 
+func ExampleRWMutex_RDo() {
+	var mu synchronized.RWMutex
+	config := map[string]string{"mode": "fast"}
+	mu.RDo(func() { fmt.Println(config["mode"], mu.TryLock()) })
+	// Output: fast false
+}
+
 func ExampleRWMonitor() {
 	var m synchronized.RWMonitor
 	m.Lock()
@@ -112,6 +177,14 @@ func ExampleRWMonitor() {
 	err := m.DoContext(context.Background(), func() error { return nil })
 	fmt.Println(m.HoldCount(), m.ReadHoldCount(), errors.Is(err, synchronized.ErrUpgrade))
 	// Output: 0 1 true
+}
+
+func ExampleRWMonitor_RDo() {
+	var m synchronized.RWMonitor
+	m.RDo(func() {
+		m.RDo(func() { fmt.Println(m.ReadHoldCount()) }) // A reader re-enters.
+	})
+	// Output: 2
 }
 
 func ExampleCond() {
@@ -127,6 +200,22 @@ func ExampleCond() {
 		return err
 	}))
 	// Output: context deadline exceeded
+}
+
+func ExampleCond_Waiting() {
+	var mu synchronized.Mutex
+	returned := synchronized.NewCond(&mu)
+	mu.Lock()
+	defer mu.Unlock()
+	go mu.Do(func() {
+		fmt.Println(returned.Waiting(), "waiting")
+		returned.Signal()
+		fmt.Println(returned.Waiting(), "waiting")
+	})
+	returned.Wait()
+	// Output:
+	// 1 waiting
+	// 0 waiting
 }
 
 func ExampleKeyed() {
@@ -156,6 +245,46 @@ func ExampleKeyed_Acquire() {
 	// job 7 is free
 }
 
+// Every key has the class's fairness, and reports give its name with the key.
+func ExampleKeyed_SetClass() {
+	var accounts synchronized.Keyed[string]
+	accounts.SetClass(synchronized.NewClass("account", synchronized.ClassOptions{Fair: true}))
+
+	defer synchronized.SetDiagnostics(synchronized.Diagnostics{Check: true})()
+	defer synchronized.OnReport(func(r synchronized.Report) { fmt.Printf("%v at %s\n", r.Kind, r.Parties[0].Wants) })()
+	accounts.Do("ann", func() { accounts.Do("bob", func() {}) })
+	accounts.Do("bob", func() { accounts.Do("ann", func() {}) })
+	// Output: lock order at Keyed key "ann" (class "account")
+}
+
+func ExampleRWKeyed() {
+	var files synchronized.RWKeyed[string]
+	files.RDo("a.txt", func() {
+		release, shared := files.TryRAcquire("a.txt")
+		release()
+		_, exclusive := files.TryAcquire("a.txt")
+		fmt.Println(shared, exclusive)
+	})
+	fmt.Println(files.Len())
+	// Output:
+	// true false
+	// 0
+}
+
+// Writing a file takes a read hold on each directory above it, so that none of
+// them can be moved meanwhile.
+func ExampleRWKeyed_DoSet() {
+	var paths synchronized.RWKeyed[string]
+	err := paths.DoSet(context.Background(), []string{"docs/june/a.txt"}, []string{"docs", "docs/june"}, func() error {
+		fmt.Println(paths.HoldCount("docs/june/a.txt"), paths.ReadHoldCount("docs"))
+		return nil
+	})
+	fmt.Println(err)
+	// Output:
+	// 1 1
+	// <nil>
+}
+
 func ExampleOwner() {
 	task, session := synchronized.NewOwner("upload"), new(int)
 	task.Enter(session)
@@ -170,6 +299,40 @@ func ExampleOwner() {
 	// Output:
 	// owner "upload"
 	// unlocked
+}
+
+func ExampleOwner_Lock() {
+	var object synchronized.Monitor
+	thread := synchronized.NewOwner("main")
+	thread.Lock(&object)                // monitorenter
+	fmt.Println(thread.Unlock(&object)) // monitorexit
+	if errors.Is(thread.Unlock(&object), synchronized.ErrNotOwner) {
+		fmt.Println("IllegalMonitorStateException")
+	}
+	// Output:
+	// <nil>
+	// IllegalMonitorStateException
+}
+
+func ExampleOwner_State() {
+	var object synchronized.Monitor
+	waiter := synchronized.NewOwner("waiter")
+	waiter.Lock(&object)
+	var wg sync.WaitGroup
+	wg.Go(func() {
+		object.Do(func() {
+			fmt.Println(waiter.State())
+			object.Notify()
+			fmt.Println(waiter.State()) // It has yet to get the monitor back.
+		})
+	})
+	waiter.Wait(&object)
+	fmt.Println(waiter.State(), waiter.Unlock(&object))
+	wg.Wait()
+	// Output:
+	// waiting
+	// blocked
+	// running <nil>
 }
 
 func ExampleClass() {
