@@ -1,12 +1,15 @@
 // Interpreter is a tiny stack machine whose guest threads run monitorenter,
 // monitorexit, wait and notify through an Owner, and give up their monitors when
-// a guest exception unwinds.
+// a guest exception unwinds. A deadlock stops one thread, and its report names
+// the guest's threads and classes.
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
-	"sync"
+	"runtime"
+	"strings"
 )
 
 const mailbox = 0
@@ -47,21 +50,45 @@ var producer = []instruction{
 	12: {op: halt},
 }
 
+// transfer is:
+//
+//	synchronized (from) { synchronized (to) {} }
+func transfer(from, to int) []instruction {
+	return []instruction{{monitorenter, from}, {monitorenter, to}, {monitorexit, to}, {monitorexit, from}, {op: halt}}
+}
+
 func main() {
-	objects := []*object{mailbox: {}}
-	threads := []*thread{
-		newThread("consumer", consumer, objects, os.Stdout),
-		newThread("producer", producer, objects, os.Stdout),
+	passAMessage()
+	deadlock()
+}
+
+func passAMessage() {
+	objects := []*object{mailbox: newObject(newClass("demo.Mailbox"))}
+	first := newThread("consumer", consumer, objects, os.Stdout)
+	ended := startUntil(first, "WAITING")
+	uncaught := newThread("producer", producer, objects, os.Stdout).run()
+	fmt.Println(errors.Join(<-ended, uncaught))
+}
+
+// deadlock has two threads lock two objects in opposite orders. The report on
+// standard error names the guest's threads and classes.
+func deadlock() {
+	objects := []*object{newObject(newClass("bank.Account")), newObject(newClass("bank.Ledger"))}
+	teller, auditor := newThread("teller", transfer(0, 1), objects, os.Stdout), newThread("auditor", transfer(1, 0), objects, os.Stdout)
+	_, _ = auditor.step()
+	ended := startUntil(teller, "BLOCKED")
+	cause, _, _ := strings.Cut(fmt.Sprint(auditor.run()), "\n")
+	fmt.Println(cause)
+	fmt.Println("teller ended with", <-ended)
+}
+
+// startUntil runs t, and watches it as a debugger would until it is in this state.
+func startUntil(t *thread, state string) (ended <-chan error) {
+	result := make(chan error, 1)
+	go func() { result <- t.run() }()
+	for t.state() != state {
+		runtime.Gosched()
 	}
-	uncaught := make([]error, len(threads))
-	var wg sync.WaitGroup
-	for i, t := range threads {
-		wg.Go(func() { uncaught[i] = t.run() })
-	}
-	wg.Wait()
-	for _, err := range uncaught {
-		if err != nil {
-			fmt.Println(err)
-		}
-	}
+	fmt.Println(t.name, "is", state)
+	return result
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -8,8 +9,23 @@ import (
 	"github.com/go-synchronized/synchronized"
 )
 
-// An object is a guest object with one field. Its address is its monitor.
-type object struct{ value int }
+// An object is a guest object with one field.
+type object struct {
+	header synchronized.Monitor
+	value  int
+}
+
+// newClass returns a guest class, whose name deadlock reports give for each of its
+// objects. As in HotSpot, an object is biased to the first thread that locks it.
+func newClass(name string) *synchronized.Class {
+	return synchronized.NewClass(name, synchronized.ClassOptions{Bias: synchronized.BiasEager})
+}
+
+func newObject(class *synchronized.Class) *object {
+	o := new(object)
+	o.header.SetClass(class)
+	return o
+}
 
 type opcode int
 
@@ -65,14 +81,43 @@ func (t *thread) run() (uncaught error) {
 		slice := make(chan struct{})
 		go func() {
 			defer close(slice)
-			for i := 0; i < 3 && running; i++ {
-				running, uncaught = t.step()
-			}
+			running, uncaught = t.runFor(3)
 		}()
 		<-slice
 	}
 	t.releaseTo(0)
 	return uncaught
+}
+
+// runFor executes up to n instructions. A monitorenter that would close a deadlock
+// panics, which ends this thread and so lets the others go on.
+func (t *thread) runFor(n int) (running bool, uncaught error) {
+	defer func() {
+		switch fault := recover(); {
+		case fault == nil:
+		case isDeadlock(fault):
+			running, uncaught = false, fmt.Errorf("thread %q was stopped: %w", t.name, fault.(error))
+		default:
+			panic(fault)
+		}
+	}()
+	for running = true; running && n > 0; n-- {
+		running, uncaught = t.step()
+	}
+	return running, uncaught
+}
+
+func isDeadlock(fault any) bool {
+	err, _ := fault.(error)
+	return errors.Is(err, synchronized.ErrDeadlock)
+}
+
+// state is Thread.getState for a thread that has started and not yet ended. Any
+// goroutine may call it.
+func (t *thread) state() string {
+	return map[synchronized.OwnerState]string{
+		synchronized.Running: "RUNNABLE", synchronized.Blocked: "BLOCKED", synchronized.Waiting: "WAITING",
+	}[t.owner.State()]
 }
 
 func (t *thread) step() (running bool, uncaught error) {
@@ -97,10 +142,12 @@ func (t *thread) step() (running bool, uncaught error) {
 			t.pc = in.arg
 		}
 	case monitorenter:
-		t.owner.Enter(t.objects[in.arg])
+		t.owner.Lock(&t.objects[in.arg].header)
 		t.monitors = append(t.monitors, t.objects[in.arg])
-	case monitorexit, wait, notify:
-		return t.asHolder(in.op, t.objects[in.arg])
+	case monitorexit:
+		return t.exit(t.objects[in.arg])
+	case wait, notify:
+		return t.asHolder(in.op, &t.objects[in.arg].header)
 	case try:
 		t.handlers = append(t.handlers, handler{in.arg, len(t.stack), len(t.monitors)})
 	case endtry:
@@ -113,23 +160,27 @@ func (t *thread) step() (running bool, uncaught error) {
 	return true, nil
 }
 
-// asHolder turns a guest's misuse into a guest exception, not a host panic.
-func (t *thread) asHolder(op opcode, o *object) (running bool, uncaught error) {
-	if t.owner.HoldCount(o) == 0 {
+func (t *thread) exit(o *object) (running bool, uncaught error) {
+	if t.owner.Unlock(&o.header) != nil {
 		return t.unwind("IllegalMonitorStateException")
 	}
-	switch op {
-	case wait:
-		t.owner.Wait(o)
-	case notify:
-		t.owner.Notify(o)
+	newest := len(t.monitors) - 1
+	for t.monitors[newest] != o {
+		newest--
+	}
+	t.monitors = slices.Delete(t.monitors, newest, newest+1)
+	return true, nil
+}
+
+// asHolder turns a guest's misuse into a guest exception, not a host panic.
+func (t *thread) asHolder(op opcode, m *synchronized.Monitor) (running bool, uncaught error) {
+	switch {
+	case t.owner.HoldCount(m) == 0:
+		return t.unwind("IllegalMonitorStateException")
+	case op == wait:
+		t.owner.Wait(m)
 	default:
-		t.owner.Exit(o)
-		newest := len(t.monitors) - 1
-		for t.monitors[newest] != o {
-			newest--
-		}
-		t.monitors = slices.Delete(t.monitors, newest, newest+1)
+		t.owner.Notify(m)
 	}
 	return true, nil
 }
@@ -149,7 +200,7 @@ func (t *thread) unwind(exception string) (running bool, uncaught error) {
 
 func (t *thread) releaseTo(depth int) {
 	for ; len(t.monitors) > depth; t.monitors = t.monitors[:len(t.monitors)-1] {
-		t.owner.Exit(t.monitors[len(t.monitors)-1])
+		_ = t.owner.Unlock(&t.monitors[len(t.monitors)-1].header) // It has each of these.
 	}
 }
 
