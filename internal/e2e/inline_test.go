@@ -1,16 +1,46 @@
 package e2e
 
-import "testing"
+import (
+	"fmt"
+	"runtime"
+	"strings"
+	"testing"
+)
 
-func TestLockAndUnlockInlineInAUsersCode(t *testing.T) {
-	output := user(t, "hello").run("go", "build", "-gcflags=-m", ".")
-	for typ, methods := range map[string][]string{
-		"Monitor": {"Lock", "Unlock"},
-		"Mutex":   {"Lock", "Unlock"},
-		"RWMutex": {"Lock", "Unlock", "RLock", "RUnlock"},
-	} {
-		for _, method := range methods {
-			wantInOutput(t, output, "inlining call to synchronized.(*"+typ+")."+method+"\n")
+// Each line of the testdata that ends in "// inlines A B; tuned: C; portable: D"
+// must inline A and B in every build, and C or D in that one.
+func TestFastPathsInlineInAUsersCode(t *testing.T) {
+	if runtime.GOARCH != "amd64" {
+		t.Skip("what fits the inliner's budget depends on which atomic operations are intrinsic")
+	}
+	p := user(t, "inline")
+	builds := map[string]string{"portable": "-tags=synchronized_portable"}
+	if runtime.GOOS == "linux" {
+		builds["tuned"] = "-tags="
+	}
+	for build, tags := range builds {
+		inlined := map[string]bool{}
+		for line := range strings.Lines(p.run("go", "build", tags, "-gcflags=-m", ".")) {
+			if place, callee, ok := strings.Cut(strings.TrimSpace(line), ": inlining call to "); ok {
+				inlined[strings.Split(place, ":")[1]+" "+callee] = true
+			}
+		}
+		checked := 0
+		for i, line := range strings.Split(p.read("inline.go"), "\n") {
+			call, lists, _ := strings.Cut(line, "// inlines ")
+			for list := range strings.SplitSeq(lists, "; ") {
+				if list = strings.TrimPrefix(list, build+":"); strings.Contains(list, ":") {
+					continue
+				}
+				for callee := range strings.FieldsSeq(list) {
+					if checked++; !inlined[fmt.Sprint(i+1, " ", callee)] {
+						t.Errorf("%s build: %s doesn't inline %s", build, strings.TrimSpace(call), callee)
+					}
+				}
+			}
+		}
+		if checked == 0 {
+			t.Error("the testdata asks for nothing")
 		}
 	}
 }
