@@ -47,6 +47,8 @@ func TestFastPathsDoNotAllocate(t *testing.T) {
 		}
 		if rw, ok := l.(rwLock); ok {
 			wantNoAllocation(t, "RLock", func() { reading(rw, nothing) })
+			wantNoAllocation(t, "RDo", func() { rw.RDo(nothing) })
+			wantNoAllocation(t, "RDoContext", func() { _ = rw.RDoContext(ctx, succeed) })
 		}
 	})
 }
@@ -88,6 +90,50 @@ func TestClosuresAndKeysStayOnTheStack(t *testing.T) {
 			o.Exit(obj)
 		}
 		_ = synchronized.DoAll(t.Context(), []any{x, obj}, func() error { n++; return nil })
+	})
+}
+
+func TestSectionsWithValuesStayOnTheStack(t *testing.T) {
+	var guarded synchronized.Guarded[[4]int]
+	var keyed synchronized.RWKeyed[string]
+	var rwMutex synchronized.RWMutex
+	var rwMonitor synchronized.RWMonitor
+	ctx, obj, mutex := t.Context(), new(int), new(synchronized.Mutex)
+	wantNoAllocation(t, "Guarded", func() {
+		n := 0
+		guarded.Do(func(*[4]int) { n++ })
+		_ = guarded.DoContext(ctx, func(*[4]int) error { n++; return nil })
+		_ = guarded.When(ctx, func(*[4]int) bool { return n > 0 }, func(*[4]int) error { n++; return nil })
+		guarded.Store(guarded.Load())
+	})
+	wantNoAllocation(t, "Get", func() {
+		n := 1000
+		synchronized.Get(obj, func() int { n++; return n })
+	})
+	wantNoAllocation(t, "RDo", func() {
+		n := 0
+		rwMutex.RDo(func() { n++ })
+		rwMonitor.RDo(func() { n++ })
+		keyed.RDo("key", func() { n++ })
+		keyed.Do("key", func() { n++ })
+	})
+	wantNoAllocation(t, "DoAll", func() { _ = synchronized.DoAll(ctx, []any{mutex, &rwMutex, rwMonitor.RLocker()}, succeed) })
+	wantNoAllocation(t, "DoSet", func() {
+		n := 0
+		_ = keyed.DoSet(ctx, []string{"a/b/c"}, []string{"a", "a/b"}, func() error { n++; return nil })
+	})
+}
+
+func TestOwnerLockDoesNotAllocate(t *testing.T) {
+	each(t, func(t *testing.T, m *synchronized.Monitor, s subject) {
+		o := synchronized.NewOwner("guest")
+		wantNoAllocation(t, "Lock, Unlock and State", func() {
+			o.Lock(m)
+			o.Lock(m)
+			o.State()
+			_ = o.Unlock(m)
+			_ = o.Unlock(m)
+		})
 	})
 }
 

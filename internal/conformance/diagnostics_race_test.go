@@ -11,7 +11,7 @@ import (
 )
 
 func TestA7_CheckHidesNoRace(t *testing.T) {
-	wantRace(t, func(data *int) {
+	checkRaces(t).wantRace(t, func(data *int) {
 		checked(t)
 		// busy adds edges to the order graph, and sleeps with a stall timer.
 		busy := func() {

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/go-synchronized/synchronized"
@@ -199,4 +200,67 @@ func TestB8_OneBadMemberHoldsNothing(t *testing.T) {
 	var keyed synchronized.Keyed[any]
 	locktest.Panics(t, synchronized.ErrNotLockable, func() { _ = keyed.DoAll(t.Context(), []any{1, "a", []int{}}, body) })
 	locktest.Equal(t, "Len", keyed.Len(), 0)
+}
+
+func TestB8_DoAllTakesMutexesAndReadWriteLocks(t *testing.T) {
+	each(t, func(t *testing.T, l anyLock, s subject) {
+		switch l.(type) {
+		case anyMutex, *synchronized.RWMonitor:
+		default:
+			return
+		}
+		type doAll = func(context.Context, []any, func() error) error
+		for _, doAll := range []doAll{synchronized.DoAll, synchronized.NewOwner("guest").DoAll} {
+			with := func(inside func(), objs ...any) {
+				t.Helper()
+				own := errors.New("the body's own")
+				locktest.Panics(t, own, func() {
+					_ = doAll(t.Context(), append(objs, new(int)), func() error { wantHeld(t, l); inside(); panic(own) })
+				})
+				s.wantFree(t, l)
+			}
+			with(nothing, l, l)
+			if rw, ok := l.(rwLock); ok {
+				with(func() { wantReadable(t, rw, true) }, rw.RLocker(), rw.RLocker())
+				with(func() { wantReadable(t, rw, false) }, rw.RLocker(), rw, rw.RLocker())
+			}
+		}
+	})
+}
+
+// Each lock is the busy one in turn, so it comes at every place in the set's order.
+func TestB8_FailedDoAllHoldsNoMutex(t *testing.T) {
+	leavesNothing(t)
+	rwMonitor, readMutex, readMonitor := new(synchronized.RWMonitor), new(synchronized.RWMutex), new(synchronized.RWMonitor)
+	locks := []anyLock{new(synchronized.Mutex), new(synchronized.RWMutex), rwMonitor, readMutex, readMonitor}
+	set := []any{locks[0], locks[1], rwMonitor, readMutex.RLocker(), readMonitor.RLocker()}
+	for _, busy := range locks {
+		ctx, cancel := context.WithCancel(t.Context())
+		busy.Do(func() {
+			call := locktest.Go(t, func() { locktest.Is(t, synchronized.DoAll(ctx, set, neverRuns(t)), context.Canceled) }).Blocks()
+			cancel()
+			call.Wait()
+		})
+	}
+	rwMonitor.RDo(func() { locktest.Is(t, synchronized.DoAll(t.Context(), set, neverRuns(t)), synchronized.ErrUpgrade) })
+	locktest.Panics(t, synchronized.ErrNotLockable, func() { _ = synchronized.DoAll(t.Context(), append(set, new(sync.Mutex)), neverRuns(t)) })
+	for _, l := range locks {
+		subject{}.wantFree(t, l)
+	}
+}
+
+func TestG4_DoAllOfMutexesRaisesNoAlarmAndLeavesNoHold(t *testing.T) {
+	in := checked(t)
+	mutex, rwMutex, rwMonitor := new(synchronized.Mutex), new(synchronized.RWMutex), new(synchronized.RWMonitor)
+	var other synchronized.Mutex
+	for _, doAll := range []func(context.Context, []any, func() error) error{synchronized.DoAll, synchronized.NewOwner("guest").DoAll} {
+		for _, set := range [][]any{{mutex, rwMutex, rwMonitor}, {rwMonitor.RLocker(), rwMutex.RLocker(), mutex}} {
+			locktest.Is(t, doAll(t.Context(), set, func() error { wantText(t, dump(t), " 3 locks"); return nil }), nil)
+			wantText(t, dump(t), " 0 locks")
+		}
+	}
+	nestLocks(&other, mutex)
+	in.wantNone()
+	_ = synchronized.DoAll(t.Context(), []any{mutex, rwMutex}, func() error { other.Do(nothing); return nil })
+	in.only(synchronized.OrderInversion)
 }

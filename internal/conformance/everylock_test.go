@@ -295,9 +295,11 @@ func TestA9_HoldCountLimit(t *testing.T) {
 		if !slices.Contains([]string{"Monitor,eager", "Monitor,off", "RWMonitor,eager", "pointer"}, s.name) {
 			return
 		}
-		for range limit {
-			l.Lock()
+		walk := walkHolds
+		if _, inTable := l.(objectLock); inTable { // The table counts the holds too.
+			walk = func(_ anyLock, _, _ int, step func()) { repeat(limit, step) }
 		}
+		walk(l, 0, limit, l.Lock)
 		refused := func() {
 			locktest.Panics(t, nil, l.Lock, "16777216")
 			locktest.Panics(t, nil, func() { l.TryLock() }, "16777216")
@@ -309,9 +311,7 @@ func TestA9_HoldCountLimit(t *testing.T) {
 		l.Lock()
 		wantHeld(t, l)
 		refused()
-		for range limit {
-			l.Unlock()
-		}
+		walk(l, limit, 0, l.Unlock)
 		s.wantFree(t, l)
 	})
 }

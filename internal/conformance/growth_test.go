@@ -12,23 +12,38 @@ import (
 	"testing"
 
 	"github.com/go-synchronized/synchronized"
+	"github.com/go-synchronized/synchronized/internal/diag/waits"
 	"github.com/go-synchronized/synchronized/internal/locktest"
 	"github.com/go-synchronized/synchronized/queued"
 )
 
-// costOf runs a scenario, and returns what it cost in each unit. The scenario
-// calls peak when the most goroutines are blocked.
-func costOf(scenario func(peak func())) map[string]uint64 {
+// A cost is what a scenario took.
+type cost struct {
+	bytes   uint64
+	steps   uint64 // edges of the wait graph that searches followed
+	callers uint64 // the goroutines that it used
+	// sweeps is no less than the number that ran. The clock decides that, and each
+	// looks at every caller's wait, so the limits have to allow for them.
+	sweeps uint64
+}
+
+func costOf(t *testing.T, grow growth, n int) cost {
 	// A collection would shrink the stacks.
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
-	const heap, stacks = "/gc/heap/allocs:bytes", "/memory/classes/heap/stacks:bytes"
+	const heap, stacks, created = "/gc/heap/allocs:bytes", "/memory/classes/heap/stacks:bytes", "/sched/goroutines-created:goroutines"
 	runtime.GC()
 	runtime.GC() // The second one empties the pools.
 	heapBefore, stacksBefore := metric(heap), metric(stacks)
 	stacksAtPeak := stacksBefore
-	scenario(func() { stacksAtPeak = max(stacksAtPeak, metric(stacks)) })
+	g := &throng{t: t, peak: func() { stacksAtPeak = max(stacksAtPeak, metric(stacks)) }}
+	g.settle()
+	steps, goroutines := waits.Steps(), metric(created)
+	grow(g, n)
+	// Each sweep has a new goroutine, which the scenario didn't start.
+	c := cost{steps: waits.Steps() - steps, callers: g.started + 1, sweeps: metric(created) - goroutines - g.started}
 	runtime.GC() // This brings the count of allocations up to date.
-	return map[string]uint64{"bytes": metric(heap) - heapBefore + stacksAtPeak - stacksBefore}
+	c.bytes = metric(heap) - heapBefore + stacksAtPeak - stacksBefore
+	return c
 }
 
 func metric(name string) uint64 {
@@ -41,9 +56,10 @@ func metric(name string) uint64 {
 // where it can tell that they are blocked without the cost of a dump.
 type throng struct {
 	t       *testing.T
-	peak    func()
+	peak    func() // for when the most goroutines are blocked
 	all     sync.WaitGroup
 	running atomic.Int64
+	started uint64
 }
 
 func (g *throng) settle() {
@@ -55,6 +71,7 @@ func (g *throng) settle() {
 // start runs f(0) to f(n-1), each until it blocks.
 func (g *throng) start(n int, f func(i int)) {
 	for i := range n {
+		g.started++
 		g.running.Add(1)
 		g.all.Go(func() {
 			defer g.running.Add(-1)
@@ -245,7 +262,7 @@ func growths() map[string]growth {
 			waitersOf(g, n, m, c.Wait, c.Signal, c.Broadcast)
 		},
 	}
-	keyed, lastKey := new(synchronized.Keyed[int]), 0
+	keyed, rwKeyed, lastKey := new(synchronized.Keyed[int]), new(synchronized.RWKeyed[int]), 0
 	for name, newLock := range map[string]func() anyLock{
 		"Mutex":     func() anyLock { return new(synchronized.Mutex) },
 		"Monitor":   func() anyLock { return new(synchronized.Monitor) },
@@ -253,6 +270,7 @@ func growths() map[string]growth {
 		"RWMonitor": func() anyLock { return new(synchronized.RWMonitor) },
 		"object":    func() anyLock { return objectLock{new(int)} },
 		"key":       func() anyLock { lastKey++; return keyLock[int]{keyed, lastKey} },
+		"RWKeyed":   func() anyLock { lastKey++; return rwKeyLock[int]{rwKeyed, lastKey} },
 	} {
 		all[name+",chain from the front"] = chainOf(newLock, true)
 		all[name+",chain from the back"] = chainOf(newLock, false)
@@ -271,6 +289,9 @@ func growths() map[string]growth {
 // no stacks that another has left.
 func TestA10_CostGrowsInProportion(t *testing.T) {
 	const n, most = 100, 15
+	// These are for each caller. Before it sleeps it makes at most two searches, which
+	// give up after 17 edges. A sweep copies its wait, and follows its edge twice.
+	const stepsPerWait, stepsPerSweep, bytesPerSweep = 2 * 17, 2, 2 << 10
 	for name, grow := range growths() {
 		for _, check := range []bool{false, true} {
 			t.Run(fmt.Sprintf("%s,Check=%v", name, check), func(t *testing.T) {
@@ -278,17 +299,18 @@ func TestA10_CostGrowsInProportion(t *testing.T) {
 					t.Skip("it is the same run at every -cpu")
 				}
 				output, _ := locktest.Isolated(t, func() {
-					at := func(size int) map[string]uint64 {
+					at := func(size int) cost {
 						diagnose(t, synchronized.Diagnostics{Check: check, StallAfter: never})
-						return costOf(func(peak func()) { grow(&throng{t: t, peak: peak}, size) })
+						return costOf(t, grow, size)
 					}
 					at(n / 10) // pays for what the process does once
 					small, large := at(n), at(10*n)
-					for unit := range small {
-						t.Logf("%s: %d at size %d, and %d at %d", unit, small[unit], n, large[unit], 10*n)
-						if large[unit] > most*small[unit] {
-							t.Errorf("ten times the size took %d times the %s", large[unit]/max(small[unit], 1), unit)
-						}
+					t.Logf("%+v at size %d, and %+v at %d", small, n, large, 10*n)
+					if large.bytes > most*small.bytes+large.callers*large.sweeps*bytesPerSweep {
+						t.Errorf("ten times the size took %d times the bytes", large.bytes/small.bytes)
+					}
+					if limit := large.callers * (stepsPerWait + large.sweeps*stepsPerSweep); large.steps > limit {
+						t.Errorf("the searches followed %d edges, want at most %d", large.steps, limit)
 					}
 				}, "GOMAXPROCS=1", "GODEBUG=adaptivestackstart=0")
 				t.Log(output)

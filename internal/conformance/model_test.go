@@ -26,7 +26,9 @@ func TestRandomCallsMatchTheModel(t *testing.T) {
 		if s.visited {
 			return
 		}
-		diagnose(t, synchronized.Diagnostics{}) // This takes the reports of a Guarded that enters itself.
+		if _, ok := s.is.(*guardedLock); ok {
+			diagnose(t, synchronized.Diagnostics{}) // This takes the reports of its entering itself.
+		}
 		for seed := range seeds {
 			synctest.Test(t, func(t *testing.T) {
 				m := &model{t: t, fair: s.fair, rng: rand.New(rand.NewPCG(seed, 0))}

@@ -365,3 +365,12 @@ func TestC8_IdentityHashSpreads(t *testing.T) {
 		}
 	}
 }
+
+func TestGetIsDoWithAResult(t *testing.T) {
+	eachObject(t, func(t *testing.T, obj any) {
+		locktest.Equal(t, "the result", synchronized.Get(obj, func() int { return synchronized.HoldCount(obj) }), 1)
+		locktest.Equal(t, "the panic", locktest.Recovered(func() { synchronized.Get(obj, func() int { panic("own") }) }), "own")
+		subject{}.wantFree(t, objectLock{obj})
+	})
+	locktest.Panics(t, synchronized.ErrNotLockable, func() { synchronized.Get("text", func() int { return 1 }) }, "Keyed")
+}

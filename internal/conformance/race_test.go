@@ -28,17 +28,30 @@ func unordered(first, second func()) {
 	<-done
 }
 
-// wantRace calls race in a new process, and checks that the detector objects.
-// Two side-table entries or keys may share an edge by chance, so race is called
-// several times and must make new locks each time.
-func wantRace(t *testing.T, race func(data *int)) {
-	if locktest.InChild(t) {
+// A raceCheck is for a test whose subtests must each have a race. All of them run
+// in one new process, where the detector is told to report every race.
+type raceCheck struct{ output string }
+
+func checkRaces(t *testing.T) (c raceCheck) {
+	if !locktest.InChild(t) {
+		c.output, _ = locktest.Rerun(t, "GORACE=atexit_sleep_ms=0 suppress_equal_stacks=0 suppress_equal_addresses=0")
+	}
+	return c
+}
+
+// wantRace checks that the detector objects to race. Two side-table entries or keys
+// may share an edge by chance, so race is called several times and must make new
+// locks each time.
+func (c raceCheck) wantRace(t *testing.T, race func(data *int)) {
+	if c.output == "" {
 		for range 4 {
 			race(new(int))
 		}
 		return
 	}
-	if output, _ := locktest.Rerun(t); !strings.Contains(output, "WARNING: DATA RACE") || !strings.Contains(output, ".increment") {
+	_, output, _ := strings.Cut(c.output, "=== RUN   "+t.Name()+"\n")
+	output, _, _ = strings.Cut(output, "=== RUN ")
+	if !strings.Contains(output, "WARNING: DATA RACE") || !strings.Contains(output, ".increment") {
 		t.Errorf("the race was not reported:\n%s", output)
 	}
 }
@@ -46,9 +59,10 @@ func wantRace(t *testing.T, race func(data *int)) {
 func increment(data *int) { *data++ }
 
 func TestA7_DataUnderTwoLocksIsARace(t *testing.T) {
+	races := checkRaces(t)
 	for _, s := range subjects {
 		t.Run(s.name, func(t *testing.T) {
-			wantRace(t, func(data *int) {
+			races.wantRace(t, func(data *int) {
 				a, b := s.make(t), s.make(t)
 				unordered(func() { a.Do(func() { increment(data) }) }, func() { b.Do(func() { increment(data) }) })
 			})
@@ -57,6 +71,7 @@ func TestA7_DataUnderTwoLocksIsARace(t *testing.T) {
 }
 
 func TestA7_SharedMachineryHidesNoRace(t *testing.T) {
+	races := checkRaces(t)
 	// queue has the caller sleep in l's queues and be woken, by a goroutine
 	// that the other side knows nothing of.
 	queue := func(l anyMonitor) {
@@ -80,7 +95,7 @@ func TestA7_SharedMachineryHidesNoRace(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			wantRace(t, func(data *int) {
+			races.wantRace(t, func(data *int) {
 				a, b := pair(t)
 				unordered(func() {
 					a.Do(func() { increment(data) })
@@ -107,8 +122,9 @@ func TestA7_EdgeOutlivesAnIdleLock(t *testing.T) {
 }
 
 func TestA7_WritesUnderReadHoldsAreARace(t *testing.T) {
+	races := checkRaces(t)
 	each(t, func(t *testing.T, rw rwLock, s subject) {
-		wantRace(t, func(data *int) {
+		races.wantRace(t, func(data *int) {
 			write := func() { reading(rw, func() { increment(data) }) }
 			unordered(write, write)
 		})

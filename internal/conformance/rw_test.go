@@ -232,11 +232,24 @@ func TestA9_ReadHoldLimit(t *testing.T) {
 		t.Skip("takes 2^24 holds of each lock")
 	}
 	for _, rw := range []rwLock{new(synchronized.RWMutex), new(synchronized.RWMonitor)} {
-		repeat(1<<24, rw.RLock)
+		// An RWMonitor's count is a number in a table, so the middle of its range is one jump.
+		const limit, ends = 1 << 24, 10_000
+		up, down := func() { repeat(limit-ends, rw.RLock) }, func() { repeat(limit-2*ends, rw.RUnlock) }
+		if m, ok := rw.(*synchronized.RWMonitor); ok {
+			set := func(holds int) {
+				rwMonitorEngine(m).Suspend(sys.Self())
+				rwMonitorEngine(m).Resume(sys.Self(), 0, holds, false)
+			}
+			up, down = func() { set(limit - ends) }, func() { set(ends) }
+		}
+		up()
+		repeat(ends, rw.RLock)
 		locktest.Panics(t, nil, rw.RLock, "16777216")
 		locktest.Panics(t, nil, func() { rw.TryRLock() }, "16777216")
 		locktest.Panics(t, nil, func() { _ = rw.RLockContext(t.Context()) }, "16777216")
-		repeat(1<<24-1, rw.RUnlock)
+		repeat(ends, rw.RUnlock)
+		down()
+		repeat(ends-1, rw.RUnlock)
 		wantHeld(t, rw)
 		rw.RUnlock()
 		subject{}.wantFree(t, rw)
