@@ -46,7 +46,9 @@ func (l *Lock) acquired(id sys.ID, kind Kind, key Key) {
 		watch.Holds.Acquired(l.traced(kind, key), id, watch.Exclusive)
 	}
 	if sys.Race {
-		sys.RaceAcquire(l.edge(key))
+		if sys.RaceAcquire(l.edge(key)); key == nil { // A table's lock goes on to serve other keys.
+			sys.RaceChange(&l.word)
+		}
 	}
 }
 
