@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"time"
 )
 
@@ -40,6 +41,8 @@ func contendedRows() (rows []row) {
 				parts: parts, combine: geometricMean, listed: true},
 			row{number: 5, work: e.name + ", with work outside: geometric mean", peer: "sync.Mutex", target: 1.05,
 				parts: mixed, combine: geometricMean, listed: true})
+		rows = append(rows, row{number: 5, work: e.name + ", 2 goroutines that seldom meet: 300 ns inside, 1.5 µs outside", peer: "sync.Mutex",
+			ours: seldom(e.make), theirs: seldom(newStandard)})
 		tails = append(tails, waits...)
 	}
 	return append(rows, tails...)
@@ -53,6 +56,16 @@ func contended(goroutines, inside, outside int) func(func() guarded) trial {
 		}
 		return together(goroutines, func(_, n int) { l.loop(n, inside, outside) })
 	}
+}
+
+// seldom varies the work outside, or the two would fall into step and never meet.
+func seldom(newLock func() guarded) trial {
+	l, unit := newLock(), hundredNanos()
+	return together(2, func(_, n int) {
+		for range n {
+			l.loop(1, 3*unit, rand.IntN(30*unit))
+		}
+	})
 }
 
 // tail times every Lock, and returns the 99th percentile.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -91,17 +92,39 @@ func readWriteRows() []row {
 		}
 	}
 	return append(rows, row{
+		number: 13, work: "RWMutex, 2 goroutines that seldom meet: 10% writes, 0.5 µs outside", peer: "sync.RWMutex",
+		ours: seldomWrites(new(synchronized.RWMutex)), theirs: seldomWrites(new(sync.RWMutex)),
+	}, row{
 		number: 13, work: fmt.Sprintf("RWMutex, each read of %d readers, with %d writers sleeping inside", 200**scale, 16**scale),
 		peer: "sync.RWMutex", target: 1.15, ops: 200 * *scale * 100,
 		ours: behindSleepers(new(synchronized.RWMutex)), theirs: behindSleepers(new(sync.RWMutex)),
 	})
 }
 
-// behindSleepers has writers that sleep 1 ms inside, and readers that sleep as long outside.
-func behindSleepers(l interface {
+type readWriter interface {
 	sync.Locker
 	RLocker() sync.Locker
-}) trial {
+}
+
+// seldomWrites has 100 ns of work inside, and varies the work outside as seldom does.
+func seldomWrites(l readWriter) trial {
+	reader, unit := l.RLocker(), hundredNanos()
+	return together(2, func(_, n int) {
+		for i := range n {
+			side := reader
+			if i%10 == 0 {
+				side = l
+			}
+			side.Lock()
+			busy(unit)
+			side.Unlock()
+			busy(rand.IntN(10 * unit))
+		}
+	})
+}
+
+// behindSleepers has writers that sleep 1 ms inside, and readers that sleep as long outside.
+func behindSleepers(l readWriter) trial {
 	reader := l.RLocker()
 	reads := together(200**scale, func(_, n int) {
 		for range n {

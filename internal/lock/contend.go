@@ -15,25 +15,10 @@ func (l *Lock) Take(c *watch.Call, kind Kind) error {
 	return c.Finish(l.Queue(c))
 }
 
-// Spin tries for a lock that the caller has found taken, without sleeping.
+// Spin tries for a lock that id has found taken, without sleeping.
 func (l *Lock) Spin(id sys.ID, kind Kind) bool {
-	for range sys.Spins(spinLooks) {
-		if l.signal()&(closed|fair) != 0 {
-			break
-		}
-		if sys.Pause(spinPause); l.load().free() && l.Enter(id, kind) {
-			return true
-		}
-	}
-	return false
+	return l.signal()&(closed|fair) == 0 && sys.Spin(&l.word, holdsMask|biased, func() bool { return l.Enter(id, kind) })
 }
-
-// A pause is in steps of [sys.Pause].
-const (
-	spinLooks = 4
-	spinPause = 128
-	succLooks = 32
-)
 
 // Queue is Take by way of the entry queue. The caller must go on to finish c.
 func (l *Lock) Queue(c *watch.Call) error {
@@ -66,20 +51,8 @@ func (l *Lock) takeTurn(latch *park.Latch, w *watch.Wait, done <-chan struct{}, 
 		if first && slept {
 			w.Since.Set(q.patience.Defeated(w.Since.Get()))
 		}
-		if cancelled = !w.Sleep(done, (*entrant)(l)); !cancelled {
-			l.awaitRelease()
-		}
+		cancelled = !w.Sleep(done, (*entrant)(l))
 		latch = w.Latch()
-	}
-}
-
-// awaitRelease gives the holder a moment, before the successor tries for the lock.
-func (l *Lock) awaitRelease() {
-	for range sys.Spins(succLooks) {
-		if l.load().free() {
-			return
-		}
-		sys.Pause(4)
 	}
 }
 

@@ -44,7 +44,7 @@ const (
 	checkEvery = 32 // passes
 )
 
-const patience = 500 * time.Microsecond
+const patience = time.Millisecond
 
 // Patience is that of the first waiter in a queue. The queue's latch guards all
 // of it but Pass.

@@ -87,9 +87,6 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, kind Kind, key Key, until Ev
 	l.word.StoreLight(uint64(kind.idle()))
 
 	woken := w.Sleep(w.Done.Get(), (*waiter)(l))
-	if woken && !l.load().free() {
-		l.awaitRelease()
-	}
 	latch = w.Latch()
 	notified := w.Queued.Get()
 	if !notified {

@@ -99,7 +99,13 @@ func (m *Mutex) RLock(slow func(*Mutex, uint64)) {
 const added = oneQueued / 2
 
 // RLockSlow is the rest of RLock.
-func RLockSlow(m *Mutex, s uint64) { _ = m.rlock(watch.Plain, s) }
+func RLockSlow(m *Mutex, s uint64) {
+	if uint32(s) != added || readers(s) > MaxReaders {
+		_ = m.rlock(watch.Plain, s)
+	} else if lock.SampleOverlap(sys.Self()) {
+		m.noteOverlap(s &^ added)
+	}
+}
 
 // RLockContext is RLock, but fails if ctx ends while it waits.
 func (m *Mutex) RLockContext(ctx context.Context) error { return m.rlock(ctx, 0) }
@@ -120,7 +126,7 @@ func (m *Mutex) read(ctx context.Context, s uint64) error {
 		s = m.state.Add(oneReader)
 	}
 	if m.mayStay(s) {
-		if readers(s) > 1 {
+		if readers(s) > 1 && s&queuedMask == 0 && lock.SampleOverlap(sys.Self()) {
 			m.noteOverlap(s &^ added)
 		}
 		return nil

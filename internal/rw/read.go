@@ -61,8 +61,6 @@ func (c *core) wakeDrainer(s uint64) {
 	latch.Unlock()
 }
 
-const readLooks, readPause = 4, 128
-
 // awaitRead counts a reader that has been turned away, once it may stay.
 func (c *core) awaitRead(call *watch.Call, kind lock.Kind) error {
 	if c.state.Load()&fair != 0 {
@@ -72,13 +70,8 @@ func (c *core) awaitRead(call *watch.Call, kind lock.Kind) error {
 		}
 		return err
 	}
-	for range sys.Spins(readLooks) {
-		if c.state.Load()&parked != 0 {
-			break
-		}
-		if sys.Pause(readPause); c.state.Load()&(writing|draining) == 0 && c.mayStay(c.state.Add(oneReader)) {
-			return nil
-		}
+	if c.state.Load()&parked == 0 && sys.Spin(&c.state, writing|draining, func() bool { return c.mayStay(c.state.Add(oneReader)) }) {
+		return nil
 	}
 	return c.sleepToRead(call)
 }

@@ -3,7 +3,6 @@ package rw
 import (
 	"unsafe"
 
-	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
@@ -100,14 +99,11 @@ func (m *Mutex) collisions() *sys.Hint {
 	return &collisions[sys.Stripe(sys.Mix(uintptr(unsafe.Pointer(m))), collisionBits)]
 }
 
-// noteOverlap is for a reader that has met another, and has made the state s.
+// noteOverlap is for a sampled reader that has met another, and has made the state s.
 func (m *Mutex) noteOverlap(s uint64) {
-	if !lock.SampleOverlap(sys.Self()) {
-		return
-	}
 	count := m.collisions()
-	for range sys.Spins(16) {
-		if sys.Pause(2); m.state.Load() != s {
+	for range sys.Spins(4) {
+		if sys.Pause(1); m.state.Load() != s {
 			if count.Set((count.Get() + 1) % toSpread); count.Get() == 0 {
 				m.Spread()
 			}

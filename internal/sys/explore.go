@@ -113,6 +113,7 @@ func (l *Latch) Unlock() {
 type SpinLatch struct{ held explore.Word }
 
 func (l *SpinLatch) Lock()         { l.held.Await(off, on, nil) }
+func (l *SpinLatch) LockInTurn()   { l.Lock() }
 func (l *SpinLatch) TryLock() bool { return swap(&l.held, off, on) }
 func (l *SpinLatch) Unlock()       { l.held.StoreLight(off) }
 
@@ -203,8 +204,12 @@ func Self() ID {
 	return 9
 }
 
-func WantFence() FenceState            { return FenceReady }
-func fenceAllCores()                   { explore.Fence() }
+func WantFence() FenceState { return FenceReady }
+func fenceAllCores()        { explore.Fence() }
+
+// Spin looks once.
+func Spin(word *Uint64, taken uint64, try func() bool) bool { return word.Load()&taken == 0 && try() }
+
 func Barrier()                         { explore.Barrier() }
 func Spins(n int) int                  { return min(n, 1) }
 func CountProcessors()                 {}

@@ -2,12 +2,7 @@
 
 package sys
 
-import (
-	"runtime"
-	"sync"
-	"sync/atomic"
-	"unsafe"
-)
+import "sync"
 
 // A Latch guards the engine's own data. Its holder runs no user code and waits
 // for no user lock.
@@ -29,45 +24,36 @@ func (l *Latch) Unlock() {
 
 // A SpinLatch is a [Latch] for sections of a few instructions. Nobody sleeps
 // on it, so on amd64 it costs one atomic operation where a Latch costs two.
-type SpinLatch struct{ held uint32 }
+type SpinLatch struct{ held Uint64 }
 
 // Lock takes the latch.
 func (l *SpinLatch) Lock() {
-	if Race || !atomic.CompareAndSwapUint32(&l.held, 0, 1) {
+	if !l.held.CompareAndSwap(0, 1) {
 		l.lockSlow()
 	}
 }
 
-// TryLock takes the latch if it is free, and reports whether it did.
-func (l *SpinLatch) TryLock() bool {
-	hide()
-	ok := atomic.CompareAndSwapUint32(&l.held, 0, 1)
-	show()
-	return ok
+// LockInTurn is Lock for a caller that keeps nobody waiting, and so can stand
+// aside for another core: see [Spin].
+func (l *SpinLatch) LockInTurn() {
+	if !Spin(&l.held, 1, l.TryLock) {
+		l.Lock()
+	}
 }
 
+// TryLock takes the latch if it is free, and reports whether it did.
+func (l *SpinLatch) TryLock() bool { return l.held.CompareAndSwap(0, 1) }
+
 func (l *SpinLatch) lockSlow() {
-	hide()
-	for steps := 4; atomic.LoadUint32(&l.held) != 0 || !atomic.CompareAndSwapUint32(&l.held, 0, 1); {
+	for steps := 4; l.held.Load() != 0 || !l.TryLock(); {
 		if steps <= Spins(128) {
 			Pause(steps)
 			steps *= 2
 		} else {
-			runtime.Gosched() // The holder is probably not running.
+			Yield() // The holder is probably not running.
 		}
 	}
-	show()
 }
 
 // Unlock gives the latch up.
-func (l *SpinLatch) Unlock() {
-	if Tuned {
-		// On amd64 no earlier access overtakes a store, and the compiler moves
-		// none across one made through a pointer that it knows nothing about.
-		*(*uint32)(unsafe.Pointer(l)) = 0
-		return
-	}
-	hide()
-	atomic.StoreUint32(&l.held, 0)
-	show()
-}
+func (l *SpinLatch) Unlock() { l.held.StoreLight(0) }

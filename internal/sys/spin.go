@@ -2,31 +2,50 @@
 
 package sys
 
-import (
-	"math/bits"
-	"runtime"
+import "time"
+
+// A caller that finds a lock taken looks again a few times before it sleeps, in case
+// the hold is short. If the lock comes free but doesn't stay as it is, another core
+// is using it as fast as it can, and each look takes its cache line from that core.
+// Both get more done by taking turns, so the caller stands aside for a while.
+const (
+	// The pauses are in steps of Pause. Each look's is twice the one before.
+	looks, firstPause      = 7, 2
+	stillLooks, stillPause = 5, 2
+
+	aside = 25 * time.Microsecond
 )
 
-var alone Flag
-
-func init() { CountProcessors() }
-
-// CountProcessors brings [Spins] up to date with GOMAXPROCS. It takes the
-// scheduler's lock, so it is for now and then.
-func CountProcessors() {
-	if now := min(runtime.GOMAXPROCS(0), runtime.NumCPU()) == 1; now != alone.Get() {
-		alone.Set(now)
+// Spin watches word until none of the bits in taken is set and try succeeds. It
+// gives up after a few microseconds.
+func Spin(word *Uint64, taken uint64, try func() bool) bool {
+	stoodAside := false
+	for i := 0; i < Spins(looks); i++ {
+		Pause(firstPause << i)
+		switch w := word.Load(); {
+		case w&taken != 0:
+		case !stoodAside && !staysAt(word, w):
+			standAside()
+			stoodAside, i = true, -1
+		case try():
+			return true
+		}
 	}
+	return false
 }
 
-// Spins returns n, the turns that a spin is to last, or 0 if no other goroutine
-// could make progress during it.
-func Spins(n int) int {
-	if alone.Get() {
-		return 0
+func staysAt(word *Uint64, w uint64) bool {
+	for range stillLooks {
+		if Pause(stillPause); word.Load() != w {
+			return false
+		}
 	}
-	return n
+	return true
 }
 
-// Shards is how many counters keep running goroutines apart. It is a power of two.
-var Shards = min(max(4<<bits.Len(uint(runtime.NumCPU()-1)), 32), 256)
+// standAside also counts its pauses, for a clock that stands still.
+func standAside() {
+	for i, until := 0, Now()+aside; i < 32 && Now() < until; i++ {
+		Pause(128)
+	}
+}
