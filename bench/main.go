@@ -49,7 +49,7 @@ func main() {
 		runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), runtime.NumCPU(), *reps)
 	printHeader()
 	rows := slices.Concat(exclusiveRows(), contendedRows(), objectRows(), waitRows(),
-		contextRows(), keyedRows(), readWriteRows(), checkedRows(), portableRows(), rwKeyedRows(), guardedRows())
+		contextRows(), keyedRows(), readWriteRows(), checkedRows(), portableRows(), rwKeyedRows(), guardedRows(), observedRows())
 	for _, r := range rows {
 		runMatching(r, filter)
 	}

@@ -1,18 +1,20 @@
-// Package debughttp serves a page that shows who holds and who waits for the
-// process's locks. Importing it registers nothing: mount [Handler] yourself.
+// Package debughttp serves a page that shows which of the process's locks are
+// contended, who holds them and who waits. Importing it registers nothing: mount [Handler] yourself.
 package debughttp
 
 import (
+	"cmp"
 	_ "embed"
 	"encoding/json"
 	"html/template"
 	"net/http"
+	"strconv"
 	"strings"
 	"sync"
 
+	"github.com/go-synchronized/synchronized/internal/diag/profile"
 	"github.com/go-synchronized/synchronized/internal/diag/report"
 	"github.com/go-synchronized/synchronized/internal/diag/waits"
-	"github.com/go-synchronized/synchronized/internal/lock"
 )
 
 //go:embed page.html
@@ -22,14 +24,18 @@ var page = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{"count": report.Count, "round": report.Round}).Parse(pageText))
 })
 
-// Handler returns a handler that serves one self-contained page at any path:
-// the locks that [github.com/go-synchronized/synchronized.Dump] lists, the graph of
-// their waits, and each class's counters. With ?format=json, or a request that
-// accepts application/json, it serves the same as JSON. Long lists are cut, with
-// a count of the rest.
+// Handler returns a handler that serves one self-contained page at any path: the most
+// contended locks and keys, each class's counters, and the locks that
+// [github.com/go-synchronized/synchronized.Dump] lists, with the graph of their waits.
+// Long lists are cut, with a count of the rest. It takes these parameters:
 //
-// The page shows keys, file names and stacks, and each request stops the world
-// once. Mount it where you would mount net/http/pprof, not in public.
+//	format=json     the same as JSON, as for a request that accepts application/json
+//	format=profile  what [github.com/go-synchronized/synchronized.WriteProfile] writes
+//	stacks=1        add each goroutine's state and stack; the default only for JSON
+//
+// A request stops the world once if it asks for stacks, and otherwise not at all. The
+// page shows keys and file names, so mount it where you would mount net/http/pprof,
+// not in public.
 func Handler() http.Handler { return http.HandlerFunc(serve) }
 
 func serve(w http.ResponseWriter, r *http.Request) {
@@ -38,27 +44,42 @@ func serve(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "this page is read-only; use GET", http.StatusMethodNotAllowed)
 		return
 	}
-	format := strings.ToLower(strings.TrimSpace(r.URL.Query().Get("format")))
-	if format != "" && format != "html" && format != "json" {
-		http.Error(w, "unknown format; use format=html or format=json", http.StatusBadRequest)
+	parameter := func(name string) string { return strings.ToLower(strings.TrimSpace(r.URL.Query().Get(name))) }
+	format := parameter("format")
+	if format == "" && strings.Contains(strings.ToLower(r.Header.Get("Accept")), "application/json") {
+		format = "json"
+	}
+	stacks, err := strconv.ParseBool(cmp.Or(parameter("stacks"), strconv.FormatBool(format == "json")))
+	if err != nil {
+		http.Error(w, "unknown value for stacks; use stacks=0 or stacks=1", http.StatusBadRequest)
 		return
+	}
+	survey := waits.Glance
+	if stacks {
+		survey = waits.Survey
 	}
 	h := w.Header()
 	h.Set("Cache-Control", "no-store")
 	h.Set("X-Content-Type-Options", "nosniff")
 	h.Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'")
 
-	// An error from here on means that the client has gone.
-	scene := waits.Survey()
-	d := newDump(scene, lock.Classes())
-	if format == "json" || format == "" && strings.Contains(strings.ToLower(r.Header.Get("Accept")), "application/json") {
+	// An error in writing means that the client has gone.
+	switch format {
+	case "", "html":
+		scene := survey()
+		h.Set("Content-Type", "text/html; charset=utf-8")
+		_ = page().Execute(w, struct {
+			dump
+			Graph *graph
+		}{newDump(scene, stacks), draw(scene)})
+	case "json":
 		h.Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(d)
-		return
+		_ = json.NewEncoder(w).Encode(newDump(survey(), stacks))
+	case "profile":
+		h.Set("Content-Type", "application/octet-stream")
+		h.Set("Content-Disposition", `attachment; filename="locks.pprof"`)
+		_ = profile.Write(w)
+	default:
+		http.Error(w, "unknown format; use format=html, format=json or format=profile", http.StatusBadRequest)
 	}
-	h.Set("Content-Type", "text/html; charset=utf-8")
-	_ = page().Execute(w, struct {
-		dump
-		Graph *graph
-	}{d, draw(scene)})
 }

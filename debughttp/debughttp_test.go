@@ -7,12 +7,15 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"runtime"
+	"runtime/metrics"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/go-synchronized/synchronized"
 	"github.com/go-synchronized/synchronized/internal/locktest"
+	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 func request(method, target string, header ...string) *httptest.ResponseRecorder {
@@ -36,7 +39,7 @@ func both(t *testing.T) (page string, d dump) {
 }
 
 func check(t *testing.T) {
-	t.Cleanup(synchronized.SetDiagnostics(synchronized.Diagnostics{Check: true, StallAfter: time.Hour}))
+	t.Cleanup(synchronized.SetDiagnostics(synchronized.Diagnostics{Check: true, Profile: true, StallAfter: time.Hour}))
 	t.Cleanup(synchronized.OnReport(func(synchronized.Report) {}))
 }
 
@@ -56,6 +59,9 @@ func TestRequests(t *testing.T) {
 		{"GET", "/", "application/json", json},
 		{"GET", "/?format=html", "application/json", html},
 		{"GET", "/?format=xml", "", "400 text/plain; charset=utf-8"},
+		{"GET", "/?format=Profile", "", "200 application/octet-stream"},
+		{"GET", "/?stacks=True", "", html},
+		{"GET", "/?stacks=some", "", "400 text/plain; charset=utf-8"},
 		{"POST", "/", "", "405 text/plain; charset=utf-8"},
 	} {
 		w := request(c.method, c.target, "Accept", c.accept)
@@ -114,7 +120,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	}
 	page, d := both(t)
 	locktest.Equal(t, "the markup is live", strings.Contains(page, "<script"), false)
-	for _, shown := range []string{"owner &#34;&lt;/title&gt;", "Keyed key &#34;&lt;/title&gt;", "<td>&lt;/title&gt;"} {
+	for _, shown := range []string{"owner &#34;&lt;/title&gt;", "Keyed key &#34;&lt;/title&gt;", `"name">&lt;/title&gt;`} {
 		locktest.Equal(t, "the page has "+shown, strings.Contains(page, shown), true)
 	}
 	locktest.Equal(t, "a long name is whole", strings.Contains(page+fmt.Sprint(d), strings.Repeat("é", 60)), false)
@@ -161,6 +167,66 @@ func TestClassCounters(t *testing.T) {
 		_, d = both(t)
 		return d.Classes.Len() == 1
 	})
-	locktest.Equal(t, "the class", d.Classes.Items[0], class{Name: "counted", Waits: 1, Inflations: 1, TimeWaited: c.Stats().TimeWaited})
+	locktest.Equal(t, "the class", d.Classes.Items[0], class{Name: "counted", Inflations: 1,
+		waitCounts: waitCounts{Waits: 1, TimeWaited: c.Stats().TimeWaited, WaitTimes: watch.Histogram(c.Stats().WaitTimes)}})
 	runtime.KeepAlive(c)
+}
+
+func worldStops() (n uint64) {
+	sample := []metrics.Sample{{Name: "/sched/pauses/total/other:seconds"}}
+	metrics.Read(sample)
+	for _, count := range sample[0].Value.Float64Histogram().Counts {
+		n += count
+	}
+	return n
+}
+
+func TestThePageOpensWithWhatHurts(t *testing.T) {
+	t.Cleanup(synchronized.SetDiagnostics(synchronized.Diagnostics{}))
+	synchronized.SetDiagnostics(synchronized.Diagnostics{Profile: true})
+	var keyed synchronized.Keyed[string]
+	keyed.Lock("hot")
+	patient := locktest.Go(t, func() { keyed.Do("hot", func() {}) }).Blocks()
+	for _, key := range []string{"hot", "past"} {
+		keyed.Do(key, func() {
+			ctx, cancel := context.WithCancel(t.Context())
+			quitter := locktest.Go(t, func() { _ = keyed.LockContext(ctx, key) }).Blocks()
+			cancel()
+			quitter.Wait()
+		})
+	}
+
+	var d dump
+	stops := worldStops()
+	page := request("GET", "/").Body.String()
+	request("GET", "/?format=profile")
+	locktest.Is(t, json.Unmarshal(request("GET", "/?format=json&stacks=0").Body.Bytes(), &d), nil)
+	locktest.Equal(t, "stops of the world", worldStops()-stops, 0)
+
+	var got []string
+	for _, l := range d.Hot.Items {
+		got = append(got, fmt.Sprint(l.Name, l.Queued, l.GaveUp, l.WaitTimes.Count(), l.Held > 0))
+	}
+	locktest.Equal(t, "the hot locks", strings.Join(got, ", "), `Keyed key "hot"1 1 1 true, Keyed key "past"0 1 1 false`)
+	locktest.Equal(t, "the default class has the waiter", d.DefaultClass.Queued, 1)
+	top, _, _ := strings.Cut(page, "Who waits for whom")
+	for _, want := range []string{"&#34;hot&#34;", "1 waiting now", "1 gave up", "height: 100%", `href="?format=profile"`} {
+		locktest.Equal(t, "the top of the page has "+want, strings.Contains(top, want), true)
+	}
+	keyed.Unlock("hot")
+	patient.Wait()
+}
+
+func TestStacksStartAtTheUsersLine(t *testing.T) {
+	var m synchronized.Mutex
+	var others sync.WaitGroup
+	others.Add(1)
+	_, file, line, _ := runtime.Caller(0)
+	holder := locktest.Go(t, func() { m.Do(func() { others.Wait() }) })
+	locktest.Until(t, "it is held", func() bool { return synchronized.Inspect(&m).Owner != "" })
+	waiter := locktest.Go(t, func() { m.Do(func() {}) }).Blocks()
+	page := request("GET", "/?stacks=1").Body.String()
+	locktest.Equal(t, "the page has the line", strings.Contains(page, fmt.Sprintf("is at <code>%s:%d<", file, line+1)), true)
+	others.Done()
+	locktest.WaitAll(holder, waiter)
 }

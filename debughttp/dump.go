@@ -1,16 +1,21 @@
 package debughttp
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/go-synchronized/synchronized/internal/diag/names"
+	"github.com/go-synchronized/synchronized/internal/diag/profile"
 	"github.com/go-synchronized/synchronized/internal/diag/report"
 	"github.com/go-synchronized/synchronized/internal/diag/stack"
 	"github.com/go-synchronized/synchronized/internal/lock"
+	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 // How long each list may be.
 const (
+	maxHot        = 20
 	maxLocks      = 200
 	maxCycles     = 20
 	maxCycleSteps = 100
@@ -34,6 +39,8 @@ func listOf[S, T any](all []S, most int, convert func(S) T) list[T] {
 	return l
 }
 
+func same[T any](v T) T { return v }
+
 // Len counts the omitted too.
 func (l list[T]) Len() int { return len(l.Items) + l.Omitted }
 
@@ -43,6 +50,12 @@ type dump struct {
 	Cycles  list[cycle]     `json:"cycles"`
 	Locks   list[lockState] `json:"locks"`
 	Classes list[class]     `json:"classes"`
+
+	Profile      bool            `json:"profile"`
+	Stacks       bool            `json:"stacks"`
+	Hot          list[hotLock]   `json:"hot"`
+	DefaultClass class           `json:"default_class"`
+	Bounds       []time.Duration `json:"wait_time_bounds_ns"`
 }
 
 type cycle struct {
@@ -72,6 +85,7 @@ type party struct {
 	Waited     time.Duration `json:"waited_ns,omitempty"`
 	Reading    bool          `json:"reading,omitempty"`
 	HeldAt     list[frame]   `json:"held_at"`
+	Held       time.Duration `json:"held_ns,omitempty"`
 }
 
 type frame struct {
@@ -81,21 +95,31 @@ type frame struct {
 }
 
 type class struct {
-	Name            string        `json:"name"`
-	Waits           uint64        `json:"waits"`
-	TimeWaited      time.Duration `json:"time_waited_ns"`
-	Inflations      uint64        `json:"inflations"`
-	Revocations     uint64        `json:"revocations"`
-	BulkRebiases    uint64        `json:"bulk_rebiases"`
-	BulkRevocations uint64        `json:"bulk_revocations"`
+	Name string `json:"name"`
+	waitCounts
+	Inflations      uint64 `json:"inflations"`
+	Revocations     uint64 `json:"revocations"`
+	BulkRebiases    uint64 `json:"bulk_rebiases"`
+	BulkRevocations uint64 `json:"bulk_revocations"`
 }
 
-func newDump(s *report.Scene, classes []*lock.Class) dump {
+func newDump(s *report.Scene, stacks bool) dump {
+	var classes []class
+	for _, c := range lock.Classes() {
+		classes = append(classes, newClass(c.Name(), c))
+	}
+	slices.SortStableFunc(classes, func(a, b class) int { return cmp.Compare(b.TimeWaited, a.TimeWaited) })
 	return dump{
 		Check:   s.Checked,
 		Cycles:  listOf(s.Cycles, maxCycles, newCycle),
 		Locks:   listOf(s.Locks, maxLocks, newLockState),
-		Classes: listOf(classes, maxClasses, newClass),
+		Classes: listOf(classes, maxClasses, same),
+
+		Profile:      profile.On(),
+		Stacks:       stacks,
+		Hot:          listOf(hottest(s, profile.Recent()), maxHot, same),
+		DefaultClass: newClass(names.DefaultClass, lock.Default()),
+		Bounds:       watch.Bounds[:],
 	}
 }
 
@@ -116,13 +140,14 @@ func newParty(p report.Party) party {
 	newFrame := func(f stack.Frame) frame { return frame{f.Function, f.File, f.Line} }
 	return party{
 		Name:       shortName(p),
-		Goroutines: listOf(p.Goroutines, maxGoroutines, func(id uint64) uint64 { return id }),
+		Goroutines: listOf(p.Goroutines, maxGoroutines, same),
 		State:      p.State,
 		Stack:      listOf(p.Stack, maxFrames, newFrame),
 		Wants:      p.Wants,
 		Waited:     p.Waited,
 		Reading:    p.Reading,
 		HeldAt:     listOf(p.HeldAt, maxFrames, newFrame),
+		Held:       p.Held,
 	}
 }
 
@@ -133,12 +158,10 @@ func shortName(p report.Party) string {
 	return p.Name
 }
 
-func newClass(c *lock.Class) class {
-	waits := c.Watched().Totals()
+func newClass(name string, c *lock.Class) class {
 	return class{
-		Name:            names.Cut(c.Name()),
-		Waits:           waits.Times.Count(),
-		TimeWaited:      waits.Waited,
+		Name:            names.Cut(name),
+		waitCounts:      countsOf(c.Watched().Totals()),
 		Inflations:      c.Count(lock.Inflations),
 		Revocations:     c.Count(lock.Revocations),
 		BulkRebiases:    c.Count(lock.BulkRebiases),

@@ -1,13 +1,24 @@
 // Files is a tree of files in memory, with a read-write lock for every path.
 // Operations on different files run in parallel, and a directory moves in one step.
+// With -serve it answers HTTP on loopback, with a slow holder planted.
 package main
 
 import (
 	"context"
+	"flag"
 	"fmt"
+	"log"
+	"time"
 )
 
 func main() {
+	serving := flag.Bool("serve", false, "serve the files on loopback")
+	port := flag.Int("port", 8080, "the port for -serve; 0 for any")
+	scan := flag.Duration("scan", 2500*time.Millisecond, "how long -serve holds a path for each upload")
+	if flag.Parse(); *serving {
+		log.Fatal(serve(*port, *scan))
+	}
+
 	ctx := context.Background()
 	var s store
 	fmt.Println(s.write(ctx, "drafts/plan.txt", []byte("lock less")))
