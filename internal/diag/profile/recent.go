@@ -29,8 +29,8 @@ func (h history) at(now time.Duration) history {
 	return h
 }
 
-// Waited notes a wait for l that has ended.
-func Waited(l watch.Lock, now, waited time.Duration, gaveUp bool) {
+// Waited notes some waits for l that have just ended.
+func Waited(l watch.Lock, now time.Duration, waits watch.Totals) {
 	hash := hashOf(nil, l.Place, l.Type, l.Class.Name.Get())
 	s := stripeOf(hash)
 	if s == nil {
@@ -38,23 +38,21 @@ func Waited(l watch.Lock, now, waited time.Duration, gaveUp bool) {
 	}
 	entry := s.recent.latched(&s.latch, hash, func() history { return history{lock: names.Aside(l)} })
 	h := entry.Get().at(now)
-	h.this.Times[watch.Bucket(waited)]++
-	if h.this.Waited += waited; gaveUp {
-		h.this.GaveUp++
-	}
+	h.this = sum(h.this, waits)
 	entry.Set(h)
 	s.recent.trim(maxRecent, func(h history) int64 { return int64(h.at(now).totals().Waited) }, func(history) {})
 	s.latch.Unlock()
 }
 
-func (h history) totals() watch.Totals {
-	sum := h.this
-	sum.Waited += h.prior.Waited
-	sum.GaveUp += h.prior.GaveUp
-	for i, n := range h.prior.Times {
-		sum.Times[i] += n
+func (h history) totals() watch.Totals { return sum(h.this, h.prior) }
+
+func sum(a, b watch.Totals) watch.Totals {
+	a.Waited += b.Waited
+	a.GaveUp += b.GaveUp
+	for i, n := range b.Times {
+		a.Times[i] += n
 	}
-	return sum
+	return a
 }
 
 // A Contended is a lock, and the recent waits for it that have ended.

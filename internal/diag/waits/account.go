@@ -28,6 +28,8 @@ type account struct {
 	debt    sys.Cell[time.Duration] // time waited that no bill has had
 	joined  sys.Cell[int]           // likewise, the waits that have begun
 	billed  sys.Cell[time.Duration] // when the last bill was made
+	ended   sys.Cell[watch.Totals]  // waits that have yet to be passed on as recent
+	passed  sys.Cell[time.Duration] // when they last were
 	missed  sys.Cell[time.Duration] // the since of the last hold that had a miss
 	watched sys.Cell[bool]          // it keeps the watchdog running
 	after   sys.Cell[time.Duration] // the stall time, when it asked for that
@@ -46,6 +48,9 @@ type account struct {
 // billEvery spaces out the bills of a busy lock. The release that ends such a period
 // pays for all of it, so each section's share comes out right on average.
 const billEvery = 100 * time.Microsecond
+
+// passEvery does the same for its recent waits, which go in batches.
+const passEvery = time.Millisecond
 
 func accountOf(w *watch.Wait) *account {
 	if sys.Exploring {
@@ -77,7 +82,7 @@ func (*observer) Queued(w *watch.Wait) watch.Account {
 	}
 	a.accrue(now, 1)
 	a.joined.Set(a.joined.Get() + 1)
-	if after := stallAfter(); reportsStalls() && (!a.watched.Get() || a.after.Get() != after) && !sys.InBubble() {
+	if after := stallAfter(); (!a.watched.Get() || a.after.Get() != after) && reportsStalls() && !sys.InBubble() {
 		from := a.heldSince()
 		if a.after.Set(after); from == a.reported() {
 			from = now
@@ -134,28 +139,45 @@ func (a *account) sleeping(w *watch.Wait) {
 // An outcome is how a timed wait ended.
 type outcome struct {
 	at     time.Duration
-	gaveUp bool
+	passes bool          // it is to pass on the note's batch
 	missed time.Duration // the since of an overdue hold that it gave up on, or 0
 }
 
 // Left implements [watch.Account].
 func (a *account) Left(w *watch.Wait, got bool) {
-	o := outcome{at: sys.Now(), gaveUp: !got && !w.Doomed()}
+	n, o, gaveUp := noteOf(w), outcome{at: sys.Now()}, !got && !w.Doomed()
 	a.accrue(o.at, -1)
 	switch since := a.heldSince(); {
-	case got && (w.Call.Get().ForReaders || !a.byReaders.Get()):
+	case got && (!a.byReaders.Get() || w.Call.Get().ForReaders):
 		a.changeHands(o.at)
-	case o.gaveUp:
+	case gaveUp:
 		a.gaveUp.Add(1)
 		if since != a.reported() && since != a.missed.Get() && o.at >= later(since, stallAfter()) && reportsStalls() {
 			o.missed = since
 			a.missed.Set(since)
 		}
 	}
-	noteOf(w).outcome.Set(o)
+	if profile.On() {
+		a.count(o.at-w.Since.Get(), gaveUp)
+		if o.passes = a.waiting.Get() == 0 || o.at-a.passed.Get() >= passEvery; o.passes {
+			n.batch.Set(a.ended.Get())
+			a.ended.Set(watch.Totals{})
+			a.passed.Set(o.at)
+		}
+	}
+	n.outcome.Set(o)
 	if a.waiting.Get() == 0 && a.watched.Get() {
 		a.watched.Set(false)
 		watchdog.release()
+	}
+}
+
+//go:norace
+func (a *account) count(waited time.Duration, gaveUp bool) {
+	t := a.ended.Peek()
+	t.Times[watch.Bucket(waited)]++
+	if t.Waited += max(waited, 0); gaveUp {
+		t.GaveUp++
 	}
 }
 
@@ -186,18 +208,17 @@ func (a *account) Drained() {
 
 func (*observer) Pay(b watch.Bill) { profile.Delayed(b.Lock.Get(), b.Waits, b.Waited) }
 
-// ended comes on w's goroutine, with no latch.
-func (a *account) ended(w *watch.Wait) {
+// finish comes on w's goroutine, with no latch.
+func (a *account) finish(w *watch.Wait) {
 	n := noteOf(w)
 	o := n.outcome.Get()
 	n.slept.Set(false)
 	w.Account.Set(nil)
-	waited := max(o.at-w.Since.Get(), 0)
-	if profile.On() {
-		profile.Waited(a.lock.Get(), o.at, waited, o.gaveUp)
+	if o.passes {
+		profile.Waited(a.lock.Get(), o.at, n.batch.Get())
 	}
 	if o.missed != 0 {
-		m := &miss{account: a, since: o.missed, id: sys.Self(), waited: waited, trace: stack.Deep()}
+		m := &miss{account: a, since: o.missed, id: sys.Self(), waited: o.at - w.Since.Get(), trace: stack.Deep()}
 		if subject := w.Call.Get().Subject; a.byReaders.Get() {
 			m.holders, _ = subject.Readers(unlimited)
 		} else {

@@ -47,9 +47,10 @@ type note struct {
 	deadline sys.Cell[time.Time]
 
 	// The latch guards these.
-	watched sys.Cell[bool]    // it keeps the watchdog running
-	slept   sys.Cell[bool]    // in its line; kept only if it has an account
-	outcome sys.Cell[outcome] // likewise
+	watched sys.Cell[bool]         // it keeps the watchdog running
+	slept   sys.Cell[bool]         // in its line; kept only if it has an account
+	outcome sys.Cell[outcome]      // likewise
+	batch   sys.Cell[watch.Totals] // if the outcome says so
 
 	reported sys.Cell[uint64] // the serial under which a cycle named it; guarded by judge
 }
@@ -131,7 +132,7 @@ func (*observer) Ended(w *watch.Wait) {
 		watchdog.release()
 	}
 	if a := accountOf(w); a != nil {
-		a.ended(w)
+		a.finish(w)
 	}
 	if !n.pooled.Get() {
 		n.unlist()
