@@ -54,6 +54,17 @@ type Totals struct {
 	Queued int
 }
 
+// Add counts other's ended waits too. The two may be shared under a latch.
+//
+//go:norace
+func (t *Totals) Add(other *Totals) {
+	t.Waited += other.Waited
+	t.GaveUp += other.GaveUp
+	for i := range t.Times {
+		t.Times[i] += other.Times[i]
+	}
+}
+
 // A tally is a class's totals for some of the goroutines, so that those on
 // different cores seldom share a line.
 type tally struct {

@@ -126,23 +126,32 @@ func charge(hash uint64, trace *stack.LongTrace, name func() names.Lock, v value
 	if s == nil {
 		return
 	}
-	entry := s.byLock.latched(&s.latch, hash, func() sample {
-		l := name()
-		if l.Declared == "" && names.DeclaredAt != nil {
-			l.Declared = names.DeclaredAt(l.Place)
-		}
-		return sample{trace: *trace, lock: l}
-	})
+	s.latch.Lock()
+	entry := s.byLock.find(hash)
+	if entry == nil {
+		s.latch.Unlock()
+		entry = s.open(hash, trace, name())
+	}
 	add(entry, v)
-	s.byLock.trim(maxByLock, sample.weight, s.coarsen)
 	s.latch.Unlock()
 }
 
-func add(entry *sys.Cell[sample], v values) {
-	sum := entry.Get()
-	sum.values = sum.plus(v)
-	entry.Set(sum)
+// open takes the latch, and makes room and an entry for a sample.
+func (s *stripe) open(hash uint64, trace *stack.LongTrace, l names.Lock) *sys.Cell[sample] {
+	if l.Declared == "" && names.DeclaredAt != nil {
+		l.Declared = names.DeclaredAt(l.Place)
+	}
+	names.Publish()
+	s.latch.Lock()
+	if entry := s.byLock.find(hash); entry != nil {
+		return entry
+	}
+	s.byLock.trim(maxByLock, sample.weight, s.coarsen)
+	return s.byLock.insert(hash, sample{trace: *trace, lock: l})
 }
+
+//go:norace
+func add(entry *sys.Cell[sample], v values) { entry.Peek().values = entry.Peek().plus(v) }
 
 // coarsen adds a sample to that of all the locks of its type and class.
 func (s *stripe) coarsen(light sample) {

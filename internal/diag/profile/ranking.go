@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/go-synchronized/synchronized/internal/chain"
-	"github.com/go-synchronized/synchronized/internal/diag/names"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
@@ -25,23 +24,6 @@ func (r *ranking[T]) insert(hash uint64, v T) *sys.Cell[T] {
 	n.Value.Set(v)
 	r.entries.Insert(hash, n)
 	return &n.Value
-}
-
-// latched takes the latch and returns hash's entry. If there is none it has one
-// made, with the latch free.
-func (r *ranking[T]) latched(latch *sys.Latch, hash uint64, fresh func() T) *sys.Cell[T] {
-	latch.Lock()
-	if entry := r.find(hash); entry != nil {
-		return entry
-	}
-	latch.Unlock()
-	v := fresh()
-	names.Publish()
-	latch.Lock()
-	if entry := r.find(hash); entry != nil {
-		return entry
-	}
-	return r.insert(hash, v)
 }
 
 // trim drops the lighter half of the entries once there are more than most. That

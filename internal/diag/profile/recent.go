@@ -18,41 +18,57 @@ type history struct {
 	this, prior watch.Totals
 }
 
-// at returns h as it stands at a time that is not before its last wait.
-func (h history) at(now time.Duration) history {
-	switch p := int64(now / period); {
-	case p == h.period+1:
-		h.period, h.prior, h.this = p, h.this, watch.Totals{}
-	case p > h.period:
-		h = history{lock: h.lock, period: p}
+// advance brings h up to a time.
+//
+//go:norace
+func (h *history) advance(now time.Duration) {
+	if p := int64(now / period); p > h.period {
+		if h.prior = h.this; p > h.period+1 {
+			h.prior = watch.Totals{}
+		}
+		h.period, h.this = p, watch.Totals{}
 	}
-	return h
 }
 
-// Waited notes some waits for l that have just ended.
-func Waited(l watch.Lock, now time.Duration, waits watch.Totals) {
+// Waited notes some waits for l that have just ended. The caller may have just taken
+// l, and if its stack had to grow, others would stop spinning and sleep. So for a lock
+// that is known, nothing large is copied.
+//
+//go:norace
+func Waited(l watch.Lock, now time.Duration, waits *watch.Totals) {
 	hash := hashOf(nil, l.Place, l.Type, l.Class.Name.Get())
 	s := stripeOf(hash)
 	if s == nil {
 		return
 	}
-	entry := s.recent.latched(&s.latch, hash, func() history { return history{lock: names.Aside(l)} })
-	h := entry.Get().at(now)
-	h.this = sum(h.this, waits)
-	entry.Set(h)
-	s.recent.trim(maxRecent, func(h history) int64 { return int64(h.at(now).totals().Waited) }, func(history) {})
+	s.latch.Lock()
+	entry := s.recent.find(hash)
+	if entry == nil {
+		s.latch.Unlock()
+		entry = s.admit(l, hash, now)
+	}
+	h := entry.Peek()
+	h.advance(now)
+	h.this.Add(waits)
 	s.latch.Unlock()
 }
 
-func (h history) totals() watch.Totals { return sum(h.this, h.prior) }
-
-func sum(a, b watch.Totals) watch.Totals {
-	a.Waited += b.Waited
-	a.GaveUp += b.GaveUp
-	for i, n := range b.Times {
-		a.Times[i] += n
+// admit takes the latch, and makes room and an entry for l.
+func (s *stripe) admit(l watch.Lock, hash uint64, now time.Duration) *sys.Cell[history] {
+	name := names.Aside(l)
+	names.Publish()
+	s.latch.Lock()
+	if entry := s.recent.find(hash); entry != nil {
+		return entry
 	}
-	return a
+	s.recent.trim(maxRecent, func(h history) int64 { return int64(h.totals(now).Waited) }, func(history) {})
+	return s.recent.insert(hash, history{lock: name})
+}
+
+func (h history) totals(now time.Duration) watch.Totals {
+	h.advance(now)
+	h.this.Add(&h.prior)
+	return h.this
 }
 
 // A Contended is a lock, and the recent waits for it that have ended.
@@ -77,7 +93,7 @@ func Recent() (locks []Contended) {
 	names.Subscribe()
 	now := sys.Now()
 	for _, h := range all {
-		if totals := h.at(now).totals(); totals.Times.Count() > 0 {
+		if totals := h.totals(now); totals.Times.Count() > 0 {
 			locks = append(locks, Contended{h.lock, totals})
 		}
 	}

@@ -215,17 +215,21 @@ func (a *account) finish(w *watch.Wait) {
 	n.slept.Set(false)
 	w.Account.Set(nil)
 	if o.passes {
-		profile.Waited(a.lock.Get(), o.at, n.batch.Get())
+		profile.Waited(a.lock.Get(), o.at, n.batch.Peek())
 	}
 	if o.missed != 0 {
-		m := &miss{account: a, since: o.missed, id: sys.Self(), waited: o.at - w.Since.Get(), trace: stack.Deep()}
-		if subject := w.Call.Get().Subject; a.byReaders.Get() {
-			m.holders, _ = subject.Readers(unlimited)
-		} else {
-			m.holders = []sys.ID{subject.Holder()}
-		}
-		go sweep(m)
+		a.tellMiss(w, o)
 	}
+}
+
+func (a *account) tellMiss(w *watch.Wait, o outcome) {
+	m := &miss{account: a, since: o.missed, id: sys.Self(), waited: o.at - w.Since.Get(), trace: stack.Deep()}
+	if subject := w.Call.Get().Subject; a.byReaders.Get() {
+		m.holders, _ = subject.Readers(unlimited)
+	} else {
+		m.holders = []sys.ID{subject.Holder()}
+	}
+	go sweep(m)
 }
 
 // A miss is a call that gave up on an overdue hold before any sweep had seen it. If
