@@ -165,4 +165,27 @@ var biasScenarios = []scenario{
 		explore.Run(steps(m.once, m.once), m.once, m.tryOnce)
 		m.idle()
 	}},
+	{name: "too-many-holds-vs-revoker", bound: 3, body: func() {
+		m := heldBiased()
+		m.engine().Deepen(lock.MaxHolds)
+		explore.Run(func() {
+			must(recovered(m.Lock, lock.ErrTooManyHolds) != nil, "a panic")
+			m.holds(lock.MaxHolds)
+		}, m.tryOnce)
+	}},
+	{name: "biased-mutex-waits-for-itself", bound: 3, body: func() {
+		m := biasedMutex()
+		explore.Run(m.in)
+		explore.Run(m.once, m.out)
+		m.idle()
+	}},
+	{name: "bias-is-taken-over-vs-bulk-revoke", bound: 2, reach: []string{"bulk revoke"}, body: func() {
+		c := eager(1, 2)
+		m, first := biasedMonitor(c), biasedMonitor(c)
+		explore.Run(nothing, first.once)
+		second := biasedMonitor(c)
+		explore.Run(m.once, steps(m.once, m.once), second.once)
+		must(!m.engine().Limited(), "no bias that outlasts a bulk revoke")
+		m.idle()
+	}},
 }

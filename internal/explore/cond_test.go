@@ -3,15 +3,17 @@
 package explore_test
 
 import (
+	"sync"
+
 	"github.com/go-synchronized/synchronized"
 	"github.com/go-synchronized/synchronized/internal/explore"
 )
 
-var condScenarios = []scenario{
-	// As in notify-vs-cancel, but the signal is sent without the lock.
-	{name: "signal-vs-cancel", bound: 2, reach: bothOutcomes, body: func() {
-		m := newMutex(nil)
-		c := synchronized.NewCond(m)
+// signalVsCancel is as notify-vs-cancel, but the signal is sent without the lock.
+func signalVsCancel(newLock func() *mutex) func() {
+	return func() {
+		m := newLock()
+		c := synchronized.NewCond(&m.Mutex)
 		var secondIn signal
 		var signals explore.Ghost
 		send := func() { signals.Add(1); c.Signal() }
@@ -27,7 +29,39 @@ var condScenarios = []scenario{
 			func() { m.Lock(); secondIn.send(); c.Wait(); take(); m.Unlock() },
 			steps(secondIn.receive, m.once, send))
 		m.idle()
-	}},
+	}
+}
+
+// broadcast has two tasks wait with l, of which the first may be cancelled. A third
+// takes rival, which excludes them, and wakes both while it holds that.
+func broadcast(l, rival sync.Locker, inside func(), exclusive bool) {
+	c := synchronized.NewCond(l)
+	var firstIn, secondIn signal
+	var secondBack explore.Ghost
+	explore.Run(func() {
+		l.Lock()
+		firstIn.send()
+		if ctx, _ := explore.WithCancel(); outcome(c.WaitContext(ctx)) && exclusive {
+			must(secondBack.Get() == 0, "those who had queued to go first")
+		}
+		inside()
+		l.Unlock()
+	},
+		func() {
+			firstIn.receive()
+			l.Lock()
+			secondIn.send()
+			c.Wait()
+			secondBack.Add(1)
+			inside()
+			l.Unlock()
+		},
+		steps(secondIn.receive, rival.Lock, c.Broadcast, rival.Unlock))
+}
+
+var condScenarios = []scenario{
+	{name: "signal-vs-cancel", bound: 2, reach: bothOutcomes, body: signalVsCancel(func() *mutex { return newMutex(nil) })},
+	{name: "fair-signal-vs-cancel", bound: 2, reach: bothOutcomes, body: signalVsCancel(func() *mutex { return newMutex(fair()) })},
 	{name: "broadcast-on-light-mutex", bound: 3, body: func() {
 		m := lightMutex()
 		c := synchronized.NewCond(m)
@@ -64,5 +98,53 @@ var condScenarios = []scenario{
 			steps(l.visit, l.RUnlock, l.Unlock, l.Unlock)()
 		}, steps(l.RLock, c.Signal, l.endRead))
 		l.idle()
+	}},
+	{name: "broadcast-moves-to-light-mutex", bound: 2, reach: bothOutcomes, body: func() {
+		m := lightMutex()
+		broadcast(&m.Mutex, m, m.visit, true)
+		m.idle()
+	}},
+	{name: "broadcast-moves-to-monitor", bound: 2, reach: bothOutcomes, body: func() {
+		m := newMonitor(nil)
+		broadcast(m, m, m.visit, true)
+		m.idle()
+	}},
+	{name: "broadcast-moves-to-rwmutex", bound: 2, body: func() {
+		l := newRWMutex()
+		broadcast(l.rwLocker, l.RLocker(), l.visit, true)
+		l.idle()
+	}},
+	{name: "broadcast-moves-fair-readers", bound: 2, body: func() {
+		l := newRWMutex().in(fair())
+		broadcast(l.RLocker(), l, l.look, false)
+		l.idle()
+	}},
+	{name: "broadcast-moves-fair-rwmonitor-readers", bound: 2, body: func() {
+		l, _ := newRWMonitor()
+		broadcast(l.in(fair()).RLocker(), l, l.look, false)
+		l.idle()
+	}},
+	{name: "fair-signal-queues-at-once", bound: 3, body: func() {
+		m := biasedMonitor(class(synchronized.ClassOptions{Fair: true, Bias: synchronized.BiasEager}))
+		c := synchronized.NewCond(m)
+		var back explore.Plain[bool]
+		explore.Run(m.in)
+		explore.Run(func() { m.wait(c.Wait); back.Set(true); m.out() }, func() {
+			m.in()
+			c.Signal()
+			m.out()
+			m.in()
+			must(back.Get(), "those who had queued to go first")
+			m.out()
+		})
+		m.idle()
+	}},
+	// Task 1 stands in line for a moment, where the signal may move it.
+	{name: "wait-without-the-lock-vs-signal", bound: 2, body: func() {
+		m := newMutex(fair())
+		c := synchronized.NewCond(&m.Mutex)
+		explore.Run(func() { must(refused(c.Wait), "ErrNotOwner") }, c.Signal)
+		must(c.Waiting() == 0, "an empty line")
+		m.idle()
 	}},
 }

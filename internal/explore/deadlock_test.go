@@ -114,4 +114,109 @@ var deadlockScenarios = []scenario{
 		a.idle()
 		b.idle()
 	}},
+	{name: "cycle-closed-by-notifier", bound: 3, body: func() {
+		a, b, v := newMonitor(nil), newMonitor(nil), new(victims)
+		explore.Run(steps(a.Lock, b.Lock))
+		explore.Run(steps(b.Wait, b.Unlock, a.Unlock), steps(b.Lock, b.Notify, v.want(plainly(a.Lock), a.Unlock, b.Unlock)))
+		v.exactlyOne()
+		a.idle()
+		b.idle()
+	}},
+	// Task 4 moves task 2, which stays asleep behind task 1, into line for task 3's lock.
+	{name: "cycle-closed-by-broadcast", bound: 2, body: func() {
+		a, b, v := newMonitor(nil), newMonitor(nil), new(victims)
+		c := synchronized.NewCond(a)
+		var second, third signal
+		explore.Run(a.Lock, b.Lock)
+		explore.Run(
+			steps(c.Wait, a.Unlock),
+			steps(a.Lock, second.send, c.Wait, a.Unlock, b.Unlock),
+			steps(second.receive, a.Lock, third.send, v.want(plainly(b.Lock), b.Unlock, a.Unlock)),
+			steps(third.receive, c.Broadcast))
+		v.exactlyOne()
+		a.idle()
+		b.idle()
+	}},
+	{name: "cycle-closed-by-fair-signal", bound: 2, body: func() {
+		a, b, v := newMonitor(fair()), newMonitor(nil), new(victims)
+		c := synchronized.NewCond(a)
+		var in signal
+		explore.Run(steps(a.Lock, b.Lock))
+		explore.Run(
+			steps(c.Wait, a.Unlock, b.Unlock),
+			steps(a.Lock, in.send, v.want(plainly(b.Lock), b.Unlock, a.Unlock)),
+			steps(in.receive, c.Signal))
+		v.exactlyOne()
+		a.idle()
+		b.idle()
+	}},
+	{name: "cycle-through-reader-behind-writer", bound: 2, reach: []string{"victim"}, body: func() {
+		a, v := newMonitor(nil), new(victims)
+		l, _ := newRWMonitor()
+		explore.Run(l.RLock, a.Lock)
+		explore.Run(
+			v.want(plainly(a.Lock), a.Unlock, l.RUnlock),
+			v.want(plainly(l.RLock), l.RUnlock, a.Unlock),
+			v.want(plainly(l.Lock), l.Unlock, nothing))
+		must(v.Get() <= 1, "at most one victim")
+		a.idle()
+		l.idle()
+	}},
+	{name: "cycles-through-two-readers", bound: 1, body: func() {
+		a, v := newMonitor(nil), new(victims)
+		l, _ := newRWMonitor()
+		reader := v.want(under(context.Background(), a.LockContext), a.Unlock, l.RUnlock)
+		explore.Run(l.RLock, l.RLock, a.Lock)
+		explore.Run(reader, reader, v.want(plainly(l.Lock), l.Unlock, a.Unlock))
+		must(v.Get() == 2, "each reader to be a victim")
+		a.idle()
+		l.idle()
+	}},
+	{name: "cycle-through-owner", bound: 3, body: func() {
+		g, b, v := newGuest(), newMonitor(nil), new(victims)
+		g.lock()
+		explore.Run(nothing, b.Lock)
+		explore.Run(
+			v.want(plainly(func() { g.owner.Lock(&b.Monitor) }), func() { g.owner.Exit(b) }, g.unlock),
+			v.want(plainly(g.Lock), g.Unlock, b.Unlock))
+		v.exactlyOne()
+		g.idle()
+		b.idle()
+	}},
+	{name: "cycle-of-rwkeys", bound: 2, body: func() {
+		k, v := newRWKeyed(), new(victims)
+		a, b := k.at(0), k.at(1)
+		explore.Run(a.RLock, b.Lock)
+		explore.Run(v.want(plainly(b.RLock), b.RUnlock, a.RUnlock), v.want(plainly(a.Lock), a.Unlock, b.Unlock))
+		v.exactlyOne()
+		k.idle()
+	}},
+	// The signal may queue task 1 while that still holds the lock.
+	{name: "early-signal-closes-no-cycle", bound: 3, body: func() {
+		m := heldMonitor(fair())
+		c := synchronized.NewCond(m)
+		ctx, cancel := explore.WithCancel()
+		explore.Run(func() { m.wait(func() { outcome(c.WaitContext(ctx)) }); m.out() }, steps(c.Signal, cancel))
+		m.idle()
+	}},
+	{name: "early-signal-of-reader-closes-no-cycle", bound: 2, body: func() {
+		l, _ := newRWMonitor()
+		c := synchronized.NewCond(l.in(fair()).RLocker())
+		explore.Run(l.RLock)
+		explore.Run(steps(c.Wait, l.endRead), steps(l.write, c.Signal), c.Signal)
+		l.idle()
+	}},
+	// Task 2's release may put task 1 in line when task 3 is in, and asleep, already.
+	{name: "cycle-closed-by-late-release", bound: 2, reach: []string{"victim"}, body: func() {
+		a, b, v := newMonitor(nil), newMonitor(nil), new(victims)
+		var n explore.Plain[int]
+		var in signal
+		explore.Run(steps(a.Lock, b.Lock))
+		explore.Run(
+			steps(a.awaiter(context.Background(), &n, 1), a.Unlock, b.Unlock),
+			func() { a.Lock(); n.Set(1); in.send(); a.Unlock() },
+			steps(in.receive, a.Lock, v.want(plainly(b.Lock), b.Unlock, a.Unlock)))
+		a.idle()
+		b.idle()
+	}},
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/go-synchronized/synchronized"
 	"github.com/go-synchronized/synchronized/internal/explore"
 	"github.com/go-synchronized/synchronized/internal/lock"
+	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
 // lightMonitor returns a monitor that task 1 holds, and will release lightly.
@@ -45,6 +46,22 @@ func reuse(first func() *mutex) func() {
 }
 
 func overwrite[T any](to, from *T) { *to = *from }
+
+// unlockEarly has task 2 release task 1's hold as soon as it can be seen, which may
+// be before Lock has returned, and then take the lock itself.
+func unlockEarly(first func() *mutex) func() {
+	return func() {
+		m := first()
+		explore.Run(m.Lock, func() {
+			for !m.engine().Held() {
+				explore.Yield()
+			}
+			m.Unlock()
+			m.once()
+		})
+		m.idle()
+	}
+}
 
 var gateScenarios = []scenario{
 	{name: "light-release-vs-sleeper", bound: 4, reach: []string{"fence"}, body: func() {
@@ -100,4 +117,53 @@ var gateScenarios = []scenario{
 	{name: "reuse-during-thin-unlock", bound: 3, body: reuse(func() *mutex { return newMutex(nil) })},
 	{name: "reuse-during-light-unlock", bound: 3, body: reuse(lightMutex)},
 	{name: "reuse-during-biased-unlock", bound: 3, body: reuse(biasedMutex)},
+	{name: "reuse-during-fair-unlock", bound: 3, body: reuse(func() *mutex { return lightened(newMutex(fair())) })},
+	{name: "shut-gate-monitor-vs-sleeper", bound: 4, body: func() {
+		m := heldMonitor(nil)
+		explore.Run(m.out, m.once)
+		m.idle()
+	}},
+	{name: "shut-gate-mutex-vs-sleeper", bound: 3, body: func() {
+		m := newMutex(nil)
+		explore.Run(m.once, m.once)
+		m.idle()
+	}},
+	{name: "light-mutex-vs-sleeper", bound: 3, reach: []string{"fence"}, body: func() {
+		m := lightMutex()
+		explore.Run(m.once, m.once)
+		m.idle()
+	}},
+	{name: "careful-release-vs-sleeper", bound: 3, body: func() {
+		m := lightMonitor(unbiasable())
+		explore.Run(steps(m.out, m.once), m.once)
+		m.idle()
+	}},
+	{name: "gate-reopens-before-monitor-release", bound: 2, body: func() {
+		m := lightMonitor(nil)
+		explore.Run(m.out, m.once, m.engine().Lighten)
+		m.idle()
+	}},
+	{name: "gate-reopens-before-mutex-release", bound: 2, body: func() {
+		m := lightMutex()
+		explore.Run(m.in)
+		explore.Run(m.out, m.once, m.engine().Lighten)
+		m.idle()
+	}},
+	{name: "neighbour-reopens-gate", bound: 2, ticks: 1, collide: true, reach: []string{"reopened"}, body: func() {
+		m, neighbour := lightMonitor(nil), newMutex(nil)
+		lock.SampleBarrier(1)
+		explore.Run(steps(neighbour.once, m.out), m.once)
+		if sys.Fences() > 0 && m.engine().Lightened() {
+			explore.Reach("reopened")
+		}
+		m.idle()
+	}},
+	{name: "unlock-as-mutex-is-entered", bound: 3, body: unlockEarly(func() *mutex { return newMutex(nil) })},
+	{name: "unlock-as-entry-is-sampled", bound: 3, body: unlockEarly(func() *mutex { lock.SampleEntry(1); return newMutex(adaptive()) })},
+	{name: "unlock-as-bias-is-earned", bound: 3, reach: []string{"bias"}, body: unlockEarly(func() *mutex {
+		m := newMutex(adaptive())
+		m.engine().Ripen(1)
+		return m
+	})},
+	{name: "unlock-as-biased-mutex-is-entered", bound: 3, body: unlockEarly(biasedMutex)},
 }

@@ -31,7 +31,10 @@ func (s *slot[T]) get() *T {
 }
 
 // A Word is a shared location. Every method is a point at which tasks switch.
-type Word struct{ memory slot[version] }
+type Word struct {
+	memory slot[version]
+	uses   slot[uses]
+}
 
 // A version is one value of a Word, and where it came from.
 type version struct {
@@ -53,6 +56,7 @@ func (w *Word) Load() Value {
 		return w.memory.get().value
 	}
 	t := r.step()
+	r.use(w.uses.get(), false)
 	r.drainSome(t, w)
 	v := w.memory.get()
 	if i := t.lastStore(w); i >= 0 {
@@ -77,6 +81,7 @@ func (w *Word) store(v Value, light bool) {
 	}
 	t := r.step()
 	if light && r.Machine == X86 && t != &r.main {
+		r.use(&r.buffers, false)
 		t.buffer = append(t.buffer, r.write(t, w, v))
 		r.trace.add(t, "buffers", w, v)
 		return
@@ -100,6 +105,7 @@ func (w *Word) Update(f func(Value) (v Value, ok bool)) (v Value, ok bool) {
 	t := r.step()
 	r.drain(t, len(t.buffer))
 	r.drainSome(t, w)
+	r.use(w.uses.get(), false)
 	old := w.memory.get()
 	r.read(t, old)
 	if v, ok = f(old.value); !ok {
@@ -123,9 +129,11 @@ func (w *Word) Await(old, v Value, done <-chan struct{}) bool {
 	if !r.available(w, old) {
 		r.trace.add(t, "waits for", w, old)
 	}
+	r.meet(w.uses.get(), true) // Whoever is in the way might not have been.
 	t.awaited, t.wanted, t.ctx = w, old, ctx
 	r.step()
 	t.awaited, t.ctx = nil, nil
+	r.use(w.uses.get(), false)
 	r.drain(t, len(t.buffer))
 	if ctx != nil && (!r.available(w, old) || Choose(2) == 1) {
 		ctx.end()
@@ -158,6 +166,7 @@ func Overwrite(f func()) {
 	t := r.step()
 	r.drain(t, len(t.buffer))
 	r.observe(t, r.state) // It may depend on anything.
+	r.useAll()
 	r.trace.add(t, "overwrites", nil, Value{})
 	f()
 }
@@ -169,12 +178,17 @@ func (r *run) read(t *task, v *version) {
 
 func (r *run) write(t *task, w *Word, v Value) store {
 	r.observe(t, 1)
+	r.use(w.uses.get(), true)
+	if slices.ContainsFunc(r.tasks, func(other *task) bool { return other.awaited == w }) {
+		r.mark(t, t.step) // It may stop one that could have gone first.
+	}
 	s := store{w, version{v, t.clock, t.hash}}
 	t.clock[t.id]++
 	return s
 }
 
 func (r *run) commit(s store) {
+	r.use(s.to.uses.get(), true)
 	v := s.to.memory.get()
 	r.state += mix(s.hash, v.hash)
 	*v = s.version
@@ -223,6 +237,7 @@ func (r *run) drain(t *task, n int) {
 }
 
 func (r *run) drainAll() {
+	r.use(&r.buffers, true)
 	for _, t := range r.tasks {
 		r.drain(t, len(t.buffer))
 	}

@@ -40,6 +40,7 @@ func mixedMonitor(newClass func() *synchronized.Class) func() {
 		recount := func(n int) { m.engine().Recount(sys.Self(), n) }
 		var never explore.Plain[int]
 		task := anyOf(m.once, m.tryOnce, m.onceOrCancel, sibling.once, steps(ripen(m.engine()), m.once),
+			steps(ripen(sibling.engine()), sibling.once), steps(lock.OverspendFences, m.once),
 			func() {
 				m.in()
 				recount(lock.WordHolds)
@@ -101,28 +102,68 @@ func nested(inOrder bool) func() {
 	}
 }
 
+// handOver returns a call that takes a hold, and leaves it for any task to release.
+func handOver(take, release func()) func() {
+	var pending sys.Uint64
+	collect := func() {
+		if pending.CompareAndSwap(1, 0) {
+			release()
+		}
+	}
+	return func() {
+		collect()
+		if take(); !pending.CompareAndSwap(0, 1) {
+			release()
+		}
+		collect()
+	}
+}
+
+func mixedMutex(newClass func() *synchronized.Class) func() {
+	return func() {
+		c := newClass()
+		m, sibling := newMutex(c), newMutex(c)
+		cond := synchronized.NewCond(&m.Mutex)
+		ctx, cancel := explore.WithCancel()
+		task := anyOf(m.once, m.tryOnce, m.onceOrCancel, sibling.once, steps(ripen(m.engine()), m.once), handOver(m.in, m.out),
+			func() { m.Lock(); outcome(cond.WaitContext(ctx)); m.visit(); m.Unlock() }, cond.Signal, cond.Broadcast)
+		explore.Run(task, task, task, steps(m.engine().Lighten, m.once, m.once, cancel))
+		m.idle()
+		sibling.idle()
+	}
+}
+
+// mixedCond has a condition on each side of a read-write lock.
+func mixedCond(newLock func() *rwLock) func() {
+	return func() {
+		l := newLock()
+		writers, readers := synchronized.NewCond(l.rwLocker), synchronized.NewCond(l.RLocker())
+		ctx, cancel := explore.WithCancel()
+		task := anyOf(l.read, l.writeOrCancel, steps(ripen(l.turnstile), l.write),
+			func() { l.Lock(); outcome(writers.WaitContext(ctx)); l.visit(); l.Unlock() },
+			func() { l.RLock(); outcome(readers.WaitContext(ctx)); l.endRead() },
+			steps(writers.Signal, readers.Broadcast), steps(readers.Signal, writers.Broadcast))
+		explore.Run(task, task, task, steps(l.write, writers.Broadcast, l.read, readers.Broadcast, cancel))
+		l.idle()
+	}
+}
+
 var mixedScenarios = []scenario{
 	{name: "mixed-monitor", ticks: 2, body: mixedMonitor(func() *synchronized.Class { return nil })},
 	{name: "mixed-eager-monitor", ticks: 2, body: mixedMonitor(func() *synchronized.Class { return eager(1, 3) })},
 	{name: "mixed-fair-monitor", body: mixedMonitor(fair)},
-	{name: "mixed-mutex", ticks: 2, body: func() {
-		m := newMutex(nil)
-		var handover sys.Uint64 // 1 while a hold is there for anyone to release
-		release := func() {
-			if handover.CompareAndSwap(1, 0) {
-				m.out()
-			}
-		}
-		task := anyOf(m.once, release, steps(ripen(m.engine()), m.once),
-			func() { m.in(); handover.Store(1); release() })
-		explore.Run(task, task, task)
-		m.idle()
-	}},
+	{name: "mixed-mutex", ticks: 2, body: mixedMutex(func() *synchronized.Class { return nil })},
+	{name: "mixed-adaptive-mutex", ticks: 2, body: mixedMutex(adaptive)},
+	{name: "mixed-eager-fair-mutex", ticks: 2, body: mixedMutex(func() *synchronized.Class {
+		return class(synchronized.ClassOptions{Fair: true, Bias: synchronized.BiasEager, RebiasThreshold: 1})
+	})},
 	{name: "mixed-rwmutex", ticks: 2, body: func() {
-		l := newRWMutex()
-		task := anyOf(l.read, l.readOrCancel, l.write, l.writeOrCancel, l.tryBoth, steps(l.spread, l.read), steps(ripen(l.turnstile), l.write))
+		l, sibling := newRWMutex(), newRWMutex()
+		task := anyOf(l.read, l.readOrCancel, l.write, l.writeOrCancel, l.tryBoth, steps(l.spread, l.read), steps(ripen(l.turnstile), l.write),
+			steps(sibling.spread, sibling.read), sibling.write, handOver(l.RLock, l.endRead), handOver(l.Lock, steps(l.visit, l.Unlock)))
 		explore.Run(task, task, task, task)
 		l.idle()
+		sibling.idle()
 	}},
 	{name: "mixed-rwmonitor", ticks: 2, body: func() {
 		l, _ := newRWMonitor()
@@ -145,4 +186,24 @@ var mixedScenarios = []scenario{
 	}},
 	{name: "mixed-locks-in-order", body: nested(true)},
 	{name: "mixed-locks-in-any-order", reach: []string{"victim"}, body: nested(false)},
+	{name: "mixed-rwkeyed", ticks: 2, collide: true, body: func() {
+		k := newRWKeyed()
+		ctx, _ := explore.WithCancel()
+		a, b := k.at(0), k.at(1)
+		task := anyOf(a.read, a.readOrCancel, a.write, a.writeOrCancel, a.tryBoth, b.read, b.write, k.set(ctx, 0), k.set(context.Background(), 1),
+			steps(a.Lock, a.RLock, a.Unlock, a.endRead), func() { k.borrow(0)() })
+		explore.Run(task, task, task, task)
+		k.idle()
+	}},
+	{name: "mixed-guarded", ticks: 2, body: func() {
+		g := lightened(place[guarded]())
+		ctx, cancel := explore.WithCancel()
+		task := anyOf(g.once, steps(ripen(engine(g)), g.once), g.when(ctx, 5), g.when(context.Background(), 2))
+		explore.Run(task, task, task, steps(g.once, g.once, cancel))
+		idle(engine(g))
+	}},
+	{name: "mixed-cond-on-rwmutex", ticks: 2, body: mixedCond(newRWMutex)},
+	{name: "mixed-cond-on-fair-rwmutex", body: mixedCond(func() *rwLock { return newRWMutex().in(fair()) })},
+	{name: "mixed-cond-on-rwmonitor", ticks: 2, body: mixedCond(func() *rwLock { l, _ := newRWMonitor(); return l })},
+	{name: "mixed-cond-on-fair-rwmonitor", body: mixedCond(func() *rwLock { l, _ := newRWMonitor(); return l.in(fair()) })},
 }

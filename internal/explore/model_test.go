@@ -6,14 +6,16 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"regexp"
 	"testing"
 
 	"github.com/go-synchronized/synchronized/internal/explore"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
-// The explorer drains buffers lazily and skips states that it has seen. Here
-// both shortcuts are held against a model that takes neither.
+// The explorer drains buffers lazily, skips states that it has seen, and preempts
+// only before steps that conflict. Here those shortcuts are held against a model
+// and a search that take none.
 
 const modelTasks, modelSteps = 3, 3
 
@@ -124,5 +126,33 @@ func TestRandomProgramsAgainstAModel(t *testing.T) {
 				t.Fatalf("%v: within %d preemptions, skipping states gives\n%v\nand repeating them\n%v", p, bound, got, want)
 			}
 		}
+	}
+}
+
+// Scenarios also have latches, sleeps, contexts and a clock.
+func TestShortcutsLoseNoEndOfAScenario(t *testing.T) {
+	bounds := map[string]int{"light-release-vs-sleeper": 2, "wake-up-vs-cancel": 1, "barger-vs-starving-successor": 1, "reuse-during-light-unlock": 1}
+	for _, s := range scenarios {
+		bound, ok := bounds[s.name]
+		if *only != "" {
+			bound, ok = 1+*deeper, s.bound > 0 && regexp.MustCompile(*only).MatchString(s.name)
+		}
+		if !ok {
+			continue
+		}
+		delete(bounds, s.name)
+		ends := func(repeat bool) map[uint64]bool {
+			o := explore.Options{Machine: explore.X86, Preemptions: bound, Ticks: s.ticks, Collide: s.collide, Repeat: repeat, Limit: 1e6, Ends: map[uint64]bool{}}
+			if r := explore.Search(o, s.body); !r.Complete {
+				t.Fatalf("%s: %+v", s.name, r)
+			}
+			return o.Ends
+		}
+		if got, want := ends(false), ends(true); !maps.Equal(got, want) {
+			t.Errorf("%s has %d ends with the shortcuts, and %d without", s.name, len(got), len(want))
+		}
+	}
+	if len(bounds) > 0 && *only == "" {
+		t.Error("no such scenarios:", bounds)
 	}
 }

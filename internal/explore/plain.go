@@ -74,11 +74,13 @@ func (a *accesses) check(write bool) {
 type Ghost struct {
 	n    int
 	hash uint64
+	uses uses
 }
 
 // Get returns the number.
 func (g *Ghost) Get() int {
 	current.observe(current.running, g.hash)
+	current.use(&g.uses, false)
 	return g.n
 }
 
@@ -86,6 +88,7 @@ func (g *Ghost) Get() int {
 func (g *Ghost) Add(delta int) int {
 	g.n = g.Get() + delta
 	g.hash = current.running.hash
+	current.use(&g.uses, true)
 	return g.n
 }
 
@@ -93,13 +96,17 @@ func (g *Ghost) Add(delta int) int {
 // buffer, orders nothing and switches no task, so no update of one is ever lost.
 //
 // Schedules are told apart by its values, and not by who stored them.
-type Hint struct{ n slot[int64] }
+type Hint struct {
+	n    slot[int64]
+	uses slot[uses]
+}
 
 // Get returns the number.
 func (h *Hint) Get() int64 {
 	n := *h.n.get()
 	if r := current; r != nil {
 		r.observe(r.running, uint64(n))
+		r.use(h.uses.get(), false)
 	}
 	return n
 }
@@ -107,5 +114,7 @@ func (h *Hint) Get() int64 {
 // Set replaces it.
 func (h *Hint) Set(n int64) {
 	h.Get() // What each store replaced tells which of them came last.
-	*h.n.get() = n
+	if *h.n.get() = n; current != nil {
+		current.use(h.uses.get(), true)
+	}
 }

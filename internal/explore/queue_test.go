@@ -5,6 +5,7 @@ package explore_test
 import (
 	"github.com/go-synchronized/synchronized"
 	"github.com/go-synchronized/synchronized/internal/explore"
+	"github.com/go-synchronized/synchronized/internal/lock"
 )
 
 func fair() *synchronized.Class { return class(synchronized.ClassOptions{Fair: true}) }
@@ -16,17 +17,57 @@ func heldMonitor(c *synchronized.Class) *monitor {
 	return m
 }
 
+// A section is a lock and its room.
+type section interface {
+	in()
+	out()
+	idle()
+	engine() *lock.Lock
+}
+
+// starve has task 1 keep taking the lock back, which must end once the queue is closed.
+func starve(newLock func() section) func() {
+	return func() {
+		m := newLock()
+		var served explore.Plain[bool]
+		explore.Run(m.in)
+		explore.Run(func() {
+			m.out()
+			m.in()
+			m.out()
+			m.in()
+			closed := m.engine().Closed()
+			m.out()
+			if m.in(); closed {
+				must(served.Get(), "those who had queued to go first")
+				explore.Reach("closed")
+			}
+			m.out()
+		}, func() { m.in(); served.Set(true); m.out() })
+		m.idle()
+	}
+}
+
+// moveQueue has task 2 sleep on one lock and then on another, with the same queue.
+// Task 1 may have found that by way of the first.
+func moveQueue(classes func() (from, to *synchronized.Class)) func() {
+	return func() {
+		from, to := classes()
+		a, b := heldMonitor(from), heldMonitor(to)
+		explore.Run(steps(a.out, a.once, b.out), steps(a.once, b.once))
+		a.idle()
+		b.idle()
+	}
+}
+
 var queueScenarios = []scenario{
 	{name: "inflate-vs-deflate", bound: 2, reach: []string{"deflation"}, body: func() {
 		m := heldMonitor(adaptive())
 		explore.Run(m.out, m.once, m.once)
 		m.idle()
 	}},
-	{name: "barger-vs-starving-successor", bound: 3, ticks: 1, body: func() {
-		m := heldMonitor(adaptive())
-		explore.Run(steps(m.out, m.once, m.once), m.once)
-		m.idle()
-	}},
+	{name: "barger-vs-starving-successor", bound: 3, ticks: 1, reach: []string{"closed"}, body: starve(func() section { return newMonitor(nil) })},
+	{name: "barger-vs-starving-mutex", bound: 2, ticks: 1, reach: []string{"closed"}, body: starve(func() section { return lightMutex() })},
 	{name: "wake-up-vs-cancel", bound: 2, reach: bothOutcomes, body: func() {
 		m := heldMonitor(nil)
 		explore.Run(m.out, m.onceOrCancel, m.once)
@@ -62,5 +103,13 @@ var queueScenarios = []scenario{
 		explore.Run(steps(a.out, b.out), a.once, b.once)
 		a.idle()
 		b.idle()
+	}},
+	{name: "queue-moves-to-fair-lock", bound: 3, body: moveQueue(func() (from, to *synchronized.Class) { return nil, fair() })},
+	{name: "queue-moves-from-unbiasable-lock", bound: 3, body: moveQueue(func() (from, to *synchronized.Class) { return unbiasable(), nil })},
+	{name: "fair-mutex-vs-try", bound: 2, body: func() {
+		m := newMutex(fair())
+		explore.Run(m.in)
+		explore.Run(m.out, m.once, m.tryOnce)
+		m.idle()
 	}},
 }

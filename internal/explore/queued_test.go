@@ -69,4 +69,30 @@ var queuedScenarios = []scenario{
 		wait := func() { l.Wait(); must(data.Get() == 1, "an open latch") }
 		explore.Run(wait, wait, func() { data.Set(1); l.CountDown() })
 	}},
+	{name: "semaphore-shrinks-vs-release", bound: 2, reach: bothOutcomes, body: func() {
+		s := &semaphore{Semaphore: queued.NewSemaphore(2)}
+		s.TryAcquire(1)
+		explore.Run(func() { s.Release(1) }, s.borrow(context.Background(), 2), func() { s.Resize(1) })
+		must(s.Available() == 1, "every permit back")
+	}},
+	// Only the Resize can end the wait of a request that it makes too large.
+	{name: "semaphore-shrinks-under-a-waiter", bound: 3, body: func() {
+		s := queued.NewSemaphore(2)
+		s.TryAcquire(1)
+		explore.Run(func() { must(s.Acquire(context.Background(), 2) != nil, "an error") }, func() { s.Resize(1) })
+		must(s.Available() == 0, "the same loans")
+	}},
+	{name: "semaphore-grows-for-two-waiters", bound: 2, body: func() {
+		s := queued.NewSemaphore(1)
+		s.TryAcquire(1)
+		take := func() { must(s.Acquire(context.Background(), 1) == nil, "Acquire to succeed") }
+		explore.Run(take, take, func() { s.Resize(3) })
+		must(s.Available() == 0, "three loans")
+	}},
+	{name: "semaphore-resizes-vs-loans", bound: 3, body: func() {
+		s := &semaphore{Semaphore: queued.NewSemaphore(2)}
+		one := s.borrow(context.Background(), 1)
+		explore.Run(steps(one, one), func() { s.Resize(1); s.Resize(3); s.Resize(2) })
+		must(s.Available() == 2, "every permit back")
+	}},
 }

@@ -25,6 +25,7 @@ type run struct {
 	state                        uint64 // see visit
 	redundant                    bool
 
+	buffers  uses // a light store reads this, and a fence writes it
 	now      Ghost
 	hashes   []uint64 // by stripe
 	contexts []*taskContext
@@ -42,6 +43,8 @@ type task struct {
 	awaited *Word // if set, it is blocked until this is wanted, or ctx ends
 	wanted  Value
 	ctx     *taskContext
+
+	step, marked uint16 // the numbers of its last step, and of its last in a conflict
 
 	buffer   []store
 	draining bool
@@ -93,7 +96,9 @@ func (s *search) try(scenario func()) bool {
 	current = r
 	OnMachine(s.Machine)
 	r.call(scenario)
-	current = nil
+	if current = nil; s.Ends != nil {
+		s.Ends[r.state] = true
+	}
 	s.Trace = r.trace.String()
 	return s.Failure == ""
 }
@@ -130,7 +135,7 @@ func Run(bodies ...func()) {
 	}
 	r.trace.restart()
 	for i, body := range bodies {
-		t := &task{id: i + 1, body: body, clock: r.main.clock, hash: mix(r.state, uint64(i))}
+		t := &task{id: i + 1, body: body, step: uint16(r.steps), marked: uint16(r.steps), clock: r.main.clock, hash: mix(r.state, uint64(i))}
 		t.clock[t.id]++
 		if r.tasks = append(r.tasks, t); r.workers[i] == nil {
 			r.workers[i] = newWorker()
@@ -154,9 +159,6 @@ func Run(bodies ...func()) {
 // it is that task's turn.
 func (r *run) step() *task {
 	t := r.running
-	if r.steps++; r.steps > maxSteps {
-		Failf("no end after %d steps: a livelock, or a scenario that is too long", maxSteps)
-	}
 	switch {
 	case t == &r.main:
 		if !r.enabled(t) {
@@ -168,6 +170,10 @@ func (r *run) step() *task {
 	default:
 		r.switchTo(r.next())
 	}
+	if r.steps++; r.steps > maxSteps {
+		Failf("no end after %d steps: a livelock, or a scenario that is too long", maxSteps)
+	}
+	t.step, r.histories[r.steps] = uint16(r.steps), t.hash
 	return t
 }
 
@@ -248,6 +254,7 @@ func Yield() {
 		return
 	}
 	r.drainAll()
+	r.useAll()
 	for i := range r.tasks {
 		if next := r.tasks[(t.id+i)%len(r.tasks)]; r.enabled(next) {
 			r.switchTo(next)

@@ -9,9 +9,11 @@ import (
 	"unsafe"
 
 	"github.com/go-synchronized/synchronized"
+	"github.com/go-synchronized/synchronized/internal/diag/waits"
 	"github.com/go-synchronized/synchronized/internal/explore"
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/rw"
+	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
 type rwLocker interface {
@@ -38,6 +40,28 @@ func newRWMutex() *rwLock {
 func newRWMonitor() (*rwLock, *synchronized.RWMonitor) {
 	m := place[synchronized.RWMonitor]()
 	return &rwLock{rwLocker: m, turnstile: engine(m)}, m
+}
+
+func biasedRWMutex() *rwLock {
+	l := newRWMutex().in(adaptive())
+	l.turnstile.Ripen(1)
+	explore.Run(l.write)
+	mustBeBiased(l.turnstile)
+	return l
+}
+
+func (l *rwLock) in(c *synchronized.Class) *rwLock {
+	l.rwLocker.(interface{ SetClass(*synchronized.Class) }).SetClass(c)
+	return l
+}
+
+func (l *rwLock) RLocker() sync.Locker {
+	return l.rwLocker.(interface{ RLocker() sync.Locker }).RLocker()
+}
+
+func (l *rwLock) light() *rwLock {
+	l.turnstile.Lighten()
+	return l
 }
 
 func (l *rwLock) spread()  { (*rw.Mutex)(unsafe.Pointer(l.rwLocker.(*synchronized.RWMutex))).Spread() }
@@ -68,6 +92,11 @@ func (l *rwLock) idle() {
 	must(l.TryLock(), "a free lock")
 }
 
+func asleep(task sys.ID) bool {
+	_, blocked := waits.StateOf(task)
+	return blocked
+}
+
 var rwScenarios = []scenario{
 	{name: "readers-vs-writer", bound: 2, reach: []string{"shared"}, body: func() {
 		l := newRWMutex()
@@ -81,11 +110,7 @@ var rwScenarios = []scenario{
 		l.idle()
 	}},
 	{name: "reader-vs-biased-writer", bound: 3, body: func() {
-		l := newRWMutex()
-		l.turnstile.SetClass(lock.NewClass("", lock.Policy{}))
-		l.turnstile.Ripen(1)
-		explore.Run(l.write)
-		mustBeBiased(l.turnstile)
+		l := biasedRWMutex()
 		explore.Run(l.write, steps(l.read, l.write))
 		l.idle()
 	}},
@@ -122,8 +147,7 @@ var rwScenarios = []scenario{
 		l.idle()
 	}},
 	{name: "fair-reader-vs-writer-and-try", bound: 2, body: func() {
-		l := newRWMutex()
-		l.rwLocker.(*synchronized.RWMutex).SetClass(fair())
+		l := newRWMutex().in(fair())
 		explore.Run(l.read, l.write, l.tryBoth)
 		l.idle()
 	}},
@@ -150,6 +174,92 @@ var rwScenarios = []scenario{
 			must(l.data.Get() == written, "no writer during a downgrade")
 			l.RUnlock()
 		}, l.write, l.read)
+		l.idle()
+	}},
+	// Readers that are asleep when task 1 unlocks meet inside, before it is back in.
+	{name: "readers-get-in-together", bound: 2, reach: []string{"together"}, body: func() {
+		l := newRWMutex()
+		var together explore.Plain[bool]
+		var arrived [2]signal
+		var left explore.Ghost
+		reader := func(i int) func() {
+			return func() {
+				l.RLock()
+				if arrived[i].send(); together.Get() {
+					arrived[1-i].receive()
+					explore.Reach("together")
+				}
+				left.Add(1)
+				l.endRead()
+			}
+		}
+		explore.Run(l.Lock)
+		explore.Run(func() {
+			together.Set(asleep(2) && asleep(3))
+			l.Unlock()
+			l.Lock()
+			must(!together.Get() || left.Get() == 2, "those who had queued to go first")
+			l.Unlock()
+		}, reader(0), reader(1))
+		l.idle()
+	}},
+	{name: "reader-passes-queued-writer", bound: 2, ticks: 1, reach: []string{"cancelled", "succeeded", "closed"}, body: func() {
+		l := newRWMutex()
+		explore.Run(l.Lock)
+		explore.Run(func() {
+			l.Unlock()
+			if l.read(); l.turnstile.Closed() {
+				explore.Reach("closed")
+			}
+			l.read()
+		}, l.writeOrCancel)
+		l.idle()
+	}},
+	{name: "reader-behind-cancelled-queued-writer", bound: 2, reach: bothOutcomes, body: func() {
+		l := newRWMutex()
+		explore.Run(l.Lock)
+		explore.Run(l.Unlock, l.writeOrCancel, l.read)
+		l.idle()
+	}},
+	{name: "cancelled-reader-vs-admission", bound: 2, reach: bothOutcomes, body: func() {
+		l := newRWMutex()
+		explore.Run(l.Lock)
+		explore.Run(steps(l.Unlock, l.write), l.readOrCancel, l.read)
+		l.idle()
+	}},
+	{name: "cancelled-fair-writer", bound: 2, reach: bothOutcomes, body: func() {
+		l, _ := newRWMonitor()
+		explore.Run(l.in(fair()).RLock)
+		explore.Run(l.endRead, l.writeOrCancel, l.read)
+		l.idle()
+	}},
+	// Task 1 may have found the shards by way of a, and use them when they are b's.
+	{name: "shards-move-to-another-lock", bound: 3, body: func() {
+		a, b := newRWMutex(), newRWMutex()
+		a.spread()
+		explore.Run(a.read, steps(a.write, b.spread, b.read, a.write))
+		a.idle()
+		b.idle()
+	}},
+	{name: "shards-reopen-under-a-reader", bound: 3, body: func() {
+		l := newRWMutex()
+		l.spread()
+		explore.Run(steps(l.read, l.read), steps(l.write, l.spread, l.read, l.write))
+		l.idle()
+	}},
+	{name: "copy-of-spread-rwmutex", bound: 3, body: func() {
+		l, twin := newRWMutex(), newRWMutex()
+		l.spread()
+		overwrite(twin.rwLocker.(*synchronized.RWMutex), l.rwLocker.(*synchronized.RWMutex))
+		explore.Run(steps(l.read, twin.write), steps(twin.read, l.write))
+		l.idle()
+		twin.idle()
+	}},
+	{name: "assert-held-vs-gathering", bound: 2, body: func() {
+		l := newRWMutex()
+		l.spread()
+		explore.Run(l.RLock)
+		explore.Run(l.read, steps(l.rwLocker.(*synchronized.RWMutex).AssertHeld, l.endRead), l.tryBoth)
 		l.idle()
 	}},
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"os"
+	"os/exec"
 	"regexp"
 	"runtime/debug"
 	"slices"
@@ -38,15 +40,21 @@ type scenario struct {
 	body    func()
 }
 
+var scenarios = slices.Concat(biasScenarios, budgetScenarios, ownerScenarios, gateScenarios, tryScenarios, queueScenarios,
+	waitScenarios, guardedScenarios, tableScenarios, rwScenarios, rwKeyedScenarios, condScenarios, queuedScenarios, deadlockScenarios, mixedScenarios)
+
 func TestScenarios(t *testing.T) {
 	selected, err := regexp.Compile(*only)
 	if err != nil {
 		t.Fatal("-scenario:", err)
 	}
+	if *only == "" && *replay == "" {
+		runApart(t)
+		return
+	}
 	defer debug.SetGCPercent(debug.SetGCPercent(800))
 	ran := false
-	for _, s := range slices.Concat(biasScenarios, gateScenarios, queueScenarios, waitScenarios, tableScenarios,
-		rwScenarios, condScenarios, queuedScenarios, deadlockScenarios, mixedScenarios) {
+	for _, s := range scenarios {
 		for _, machine := range []explore.Machine{explore.X86, explore.Portable} {
 			o := explore.Options{Machine: machine, Preemptions: s.bound + *deeper, Ticks: s.ticks, Collide: s.collide,
 				Limit: *limit, Random: *random, Seed: *seed}
@@ -72,6 +80,27 @@ func TestScenarios(t *testing.T) {
 	}
 	if !ran {
 		t.Fatalf("no scenario matches -scenario %q -replay %q", *only, *replay)
+	}
+}
+
+// runApart gives each scenario a process, since one can hold only one search at a time.
+func runApart(t *testing.T) {
+	for _, s := range scenarios {
+		t.Run(s.name, func(t *testing.T) {
+			t.Parallel()
+			cmd := exec.Command(os.Args[0], "-test.run=^TestScenarios$", "-test.v", "-scenario=^"+s.name+"$",
+				fmt.Sprint("-deeper=", *deeper), fmt.Sprint("-limit=", *limit), fmt.Sprint("-random=", *random), fmt.Sprint("-seed=", *seed))
+			cmd.Env = append(cmd.Environ(), "GOMAXPROCS=1")
+			out, err := cmd.CombinedOutput()
+			if err != nil {
+				t.Fatalf("%v\n%s", err, out)
+			}
+			for line := range strings.Lines(string(out)) {
+				if strings.HasPrefix(line, " ") {
+					fmt.Fprintln(t.Output(), strings.TrimSpace(line))
+				}
+			}
+		})
 	}
 }
 
@@ -295,6 +324,20 @@ func (m *mutex) idle()              { idle(m.engine()) }
 func (m *mutex) once()              { m.pass(m)() }
 func (m *mutex) in()                { m.Lock(); m.enter() }
 func (m *mutex) out()               { m.leave(); m.Unlock() }
+
+func (m *mutex) tryOnce() {
+	if m.TryLock() {
+		m.visit()
+		m.Unlock()
+	}
+}
+
+func (m *mutex) onceOrCancel() {
+	if ctx, _ := explore.WithCancel(); outcome(m.LockContext(ctx)) {
+		m.visit()
+		m.Unlock()
+	}
+}
 
 // A signal is a one-time event that one task waits for, as on a channel.
 type signal struct{ w explore.Word }

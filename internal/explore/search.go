@@ -18,8 +18,11 @@ type Options struct {
 	Ticks int
 	// Collide puts every hash in one stripe. Otherwise each has its own.
 	Collide bool
-	// Repeat searches on from a state however often it has been there.
+	// Repeat searches on from a state however often it has been there, and preempts
+	// before every step.
 	Repeat bool
+	// Ends, unless it is nil, collects the hashes of the states in which schedules end.
+	Ends map[uint64]bool
 	// Limit ends the bounded search early, after this many schedules.
 	Limit int
 	// Random is how many schedules to draw afterwards, with no bound.
@@ -40,7 +43,8 @@ type Result struct {
 // task goes on, no buffer drains, no context ends.
 type choice struct {
 	taken, branches int
-	open            bool // the search is to try the other branches too
+	open            bool   // the search is to try the other branches too
+	before          uint64 // the step that they would preempt, or 0; see conflict.go
 }
 
 type search struct {
@@ -52,12 +56,15 @@ type search struct {
 	odds    int            // against a preemption in the one being drawn
 	visited map[uint64]int // the fewest preemptions that have led to each state
 	workers [maxTasks]*worker
+
+	histories [maxSteps + 1]uint64 // what each step of this schedule is known by
+	conflicts map[uint64]bool      // the steps that are marked
 }
 
 // Search runs scenario depth first within the bound, and then at random. Only
 // one search can run at a time.
 func Search(o Options, scenario func()) Result {
-	s := &search{Options: o, visited: map[uint64]int{}}
+	s := &search{Options: o, visited: map[uint64]int{}, conflicts: map[uint64]bool{}}
 	s.Reached = map[string]bool{}
 	defer s.dismiss()
 	for !s.Complete && s.Bounded < o.Limit {
@@ -94,7 +101,7 @@ func Replay(o Options, schedule string, scenario func()) (Result, error) {
 
 func (s *search) backtrack() bool {
 	for i := len(s.path) - 1; i >= 0; i-- {
-		if c := &s.path[i]; c.open && c.taken+1 < c.branches {
+		if c := &s.path[i]; c.open && c.taken+1 < c.branches && (c.before == 0 || s.conflicts[c.before]) {
 			c.taken++
 			s.path = s.path[:i+1]
 			return true
@@ -134,6 +141,9 @@ func (r *run) choose(n int, preempts bool) (branch int) {
 			c.taken = min(r.script[r.position], n-1)
 		case r.random == nil:
 			c.open = !r.redundant && (!preempts || r.preemptions < r.Preemptions)
+			if preempts && !r.Repeat {
+				c.before = r.running.hash
+			}
 		case !preempts:
 			c.taken = r.random.IntN(n)
 		case r.random.IntN(r.odds) == 0:

@@ -54,7 +54,7 @@ func symbols() explore.Symbols {
 			"const_biased": biased, "const_careful": careful, "const_entering": entering, "const_used": used,
 			"const_oneHold": oneHold, "const_holdsMask": holdsMask, "const_ownerShift": ownerShift,
 			"const_wake": wake, "const_passing": passing, "const_closed": closed,
-			"const_classed": classed, "const_unbiasable": unbiasable,
+			"const_classed": classed, "const_unbiasable": unbiasable, "const_fair": fair,
 			"const_gateCount": gateCount, "const_gateOpen": gateOpen,
 			"const_samplerCount": samplerCount, "const_samplePeriod": samplePeriod,
 		},
