@@ -39,6 +39,9 @@ func OwnBubble() Bubble {
 // Yield lets other goroutines run.
 func Yield() { runtime.Gosched() }
 
+// Go calls f on a goroutine of its own.
+func Go(f func()) { go f() }
+
 // A Timer calls a function on a goroutine of its own. Only those who are outside
 // any bubble may make or reset one.
 type Timer struct{ t *time.Timer }

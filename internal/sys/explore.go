@@ -91,6 +91,9 @@ func (w Weak[T]) Value() *T { return w.p }
 
 func MakeWeak[T any](p *T, _ func()) (Weak[T], bool) { return Weak[T]{p}, true }
 
+// Go fails the schedule. The engine starts a goroutine only to report a deadlock.
+func Go(func()) { explore.Failf("a deadlock with no victim is reported") }
+
 // A Timer never goes off.
 type Timer struct{}
 

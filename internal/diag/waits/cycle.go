@@ -142,7 +142,7 @@ func (c *Cycle) resolve() (gone bool) {
 	}
 	if c.Victim = c.chooseVictim(); c.Victim < 0 {
 		if c.claimReport() {
-			go c.report()
+			sys.Go(c.report)
 		}
 		return false
 	}
