@@ -6,6 +6,7 @@ import (
 	"github.com/go-synchronized/synchronized"
 	"github.com/go-synchronized/synchronized/internal/explore"
 	"github.com/go-synchronized/synchronized/internal/lock"
+	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
 func eager(rebias, revoke int) *synchronized.Class {
@@ -31,6 +32,9 @@ func biasedMutex() *mutex {
 	mustBeBiased(m.engine())
 	return m
 }
+
+// fence stands for one that is made for some other lock.
+func fence() { sys.Fence(sys.NewTicket()) }
 
 func refused(unlock func()) bool { return recovered(unlock, synchronized.ErrNotOwner) != nil }
 
@@ -187,5 +191,31 @@ var biasScenarios = []scenario{
 		explore.Run(m.once, steps(m.once, m.once), second.once)
 		must(!m.engine().Limited(), "no bias that outlasts a bulk revoke")
 		m.idle()
+	}},
+	// A fence that is under way when the limit goes is too early.
+	{name: "revoke-vs-another-fence", bound: 3, body: func() {
+		m := biasedMonitor(nil)
+		explore.Run(m.once, m.tryOnce, fence)
+		m.idle()
+	}},
+	{name: "bulk-rebias-vs-another-fence", bound: 2, reach: []string{"bulk rebias"}, body: func() {
+		c := eager(1, 9)
+		m, trigger := biasedMonitor(c), biasedMonitor(c)
+		explore.Run(steps(fence, m.once), steps(trigger.once, m.once))
+		m.idle()
+	}},
+	{name: "revoke-after-the-fence-of-an-epoch", bound: 3, body: func() {
+		c := eager(1, 9)
+		m, trigger := biasedMonitor(c), biasedMonitor(c)
+		explore.Run(nothing, trigger.once)
+		explore.Run(steps(m.once, m.once), m.once)
+		m.idle()
+	}},
+	{name: "copy-of-biased-monitor", bound: 2, body: func() {
+		m, twin := biasedMonitor(nil), newMonitor(nil)
+		overwrite(&twin.Monitor, &m.Monitor)
+		explore.Run(steps(twin.once, m.once), steps(twin.once, m.once))
+		m.idle()
+		twin.idle()
 	}},
 }

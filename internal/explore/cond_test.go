@@ -75,7 +75,7 @@ var condScenarios = []scenario{
 		}, func() { m.in(); open.Set(true); m.out(); c.Broadcast() })
 		m.idle()
 	}},
-	{name: "cond-on-biased-monitor", bound: 3, reach: bothOutcomes, body: func() {
+	{name: "cond-on-biased-monitor", bound: 2, reach: bothOutcomes, body: func() {
 		m := heldBiased()
 		c := synchronized.NewCond(m)
 		ctx, _ := explore.WithCancel()

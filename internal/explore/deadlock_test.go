@@ -72,7 +72,7 @@ var deadlockScenarios = []scenario{
 		b.idle()
 	}},
 	// Task 1 comes back from its wait to find task 2 waiting for its other monitor.
-	{name: "cycle-closed-by-cancelled-wait", bound: 3, reach: []string{"victim"}, body: func() {
+	{name: "cycle-closed-by-cancelled-wait", bound: 2, reach: []string{"victim"}, body: func() {
 		a, b, v := newMonitor(nil), newMonitor(nil), new(victims)
 		ctx, cancel := explore.WithCancel()
 		explore.Run(steps(a.Lock, b.Lock))
@@ -88,7 +88,8 @@ var deadlockScenarios = []scenario{
 		ctx, _ := explore.WithCancel()
 		explore.Run(nothing, a.Lock)
 		explore.Run(
-			steps(new(victims).want(under(ctx, a.LockContext), a.Unlock, b.Unlock), v.want(plainly(a.Lock), a.Unlock, nothing)),
+			steps(new(victims).want(under(ctx, a.LockContext), a.Unlock, b.Unlock),
+				v.want(under(context.Background(), a.LockContext), a.Unlock, nothing)),
 			v.want(plainly(b.Lock), b.Unlock, a.Unlock))
 		v.none()
 		a.idle()

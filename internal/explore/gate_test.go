@@ -166,4 +166,9 @@ var gateScenarios = []scenario{
 		return m
 	})},
 	{name: "unlock-as-biased-mutex-is-entered", bound: 3, body: unlockEarly(biasedMutex)},
+	{name: "gate-of-neighbour-is-open", bound: 2, body: func() {
+		neighbour, m := lightMonitor(nil), heldMonitor(nil)
+		explore.Run(steps(neighbour.out, m.out), m.once)
+		m.idle()
+	}},
 }

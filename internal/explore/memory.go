@@ -47,6 +47,7 @@ type version struct {
 type store struct {
 	to *Word
 	version
+	passed bool // another task has gone past it; see drainSome
 }
 
 // Load returns the caller's last buffered store to w, or else what is in memory.
@@ -126,10 +127,16 @@ func (w *Word) Await(old, v Value, done <-chan struct{}) bool {
 		return true
 	}
 	t, ctx := r.running, r.contextOf(done)
+	r.meet(w.uses.get(), true) // Whoever is in the way might not have been.
 	if !r.available(w, old) {
+		if len(t.buffer) > 0 { // It finds that out by an atomic operation.
+			r.step()
+			r.drain(t, len(t.buffer))
+			r.use(w.uses.get(), false)
+			r.meet(w.uses.get(), true)
+		}
 		r.trace.add(t, "waits for", w, old)
 	}
-	r.meet(w.uses.get(), true) // Whoever is in the way might not have been.
 	t.awaited, t.wanted, t.ctx = w, old, ctx
 	r.step()
 	t.awaited, t.ctx = nil, nil
@@ -182,7 +189,7 @@ func (r *run) write(t *task, w *Word, v Value) store {
 	if slices.ContainsFunc(r.tasks, func(other *task) bool { return other.awaited == w }) {
 		r.mark(t, t.step) // It may stop one that could have gone first.
 	}
-	s := store{w, version{v, t.clock, t.hash}}
+	s := store{to: w, version: version{v, t.clock, t.hash}}
 	t.clock[t.id]++
 	return s
 }
@@ -190,7 +197,9 @@ func (r *run) write(t *task, w *Word, v Value) store {
 func (r *run) commit(s store) {
 	r.use(s.to.uses.get(), true)
 	v := s.to.memory.get()
-	r.state += mix(s.hash, v.hash)
+	if r.state += mix(s.hash, v.hash); s.passed {
+		r.state -= mix(s.hash, 0)
+	}
 	*v = s.version
 }
 
@@ -206,21 +215,42 @@ func (t *task) lastStore(w *Word) int {
 // drainSome chooses how many of their stores to w the other tasks have got into
 // memory before t's access to it. Nobody could tell if they had drained sooner,
 // so this is the only place where draining has to be a choice.
+//
+// The first access that could see a store has a free choice. If that passes it over,
+// to see it later costs a preemption, as it would on a machine with no buffers.
 func (r *run) drainSome(t *task, w *Word) {
-	for {
-		var options []*task
-		for _, other := range r.tasks {
-			if other != t && !other.draining && other.lastStore(w) >= 0 {
-				options = append(options, other)
-			}
-		}
-		branch := r.choose(len(options)+1, false)
-		if branch == 0 {
-			return
-		}
-		other := options[branch-1]
-		r.drain(other, 1+slices.IndexFunc(other.buffer, func(s store) bool { return s.to == w }))
+	for r.drainOne(t, w, free) || r.drainOne(t, w, lateDrain) {
 	}
+	for _, other := range r.tasks {
+		if i := other.nextStore(t, w); i >= 0 && !other.buffer[i].passed {
+			other.buffer[i].passed = true
+			r.state += mix(other.buffer[i].hash, 0)
+		}
+	}
+}
+
+// drainOne may drain one of the stores to w that come at this price.
+func (r *run) drainOne(t *task, w *Word, p price) bool {
+	options := make([]*task, 0, maxTasks)
+	for _, other := range r.tasks {
+		if i := other.nextStore(t, w); i >= 0 && other.buffer[i].passed == (p == lateDrain) {
+			options = append(options, other)
+		}
+	}
+	branch := r.choose(len(options)+1, p)
+	if branch > 0 {
+		other := options[branch-1]
+		r.drain(other, 1+other.nextStore(t, w))
+	}
+	return branch > 0
+}
+
+// nextStore finds t's oldest store to w, if it may drain before an access by other.
+func (t *task) nextStore(other *task, w *Word) int {
+	if t == other || t.draining {
+		return -1
+	}
+	return slices.IndexFunc(t.buffer, func(s store) bool { return s.to == w })
 }
 
 // drain moves t's oldest n stores to memory.

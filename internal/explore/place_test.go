@@ -32,7 +32,7 @@ func place[L any]() *L {
 	placed.Set(placed.Get() + 1)
 	s := spot{typ: reflect.TypeFor[L](), nth: placed.Get()}
 	if !explore.Colliding() {
-		s.gate = uint8(s.nth)
+		s.gate = uint8(s.nth - 1)
 	}
 	if spots[s] == nil {
 		spots[s] = unsafe.Pointer(behindGate[L](s.gate))

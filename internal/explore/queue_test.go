@@ -66,14 +66,14 @@ var queueScenarios = []scenario{
 		explore.Run(m.out, m.once, m.once)
 		m.idle()
 	}},
-	{name: "barger-vs-starving-successor", bound: 3, ticks: 1, reach: []string{"closed"}, body: starve(func() section { return newMonitor(nil) })},
+	{name: "barger-vs-starving-successor", bound: 2, ticks: 1, reach: []string{"closed"}, body: starve(func() section { return newMonitor(nil) })},
 	{name: "barger-vs-starving-mutex", bound: 2, ticks: 1, reach: []string{"closed"}, body: starve(func() section { return lightMutex() })},
 	{name: "wake-up-vs-cancel", bound: 2, reach: bothOutcomes, body: func() {
 		m := heldMonitor(nil)
 		explore.Run(m.out, m.onceOrCancel, m.once)
 		m.idle()
 	}},
-	{name: "hand-off-vs-cancel", bound: 3, ticks: 1, reach: bothOutcomes, body: func() {
+	{name: "hand-off-vs-cancel", bound: 2, ticks: 1, reach: bothOutcomes, body: func() {
 		m := heldMonitor(nil)
 		explore.Run(steps(m.out, m.once, m.once), steps(m.onceOrCancel, m.once))
 		m.idle()

@@ -213,7 +213,10 @@ func (r *run) next() *task {
 	if len(options) > 1 {
 		r.visit(running)
 	}
-	return options[r.choose(len(options), running != 0)]
+	if running == 0 {
+		return options[r.choose(len(options), free)]
+	}
+	return options[r.choose(len(options), preemption)]
 }
 
 func (r *run) enabled(t *task) bool {
@@ -265,7 +268,7 @@ func Yield() {
 
 // Choose returns each of 0 to n-1 in turn, or 0 unless several tasks are running.
 func Choose(n int) int {
-	branch := current.choose(n, false)
+	branch := current.choose(n, free)
 	current.observe(current.running, uint64(branch))
 	return branch
 }

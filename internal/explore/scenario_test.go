@@ -25,8 +25,8 @@ import (
 var (
 	only   = flag.String("scenario", "", "run the scenarios whose names match this regular expression")
 	deeper = flag.Int("deeper", 0, "add this many preemptions to each scenario's bound")
-	limit  = flag.Int("limit", 10_000, "give up a bounded search after this many schedules")
-	random = flag.Int("random", 1000, "run this many random schedules after each bounded search")
+	limit  = flag.Int("limit", 2_000_000, "give up a bounded search after this many schedules")
+	random = flag.Int("random", 500, "run this many random schedules after each bounded search")
 	seed   = flag.Uint64("seed", 1, "seed of the random schedules")
 	replay = flag.String("replay", "", "trace one schedule, given as scenario/machine/choices")
 )

@@ -11,8 +11,8 @@ import (
 // Options say how far to search.
 type Options struct {
 	Machine Machine
-	// Preemptions bounds the switches away from a task that could have gone on.
-	// Every other choice is free.
+	// Preemptions bounds the switches away from a task that could have gone on,
+	// and the stores that land between two looks at them. Every other choice is free.
 	Preemptions int
 	// Ticks is how many times the clock may jump a minute in one schedule.
 	Ticks int
@@ -128,9 +128,17 @@ func (s *search) explain(scenario func()) Result {
 	return s.Result
 }
 
-// choose picks one of n branches. preempts says that all but the first cost a
-// preemption.
-func (r *run) choose(n int, preempts bool) (branch int) {
+// A price is that of each branch of a choice but the first.
+type price int
+
+const (
+	free price = iota
+	preemption
+	lateDrain // counts as a preemption
+)
+
+// choose picks one of n branches.
+func (r *run) choose(n int, p price) (branch int) {
 	if n < 2 || len(r.tasks) < 2 {
 		return 0
 	}
@@ -140,11 +148,11 @@ func (r *run) choose(n int, preempts bool) (branch int) {
 		case r.script != nil:
 			c.taken = min(r.script[r.position], n-1)
 		case r.random == nil:
-			c.open = !r.redundant && (!preempts || r.preemptions < r.Preemptions)
-			if preempts && !r.Repeat {
+			c.open = !r.redundant && (p == free || r.preemptions < r.Preemptions)
+			if p == preemption && !r.Repeat {
 				c.before = r.running.hash
 			}
-		case !preempts:
+		case p != preemption:
 			c.taken = r.random.IntN(n)
 		case r.random.IntN(r.odds) == 0:
 			c.taken = 1 + r.random.IntN(n-1)
@@ -155,7 +163,7 @@ func (r *run) choose(n int, preempts bool) (branch int) {
 	if r.position++; c.branches != n {
 		Failf("the scenario depends on something that the explorer doesn't control: %d branches became %d", c.branches, n)
 	}
-	if preempts && c.taken != 0 {
+	if p != free && c.taken != 0 {
 		r.preemptions++
 	}
 	return c.taken

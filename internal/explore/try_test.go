@@ -18,7 +18,7 @@ type holding struct {
 // unlockVsTry has task 1 unlock and then look for work, while task 2 posts work and
 // then tries the lock. One must see the other.
 func unlockVsTry(state string, hold func() holding) scenario {
-	return scenario{name: "try-" + state, bound: 3, reach: []string{"only the work", "only the unlock"}, body: func() {
+	return scenario{name: "try-" + state, bound: 4, reach: []string{"only the work", "only the unlock"}, body: func() {
 		h := hold()
 		var work sys.Uint64
 		var found, got bool

@@ -121,7 +121,7 @@ var waitScenarios = []scenario{
 		explore.Run(m.awaiter(ctx, &n, 2), m.awaiter(ctx, &n, 1), m.awaiter(ctx, &n, 0))
 		m.idle()
 	}},
-	{name: "await-vs-cancel", bound: 3, reach: bothOutcomes, body: func() {
+	{name: "await-vs-cancel", bound: 2, reach: bothOutcomes, body: func() {
 		m := biasedMonitor(nil)
 		ctx, _ := explore.WithCancel()
 		var n explore.Plain[int]

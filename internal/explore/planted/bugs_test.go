@@ -7,34 +7,110 @@ const (
 	overlap = "mutual exclusion|data race|lock not held|HoldCount is"
 	// A miscounted bias shows in any of these ways.
 	miscount = overlap + "|" + parked + "|not idle"
+	unseen   = "one to see the other"
+	overtook = "had queued to go first"
 
 	assembly = "internal/lock/tuned_amd64.s"
 )
 
 var bugs = []bug{
 	// The assembly.
-	{"assembly ignores a shut gate", "inflate-vs-deflate",
+	{"assembly ignores a shut gate", "shut-gate-monitor-vs-sleeper",
 		assembly, "CMPQ (SI)(BX*8), $const_gateOpen JNE more", "", parked},
-	{"assembly ignores the signal", "wait-light",
+	{"assembly reads another gate", "gate-of-neighbour-is-open",
+		assembly, "ANDQ $(const_gateCount-1), BX", "ANDQ $0, BX", parked},
+	{"assembly ignores the signal", "gate-reopens-before-monitor-release",
 		assembly, "TESTQ $(const_wake|const_passing), record_signal(SI) JNE more", "", parked},
+	{"assembly reads the record before its release", "gate-reopens-before-monitor-release",
+		assembly, "LEAQ ·gates(SB), SI CMPQ (SI)(BX*8), $const_gateOpen JNE more MOVQ Lock_record(DI), SI",
+		"LEAQ ·gates(SB), CX; CMPQ (CX)(BX*8), $const_gateOpen; JNE more", parked},
 	{"assembly ignores the limit", "revoke-vs-enter",
 		assembly, "JCC doubt;", "", miscount},
+	{"assembly takes a copy's bias for its own", "copy-of-biased-monitor",
+		assembly, `CMPQ DI, record_of(SI); \ JNE slow;`, "", miscount},
+	{"assembly doesn't say that it is entering", "unlock-as-mutex-is-entered",
+		assembly, "$(const_oneHold|const_entering)", "$const_oneHold", miscount},
+	{"assembly passes a closed queue", "barger-vs-starving-mutex",
+		assembly, "$(const_closed|const_classed)", "$const_classed", overtook},
 
 	// Biases and epochs.
 	{"revoker drops its fence", "revoke-vs-enter",
 		"internal/lock/biased.go", "r.ticket.Set(sys.NewTicket())", "", miscount},
+	{"default class drops the fence after its epoch", "debt-ends-epoch-vs-enter",
+		"internal/lock/epoch.go", "inDebt(sys.Now()) { c.endEpoch()",
+		"inDebt(sys.Now()) { c.epoch.Load().limit.Store(0); c.epoch.Store(newEpoch())", miscount},
+	{"revoker of a lapsed bias skips the epoch's fence", "lapsed-bias-shares-a-fence",
+		"internal/lock/biased.go", "r.ticket.Set(e.ticket.Get())", "", miscount},
+	{"epoch's ticket is taken before it ends", "bulk-rebias-vs-another-fence",
+		"internal/lock/epoch.go", "e.limit.Store(0) e.ticket.Set(sys.NewTicket())", "e.ticket.Set(sys.NewTicket()); e.limit.Store(0)", miscount},
+	{"epoch keeps its limit", "revoke-after-the-fence-of-an-epoch",
+		"internal/lock/epoch.go", "e.limit.Store(0)", "", miscount},
+	{"ticket settles for a fence that has begun", "revoke-vs-another-fence",
+		"internal/sys/fence.go", "fences.begun.Load() + 1", "fences.done.Load() + 1", miscount},
+	{"owner drops its check", "owner-vs-revoker",
+		"internal/lock/biased.go", "return holds < r.limit.Load().Load()", "return holds <= MaxHolds", miscount},
+	{"late store is taken to have counted", "late-store-across-rebias",
+		"internal/lock/biased.go", "return holds == seen", "return holds == seen || true", miscount},
+	{"unlock too many is left in the count", "owner-unlocks-too-often-vs-revoker",
+		"internal/lock/biased.go", "r.holds.Store(valid)", "", "livelock"},
 	{"revoker drops spilled holds", "revoke-vs-spilled-holds",
 		"internal/lock/biased.go", "l.spill(holds)", "", overlap},
+	{"sampled entry doesn't say that it is entering", "unlock-as-entry-is-sampled",
+		"internal/lock/thin.go", "HeldBy(id, 1)|entering", "HeldBy(id, 1)", miscount},
 
 	// Gates.
 	{"sleeper drops its fence", "light-release-vs-sleeper",
 		"internal/lock/release.go", "fence(sys.Ticket(g >> ticketShift))", "", parked},
+	{"release drops its barrier", "shut-gate-mutex-vs-sleeper",
+		"internal/lock/release.go", "sys.Barrier()", "", parked},
+	{"second sleeper trusts a gate that is still shutting", "light-locks-share-a-gate",
+		"internal/lock/release.go", "g&(gateOpen|gateShutting) != 0", "g&gateOpen != 0", parked},
+	{"mutex ignores the record behind an open gate", "gate-reopens-before-mutex-release",
+		"internal/lock/fast.go", "if l.record.Load() == nil { //", "if true { //", parked},
+	{"TryLock trusts a light hold", "try-light-mutex",
+		"internal/lock/thin.go", "l.exposeRelease();", "", unseen},
 
 	// Queues and waits.
+	{"sleeper doesn't look again after raising the signal", "careful-release-vs-sleeper",
+		"internal/lock/inflated.go", "q.signal.Store(signal | wake) held = !l.load().free() raised = held", "q.signal.Store(signal | wake)", parked},
+	{"entrant leaves the queue unsettled", "wake-up-vs-cancel",
+		"internal/lock/contend.go", "l.unlatch(latch, q) return got", "latch.Unlock(); return got", parked + "|not idle"},
 	{"waiter is recycled with a wake-up pending", "wake-up-vs-cancel",
 		"internal/park/waiter.go", "w.parker.Drain()", "", "Unpark|data race"},
+	{"cancellation eats a notification", "notify-vs-cancel",
+		"internal/lock/wait.go", "w.End(notified)", "w.End(!sys.Closed(w.Done.Get()))", parked},
+	{"awaiter raises its signal too late", "when-vs-light-section",
+		"internal/lock/wait.go", "l.publish(q) // The next", "// The next", parked},
+	{"table frees a record that is wanted", "table-insert-vs-remove",
+		"internal/table/table.go", "n.Value.use(-1) == 0", "n.Value.use(-1) <= 1", miscount + "|panicked"},
+
+	// Read-write locks.
+	{"writer overlooks the shards", "spread-readers-vs-writer",
+		"internal/rw/write.go", "readers(s) != 0 || s&spread != 0", "readers(s) != 0", overlap},
+	{"shards reopen under their old number", "shards-move-to-another-lock",
+		"internal/rw/spread.go", "own.open.Add(maxPerShard + 1)", "uint64(maxPerShard + 1); own.open.Store(open)", miscount},
+	{"cancelled writer leaves readers asleep", "reader-behind-cancelled-writer",
+		"internal/rw/write.go", "c.admitReaders(c.state.Add(-draining))", "c.state.Add(-draining)", parked},
+	{"reader that is turned away doesn't wake the writer", "readers-vs-writer",
+		"internal/rw/read.go", "c.dropReader() return false", "c.state.Add(-oneReader); return false", parked},
+
+	// Conditions and semaphores.
+	{"fair signal only wakes", "fair-signal-queues-at-once",
+		"internal/cond/cond.go", "!to.fair &&", "", overtook},
+	{"semaphore drops a cancelled waiter's turn", "semaphore-release-vs-cancel",
+		"queued/synchronizer.go", "(shared || !acquired || s.stale.Get())", "acquired", parked},
+	{"Resize doesn't wake a request that is now too large", "semaphore-shrinks-under-a-waiter",
+		"queued/semaphore.go", "s.free.Release(func(free int64) (int64, bool) { return free, true })", "", parked},
 
 	// Deadlocks.
 	{"both closers judge a cycle at once", "cycle-has-one-victim",
 		"internal/diag/waits/cycle.go", "judge.Lock() defer judge.Unlock() if !c.stands()", "if !c.stands()", "one victim"},
+	{"cycle's holders are not read again", "dissolved-cycle-has-no-victim",
+		"internal/diag/waits/cycle.go", "!l.heldBy(l.Holder)", "l == nil", "no victim"},
+	{"broadcast closes a cycle unseen", "cycle-closed-by-broadcast",
+		"internal/cond/cond.go", "watch.Waits.Moved(subject)", "", parked},
+	{"release closes a cycle unseen", "cycle-closed-by-late-release",
+		"internal/lock/inflated.go", "watch.Waits.Moved(moved)", "", parked},
+	{"waiter is taken to wait for its own hold", "early-signal-closes-no-cycle",
+		"internal/diag/waits/search.go", "next.onCond && next.subject == top.subject", "false", "no victim is reported"},
 }
