@@ -203,12 +203,14 @@ var rwScenarios = []scenario{
 		}, reader(0), reader(1))
 		l.idle()
 	}},
+	// Task 1 passes the writer until that is overdue, and its last read must then wait.
 	{name: "reader-passes-queued-writer", bound: 2, ticks: 1, reach: []string{"cancelled", "succeeded", "closed"}, body: func() {
 		l := newRWMutex()
 		explore.Run(l.Lock)
 		explore.Run(func() {
 			l.Unlock()
-			if l.read(); l.turnstile.Closed() {
+			l.read()
+			if l.write(); l.turnstile.Closed() {
 				explore.Reach("closed")
 			}
 			l.read()
