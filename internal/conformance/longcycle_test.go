@@ -8,7 +8,6 @@ import (
 	"testing/synctest"
 
 	"github.com/go-synchronized/synchronized"
-	"github.com/go-synchronized/synchronized/internal/diag/waits"
 	"github.com/go-synchronized/synchronized/internal/locktest"
 )
 
@@ -20,7 +19,7 @@ func TestG1_ALongCycleHasOneVictim(t *testing.T) {
 		in := diagnose(t, synchronized.Diagnostics{})
 		locks, errs := make([]synchronized.Monitor, n), make([]error, n)
 		var all sync.WaitGroup
-		others, ask := waits.Count(), make([]chan struct{}, n)
+		others, ask := locktest.Sleepers(), make([]chan struct{}, n)
 		for i := range n {
 			ask[i] = make(chan struct{})
 			all.Go(func() {
@@ -36,7 +35,8 @@ func TestG1_ALongCycleHasOneVictim(t *testing.T) {
 			close(ask[i])
 			locktest.Until(t, "it is queued", func() bool { return synchronized.Inspect(&locks[i+1]).Entering == 1 })
 		}
-		locktest.Equal(t, "the number of waits", waits.Count()-others, n-1)
+		// One that is queued, but has yet to look for a cycle, would be a closer too.
+		locktest.Until(t, "all are asleep", func() bool { return locktest.Sleepers()-others == n-1 })
 		close(ask[n-1])
 		all.Wait()
 		wantVictim(t, errs, n-1)
