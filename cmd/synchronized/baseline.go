@@ -61,11 +61,15 @@ func readBaseline(file string) (b baseline, err error) {
 	return b, nil
 }
 
-// touch makes sure that file can be written, and leaves its text as it is.
-func touch(file string) error {
+// touch makes sure that the file that a flag names, if any, can be written. It
+// leaves its text as it is.
+func touch(flag, file string) error {
+	if file == "" {
+		return nil
+	}
 	f, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE, 0o666)
 	if err != nil {
-		return fmt.Errorf("-sync.report: %w", err)
+		return fmt.Errorf("%s: %w", flag, err)
 	}
 	return f.Close()
 }

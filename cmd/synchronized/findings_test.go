@@ -92,3 +92,10 @@ func TestDependenciesAreSwappedOnRequest(t *testing.T) {
 	p.write("go.mod", "module example.com/store\n")
 	wantAll(t, finish(t, p.command(binary, "test")).stderr, "is in the module cache", "copy it to another directory")
 }
+
+func TestProfileOfSeveralPackages(t *testing.T) {
+	p := unpack(t, "profiled")
+	file := filepath.Join(t.TempDir(), "locks.pprof")
+	p.run(0, "synchronized test: ok (no lock reports, locks swapped in 2 packages)", "test", "-sync.profile="+file, "./...")
+	wantAll(t, p.plainGo("tool", "pprof", "-raw", file), "example.com/profiled/a.TestA", "example.com/profiled/b.TestB", "lock:[a.first]", "lock:[b.second]")
+}

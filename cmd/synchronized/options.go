@@ -13,11 +13,11 @@ const optionPrefix = "sync."
 
 // options are the command's own flags.
 type options struct {
-	strict           bool
-	shake            int // how many runs; 0 for one that is not disturbed
-	seed             *uint64
-	deps             []string
-	report, baseline string
+	strict                    bool
+	shake                     int // how many runs; 0 for one that is not disturbed
+	seed                      *uint64
+	deps                      []string
+	report, baseline, profile string
 }
 
 // parseOptions reads the flags that [parseGoArgs] has set apart.
@@ -35,6 +35,7 @@ func parseOptions(verb string, g goArgs) (o options, err error) {
 	flags.BoolVar(&o.strict, "sync.strict", false, "")
 	flags.Func("sync.report", "", file(&o.report))
 	flags.Func("sync.baseline", "", file(&o.baseline))
+	flags.Func("sync.profile", "", file(&o.profile))
 	flags.Func("sync.shake", "", func(value string) (err error) {
 		if o.shake, err = strconv.Atoi(strings.TrimSpace(value)); err != nil || o.shake < 1 {
 			return errors.New("want a number of runs, 1 or more")
@@ -65,8 +66,8 @@ func parseOptions(verb string, g goArgs) (o options, err error) {
 		return o, err
 	}
 	flags.Visit(func(f *flag.Flag) {
-		switch shakes := f.Name == "sync.shake" || f.Name == "sync.seed"; {
-		case shakes && verb != "test":
+		switch forTests := f.Name == "sync.shake" || f.Name == "sync.seed" || f.Name == "sync.profile"; {
+		case forTests && verb != "test":
 			err = fmt.Errorf("-%s is only for synchronized test", f.Name)
 		case f.Name != "sync.deps" && !g.runs(verb):
 			err = fmt.Errorf("-%s would do nothing, since this command line runs nothing", f.Name)

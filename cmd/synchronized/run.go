@@ -22,9 +22,10 @@ type run struct {
 	verb string
 	args goArgs
 	options
-	plan     swap.Plan
-	baseline baseline
-	file     string // that programs send their reports to
+	plan          swap.Plan
+	baseline      baseline
+	file          string // that programs send their reports to
+	ownExperiment string // GOEXPERIMENT as the user has it
 }
 
 // repeat runs the go command as often as the options say, and returns the exit status.
@@ -53,7 +54,7 @@ func (r *run) repeat(ctx context.Context) (status int, err error) {
 			r.say("to shake on past reports that fail nothing, accept them with -sync.report and -sync.baseline")
 		}
 	}
-	if err := r.writeReport(found, known); err != nil {
+	if err := errors.Join(r.writeReport(found, known), r.writeProfile(status == exitOK)); err != nil {
 		return 0, err
 	}
 	fmt.Fprintln(os.Stderr, found.summary(status == exitOK, runs))
@@ -84,6 +85,9 @@ func (r *run) once(found *findings) (status int, err error) {
 	}
 	if r.baseline.hasDeadlock { // That must not end the tests.
 		cmd.Env = append(cmd.Env, "SYNCHRONIZED=reportonly=1,"+lookup(cmd.Env, "SYNCHRONIZED"))
+	}
+	if r.profile != "" {
+		cmd.Env = append(cmd.Env, "SYNCHRONIZED="+lookup(cmd.Env, "SYNCHRONIZED")+",profile=1")
 	}
 	var lines lineWriter
 	if r.verb == "test" && r.args.isOn("json") {

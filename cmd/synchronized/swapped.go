@@ -44,9 +44,10 @@ const reportsHelp = `  -sync.strict         let every report fail the run
   -sync.baseline=FILE  accept the reports in a file that -sync.report wrote
 `
 
-const shakeHelp = `  -sync.shake=N        run up to N times, each with the schedule disturbed in
+const testFlagsHelp = `  -sync.shake=N        run up to N times, each with the schedule disturbed in
                        another way, and stop at the first failure or report
   -sync.seed=S         disturb the schedule as the run that printed S did
+  -sync.profile=FILE   write the lock profile, for go tool pprof
 `
 
 const (
@@ -55,7 +56,7 @@ const (
 Test runs 'go test', never from cached results, and finds the lock bugs that the
 tests come near, even if they pass. At the end of each package's tests it reports
 the goroutines that are stuck.
-` + swapHelp + verdictHelp + depsHelp + reportsHelp + shakeHelp
+` + swapHelp + verdictHelp + depsHelp + reportsHelp + testFlagsHelp
 
 	runHelp = `Usage: synchronized run [go run arguments]
 
@@ -114,10 +115,9 @@ func runSwapped(verb string, args []string) (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if o.report != "" { // Better to fail now than after the tests.
-		if err := touch(o.report); err != nil {
-			return 0, err
-		}
+	// Better to fail now than after the tests.
+	if err := errors.Join(touch("-sync.report", o.report), touch("-sync.profile", o.profile)); err != nil {
+		return 0, err
 	}
 	if experiment := env.LeakExperiment(); verb == "test" && experiment != "" {
 		if err := os.Setenv("GOEXPERIMENT", experiment); err != nil {
@@ -137,7 +137,7 @@ func runSwapped(verb string, args []string) (status int, err error) {
 	for _, sentence := range plan.LeftAlone {
 		fmt.Fprintf(os.Stderr, "synchronized %s: %s\n", verb, sentence)
 	}
-	r := &run{verb: verb, args: g, options: o, plan: plan, baseline: baseline, file: filepath.Join(scratch, "reports")}
+	r := &run{verb: verb, args: g, options: o, plan: plan, baseline: baseline, file: filepath.Join(scratch, "reports"), ownExperiment: env.GOEXPERIMENT}
 	return r.repeat(ctx)
 }
 

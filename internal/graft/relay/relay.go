@@ -17,6 +17,9 @@ import (
 // Variable is the environment variable that names the file.
 const Variable = "SYNCHRONIZED_RELAY"
 
+// ProfileSuffix and a process's id follow the file's name in that of a lock profile.
+const ProfileSuffix = ".profile."
+
 // An Event is what a message says has happened.
 type Event string
 

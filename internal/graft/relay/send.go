@@ -1,9 +1,11 @@
 package relay
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path"
 	"runtime/debug"
@@ -54,6 +56,18 @@ func End(why string) {
 		fmt.Fprintf(os.Stderr, "synchronized: ending this program, which %s (SYNCHRONIZED=reportonly=1 lets it go on)\n", why)
 		os.Exit(1)
 	}
+}
+
+// SaveProfile leaves the lock profile for the command, if one is being collected.
+func SaveProfile(write func(io.Writer) error) error {
+	if file == "" || !settings.Env.Profile {
+		return nil
+	}
+	var profile bytes.Buffer
+	if err := write(&profile); err != nil {
+		return err
+	}
+	return os.WriteFile(fmt.Sprint(file, ProfileSuffix, os.Getpid()), profile.Bytes(), 0o666)
 }
 
 // Show sends one of the audit's reports, which no handler gets, or else prints it.

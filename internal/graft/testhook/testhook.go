@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"context"
 	"flag"
+	"fmt"
+	"os"
 	"runtime"
 	"runtime/pprof"
 	"slices"
@@ -13,7 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	_ "github.com/go-synchronized/synchronized" // It installs the relay.
+	"github.com/go-synchronized/synchronized"
 	"github.com/go-synchronized/synchronized/internal/diag/audit"
 	"github.com/go-synchronized/synchronized/internal/diag/stack"
 	"github.com/go-synchronized/synchronized/internal/graft/relay"
@@ -130,6 +132,9 @@ func inspect(patience time.Duration) {
 			audits.told[id] = true
 			relay.Show(r)
 		}
+	}
+	if err := relay.SaveProfile(synchronized.WriteProfile); err != nil {
+		fmt.Fprintln(os.Stderr, "synchronized: saving the lock profile:", err)
 	}
 	_ = relay.Send(relay.Message{Event: relay.Audited}) // There may be no command.
 }
