@@ -12,7 +12,7 @@ import (
 
 func TestA7_CheckHidesNoRace(t *testing.T) {
 	checkRaces(t).wantRace(t, func(data *int) {
-		checked(t)
+		diagnose(t, synchronized.Diagnostics{Check: true, Profile: true, StallAfter: never})
 		// busy adds edges to the order graph, and sleeps with a stall timer.
 		busy := func() {
 			m := new(synchronized.Monitor)

@@ -138,6 +138,31 @@ func TestG5_ALockThatChangesHandsIsNoStall(t *testing.T) {
 	}
 }
 
+func TestG5_ReadersThatTakeOverFromEachOtherAreNoStall(t *testing.T) {
+	for _, l := range []sharedLock{new(synchronized.RWMonitor), new(synchronized.RWMutex)} {
+		const after = 50 * time.Millisecond
+		in := onlyStalls(t, after)
+		reader := locktest.NewActor(t)
+		reader.Do(l.RLock)
+		var longest time.Duration // A wait that the machine drags out is a stall indeed.
+		for start := time.Now(); time.Since(start) < 2*after; {
+			asked := time.Now()
+			locktest.Is(t, l.LockContext(briefly(t)), context.DeadlineExceeded)
+			longest = max(longest, time.Since(asked))
+			next := locktest.NewActor(t)
+			next.Do(l.RLock)
+			reader.Do(l.RUnlock)
+			reader = next
+			if _, nameless := l.(*synchronized.RWMutex); nameless {
+				time.Sleep(after) // It can only tell that no writer was kept out meanwhile.
+			}
+		}
+		if reader.Do(l.RUnlock); longest < after {
+			in.wantNone()
+		}
+	}
+}
+
 func TestG5_ProfileAloneReportsNothing(t *testing.T) {
 	in := diagnose(t, synchronized.Diagnostics{Profile: true, StallAfter: 1})
 	var m synchronized.Mutex

@@ -3,9 +3,7 @@ package waits
 import (
 	"time"
 
-	"github.com/go-synchronized/synchronized/internal/diag/names"
 	"github.com/go-synchronized/synchronized/internal/diag/profile"
-	"github.com/go-synchronized/synchronized/internal/diag/report"
 	"github.com/go-synchronized/synchronized/internal/diag/stack"
 	"github.com/go-synchronized/synchronized/internal/sys"
 	"github.com/go-synchronized/synchronized/internal/watch"
@@ -18,6 +16,11 @@ import (
 // while the first waiter is awake, but that soon has the lock or sleeps again, and
 // either counts as a change of hands. So a long hold is timed from its first waiter
 // to its end, and the short ones between are a sample.
+//
+// Read holds are timed as one, until the last ends, though readers can change while
+// no writer waits. So they are a stall only if one writer has waited the stall time,
+// or if writers have kept giving up for that long and, where the lock knows its
+// readers, one of those has been there throughout.
 type account struct {
 	lock sys.Cell[watch.Lock]
 	site sys.Cell[uint64] // the hash of the trace at which it was opened
@@ -30,6 +33,7 @@ type account struct {
 	billed  sys.Cell[time.Duration] // when the last bill was made
 	ended   sys.Cell[watch.Totals]  // waits that have yet to be passed on as recent
 	passed  sys.Cell[time.Duration] // when they last were
+	quit    sys.Cell[time.Duration] // when a writer last gave up on readers
 	missed  sys.Cell[time.Duration] // the since of the last hold that had a miss
 	watched sys.Cell[bool]          // it keeps the watchdog running
 	after   sys.Cell[time.Duration] // the stall time, when it asked for that
@@ -39,6 +43,9 @@ type account struct {
 	// Anyone may read these.
 	since  sys.Uint64 // when the hold first kept someone out; it tells holds apart
 	gaveUp sys.Uint64 // on that hold
+
+	// witnesses are the readers that every writer which gave up on that hold has met.
+	witnesses sys.Pointer[sys.Cell[witnesses]]
 
 	// Sweeps write these.
 	blamed sys.Uint64 // the since of the last hold that a report has named
@@ -76,7 +83,7 @@ func (*observer) Queued(w *watch.Wait) watch.Account {
 		a.site.Set(stack.Here().Hash())
 		a.changeHands(now)
 	}
-	if c.ForReaders && !a.byReaders.Get() {
+	if c.ForReaders && (!a.byReaders.Get() || now-a.quit.Get() > stallAfter() && a.heldSince() != a.reported()) {
 		a.byReaders.Set(true)
 		a.changeHands(now)
 	}
@@ -138,9 +145,10 @@ func (a *account) sleeping(w *watch.Wait) {
 
 // An outcome is how a timed wait ended.
 type outcome struct {
-	at     time.Duration
-	passes bool          // it is to pass on the note's batch
-	missed time.Duration // the since of an overdue hold that it gave up on, or 0
+	at        time.Duration
+	onReaders bool          // it is a writer that gave up on them
+	passes    bool          // it is to pass on the note's batch
+	missed    time.Duration // the since of an overdue hold that it gave up on, or 0
 }
 
 // Left implements [watch.Account].
@@ -152,6 +160,12 @@ func (a *account) Left(w *watch.Wait, got bool) {
 		a.changeHands(o.at)
 	case gaveUp:
 		a.gaveUp.Add(1)
+		if a.byReaders.Get() {
+			if o.onReaders = w.Call.Get().ForReaders; !o.onReaders {
+				break
+			}
+			a.quit.Set(o.at)
+		}
 		if since != a.reported() && since != a.missed.Get() && o.at >= later(since, stallAfter()) && reportsStalls() {
 			o.missed = since
 			a.missed.Set(since)
@@ -217,46 +231,10 @@ func (a *account) finish(w *watch.Wait) {
 	if o.passes {
 		profile.Waited(a.lock.Get(), o.at, n.batch.Peek())
 	}
+	if o.onReaders && !a.sameReaders(w, o.at) {
+		return
+	}
 	if o.missed != 0 {
 		a.tellMiss(w, o)
 	}
-}
-
-func (a *account) tellMiss(w *watch.Wait, o outcome) {
-	m := &miss{account: a, since: o.missed, id: sys.Self(), waited: o.at - w.Since.Get(), trace: stack.Deep()}
-	if subject := w.Call.Get().Subject; a.byReaders.Get() {
-		m.holders, _ = subject.Readers(unlimited)
-	} else {
-		m.holders = []sys.ID{subject.Holder()}
-	}
-	go sweep(m)
-}
-
-// A miss is a call that gave up on an overdue hold before any sweep had seen it. If
-// all of a lock's waits are that short, there is no other way to the hold.
-type miss struct {
-	account *account
-	since   time.Duration
-	holders []sys.ID
-
-	id     sys.ID
-	waited time.Duration
-	trace  stack.LongTrace
-}
-
-// add has the census see m's hold, if that lasts.
-func (c *census) add(m *miss) {
-	if l := m.account.lock.Get(); m.account.heldSince() == m.since {
-		s := c.sight(l.Place, func() names.Lock { return names.Of(l) })
-		if s.miss = m; s.account == nil {
-			s.account, s.since = m.account, m.since
-			s.addHolders(m.holders, m.account.byReaders.Get())
-		}
-	}
-}
-
-func (m *miss) party(lock names.Lock) report.Party {
-	p := report.PartyOf(m.id)
-	p.State, p.Stack, p.Wants, p.Waited = "gave up", m.trace.Frames(), lock.String(), m.waited
-	return p
 }

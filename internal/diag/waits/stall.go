@@ -18,11 +18,29 @@ func (s *sighting) ageOf(h check.Hold) time.Duration {
 	if since == 0 && !h.Reading {
 		since = s.since
 	}
-	// Readers can change under one account, but not while one writer waits for them.
-	if i := slices.IndexFunc(s.entering, func(l *Link) bool { return l.forReaders }); since == 0 && i >= 0 {
-		since = s.entering[i].since
+	return age(cmp.Or(since, s.draining()))
+}
+
+// draining returns when the writer that waits for s's readers began to, or 0.
+// Readers can change under one account, but not meanwhile.
+func (s *sighting) draining() time.Duration {
+	if i := slices.IndexFunc(s.entering, func(l *Link) bool { return l.forReaders }); i >= 0 {
+		return s.entering[i].since
 	}
-	return age(since)
+	return 0
+}
+
+// keptOut returns since when s's timed hold is known to have kept others out, or 0.
+func (s *sighting) keptOut() time.Duration {
+	switch {
+	case s.since == 0 || s.miss != nil:
+		return s.since
+	case s.account.byReaders.Get():
+		return s.draining()
+	case len(s.holds) == 0:
+		return 0 // It is between holders.
+	}
+	return s.since
 }
 
 // takenAt is the same for locks that their holders took at the same places, and
@@ -40,7 +58,7 @@ func takenAt(holds []check.Hold) (cause uint64) {
 // has named it. One report can speak for the holds with one cause. For want of where
 // the lock was taken, that goes by where it was first asked for.
 func (s *sighting) unreported() (cause uint64, ok bool) {
-	if s.since == 0 || s.account.reported() == s.since || len(s.holds) == 0 && !s.account.byReaders.Get() {
+	if s.keptOut() <= 0 || s.account.reported() == s.since {
 		return 0, false
 	}
 	return cmp.Or(takenAt(s.holds), s.account.site.Get()), true
@@ -60,7 +78,7 @@ func (c *census) stalls(checker *check.Checker, now time.Duration) (r *report.Re
 	due := map[uint64]bool{}
 	for _, s := range c.locks {
 		switch cause, ok := s.unreported(); {
-		case !ok || later(s.since, after) > now:
+		case !ok || later(s.keptOut(), after) > now:
 		case ongoing[cause]:
 			s.account.blame(s.since, cause)
 		default:
@@ -82,7 +100,7 @@ func (c *census) stalls(checker *check.Checker, now time.Duration) (r *report.Re
 	next = later(now, max(after, soon)) // for a hold that is yet to begin
 	for _, s := range c.locks {
 		if _, ok := s.unreported(); ok {
-			next = min(next, max(later(s.since, after), now+soon))
+			next = min(next, max(later(s.keptOut(), after), now+soon))
 		}
 	}
 	return r, next
@@ -93,12 +111,12 @@ func (c *census) stalls(checker *check.Checker, now time.Duration) (r *report.Re
 func (c *census) stalled(due map[uint64]bool, after time.Duration) (locks []*sighting) {
 	taken := map[*sighting]bool{}
 	for _, s := range c.locks {
-		if cause, ok := s.unreported(); ok && due[cause] && age(s.since) > after/2 {
+		if cause, ok := s.unreported(); ok && due[cause] && age(s.keptOut()) > after/2 {
 			locks, taken[s] = append(locks, s), true
 		}
 	}
-	slices.SortFunc(locks, func(a, b *sighting) int { return cmp.Compare(a.since, b.since) })
-	if len(locks) == 0 || age(locks[0].since) < after {
+	slices.SortFunc(locks, func(a, b *sighting) int { return cmp.Compare(a.keptOut(), b.keptOut()) })
+	if len(locks) == 0 || age(locks[0].keptOut()) < after {
 		return nil
 	}
 	for i := 0; i < len(locks); i++ {

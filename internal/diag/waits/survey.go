@@ -54,7 +54,9 @@ func (c *census) look(checker *check.Checker) view {
 			if s.account == nil {
 				s.account, s.since, s.holds = before.account, before.since, before.holds
 			}
-			s.miss = before.miss
+			if s.since == before.since {
+				s.miss = before.miss
+			}
 		}
 	}
 	return v
