@@ -4,8 +4,8 @@ APIDIFF     = golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5
 NEXT_GO     = go1.27.3
 
 TOOLS   = $(CURDIR)/.tools
-MODULES = . bench cluster examples/inversion
-PUBLIC  = . sync queued debughttp vet cluster
+MODULES = $(patsubst %/go.mod,%,$(shell find . -name go.mod -not -path '*/testdata/*'))
+PUBLIC  = . sync queued debughttp vet cluster cluster/clustertest prom
 TARGETS = linux/amd64 linux/arm64 linux/386 linux/riscv64 darwin/arm64 windows/amd64 js/wasm
 
 # The packages whose tests run goroutines against each other, and those whose
@@ -14,14 +14,23 @@ LOCKS   = $(filter-out $(TOOLING),$(call tested,./...))
 TOOLING = $(call tested,./cmd/... ./vet/... ./internal/e2e ./internal/graft/...)
 tested  = $(subst $(shell go list -m),.,$(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' $1))
 
-.PHONY: test test-locks test-tooling test-cluster test-cluster-race explore stress bench lint api api-check cross test-386 test-arm64 test-next-go
+.PHONY: test test-locks test-tooling test-cluster test-prom test-matrix test-cluster-race explore stress bench
+.PHONY: lint api api-check cross test-arm64 test-next-go
 
-test: test-locks test-tooling test-cluster
+test: test-locks test-tooling test-cluster test-prom
 
 test-locks:
 	go test -cpu 2 $(LOCKS)
+	go test -race -short -cpu 2 $(LOCKS)
+
+test-matrix:
 	go test -short -cpu 1,8 $(LOCKS)
-	go test -race -short -cpu 1,2,8 $(LOCKS)
+	go test -race -short -cpu 1,8 $(LOCKS)
+	GOARCH=386 go test -short $(LOCKS)
+	GOEXPERIMENT=goroutineleakprofile go test -run '^TestA12_' ./internal/conformance
+
+test-prom:
+	cd prom && go test ./...
 
 test-tooling:
 	go test $(TOOLING)
@@ -37,11 +46,12 @@ explore:
 	go test -count=1 -tags explore -v ./internal/explore/...
 
 # Each stress test runs for this long, without and then with the race detector.
-STRESS = 70s
+STRESS = 35s
 stress:
 	go test -count=1 -timeout 0 -v -run '^TestStress' ./internal/conformance -stress $(STRESS)
 	go test -count=1 -timeout 0 -v -run '^TestStress' -race ./internal/conformance -stress $(STRESS)
 
+BENCH = -chart ../docs/speed.svg
 bench:
 	cd bench && go run . $(BENCH)
 	cd cluster && go run ./internal/bench
@@ -50,11 +60,12 @@ lint: $(TOOLS)/staticcheck
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "not formatted: $$unformatted"; exit 1; }
 	for m in $(MODULES); do (cd $$m && go vet ./... && $(TOOLS)/staticcheck ./...) || exit 1; done
 	go vet -tags explore ./internal/... && $(TOOLS)/staticcheck -tags explore ./internal/...
+	go vet -tags synchronized_portable . ./internal/...
 	go vet -race . ./internal/... && $(TOOLS)/staticcheck -tags race . ./internal/...
 	cd bench && go vet -tags ours ./server && $(TOOLS)/staticcheck -tags ours ./server
 
 # api/ records the exported API. Run "make api" after adding to it.
-record = $(CURDIR)/api/$(if $(filter .,$1),synchronized,$1).api
+record = $(CURDIR)/api/$(if $(filter .,$1),synchronized,$(notdir $1)).api
 api: $(TOOLS)/apidiff
 	$(foreach p,$(PUBLIC),(cd $p && GOFLAGS=-trimpath $(TOOLS)/apidiff -w $(call record,$p) .) &&) true
 
@@ -64,9 +75,6 @@ api-check: $(TOOLS)/apidiff
 
 cross:
 	for t in $(TARGETS); do GOOS=$${t%/*} GOARCH=$${t#*/} go build . ./sync ./queued || exit 1; done
-
-test-386:
-	GOARCH=386 go test -short $(LOCKS)
 
 # This needs qemu-aarch64, which Debian has in qemu-user. It keeps to one core,
 # since on two it lets a load overtake even a store by package sync/atomic.

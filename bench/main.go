@@ -18,6 +18,7 @@ var (
 	reps    = flag.Int("reps", 9, "interleaved repetitions of each row")
 	slice   = flag.Duration("time", 40*time.Millisecond, "rough length of one repetition")
 	scale   = flag.Int("scale", 1, "multiply the numbers of goroutines, objects and keys by this")
+	picture = flag.String("chart", "", "draw the main rows in this SVG `file`")
 	profile = flag.String("cpuprofile", "", "write a CPU profile to this `file`")
 )
 
@@ -52,6 +53,15 @@ func main() {
 		contextRows(), keyedRows(), readWriteRows(), checkedRows(), portableRows(), rwKeyedRows(), guardedRows(), observedRows())
 	for _, r := range rows {
 		runMatching(r, filter)
+	}
+	if *picture != "" {
+		svg, err := chart()
+		if err == nil {
+			err = os.WriteFile(*picture, []byte(svg), 0o666)
+		}
+		if err != nil {
+			log.Fatalf("-chart: %v", err)
+		}
 	}
 	if filter.MatchString("server") {
 		compareServers()

@@ -58,7 +58,7 @@ func (r row) measure() result {
 		n = calibrate(r.theirs)
 	}
 	r.ours(n) // Warm up.
-	var ours, theirs, ratios []float64
+	var ours, theirs, each []float64
 	for i := range *reps {
 		var a, b float64
 		runtime.GC()
@@ -67,9 +67,9 @@ func (r row) measure() result {
 		} else {
 			b, a = r.theirs(n), r.ours(n)
 		}
-		ours, theirs, ratios = append(ours, a), append(theirs, b), append(ratios, a/b)
+		ours, theirs, each = append(ours, a), append(theirs, b), append(each, a/b)
 	}
-	return result{ours: quantile(ours, 0.5), theirs: quantile(theirs, 0.5), ratio: quantile(ratios, 0.5)}
+	return result{ours: quantile(ours, 0.5), theirs: quantile(theirs, 0.5), ratio: quantile(each, 0.5)}
 }
 
 // calibrate returns how many operations fill a repetition.
@@ -117,6 +117,7 @@ func printHeader() {
 }
 
 func (r row) print(res result) {
+	ratios[fmt.Sprint(r.number, " ", r.work, " ", r.peer)] = res.ratio
 	work, target, verdict := r.work, "", ""
 	if res.note != "" {
 		work += " (" + res.note + ")"
