@@ -163,6 +163,25 @@ func TestG5_ReadersThatTakeOverFromEachOtherAreNoStall(t *testing.T) {
 	}
 }
 
+func TestG5_TurningStallsOnAgainStartsTheTimeAgain(t *testing.T) {
+	const after = 50 * time.Millisecond
+	in := onlyStalls(t, after)
+	var m synchronized.Mutex
+	m.Lock()
+	first := locktest.Go(t, func() { nestLocks(&m) }).Blocks()
+	restore := synchronized.SetDiagnostics(synchronized.Diagnostics{})
+	time.Sleep(2 * after)
+	restore()
+	rightly := len(in.of(synchronized.Stall)) > 0 // The machine dragged out the first wait.
+	start := time.Now()
+	second := locktest.Go(t, func() { nestLocks(&m) })
+	if r := in.await(synchronized.Stall); time.Since(start) < after && !rightly {
+		t.Errorf("after only %v:\n%s", time.Since(start), r)
+	}
+	m.Unlock()
+	locktest.WaitAll(first, second)
+}
+
 func TestG5_ProfileAloneReportsNothing(t *testing.T) {
 	in := diagnose(t, synchronized.Diagnostics{Profile: true, StallAfter: 1})
 	var m synchronized.Mutex

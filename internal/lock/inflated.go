@@ -69,7 +69,7 @@ func (l *Lock) spill(n int) {
 	if n > WordHolds || l.queue() != nil {
 		q := l.inflate()
 		q.spilled.Set(max(n-WordHolds, 0))
-		l.publish(q)
+		l.publish(q, q.entrants.Owed())
 	}
 }
 
@@ -80,9 +80,9 @@ func (l *Lock) spill(n int) {
 // have missed that, so the caller must unlatch and call catchRelease.
 func (l *Lock) settle(latch *park.Latch, q *queue) (raised bool) {
 	successor := q.entrants.Front()
-	asleep := successor != nil && successor.Asleep()
-	if !asleep && !q.entrants.Owed() {
-		l.publish(q)
+	asleep, owed := successor != nil && successor.Asleep(), q.entrants.Owed()
+	if !asleep && !owed {
+		l.publish(q, false)
 		return false
 	}
 	held := !l.load().free()
@@ -96,15 +96,15 @@ func (l *Lock) settle(latch *park.Latch, q *queue) (raised bool) {
 			latch.Wake(successor)
 		}
 	}
-	l.publish(q)
+	l.publish(q, owed && held)
 	return raised
 }
 
 // publish is the part of settle that the holder of a monitor needs, since nobody
-// else can release that.
-func (l *Lock) publish(q *queue) {
+// else can release that. owed is what the entrants' line has told the caller.
+func (l *Lock) publish(q *queue, owed bool) {
 	old := q.signal.Load()
-	signal, owed := old&classBits, q.entrants.Owed()
+	signal := old & classBits
 	switch successor := q.entrants.Front(); {
 	case successor == nil:
 		if q.entrants.Tidy(owed); q.waitSet.Len()|q.awaiters.Len()|q.spilled.Get() == 0 && !owed {

@@ -82,7 +82,7 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, kind Kind, key Key, until Ev
 		q.waitSet.Push(latch, &w.Waiter)
 	} else {
 		q.awaiters.Push(latch, &w.Waiter)
-		l.publish(q) // The next holder must find the signal raised.
+		l.publish(q, q.entrants.Owed()) // The next holder must find the signal raised.
 	}
 	l.word.StoreLight(uint64(kind.idle()))
 
@@ -138,7 +138,7 @@ func (l *Lock) Notify(id sys.ID, all bool) {
 		} else {
 			watch.Of(q.waitSet.Front()).Join(latch, &q.entrants)
 		}
-		l.publish(q)
+		l.publish(q, q.entrants.Owed())
 	}
 	latch.Unlock()
 }

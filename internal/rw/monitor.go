@@ -89,7 +89,7 @@ func (m *Monitor) EndWrite(id sys.ID) bool {
 
 // Read takes a read hold.
 func (m *Monitor) Read(call *watch.Call) error {
-	if m.tryReadUnless(call.ID, writing|draining|queuedMask|fair) {
+	if m.QuickRead(call.ID) {
 		return nil
 	}
 	if m.refuse(); m.ReadHolds(call.ID) == lock.MaxHolds {
@@ -106,7 +106,7 @@ func (m *Monitor) Read(call *watch.Call) error {
 
 // TryRead takes a read hold for id unless that means waiting.
 func (m *Monitor) TryRead(id sys.ID) bool {
-	if m.QuickRead(id) {
+	if m.tryReadUnless(id, writing|draining|queuedMask) {
 		return true
 	}
 	if m.ReadHolds(id) == lock.MaxHolds {
@@ -115,9 +115,11 @@ func (m *Monitor) TryRead(id sys.ID) bool {
 	return m.refuse()
 }
 
-// QuickRead is TryRead, but reports false at a limit too, so it can be called
-// under a latch.
-func (m *Monitor) QuickRead(id sys.ID) bool { return m.tryReadUnless(id, writing|draining|queuedMask) }
+// QuickRead takes a read hold if that passes nobody. It neither waits nor panics,
+// so it can be called under a latch.
+func (m *Monitor) QuickRead(id sys.ID) bool {
+	return m.tryReadUnless(id, writing|draining|queuedMask|fair)
+}
 
 // tryReadUnless turns away one who has no hold if any of the bits in unless is set.
 func (m *Monitor) tryReadUnless(id sys.ID, unless uint64) bool {
@@ -132,11 +134,18 @@ func (m *Monitor) tryReadUnless(id sys.ID, unless uint64) bool {
 
 // EndRead gives up one of id's read holds, and reports false if there is none.
 func (m *Monitor) EndRead(id sys.ID) bool {
-	holds := m.countReads(id, -1)
-	if holds == 1 || holds > 1 && id.IsProxy() {
-		m.dropReader()
+	held, drained := m.QuickEndRead(id)
+	if drained {
+		m.Drained()
 	}
-	return holds > 0
+	return held
+}
+
+// QuickEndRead is the part of EndRead that can be called under a latch. If it reports
+// drained, the caller must go on to call Drained, with no latch.
+func (m *Monitor) QuickEndRead(id sys.ID) (held, drained bool) {
+	holds := m.countReads(id, -1)
+	return holds > 0, (holds == 1 || holds > 1 && id.IsProxy()) && isDrained(m.state.Add(-oneReader))
 }
 
 // Adopt makes an idle lock that nobody else can reach one of class c, on which

@@ -46,11 +46,18 @@ func (c *core) refuse() bool {
 func (c *core) dropReader() { c.wakeDrainer(c.state.Add(-oneReader)) }
 
 // wakeDrainer follows each change that can leave no reader, and that made the
-// state s. It may come late and wake a later writer, which sleeps again.
+// state s.
 func (c *core) wakeDrainer(s uint64) {
-	if s&(writing|parked) != parked || readers(s) != 0 {
-		return
+	if isDrained(s) {
+		c.Drained()
 	}
+}
+
+func isDrained(s uint64) bool { return s&(writing|parked) == parked && readers(s) == 0 }
+
+// Drained wakes the writer that the last reader kept out. It may come late and wake
+// a later one, which sleeps again.
+func (c *core) Drained() {
 	c.tellRelease(watch.ByReaders)
 	latch := c.latch()
 	if all := c.sleepers.Get(); all != nil && all.drainer.Len() > 0 {

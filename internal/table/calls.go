@@ -178,15 +178,21 @@ func (t *Table[K]) exitLatched(hash uint64, key K, id sys.ID, mode watch.Mode) {
 		return
 	}
 	n := s.find(hash, key)
-	if n != nil && mode == watch.Read && n.Value.EndRead(id) {
-		t.unpinLatched(s, n)
-		return
+	var held, drained bool
+	if n != nil && mode != watch.Read {
+		held = n.Value.Holds(id) > 0
+	} else if n != nil {
+		if held, drained = n.Value.QuickEndRead(id); held && !drained {
+			t.unpinLatched(s, n)
+			return
+		}
 	}
-	held := n != nil && mode != watch.Read && n.Value.Holds(id) > 0
 	s.latch.Unlock()
 	switch {
 	case !held:
 		panic(lock.NotOwner("release"))
+	case drained:
+		n.Value.Drained()
 	case !t.shared.Get():
 		n.Value.Turnstile().Release(id, lock.Monitor)
 	default:

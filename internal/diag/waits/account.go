@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-synchronized/synchronized/internal/diag/profile"
 	"github.com/go-synchronized/synchronized/internal/diag/stack"
+	"github.com/go-synchronized/synchronized/internal/settings"
 	"github.com/go-synchronized/synchronized/internal/sys"
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
@@ -36,7 +37,8 @@ type account struct {
 	quit    sys.Cell[time.Duration] // when a writer last gave up on readers
 	missed  sys.Cell[time.Duration] // the since of the last hold that had a miss
 	watched sys.Cell[bool]          // it keeps the watchdog running
-	after   sys.Cell[time.Duration] // the stall time, when it asked for that
+	// under is the settings that its last waiter came under.
+	under sys.Cell[*sys.Cell[settings.Diagnostics]]
 	// byReaders says that read holds are in the way, and not the lock's turnstile.
 	byReaders sys.Flag
 
@@ -81,6 +83,12 @@ func (*observer) Queued(w *watch.Wait) watch.Account {
 		a = new(account)
 		a.lock.Set(c.Subject.Describe())
 		a.site.Set(stack.Here().Hash())
+	}
+	// Under other settings, releases may have gone untold and the watchdog may have stopped.
+	under := configured.Load()
+	renewed := a.under.Get() != under
+	if renewed {
+		a.under.Set(under)
 		a.changeHands(now)
 	}
 	if c.ForReaders && (!a.byReaders.Get() || now-a.quit.Get() > stallAfter() && a.heldSince() != a.reported()) {
@@ -89,12 +97,12 @@ func (*observer) Queued(w *watch.Wait) watch.Account {
 	}
 	a.accrue(now, 1)
 	a.joined.Set(a.joined.Get() + 1)
-	if after := stallAfter(); (!a.watched.Get() || a.after.Get() != after) && reportsStalls() && !sys.InBubble() {
+	if (!a.watched.Get() || renewed) && reportsStalls() && !sys.InBubble() {
 		from := a.heldSince()
-		if a.after.Set(after); from == a.reported() {
+		if from == a.reported() {
 			from = now
 		}
-		watchdog.ask(&a.watched, later(from, after))
+		watchdog.ask(&a.watched, later(from, stallAfter()))
 	}
 	return a
 }

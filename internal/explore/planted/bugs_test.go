@@ -80,7 +80,7 @@ var bugs = []bug{
 	{"cancellation eats a notification", "notify-vs-cancel",
 		"internal/lock/wait.go", "w.End(notified)", "w.End(!sys.Closed(w.Done.Get()))", parked},
 	{"awaiter raises its signal too late", "when-vs-light-section",
-		"internal/lock/wait.go", "l.publish(q) // The next", "// The next", parked},
+		"internal/lock/wait.go", "l.publish(q, q.entrants.Owed()) // The next", "// The next", parked},
 	{"table frees a record that is wanted", "table-insert-vs-remove",
 		"internal/table/table.go", "n.Value.use(-1) == 0", "n.Value.use(-1) <= 1", miscount + "|panicked"},
 
