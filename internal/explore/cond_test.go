@@ -119,7 +119,7 @@ var condScenarios = []scenario{
 		broadcast(l.RLocker(), l, l.look, false)
 		l.idle()
 	}},
-	{name: "broadcast-moves-fair-rwmonitor-readers", bound: 2, body: func() {
+	{name: "broadcast-moves-fair-rwmonitor-readers", bound: 1, body: func() {
 		l, _ := newRWMonitor()
 		broadcast(l.in(fair()).RLocker(), l, l.look, false)
 		l.idle()

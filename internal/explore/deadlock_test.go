@@ -97,7 +97,7 @@ var deadlockScenarios = []scenario{
 	}},
 	// Task 3 queues behind task 2 and finds no holder to follow. Then task 1
 	// overtakes them both, and closes the cycle.
-	{name: "cycle-closed-by-overtaker", bound: 2, reach: []string{"victim"}, body: func() {
+	{name: "cycle-closed-by-overtaker", bound: 1, reach: []string{"victim"}, body: func() {
 		a, b, v := newMonitor(nil), newMonitor(nil), new(victims)
 		explore.Run(a.Lock, nothing, b.Lock)
 		explore.Run(

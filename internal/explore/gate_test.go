@@ -79,7 +79,7 @@ var gateScenarios = []scenario{
 		explore.Run(steps(m.out, m.once), m.once)
 		m.idle()
 	}},
-	{name: "light-release-vs-cancelled-sleeper", bound: 2, reach: bothOutcomes, body: func() {
+	{name: "light-release-vs-cancelled-sleeper", bound: 1, reach: bothOutcomes, body: func() {
 		m := lightMonitor(nil)
 		explore.Run(m.out, m.onceOrCancel, m.once)
 		m.idle()

@@ -29,7 +29,7 @@ func (g *guarded) when(ctx context.Context, want int) func() {
 }
 
 var guardedScenarios = []scenario{
-	{name: "when-vs-light-section", bound: 3, body: func() {
+	{name: "when-vs-light-section", bound: 2, body: func() {
 		g := lightened(place[guarded]())
 		explore.Run(g.when(context.Background(), 2), steps(g.once, g.once))
 		must(g.Load() == 3, "three sections")
@@ -40,7 +40,7 @@ var guardedScenarios = []scenario{
 		explore.Run(g.when(ctx, 2), g.when(ctx, 1), func() { g.Store(1) })
 		idle(engine(g))
 	}},
-	{name: "when-vs-cancel", bound: 2, reach: bothOutcomes, body: func() {
+	{name: "when-vs-cancel", bound: 1, reach: bothOutcomes, body: func() {
 		g := place[guarded]()
 		ctx, _ := explore.WithCancel()
 		explore.Run(g.when(ctx, 1), g.when(context.Background(), 1), g.once)

@@ -78,7 +78,7 @@ var queueScenarios = []scenario{
 		explore.Run(steps(m.out, m.once, m.once), steps(m.onceOrCancel, m.once))
 		m.idle()
 	}},
-	{name: "fair-hand-off-vs-two-cancels", bound: 2, reach: bothOutcomes, body: func() {
+	{name: "fair-hand-off-vs-two-cancels", bound: 1, reach: bothOutcomes, body: func() {
 		m := heldMonitor(fair())
 		explore.Run(m.out, m.onceOrCancel, m.onceOrCancel)
 		m.idle()

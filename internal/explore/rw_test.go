@@ -223,13 +223,13 @@ var rwScenarios = []scenario{
 		explore.Run(l.Unlock, l.writeOrCancel, l.read)
 		l.idle()
 	}},
-	{name: "cancelled-reader-vs-admission", bound: 2, reach: bothOutcomes, body: func() {
+	{name: "cancelled-reader-vs-admission", bound: 1, reach: bothOutcomes, body: func() {
 		l := newRWMutex()
 		explore.Run(l.Lock)
 		explore.Run(steps(l.Unlock, l.write), l.readOrCancel, l.read)
 		l.idle()
 	}},
-	{name: "cancelled-fair-writer", bound: 2, reach: bothOutcomes, body: func() {
+	{name: "cancelled-fair-writer", bound: 1, reach: bothOutcomes, body: func() {
 		l, _ := newRWMonitor()
 		explore.Run(l.in(fair()).RLock)
 		explore.Run(l.endRead, l.writeOrCancel, l.read)

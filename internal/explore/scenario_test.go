@@ -61,7 +61,7 @@ func TestScenarios(t *testing.T) {
 			if machine == explore.Portable {
 				// Only the fast paths differ from those of X86, so this search is shorter,
 				// and is also the one that has unrelated locks share their latches.
-				o.Preemptions, o.Collide = o.Preemptions-1, true
+				o.Preemptions, o.Collide = max(o.Preemptions-1, 1), true
 			}
 			if s.bound == 0 {
 				o.Limit, o.Random = 0, 5*o.Random
