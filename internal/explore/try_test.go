@@ -131,18 +131,20 @@ var tryScenarios = []scenario{
 	{name: "drainers-of-light-mutex", bound: 2, body: drainers(func() tryLocker { return lightMutex() })},
 	{name: "drainers-of-biased-monitor", bound: 2, body: drainers(func() tryLocker { return biasedMonitor(nil) })},
 	{name: "drainers-of-rwmutex", bound: 2, body: drainers(func() tryLocker { return newRWMutex().light() })},
-	// Whoever keeps task 3 out, by a hold or by a closed queue, must go on to see its work.
+	// If task 2 keeps task 3 out by a closed queue, it must go on to see the work.
 	{name: "try-vs-cancelled-starving-waiter", bound: 2, ticks: 1, reach: bothOutcomes, body: func() {
 		m := heldMonitor(nil)
 		var work sys.Uint64
 		var seen explore.Ghost
+		var last signal
 		out := func() { m.out(); seen.Add(int(work.Load())) }
-		explore.Run(steps(out, m.in, out), func() {
+		explore.Run(steps(out, m.in, out, last.send), func() {
 			if ctx, _ := explore.WithCancel(); outcome(m.LockContext(ctx)) {
 				m.enter()
 				out()
 			}
 		}, func() {
+			last.receive()
 			if work.Store(1); m.TryLock() {
 				m.enter()
 				out()

@@ -69,6 +69,8 @@ var bugs = []bug{
 		"internal/lock/fast.go", "if l.record.Load() == nil { //", "if true { //", parked},
 	{"TryLock trusts a light hold", "try-light-mutex",
 		"internal/lock/thin.go", "l.exposeRelease();", "", unseen},
+	{"TryLock is kept out by a waiter that then gives up", "try-vs-cancelled-starving-waiter",
+		"internal/lock/contend.go", "first && word.free()", "first && !cancelled && word.free()", unseen},
 
 	// Queues and waits.
 	{"sleeper doesn't look again after raising the signal", "careful-release-vs-sleeper",
