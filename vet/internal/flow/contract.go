@@ -36,7 +36,12 @@ func (p *Package) trusted(f *Func) bool {
 	}
 	return trustedName.MatchString(name) ||
 		slices.ContainsFunc(strings.Split(f.doc(), "."), func(s string) bool { return callerLocks.MatchString(s) && !callerDoesNot.MatchString(s) }) ||
-		testName.MatchString(name) && strings.HasSuffix(p.pass.Fset.File(f.Decl.Pos()).Name(), "_test.go")
+		p.IsTest(f)
+}
+
+// IsTest reports whether f is one that go test runs.
+func (p *Package) IsTest(f *Func) bool {
+	return !f.literal() && testName.MatchString(f.Decl.Name.Name) && strings.HasSuffix(p.pass.Fset.File(f.Decl.Pos()).Name(), "_test.go")
 }
 
 var (

@@ -159,6 +159,9 @@ func run(pass *analysis.Pass) (any, error) {
 func (b *builder) extend(round int) (grew bool) {
 	for _, f := range b.Funcs {
 		fn := b.local[f]
+		if b.IsTest(f) {
+			continue // Nothing calls it, so nothing would read its summary.
+		}
 		for _, s := range fn.sites {
 			if s.async || round > 1 && !slices.ContainsFunc(s.uses, func(g *function) bool { return g.grown >= round-1 }) {
 				continue
