@@ -36,3 +36,20 @@ func OnceValue[T any](f func() T) func() T { return sync.OnceValue(f) }
 
 // OnceValues is [sync.OnceValues].
 func OnceValues[T1, T2 any](f func() (T1, T2)) func() (T1, T2) { return sync.OnceValues(f) }
+
+// A package that imports this one alone can inline only those of the aliased
+// types' methods that were inlined here, since the compiler passes on no other
+// bodies. So this function, which never runs, calls each of them.
+func passOnBodies(m *Mutex, rw *RWMutex, c *Cond) {
+	m.Lock()
+	rw.Lock()
+	c.Signal()
+	rw.Unlock()
+	rw.RLock()
+	c.Broadcast()
+	rw.RUnlock()
+	m.Unlock()
+	m.TryLock()
+}
+
+var _ = passOnBodies

@@ -127,3 +127,15 @@ func TestA8_BlockingHappensBeforeSynctestWaitReturns(t *testing.T) {
 		})
 	})
 }
+
+func TestA7_AnOwnersBiasedHoldsAreOrderedToo(t *testing.T) {
+	m, owner, data := eagerMonitor(eagerClass()), synchronized.NewOwner("guest"), 0
+	unordered(func() {
+		for range 2 {
+			owner.Lock(m)
+			data++
+			locktest.Is(t, owner.Unlock(m), nil)
+		}
+	}, func() { m.Do(func() { data++ }) })
+	locktest.Equal(t, "the sum", data, 3)
+}

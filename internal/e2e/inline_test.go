@@ -7,6 +7,19 @@ import (
 	"testing"
 )
 
+// Package sync only aliases the types, and the compiler passes on few bodies that way.
+func TestFastPathsInlineThroughPackageSync(t *testing.T) {
+	if runtime.GOARCH != "amd64" {
+		t.Skip("what fits the inliner's budget depends on which atomic operations are intrinsic")
+	}
+	output := user(t, "inline").run("go", "build", "-gcflags=-m", "./swapped")
+	for _, callee := range []string{"(*Mutex).Lock", "(*Mutex).Unlock", "(*RWMutex).RLock", "(*RWMutex).RUnlock"} {
+		if !strings.Contains(output, "inlining call to synchronized."+callee+"\n") {
+			t.Errorf("%s doesn't inline:\n%s", callee, output)
+		}
+	}
+}
+
 // Each line of the testdata that ends in "// inlines A B; tuned: C; portable: D"
 // must inline A and B in every build, and C or D in that one.
 func TestFastPathsInlineInAUsersCode(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 func TestTunedCountIsCountWrittenOut(t *testing.T) {
 	want := body(t, "count.go", "Count")
 	for _, step := range [][2]string{
+		{`sys\.Race \|\| `, ""}, // No race build has the second.
 		{`r\.count\(n\)`, strings.ReplaceAll(body(t, "biased.go", "count"), "return ", "; ")},
 		{`n := r\.holds\.Load\(\) \+ step; r\.holds\.StoreLight\(holds\) ; holds`, "r.holds.Raw += step; r.holds.Raw"},
 		{`l\.address\(\)`, strings.TrimPrefix(body(t, "word.go", "address"), "return ")},

@@ -1,0 +1,14 @@
+// Package swapped imports nothing of the library but its package sync.
+package swapped
+
+import "github.com/go-synchronized/synchronized/sync"
+
+func Mutex(m *sync.Mutex) {
+	m.Lock()
+	m.Unlock()
+}
+
+func RWMutex(m *sync.RWMutex) {
+	m.RLock()
+	m.RUnlock()
+}
