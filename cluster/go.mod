@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/anishathalye/porcupine v1.3.1
-	github.com/go-synchronized/synchronized v0.0.0-20261225213929-9df5e6066356
+	github.com/go-synchronized/synchronized v0.0.0-20261226095324-610e9679b012
 	github.com/petermattis/goid v0.0.0-20261109124353-7cfa343ad0ab
 	go.etcd.io/etcd/api/v3 v3.7.4
 	go.etcd.io/etcd/client/v3 v3.7.4
