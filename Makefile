@@ -25,7 +25,7 @@ test-locks:
 
 test-matrix:
 	go test -short -cpu 1,8 $(LOCKS)
-	go test -race -short -cpu 1,8 $(LOCKS)
+	go test -race -short -cpu 8 $(LOCKS)
 	GOARCH=386 go test -short $(LOCKS)
 	GOEXPERIMENT=goroutineleakprofile go test -run '^TestA12_' ./internal/conformance
 

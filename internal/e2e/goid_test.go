@@ -27,7 +27,7 @@ func TestFallbackWrongGoroutineID(t *testing.T) {
 		"TestStressRevocation",
 	}
 	output := root.run("go", "test", "-modfile="+filepath.Join(p.dir, "go.mod"), "-vet=off", "-short", "-v",
-		"-run=^("+strings.Join(tests, "|")+")$", ".")
+		"-run=^("+strings.Join(tests, "|")+")$", "./internal/conformance")
 	wantInOutput(t, output, "the broken goid is in use")
 	for _, test := range tests {
 		wantInOutput(t, output, "--- PASS: "+test+" ")

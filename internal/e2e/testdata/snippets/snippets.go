@@ -69,3 +69,16 @@ func edit(ctx context.Context, paths *synchronized.RWKeyed[string], save func() 
 	write, read := []string{"/docs/a.txt"}, []string{"/", "/docs"}
 	return paths.DoSet(ctx, write, read, save)
 }
+
+type service struct {
+	mu   sync.Mutex
+	quit chan struct{}
+	wg   sync.WaitGroup
+}
+
+func (s *service) stop() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	close(s.quit)
+	s.wg.Wait() // The worker takes s.mu before it calls Done.
+}
