@@ -37,6 +37,10 @@ type ClassOptions struct {
 	// Otherwise newcomers may overtake a waiter for about a millisecond.
 	Fair bool
 	Bias Bias
+	// ShowKeys has reports, dumps and profiles print the keys of a [Keyed] or an
+	// [RWKeyed]. Otherwise a key appears as its type and a digest, which differs
+	// from one process to the next.
+	ShowKeys bool
 
 	// The rest apply to BiasEager, which counts revocations across the class.
 	// At RebiasThreshold (zero: 20) every bias in the class lapses, and goes to
@@ -66,7 +70,7 @@ func NewClass(name string, opts ClassOptions) *Class {
 		panic(fmt.Errorf("synchronized: class %q: Decay is %v and StartupDelay is %v; neither may be negative",
 			name, opts.Decay, opts.StartupDelay))
 	}
-	c := lock.NewClass(name, lock.Policy{
+	c := lock.NewClass(name, opts.ShowKeys, lock.Policy{
 		Fair:            opts.Fair,
 		Bias:            lock.Bias(opts.Bias),
 		RebiasThreshold: cmp.Or(opts.RebiasThreshold, 20),

@@ -80,7 +80,7 @@ func Dump(w io.Writer) error {
 //	holds, held  their number, and how long they lasted; only with Check on
 //
 // Its labels are lock, which is the lock's type, and class and key where there is
-// one. A key is written as in a report, so one that is a secret reaches the profile.
+// one. A key is written as in a report: see [ClassOptions].ShowKeys.
 // Memory is bounded: past a few thousand locks, the lightest are summed under the
 // key "(other)".
 func WriteProfile(w io.Writer) error { return profile.Write(w) }

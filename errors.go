@@ -48,4 +48,8 @@ func needFunc(isNil bool) {
 
 var errNilFunc = errors.New("synchronized: nil function; pass the section to run while the lock is held")
 
-var errNotHeld = fmt.Errorf("%w: AssertHeld on a lock that nobody holds; lock it before this call", ErrNotOwner)
+var (
+	errNotHeld    = fmt.Errorf("%w: AssertHeld or AssertRHeld on a lock that nobody holds; lock it before this call", ErrNotOwner)
+	errNotWritten = fmt.Errorf("%w: AssertHeld on an RWMutex that has no writer; "+
+		"call Lock first, or use AssertRHeld where a read hold is enough", ErrNotOwner)
+)

@@ -18,6 +18,7 @@ func ExampleSetDiagnostics() {
 
 	// Nothing hangs here, but two goroutines could.
 	var accounts synchronized.Keyed[string]
+	accounts.SetClass(synchronized.NewClass("", synchronized.ClassOptions{ShowKeys: true}))
 	accounts.Do("ann", func() { accounts.Do("bob", func() {}) })
 	accounts.Do("bob", func() { accounts.Do("ann", func() {}) })
 	// Output:
@@ -41,6 +42,7 @@ func ExampleDump() {
 	defer synchronized.SetDiagnostics(synchronized.Diagnostics{Check: true})()
 
 	var files synchronized.Keyed[string]
+	files.SetClass(synchronized.NewClass("files", synchronized.ClassOptions{ShowKeys: true}))
 	var dump strings.Builder
 	files.Do("index.db", func() { _ = synchronized.Dump(&dump) })
 
@@ -49,5 +51,5 @@ func ExampleDump() {
 			fmt.Print(line)
 		}
 	}
-	// Output: Keyed key "index.db": 1 known holder, 0 entering, 0 waiting to be notified
+	// Output: Keyed key "index.db" (class "files"): 1 known holder, 0 entering, 0 waiting to be notified
 }

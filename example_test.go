@@ -248,7 +248,7 @@ func ExampleKeyed_Acquire() {
 // Every key has the class's fairness, and reports give its name with the key.
 func ExampleKeyed_SetClass() {
 	var accounts synchronized.Keyed[string]
-	accounts.SetClass(synchronized.NewClass("account", synchronized.ClassOptions{Fair: true}))
+	accounts.SetClass(synchronized.NewClass("account", synchronized.ClassOptions{Fair: true, ShowKeys: true}))
 
 	defer synchronized.SetDiagnostics(synchronized.Diagnostics{Check: true})()
 	defer synchronized.OnReport(func(r synchronized.Report) { fmt.Printf("%v at %s\n", r.Kind, r.Parties[0].Wants) })()

@@ -31,10 +31,11 @@ func (l *Keyed[K]) Lock(key K) { l.keys.Lock(key, watch.Exclusive) }
 // LockContext is [Monitor.LockContext] on key's monitor.
 func (l *Keyed[K]) LockContext(ctx context.Context, key K) error {
 	return l.keys.LockContext(ctx, key, watch.Exclusive)
-
 }
 
-// TryLock is [Monitor.TryLock] on key's monitor.
+// TryLock locks key if it is free, and reports whether it did. Unlike
+// [Monitor.TryLock] it fails for the holder too, since a server may run unrelated
+// requests on one goroutine.
 func (l *Keyed[K]) TryLock(key K) bool { return l.keys.TryLock(key, watch.Exclusive) }
 
 // Unlock is [Monitor.Unlock] on key's monitor.
@@ -46,7 +47,6 @@ func (l *Keyed[K]) Do(key K, f func()) { l.keys.Do(key, watch.Exclusive, f) }
 // DoContext is [Monitor.DoContext] on key's monitor.
 func (l *Keyed[K]) DoContext(ctx context.Context, key K, f func() error) error {
 	return l.keys.DoContext(ctx, key, watch.Exclusive, f)
-
 }
 
 // DoAll is [DoAll] on the monitors of keys.
@@ -84,13 +84,11 @@ func (l *Keyed[K]) Len() int { return l.keys.Len() }
 // that does nothing.
 func (l *Keyed[K]) Acquire(ctx context.Context, key K) (release func(), err error) {
 	return l.keys.Acquire(ctx, key, watch.Exclusive)
-
 }
 
 // TryAcquire is [Keyed.Acquire], but reports false rather than wait.
 func (l *Keyed[K]) TryAcquire(key K) (release func(), ok bool) {
 	return l.keys.TryAcquire(key, watch.Exclusive)
-
 }
 
 // SetClass gives every key's monitor the name, the counters and the fairness of

@@ -22,7 +22,8 @@ func (l *RWKeyed[K]) LockContext(ctx context.Context, key K) error {
 	return l.keys.LockContext(ctx, key, watch.Exclusive)
 }
 
-// TryLock is [RWMonitor.TryLock] on key's lock.
+// TryLock takes a write hold if key is free. As [Keyed.TryLock] does, it fails for
+// a holder too.
 func (l *RWKeyed[K]) TryLock(key K) bool { return l.keys.TryLock(key, watch.Exclusive) }
 
 // Unlock is [RWMonitor.Unlock] on key's lock.
@@ -61,7 +62,7 @@ func (l *RWKeyed[K]) RLockContext(ctx context.Context, key K) error {
 	return l.keys.LockContext(ctx, key, watch.Read)
 }
 
-// TryRLock is [RWMonitor.TryRLock] on key's lock.
+// TryRLock is [RWMonitor.TryRLock] on key's lock, but fails for its writer too.
 func (l *RWKeyed[K]) TryRLock(key K) bool { return l.keys.TryLock(key, watch.Read) }
 
 // RUnlock is [RWMonitor.RUnlock] on key's lock.

@@ -104,8 +104,15 @@ func (m *RWMutex) RDoContext(ctx context.Context, f func() error) error {
 // readers and writers alike, and bias applies to writers.
 func (m *RWMutex) SetClass(c *Class) { setClass(&m.l, c) }
 
-// AssertHeld panics with [ErrNotOwner] if m has neither a reader nor a writer.
+// AssertHeld panics with [ErrNotOwner] unless m is locked for writing.
 func (m *RWMutex) AssertHeld() {
+	if !m.l.Written() {
+		panic(errNotWritten)
+	}
+}
+
+// AssertRHeld panics with [ErrNotOwner] if m has neither a reader nor a writer.
+func (m *RWMutex) AssertRHeld() {
 	if !m.l.Held() {
 		panic(errNotHeld)
 	}

@@ -95,13 +95,21 @@ func (l ownerLock) DoContext(ctx context.Context, f func() error) error {
 	return l.owners.mine().DoContext(ctx, l.obj, f)
 }
 
+// reenter stands for the holder's TryLock, which succeeds on a Monitor and fails on a key.
+func reenter(lock func()) bool {
+	lock()
+	return true
+}
+
 type keyLock[K comparable] struct {
 	keyed *synchronized.Keyed[K]
 	key   K
 }
 
-func (l keyLock[K]) Lock()          { l.keyed.Lock(l.key) }
-func (l keyLock[K]) TryLock() bool  { return l.keyed.TryLock(l.key) }
+func (l keyLock[K]) Lock() { l.keyed.Lock(l.key) }
+func (l keyLock[K]) TryLock() bool {
+	return l.HoldCount() > 0 && reenter(l.Lock) || l.keyed.TryLock(l.key)
+}
 func (l keyLock[K]) Unlock()        { l.keyed.Unlock(l.key) }
 func (l keyLock[K]) Do(f func())    { l.keyed.Do(l.key, f) }
 func (l keyLock[K]) Wait()          { l.keyed.Wait(l.key) }
@@ -121,13 +129,17 @@ type rwKeyLock[K comparable] struct {
 	key   K
 }
 
-func (l rwKeyLock[K]) Lock()                { l.keyed.Lock(l.key) }
-func (l rwKeyLock[K]) TryLock() bool        { return l.keyed.TryLock(l.key) }
-func (l rwKeyLock[K]) Unlock()              { l.keyed.Unlock(l.key) }
-func (l rwKeyLock[K]) Do(f func())          { l.keyed.Do(l.key, f) }
-func (l rwKeyLock[K]) HoldCount() int       { return l.keyed.HoldCount(l.key) }
-func (l rwKeyLock[K]) RLock()               { l.keyed.RLock(l.key) }
-func (l rwKeyLock[K]) TryRLock() bool       { return l.keyed.TryRLock(l.key) }
+func (l rwKeyLock[K]) Lock() { l.keyed.Lock(l.key) }
+func (l rwKeyLock[K]) TryLock() bool {
+	return l.HoldCount() > 0 && reenter(l.Lock) || l.keyed.TryLock(l.key)
+}
+func (l rwKeyLock[K]) Unlock()        { l.keyed.Unlock(l.key) }
+func (l rwKeyLock[K]) Do(f func())    { l.keyed.Do(l.key, f) }
+func (l rwKeyLock[K]) HoldCount() int { return l.keyed.HoldCount(l.key) }
+func (l rwKeyLock[K]) RLock()         { l.keyed.RLock(l.key) }
+func (l rwKeyLock[K]) TryRLock() bool {
+	return l.HoldCount() > 0 && reenter(l.RLock) || l.keyed.TryRLock(l.key)
+}
 func (l rwKeyLock[K]) RUnlock()             { l.keyed.RUnlock(l.key) }
 func (l rwKeyLock[K]) RDo(f func())         { l.keyed.RDo(l.key, f) }
 func (l rwKeyLock[K]) ReadHoldCount() int   { return l.keyed.ReadHoldCount(l.key) }

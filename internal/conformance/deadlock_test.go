@@ -122,7 +122,7 @@ func TestG1_EveryMonitorInEveryState(t *testing.T) {
 func TestG1_TheTextHasEachCallSite(t *testing.T) {
 	diagnose(t, synchronized.Diagnostics{})
 	type account struct{ _ int }
-	from, keyed := new(account), new(synchronized.Keyed[string])
+	from, keyed := new(account), showingKeys[string]()
 	synchronized.Enter(from)
 	first, second := lineBelow(3), lineBelow(6)
 	other := locktest.Go(t, func() {

@@ -36,11 +36,11 @@ func TestA7_CheckHidesNoRace(t *testing.T) {
 // The reporter reads names that were made by a goroutine that it doesn't follow.
 func TestA7_AReportIsNoRace(t *testing.T) {
 	in := checked(t)
-	var keyed synchronized.Keyed[any]
+	keyed := showingKeys[any]()
 	var m synchronized.Mutex
 	name := func(s string) string { return string(append([]byte(s), '!')) }
 	unordered(func() {
-		locks := []sync.Locker{keyLock[any]{&keyed, name("a")}, &m}
+		locks := []sync.Locker{keyLock[any]{keyed, name("a")}, &m}
 		other := new(synchronized.Mutex)
 		other.SetClass(synchronized.NewClass(name("class"), synchronized.ClassOptions{}))
 		nestLocks(locks...)
@@ -49,7 +49,7 @@ func TestA7_AReportIsNoRace(t *testing.T) {
 		t.Cleanup(other.Unlock)
 	}, func() {
 		locktest.Elsewhere(t, func() { wantText(t, dump(t), `key "b!"`, `class "class!"`) })
-		nestLocks(&m, keyLock[any]{&keyed, "a!"})
+		nestLocks(&m, keyLock[any]{keyed, "a!"})
 		in.only(synchronized.OrderInversion)
 	})
 }

@@ -90,7 +90,7 @@ func TestG5_ReadersAndWritersKeepEachOtherOut(t *testing.T) {
 
 func TestG5_StallsNamesTheHoldersLine(t *testing.T) {
 	in := onlyStalls(t, soon)
-	var keyed synchronized.Keyed[string]
+	keyed := showingKeys[string]()
 	holding, done := make(chan int), make(chan int)
 	at := lineBelow(2)
 	holder := locktest.Go(t, func() {

@@ -166,3 +166,27 @@ func TestC7_AcquireWhileTheHolderWaits(t *testing.T) {
 		w.Wait()
 	})
 }
+
+// A server runs the requests of one connection on one goroutine.
+func TestC9_TryLockOfAKeyFailsForItsHolder(t *testing.T) {
+	var keyed synchronized.Keyed[string]
+	locktest.Equal(t, "TryLock of a free key", keyed.TryLock("job"), true)
+	locktest.Equal(t, "the holder's TryLock", keyed.TryLock("job"), false)
+	waiter := locktest.Go(t, func() { keyed.Do("job", nothing) }).Blocks()
+	locktest.Equal(t, "the same with an entrant", keyed.TryLock("job"), false)
+	locktest.Equal(t, "HoldCount", keyed.HoldCount("job"), 1)
+	keyed.Unlock("job")
+	waiter.Wait()
+
+	var rw synchronized.RWKeyed[string]
+	rw.Do("job", func() {
+		locktest.Equal(t, "the writer's TryLock", rw.TryLock("job"), false)
+		locktest.Equal(t, "the writer's TryRLock", rw.TryRLock("job"), false)
+	})
+	rw.RDo("job", func() {
+		locktest.Equal(t, "a reader's TryLock", rw.TryLock("job"), false)
+		locktest.Equal(t, "a reader's TryRLock", rw.TryRLock("job"), true)
+		rw.RUnlock("job")
+	})
+	locktest.Equal(t, "the keys left", keyed.Len()+rw.Len(), 0)
+}

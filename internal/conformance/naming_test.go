@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/go-synchronized/synchronized"
+	"github.com/go-synchronized/synchronized/internal/diag/names"
 	"github.com/go-synchronized/synchronized/internal/locktest"
 )
 
@@ -17,7 +18,10 @@ type namedLock struct {
 }
 
 func eachNamedLock(t *testing.T, test func(*testing.T, namedLock)) {
-	inPaths := func(l classedLock) { l.SetClass(synchronized.NewClass("paths", synchronized.ClassOptions{})) }
+	inPaths := func(l classedLock) {
+		l.SetClass(synchronized.NewClass("paths", synchronized.ClassOptions{ShowKeys: true}))
+	}
+	hidden := " RWKeyed key " + names.Digest("key")
 	key, rw, rwClassed := crowdedKey(t, 0), crowdedRWKey(t, 0), crowdedRWKey(t, 0)
 	guarded, guardedClassed := new(guardedLock), new(guardedLock)
 	inPaths(key)
@@ -25,9 +29,9 @@ func eachNamedLock(t *testing.T, test func(*testing.T, namedLock)) {
 	inPaths(guardedClassed)
 	for name, l := range map[string]namedLock{
 		"Keyed,classed":   {key, key, ` Keyed key "key" (class "paths")`},
-		"RWKeyed":         {rw, rw, ` RWKeyed key "key"`},
-		"RWKeyed,read":    {rw.RLocker(), rw, ` RWKeyed key "key"`},
-		"RWKeyed,reader":  {rw, rw.RLocker(), ` RWKeyed key "key"`},
+		"RWKeyed":         {rw, rw, hidden},
+		"RWKeyed,read":    {rw.RLocker(), rw, hidden},
+		"RWKeyed,reader":  {rw, rw.RLocker(), hidden},
 		"RWKeyed,classed": {rwClassed, rwClassed, ` RWKeyed key "key" (class "paths")`},
 		"Guarded":         {guarded, guarded, fmt.Sprintf(" Guarded %p", guarded)},
 		"Guarded,classed": {guardedClassed, guardedClassed, fmt.Sprintf(` Guarded %p (class "paths")`, guardedClassed)},
@@ -94,7 +98,7 @@ func TestG4_KeysOfOneRWKeyed(t *testing.T) {
 	nestLocks(a, b.RLocker(), a.RLocker())
 	in.wantNone()
 	nestLocks(b, a.RLocker())
-	wantText(t, in.only(synchronized.OrderInversion).String(), `RWKeyed key "a"`, `RWKeyed key "b"`)
+	wantText(t, in.only(synchronized.OrderInversion).String(), "RWKeyed key "+names.Digest("a"), "RWKeyed key "+names.Digest("b"))
 }
 
 // Anyone may end the hold that RAcquire took, so no call fails.
@@ -107,8 +111,8 @@ func TestG2_ACycleThroughRAcquire(t *testing.T) {
 		releases <- release
 		locktest.Is(t, l.DoContext(t.Context(), succeed), nil)
 	})
-	wantText(t, in.await(synchronized.Deadlock).String(), `RWKeyed key "key"`, "No call fails")
-	wantText(t, dump(t), "1 wait cycle", `waits for RWKeyed key "key"`)
+	wantText(t, in.await(synchronized.Deadlock).String(), names.Digest("key"), "No call fails")
+	wantText(t, dump(t), "1 wait cycle", "waits for RWKeyed key "+names.Digest("key"))
 	(<-releases)()
 	call.Wait()
 }

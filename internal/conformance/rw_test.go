@@ -277,13 +277,25 @@ func TestReleasingTheWrongSideIsErrNotOwner(t *testing.T) {
 func TestD1_RWMutexReadHoldsBelongToNobody(t *testing.T) {
 	each(t, func(t *testing.T, rw *synchronized.RWMutex, s subject) {
 		repeat(2, rw.RLock)
-		rw.AssertHeld()
+		rw.AssertRHeld()
 		locktest.Equal(t, "a reader's TryLock", rw.TryLock(), false)
 		locktest.Elsewhere(t, rw.RUnlock)
 		wantHeld(t, rw)
 		locktest.Elsewhere(t, rw.RUnlock)
 		rw.Do(func() { locktest.Equal(t, "the writer's TryRLock", rw.TryRLock(), false) })
 		wantIdle(t, rw)
+	})
+}
+
+func TestD1_AssertHeldOfAnRWMutexMeansTheWriteHold(t *testing.T) {
+	each(t, func(t *testing.T, rw *synchronized.RWMutex, s subject) {
+		locktest.Panics(t, synchronized.ErrNotOwner, rw.AssertRHeld)
+		rw.RLock()
+		locktest.Panics(t, synchronized.ErrNotOwner, rw.AssertHeld, "AssertRHeld")
+		writer := locktest.Go(t, func() { rw.Do(func() { rw.AssertHeld(); rw.AssertRHeld() }) }).Blocks()
+		locktest.Panics(t, synchronized.ErrNotOwner, rw.AssertHeld)
+		rw.RUnlock()
+		writer.Wait()
 	})
 }
 

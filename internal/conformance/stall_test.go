@@ -305,7 +305,7 @@ func (rudeKey) String() string { panic("a report ran the user's code") }
 func TestG8_KeysStayText(t *testing.T) {
 	for _, check := range []bool{false, true} {
 		diagnose(t, synchronized.Diagnostics{Check: check, StallAfter: never})
-		var keyed synchronized.Keyed[any]
+		keyed := showingKeys[any]()
 		var done sync.WaitGroup
 		ctx, cancel := context.WithCancel(t.Context())
 		// Nothing orders these goroutines before the dump, for the race detector.

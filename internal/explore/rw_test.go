@@ -261,7 +261,7 @@ var rwScenarios = []scenario{
 		l := newRWMutex()
 		l.spread()
 		explore.Run(l.RLock)
-		explore.Run(l.read, steps(l.rwLocker.(*synchronized.RWMutex).AssertHeld, l.endRead), l.tryBoth)
+		explore.Run(l.read, steps(l.rwLocker.(*synchronized.RWMutex).AssertRHeld, l.endRead), l.tryBoth)
 		l.idle()
 	}},
 }

@@ -109,10 +109,11 @@ var classes struct {
 
 // NewClass returns a user's class, which is among the [Classes] for as long as it
 // lives. One that is BiasEager needs its thresholds set.
-func NewClass(name string, p Policy) *Class {
+func NewClass(name string, showKeys bool, p Policy) *Class {
 	watched := watch.NewClass(userStripes)
 	watched.Name.Set(name)
 	watched.Users.Set(true)
+	watched.ShowsKeys.Set(showKeys)
 	watch.Publish()
 	c := newClass(p, watched, new([numCounters]sys.Uint64))
 	classes.Lock()

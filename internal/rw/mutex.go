@@ -187,6 +187,9 @@ func (m *Mutex) Inspect() lock.View {
 	return v
 }
 
+// Written reports whether anyone holds the write lock.
+func (m *Mutex) Written() bool { return m.state.Load()&writing != 0 }
+
 // Held reports whether anyone holds the lock, to read or to write.
 func (m *Mutex) Held() bool {
 	s := m.state.Load()

@@ -121,10 +121,11 @@ func (k *Keys[K, S]) LockContext(ctx context.Context, key K, mode watch.Mode) er
 	return t.Enter(ctx, hash, key, sys.Self(), mode)
 }
 
-// TryLock is Lock, but reports false rather than wait.
+// TryLock is Lock, but reports false rather than wait or re-enter an exclusive hold.
 func (k *Keys[K, S]) TryLock(key K, mode watch.Mode) bool {
 	t, hash := k.locate(key)
-	return t.TryEnter(hash, key, sys.Self(), mode)
+	id := sys.Self()
+	return t.Holds(hash, key, id, watch.Exclusive) == 0 && t.TryEnter(hash, key, id, mode)
 }
 
 // Unlock undoes one Lock, or panics. That is mostly the caller's last, and then

@@ -28,6 +28,8 @@ type Class struct {
 	Note Note
 	// Users says that a user made it, and so that its locks have something in common.
 	Users sys.Cell[bool]
+	// ShowsKeys says that its keys are no secrets.
+	ShowsKeys sys.Cell[bool]
 
 	tallies sys.Cell[[]tally]
 }

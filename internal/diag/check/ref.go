@@ -91,13 +91,14 @@ func (t *Tag) Ref() Ref { return t.ref.Get() }
 func (c *Checker) InTable(table *Tag, hash uint64, key any) Ref {
 	var e entry
 	ref := Ref{about: table.Ref().about, id: hash, place: hash} // Each table has its own seed.
+	shown := ref.about.name.Get().ShowsKeys
 	if k, ok := key.(names.ObjectKey); ok {
 		ref.about, ref.id, e.object = &unidentified, 0, k.Object()
 	} else if v := reflect.ValueOf(key); (v.Kind() == reflect.Pointer || v.Kind() == reflect.Chan) && !v.IsNil() {
 		// The next object at this address is an equal key, but another lock.
-		return c.byLife(hash, v.UnsafePointer(), ref.about, func() names.Lock { return names.InTable(hash, key) })
+		return c.byLife(hash, v.UnsafePointer(), ref.about, func() names.Lock { return names.InTable(hash, key, shown) })
 	} else {
-		e.key = names.Key(key)
+		e.key = names.KeyOf(key, shown)
 	}
 	ref.entry = new(sys.Cell[entry])
 	ref.entry.Set(e)

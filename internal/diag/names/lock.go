@@ -15,8 +15,10 @@ type Lock struct {
 	Place   uint64
 	Type    string // "Monitor", "Keyed", "*main.Account" and so on
 	Address uintptr
-	Key     string // from [Key]; it stands in for the address
+	Key     string // from [KeyOf]; it stands in for the address
 	Class   string
+	// ShowsKeys is the ShowKeys of the class.
+	ShowsKeys bool
 	// Declared is the field or variable that the lock is, as in "Stream.stateLock".
 	// Only a program that the command has built knows it.
 	Declared string
@@ -36,11 +38,11 @@ type Object struct {
 // name the result, so none of their keys is one.
 type ObjectKey interface{ Object() Object }
 
-// InTable describes the monitor of key, which has this hash.
-func InTable(hash uint64, key any) Lock {
+// InTable describes the monitor of key, which has this hash. shown is as for [KeyOf].
+func InTable(hash uint64, key any, shown bool) Lock {
 	k, ok := key.(ObjectKey)
 	if !ok {
-		return Lock{Place: hash, Type: "Keyed", Key: Key(key)}
+		return Lock{Place: hash, Type: "Keyed", Key: KeyOf(key, shown)}
 	}
 	return k.Object().Name(hash)
 }

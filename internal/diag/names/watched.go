@@ -10,7 +10,7 @@ import (
 func Of(l watch.Lock) Lock {
 	name := Lock{Place: l.Place, Address: uintptr(l.Place)}
 	if l.InTable {
-		name = InTable(l.Place, l.Key)
+		name = InTable(l.Place, l.Key, l.Class.ShowsKeys.Get())
 	}
 	if name.Class = l.Class.Name.Get(); l.Type != "" {
 		name.Type = l.Type

@@ -72,7 +72,7 @@ func (*tracer) InSet(id sys.ID, in bool) {
 func refOf(c *check.Checker, l watch.Lock) check.Ref {
 	tag, _ := l.Note.Get().(*check.Tag)
 	if tag == nil {
-		name := names.Lock{Type: l.Type, Class: l.Class.Name.Get()}
+		name := names.Lock{Type: l.Type, Class: l.Class.Name.Get(), ShowsKeys: l.Class.ShowsKeys.Get()}
 		if !l.InTable {
 			name = names.Of(l)
 		}
