@@ -55,7 +55,7 @@ var ofReentrant = object.Embedding{Wanted: []reflect.Type{
 
 // lock leaves a type that embeds a mutex its own Lock and Unlock, as sync.Cond does.
 func (c *Cond) lock() cond.Lock {
-	switch l := c.L.(type) {
+	switch l := object.Unwrap(c.L).(type) {
 	case *Mutex:
 		return cond.Mutex{L: &l.l}
 	case *RWMutex:

@@ -17,8 +17,8 @@ var (
 	// the lock.
 	ErrNotOwner = lock.ErrNotOwner
 
-	// ErrNotLockable means an object that has no identity, or a key that can't
-	// be compared.
+	// ErrNotLockable means an object that [Do] refuses, such as nil, or a key that
+	// can't be compared.
 	ErrNotLockable = lock.ErrNotLockable
 
 	// ErrUpgrade means that a reader of an [RWMonitor] or an [RWKeyed] asked to write, which

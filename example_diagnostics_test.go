@@ -1,6 +1,7 @@
 package synchronized_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -33,9 +34,11 @@ func ExampleOnReport() {
 		fmt.Println(title)
 	})()
 
-	var cache map[string]int
-	synchronized.Do(cache, func() {})
-	// Output: synchronized: nil object
+	var count synchronized.Guarded[int]
+	count.Do(func(*int) {
+		_ = count.DoContext(context.Background(), func(*int) error { return nil })
+	})
+	// Output: synchronized: deadlock
 }
 
 func ExampleDump() {

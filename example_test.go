@@ -81,6 +81,33 @@ func ExampleGuarded() {
 	// Output: 100
 }
 
+func ExampleGuarded_Repair() {
+	var pair synchronized.Guarded[[2]int]
+	func() {
+		defer func() { _ = recover() }()
+		pair.Do(func(p *[2]int) { p[0] -= 30; panic("halfway") })
+	}()
+	err := pair.DoContext(context.Background(), func(*[2]int) error { return nil })
+	fmt.Println(errors.Is(err, synchronized.ErrPoisoned))
+
+	_ = pair.Repair(func(p *[2]int) error { p[1] = -p[0]; return nil })
+	fmt.Println(pair.Load())
+	// Output:
+	// true
+	// [-30 30]
+}
+
+func ExampleDoBoth() {
+	var ann, bob synchronized.Guarded[int]
+	ann.Store(100)
+	_ = synchronized.DoBoth(context.Background(), &ann, &bob, func(from, to *int) error {
+		*from, *to = *from-30, *to+30
+		return nil
+	})
+	fmt.Println(&ann, &bob)
+	// Output: 70 30
+}
+
 // A queue with room for two needs no condition variable, and no signal.
 func ExampleGuarded_When() {
 	var queue synchronized.Guarded[[]int]

@@ -3,78 +3,166 @@ package synchronized
 import (
 	"context"
 
-	"github.com/go-synchronized/synchronized/internal/lock"
-	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/guard"
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
+// ErrPoisoned means that an earlier section of a [Guarded] panicked or called
+// [runtime.Goexit], so its value may be half changed. A call that returns an error
+// returns one that wraps ErrPoisoned, and any other panics with that. The text says
+// where the section was. [Guarded.Repair] and [Guarded.Store] clear the poison.
+var ErrPoisoned = guard.ErrPoisoned
+
 // A Guarded is a T that can be reached only with its lock held, so there is no
-// lock to forget. The zero value holds T's zero value, and must not be copied
-// while it is in use.
+// lock to forget. The zero value holds T's zero value. Using a Guarded that was
+// copied after its first use panics.
 //
-// It is not re-entrant, and only the end of a section releases it. So every cycle
-// through it is a certain deadlock, and fails a call with [ErrDeadlock]: a section
-// that uses its own Guarded again is such a cycle. Each section happens before the
-// next. A section must not keep the pointer that it is given.
+// A section is a function that is called with the lock held. Each section happens
+// before the next, and must not keep the pointer that it is given. One that panics
+// or calls [runtime.Goexit] releases the lock and poisons the value: see [ErrPoisoned].
+//
+// A Guarded is not re-entrant. A call on it from one of its own sections returns
+// [ErrDeadlock], or panics with that if it returns no error.
 type Guarded[T any] struct {
-	_     noCopy
-	l     lock.Lock
-	value T
+	_ noCopy
+	_ [0]*T // keeps a Guarded from being converted to one of another T
+	unencodable
+	g guard.Guard
 }
 
-func (g *Guarded[T]) lock() {
-	if !g.l.Grab() {
-		_ = g.l.Acquire(watch.Plain, sys.Self(), lock.Guard)
+// must is how a call that returns no error fails.
+func must(err error) {
+	if err != nil {
+		panic(err)
 	}
 }
 
 // Do calls f on the value with the lock held, and releases it however f ends.
 func (g *Guarded[T]) Do(f func(*T)) {
 	needFunc(f == nil)
-	g.lock()
-	defer func() { g.l.Unlock(lock.UnlockSlow) }()
-	f(&g.value)
+	c := guard.Open[T](&g.g)
+	must(g.g.Enter(watch.Plain, &c.State))
+	var unfinished any = f
+	defer func() { g.g.Exit(&c.State, unfinished) }()
+	f(&c.Value)
+	unfinished = nil
 }
 
 // DoContext is [Guarded.Do], but returns ctx.Err() without calling f if ctx is
-// done already or ends while it waits. Otherwise it returns f's error.
+// done already or ends while it waits. Otherwise it returns f's error, which
+// neither undoes f's changes nor poisons the value.
 func (g *Guarded[T]) DoContext(ctx context.Context, f func(*T) error) error {
 	needFunc(f == nil)
-	if err := g.l.LockContext(ctx, lock.Guard); err != nil {
+	c := guard.Open[T](&g.g)
+	if err := g.g.Enter(required(ctx), &c.State); err != nil {
 		return err
 	}
-	defer func() { g.l.Unlock(lock.UnlockSlow) }()
-	return f(&g.value)
+	return g.finish(c, f)
+}
+
+// finish calls f for a caller that holds the lock, and releases it however f ends.
+func (g *Guarded[T]) finish(c *guard.Cell[T], f func(*T) error) error {
+	var unfinished any = f
+	defer func() { g.g.Exit(&c.State, unfinished) }()
+	err := f(&c.Value)
+	unfinished = nil
+	return err
 }
 
 // When is [Guarded.DoContext], but first waits until ready reports true, and calls
-// f in that same hold. It needs no signal: ready is checked again after other
-// sections have run. As for [Monitor.Await], ready runs with the lock held, must
-// depend only on the value, and must change nothing.
+// f in that same hold. It needs no signal: ready is asked again after each section
+// that could have changed the value. Waiters are asked in no particular order.
+//
+// ready is a section too. It must depend only on the value, and change nothing.
+//
+// When returns as soon as ctx ends, even while another goroutine holds the lock. It
+// returns [ErrPoisoned] if the value is poisoned while it waits.
 func (g *Guarded[T]) When(ctx context.Context, ready func(*T) bool, f func(*T) error) error {
 	needFunc(ready == nil || f == nil)
-	return g.DoContext(ctx, func(value *T) error {
-		if err := g.l.Await(ctx, sys.Self(), lock.Guard, func() bool { return ready(value) }); err != nil {
+	c := guard.Open[T](&g.g)
+	for {
+		if err := g.g.Enter(required(ctx), &c.State); err != nil {
 			return err
 		}
-		return f(value)
-	})
+		if g.ask(c, ready) {
+			return g.finish(c, f)
+		}
+		if err := g.g.AwaitChange(ctx, &c.State); err != nil {
+			return err
+		}
+	}
 }
 
-// Load returns a copy of the value. What that points to is not guarded.
+// ask calls ready for a caller that holds the lock, and releases it only if ready
+// doesn't return.
+func (g *Guarded[T]) ask(c *guard.Cell[T], ready func(*T) bool) bool {
+	returned := false
+	defer func() {
+		if !returned {
+			g.g.Exit(&c.State, ready)
+		}
+	}()
+	answer := ready(&c.Value)
+	returned = true
+	return answer
+}
+
+// Repair calls f with the lock held, even if the value is poisoned, and returns
+// f's error. If that is nil, the poison is gone.
+func (g *Guarded[T]) Repair(f func(*T) error) error {
+	needFunc(f == nil)
+	c := guard.Open[T](&g.g)
+	if err := g.g.Take(watch.Plain); err != nil {
+		return err
+	}
+	var unfinished any = f
+	defer func() { g.g.Exit(&c.State, unfinished) }()
+	err := f(&c.Value)
+	unfinished = nil
+	if err == nil {
+		c.Poison = nil
+	}
+	return err
+}
+
+// Load returns a copy of the value. It panics if the copy would share a map or a
+// slice with the value, even one in a field, an array or an interface: read or clone
+// such a value inside [Guarded.Do]. A pointer is copied, and what it points to is
+// not guarded.
 func (g *Guarded[T]) Load() T {
-	g.lock()
-	value := g.value
-	g.l.Unlock(lock.UnlockSlow)
+	c := guard.Open[T](&g.g)
+	must(g.g.Enter(watch.Plain, &c.State))
+	value, err := c.Copy()
+	g.g.Unlock()
+	must(err)
 	return value
 }
 
-// Store replaces the value.
+// Store replaces the value, and clears any poison. The caller must not go on using
+// a map or a slice that value holds.
 func (g *Guarded[T]) Store(value T) {
-	g.lock()
-	g.value = value
-	g.l.Unlock(lock.UnlockSlow)
+	c := guard.Open[T](&g.g)
+	must(g.g.Take(watch.Plain))
+	c.Value, c.Poison = value, nil
+	g.g.Exit(&c.State, nil)
 }
 
 // SetClass is as [Mutex.SetClass].
-func (g *Guarded[T]) SetClass(c *Class) { setClass(&g.l, c) }
+func (g *Guarded[T]) SetClass(c *Class) { setClass(&g.g.Lock, c) }
+
+// DoBoth is [Guarded.DoContext] on two values at once. It takes them in the order
+// of [DoAll], so calls of DoBoth can't deadlock on each other. If a and b are the
+// same, f gets the same pointer twice. If f doesn't return, both are poisoned.
+func DoBoth[A, B any](ctx context.Context, a *Guarded[A], b *Guarded[B], f func(*A, *B) error) error {
+	needFunc(f == nil)
+	ca, cb := guard.Open[A](&a.g), guard.Open[B](&b.g)
+	pair := guard.PairOf(&a.g, &b.g)
+	if err := pair.Enter(required(ctx)); err != nil {
+		return err
+	}
+	var unfinished any = f
+	defer func() { pair.Exit(unfinished) }()
+	err := f(&ca.Value, &cb.Value)
+	unfinished = nil
+	return err
+}

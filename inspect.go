@@ -49,9 +49,10 @@ type Snapshot struct {
 // learning: the state may have changed by the time it returns. An object without a
 // [Monitor] is never biased.
 //
-// A [Keyed], a [Cond] or a semaphore has no one lock, so for those it reads the
-// monitor that [Do] would take, as for any pointer.
+// Inspect panics for any other value that [Do] refuses. A semaphore has no one lock,
+// so for that it reads the monitor that Do would take, as for any pointer.
 func Inspect(obj any) Snapshot {
+	obj = object.Unwrap(obj)
 	v := reflect.ValueOf(obj)
 	if v.Kind() != reflect.Pointer || v.IsNil() || !isOurs(v.Type().Elem()) {
 		return snapshotOf(object.Of(obj).Inspect())
@@ -74,7 +75,7 @@ func (m *RWMutex) inspect() lock.View         { return m.l.Inspect() }
 func (m *RWMonitor) inspect() lock.View       { return m.l.Inspect() }
 func (r *rwMutexReader) inspect() lock.View   { return r.l.Inspect() }
 func (r *rwMonitorReader) inspect() lock.View { return r.l.Inspect() }
-func (g *Guarded[T]) inspect() lock.View      { return g.l.Inspect() }
+func (g *Guarded[T]) inspect() lock.View      { return g.g.Inspect() }
 
 func snapshotOf(v lock.View) Snapshot {
 	s := Snapshot{Holds: v.Holds, Readers: v.Readers, Entering: v.Entering, Waiting: v.Waiting, Class: v.Class.Name(), word: v.Word}
@@ -110,7 +111,7 @@ func (s Snapshot) String() string {
 	}
 	fmt.Fprintf(&b, "; word %v", s.word)
 	if s.aside != "" {
-		fmt.Fprintf(&b, "; this is the %s's own monitor, as Do would take it, and says nothing of its keys or waiters", s.aside)
+		fmt.Fprintf(&b, "; this is the %s's own monitor, as Do would take it, and says nothing of its waiters", s.aside)
 	}
 	return b.String()
 }

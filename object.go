@@ -11,17 +11,22 @@ import (
 // Do calls f while holding obj's monitor, and releases it however f ends. It is
 // Java's synchronized (obj) { ... }. The monitor behaves as a [Monitor] does.
 //
-// obj is a pointer, a map or a channel. Two pointers name the same monitor when
-// they are equal as values of type any, so a struct and its first field are
-// two. A map or a channel has one, whatever its named type or direction. A
-// value that is or embeds a *Monitor or Monitor uses that, unless it embeds
-// another lock at the same depth or nearer. A Lock method written by hand can't
-// be told from the Monitor's, and so must call it.
+// obj is a pointer, a map or a channel. A map or a channel has one monitor, whatever
+// its named type or direction. A struct shares its monitor with the struct that it
+// embeds by value, at any depth, as a Java class does with its base. A named field,
+// and what an embedded pointer points to, are other objects. A value that is or embeds
+// a *Monitor or Monitor uses that, unless it embeds another lock at the same depth or
+// nearer. A Lock method written by hand can't be told from the Monitor's, and so must
+// call it.
 //
-// A nil obj locks nothing: f runs, and the call is reported as [NilObject].
-// Anything else panics with [ErrNotLockable]: a value with no identity, such as
-// a string (see [Keyed]) or a pointer to a zero-size value, and any other
-// [sync.Locker], since Do would not exclude that value's own Lock.
+// Do panics with [ErrNotLockable] wherever it could fail to exclude:
+//   - for nil, which includes a nil pointer, map or channel;
+//   - for a value with no identity, such as a string (see [Keyed]) or a pointer to a
+//     zero-size value;
+//   - for a value that is or embeds a [Guarded], a [Keyed], an [RWKeyed], a [Cond] or any
+//     other [sync.Locker], since its own methods take another lock;
+//   - for a struct that embeds two types by value that each have a monitor. Types of
+//     size zero don't count.
 func Do(obj any, f func()) { object.Do(obj, f) }
 
 // Get is [Do] for a section that has a result.
@@ -44,7 +49,7 @@ func DoContext(ctx context.Context, obj any, f func() error) error {
 //
 // It also takes a [*Mutex], an [*RWMutex] or an [*RWMonitor], which it locks for
 // writing, and the value of either's RLocker, for reading. One that is given for
-// both is written.
+// both is written. For two [Guarded] values there is [DoBoth].
 func DoAll(ctx context.Context, objs []any, f func() error) error {
 	return doAll(ctx, objs, sys.Self(), f)
 }
@@ -59,7 +64,7 @@ func doAll(ctx context.Context, objs []any, id sys.ID, f func() error) error {
 }
 
 func memberOf(obj any) object.Member {
-	switch l := obj.(type) {
+	switch l := object.Unwrap(obj).(type) {
 	case *Mutex:
 		if l != nil {
 			return object.Mutex(&l.l)
@@ -92,25 +97,24 @@ func EnterContext(ctx context.Context, obj any) error {
 	return object.Of(obj).EnterContext(ctx, sys.Self())
 }
 
-// TryEnter is [Monitor.TryLock] on obj's monitor. It reports true for nil.
+// TryEnter is [Monitor.TryLock] on obj's monitor.
 func TryEnter(obj any) bool { return object.Of(obj).TryEnter(sys.Self()) }
 
-// Exit is [Monitor.Unlock] on obj's monitor. It does nothing for nil.
+// Exit is [Monitor.Unlock] on obj's monitor.
 func Exit(obj any) { object.Of(obj).ExitSelf() }
 
-// Wait is [Monitor.Wait] on obj's monitor. It panics with [ErrNotLockable] for nil.
+// Wait is [Monitor.Wait] on obj's monitor.
 func Wait(obj any) { _ = object.Of(obj).Wait(watch.Plain, sys.Self()) }
 
-// WaitContext is [Monitor.WaitContext] on obj's monitor. It panics with
-// [ErrNotLockable] for nil.
+// WaitContext is [Monitor.WaitContext] on obj's monitor.
 func WaitContext(ctx context.Context, obj any) error {
 	return object.Of(obj).Wait(required(ctx), sys.Self())
 }
 
-// Notify is [Monitor.Notify] on obj's monitor. It does nothing for nil.
+// Notify is [Monitor.Notify] on obj's monitor.
 func Notify(obj any) { object.Of(obj).Notify(sys.Self(), false) }
 
-// NotifyAll is [Monitor.NotifyAll] on obj's monitor. It does nothing for nil.
+// NotifyAll is [Monitor.NotifyAll] on obj's monitor.
 func NotifyAll(obj any) { object.Of(obj).Notify(sys.Self(), true) }
 
 // HoldCount returns the caller's holds on obj's monitor: 0 when it has none.
@@ -121,6 +125,9 @@ func HoldCount(obj any) int { return object.Of(obj).Holds(sys.Self()) }
 func IdentityHash(obj any) uint32 {
 	if neverTrue {
 		escaped = obj // A stack can move. The heap doesn't.
+	}
+	if object.IsNil(obj) {
+		return 0
 	}
 	return object.Of(obj).Hash()
 }

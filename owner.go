@@ -110,7 +110,7 @@ func (o *Owner) EnterContext(ctx context.Context, obj any) error {
 func (o *Owner) TryEnter(obj any) bool { return object.Of(obj).TryEnter(o.o.ID()) }
 
 // Exit is [Exit] for o.
-func (o *Owner) Exit(obj any) { object.Of(obj).OrReport().Exit(o.o.ID()) }
+func (o *Owner) Exit(obj any) { object.Of(obj).Exit(o.o.ID()) }
 
 // Wait is [Wait] for o.
 func (o *Owner) Wait(obj any) { _ = object.Of(obj).Wait(watch.Plain, o.o.ID()) }

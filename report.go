@@ -26,8 +26,6 @@ const (
 	// each of them gave up sooner. A busy lock, which changes hands, is none. The
 	// parties are the holders, the likeliest cause first, and then the waiters.
 	Stall = ReportKind(report.Stall)
-	// NilObject is a call that locked nothing because its object was nil.
-	NilObject = ReportKind(report.NilObject)
 )
 
 // String returns the words that follow "synchronized: " on a report's first line.

@@ -1,22 +1,22 @@
 // Package sync stands in for the standard package of that name. Change a file's
 // import from "sync" to this package, and its mutexes and conditions are those
 // of package synchronized. Everything else is the standard package's own.
+//
+// The types have the standard ones' methods and no others, since a further method,
+// promoted from an embedded lock, could hide one of yours. A conversion reaches the
+// rest:
+//
+//	err := (*synchronized.Mutex)(&mu).LockContext(ctx)
 package sync
 
 import (
 	"sync"
 
 	"github.com/go-synchronized/synchronized"
+	"github.com/go-synchronized/synchronized/internal/object"
 )
 
-// The types that are replaced.
-type (
-	Mutex   = synchronized.Mutex
-	RWMutex = synchronized.RWMutex
-	Cond    = synchronized.Cond
-)
-
-// The types that are not.
+// The types that are not replaced.
 type (
 	Locker    = sync.Locker
 	Map       = sync.Map
@@ -25,8 +25,20 @@ type (
 	WaitGroup = sync.WaitGroup
 )
 
-// NewCond is [synchronized.NewCond].
-func NewCond(l Locker) *Cond { return synchronized.NewCond(l) }
+// A Cond is a [synchronized.Cond] with only the methods of a [sync.Cond].
+type Cond synchronized.Cond
+
+// NewCond is [sync.NewCond].
+func NewCond(l Locker) *Cond { return &Cond{L: l} }
+
+// Wait is [sync.Cond.Wait].
+func (c *Cond) Wait() { (*synchronized.Cond)(c).Wait() }
+
+// Signal is [sync.Cond.Signal].
+func (c *Cond) Signal() { (*synchronized.Cond)(c).Signal() }
+
+// Broadcast is [sync.Cond.Broadcast].
+func (c *Cond) Broadcast() { (*synchronized.Cond)(c).Broadcast() }
 
 // OnceFunc is [sync.OnceFunc].
 func OnceFunc(f func()) func() { return sync.OnceFunc(f) }
@@ -37,19 +49,14 @@ func OnceValue[T any](f func() T) func() T { return sync.OnceValue(f) }
 // OnceValues is [sync.OnceValues].
 func OnceValues[T1, T2 any](f func() (T1, T2)) func() (T1, T2) { return sync.OnceValues(f) }
 
-// A package that imports this one alone can inline only those of the aliased
-// types' methods that were inlined here, since the compiler passes on no other
-// bodies. So this function, which never runs, calls each of them.
-func passOnBodies(m *Mutex, rw *RWMutex, c *Cond) {
-	m.Lock()
-	rw.Lock()
-	c.Signal()
-	rw.Unlock()
-	rw.RLock()
-	c.Broadcast()
-	rw.RUnlock()
-	m.Unlock()
-	m.TryLock()
+func init() {
+	object.Unwrap = func(obj any) any {
+		switch l := obj.(type) {
+		case *Mutex:
+			return (*synchronized.Mutex)(l)
+		case *RWMutex:
+			return (*synchronized.RWMutex)(l)
+		}
+		return obj
+	}
 }
-
-var _ = passOnBodies

@@ -10,6 +10,7 @@ import (
 	std "sync"
 	"testing"
 
+	"github.com/go-synchronized/synchronized"
 	"github.com/go-synchronized/synchronized/sync"
 )
 
@@ -46,13 +47,16 @@ func TestHasEveryNameOfTheStandardPackage(t *testing.T) {
 	}
 }
 
-func TestReplacedTypesHaveEveryMethodAndField(t *testing.T) {
+func TestReplacedTypesHaveTheSameMethodsAndFields(t *testing.T) {
 	for theirs, ours := range map[any]any{
 		new(std.Mutex): new(sync.Mutex), new(std.RWMutex): new(sync.RWMutex), new(std.Cond): new(sync.Cond),
 	} {
 		theirs, ours := reflect.ValueOf(theirs), reflect.ValueOf(ours)
 		if theirs.Type() == ours.Type() {
 			t.Errorf("%v is not replaced", theirs.Type())
+		}
+		if ours.NumMethod() != theirs.NumMethod() {
+			t.Errorf("%v has %d methods, want %d", ours.Type(), ours.NumMethod(), theirs.NumMethod())
 		}
 		for method, want := range theirs.Methods() {
 			if got := ours.MethodByName(method.Name); !got.IsValid() || got.Type() != want.Type() {
@@ -86,5 +90,22 @@ func TestOnceFunctionsCallOnce(t *testing.T) {
 		if second, ok := values(); first != 2 || second != 3 || !ok || calls != 3 {
 			t.Errorf("got %d, %d and %t after %d calls", first, second, ok, calls)
 		}
+	}
+}
+
+func TestDoAllAndInspectReachTheRealLocks(t *testing.T) {
+	var m sync.Mutex
+	var written, read sync.RWMutex
+	err := synchronized.DoAll(t.Context(), []any{&m, &written, read.RLocker()}, func() error {
+		if m.TryLock() || written.TryRLock() || read.TryLock() {
+			t.Error("a lock is free inside DoAll")
+		}
+		if holds := synchronized.Inspect(&m).Holds; holds != 1 {
+			t.Errorf("Inspect finds %d holds", holds)
+		}
+		return nil
+	})
+	if err != nil || !m.TryLock() || !written.TryLock() || !read.TryLock() {
+		t.Errorf("DoAll returned %v, or left a lock held", err)
 	}
 }

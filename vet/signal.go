@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/types/typeutil"
@@ -39,7 +40,7 @@ func runLostSignal(pass *analysis.Pass) (any, error) {
 		fn, ok := typeutil.Callee(pass.TypesInfo, call).(*types.Func)
 		sel, isMethod := ast.Unparen(call.Fun).(*ast.SelectorExpr)
 		if !ok || !isMethod || pass.TypesInfo.Selections[sel] == nil ||
-			fn.FullName() != "(*sync.Cond)."+fn.Name() && fn.FullName() != "(*"+flow.Library+".Cond)."+fn.Name() {
+			strings.Replace(fn.FullName(), flow.Library+"/", "", 1) != "(*sync.Cond)."+fn.Name() && fn.FullName() != "(*"+flow.Library+".Cond)."+fn.Name() {
 			continue
 		}
 		switch class := p.Ref(p.Receiver(sel)).Class; fn.Name() {

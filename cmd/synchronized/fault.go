@@ -47,7 +47,6 @@ var sorts = []sort{
 	{"possible lock order inversion", false},
 	mildLeak,
 	{"stall", false},
-	{"nil object", false},
 }
 
 func sortOf(f *relay.Finding) sort {

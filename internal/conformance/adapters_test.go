@@ -166,10 +166,25 @@ func (l rwKeyReader[K]) Unlock() { l.keyed.RUnlock(l.key) }
 // with the lock held, so for those it goes to the engine, as each half of a section does.
 type guardedLock struct{ g synchronized.Guarded[int] }
 
-func (l *guardedLock) Do(f func()) { l.g.Do(func(*int) { f() }) }
-func (l *guardedLock) DoContext(ctx context.Context, f func() error) error {
-	return l.g.DoContext(ctx, func(*int) error { return f() })
+func (l *guardedLock) Do(f func()) {
+	inside := false
+	defer l.mend(&inside)
+	l.g.Do(func(*int) { inside = true; f(); inside = false })
 }
+
+func (l *guardedLock) DoContext(ctx context.Context, f func() error) error {
+	inside := false
+	defer l.mend(&inside)
+	return l.g.DoContext(ctx, func(*int) (err error) { inside = true; err = f(); inside = false; return err })
+}
+
+// mend clears the poison of a section that didn't return, since the other locks have none.
+func (l *guardedLock) mend(inside *bool) {
+	if *inside {
+		_ = l.g.Repair(leaveAsIs)
+	}
+}
+
 func (l *guardedLock) SetClass(c *synchronized.Class) { l.g.SetClass(c) }
 
 func (l *guardedLock) Lock()         { _ = engineOf(l).Acquire(watch.Plain, sys.Self(), lock.Guard) }

@@ -95,6 +95,7 @@ func TestClosuresAndKeysStayOnTheStack(t *testing.T) {
 
 func TestSectionsWithValuesStayOnTheStack(t *testing.T) {
 	var guarded synchronized.Guarded[[4]int]
+	var failure synchronized.Guarded[error]
 	var keyed synchronized.RWKeyed[string]
 	var rwMutex synchronized.RWMutex
 	var rwMonitor synchronized.RWMonitor
@@ -105,6 +106,8 @@ func TestSectionsWithValuesStayOnTheStack(t *testing.T) {
 		_ = guarded.DoContext(ctx, func(*[4]int) error { n++; return nil })
 		_ = guarded.When(ctx, func(*[4]int) bool { return n > 0 }, func(*[4]int) error { n++; return nil })
 		guarded.Store(guarded.Load())
+		_ = synchronized.DoBoth(ctx, &guarded, &failure, func(*[4]int, *error) error { n++; return nil })
+		_ = failure.Load()
 	})
 	wantNoAllocation(t, "Get", func() {
 		n := 1000

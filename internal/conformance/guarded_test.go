@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"strings"
 	"testing"
 	"testing/synctest"
 
@@ -52,7 +53,7 @@ func TestGuardedLoadAndStoreWaitForASection(t *testing.T) {
 	})
 }
 
-func TestB7_WhenWakesAfterEveryKindOfSection(t *testing.T) {
+func TestV2_WhenWakesAfterEveryKindOfSection(t *testing.T) {
 	eachGuarded(t, func(t *testing.T, g *synchronized.Guarded[int]) {
 		increment := func(n *int) error { *n++; return nil }
 		for _, change := range []func(){
@@ -60,7 +61,11 @@ func TestB7_WhenWakesAfterEveryKindOfSection(t *testing.T) {
 			func() { g.Do(func(n *int) { *n++ }) },
 			func() { _ = g.DoContext(t.Context(), increment) },
 			func() { _ = g.When(t.Context(), always, increment) },
-			func() { locktest.Recovered(func() { g.Do(func(n *int) { *n++; panic("after the change") }) }) },
+			func() { _ = g.Repair(increment) },
+			func() { _ = g.UnmarshalJSON([]byte("1")) },
+			func() {
+				_ = synchronized.DoBoth(t.Context(), g, guardedOf(""), func(n *int, _ *string) error { return increment(n) })
+			},
 		} {
 			g.Store(0)
 			// Only the second waiter's section makes the first one ready.
@@ -73,7 +78,7 @@ func TestB7_WhenWakesAfterEveryKindOfSection(t *testing.T) {
 	})
 }
 
-func TestB7_WhenRunsItsSectionInTheHoldThatFoundItReady(t *testing.T) {
+func TestV2_WhenRunsItsSectionInTheHoldThatFoundItReady(t *testing.T) {
 	eachGuarded(t, func(t *testing.T, g *synchronized.Guarded[int]) {
 		const slots = 2
 		locktest.Together(t, 6, func(worker int) {
@@ -93,7 +98,7 @@ func TestB7_WhenRunsItsSectionInTheHoldThatFoundItReady(t *testing.T) {
 	})
 }
 
-func TestB7_IdleWhenIsIdleUntilItsContextEnds(t *testing.T) {
+func TestV2_IdleWhenIsIdleUntilItsContextEnds(t *testing.T) {
 	eachGuarded(t, func(t *testing.T, g *synchronized.Guarded[int]) {
 		synctest.Test(t, func(t *testing.T) {
 			never := func(*int) error { return errors.New("the body ran") }
@@ -105,40 +110,55 @@ func TestB7_IdleWhenIsIdleUntilItsContextEnds(t *testing.T) {
 					return g.When(ctx, func(*int) bool { checks++; return false }, never)
 				})
 			})
-			// Each arrival and each departure may have all of them check again.
-			if checks > 2*waiters*waiters {
-				t.Errorf("%d waiters checked %d times", waiters, checks)
-			}
+			locktest.Equal(t, "the number of checks", checks, waiters)
 		})
 	})
 }
 
-func TestA1_WhenReleasesHoweverItEnds(t *testing.T) {
-	own := errors.New("the body's own")
-	each(t, func(t *testing.T, l *guardedLock, s subject) {
-		when := func(ctx context.Context, f func() error) error {
-			return l.g.When(ctx, always, func(*int) error { return f() })
+func TestV2_ASectionThatChangesNothingWakesNoWhen(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const waiters = 1000
+		var g synchronized.Guarded[int]
+		checks := 0
+		for range waiters {
+			go func() {
+				locktest.Is(t, g.When(t.Context(), func(n *int) bool { checks++; return *n > 0 }, leaveAsIs), nil)
+			}()
+			synctest.Wait()
 		}
-		inReady := func(f func()) { _ = l.g.When(t.Context(), func(*int) bool { f(); return true }, leaveAsIs) }
-		wantReleasedHoweverItEnds(t, l, s, inReady, when)
-
-		waiter := locktest.Go(t, func() {
-			locktest.Panics(t, own, func() {
-				_ = l.g.When(t.Context(), func(n *int) bool {
-					if *n > 0 {
-						panic(own)
-					}
-					return false
-				}, leaveAsIs)
-			})
-		}).Blocks()
-		l.g.Store(1)
-		waiter.Wait()
-		s.wantFree(t, l)
+		g.Load()
+		_, _ = g.MarshalJSON()
+		locktest.Equal(t, "the text", fmt.Sprint(&g), "0")
+		synctest.Wait()
+		locktest.Equal(t, "the checks before a change", checks, waiters)
+		g.Store(1)
+		synctest.Wait()
+		locktest.Equal(t, "the checks after it", checks, 2*waiters)
 	})
 }
 
-func TestG1_AGuardedThatEntersItselfIsErrDeadlock(t *testing.T) {
+func TestV2_WhenEndsWithItsContextWhileTheLockIsHeld(t *testing.T) {
+	eachGuarded(t, func(t *testing.T, g *synchronized.Guarded[int]) {
+		ctx, cancel := context.WithCancel(t.Context())
+		waiter := locktest.Go(t, func() { locktest.Is(t, g.When(ctx, atLeast(1), leaveAsIs), context.Canceled) }).Blocks()
+		g.Do(func(*int) {
+			cancel()
+			waiter.Wait()
+		})
+	})
+}
+
+func TestV2_DumpListsTheWaitersInWhen(t *testing.T) {
+	var g synchronized.Guarded[int]
+	waiter := locktest.Go(t, func() { locktest.Is(t, g.When(t.Context(), atLeast(1), leaveAsIs), nil) }).Blocks()
+	var dump strings.Builder
+	locktest.Is(t, synchronized.Dump(&dump), nil)
+	wantText(t, dump.String(), fmt.Sprintf("Guarded %p", &g), "1 waiting", t.Name())
+	g.Store(1)
+	waiter.Wait()
+}
+
+func TestV7_AGuardedThatEntersItselfIsErrDeadlock(t *testing.T) {
 	for _, check := range []bool{false, true} {
 		t.Run(fmt.Sprint("Check=", check), func(t *testing.T) {
 			eachGuarded(t, func(t *testing.T, g *synchronized.Guarded[int]) {
@@ -153,30 +173,13 @@ func TestG1_AGuardedThatEntersItselfIsErrDeadlock(t *testing.T) {
 					}
 					locktest.Is(t, g.DoContext(t.Context(), leaveAsIs), synchronized.ErrDeadlock)
 					locktest.Is(t, g.When(t.Context(), always, leaveAsIs), synchronized.ErrDeadlock)
+					locktest.Is(t, g.Repair(leaveAsIs), synchronized.ErrDeadlock)
 					locktest.Equal(t, "the value", *n, 0)
 					locktest.Equal(t, "Holds", synchronized.Inspect(g).Holds, 1)
 				})
-				locktest.Equal(t, "the number of deadlock reports", len(in.of(synchronized.Deadlock)), 5)
-				locktest.Equal(t, "the number of reports", len(in.of()), 5)
+				locktest.Equal(t, "the number of deadlock reports", len(in.of(synchronized.Deadlock)), 6)
+				locktest.Equal(t, "the number of reports", len(in.of()), 6)
 			})
 		})
 	}
-}
-
-func TestG1_ComingBackFromWhenIsNeverTheVictim(t *testing.T) {
-	eachGuarded(t, func(t *testing.T, g *synchronized.Guarded[int]) {
-		in := diagnose(t, synchronized.Diagnostics{})
-		var outer synchronized.Guarded[int]
-		ctx, cancel := context.WithCancel(t.Context())
-		waiter := locktest.Go(t, func() {
-			outer.Do(func(*int) { locktest.Is(t, g.When(ctx, atLeast(1), leaveAsIs), context.Canceled) })
-		}).Blocks()
-		entrant := locktest.Go(t, func() {
-			g.Do(func(*int) { locktest.Panics(t, synchronized.ErrDeadlock, func() { outer.Load() }) })
-		}).Blocks()
-		in.wantNone()
-		cancel()
-		locktest.WaitAll(waiter, entrant)
-		in.only(synchronized.Deadlock)
-	})
 }

@@ -59,16 +59,10 @@ func TestInspectReadsAGuarded(t *testing.T) {
 }
 
 func TestInspectSaysWhenItReadsOnlyAnObjectsOwnMonitor(t *testing.T) {
-	keyed := new(synchronized.Keyed[string])
-	keyed.Lock("busy")
-	defer keyed.Unlock("busy")
-	for name, obj := range map[string]any{
-		"Keyed": keyed, "RWKeyed": new(synchronized.RWKeyed[int]), "Cond": new(synchronized.Cond), "Semaphore": queued.NewSemaphore(1),
-	} {
-		wantText(t, synchronized.Inspect(obj).String(), "unlocked", "the "+name+"'s own monitor")
-		synchronized.Do(obj, func() { wantSnapshot(t, obj, "holds 1, readers 0, entering 0, waiting 0") })
-	}
-	for _, obj := range []any{new(int), new(withMonitor), new(synchronized.Monitor), new(synchronized.RWMutex), (*synchronized.RWMutex)(nil)} {
+	semaphore := queued.NewSemaphore(1)
+	wantText(t, synchronized.Inspect(semaphore).String(), "unlocked", "the Semaphore's own monitor")
+	synchronized.Do(semaphore, func() { wantSnapshot(t, semaphore, "holds 1, readers 0, entering 0, waiting 0") })
+	for _, obj := range []any{new(int), new(withMonitor), new(synchronized.Monitor), new(synchronized.RWMutex)} {
 		if text := synchronized.Inspect(obj).String(); strings.Contains(text, "own monitor") {
 			t.Errorf("a %T is described as %q", obj, text)
 		}

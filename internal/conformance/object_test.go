@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"reflect"
 	"runtime"
-	"strings"
 	"sync"
 	"testing"
 	"unsafe"
@@ -144,17 +143,13 @@ func TestC2_AMonitorIsFoundAtAnyOffset(t *testing.T) {
 }
 
 func TestC2_AnEmbeddedPointerIsFollowedEachTime(t *testing.T) {
-	type borrower struct {
-		withMonitor
-		*synchronized.Monitor
-	}
-	a, b := new(borrower), new(borrower)
-	a.Monitor = &a.withMonitor.Monitor
-	wantSameLock(t, a, &a.withMonitor, true)
+	a, b := &sharesMonitor{Monitor: new(synchronized.Monitor)}, new(sharesMonitor)
+	wantSameLock(t, a, a.Monitor, true)
 	wantNotLockable(t, b, "nil")
+	b.Monitor = new(synchronized.Monitor)
+	wantSameLock(t, b, a, false)
 	b.Monitor = a.Monitor
 	wantSameLock(t, b, a, true)
-	wantSameLock(t, b, &b.withMonitor, false)
 }
 
 // manyTypes returns one address as pointers of more types than have a place of
@@ -200,72 +195,15 @@ var nilObjects = []any{
 	(*synchronized.Monitor)(nil), (*withMonitor)(nil), (*sharesMonitor)(nil), (*sync.Mutex)(nil),
 }
 
-func TestC3_NilLocksNothing(t *testing.T) {
-	defer synchronized.OnReport(func(synchronized.Report) {})()
+func TestC3_NilIsNotLockable(t *testing.T) {
 	leavesNothing(t)
+	synchronized.Do(new(int), func() {}) // A nil pointer of a known type is refused too.
 	for _, obj := range nilObjects {
-		for _, m := range []anyMonitor{objectLock{obj}, ownerLock{obj, new(owners)}} {
-			ran := 0
-			m.Do(func() { locktest.Elsewhere(t, func() { m.Do(func() { ran++ }) }) })
-			locktest.Is(t, m.DoContext(t.Context(), func() error { ran++; return nil }), nil)
-			locktest.Is(t, synchronized.DoAll(t.Context(), []any{obj, &ran, obj}, func() error { ran++; return nil }), nil)
-			locktest.Equal(t, "the number of bodies run", ran, 3)
-
-			m.Unlock()
-			m.Notify()
-			m.NotifyAll()
-			m.Lock()
-			locktest.Is(t, m.LockContext(t.Context()), nil)
-			locktest.Is(t, m.LockContext(locktest.Cancelled()), locktest.Cancelled().Err())
-			locktest.Equal(t, "TryEnter", m.TryLock(), true)
-			locktest.Equal(t, "HoldCount", m.HoldCount(), 0)
-			locktest.Panics(t, synchronized.ErrNotLockable, m.Wait)
-			locktest.Panics(t, synchronized.ErrNotLockable, func() { _ = m.WaitContext(t.Context()) })
-		}
+		wantRefused(t, objectLock{obj}, "is nil")
+		wantRefused(t, ownerLock{obj, new(owners)}, "is nil")
+		other := new(int)
+		locktest.Panics(t, synchronized.ErrNotLockable, func() { _ = synchronized.DoAll(t.Context(), []any{other, obj}, succeed) })
 		locktest.Equal(t, "IdentityHash", synchronized.IdentityHash(obj), 0)
-		wantState(t, obj, synchronized.Unlocked)
-	}
-}
-
-func TestC3_NilIsReportedOncePerCallSite(t *testing.T) {
-	locktest.Isolated(t, func() {
-		var reports []synchronized.Report
-		defer synchronized.OnReport(func(r synchronized.Report) { reports = append(reports, r) })()
-		ctx, body, o := t.Context(), func() error { return nil }, synchronized.NewOwner("guest")
-		_, file, line, _ := runtime.Caller(0)
-		sites := []func(any){
-			func(obj any) { synchronized.Do(obj, func() {}) },
-			func(obj any) { synchronized.Do(obj, func() {}) },
-			func(obj any) { _ = synchronized.DoContext(ctx, obj, body) },
-			func(obj any) { _ = synchronized.DoAll(ctx, []any{obj}, body) },
-			func(obj any) { synchronized.Enter(obj) },
-			func(obj any) { synchronized.TryEnter(obj) },
-			func(obj any) { synchronized.Exit(obj) },
-			func(obj any) { synchronized.Notify(obj) },
-			func(obj any) { o.Do(obj, func() {}) },
-		}
-		for i, site := range sites {
-			reports = nil
-			for _, obj := range nilObjects {
-				site(obj)
-			}
-			where := fmt.Sprintf("%s:%d", file, line+2+i)
-			if len(reports) != 1 || reports[0].Kind != synchronized.NilObject || !strings.Contains(reports[0].String(), where) {
-				t.Errorf("%s was reported as %v", where, reports)
-			}
-		}
-	})
-}
-
-func TestC3_ReportGoesToStandardErrorByDefault(t *testing.T) {
-	output, parent := locktest.Isolated(t, func() {
-		restore := synchronized.OnReport(func(synchronized.Report) {})
-		synchronized.Enter(nil)
-		restore()
-		synchronized.Enter(nil)
-	})
-	if parent && strings.Count(output, "\nsynchronized: nil object\n") != 1 {
-		t.Errorf("want one report in\n%s", output)
 	}
 }
 

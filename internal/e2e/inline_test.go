@@ -7,14 +7,14 @@ import (
 	"testing"
 )
 
-// Package sync only aliases the types, and the compiler passes on few bodies that way.
+// Package sync wraps each method, which costs the inliner 2 of its budget of 80.
 func TestFastPathsInlineThroughPackageSync(t *testing.T) {
 	if runtime.GOARCH != "amd64" {
 		t.Skip("what fits the inliner's budget depends on which atomic operations are intrinsic")
 	}
 	output := user(t, "inline").run("go", "build", "-gcflags=-m", "./swapped")
 	for _, callee := range []string{"(*Mutex).Lock", "(*Mutex).Unlock", "(*RWMutex).RLock", "(*RWMutex).RUnlock"} {
-		if !strings.Contains(output, "inlining call to synchronized."+callee+"\n") {
+		if !strings.Contains(output, "inlining call to synchronized."+callee+"\n") { // It shows only if the wrapper has inlined.
 			t.Errorf("%s doesn't inline:\n%s", callee, output)
 		}
 	}

@@ -4,6 +4,7 @@ package explore_test
 
 import (
 	"context"
+	"errors"
 
 	"github.com/go-synchronized/synchronized"
 	"github.com/go-synchronized/synchronized/internal/explore"
@@ -53,10 +54,14 @@ var guardedScenarios = []scenario{
 		explore.Run(g.when(context.Background(), 2), g.once)
 		idle(engine(g))
 	}},
-	{name: "guarded-waits-for-itself", bound: 3, body: func() {
-		g, v := place[guarded](), new(victims)
-		explore.Run(func() { g.Do(func(*int) { v.want(plainly(g.once), nothing, nothing)() }) }, g.once)
-		v.exactlyOne()
+	{name: "when-vs-poison", bound: 2, body: func() {
+		g, own := place[guarded](), errors.New("halfway")
+		explore.Run(func() {
+			err := g.When(context.Background(), func(n *int) bool { return *n > 0 }, func(*int) error { return nil })
+			must(errors.Is(err, synchronized.ErrPoisoned), "the waiter to be told")
+		}, func() {
+			_ = recovered(func() { g.Do(func(n *int) { g.add(n); panic(own) }) }, own)
+		})
 		idle(engine(g))
 	}},
 }

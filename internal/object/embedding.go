@@ -31,7 +31,10 @@ func (e *Embedding) decidesFor(outer reflect.Type) bool {
 				found = true
 				continue
 			}
-			inner := embeddedIn(t)
+			var inner []reflect.Type
+			for _, f := range embeddedIn(t) {
+				inner = append(inner, f.Type)
+			}
 			hidden = hidden || isLocker(t) && !slices.ContainsFunc(inner, isLocker)
 			next = append(next, inner...)
 		}
@@ -46,37 +49,15 @@ func (e *Embedding) decidesFor(outer reflect.Type) bool {
 	return false
 }
 
-// embedsMonitorByValue reports whether no pointer leads to the Monitor that is
-// nearest the top of outer, which is the one that outer has the methods of.
-func embedsMonitorByValue(outer reflect.Type) bool {
-	type part struct {
-		typ     reflect.Type
-		byValue bool
-	}
-	for queue := []part{{outer, true}}; len(queue) > 0; queue = queue[1:] {
-		p := queue[0]
-		if p.typ.Kind() == reflect.Pointer {
-			p = part{p.typ.Elem(), false}
-		}
-		if p.typ == ofMonitor.Wanted[0] {
-			return p.byValue
-		}
-		for _, inner := range embeddedIn(p.typ) {
-			queue = append(queue, part{inner, p.byValue})
-		}
-	}
-	return false
-}
-
-func embeddedIn(t reflect.Type) (inner []reflect.Type) {
+func embeddedIn(t reflect.Type) (fields []reflect.StructField) {
 	if t.Kind() == reflect.Struct {
 		for f := range t.Fields() {
 			if f.Anonymous {
-				inner = append(inner, f.Type)
+				fields = append(fields, f)
 			}
 		}
 	}
-	return inner
+	return fields
 }
 
 func isLocker(t reflect.Type) bool {

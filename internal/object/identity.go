@@ -12,10 +12,10 @@ import (
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
-// An ID names an object's monitor. The zero value is the nil object.
+// An ID names an object's monitor.
 type ID struct {
 	addr unsafe.Pointer
-	// typ is the type of a pointer, which tells a struct from its first field.
+	// typ is the type of a pointer to the object's base, which tells a struct from its first field.
 	// It is nil for a map or a channel, and embedded when addr is a Monitor.
 	typ unsafe.Pointer
 }
@@ -32,6 +32,8 @@ var (
 func Know(monitor reflect.Type, in func(obj any) (m *lock.Lock, has bool)) {
 	ofMonitor.Wanted, monitorIn = []reflect.Type{monitor}, in
 }
+
+func monitorType() reflect.Type { return ofMonitor.Wanted[0] }
 
 // words returns the two halves of an interface value.
 func words(obj any) ID {
@@ -64,52 +66,92 @@ func Of(obj any) ID {
 	return classify(obj)
 }
 
-// classify is Of by reflection. It notes the shape of a type that it accepts.
-func classify(obj any) ID {
-	o := words(obj)
-	v := reflect.ValueOf(obj)
-	switch v.Kind() {
-	case reflect.Invalid:
-		return ID{}
+// IsNil reports whether obj is nil, or holds a nil pointer, map or channel.
+func IsNil(obj any) bool {
+	switch v := reflect.ValueOf(obj); v.Kind() {
 	case reflect.Pointer, reflect.UnsafePointer, reflect.Map, reflect.Chan:
-		if v.IsNil() {
-			return ID{}
-		}
+		return v.IsNil()
+	}
+	return obj == nil
+}
+
+// classify is Of for nil, for a type that is new or refused, and for an indirect shape.
+func classify(obj any) ID {
+	if IsNil(obj) {
+		panic(notLockable(obj, "is nil, and so has no monitor; make it first, or pass a pointer to the variable that holds it"))
+	}
+	o := words(obj)
+	s := shapes.get(o.typ, func() shape { return shapeOf(obj) })
+	if s.typ != indirect {
+		return s.lead(o)
+	}
+	m, has := monitorOf(obj)
+	if !has {
+		m, _ = monitorOf(withMethods(obj))
+	}
+	if m == nil {
+		panic(notLockable(obj, "embeds its Monitor through a nil pointer; set the pointer, or embed by value"))
+	}
+	return ID{unsafe.Pointer(m), embedded}
+}
+
+// shapeOf returns the shape of obj's type, or panics with ErrNotLockable.
+func shapeOf(obj any) shape {
+	t, methods := reflect.TypeOf(obj), withMethods(obj)
+	_, hasMonitor := monitorOf(methods)
+	if name := ownLocking(t, hasMonitor); name != "" {
+		panic(notLockable(obj, fmt.Sprintf("is or embeds a %s, whose own methods this call would not exclude; %s", name, remedies[name])))
 	}
 	// Where embedded locks make Lock ambiguous, there is none to hide the Monitor.
-	_, locks := obj.(sync.Locker)
-	if m, has := monitorOf(obj); has && (!locks || ofMonitor.Decides(obj)) {
-		if m == nil {
-			panic(notLockable(obj, "embeds its Monitor through a nil pointer; set the pointer, or embed by value"))
-		}
-		shapes.get(o.typ, func() shape {
-			if v.Kind() == reflect.Pointer && embedsMonitorByValue(v.Type().Elem()) {
-				return shape{uintptr(unsafe.Pointer(m)) - uintptr(o.addr), embedded}
-			}
-			return shape{typ: indirect}
-		})
-		return ID{unsafe.Pointer(m), embedded}
-	}
-	if locks {
+	if _, locks := methods.(sync.Locker); locks && !(hasMonitor && ofMonitor.Decides(methods)) {
 		panic(notLockable(obj, "has a Lock method of its own, which this call would not exclude; "+
 			"call that, or embed a Monitor in its place"))
 	}
-	switch v.Kind() {
-	case reflect.Map, reflect.Chan:
-		shapes.get(o.typ, func() shape { return shape{} })
-		return ID{addr: o.addr}
+	switch t.Kind() {
 	case reflect.Pointer:
-		if v.Type().Elem().Size() == 0 {
-			panic(notLockable(obj, "points to a zero-size value, whose address others share; give the type a field"))
-		}
-		fallthrough
+		return shapeOfPointer(obj)
 	case reflect.UnsafePointer:
-		shapes.get(o.typ, func() shape { return shape{typ: o.typ} })
-		return o
+		return shape{typ: words(obj).typ}
+	case reflect.Map, reflect.Chan:
+		return shape{}
 	case reflect.Slice, reflect.Func:
 		panic(notLockable(obj, "has no identity; pass a pointer to the variable that holds it"))
 	}
+	if hasMonitor {
+		return shape{typ: indirect}
+	}
 	panic(notLockable(obj, "has no identity; pass a pointer to it, or use Keyed to lock by value"))
+}
+
+func shapeOfPointer(obj any) shape {
+	t := reflect.TypeOf(obj).Elem()
+	if t.Size() == 0 {
+		panic(notLockable(obj, "points to a zero-size value, whose address others share; give the type a field"))
+	}
+	bases := basesOf(t, 0)
+	if len(bases) > 1 {
+		panic(notLockable(obj, fmt.Sprintf("embeds both %v and %v, which have a monitor each, and this call can't exclude both; "+
+			"pass a pointer to one of them, or give the other a field name", bases[0].typ, bases[1].typ)))
+	}
+	switch b := bases[0]; {
+	case b.typ == monitorType():
+		return shape{b.offset, embedded}
+	case b.typ == t:
+		return shape{typ: words(obj).typ}
+	case b.typ.Kind() == reflect.Pointer:
+		return shape{typ: indirect}
+	default:
+		return shape{b.offset, words(reflect.Zero(reflect.PointerTo(b.typ)).Interface()).typ}
+	}
+}
+
+// withMethods converts a value of a named pointer type, which has no methods, to the
+// plain pointer type, which has those of what it points to.
+func withMethods(obj any) any {
+	if v := reflect.ValueOf(obj); v.Kind() == reflect.Pointer {
+		return v.Convert(reflect.PointerTo(v.Type().Elem())).Interface()
+	}
+	return obj
 }
 
 // monitorOf returns nil if the way to obj's Monitor leads through a nil pointer.

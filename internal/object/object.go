@@ -4,7 +4,6 @@ package object
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/sys"
@@ -32,9 +31,8 @@ func Do(obj any, f func()) {
 	o := words(obj)
 	if e := shapes.chain(o.typ).Load(); e != nil && e.typ.Get() == o.typ && o.addr != nil && e.value.Get().typ != indirect {
 		o = e.value.Get().lead(o)
-	} else if o = Of(obj); o.addr == nil {
-		o.Do(sys.Self(), f)
-		return
+	} else {
+		o = Of(obj)
 	}
 	if m := o.monitor(); m != nil {
 		m.EnterMonitor()
@@ -61,25 +59,14 @@ func (o ID) ExitSelf() {
 	if m := o.monitor(); m != nil {
 		m.ExitMonitor()
 	} else {
-		o.OrReport().Exit(sys.Self())
+		o.Exit(sys.Self())
 	}
-}
-
-// OrReport reports o if it is nil.
-func (o ID) OrReport() ID {
-	if o.addr == nil {
-		reportNil()
-	}
-	return o
 }
 
 // Enter takes o's monitor for id. It fails only as [lock.Lock.Acquire] does.
 func (o ID) Enter(ctx context.Context, id sys.ID) error {
 	if m := o.monitor(); m != nil {
 		return m.Acquire(ctx, id, lock.Monitor)
-	}
-	if o.OrReport().addr == nil {
-		return nil
 	}
 	return sideTable.Enter(ctx, o.hash(), o, id, watch.Exclusive)
 }
@@ -97,7 +84,7 @@ func (o ID) TryEnter(id sys.ID) bool {
 	if m := o.monitor(); m != nil {
 		return m.TryAcquire(id, lock.Monitor)
 	}
-	return o.OrReport().addr == nil || sideTable.TryEnter(o.hash(), o, id, watch.Exclusive)
+	return sideTable.TryEnter(o.hash(), o, id, watch.Exclusive)
 }
 
 // Exit undoes one Enter, or panics.
@@ -106,7 +93,7 @@ func (o ID) Exit(id sys.ID) {
 		if err := m.Relinquish(id, lock.Monitor); err != nil {
 			panic(err)
 		}
-	} else if o.addr != nil {
+	} else {
 		sideTable.Exit(o.hash(), o, id, watch.Exclusive)
 	}
 }
@@ -137,9 +124,6 @@ func (o ID) Holds(id sys.ID) int {
 
 // Wait is [lock.Lock.Wait] for a notification.
 func (o ID) Wait(ctx context.Context, id sys.ID) error {
-	if o.addr == nil {
-		panic(fmt.Errorf("%w: nobody could end a wait on a nil object; pass the object that is notified", lock.ErrNotLockable))
-	}
 	if m := o.monitor(); m != nil {
 		return m.Wait(ctx, id, lock.Monitor, nil, lock.Notified)
 	}
@@ -150,7 +134,7 @@ func (o ID) Wait(ctx context.Context, id sys.ID) error {
 func (o ID) Notify(id sys.ID, all bool) {
 	if m := o.monitor(); m != nil {
 		m.Notify(id, all)
-	} else if o.OrReport().addr != nil {
+	} else {
 		sideTable.Notify(o.hash(), o, id, all)
 	}
 }

@@ -19,7 +19,6 @@ const (
 	OrderInversion
 	RecursiveRead
 	Stall
-	NilObject
 	Leak // only the command's audit makes these
 )
 
@@ -29,7 +28,6 @@ var Titles = map[Kind]string{
 	OrderInversion: "lock order",
 	RecursiveRead:  "recursive read",
 	Stall:          "stall",
-	NilObject:      "nil object",
 	Leak:           "leak",
 }
 

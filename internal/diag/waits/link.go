@@ -47,7 +47,7 @@ func linkOf(w *watch.Wait, describe bool) (l Link, ok bool) {
 		Goroutine: n.byGoroutine.Value.id.Get(), ID: c.ID,
 		wait: w, note: n, serial: n.serial.Get(), subject: c.Subject, done: w.Done.Get(), bubble: n.bubble.Get(),
 		since: w.Since.Get(), account: accountOf(w), queued: w.Queued.Get(), doomed: w.Doomed(),
-		plain: c.Ctx == nil, strict: c.Strict, returning: c.Returning, onCond: c.Suspend != nil, forReaders: c.ForReaders,
+		plain: c.Ctx == nil, strict: c.Strict, returning: c.Returning, onCond: c.Suspend != nil && c.Returning, forReaders: c.ForReaders,
 	}
 	if !l.plain && !l.returning {
 		l.deadline = n.deadline.Get()

@@ -74,6 +74,7 @@ func lockType(t types.Type) string {
 	}
 	switch name := named.Obj().Name(); named.Obj().Pkg().Path() + "." + name {
 	case "sync.Mutex", "sync.RWMutex", "sync.Locker", Library + "/queued.SpinLock",
+		Library + "/sync.Mutex", Library + "/sync.RWMutex",
 		Library + ".Keyed", Library + ".RWKeyed", Library + ".Guarded",
 		Library + ".Mutex", Library + ".RWMutex", Library + ".Monitor", Library + ".RWMonitor":
 		return name
@@ -83,7 +84,7 @@ func lockType(t types.Type) string {
 
 // ourLock is lockType for the library's locks alone.
 func ourLock(t types.Type) string {
-	if name := lockType(t); name != "" && types.Unalias(Deref(t)).(*types.Named).Obj().Pkg().Path() == Library {
+	if name := lockType(t); name != "" && strings.TrimSuffix(types.Unalias(Deref(t)).(*types.Named).Obj().Pkg().Path(), "/sync") == Library {
 		return name
 	}
 	return ""

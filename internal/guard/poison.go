@@ -1,0 +1,36 @@
+package guard
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"reflect"
+	"runtime"
+	"strings"
+)
+
+// ErrPoisoned is what every [Poison] wraps.
+var ErrPoisoned = errors.New("synchronized: poisoned Guarded")
+
+// A Poison is the error of a value whose section didn't return.
+type Poison struct{ section uintptr }
+
+// poisonBy keeps only the address of section's code, so that a closure can stay on
+// its caller's stack.
+func poisonBy(section any) *Poison {
+	return &Poison{uintptr(reflect.ValueOf(section).UnsafePointer())}
+}
+
+// Error names the section without any directory, since errors reach a service's clients.
+func (p *Poison) Error() string {
+	f := runtime.FuncForPC(p.section)
+	where, isMethodValue := strings.CutSuffix(path.Base(f.Name()), "-fm")
+	if f != nil && !isMethodValue { // The compiler wraps a method value in code that has no line.
+		file, line := f.FileLine(p.section)
+		where += fmt.Sprintf(" (%s:%d)", path.Base(file), line)
+	}
+	return fmt.Sprintf("%v: the section %s panicked or called Goexit, so the value may be half changed; mend it with Repair, or replace it with Store",
+		ErrPoisoned, where)
+}
+
+func (*Poison) Unwrap() error { return ErrPoisoned }
