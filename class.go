@@ -122,7 +122,7 @@ type Stats struct {
 	BulkRevocations uint64        // times that RevokeThreshold was: 0 or 1
 	Inflations      uint64        // times that a lock came to have queues
 	Waits           uint64        // waits that have ended, with or without the lock
-	TimeWaited      time.Duration // how long they lasted, in all
+	TimeWaited      time.Duration // how long they lasted, in all; it stops at the longest Duration
 	GaveUp          uint64        // those of them that a context ended
 	Queued          int           // waits that are going on now
 	WaitTimes       Histogram     // the Waits by their length

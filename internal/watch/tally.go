@@ -2,6 +2,7 @@ package watch
 
 import (
 	"errors"
+	"math"
 	"time"
 
 	"github.com/go-synchronized/synchronized/internal/sys"
@@ -48,10 +49,11 @@ func (h *Histogram) Reach(q float64) (bucket int, ok bool) {
 
 // Totals are the waits for some locks.
 type Totals struct {
-	Times  Histogram
-	Waited time.Duration
-	GaveUp uint64
-	Queued int
+	Times   Histogram
+	Waited  time.Duration // stops at the longest Duration
+	Seconds float64       // a class's Waited, with no limit
+	GaveUp  uint64
+	Queued  int
 }
 
 // Add counts other's ended waits too. The two may be shared under a latch.
@@ -68,7 +70,7 @@ func (t *Totals) Add(other *Totals) {
 // A tally is a class's totals for some of the goroutines, so that those on
 // different cores seldom share a line.
 type tally struct {
-	queued, nanos, gaveUp sys.Uint64
+	queued, nanos, gaveUp sys.Uint64 // nanos is a float64, since many long waits overflow an integer
 	times                 [len(Histogram{})]sys.Uint64
 	_                     uint64 // makes three cache lines
 }
@@ -82,17 +84,28 @@ func NewClass(stripes int) *Class {
 
 // Totals reads the counters, one after another.
 func (c *Class) Totals() (sum Totals) {
-	tallies := c.tallies.Get()
+	tallies, nanos := c.tallies.Get(), 0.0
 	for i := range tallies {
 		t := &tallies[i]
 		sum.Queued += int(t.queued.Load())
 		sum.GaveUp += t.gaveUp.Load()
-		sum.Waited += time.Duration(t.nanos.Load())
+		nanos += math.Float64frombits(t.nanos.Load())
 		for bucket := range t.times {
 			sum.Times[bucket] += t.times[bucket].Load()
 		}
 	}
+	sum.Seconds, sum.Waited = nanos/1e9, math.MaxInt64
+	if nanos < math.MaxInt64 {
+		sum.Waited = time.Duration(nanos)
+	}
 	return sum
+}
+
+func (t *tally) addWaited(waited time.Duration) {
+	for added := waited <= 0; !added; {
+		old := t.nanos.Load()
+		added = t.nanos.CompareAndSwap(old, math.Float64bits(math.Float64frombits(old)+float64(waited)))
+	}
 }
 
 // Count has class count c as queued from since, unless it is already. A call can
@@ -118,7 +131,7 @@ func (c *Call) finish(err error) {
 	t, waited := c.tally, sys.Now()-c.since
 	c.tally = nil
 	t.times[Bucket(waited)].Add(1)
-	t.nanos.Add(int64(waited))
+	t.addWaited(waited)
 	if err != nil && c.Ctx != nil && errors.Is(err, c.Ctx.Err()) {
 		t.gaveUp.Add(1)
 	}

@@ -149,7 +149,10 @@ func headingOf(s sample) heading {
 }
 
 // Write writes the profile, which is empty if none has been collected.
-func Write(w io.Writer) error {
+func Write(w io.Writer) error { return Mark{}.WriteSince(w) }
+
+// WriteSince writes what has been added to the profile since m.
+func (m Mark) WriteSince(w io.Writer) error {
 	e := &encoder{strings: map[string]int64{}, functions: map[[2]string]int64{}, locations: map[line]int64{}}
 	e.string("")
 	for _, t := range sampleTypes {
@@ -162,9 +165,10 @@ func Write(w io.Writer) error {
 	if s := current.Load(); s == nil {
 		e.putNumber(commentField, e.string("The lock profile is off. Set SYNCHRONIZED=profile=1, or Diagnostics.Profile."))
 	} else {
-		e.putNumber(timeField, s.began.Get().UnixNano())
-		e.putNumber(durationField, int64(max(time.Since(s.began.Get()), 0)))
-		e.samples(s.samples())
+		began, sums := m.since(s)
+		e.putNumber(timeField, began.UnixNano())
+		e.putNumber(durationField, int64(max(time.Since(began), 0)))
+		e.samples(sums)
 	}
 	zipped := gzip.NewWriter(w)
 	if _, err := zipped.Write(e.out); err != nil {
@@ -173,12 +177,7 @@ func Write(w io.Writer) error {
 	return zipped.Close()
 }
 
-func (e *encoder) samples(all []sample) {
-	sums := map[heading]values{}
-	for _, s := range all {
-		h := headingOf(s)
-		sums[h] = sums[h].plus(s.values)
-	}
+func (e *encoder) samples(sums map[heading]values) {
 	frames := map[stack.LongTrace][]stack.Frame{}
 	for h, v := range sums {
 		if frames[h.trace] == nil {

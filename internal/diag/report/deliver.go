@@ -28,6 +28,7 @@ func Handle(f func(*Report)) (restore func()) {
 // Deliver hands r to the handler, on a goroutine that holds no lock. It waits
 // for that only so long, since the handler may want a lock that the caller holds.
 func (r *Report) Deliver() {
+	r.count()
 	shown := Tap != nil && Tap(r)
 	if r.Repeat || r.Possible {
 		return
