@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-synchronized/synchronized/internal/hotspot"
+	"github.com/go-synchronized/synchronized/cmd/synchronized/internal/hotspot"
 )
 
 const markwordHelp = `Usage: synchronized markword [-jdk N] [-compact] [-locking MODE] [-32 | -64] WORD
@@ -96,9 +96,15 @@ func parseMarkwordArgs(args []string) (a markwordArgs, err error) {
 	return a, nil
 }
 
-// featureRelease reads 21, 21.0.2 or 1.8.0_472, as java -version prints them.
+// javaVersion matches a version as java -version prints it, or as a download is named.
+var javaVersion = regexp.MustCompile(`^\s*"?(?:jdk-?)?(?:1\.)?(\d+)(?:u\d+)?(?:[.+_-][\w.+-]*)?"?\s*$`)
+
+// featureRelease reads 21, 21.0.2, 21+35, 25-ea, 8u472 or 1.8.0_472.
 func featureRelease(version string) (int, error) {
-	feature, _, _ := strings.Cut(strings.TrimPrefix(version, "1."), ".")
+	var feature string
+	if match := javaVersion.FindStringSubmatch(version); match != nil {
+		feature = match[1]
+	}
 	n, err := strconv.ParseUint(feature, 10, 8)
 	if err != nil || n == 0 {
 		return 0, fmt.Errorf("-jdk wants a release such as 21, not %.40q", version)

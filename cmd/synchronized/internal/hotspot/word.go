@@ -64,7 +64,10 @@ const (
 // thirdBit says biased up to JDK 17, and self-forwarded from JDK 24.
 const thirdBit = 1 << 2
 
-const noHash = "none yet"
+const (
+	noHash        = "none yet"
+	selfForwarded = "self-forwarded (the garbage collector failed to move it)"
+)
 
 // String returns w in hexadecimal, at its full width.
 func (w Word) String() string { return fmt.Sprintf("0x%0*x", w.Bits/4, w.Value) }
@@ -74,7 +77,7 @@ func (w Word) Decode(l Layout) Decoding {
 	var d Decoding
 	switch lock := w.Value & 0b11; {
 	case lock == marked:
-		d = w.displaced("marked (by the garbage collector)", "forwarded to")
+		d = w.displaced("marked (by the garbage collector)", "forwarded to", 2)
 	case lock == unlocked && l.JDK > LastBiased:
 		d = w.header("unlocked (no thread holds it)", l)
 	case lock == unlocked && w.Value&thirdBit == 0:
@@ -84,14 +87,14 @@ func (w Word) Decode(l Layout) Decoding {
 	case lock == inflated && l.Locking == Table:
 		d = w.header("inflated (the monitor is in a table, and knows the owner)", l)
 	case lock == inflated:
-		d = w.displaced("inflated (owner, hash and age are in the monitor)", "monitor")
+		d = w.locked("inflated (owner, hash and age are in the monitor)", "monitor", l)
 	case lock == locked && l.Locking != Stack:
 		d = w.header("fast-locked (the owner lists the object on its lock stack)", l)
 	case w.Value == 0:
 		d.State = "inflating (a thin lock is getting its monitor)"
 		d.Fields = []Field{w.number("unused", w.Bits-1, 2)}
 	default:
-		d = w.displaced("thin (locked on a thread's stack; hash and age are in the lock record)", "lock record")
+		d = w.locked("thin (locked on a thread's stack; hash and age are in the lock record)", "lock record", l)
 	}
 	lock := fmt.Sprintf("%02b", w.Value&0b11)
 	if w.Value&0b11 == marked {
@@ -101,12 +104,23 @@ func (w Word) Decode(l Layout) Decoding {
 	return d
 }
 
-// displaced decodes a word that is a pointer above its lock bits.
-func (w Word) displaced(state, name string) Decoding {
-	d := Decoding{State: state, Fields: []Field{w.pointer(name, 2)}}
+// displaced decodes a word that is a pointer from bit low up.
+func (w Word) displaced(state, name string, low int) Decoding {
+	d := Decoding{State: state, Fields: []Field{w.pointer(name, low)}}
 	if top := w.Value >> 56; top != 0 && top != 0xff {
 		d.Doubt = "this is not a likely address; if the digits are little-endian bytes, put spaces between them"
 	}
+	return d
+}
+
+// locked decodes a word that points to its monitor or lock record. The collector sets
+// the self-forwarding bit in any word, and leaves the rest as it was.
+func (w Word) locked(state, name string, l Layout) Decoding {
+	if l.JDK < firstCompact || w.Value&thirdBit == 0 {
+		return w.displaced(state, name, 2)
+	}
+	d := w.displaced(selfForwarded, name, 3)
+	d.Fields = append(d.Fields, w.number("self-fwd", 2, 2))
 	return d
 }
 
@@ -150,7 +164,7 @@ func (w Word) header(state string, l Layout) Decoding {
 	case l.JDK >= firstCompact:
 		third = "self-fwd"
 		if w.Value&thirdBit != 0 {
-			d.State = "self-forwarded (the garbage collector failed to move it)"
+			d.State = selfForwarded
 		}
 	default:
 		unused |= w.Value & thirdBit
