@@ -12,7 +12,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/go-synchronized/synchronized/internal/diag/profile"
 	"github.com/go-synchronized/synchronized/internal/diag/report"
 	"github.com/go-synchronized/synchronized/internal/diag/waits"
 )
@@ -31,6 +30,7 @@ var page = sync.OnceValue(func() *template.Template {
 //
 //	format=json     the same as JSON, as for a request that accepts application/json
 //	format=profile  what [github.com/go-synchronized/synchronized.WriteProfile] writes
+//	seconds=30      the profile of the next so many seconds alone, up to a day
 //	stacks=1        add each goroutine's state and stack; the default only for JSON
 //
 // A request stops the world once if it asks for stacks, and otherwise not at all. The
@@ -45,7 +45,14 @@ func serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	parameter := func(name string) string { return strings.ToLower(strings.TrimSpace(r.URL.Query().Get(name))) }
-	format := parameter("format")
+	format, seconds := parameter("format"), parameter("seconds")
+	if seconds != "" {
+		format = cmp.Or(format, "profile")
+	}
+	if seconds != "" && format != "profile" {
+		http.Error(w, "seconds applies only to format=profile", http.StatusBadRequest)
+		return
+	}
 	if format == "" && strings.Contains(strings.ToLower(r.Header.Get("Accept")), "application/json") {
 		format = "json"
 	}
@@ -76,9 +83,7 @@ func serve(w http.ResponseWriter, r *http.Request) {
 		h.Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(newDump(survey(), stacks))
 	case "profile":
-		h.Set("Content-Type", "application/octet-stream")
-		h.Set("Content-Disposition", `attachment; filename="locks.pprof"`)
-		_ = profile.Write(w)
+		serveProfile(w, r, seconds)
 	default:
 		http.Error(w, "unknown format; use format=html, format=json or format=profile", http.StatusBadRequest)
 	}

@@ -60,6 +60,10 @@ func TestRequests(t *testing.T) {
 		{"GET", "/?format=html", "application/json", html},
 		{"GET", "/?format=xml", "", "400 text/plain; charset=utf-8"},
 		{"GET", "/?format=Profile", "", "200 application/octet-stream"},
+		{"GET", "/?format=profile&seconds=0", "", "400 text/plain; charset=utf-8"},
+		{"GET", "/?seconds=99999999999", "", "400 text/plain; charset=utf-8"},
+		{"GET", "/?format=json&seconds=1", "", "400 text/plain; charset=utf-8"},
+		{"GET", "/?seconds=+30", "", "409 text/plain; charset=utf-8"}, // The profile is off.
 		{"GET", "/?stacks=True", "", html},
 		{"GET", "/?stacks=some", "", "400 text/plain; charset=utf-8"},
 		{"POST", "/", "", "405 text/plain; charset=utf-8"},
@@ -153,6 +157,16 @@ func TestAHugeDumpIsCapped(t *testing.T) {
 	locktest.WaitAll(calls...)
 }
 
+func classNamed(t *testing.T, d dump, name string) class {
+	for _, c := range d.Classes.Items {
+		if c.Name == name {
+			return c
+		}
+	}
+	t.Fatalf("there is no class %q in %v", name, d.Classes)
+	return class{}
+}
+
 func TestClassCounters(t *testing.T) {
 	c := synchronized.NewClass("counted", synchronized.ClassOptions{})
 	var m synchronized.Mutex
@@ -163,11 +177,11 @@ func TestClassCounters(t *testing.T) {
 	entrant.Wait()
 	synchronized.NewClass("dropped", synchronized.ClassOptions{})
 	var d dump
-	locktest.Collected(t, "one class is left", func() bool {
+	locktest.Collected(t, "one class is left beside the default", func() bool {
 		_, d = both(t)
-		return d.Classes.Len() == 1
+		return d.Classes.Len() == 2
 	})
-	locktest.Equal(t, "the class", d.Classes.Items[0], class{Name: "counted", Inflations: 1,
+	locktest.Equal(t, "the class", classNamed(t, d, "counted"), class{Name: "counted", Inflations: 1,
 		waitCounts: waitCounts{Waits: 1, TimeWaited: c.Stats().TimeWaited, WaitTimes: watch.Histogram(c.Stats().WaitTimes)}})
 	runtime.KeepAlive(c)
 }
@@ -208,7 +222,7 @@ func TestThePageOpensWithWhatHurts(t *testing.T) {
 		got = append(got, fmt.Sprint(l.Name, l.Queued, l.GaveUp, l.WaitTimes.Count(), l.Held > 0))
 	}
 	locktest.Equal(t, "the hot locks", strings.Join(got, ", "), `Keyed key "hot"1 1 1 true, Keyed key "past"0 1 1 false`)
-	locktest.Equal(t, "the default class has the waiter", d.DefaultClass.Queued, 1)
+	locktest.Equal(t, "the default class has the waiter", classNamed(t, d, "default").Queued, 1)
 	top, _, _ := strings.Cut(page, "Who waits for whom")
 	for _, want := range []string{"&#34;hot&#34;", "1 waiting now", "1 gave up", "height: 100%", `href="?format=profile"`} {
 		locktest.Equal(t, "the top of the page has "+want, strings.Contains(top, want), true)

@@ -51,11 +51,10 @@ type dump struct {
 	Locks   list[lockState] `json:"locks"`
 	Classes list[class]     `json:"classes"`
 
-	Profile      bool            `json:"profile"`
-	Stacks       bool            `json:"stacks"`
-	Hot          list[hotLock]   `json:"hot"`
-	DefaultClass class           `json:"default_class"`
-	Bounds       []time.Duration `json:"wait_time_bounds_ns"`
+	Profile bool            `json:"profile"`
+	Stacks  bool            `json:"stacks"`
+	Hot     list[hotLock]   `json:"hot"`
+	Bounds  []time.Duration `json:"wait_time_bounds_ns"`
 }
 
 type cycle struct {
@@ -104,7 +103,7 @@ type class struct {
 }
 
 func newDump(s *report.Scene, stacks bool) dump {
-	var classes []class
+	classes := []class{newClass(names.DefaultClass, lock.Default())}
 	for _, c := range lock.Classes() {
 		classes = append(classes, newClass(c.Name(), c))
 	}
@@ -115,11 +114,10 @@ func newDump(s *report.Scene, stacks bool) dump {
 		Locks:   listOf(s.Locks, maxLocks, newLockState),
 		Classes: listOf(classes, maxClasses, same),
 
-		Profile:      profile.On(),
-		Stacks:       stacks,
-		Hot:          listOf(hottest(s, profile.Recent()), maxHot, same),
-		DefaultClass: newClass(names.DefaultClass, lock.Default()),
-		Bounds:       watch.Bounds[:],
+		Profile: profile.On(),
+		Stacks:  stacks,
+		Hot:     listOf(hottest(s, profile.Recent()), maxHot, same),
+		Bounds:  watch.Bounds[:],
 	}
 }
 

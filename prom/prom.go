@@ -2,7 +2,7 @@
 //
 //	prometheus.MustRegister(prom.NewCollector())
 //
-// Every metric has one label, class. The locks that have none are under "default".
+// These metrics have one label, class. The locks that have none are under "default".
 // No key is ever a label, so the number of series doesn't grow with the keys.
 //
 //	synchronized_lock_wait_seconds             histogram  waits that have ended
@@ -12,12 +12,19 @@
 //	synchronized_lock_revocations_total        counter
 //	synchronized_lock_bulk_rebiases_total      counter
 //	synchronized_lock_bulk_revocations_total   counter
+//
+// These count the process's reports, whoever handles them, and have no label:
+//
+//	synchronized_lock_deadlocks_total          counter    reports of a [synchronized.Deadlock]
+//	synchronized_lock_stalls_total             counter    reports of a [synchronized.Stall]
+//
+// A process that uses package cluster also gets that package's synchronized_cluster_*
+// metrics, whose label is prefix.
 package prom
 
 import (
-	"strings"
-
-	"github.com/go-synchronized/synchronized"
+	"github.com/go-synchronized/synchronized/internal/diag/report"
+	"github.com/go-synchronized/synchronized/internal/watch"
 	"github.com/prometheus/client_golang/prometheus"
 )
 
@@ -27,71 +34,68 @@ func describe(name, help string) *prometheus.Desc {
 
 var waitSeconds = describe("wait_seconds", "How long calls queued for a lock, whether or not they got it.")
 
+var (
+	deadlocks = prometheus.NewDesc("synchronized_lock_deadlocks_total", "Reports of a cycle of waits.", nil, nil)
+	stalls    = prometheus.NewDesc("synchronized_lock_stalls_total", "Reports of a hold that kept others out for the stall time.", nil, nil)
+)
+
 var plain = [...]struct {
 	desc  *prometheus.Desc
 	kind  prometheus.ValueType
-	value func(*synchronized.Stats) uint64
+	value func(*counts) uint64
 }{
 	{describe("waits_given_up_total", "Calls that were queued for a lock when their context ended."),
-		prometheus.CounterValue, func(s *synchronized.Stats) uint64 { return s.GaveUp }},
+		prometheus.CounterValue, func(s *counts) uint64 { return s.GaveUp }},
 	{describe("waiters", "Calls that are queued for a lock now."),
-		prometheus.GaugeValue, func(s *synchronized.Stats) uint64 { return uint64(s.Queued) }},
+		prometheus.GaugeValue, func(s *counts) uint64 { return uint64(s.Queued) }},
 	{describe("inflations_total", "Times that a lock came to have queues."),
-		prometheus.CounterValue, func(s *synchronized.Stats) uint64 { return s.Inflations }},
+		prometheus.CounterValue, func(s *counts) uint64 { return s.inflations }},
 	{describe("revocations_total", "Biases that were ended one at a time."),
-		prometheus.CounterValue, func(s *synchronized.Stats) uint64 { return s.Revocations }},
+		prometheus.CounterValue, func(s *counts) uint64 { return s.revocations }},
 	{describe("bulk_rebiases_total", "Times that every bias in the class lapsed."),
-		prometheus.CounterValue, func(s *synchronized.Stats) uint64 { return s.BulkRebiases }},
+		prometheus.CounterValue, func(s *counts) uint64 { return s.bulkRebiases }},
 	{describe("bulk_revocations_total", "Times that the class stopped biasing."),
-		prometheus.CounterValue, func(s *synchronized.Stats) uint64 { return s.BulkRevocations }},
+		prometheus.CounterValue, func(s *counts) uint64 { return s.bulkRevocations }},
 }
 
 // NewCollector returns a collector of the counters of all of [synchronized.Classes],
 // those that are made later included. It needs no diagnostic setting, and a scrape
 // doesn't stop the world.
 //
-// Classes that have one name are summed. If the garbage collector frees one of them,
-// the sum falls, and Prometheus takes that for a restart. So make each class once.
-func NewCollector() prometheus.Collector { return collector{} }
+// Classes that have one name are summed. What a scrape has seen of one stays in the sum
+// after the garbage collector frees it, for as long as the name has a class.
+func NewCollector() prometheus.Collector { return new(collector) }
 
-type collector struct{}
+type collector struct{ classes ledger }
 
-func (collector) Describe(descs chan<- *prometheus.Desc) {
+func (*collector) Describe(descs chan<- *prometheus.Desc) {
 	descs <- waitSeconds
 	for _, m := range plain {
 		descs <- m.desc
 	}
+	descs <- deadlocks
+	descs <- stalls
+	clusterCollector{}.Describe(descs)
 }
 
-func (collector) Collect(metrics chan<- prometheus.Metric) {
-	byName := map[string][]synchronized.Stats{}
-	for _, c := range synchronized.Classes() {
-		name := strings.ToValidUTF8(c.Name(), "\uFFFD") // Any other label would fail the scrape.
-		byName[name] = append(byName[name], c.Stats())
-	}
-	for name, all := range byName {
-		metrics <- histogram(name, all)
+func (c *collector) Collect(metrics chan<- prometheus.Metric) {
+	for name, sum := range c.classes.read() {
+		metrics <- histogram(name, &sum)
 		for _, m := range plain {
-			var sum uint64
-			for i := range all {
-				sum += m.value(&all[i])
-			}
-			metrics <- prometheus.MustNewConstMetric(m.desc, m.kind, float64(sum), name)
+			metrics <- prometheus.MustNewConstMetric(m.desc, m.kind, float64(m.value(&sum)), name)
 		}
 	}
+	metrics <- prometheus.MustNewConstMetric(deadlocks, prometheus.CounterValue, float64(report.Deadlocks.Load()))
+	metrics <- prometheus.MustNewConstMetric(stalls, prometheus.CounterValue, float64(report.Stalls.Load()))
+	clusterCollector{}.Collect(metrics)
 }
 
-func histogram(name string, all []synchronized.Stats) prometheus.Metric {
-	var count uint64
-	var seconds float64
+func histogram(name string, s *counts) prometheus.Metric {
+	var within uint64
 	buckets := map[float64]uint64{}
-	for _, s := range all {
-		count, seconds = count+s.Waits, seconds+s.TimeWaited.Seconds()
-		var within uint64
-		for i, n := range s.WaitTimes[:len(s.WaitTimes)-1] { // The last is +Inf, which is implied.
-			within += n
-			buckets[s.WaitTimes.Bound(i).Seconds()] += within
-		}
+	for i, bound := range watch.Bounds { // The last bucket is +Inf, which is implied.
+		within += s.Times[i]
+		buckets[bound.Seconds()] = within
 	}
-	return prometheus.MustNewConstHistogram(waitSeconds, count, seconds, buckets, name)
+	return prometheus.MustNewConstHistogram(waitSeconds, s.Times.Count(), s.Seconds, buckets, name)
 }

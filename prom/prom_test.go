@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"runtime"
@@ -11,6 +12,7 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+	"weak"
 
 	"github.com/go-synchronized/synchronized"
 	"github.com/go-synchronized/synchronized/internal/locktest"
@@ -87,4 +89,88 @@ func TestAnyNameStaysText(t *testing.T) {
 	problems, err := testutil.CollectAndLint(prom.NewCollector())
 	locktest.Equal(t, "the linter's findings", fmt.Sprint(problems, err), "[] <nil>")
 	runtime.KeepAlive(classes)
+}
+
+// value scrapes a counter, or the sum of a histogram. class is "" for a metric with no label.
+func value(t *testing.T, c prometheus.Collector, metric, class string) float64 {
+	t.Helper()
+	registry := prometheus.NewPedanticRegistry()
+	registry.MustRegister(c)
+	families, err := registry.Gather()
+	locktest.Is(t, err, nil)
+	for _, f := range families {
+		for _, m := range f.Metric {
+			if f.GetName() == "synchronized_lock_"+metric && (class == "" || m.Label[0].GetValue() == class) {
+				return m.GetCounter().GetValue() + m.GetHistogram().GetSampleSum()
+			}
+		}
+	}
+	t.Fatalf("there is no %s for class %q", metric, class)
+	return 0
+}
+
+// keepWaiting has some calls wait for a new lock of a new class, by a fake clock.
+func keepWaiting(t *testing.T, name string, calls int, each time.Duration) *synchronized.Class {
+	class := synchronized.NewClass(name, synchronized.ClassOptions{})
+	synctest.Test(t, func(t *testing.T) {
+		var m synchronized.Mutex
+		m.SetClass(class)
+		m.Lock()
+		ctx, cancel := context.WithTimeout(t.Context(), each)
+		defer cancel()
+		for range calls {
+			go m.LockContext(ctx)
+		}
+		<-ctx.Done()
+		synctest.Wait()
+		m.Unlock()
+	})
+	return class
+}
+
+func TestASumOutgrowsADuration(t *testing.T) {
+	const calls, each = 100, 50 * 365 * 24 * time.Hour
+	name := fmt.Sprint("ages ", time.Now().UnixNano())
+	class := keepWaiting(t, name, calls, each)
+	if got, want := value(t, prom.NewCollector(), "wait_seconds", name), calls*each.Seconds(); math.Abs(got-want) > 1 {
+		t.Errorf("the sum is %v, want %v", got, want)
+	}
+	locktest.Equal(t, "TimeWaited", class.Stats().TimeWaited, math.MaxInt64)
+}
+
+func TestASumDoesNotFallWhenAClassIsFreed(t *testing.T) {
+	name, c := fmt.Sprint("tenants ", time.Now().UnixNano()), prom.NewCollector()
+	kept, dropped := keepWaiting(t, name, 1, time.Second), keepWaiting(t, name, 2, time.Second)
+	locktest.Equal(t, "the sum", value(t, c, "wait_seconds", name), 3)
+	gone := weak.Make(dropped)
+	locktest.Collected(t, "a class is freed", func() bool { return gone.Value() == nil })
+	added := keepWaiting(t, name, 4, time.Second)
+	locktest.Equal(t, "the sum", value(t, c, "wait_seconds", name), 7)
+	locktest.Equal(t, "the waits given up", value(t, c, "waits_given_up_total", name), 7)
+	runtime.KeepAlive([]any{kept, added})
+}
+
+func TestDeadlocksAndStallsAreCounted(t *testing.T) {
+	reported := make(chan synchronized.ReportKind, 10)
+	defer synchronized.OnReport(func(r synchronized.Report) { reported <- r.Kind })()
+	defer synchronized.SetDiagnostics(synchronized.Diagnostics{Check: true, StallAfter: time.Millisecond})()
+	c := prom.NewCollector()
+	deadlocks, stalls := value(t, c, "deadlocks_total", ""), value(t, c, "stalls_total", "")
+	wantGrowth := func(wantDeadlocks, wantStalls float64) {
+		t.Helper()
+		locktest.Equal(t, "deadlocks", value(t, c, "deadlocks_total", "")-deadlocks, wantDeadlocks)
+		locktest.Equal(t, "stalls", value(t, c, "stalls_total", "")-stalls, wantStalls)
+	}
+
+	var g synchronized.Guarded[int]
+	var entrant *locktest.Call
+	g.Do(func(*int) {
+		locktest.Is(t, g.DoContext(t.Context(), func(*int) error { return nil }), synchronized.ErrDeadlock)
+		locktest.Equal(t, "the report", <-reported, synchronized.Deadlock)
+		wantGrowth(1, 0)
+		entrant = locktest.Go(t, func() { g.Store(1) })
+		locktest.Equal(t, "the report", <-reported, synchronized.Stall)
+		wantGrowth(1, 1)
+	})
+	entrant.Wait()
 }

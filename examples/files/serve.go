@@ -38,7 +38,7 @@ func serve(port int, scan time.Duration) error {
 
 func newServer(scan time.Duration) http.Handler {
 	s := &server{scan: scan}
-	s.paths.SetClass(synchronized.NewClass("paths", synchronized.ClassOptions{}))
+	s.paths.SetClass(synchronized.NewClass("paths", synchronized.ClassOptions{ShowKeys: true}))
 	mux := http.NewServeMux()
 	mux.Handle("GET /files/{path...}", handle(s.download))
 	mux.Handle("PUT /files/{path...}", handle(s.upload))
