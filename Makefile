@@ -15,7 +15,7 @@ TOOLING = $(call tested,./cmd/... ./vet/... ./internal/e2e ./internal/graft/...)
 tested  = $(subst $(shell go list -m),.,$(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' $1))
 
 .PHONY: test test-locks test-tooling test-cluster test-prom test-matrix test-cluster-race explore stress bench
-.PHONY: lint api api-check cross test-arm64 test-next-go
+.PHONY: lint api-check cross test-arm64 test-next-go
 
 test: test-locks test-tooling test-cluster test-prom
 
@@ -64,14 +64,10 @@ lint: $(TOOLS)/staticcheck
 	go vet -race . ./internal/... && $(TOOLS)/staticcheck -tags race . ./internal/...
 	cd bench && go vet -tags ours ./server && $(TOOLS)/staticcheck -tags ours ./server
 
-# api/ records the exported API. Run "make api" after adding to it.
-record = $(CURDIR)/api/$(if $(filter .,$1),synchronized,$(notdir $1)).api
-api: $(TOOLS)/apidiff
-	$(foreach p,$(PUBLIC),(cd $p && GOFLAGS=-trimpath $(TOOLS)/apidiff -w $(call record,$p) .) &&) true
-
+# Each break of the API since this commit needs an entry in CHANGELOG.md.
+RELEASE = 12153c8
 api-check: $(TOOLS)/apidiff
-	@changes=$$( $(foreach p,$(PUBLIC),(cd $p && $(TOOLS)/apidiff -incompatible $(call record,$p) .) &&) true) && \
-		test -z "$$changes" || { echo "incompatible API changes:"; echo "$$changes"; exit 1; }
+	PATH="$(TOOLS):$$PATH" go run ./internal/apicheck $(RELEASE) $(PUBLIC)
 
 cross:
 	for t in $(TARGETS); do GOOS=$${t%/*} GOARCH=$${t#*/} go build . ./sync ./queued || exit 1; done
