@@ -6,12 +6,8 @@ import (
 	"github.com/go-synchronized/synchronized"
 )
 
-// An account would be a lock with no Monitor too, but then each call would look its
-// address up in a table. The embedded Monitor puts the calls on the tuned path.
-type account struct {
-	synchronized.Monitor
-	balance int64
-}
+// An account is a plain struct. It has no lock in it: its address is the lock.
+type account struct{ balance int64 }
 
 func (a *account) deposit(amount int64) {
 	synchronized.Do(a, func() {

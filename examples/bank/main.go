@@ -1,4 +1,4 @@
-// Bank moves money between accounts from many goroutines, checks that none
+// Bank moves money between plain structs from many goroutines, checks that none
 // was lost, and prints the throughput.
 package main
 
