@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/go-synchronized/synchronized/internal/guard"
+	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
@@ -40,12 +41,21 @@ func must(err error) {
 // Do calls f on the value with the lock held, and releases it however f ends.
 func (g *Guarded[T]) Do(f func(*T)) {
 	needFunc(f == nil)
-	c := guard.Open[T](&g.g)
-	must(g.g.Enter(watch.Plain, &c.State))
-	var unfinished any = f
-	defer func() { g.g.Exit(&c.State, unfinished) }()
+	c := (*guard.Cell[T])(g.g.Grab())
+	if c == nil {
+		c = guard.Open[T](&g.g)
+		must(g.g.Enter(watch.Plain))
+	}
+	returned := false
+	defer func() {
+		if !returned {
+			c.PoisonBy(f)
+		}
+		g.g.Lock.Unlock(lock.UnlockSlow) // This is Exit, which is too large to inline.
+		c.Wake()
+	}()
 	f(&c.Value)
-	unfinished = nil
+	returned = true
 }
 
 // DoContext is [Guarded.Do], but returns ctx.Err() without calling f if ctx is
@@ -53,19 +63,31 @@ func (g *Guarded[T]) Do(f func(*T)) {
 // neither undoes f's changes nor poisons the value.
 func (g *Guarded[T]) DoContext(ctx context.Context, f func(*T) error) error {
 	needFunc(f == nil)
-	c := guard.Open[T](&g.g)
-	if err := g.g.Enter(required(ctx), &c.State); err != nil {
+	if err := required(ctx).Err(); err != nil {
 		return err
+	}
+	c := (*guard.Cell[T])(g.g.Grab())
+	if c == nil {
+		c = guard.Open[T](&g.g)
+		if err := g.g.Enter(ctx); err != nil {
+			return err
+		}
 	}
 	return g.finish(c, f)
 }
 
 // finish calls f for a caller that holds the lock, and releases it however f ends.
 func (g *Guarded[T]) finish(c *guard.Cell[T], f func(*T) error) error {
-	var unfinished any = f
-	defer func() { g.g.Exit(&c.State, unfinished) }()
+	returned := false
+	defer func() {
+		if !returned {
+			c.PoisonBy(f)
+		}
+		g.g.Lock.Unlock(lock.UnlockSlow)
+		c.Wake()
+	}()
 	err := f(&c.Value)
-	unfinished = nil
+	returned = true
 	return err
 }
 
@@ -81,7 +103,7 @@ func (g *Guarded[T]) When(ctx context.Context, ready func(*T) bool, f func(*T) e
 	needFunc(ready == nil || f == nil)
 	c := guard.Open[T](&g.g)
 	for {
-		if err := g.g.Enter(required(ctx), &c.State); err != nil {
+		if err := g.g.Enter(required(ctx)); err != nil {
 			return err
 		}
 		if g.ask(c, ready) {
@@ -99,7 +121,8 @@ func (g *Guarded[T]) ask(c *guard.Cell[T], ready func(*T) bool) bool {
 	returned := false
 	defer func() {
 		if !returned {
-			g.g.Exit(&c.State, ready)
+			c.PoisonBy(ready)
+			g.g.Exit(&c.State)
 		}
 	}()
 	answer := ready(&c.Value)
@@ -115,10 +138,15 @@ func (g *Guarded[T]) Repair(f func(*T) error) error {
 	if err := g.g.Take(watch.Plain); err != nil {
 		return err
 	}
-	var unfinished any = f
-	defer func() { g.g.Exit(&c.State, unfinished) }()
+	returned := false
+	defer func() {
+		if !returned {
+			c.PoisonBy(f)
+		}
+		g.g.Exit(&c.State)
+	}()
 	err := f(&c.Value)
-	unfinished = nil
+	returned = true
 	if err == nil {
 		c.Poison = nil
 	}
@@ -130,21 +158,29 @@ func (g *Guarded[T]) Repair(f func(*T) error) error {
 // such a value inside [Guarded.Do]. A pointer is copied, and what it points to is
 // not guarded.
 func (g *Guarded[T]) Load() T {
-	c := guard.Open[T](&g.g)
-	must(g.g.Enter(watch.Plain, &c.State))
-	value, err := c.Copy()
-	g.g.Unlock()
-	must(err)
+	c := (*guard.Cell[T])(g.g.Grab())
+	if c == nil {
+		c = guard.Open[T](&g.g)
+		must(g.g.Enter(watch.Plain))
+	}
+	if !c.Copyable {
+		must(guard.CheckCopy(&g.g, c))
+	}
+	value := c.Value
+	g.g.Lock.Unlock(lock.UnlockSlow)
 	return value
 }
 
 // Store replaces the value, and clears any poison. The caller must not go on using
 // a map or a slice that value holds.
 func (g *Guarded[T]) Store(value T) {
-	c := guard.Open[T](&g.g)
-	must(g.g.Take(watch.Plain))
+	c := (*guard.Cell[T])(g.g.Grab())
+	if c == nil {
+		c = guard.Open[T](&g.g)
+		must(g.g.Take(watch.Plain))
+	}
 	c.Value, c.Poison = value, nil
-	g.g.Exit(&c.State, nil)
+	g.g.Exit(&c.State)
 }
 
 // SetClass is as [Mutex.SetClass].
@@ -160,9 +196,19 @@ func DoBoth[A, B any](ctx context.Context, a *Guarded[A], b *Guarded[B], f func(
 	if err := pair.Enter(required(ctx)); err != nil {
 		return err
 	}
-	var unfinished any = f
-	defer func() { pair.Exit(unfinished) }()
+	returned := false
+	defer func() {
+		if !returned {
+			ca.PoisonBy(f)
+			cb.PoisonBy(f)
+		}
+		pair.Exit()
+	}()
 	err := f(&ca.Value, &cb.Value)
-	unfinished = nil
+	returned = true
 	return err
 }
+
+// Generic code is compiled in the user's package, where the compiler can inline
+// only those of our functions that this package has inlined itself.
+var _ = (*Guarded[int]).Do

@@ -37,7 +37,7 @@ func (g *Guarded[T]) Format(out fmt.State, verb rune) {
 // Pass a pointer to the struct that the Guarded is in: encoding a copy fails.
 func (g *Guarded[T]) MarshalJSON() ([]byte, error) {
 	c := guard.Open[T](&g.g)
-	if err := g.g.Enter(watch.Plain, &c.State); err != nil {
+	if err := g.g.Enter(watch.Plain); err != nil {
 		return nil, err
 	}
 	defer g.g.Unlock()
@@ -60,7 +60,7 @@ func (g *Guarded[T]) UnmarshalJSON(data []byte) error {
 		return nil
 	}
 	c := guard.Open[T](&g.g)
-	if err := g.g.Enter(watch.Plain, &c.State); err != nil {
+	if err := g.g.Enter(watch.Plain); err != nil {
 		return err
 	}
 	return g.finish(c, func(value *T) error { return json.Unmarshal(data, value) })

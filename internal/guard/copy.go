@@ -5,19 +5,18 @@ import (
 	"reflect"
 )
 
-// Copy returns a copy of the value, for the lock's holder. It fails if the copy would
-// share a map or a slice with the value, since that could then be read with no lock.
-func (c *Cell[T]) Copy() (value T, err error) {
-	if !c.copyable {
-		var found search
-		found.visit(reflect.ValueOf(&c.Value).Elem())
-		if found.shared != nil {
-			return value, fmt.Errorf("synchronized: Load of a Guarded[%v] would share a %v, which could then be read with no lock; "+
-				"read or clone it inside Do", reflect.TypeFor[T](), found.shared)
-		}
-		c.copyable = !found.varies
+// CheckCopy is for g's holder. If a copy of the value would share a map or a slice
+// with it, which could then be read with no lock, CheckCopy unlocks and fails.
+func CheckCopy[T any](g *Guard, c *Cell[T]) error {
+	var found search
+	found.visit(reflect.ValueOf(&c.Value).Elem())
+	if found.shared != nil {
+		g.Unlock()
+		return fmt.Errorf("synchronized: Load of a Guarded[%v] would share a %v, which could then be read with no lock; "+
+			"read or clone it inside Do", reflect.TypeFor[T](), found.shared)
 	}
-	return c.Value, nil
+	c.Copyable = !found.varies
+	return nil
 }
 
 // A search looks through a value for a map or a slice, and follows no pointer.

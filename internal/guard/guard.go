@@ -44,7 +44,7 @@ type State struct {
 
 	// The lock guards the rest.
 	Poison   *Poison // nil while the value is sound
-	copyable bool    // no value of the type shares a map or a slice with its copy
+	Copyable bool    // no value of the type shares a map or a slice with its copy
 }
 
 var errCopied = errors.New("synchronized: a Guarded was copied after its first use, so two locks would guard one value; " +
@@ -52,20 +52,14 @@ var errCopied = errors.New("synchronized: a Guarded was copied after its first u
 
 // Open returns g's cell, which the first call makes. It panics if g is a copy.
 func Open[T any](g *Guard) *Cell[T] {
-	s := g.state.Load()
-	if sys.Race || s == nil || s.home.Load() != g.address() {
-		return claim[T](g)
-	}
-	return (*Cell[T])(unsafe.Pointer(s))
-}
-
-func claim[T any](g *Guard) *Cell[T] {
 	if g.state.Load() == nil {
 		Adopt(g, new(Cell[T]))
 	}
 	s := g.state.Load()
 	sys.RaceAcquire(unsafe.Pointer(s))
-	s.home.CompareAndSwap(0, g.address())
+	if s.home.Load() == 0 {
+		s.home.CompareAndSwap(0, g.address())
+	}
 	if s.home.Load() != g.address() {
 		panic(errCopied)
 	}
@@ -88,7 +82,8 @@ func (g *Guard) Take(ctx context.Context) error {
 	if ctx != nil && ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if g.Lock.Grab() {
+	grabbed := g.Lock.Grab()
+	if grabbed {
 		return nil
 	}
 	id := sys.Self()
@@ -98,16 +93,35 @@ func (g *Guard) Take(ctx context.Context) error {
 	return g.Lock.Acquire(ctx, id, lock.Guard)
 }
 
-// Enter is Take, but also fails, without the lock, if the value is poisoned.
-func (g *Guard) Enter(ctx context.Context, s *State) error {
+// Enter is Take for a guard that has been opened, but also fails, without the lock,
+// if the value is poisoned.
+func (g *Guard) Enter(ctx context.Context) error {
 	if err := g.Take(ctx); err != nil {
 		return err
 	}
-	if poison := s.Poison; poison != nil {
+	if poison := g.state.Load().Poison; poison != nil {
 		g.Unlock()
 		return poison
 	}
 	return nil
+}
+
+// Grab is the fast path of Open and Enter, and returns the start of the [Cell]. It
+// returns nil, and holds nothing, if the call needs more.
+func (g *Guard) Grab() unsafe.Pointer {
+	s := g.state.Load()
+	if sys.Race || s == nil || s.home.Load() != g.address() {
+		return nil
+	}
+	grabbed := g.Lock.Grab()
+	if !grabbed {
+		return nil
+	}
+	if s.Poison != nil {
+		g.Unlock()
+		return nil
+	}
+	return unsafe.Pointer(s)
 }
 
 // TryTake is Take, but reports false rather than wait.
@@ -116,16 +130,17 @@ func (g *Guard) TryTake() bool { return g.Lock.TryAcquire(sys.Self(), lock.Guard
 // Unlock ends a hold that has not changed the value, and so wakes no waiter.
 func (g *Guard) Unlock() { g.Lock.Unlock(lock.UnlockSlow) }
 
-// Exit ends a hold that may have changed the value. unfinished is nil, or else the
-// user's function that panicked or called Goexit.
-func (g *Guard) Exit(s *State, unfinished any) {
-	if unfinished != nil && s.Poison == nil {
-		s.Poison = poisonBy(unfinished)
-	}
-	g.Lock.Unlock(lock.UnlockSlow)
+// Wake follows the Unlock of a hold that may have changed the value.
+func (s *State) Wake() {
 	if waiters := s.waiters.Load(); waiters != nil {
 		waiters.Signal(true)
 	}
+}
+
+// Exit ends a hold that may have changed the value.
+func (g *Guard) Exit(s *State) {
+	g.Lock.Unlock(lock.UnlockSlow)
+	s.Wake()
 }
 
 // AwaitChange ends a hold that has not changed the value, and sleeps until another

@@ -30,11 +30,11 @@ func (p Pair) Enter(ctx context.Context) error {
 		watch.Holds.InSet(sys.Self(), true)
 		defer watch.Holds.InSet(sys.Self(), false)
 	}
-	err := p.first.Enter(ctx, p.first.state.Load())
+	err := p.first.Enter(ctx)
 	if err != nil || p.second == nil {
 		return err
 	}
-	err = p.second.Enter(ctx, p.second.state.Load())
+	err = p.second.Enter(ctx)
 	if err != nil {
 		p.first.Unlock()
 	}
@@ -42,9 +42,9 @@ func (p Pair) Enter(ctx context.Context) error {
 }
 
 // Exit is [Guard.Exit] on both.
-func (p Pair) Exit(unfinished any) {
+func (p Pair) Exit() {
 	if p.second != nil {
-		p.second.Exit(p.second.state.Load(), unfinished)
+		p.second.Exit(p.second.state.Load())
 	}
-	p.first.Exit(p.first.state.Load(), unfinished)
+	p.first.Exit(p.first.state.Load())
 }

@@ -15,10 +15,13 @@ var ErrPoisoned = errors.New("synchronized: poisoned Guarded")
 // A Poison is the error of a value whose section didn't return.
 type Poison struct{ section uintptr }
 
-// poisonBy keeps only the address of section's code, so that a closure can stay on
-// its caller's stack.
-func poisonBy(section any) *Poison {
-	return &Poison{uintptr(reflect.ValueOf(section).UnsafePointer())}
+// PoisonBy poisons the value, unless an earlier section has, for the lock's holder.
+// section is the user's function that didn't return. Only the address of its code is
+// kept, so that a closure can stay on its caller's stack.
+func (s *State) PoisonBy(section any) {
+	if s.Poison == nil {
+		s.Poison = &Poison{uintptr(reflect.ValueOf(section).UnsafePointer())}
+	}
 }
 
 // Error names the section without any directory, since errors reach a service's clients.
