@@ -35,6 +35,9 @@ func (g *Guarded[T]) Format(out fmt.State, verb rune) {
 
 // MarshalJSON implements [json.Marshaler]. It encodes the value with the lock held.
 // Pass a pointer to the struct that the Guarded is in: encoding a copy fails.
+//
+// A struct that embeds a Guarded gains this method, as it would a [time.Time]'s, and so
+// encodes as the value alone. If it has other fields to save, give the Guarded a name.
 func (g *Guarded[T]) MarshalJSON() ([]byte, error) {
 	c := guard.Open[T](&g.g)
 	if err := g.g.Enter(watch.Plain); err != nil {
