@@ -142,10 +142,10 @@ var biasScenarios = []scenario{
 	{name: "owner-moves-vs-revoker", bound: 2, reach: []string{"revocation"}, body: func() {
 		m, o := newMonitor(eager(0, 0)), new(synchronized.Owner)
 		var passed signal
-		o.Do(m, nothing)
+		o.Do(&m.Monitor, nothing)
 		explore.Run(
-			func() { o.Enter(m); m.enter(); passed.send() },
-			func() { passed.receive(); o.Do(m, nothing); m.leave(); o.Exit(m) },
+			func() { o.Enter(&m.Monitor); m.enter(); passed.send() },
+			func() { passed.receive(); o.Do(&m.Monitor, nothing); m.leave(); o.Exit(&m.Monitor) },
 			m.once)
 		m.idle()
 	}},

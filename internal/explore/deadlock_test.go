@@ -178,7 +178,7 @@ var deadlockScenarios = []scenario{
 		g.lock()
 		explore.Run(nothing, b.Lock)
 		explore.Run(
-			v.want(plainly(func() { g.owner.Lock(&b.Monitor) }), func() { g.owner.Exit(b) }, g.unlock),
+			v.want(plainly(func() { g.owner.Lock(&b.Monitor) }), func() { g.owner.Exit(&b.Monitor) }, g.unlock),
 			v.want(plainly(g.Lock), g.Unlock, b.Unlock))
 		v.exactlyOne()
 		g.idle()

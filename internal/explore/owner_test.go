@@ -57,7 +57,7 @@ var ownerScenarios = []scenario{
 		explore.Run(func() {
 			must(recovered(g.lock, lock.ErrTooManyHolds) != nil, "a panic")
 			g.unlock()
-			must(g.owner.HoldCount(g.monitor) == lock.MaxHolds-1, "the holds as they were")
+			must(g.owner.HoldCount(&g.Monitor) == lock.MaxHolds-1, "the holds as they were")
 		}, func() { must(!g.TryLock(), "mutual exclusion") })
 	}},
 	// The second has no ID until its first slow call.
@@ -71,7 +71,7 @@ var ownerScenarios = []scenario{
 	{name: "owner-state-during-wait", bound: 2, body: func() {
 		g := newGuest()
 		g.lock()
-		explore.Run(func() { g.owner.Wait(g.monitor); g.visit(); g.unlock() }, func() {
+		explore.Run(func() { g.owner.Wait(&g.Monitor); g.visit(); g.unlock() }, func() {
 			g.in()
 			must(g.owner.State() == synchronized.Waiting, "an owner that is waiting")
 			g.Notify()
