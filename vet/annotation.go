@@ -176,7 +176,7 @@ func findGuard(pkg *types.Package, owner types.Type, name string) (guard, bool) 
 	}
 	if first == "this" || isReceiverName(owner, first) {
 		if g.fields, ok = lookup(pkg, owner, rest); rest == "" && len(g.fields) == 0 {
-			g.fields, _ = flow.MonitorOf(types.NewPointer(owner))
+			g.fields = flow.LockedPart(types.NewPointer(owner))
 		}
 		return g, ok
 	}
@@ -219,10 +219,13 @@ func isReceiverName(t types.Type, name string) bool {
 
 // isLock reports whether g leads to a lock that we know, or is "this" for an object's own monitor.
 func (g guard) isLock() bool {
+	if g.name == "this" {
+		return true
+	}
 	if n := len(g.fields); n > 0 {
 		return flow.IsLock(g.fields[n-1].Type())
 	}
-	return g.name == "this" || g.global != nil && flow.IsLock(g.global.Type())
+	return g.global != nil && flow.IsLock(g.global.Type())
 }
 
 func (g guard) path() string {

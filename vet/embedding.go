@@ -16,12 +16,12 @@ import (
 // Embedding reports two monitors where one was meant, and a lock's Do that hides another method.
 var Embedding = &analysis.Analyzer{
 	Name: "lockembedding",
-	Doc: `report Do on a struct and on a struct that embeds it, and a lock's Do that hides another
+	Doc: `report Do on a struct and on one that embeds a pointer to it, and a lock's Do that hides another
 
-Do(base, f) and Do(outer, f) take two monitors, unless the base embeds a Monitor.
+Then Do(base, f) and Do(outer, f) take two monitors, unless the base embeds a Monitor.
 An embedded lock of package synchronized promotes its Do, which takes the place
 of a Do that is embedded more deeply.`,
-	Requires: []*analysis.Analyzer{flow.Analyzer, lockedTypes},
+	Requires: []*analysis.Analyzer{ignores, flow.Analyzer, lockedTypes},
 	Run:      runEmbedding,
 }
 
@@ -85,7 +85,7 @@ func runLockedTypes(pass *analysis.Pass) (any, error) {
 func runEmbedding(pass *analysis.Pass) (any, error) {
 	l := pass.ResultOf[lockedTypes].(*locked)
 	for _, use := range l.uses {
-		base := l.embeddedIn(use.of, map[*types.TypeName]bool{use.of.Obj(): true})
+		base := l.embeddedIn(use.of, false, map[*types.TypeName]bool{use.of.Obj(): true})
 		if base == nil {
 			continue
 		}
@@ -106,18 +106,19 @@ func runEmbedding(pass *analysis.Pass) (any, error) {
 	return nil, nil
 }
 
-// embeddedIn returns a locked type that t embeds, at any depth, or nil.
-func (l *locked) embeddedIn(t types.Type, seen map[*types.TypeName]bool) *types.TypeName {
+// embeddedIn returns a locked type that t embeds, at any depth, with a pointer on the way, or nil.
+func (l *locked) embeddedIn(t types.Type, pastPointer bool, seen map[*types.TypeName]bool) *types.TypeName {
 	for _, f := range embeddedFields(t) {
 		named, ok := types.Unalias(flow.Deref(f.Type())).(*types.Named)
 		if !ok || seen[named.Obj()] {
 			continue
 		}
 		seen[named.Obj()] = true
-		if _, ok := l.first[named.Obj()]; ok {
+		apart := pastPointer || isPointer(f.Type())
+		if _, ok := l.first[named.Obj()]; ok && apart {
 			return named.Obj()
 		}
-		if base := l.embeddedIn(named, seen); base != nil {
+		if base := l.embeddedIn(named, apart, seen); base != nil {
 			return base
 		}
 	}

@@ -3,6 +3,7 @@ package vet
 import (
 	"fmt"
 	"go/ast"
+	"go/token"
 	"go/types"
 	"maps"
 	"slices"
@@ -21,8 +22,9 @@ var Guarded = &analysis.Analyzer{
 The comment is "guarded by mu", "protected by mu", "GUARDED_BY(mu)" or
 "+checklocks:mu", or it is on the lock: "guards n", "protects the following".
 A write needs the write hold. A value under construction needs no lock, a helper
-has what all of its callers hold, and a new goroutine holds nothing.`,
-	Requires: []*analysis.Analyzer{annotations, flow.Analyzer},
+has what all of its callers hold, and a new goroutine holds nothing. It also reports
+a call without the lock to a function whose name or comment asks for it.`,
+	Requires: []*analysis.Analyzer{ignores, annotations, flow.Analyzer},
 	Run:      runGuarded,
 }
 
@@ -32,11 +34,14 @@ func runGuarded(pass *analysis.Pass) (any, error) {
 	for _, pos := range slices.Sorted(maps.Keys(guards.unknown)) {
 		report(pass, pos, "+checklocks:%s names no field or variable; name the lock that guards this field", guards.unknown[pos])
 	}
+	told := map[token.Pos]bool{}
 	for _, l := range lapses(pass, p, guards) {
 		if l.sure {
 			l.report(pass)
+			told[l.gap.Call] = true
 		}
 	}
+	checkDemands(pass, p, told)
 	return nil, nil
 }
 
@@ -54,11 +59,14 @@ func (l lapse) report(pass *analysis.Pass) {
 
 // lapses returns at most one for a field on a line.
 func lapses(pass *analysis.Pass, p *flow.Package, guards *guards) []lapse {
+	if len(guards.of)+len(guards.imported) == 0 {
+		return nil
+	}
 	var found []lapse
 	seen := map[string]bool{}
 	writes := map[*types.Var][]fieldUse{} // those that have the lock
 	lapsed := map[*types.Var][]*flow.Func{}
-	for u := range fieldUses(pass, p) {
+	for u := range fieldUses(pass, p, guards) {
 		for _, g := range guards.guarding(pass.TypesInfo.Selections[u.expr]) {
 			obj := p.Receiver(u.expr)
 			gap := p.Missing(u.at, flow.Need{Lock: g.lock(obj), Write: u.use == write, For: &obj})

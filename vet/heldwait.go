@@ -15,28 +15,53 @@ var HeldWait = &analysis.Analyzer{
 	Name: "heldwait",
 	Doc: `report a wait, under a lock, for a goroutine that needs that lock
 
-The wait is a send on an unbuffered channel, a receive or a WaitGroup's Wait.
-It is reported when the goroutine that would end it takes the lock first.`,
-	Requires: []*analysis.Analyzer{summary.Analyzer},
+The wait is on a channel, a WaitGroup, a Cond of another lock, or a connection.
+It is reported when whoever would end it takes the lock first, or waits in turn
+for a goroutine that does.`,
+	Requires: []*analysis.Analyzer{ignores, summary.Analyzer},
 	Run:      runHeldWait,
 }
 
 func runHeldWait(pass *analysis.Pass) (any, error) {
 	reported := map[token.Pos]bool{}
 	for _, s := range pass.ResultOf[summary.Analyzer].(*summary.Package).Stuck {
-		if reported[start(s.Event)] {
-			continue
-		}
-		reported[start(s.Event)] = true
-		emit(pass, analysis.Diagnostic{
+		d := analysis.Diagnostic{
 			Pos: start(s.Event),
 			Message: fmt.Sprintf("%s is held during %s, but the goroutine that it waits for may need that lock first; unlock before waiting",
 				s.Text, route(s.Event)),
-			Related: slices.Concat(taken(s.Hold), trail(s.Event), []analysis.RelatedInformation{
-				note(start(s.Takes), "the other goroutine needs the lock here, for %s", route(s.Takes)),
-				note(s.Answers, "only then does this end the wait"),
-			}),
-		})
+			Related: slices.Concat(taken(s.Hold), trail(s.Event), delays(s.Chain)),
+		}
+		if s.Event.Kind == summary.Transfer {
+			// Holding a lock for I/O is ordinary. The fault is in the code that needs it to close.
+			d.Pos = start(s.Chain[0].First)
+			d.Message = fmt.Sprintf("%s is needed before the connection is closed, but is held during %s, which only that close would end; close first, or set a deadline",
+				s.Text, route(s.Event))
+			d.Related = slices.Concat(taken(s.Hold), []analysis.RelatedInformation{note(start(s.Event), "this can wait for the peer")},
+				trail(s.Event), delays(s.Chain)[1:])
+		}
+		if !reported[d.Pos] {
+			reported[d.Pos] = true
+			emit(pass, d)
+		}
 	}
 	return nil, nil
+}
+
+// delays returns two notes for each goroutine that a wait depends on.
+func delays(chain []summary.Delay) []analysis.RelatedInformation {
+	var notes []analysis.RelatedInformation
+	for i, d := range chain {
+		who, does := "the other goroutine", "waits here, for"
+		if i > 0 {
+			who = "the goroutine that it waits for"
+		}
+		switch d.First.Kind {
+		case summary.Take:
+			does = "needs the lock here, for"
+		case summary.Call:
+			does = "calls"
+		}
+		notes = append(notes, note(start(d.First), "%s %s %s", who, does, route(d.First)), note(d.Answers, "only then does this end the wait"))
+	}
+	return notes
 }

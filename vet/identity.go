@@ -4,6 +4,8 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ast/edge"
@@ -20,7 +22,7 @@ var Identity = &analysis.Analyzer{
 Do and the other object functions panic on anything but a pointer, a map or a
 channel. The address of a parameter or a value receiver is accepted, but is new
 in each call and so excludes nobody.`,
-	Requires: []*analysis.Analyzer{flow.Analyzer},
+	Requires: []*analysis.Analyzer{ignores, flow.Analyzer},
 	Run:      runIdentity,
 }
 
@@ -64,6 +66,9 @@ func unlockable(t types.Type) string {
 		return ""
 	}
 	name := types.TypeString(types.Default(t), (*types.Package).Name)
+	if slices.Contains([]string{"Guarded", "Keyed", "RWKeyed", "Cond"}, flow.SyncType(t)) && strings.Contains(t.String(), flow.Library) {
+		return "does its own locking (" + name + "), so the call panics; use its methods"
+	}
 	if hasMethod(t, "Lock") && hasMethod(t, "Unlock") {
 		return "has a Lock method of its own (" + name + "), so the call panics; use that lock, or embed a Monitor in its place"
 	}
@@ -71,8 +76,11 @@ func unlockable(t types.Type) string {
 	case *types.Map, *types.Chan:
 		return ""
 	case *types.Pointer:
-		if empty(u.Elem()) {
+		if flow.Empty(u.Elem()) {
 			return "points to a zero-size value (" + name + "), so the call panics; give the type a field"
+		}
+		if bases := flow.Bases(u.Elem()); len(bases) > 1 {
+			return "embeds both " + bases[0][0].Name() + " and " + bases[1][0].Name() + ", so the call panics; lock one of them, or give the other a field name"
 		}
 		return ""
 	case *types.Basic:
@@ -80,7 +88,7 @@ func unlockable(t types.Type) string {
 		case types.UnsafePointer:
 			return ""
 		case types.UntypedNil:
-			return "locks nothing; pass a pointer, a map or a channel"
+			return "is no object, so the call panics; pass a pointer, a map or a channel"
 		}
 		return "has no identity (" + name + "), so the call panics; use a Keyed to lock by value"
 	}
@@ -91,22 +99,6 @@ func unlockable(t types.Type) string {
 func hasMethod(t types.Type, name string) bool {
 	sel := types.NewMethodSet(t).Lookup(nil, name)
 	return sel != nil && sel.Type().(*types.Signature).Params().Len()+sel.Type().(*types.Signature).Results().Len() == 0
-}
-
-// empty reports whether t's size is zero, whatever its type arguments.
-func empty(t types.Type) bool {
-	switch t := t.Underlying().(type) {
-	case *types.Array:
-		return t.Len() == 0 || empty(t.Elem())
-	case *types.Struct:
-		for f := range t.Fields() {
-			if !empty(f.Type()) {
-				return false
-			}
-		}
-		return true
-	}
-	return false
 }
 
 // addressed reports whether the lock is t's own memory, not something that it points to.

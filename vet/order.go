@@ -3,7 +3,6 @@ package vet
 import (
 	"cmp"
 	"fmt"
-	"go/ast"
 	"slices"
 	"strings"
 
@@ -21,7 +20,7 @@ var Order = &analysis.Analyzer{
 A lock is known by its declaration, so one field of all objects is one lock.
 Orders under a common lock, and on objects under construction, are left out.
 The finding is at the cycle's rarest order, unless that is in a generated file.`,
-	Requires: []*analysis.Analyzer{summary.Analyzer},
+	Requires: []*analysis.Analyzer{ignores, summary.Analyzer},
 	Run:      runOrder,
 }
 
@@ -113,7 +112,8 @@ func exclusive(a, b summary.Order) bool {
 func reportCycles(pass *analysis.Pass, cycles [][]summary.Order) {
 	cycles = slices.DeleteFunc(cycles, func(c []summary.Order) bool {
 		pos := start(c[0].Event)
-		return ignored(pass, pos) || ast.IsGenerated(fileAt(pass, pos))
+		silenced := silence(pass, pos)
+		return silenced || generated(pass, pos)
 	})
 	if len(cycles) == 0 {
 		return
@@ -140,7 +140,7 @@ func reportCycles(pass *analysis.Pass, cycles [][]summary.Order) {
 	}
 	d.Message = fmt.Sprintf("%s, but other code locks %s; that can deadlock%s, so take them in one order",
 		describeOrder(first), strings.Join(others, ", and "), unless)
-	pass.Report(d)
+	pass.Report(signed(pass, d))
 }
 
 func describeOrder(o summary.Order) string {

@@ -17,7 +17,7 @@ var Relock = &analysis.Analyzer{
 It follows calls, deferred calls, closures, formatting, and the interfaces and
 function fields whose contents the package shows. A second RLock counts, since
 it waits behind any writer that has arrived in between.`,
-	Requires: []*analysis.Analyzer{summary.Analyzer},
+	Requires: []*analysis.Analyzer{ignores, summary.Analyzer},
 	Run:      runRelock,
 }
 

@@ -5,105 +5,201 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/analysis"
-	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/go-synchronized/synchronized/vet/internal/flow"
 )
 
-// LostSignal reports a signal that follows a change made without the lock. It is one of the [Guesses].
+// LostSignal reports a way for a goroutine that waits on a Cond to miss its wake-up.
 var LostSignal = &analysis.Analyzer{
 	Name: "lostsignal",
-	Doc: `report a Signal or Broadcast that follows a change made without the lock
+	Doc: `report a way for a goroutine that waits on a Cond to miss its wake-up
 
-A waiter that has just checked its condition, and has not yet begun to wait,
-misses such a signal and sleeps on. This is a guess, and runs only when it is
-asked for.`,
-	Requires: []*analysis.Analyzer{flow.Analyzer},
+That is a change to what the waiter's loop tests, with no signal or outside the
+lock, or a Signal where the waiters wait for different things.`,
+	Requires: []*analysis.Analyzer{ignores, flow.Analyzer},
 	Run:      runLostSignal,
 }
 
-// A condCall is a call of a method of a Cond.
-type condCall struct {
-	*ast.CallExpr
-	cond flow.Place
+// A signal is a call of Signal or Broadcast.
+type signal struct {
+	flow.Point
+	cond *types.Var
+	one  bool
+}
+
+// wakeUps has a package's uses of Conds.
+type wakeUps struct {
+	*flow.Package
+	pass    *analysis.Pass
+	waiters []*waiter
+	signals []signal
+	locks   []flow.Point
+	minds   map[*flow.Func]bool // it, or something that it calls, signals or waits
 }
 
 func runLostSignal(pass *analysis.Pass) (any, error) {
-	p := pass.ResultOf[flow.Analyzer].(*flow.Package)
-	var signals []condCall
-	checked := map[flow.Class]map[*types.Var]ast.Node{} // for each Cond, what its waiters' loops look at
-	for c := range p.Root.Preorder((*ast.CallExpr)(nil)) {
-		call := c.Node().(*ast.CallExpr)
-		fn, ok := typeutil.Callee(pass.TypesInfo, call).(*types.Func)
-		sel, isMethod := ast.Unparen(call.Fun).(*ast.SelectorExpr)
-		if !ok || !isMethod || pass.TypesInfo.Selections[sel] == nil ||
-			strings.Replace(fn.FullName(), flow.Library+"/", "", 1) != "(*sync.Cond)."+fn.Name() && fn.FullName() != "(*"+flow.Library+".Cond)."+fn.Name() {
-			continue
-		}
-		switch class := p.Ref(p.Receiver(sel)).Class; fn.Name() {
-		case "Signal", "Broadcast":
-			signals = append(signals, condCall{call, p.Receiver(sel)})
-		case "Wait", "WaitContext":
-			if checked[class] == nil && class.Known() {
-				checked[class] = map[*types.Var]ast.Node{}
-			}
-			for loop := range c.Enclosing((*ast.ForStmt)(nil)) {
-				for _, cond := range loopConditions(loop.Node().(*ast.ForStmt)) {
-					for n := range ast.Preorder(cond) {
-						if e, ok := n.(*ast.SelectorExpr); ok && class.Known() {
-							if v, ok := pass.TypesInfo.Uses[e.Sel].(*types.Var); ok {
-								checked[class][v.Origin()] = e
-							}
-						}
-					}
-				}
-				break
-			}
+	u := &wakeUps{Package: pass.ResultOf[flow.Analyzer].(*flow.Package), pass: pass, minds: map[*flow.Func]bool{}}
+	u.read()
+	if u.waiters == nil {
+		return nil, nil
+	}
+	reported := map[*flow.Func]bool{}
+	for c := range changes(pass, u.Package) {
+		if d, ok := u.check(c); ok && !reported[c.at.Func] {
+			reported[c.at.Func] = true
+			emit(pass, d)
 		}
 	}
-	for _, signal := range signals {
-		at, reached := p.At(signal.CallExpr)
-		if !reached || p.MayHaveLocked(at) {
-			continue
-		}
-		looks := checked[p.Ref(signal.cond).Class]
-		for c := range at.Func.Cursor.Preorder((*ast.SelectorExpr)(nil)) {
-			e := c.Node().(*ast.SelectorExpr)
-			v, _ := pass.TypesInfo.Uses[e.Sel].(*types.Var)
-			changeAt, reached := p.At(e)
-			if v == nil || looks[v.Origin()] == nil || !reached || changeAt.Func != at.Func || !changeAt.Reaches(at) {
-				continue
-			}
-			method, _ := c.Parent().Node().(*ast.SelectorExpr)
-			stores := method != nil && slices.Contains([]string{"Store", "Add", "Swap", "CompareAndSwap"}, method.Sel.Name)
-			if !stores && useOf(pass.TypesInfo, c) != write || p.Missing(changeAt, flow.Need{}) == nil {
-				continue
-			}
-			emit(pass, analysis.Diagnostic{
-				Pos: signal.Pos(),
-				Message: fmt.Sprintf("%s is changed without the lock before this signal, so a waiter that has just checked it can sleep on; change it under the lock",
-					types.ExprString(e)),
-				Related: []analysis.RelatedInformation{note(e.Pos(), "it is changed here"), note(looks[v.Origin()].Pos(), "a waiter checks it here")},
-			})
-			break
+	for _, s := range u.signals {
+		if s.one {
+			u.checkAlike(s)
 		}
 	}
 	return nil, nil
 }
 
-// loopConditions returns loop's condition, or if it has none those of the if statements in it.
-func loopConditions(loop *ast.ForStmt) []ast.Expr {
-	if loop.Cond != nil {
-		return []ast.Expr{loop.Cond}
-	}
-	var conditions []ast.Expr
-	for _, stmt := range loop.Body.List {
-		if stmt, ok := stmt.(*ast.IfStmt); ok {
-			conditions = append(conditions, stmt.Cond)
+func (u *wakeUps) read() {
+	for _, f := range u.Funcs {
+		if f.InTest {
+			continue
+		}
+		for c := range f.Cursor.Preorder((*ast.SelectorExpr)(nil)) {
+			sel := c.Node().(*ast.SelectorExpr)
+			name := sel.Sel.Name
+			if !slices.Contains([]string{"Signal", "Broadcast", "Wait", "WaitContext", "Lock", "RLock"}, name) {
+				continue
+			}
+			if name == "Signal" || name == "Broadcast" {
+				u.mind(f) // It may be a method value, or be in a literal that is stored.
+			}
+			call, _ := c.Parent().Node().(*ast.CallExpr)
+			at, reached := u.At(call)
+			if !reached || at.Func != f || call.Fun != sel {
+				continue
+			}
+			switch u.SyncCall(call) {
+			case "Cond.Signal", "Cond.Broadcast":
+				u.signals = append(u.signals, signal{at, u.Receiver(sel).Class(), name == "Signal"})
+			case "Cond.Wait":
+				u.mind(f)
+				if w, ok := readWaiter(u.Package, u.pass.TypesInfo, c.Parent()); ok {
+					u.waiters = append(u.waiters, w)
+				}
+			default:
+				u.locks = append(u.locks, at)
+			}
 		}
 	}
-	return conditions
+}
+
+func (u *wakeUps) mind(f *flow.Func) {
+	if u.minds[f] {
+		return
+	}
+	u.minds[f] = true
+	for _, call := range f.Calls() {
+		u.mind(call.Func)
+	}
+}
+
+// check returns the finding, if there is one, about a change that a waiter can miss.
+func (u *wakeUps) check(c change) (analysis.Diagnostic, bool) {
+	for _, w := range u.waiters {
+		for _, t := range w.tests {
+			if t.variable != c.variable || !c.mayFree(t) {
+				continue
+			}
+			name := types.ExprString(c.expr)
+			tested := note(t.expr.Pos(), "a waiter checks it here")
+			if s, ok := u.unlockedSignal(c, w); ok {
+				return analysis.Diagnostic{
+					Pos:     s.Pos(),
+					Message: name + " is changed without the lock before this signal, so a waiter that has just checked it can sleep on; change it under the lock",
+					Related: []analysis.RelatedInformation{note(c.expr.Pos(), "it is changed here"), tested},
+				}, true
+			}
+			if c.frees(t) && u.unannounced(c.at, u.PlaceOf(c.expr), 0) {
+				return analysis.Diagnostic{
+					Pos:     c.expr.Pos(),
+					Message: fmt.Sprintf("%s is changed with no Signal or Broadcast, so a goroutine that waits for that sleeps on; wake the waiters of %s", name, w.cond.Name()),
+					Related: []analysis.RelatedInformation{tested},
+				}, true
+			}
+		}
+	}
+	return analysis.Diagnostic{}, false
+}
+
+// unlockedSignal returns a signal to w that follows c, if no lock is held for either or taken in between.
+func (u *wakeUps) unlockedSignal(c change, w *waiter) (signal, bool) {
+	for _, s := range u.signals {
+		if s.Func != c.at.Func || s.cond != w.cond || !c.at.Reaches(s.Point) {
+			continue
+		}
+		passes := slices.ContainsFunc(u.locks, func(l flow.Point) bool { return l.Func == s.Func && c.at.Reaches(l) && l.Reaches(s.Point) })
+		if !passes && u.Missing(c.at, flow.Need{}) != nil && u.Missing(s.Point, flow.Need{}) != nil {
+			return s, true
+		}
+	}
+	return signal{}, false
+}
+
+// maxAnnouncers is how many callers above a change may be the one to signal.
+const maxAnnouncers = 3
+
+// unannounced reports whether at changes data, which is shared, and neither its function nor any caller signals.
+func (u *wakeUps) unannounced(at flow.Point, data flow.Place, depth int) bool {
+	f := at.Func
+	if u.minds[f] || depth > maxAnnouncers || f.Initializes() || u.Private(data.Owner(), at) {
+		return false
+	}
+	calls := f.Calls()
+	if len(calls) == 0 {
+		return !f.Literal() && f.Decl.Name.IsExported()
+	}
+	return !slices.ContainsFunc(calls, func(call flow.Call) bool {
+		return !call.Async && !u.unannounced(call.Point, u.AtCall(data, f, call), depth+1)
+	})
+}
+
+// checkAlike reports s, a Signal, if the one waiter that it wakes may not be the one that can go on.
+func (u *wakeUps) checkAlike(s signal) {
+	var first *waiter
+	for _, w := range u.waiters {
+		if w.cond != s.cond || len(w.tests) == 0 || !u.several(w) {
+			continue
+		}
+		d := analysis.Diagnostic{Pos: s.Pos(), Message: "Signal wakes one waiter of " + s.cond.Name() +
+			", but they wait for different things, so the one that can go on may sleep; use Broadcast"}
+		switch {
+		case w.own != nil:
+			d.Related = []analysis.RelatedInformation{note(w.own.Pos(), "each waiter has its own %s", types.ExprString(w.own))}
+		case first != nil && opposed(first, w):
+			d.Related = []analysis.RelatedInformation{note(first.at.Pos(), "some wait here"), note(w.at.Pos(), "and others here")}
+		default:
+			first = w
+			continue
+		}
+		emit(u.pass, d)
+		return
+	}
+}
+
+// several reports whether more than one goroutine may be in w at once. A stream has one reader and one writer.
+func (u *wakeUps) several(w *waiter) bool {
+	return slices.ContainsFunc(u.Entries(w.at.Func), func(f *flow.Func) bool {
+		if u.Public(f) {
+			return f.Decl.Name.Name != "Read" && f.Decl.Name.Name != "Write"
+		}
+		return slices.ContainsFunc(f.Calls(), func(c flow.Call) bool { return c.Async && c.Loops() })
+	})
+}
+
+// opposed reports whether a and b wait for one variable to move in opposite ways.
+func opposed(a, b *waiter) bool {
+	return slices.ContainsFunc(a.tests, func(x test) bool {
+		return slices.ContainsFunc(b.tests, func(y test) bool { return x.variable == y.variable && x.frees != 0 && x.frees == y.frees.reversed() })
+	})
 }

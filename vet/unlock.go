@@ -16,7 +16,7 @@ var Unlock = &analysis.Analyzer{
 
 Unlock after RLock, RUnlock after Lock and an unlock of a free lock all stop the
 program. A deferred Lock is left alone if the function also unlocks.`,
-	Requires: []*analysis.Analyzer{flow.Analyzer},
+	Requires: []*analysis.Analyzer{ignores, flow.Analyzer},
 	Run:      runUnlock,
 }
 

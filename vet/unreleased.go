@@ -14,7 +14,7 @@ var Unreleased = &analysis.Analyzer{
 A function that hands its lock over on purpose is left alone: one that returns
 the means to release it, that says so in its name or comment, or whose lock is
 released by another function of the package.`,
-	Requires: []*analysis.Analyzer{flow.Analyzer},
+	Requires: []*analysis.Analyzer{ignores, flow.Analyzer},
 	Run:      runUnreleased,
 }
 

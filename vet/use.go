@@ -24,13 +24,17 @@ type fieldUse struct {
 	whole bool // it is an operand of an assignment, so its elements are not touched
 }
 
-func fieldUses(pass *analysis.Pass, p *flow.Package) iter.Seq[fieldUse] {
+// fieldUses yields the uses of the fields that have guards.
+func fieldUses(pass *analysis.Pass, p *flow.Package, guards *guards) iter.Seq[fieldUse] {
 	return func(yield func(fieldUse) bool) {
 		for c := range p.Root.Preorder((*ast.SelectorExpr)(nil)) {
 			e := c.Node().(*ast.SelectorExpr)
 			sel := pass.TypesInfo.Selections[e]
+			if sel == nil || sel.Kind() != types.FieldVal || guards.guarding(sel) == nil {
+				continue
+			}
 			at, reached := p.At(e)
-			if sel == nil || sel.Kind() != types.FieldVal || !reached {
+			if !reached {
 				continue
 			}
 			_, whole := c.Parent().Node().(*ast.AssignStmt)

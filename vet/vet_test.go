@@ -26,7 +26,9 @@ func TestAnalyzers(t *testing.T) {
 	}
 	// One analyzer runs each folder's own, so that the library and its imports are loaded only once.
 	each := &analysis.Analyzer{Name: "each", Doc: "run the folder's analyzer", Run: func(pass *analysis.Pass) (any, error) {
-		return analyzers[path.Base(pass.Pkg.Path())].Run(pass)
+		own := *pass
+		own.Analyzer = analyzers[path.Base(pass.Pkg.Path())]
+		return own.Analyzer.Run(&own)
 	}}
 	var folders []string
 	for dir, a := range analyzers {
@@ -35,10 +37,4 @@ func TestAnalyzers(t *testing.T) {
 	if results := analysistest.RunWithSuggestedFixes(t, module, each, folders...); len(results) < len(folders) {
 		t.Errorf("analyzed %d packages of %d", len(results), len(folders))
 	}
-}
-
-// Package cluster is in another module, so these cases use a stand-in with its signatures.
-func TestClusterContext(t *testing.T) {
-	t.Parallel()
-	analysistest.Run(t, analysistest.TestData(), vet.ClusterContext, "clustercontext")
 }

@@ -17,7 +17,7 @@ var Wait = &analysis.Analyzer{
 Another goroutine can enter between a notification and the waiter's return, so
 the waiter must check its condition again. Waiting on a monitor that the caller
 doesn't hold panics.`,
-	Requires: []*analysis.Analyzer{flow.Analyzer},
+	Requires: []*analysis.Analyzer{ignores, flow.Analyzer},
 	Run:      runWait,
 }
 

@@ -5,16 +5,17 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
-// This file reads what a function's name and comment say about its locks. That
-// is guesswork, so it is only ever a reason to report less.
+// This file reads what a function's name and comment say about its locks. A
+// loose match is a reason to report less. Only a plain demand is one to report more.
 
 var (
-	// A name that says that the caller locks, or that the value is not yet shared.
-	trustedName = regexp.MustCompile(`Locked|^locked[A-Z_]|(_locked|Unlocked|No[Ll]ock|UnderLock|LockHeld|Unsafe)$|` +
-		`^([iI]nit(ial|ialize)?([A-Z_]|$)|Unmarshal|GobDecode)`)
-	testName = regexp.MustCompile(`^(Test|Benchmark|Fuzz|Example)`)
+	// Names that say that the caller locks, and that the value is not yet shared.
+	trustedName = regexp.MustCompile(`Locked|^locked[A-Z_]|(_locked|Unlocked|No[Ll]ock|UnderLock|LockHeld|Unsafe)$`)
+	initName    = regexp.MustCompile(`^([iI]nit(ial|ialize)?([A-Z_]|$)|Unmarshal|GobDecode)`)
+	testName    = regexp.MustCompile(`^(Test|Benchmark|Fuzz|Example)`)
 
 	// A sentence that says that the caller locks, unless it is also one that says the opposite.
 	callerLocks = regexp.MustCompile(`(?i)\+checklocks|\bheld\b|\bnot (thread|goroutine|concurrency)?[- ]?safe\b|` +
@@ -22,9 +23,9 @@ var (
 	callerDoesNot = regexp.MustCompile(`(?i)\b(without|not (be )?(held|hold\w*))\b`)
 )
 
-// trusted reports whether callers of f that we can't see are taken to provide what it needs.
-func (p *Package) trusted(f *Func) bool {
-	if f.literal() {
+// trusts reports whether callers of f that we can't see are taken to provide what it needs.
+func (p *Package) trusts(f *Func) bool {
+	if f.Literal() {
 		return true
 	}
 	name := f.Decl.Name.Name
@@ -34,14 +35,43 @@ func (p *Package) trusted(f *Func) bool {
 			return true
 		}
 	}
-	return trustedName.MatchString(name) ||
+	return trustedName.MatchString(name) || f.Initializes() ||
 		slices.ContainsFunc(strings.Split(f.doc(), "."), func(s string) bool { return callerLocks.MatchString(s) && !callerDoesNot.MatchString(s) }) ||
 		p.IsTest(f)
 }
 
+// Initializes reports whether f's name says that it works on a value that is not yet shared.
+func (f *Func) Initializes() bool { return !f.Literal() && initName.MatchString(f.Decl.Name.Name) }
+
 // IsTest reports whether f is one that go test runs.
 func (p *Package) IsTest(f *Func) bool {
-	return !f.literal() && testName.MatchString(f.Decl.Name.Name) && strings.HasSuffix(p.pass.Fset.File(f.Decl.Pos()).Name(), "_test.go")
+	return !f.Literal() && f.InTest && testName.MatchString(f.Decl.Name.Name)
+}
+
+var (
+	demandingName = regexp.MustCompile(`[a-z0-9](R?Locked|_locked|UnderLock|LockHeld)$|^locked[A-Z]`)
+	stateName     = regexp.MustCompile(`^(?i:is|was|set|get|mark)Locked$`)
+	demand        = regexp.MustCompile(`(?i)\+checklocks(read)?:|` +
+		`(lock|mutex|mu|mtx)\w* (must|should|needs to|has to|is (assumed|expected|required) to) (already )?be (held|locked|acquired|taken)|` +
+		`\b(must|should|needs? to|expected to|required to) (already )?(hold|be holding|have locked)\b|` +
+		`\b(call\w*|invoked?) (only )?(with|while|when|under) .*\b(held|holding|locked)\b|` +
+		`\b(assum|requir|expect|precondition)\w*\b.*\b(held|holds|locked)\b`)
+	hedged = regexp.MustCompile(`(?i)\b(not|no|never|without|if|unless|or|either|except|may|can|return\w*)\b|n't`)
+)
+
+// Demands reports whether f's name or comment asks its callers to hold a lock.
+// words are those of the sentence that does, among which the lock may be named.
+func (f *Func) Demands() (words []string, ok bool) {
+	if f.Literal() {
+		return nil, false
+	}
+	for sentence := range strings.SplitSeq(f.doc(), ".") {
+		if demand.MatchString(sentence) {
+			words = strings.FieldsFunc(sentence, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+			return words, !hedged.MatchString(sentence)
+		}
+	}
+	return nil, demandingName.MatchString(f.Decl.Name.Name) && !stateName.MatchString(f.Decl.Name.Name)
 }
 
 var (
@@ -52,7 +82,7 @@ var (
 
 // saysHandsOver reports whether f's name or comment says that it returns with a lock held.
 func (f *Func) saysHandsOver() bool {
-	return !f.literal() && (acquirerName.MatchString(f.Decl.Name.Name) || acquirerDoc.MatchString(f.doc()))
+	return !f.Literal() && (acquirerName.MatchString(f.Decl.Name.Name) || acquirerDoc.MatchString(f.doc()))
 }
 
 // doc returns a declaration's comment on one line. A dot inside a name is

@@ -6,6 +6,9 @@
 // (walk.go). What a function holds on entry is not computed beforehand: a
 // question that it can't answer is passed on to its callers (missing.go).
 //
+// Which object an expression names is decided in one place, PlaceOf (place.go,
+// alias.go), and whether two names are one object in another (ref.go).
+//
 // Conditions are not evaluated, so some of the paths can't happen. Wherever that
 // or anything else leaves doubt, the answer is the one that reports nothing.
 package flow
@@ -15,6 +18,8 @@ import (
 	"go/token"
 	"go/types"
 	"reflect"
+	"strings"
+	"sync"
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/analysis/passes/ctrlflow"
@@ -43,8 +48,10 @@ type Package struct {
 	byObject map[types.Object]*Func
 	bindings map[*types.Var][]binding
 	links    map[*types.Var]Link
-	points   map[ast.Node]Point
+	points   map[ast.Node]*moment
 	fields   *fieldNames
+
+	condLocks map[*types.Var][]step // for a Cond in a field, the way from its object to its lock
 }
 
 // A Func is a function declaration or literal that has a body.
@@ -52,6 +59,7 @@ type Func struct {
 	Cursor inspector.Cursor
 	Decl   *ast.FuncDecl // the function itself, or the one around it; nil in a variable's initializer
 	Sig    *types.Signature
+	InTest bool // it is in a test file
 
 	graph   *cfg.CFG
 	walked  bool
@@ -60,21 +68,43 @@ type Func struct {
 	changed []*lock // those that a call of it may not leave as they were
 	sites   []site
 	opaque  bool // it may also be called from places that aren't among sites
+
+	inherited []*types.Var // the locks that some of its callers hold
+
+	returns   *Place // what it returns, if it is a getter
+	builds    *bool  // it returns a new object
+	registers []int  // the parameters that it stores under a lock, numbered as in a Ref
+
+	// These are worked out on first use, which may be by several analyzers at once.
+	stages    func() []stage
+	iterators func() []*ast.BlockStmt
+	trusted   func() bool
 }
 
 // A Point is a call, a selector or a use of a channel, with the state that control reaches it in.
 type Point struct {
+	node ast.Node
+	moment
+}
+
+// A moment is shared by the Points between two changes of state.
+type moment struct {
 	Func  *Func
-	node  ast.Node
 	block *cfg.Block
 	state state
 }
 
 // At returns the Point of n, unless it is never evaluated in a function.
 func (p *Package) At(n ast.Node) (Point, bool) {
-	at, ok := p.points[n]
-	return at, ok
+	m, ok := p.points[n]
+	if !ok {
+		return Point{}, false
+	}
+	return Point{n, *m}, true
 }
+
+// Pos is where at begins in the source.
+func (at Point) Pos() token.Pos { return at.node.Pos() }
 
 func run(pass *analysis.Pass) (any, error) {
 	p := &Package{
@@ -84,22 +114,34 @@ func run(pass *analysis.Pass) (any, error) {
 		bySyntax: map[ast.Node]*Func{},
 		byObject: map[types.Object]*Func{},
 		bindings: map[*types.Var][]binding{},
-		points:   map[ast.Node]Point{},
+		points:   map[ast.Node]*moment{},
 		fields:   &fieldNames{fset: pass.Fset, of: map[*types.Var]fieldName{}, read: map[*types.Package]bool{}},
 	}
 	p.findBindings()
 	p.findFuncs(pass.ResultOf[ctrlflow.Analyzer].(*ctrlflow.CFGs))
 	for _, f := range p.Funcs {
+		p.returned(f)
+	}
+	p.findCondLocks()
+	for _, f := range p.Funcs {
 		p.walk(f)
+	}
+	for _, f := range p.Funcs {
+		p.builds(f)
+		p.findRegisters(f)
 	}
 	p.findSites()
 	p.findLinks()
+	p.findInherited()
 	return p, nil
 }
 
 func (p *Package) findFuncs(graphs *ctrlflow.CFGs) {
 	for c := range p.Root.Preorder((*ast.FuncDecl)(nil), (*ast.FuncLit)(nil)) {
-		f := &Func{Cursor: c}
+		f := &Func{Cursor: c, InTest: p.InTest(c.Node().Pos())}
+		f.stages = sync.OnceValue(func() []stage { return p.findStages(f) })
+		f.iterators = sync.OnceValue(func() []*ast.BlockStmt { return p.findIterators(f) })
+		f.trusted = sync.OnceValue(func() bool { return p.trusts(f) })
 		for decl := range c.Enclosing((*ast.FuncDecl)(nil)) {
 			f.Decl = decl.Node().(*ast.FuncDecl)
 		}
@@ -118,8 +160,13 @@ func (p *Package) findFuncs(graphs *ctrlflow.CFGs) {
 	}
 }
 
-// literal reports whether f is a function literal.
-func (f *Func) literal() bool { return f.Cursor.Node() != ast.Node(f.Decl) }
+// InTest reports whether pos is in a test file of this package.
+func (p *Package) InTest(pos token.Pos) bool {
+	return pos.IsValid() && strings.HasSuffix(p.pass.Fset.File(pos).Name(), "_test.go")
+}
+
+// Literal reports whether f is a function literal.
+func (f *Func) Literal() bool { return f.Cursor.Node() != ast.Node(f.Decl) }
 
 // Declares reports whether v is a parameter or a local variable of f.
 func (f *Func) Declares(v *types.Var) bool { return v != nil && within(f.Cursor.Node(), v) }

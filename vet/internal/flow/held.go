@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -104,7 +105,7 @@ func (p *Package) LeftHeld(at Point, t Target) (Hold, bool) {
 		return h, true
 	}
 	// Otherwise the hold is this call's own, from the last turn of a loop.
-	if h.Taken = at.node.Pos(); l.read && !cycled || at.Func.literal() && len(l.releases) == 0 {
+	if h.Taken = at.node.Pos(); l.read && !cycled || at.Func.Literal() && len(l.releases) == 0 {
 		return Hold{}, false // It gathers holds for other code to give up.
 	}
 	kind := block.ParentEdgeKind()
@@ -128,13 +129,6 @@ func (f *Func) lockAt(pl Place, read bool) *lock {
 		}
 	}
 	return nil
-}
-
-// Private reports whether v is under construction at at, so that no other goroutine can have it.
-func (p *Package) Private(v *types.Var, at Point) bool {
-	return at.Func.Declares(v) && slices.ContainsFunc(p.bindings[v], func(b binding) bool {
-		return b.value != nil && !b.ranged && p.constructs(b.value, 0)
-	}) && p.private(Variable(v), at)
 }
 
 // Acquires reports whether f can return with a lock that it took. f may be nil.
@@ -161,9 +155,94 @@ func (p *Package) held(at Point, lock Place, depth int) bool {
 		}
 	}
 	f := at.Func
-	return depth < 3 && len(f.sites) > 0 && !f.opaque && !p.Public(f) && !slices.ContainsFunc(f.sites, func(s site) bool {
+	return depth < maxCallers && len(f.sites) > 0 && !f.opaque && !p.Public(f) && !slices.ContainsFunc(f.sites, func(s site) bool {
 		return s.async || !p.held(s.Point, p.rebase(lock, f, s.call(), s.fun), depth+1)
 	})
+}
+
+// maxCallers is how far above a function its callers' holds are looked for.
+const maxCallers = 3
+
+// Around returns the declarations of the locks that are held at at, by its function or by some of its callers.
+func (p *Package) Around(at Point) []*types.Var {
+	locks := at.holding()
+	for _, lock := range at.Func.inherited {
+		if !slices.Contains(locks, lock) {
+			locks = append(locks, lock)
+		}
+	}
+	return locks
+}
+
+// holding returns the declarations of the locks that are held on every path to at.
+func (at Point) holding() []*types.Var {
+	var locks []*types.Var
+	for l, ways := range at.state {
+		if l.place.Class() != nil && all(ways, func(w way) bool { return w.net > 0 }) {
+			locks = append(locks, l.place.Class())
+		}
+	}
+	slices.SortFunc(locks, func(a, b *types.Var) int {
+		return cmp.Or(cmp.Compare(a.Name(), b.Name()), cmp.Compare(a.Pos(), b.Pos()))
+	})
+	return slices.Compact(locks)
+}
+
+// findInherited notes for each function what some of its callers hold.
+func (p *Package) findInherited() {
+	for range maxCallers {
+		for _, f := range p.Funcs {
+			for _, s := range f.sites {
+				if s.async || s.Func.InTest {
+					continue
+				}
+				for _, lock := range p.Around(s.Point) {
+					if !slices.Contains(f.inherited, lock) {
+						f.inherited = append(f.inherited, lock)
+					}
+				}
+			}
+		}
+	}
+}
+
+// ReadHeld returns a read hold, at at or at a call on the way there, on a lock of
+// the object through which data is reached, if nothing is held for writing meanwhile.
+func (p *Package) ReadHeld(at Point, data Place) (Hold, bool) { return p.readHeld(at, data, 0) }
+
+func (p *Package) readHeld(at Point, data Place, depth int) (Hold, bool) {
+	if data.root == nil || p.Private(data, at) {
+		return Hold{}, false
+	}
+	for l, ways := range at.state {
+		if !all(ways, func(w way) bool { return w.sure() && w.net >= 0 && (l.read || w.net == 0 && !l.borrowed) }) {
+			return Hold{}, false
+		}
+	}
+	for _, h := range p.Holds(at) {
+		if owner, _ := h.Place.split(); data.hasPrefix(owner) && len(h.Place.steps) > 0 || data.global() && h.Place.global() {
+			return h, p.Missing(at, Need{Write: true, For: &data, Inferred: true}) != nil
+		}
+	}
+	for _, s := range at.Func.sites {
+		if s.async || s.Func.InTest || depth == maxCallers {
+			continue
+		}
+		if h, ok := p.readHeld(s.Point, p.rebase(data, at.Func, s.call(), s.fun), depth+1); ok {
+			return h, true
+		}
+	}
+	return Hold{}, false
+}
+
+// Takes reports whether f itself takes a lock of that declaration, other than to give it back to its caller.
+func (f *Func) Takes(class *types.Var) bool {
+	return slices.ContainsFunc(f.locks, func(l *lock) bool { return l.place.Class() == class && l.taken.IsValid() && !l.borrowed })
+}
+
+// Releases reports whether f gives up a hold that its caller has on a lock of that declaration.
+func (f *Func) Releases(class *types.Var) bool {
+	return slices.ContainsFunc(f.locks, func(l *lock) bool { return l.place.Class() == class && l.borrowed })
 }
 
 // MayHaveLocked reports whether some path to at has taken a lock, whether or not it still has it.
@@ -174,14 +253,20 @@ func (p *Package) MayHaveLocked(at Point) bool {
 }
 
 // Deliberate reports whether at's function has given thought to holding nothing at at: it has
-// let go of a lock that it will take back, or has waited on a channel.
+// let go of a lock that it will take back, or has waited.
 func (p *Package) Deliberate(at Point) bool {
-	for c := range at.Func.Cursor.Preorder((*ast.UnaryExpr)(nil)) {
-		if e := c.Node().(*ast.UnaryExpr); e.Op == token.ARROW && e.Pos() < at.node.Pos() {
-			return true
-		}
-	}
-	return slices.ContainsFunc(at.Func.locks, func(l *lock) bool {
+	return p.HasWaited(at) || slices.ContainsFunc(at.Func.locks, func(l *lock) bool {
 		return all(at.state.ways(l), func(w way) bool { return w.left() < 0 })
 	})
+}
+
+// HasWaited reports whether at comes after a receive or a WaitGroup's Wait in its function.
+func (p *Package) HasWaited(at Point) bool {
+	return slices.ContainsFunc(at.Func.stages(), func(s stage) bool { return s.end <= at.node.Pos() && p.awaits(s) })
+}
+
+// awaits reports whether s certainly waits for another goroutine, which a call that is only named so may not.
+func (p *Package) awaits(s stage) bool {
+	call, ok := s.cursor.Node().(*ast.CallExpr)
+	return s.change == joined && (!ok || p.SyncCall(call) == "WaitGroup.Wait")
 }

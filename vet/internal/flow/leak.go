@@ -25,7 +25,7 @@ func (p *Package) Leaks() []Leak {
 			if !l.cycled && !f.returnsWithout(l) || p.confused(f, l) {
 				continue
 			}
-			onPurpose := handed[l.place.class()] || f.saysHandsOver() && (f.Sig.Results().Len() > 0 || !f.returnsWithout(l))
+			onPurpose := handed[l.place.Class()] || f.saysHandsOver() && (f.Sig.Results().Len() > 0 || !f.returnsWithout(l))
 			for _, e := range f.exits {
 				ways := e.state.ways(l)
 				keeps := func(w way) bool { return w.left() > 0 }
@@ -70,14 +70,14 @@ func (p *Package) handedOver() map[*types.Var]bool {
 			if _, sure := f.effect(l); sure && followed && (!f.Declares(l.place.root) || l.place.root.Kind() != types.LocalVar) {
 				continue // The release counts as the callers'.
 			}
-			if outer := p.bySyntax[f.Decl]; f.literal() && outer != nil && slices.ContainsFunc(outer.locks, func(o *lock) bool {
+			if outer := p.bySyntax[f.Decl]; f.Literal() && outer != nil && slices.ContainsFunc(outer.locks, func(o *lock) bool {
 				return o.taken.IsValid() && o.place.equal(l.place)
 			}) {
 				continue // It releases what the function around it took.
 			}
 			for _, e := range f.exits {
 				if slices.ContainsFunc(e.state.ways(l), func(w way) bool { return w.left() < 0 && (l.borrowed || !l.correlated) }) {
-					handed[l.place.class()] = true
+					handed[l.place.Class()] = true
 				}
 			}
 		}

@@ -27,7 +27,7 @@ func (p *Package) findLinks() {
 		id, _ := name.(*ast.Ident)
 		switch v, ok := p.info.Uses[id].(*types.Var); {
 		case !ok || !v.IsField() || !refers(v.Type()):
-		case p.constructs(value, 0):
+		case p.constructs(value):
 			p.links[v.Origin()] = Down
 		case p.links[v.Origin()] == Across && p.isMaker(p.PlaceOf(value), c, 0):
 			p.links[v.Origin()] = Up
@@ -51,7 +51,7 @@ func (p *Package) isMaker(pl Place, c inspector.Cursor, depth int) bool {
 		return false
 	}
 	if b, ok := p.only(v); v.Kind() != types.ParamVar {
-		return v.Kind() == types.RecvVar || ok && p.constructs(b.value, 0)
+		return v.Kind() == types.RecvVar || ok && p.constructs(b.value)
 	}
 	for decl := range c.Enclosing((*ast.FuncDecl)(nil)) {
 		f := p.bySyntax[decl.Node()]

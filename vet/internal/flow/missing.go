@@ -14,6 +14,11 @@ type Need struct {
 	Lock  Place
 	Write bool   // a read hold is not enough
 	For   *Place // the object that is guarded: while it is private, it needs no lock
+
+	// Inferred is set if nothing but the code's habits says so. Then only short ways
+	// count, and none through a function that claims to be called with a lock.
+	Inferred bool
+	Or       []*types.Var // the declarations of locks that would do as well
 }
 
 // A Gap is a way to reach some code without the hold that it needs.
@@ -22,17 +27,20 @@ type Gap struct {
 	Goroutine bool      // the way starts with a new goroutine
 	Call      token.Pos // the call that lacks the hold, when other calls have it
 	Instead   string    // a monitor that is held in its place
+	Start     *Func     // the outermost function on the way
 }
 
 // Missing returns how at is reached without need, or nil unless that is certain.
+// A test's call of other code is not counted, since a test can know that it is alone.
 func (p *Package) Missing(at Point, need Need) *Gap {
-	return (&search{p, map[visit]bool{}}).from(at, need, false, Gap{})
+	return (&search{Package: p}).from(at, need, false, Gap{})
 }
 
 // A search goes up through callers.
 type search struct {
 	*Package
-	seen map[visit]bool
+	seen  map[visit]bool
+	depth int
 }
 
 // A visit has no path in it, since recursion can lengthen one without end.
@@ -46,16 +54,17 @@ type visit struct {
 func (s *search) from(at Point, need Need, async bool, gap Gap) *Gap {
 	f := at.Func
 	alone := false // f has taken a lock that it could not if its caller held it
-	locks := slices.Concat(f.locks, slices.Collect(maps.Keys(at.state)))
-	slices.SortFunc(locks, func(a, b *lock) int { return strings.Compare(a.text, b.text) })
+	locks := slices.AppendSeq(slices.Clip(f.locks), maps.Keys(at.state))
 	for _, l := range locks {
 		ways := at.state.ways(l)
 		held := slices.ContainsFunc(ways, func(w way) bool {
 			return w.lost || w.net > 0 || w.net == 0 && l.borrowed && !async
 		})
 		switch {
+		case held && slices.Contains(need.Or, l.place.Class()):
+			return nil
 		case !s.mayBe(l.place, need.Lock):
-			if l.reentrant && gap.Instead == "" && !slices.ContainsFunc(ways, func(w way) bool { return !w.sure() || w.net <= 0 }) {
+			if l.reentrant && all(ways, func(w way) bool { return w.sure() && w.net > 0 }) && (gap.Instead == "" || strings.Compare(l.text, gap.Instead) < 0) {
 				gap.Instead = l.text
 			}
 		case held && l.read && need.Write:
@@ -66,57 +75,98 @@ func (s *search) from(at Point, need Need, async bool, gap Gap) *Gap {
 			alone = alone || !slices.ContainsFunc(ways, func(w way) bool { return !w.taken && w.net == 0 })
 		}
 	}
-	switch {
-	case async:
+	if async {
 		gap.Goroutine = true
 		return &gap
-	case need.For != nil && s.private(*need.For, at), s.inIterator(at):
+	}
+	gap.Start = f
+	switch {
+	case need.For != nil && s.Private(*need.For, at), at.inIterator():
 		return nil
-	case alone:
+	case alone && !need.Inferred:
 		return &gap
 	}
-	return s.callers(f, need, gap)
+	return s.callers(f, need, gap, alone)
 }
 
-func (s *search) callers(f *Func, need Need, gap Gap) *Gap {
-	open := len(f.sites) == 0 && !f.opaque || s.Public(f)
-	if open && !s.trusted(f) {
+func (s *search) callers(f *Func, need Need, gap Gap, alone bool) *Gap {
+	sites := f.sites
+	open := len(sites) == 0 && !f.opaque || s.Public(f)
+	if need.Inferred {
+		if !alone && !f.Literal() && f.trusted() || s.depth == maxCallers {
+			return nil
+		}
+		// An unexported function that nothing calls is for another platform, or is dead.
+		open = !f.Literal() && f.Decl.Name.IsExported() && (open || f.opaque) || alone && f.opaque
+	}
+	if open && (alone || !f.trusted()) {
 		return &gap
 	}
+	s.depth++
+	defer func() { s.depth-- }()
 	var found *Gap
 	var call token.Pos
 	held := false
-	for _, site := range f.sites {
-		outer := Need{Lock: s.rebase(need.Lock, f, site.call(), site.fun), Write: need.Write}
+	for _, site := range sites {
+		if site.Func.InTest && !f.InTest {
+			continue
+		}
+		outer := need
+		outer.Lock = s.rebase(need.Lock, f, site.call(), site.fun)
 		if need.For != nil {
 			outer.For = new(s.rebase(*need.For, f, site.call(), site.fun))
 		}
-		v := visit{site.node, f, outer.Lock.root, outer.Lock.class()}
+		v := visit{site.node, f, outer.Lock.root, outer.Lock.Class()}
 		if s.seen[v] {
 			continue
 		}
+		if s.seen == nil {
+			s.seen = map[visit]bool{}
+		}
 		s.seen[v] = true
-		if g := s.from(site.Point, outer, site.async, gap); g == nil {
+		g := s.through(site, outer, gap)
+		if g == nil {
 			held = true
 		} else if found == nil {
 			found, call = g, site.node.Pos()
 		}
+		if found != nil && held {
+			break
+		}
 	}
-	if found != nil && !found.Call.IsValid() && !f.literal() && (held || s.trusted(f)) {
+	if found != nil && !found.Call.IsValid() && !f.Literal() && (held || f.trusted()) {
 		found.Call = call
 	}
 	return found
 }
 
+// through searches from a site.
+func (s *search) through(site site, need Need, gap Gap) *Gap {
+	if site.join != nil {
+		// The goroutine ends before its starter goes on, so the starter's holds cover it.
+		lent := need
+		lent.For = nil
+		if s.from(*site.join, lent, false, gap) == nil {
+			return nil
+		}
+	}
+	return s.from(site.Point, need, site.async, gap)
+}
+
 // inIterator reports whether at is in the body of a loop over a function, which may hold a lock meanwhile.
-func (p *Package) inIterator(at Point) bool {
-	for c := range at.Func.Cursor.Preorder((*ast.RangeStmt)(nil)) {
+func (at Point) inIterator() bool {
+	return slices.ContainsFunc(at.Func.iterators(), func(body *ast.BlockStmt) bool { return within(body, at.node) })
+}
+
+func (p *Package) findIterators(f *Func) []*ast.BlockStmt {
+	var bodies []*ast.BlockStmt
+	for c := range f.Cursor.Preorder((*ast.RangeStmt)(nil)) {
 		loop := c.Node().(*ast.RangeStmt)
-		if _, ok := p.info.TypeOf(loop.X).Underlying().(*types.Signature); ok && within(loop.Body, at.node) {
+		if _, ok := p.info.TypeOf(loop.X).Underlying().(*types.Signature); ok {
 			if call, ok := loop.X.(*ast.CallExpr); !ok || !p.callsAtOnce(call) {
-				return true
+				bodies = append(bodies, loop.Body)
 			}
 		}
 	}
-	return false
+	return bodies
 }

@@ -76,7 +76,7 @@ func (p *Package) misuse(at Point, verb Verb, l *lock, deferred bool) (Misuse, b
 		held(l.read)
 		return m, deferred && !p.unsure(at.state, l) && !slices.ContainsFunc(at.Func.locks, func(o *lock) bool {
 			return len(o.releases) > 0 && p.mayBe(l.place, o.place)
-		}) && (m.Other.IsValid() || !at.Func.literal() && !at.Func.saysHandsOver() && !p.trusted(at.Func))
+		}) && (m.Other.IsValid() || !at.Func.Literal() && !at.Func.saysHandsOver() && !at.Func.trusted())
 	case all(at.state.ways(l), func(w way) bool { return w.sure() && w.net <= 0 }) && held(!l.read):
 		// A deferred one is right if the function changes sides before it returns.
 		m.Mistake = WrongKind

@@ -36,14 +36,14 @@ var verbs = map[string]Verb{
 	"Acquire": Try, "TryAcquire": Try, "RAcquire": Try, "TryRAcquire": Try,
 	"Unlock": Unlock, "RUnlock": Unlock, "Exit": Unlock,
 	"Do": Do, "DoContext": Do, "DoAll": Do, "DoSet": Do,
-	"RDo": Do, "RDoContext": Do, "Get": Do, "When": Do,
+	"RDo": Do, "RDoContext": Do, "Get": Do, "When": Do, "Repair": Do, "DoBoth": Do,
 	"Load": Visit, "Store": Visit,
 	"Wait": Wait, "WaitContext": Wait, "Await": Await,
-	"AssertHeld": Inquire, "HoldCount": Inquire, "ReadHoldCount": Inquire,
+	"AssertHeld": Inquire, "AssertRHeld": Inquire, "HoldCount": Inquire, "ReadHoldCount": Inquire,
 	"Notify": Other, "NotifyAll": Other, "IdentityHash": Other,
 }
 
-var readName = regexp.MustCompile(`^(Try)?R(Lock|Unlock|Do|Acquire)`)
+var readName = regexp.MustCompile(`^(Try|Assert)?R(Lock|Unlock|Do|Acquire|Held)`)
 
 // An Op is a call of a lock's method, or of a function on an object's monitor.
 type Op struct {
@@ -70,6 +70,9 @@ type Target struct {
 func lockType(t types.Type) string {
 	named, ok := types.Unalias(Deref(t)).(*types.Named)
 	if !ok || named.Obj().Pkg() == nil {
+		return ""
+	}
+	if path := named.Obj().Pkg().Path(); path != "sync" && !strings.HasPrefix(path, Library) {
 		return ""
 	}
 	switch name := named.Obj().Name(); named.Obj().Pkg().Path() + "." + name {
@@ -104,6 +107,51 @@ func MonitorOf(t types.Type) ([]*types.Var, bool) {
 	return nil, false
 }
 
+// LockedPart returns the embedded fields that lead from an object of type t to
+// the part whose monitor it shares: its Monitor, or its innermost base.
+func LockedPart(t types.Type) []*types.Var {
+	if fields, ok := MonitorOf(t); ok {
+		return fields
+	}
+	if bases := Bases(Deref(t)); len(bases) == 1 {
+		return bases[0]
+	}
+	return nil
+}
+
+// Bases returns the way to each innermost type that t embeds by value, locks and types of size zero aside.
+func Bases(t types.Type) [][]*types.Var {
+	s, ok := t.Underlying().(*types.Struct)
+	if !ok {
+		return nil
+	}
+	var bases [][]*types.Var
+	for f := range s.Fields() {
+		if !f.Embedded() || Deref(f.Type()) != f.Type() || types.IsInterface(f.Type()) || Empty(f.Type()) || IsLock(f.Type()) {
+			continue
+		}
+		inner := Bases(f.Type())
+		if inner == nil {
+			inner = [][]*types.Var{nil}
+		}
+		for _, way := range inner {
+			bases = append(bases, append([]*types.Var{f}, way...))
+		}
+	}
+	return bases
+}
+
+// Empty reports whether t's size is zero, whatever its type arguments.
+func Empty(t types.Type) bool {
+	switch t := t.Underlying().(type) {
+	case *types.Array:
+		return t.Len() == 0 || Empty(t.Elem())
+	case *types.Struct:
+		return !slices.ContainsFunc(slices.Collect(t.Fields()), func(f *types.Var) bool { return !Empty(f.Type()) })
+	}
+	return false
+}
+
 // OpOf returns what call does to a lock, if it is one of the calls that we know.
 func (p *Package) OpOf(call *ast.CallExpr) (Op, bool) {
 	fn, ok := typeutil.Callee(p.info, call).(*types.Func)
@@ -135,6 +183,10 @@ func (p *Package) OpOf(call *ast.CallExpr) (Op, bool) {
 	switch {
 	case recv != nil && IsLock(recv.Type()):
 		op.Targets = p.receivers(sel, lockType(recv.Type()), args)
+	case fn.Pkg().Path() == Library && name == "DoBoth":
+		for _, e := range args[:2] {
+			op.Targets = append(op.Targets, Target{Place: p.PlaceOf(e), Expr: e, Text: strings.TrimPrefix(types.ExprString(e), "&")})
+		}
 	case fn.Pkg().Path() == Library && (recv == nil || strings.HasSuffix(recv.Type().String(), ".Owner")) && len(args) > 0:
 		op.Object = true
 		op.Targets = p.objects(args[0], name)
@@ -237,8 +289,7 @@ func (p *Package) objects(arg ast.Expr, name string) []Target {
 		if name == "DoAll" && (kind == "Mutex" || kind == "RWMutex" || kind == "RWMonitor") {
 			t.Own, t.Reentrant = true, kind == "RWMonitor"
 		} else {
-			fields, _ := MonitorOf(p.info.TypeOf(e))
-			t.Place = t.Place.Select(fields...)
+			t.Place = t.Place.Select(LockedPart(p.info.TypeOf(e))...)
 		}
 		targets = append(targets, t)
 	}

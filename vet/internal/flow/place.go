@@ -65,7 +65,7 @@ func (pl Place) path() string {
 }
 
 // PlaceOf returns the Place that e names. It sees through local variables that
-// are only another name for a pointer.
+// are only another name for a pointer, through getters, and through a Cond's L.
 func (p *Package) PlaceOf(e ast.Expr) Place {
 	switch e := ast.Unparen(e).(type) {
 	case *ast.Ident:
@@ -85,8 +85,20 @@ func (p *Package) PlaceOf(e ast.Expr) Place {
 		if sel == nil {
 			return p.PlaceOf(e.Sel)
 		}
-		if sel.Kind() == types.FieldVal {
-			return p.Receiver(e).Select(sel.Obj().(*types.Var))
+		if sel.Kind() != types.FieldVal {
+			break
+		}
+		if p.isCondLock(e) {
+			if lock, ok := p.CondLock(p.Receiver(e)); ok {
+				return lock
+			}
+		}
+		return p.Receiver(e).Select(sel.Obj().(*types.Var))
+	case *ast.CallExpr:
+		if f := p.FuncOf(e.Fun); f != nil && p.returned(f).root != nil {
+			if pl := p.rebase(p.returned(f), f, e, e.Fun); pl.root != nil {
+				return pl
+			}
 		}
 	}
 	return Place{}.then(step{text: types.ExprString(e)}, p.info.TypeOf(e))
@@ -137,8 +149,11 @@ func (pl Place) equal(other Place) bool {
 	return len(pl.steps) == len(other.steps) && pl.hasPrefix(other)
 }
 
-// class is the field or variable that pl ends in, whichever object or index it has.
-func (pl Place) class() *types.Var {
+// global reports whether pl starts at a package-level variable.
+func (pl Place) global() bool { return pl.root != nil && pl.root.Kind() == types.PackageVar }
+
+// Class is the field or variable that pl ends in, whichever object or index it has.
+func (pl Place) Class() *types.Var {
 	for _, s := range slices.Backward(pl.steps) {
 		if s.field != nil {
 			return s.field
@@ -180,7 +195,7 @@ func (p *Package) mayBe(a, b Place) bool {
 		return true
 	case types.IsInterface(a.typ) || types.IsInterface(b.typ):
 		return !types.Identical(a.typ, b.typ) || !p.siblings(a, b)
-	case !a.Indirect() && !b.Indirect() && a.class() != b.class() && a.class() != nil && b.class() != nil:
+	case !a.Indirect() && !b.Indirect() && a.Class() != b.Class() && a.Class() != nil && b.Class() != nil:
 		return false
 	case !sameKind(Deref(a.typ), Deref(b.typ)):
 		return false

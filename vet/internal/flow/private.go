@@ -15,8 +15,27 @@ import (
 // This file decides whether an object is still private to the function that
 // made it. It goes by the order of the source, not by the control flow.
 
-// private reports whether obj is a copy, or is under construction, when at is reached.
-func (p *Package) private(obj Place, at Point) bool {
+// A stage is a step in the life of a function's objects.
+type stage struct {
+	change change
+	cursor inspector.Cursor
+	end    token.Pos
+	object Place // what is made, stored or published
+}
+
+type change int
+
+const (
+	made      change = iota
+	given            // a goroutine gets each variable that the statement mentions
+	joined           // the function waits, presumably for those goroutines
+	stored           // it is put where others can find it, once they can have the lock
+	unlocked         // now they can
+	published        // it is stored and unlocked in one call
+)
+
+// Private reports whether obj is a copy, or is under construction, when at is reached.
+func (p *Package) Private(obj Place, at Point) bool {
 	f := at.Func
 	if call, ok := at.node.(*ast.CallExpr); ok && obj.root == nil {
 		// The callee finds obj by itself, presumably in what it is given.
@@ -26,27 +45,161 @@ func (p *Package) private(obj Place, at Point) bool {
 		}
 		return slices.ContainsFunc(operands, func(e ast.Expr) bool {
 			pl := p.PlaceOf(e)
-			return p.constructs(e, 0) || pl.root != nil && pl.Indirect() && p.private(pl, at)
+			return p.constructs(e) || pl.root != nil && pl.Indirect() && p.Private(pl, at)
 		})
 	}
-	made := token.NoPos
-	if f.Declares(obj.root) && obj.inRoot() && !obj.Indirect() {
-		made = obj.root.Pos()
+	own := f.Declares(obj.root) && obj.inRoot() && !obj.Indirect()
+	var away, findable, public bool
+	for _, s := range f.stages() {
+		switch {
+		case s.end > at.node.Pos():
+		case s.change == made:
+			// An object that is made only if none was found is as shared as one that was.
+			if obj.hasPrefix(s.object) && (len(s.object.steps) > 0 || precedes(s.cursor, at.node) || p.alwaysNew(obj.root)) {
+				own, away, findable, public = true, false, false, false
+			}
+		case !own:
+		case s.change == joined:
+			away = false
+		case !precedes(s.cursor, at.node):
+		case s.change == given:
+			away = away || p.mentions(s.cursor, obj.root)
+		case s.change == unlocked:
+			public = public || findable
+		case obj.hasPrefix(s.object):
+			findable, public = true, public || s.change == published
+		}
 	}
-	for c := range f.Cursor.Preorder((*ast.AssignStmt)(nil), (*ast.ValueSpec)(nil)) {
-		for target, value := range Assignments(c.Node()) {
-			if value != nil && c.Node().End() <= at.node.Pos() && obj.hasPrefix(p.PlaceOf(target)) && p.constructs(value, 0) {
-				made = target.Pos()
+	return own && !away && !public
+}
+
+// UnderConstruction reports whether v has a new object that no other goroutine can have at at.
+func (p *Package) UnderConstruction(v *types.Var, at Point) bool {
+	return at.Func.Declares(v) && slices.ContainsFunc(p.bindings[v], func(b binding) bool {
+		return b.value != nil && !b.ranged && p.constructs(b.value)
+	}) && p.Private(Variable(v), at)
+}
+
+var joinName = regexp.MustCompile(`(?i)wait|join|stop|close|shutdown`)
+
+// findStages returns f's stages in the order of the source.
+func (p *Package) findStages(f *Func) []stage {
+	var stages []stage
+	for c := range f.Cursor.Preorder((*ast.AssignStmt)(nil), (*ast.ValueSpec)(nil), (*ast.GoStmt)(nil), (*ast.SendStmt)(nil),
+		(*ast.CallExpr)(nil), (*ast.UnaryExpr)(nil), (*ast.RangeStmt)(nil)) {
+		end := c.Node().End()
+		add := func(change change, object Place) { stages = append(stages, stage{change, c, end, object}) }
+		switch n := c.Node().(type) {
+		case *ast.GoStmt, *ast.SendStmt:
+			add(given, Place{})
+		case *ast.UnaryExpr:
+			if n.Op == token.ARROW {
+				add(joined, Place{})
+			}
+		case *ast.RangeStmt:
+			if _, ok := p.info.TypeOf(n.X).Underlying().(*types.Chan); ok {
+				end = n.X.End()
+				add(joined, Place{})
+			}
+		case *ast.CallExpr:
+			fn := typeutil.Callee(p.info, n)
+			switch {
+			case fn == nil || c.ParentEdgeKind() == edge.DeferStmt_Call:
+			case p.StartsGoroutine(n):
+				add(given, Place{})
+			case verbs[fn.Name()] == Unlock:
+				add(unlocked, Place{})
+			case joinName.MatchString(fn.Name()):
+				add(joined, Place{})
+			default:
+				for _, object := range p.publishes(n) {
+					add(published, object)
+				}
+			}
+		default:
+			for target, value := range Assignments(n) {
+				if value != nil && p.constructs(value) {
+					add(made, p.PlaceOf(target))
+				}
+				for _, object := range p.stores(f, target, value) {
+					add(stored, object)
+				}
 			}
 		}
 	}
-	return made.IsValid() && !p.shared(obj.root, made, at)
+	slices.SortStableFunc(stages, func(a, b stage) int { return int(a.end - b.end) })
+	return stages
+}
+
+// stores returns the variables whose objects an assignment in f puts into something that is older than f's call.
+func (p *Package) stores(f *Func, target, value ast.Expr) []Place {
+	if _, ok := target.(*ast.Ident); ok || value == nil {
+		return nil
+	}
+	values := []ast.Expr{value}
+	if call, ok := value.(*ast.CallExpr); ok && p.info.Types[call.Fun].IsBuiltin() {
+		values = call.Args // It may be append.
+	}
+	objects := p.variables(values)
+	if len(objects) == 0 {
+		return nil
+	}
+	if into := p.PlaceOf(target).root; into == nil || f.Declares(into) && f.Param(into) == 0 {
+		return nil
+	}
+	return objects
+}
+
+// variables returns the Places of those of values that are variables with a pointer.
+func (p *Package) variables(values []ast.Expr) []Place {
+	var places []Place
+	for _, e := range values {
+		id, _ := e.(*ast.Ident)
+		if v, ok := p.info.Uses[id].(*types.Var); ok && refers(v.Type()) {
+			places = append(places, Variable(v))
+		}
+	}
+	return places
+}
+
+// publishes returns the arguments that call stores under a lock of its own.
+func (p *Package) publishes(call *ast.CallExpr) []Place {
+	if name := p.SyncCall(call); name == "Map.Store" || name == "Map.LoadOrStore" {
+		return p.variables(call.Args)
+	}
+	f := p.FuncOf(call.Fun)
+	if f == nil {
+		return nil
+	}
+	var args []ast.Expr
+	for _, param := range f.registers {
+		if param-2 < len(call.Args) {
+			args = append(args, call.Args[param-2])
+		}
+	}
+	return p.variables(args)
+}
+
+// findRegisters notes the parameters that f stores, if it takes and releases a lock.
+func (p *Package) findRegisters(f *Func) {
+	if !slices.ContainsFunc(f.locks, f.returnsWithout) {
+		return
+	}
+	for c := range f.Cursor.Preorder((*ast.AssignStmt)(nil)) {
+		for target, value := range Assignments(c.Node()) {
+			for _, object := range p.stores(f, target, value) {
+				if param := f.Param(object.root); param > 1 {
+					f.registers = append(f.registers, param)
+				}
+			}
+		}
+	}
 }
 
 var constructorName = regexp.MustCompile(`^(?i:must)?(?i:new|make|create|alloc|clone|copy)([A-Z0-9_]|$)`)
 
 // constructs reports whether e is a value that nobody else has yet.
-func (p *Package) constructs(e ast.Expr, depth int) bool {
+func (p *Package) constructs(e ast.Expr) bool {
 	if assert, ok := ast.Unparen(e).(*ast.TypeAssertExpr); ok {
 		e = assert.X
 	}
@@ -54,69 +207,53 @@ func (p *Package) constructs(e ast.Expr, depth int) bool {
 	if p.allocates(e) || !ok {
 		return p.allocates(e)
 	}
-	if fn, ok := typeutil.Callee(p.info, call).(*types.Func); ok &&
-		(constructorName.MatchString(fn.Name()) || fn.FullName() == "(*sync.Pool).Get") {
+	f := p.FuncOf(call.Fun)
+	if f != nil && p.builds(f) {
 		return true
 	}
-	f := p.FuncOf(call.Fun)
-	return f != nil && depth < 3 && len(f.exits) > 0 && !slices.ContainsFunc(f.exits, func(x exit) bool {
-		return !p.returnsNew(f, x.stmt, depth+1)
-	})
+	if f != nil {
+		// It may fill in its argument, and return that.
+		pl := p.returned(f)
+		if i := f.Param(pl.root) - 2; i >= 0 && i < len(call.Args) && len(pl.steps) == 0 {
+			return p.constructs(call.Args[i])
+		}
+	}
+	fn, ok := typeutil.Callee(p.info, call).(*types.Func)
+	return ok && (constructorName.MatchString(fn.Name()) || fn.Name() == "Get" && p.SyncCall(call) == "Pool.Get")
+}
+
+// builds reports whether f's first result is always nil or new. It is asked about
+// every Func before the Package is used.
+func (p *Package) builds(f *Func) bool {
+	if f.builds == nil {
+		f.builds = new(false)
+		*f.builds = f.Sig.Results().Len() > 0 && len(f.exits) > 0 && !slices.ContainsFunc(f.exits, func(x exit) bool { return !p.returnsNew(f, x.stmt) })
+	}
+	return *f.builds
 }
 
 // returnsNew reports whether the first result of ret is nil or newly constructed.
-func (p *Package) returnsNew(f *Func, ret *ast.ReturnStmt, depth int) bool {
-	var v *types.Var
-	switch {
-	case len(ret.Results) > 0:
-		if p.info.Types[ret.Results[0]].IsNil() || p.constructs(ret.Results[0], depth) {
+func (p *Package) returnsNew(f *Func, ret *ast.ReturnStmt) bool {
+	v := f.Sig.Results().At(0)
+	if len(ret.Results) > 0 {
+		if p.info.Types[ret.Results[0]].IsNil() || p.constructs(ret.Results[0]) {
 			return true
 		}
-		if pl := p.PlaceOf(ret.Results[0]); len(pl.steps) == 0 {
-			v = pl.root
+		pl := p.PlaceOf(ret.Results[0])
+		if len(pl.steps) > 0 {
+			return false
 		}
-	case f.Sig.Results().Len() > 0:
-		v = f.Sig.Results().At(0)
+		v = pl.root
 	}
-	return f.Declares(v) && len(p.bindings[v]) > 0 && !slices.ContainsFunc(p.bindings[v], func(b binding) bool {
-		return b.value != nil && (b.ranged || !p.constructs(b.value, depth))
+	return f.Declares(v) && (p.alwaysNew(v) || v.Kind() == types.LocalVar && !refers(v.Type()) && refers(f.Sig.Results().At(0).Type()))
+}
+
+// alwaysNew reports whether each value that v is given is newly constructed.
+func (p *Package) alwaysNew(v *types.Var) bool {
+	return len(p.bindings[v]) > 0 && !slices.ContainsFunc(p.bindings[v], func(b binding) bool {
+		return b.value != nil && (b.ranged || !p.constructs(b.value))
 	})
 }
-
-// shared reports whether v is given to another goroutine between since and at,
-// with nothing afterwards that could wait for that goroutine to finish.
-func (p *Package) shared(v *types.Var, since token.Pos, at Point) bool {
-	shared, after := false, since
-	for c := range at.Func.Cursor.Preorder() {
-		n := c.Node()
-		if n.Pos() < after || n.End() > at.node.Pos() {
-			if loop, ok := n.(*ast.RangeStmt); !ok || n.Pos() < after || loop.X.End() > at.node.Pos() {
-				continue
-			}
-		}
-		gives := false
-		switch n := n.(type) {
-		case *ast.GoStmt, *ast.SendStmt:
-			gives = true
-		case *ast.CallExpr:
-			gives = p.StartsGoroutine(n)
-			if fn := typeutil.Callee(p.info, n); fn != nil && joinName.MatchString(fn.Name()) {
-				shared = false
-			}
-		case *ast.UnaryExpr:
-			shared = shared && n.Op != token.ARROW
-		case *ast.RangeStmt:
-			_, receives := p.info.TypeOf(n.X).Underlying().(*types.Chan)
-			shared = shared && !receives
-		}
-		if gives && p.mentions(c, v) && precedes(c, at.node) {
-			shared, after = true, n.End()
-		}
-	}
-	return shared
-}
-
-var joinName = regexp.MustCompile(`(?i)wait|join|stop|close|shutdown`)
 
 func (p *Package) mentions(c inspector.Cursor, v *types.Var) bool {
 	for id := range c.Preorder((*ast.Ident)(nil)) {

@@ -91,6 +91,27 @@ func (r Ref) LeadsBackTo(lock Ref) bool {
 		strings.HasPrefix(way, ".") && strings.Count(way, ".") == 2 && !strings.Contains(lock.Path, "[?]")
 }
 
+// Same reports whether r and other are one lock, by one name or by way of a back pointer.
+func (r Ref) Same(other Ref) bool { return r.Is(other) || r.LeadsBackTo(other) || other.LeadsBackTo(r) }
+
+// Apart reports whether r and other, two locks of one declaration, are shown to be in
+// different objects. Each is reached along with a name for one and the same thing,
+// such as a channel: r with shared, and other with otherShared.
+func (r Ref) Apart(shared, other, otherShared Ref) bool {
+	if len(shared.Path) < len(otherShared.Path) {
+		return other.Apart(otherShared, r, shared)
+	}
+	// The shorter name starts part of the way along the longer one, so other can be restated in r's terms.
+	if way, ok := strings.CutSuffix(shared.Path, otherShared.Path); ok && other.SameRoot(otherShared) && r.SameRoot(shared) {
+		start := shared
+		start.Path, start.Tail, start.Link, start.Class = way, "", Across, Class{}
+		other = other.From(start)
+	} else if r.SameRoot(shared) != other.SameRoot(otherShared) && r.Class.Type() == shared.Class.Type() && r.SameRoot(r) && other.SameRoot(other) {
+		return true // One lock is in the shared thing's own object, and the other is in a second of that type.
+	}
+	return r.SameRoot(other) && r.Path != other.Path && !r.Same(other) && r.Class.Type() == shared.Class.Type()
+}
+
 // Below reports whether r is in an object that the object of lock has made, or that one of its parts has.
 func (r Ref) Below(lock Ref) bool {
 	way, ok := strings.CutPrefix(r.Owner(), lock.Owner())
@@ -280,7 +301,7 @@ func (n *fieldNames) add(owner types.Object, prefix string, t types.Type) {
 		if old, ok := n.of[f]; f.Pkg() != owner.Pkg() || ok && old.owner != nil && f.Pos() < owner.Pos() {
 			continue
 		}
-		wraps := path == "sync" || path == Library || wrapperName.MatchString(owner.Name()) && IsLock(f.Type())
+		wraps := inSync(owner) || wrapperName.MatchString(owner.Name()) && IsLock(f.Type())
 		n.of[f] = fieldName{Class{path, prefix + "." + f.Name(), generic && IsLock(f.Type())}, owner.Type(), wraps}
 		n.add(owner, prefix+"."+f.Name(), f.Type())
 	}

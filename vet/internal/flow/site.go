@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
@@ -16,6 +17,7 @@ type site struct {
 	Point          // the call, of the function itself or of one that it is passed to
 	fun   ast.Expr // the expression for the function
 	async bool     // it runs on a goroutine of its own
+	join  *Point   // if so, where the caller goes on to wait for it
 }
 
 func (s site) call() *ast.CallExpr { return s.node.(*ast.CallExpr) }
@@ -82,7 +84,7 @@ func (p *Package) addSite(f *Func, c inspector.Cursor) {
 		}
 	}
 	call, ok := c.Parent().Node().(*ast.CallExpr)
-	at, reached := p.points[call]
+	at, reached := p.At(call)
 	if !ok || !reached || p.FuncOf(fun) != f {
 		f.opaque = true
 		return
@@ -109,7 +111,25 @@ func (p *Package) addSite(f *Func, c inspector.Cursor) {
 			return
 		}
 	}
+	if s.async {
+		s.join = p.joinAfter(at)
+	}
 	f.sites = append(f.sites, s)
+}
+
+// joinAfter returns the first Wait of a WaitGroup that follows start, the start of a goroutine, in the same function.
+func (p *Package) joinAfter(start Point) *Point {
+	for c := range start.Func.Cursor.Preorder((*ast.CallExpr)(nil)) {
+		call := c.Node().(*ast.CallExpr)
+		if call.Pos() < start.node.End() || p.SyncCall(call) != "WaitGroup.Wait" {
+			continue
+		}
+		// A lock that is taken only after the start doesn't cover the goroutine's whole run.
+		if at, ok := p.At(call); ok && at.Func == start.Func && start.Reaches(at) && slices.Equal(start.holding(), at.holding()) {
+			return &at
+		}
+	}
+	return nil
 }
 
 // Deferred returns the Point at which a call that is deferred at this one has just run.
@@ -136,11 +156,18 @@ func (at Point) Deferred() Point {
 // StartsGoroutine reports whether call runs its function argument on another goroutine.
 func (p *Package) StartsGoroutine(call *ast.CallExpr) bool {
 	fn, ok := typeutil.Callee(p.info, call).(*types.Func)
-	return ok && slices.Contains([]string{
-		"time.AfterFunc", "context.AfterFunc", "(*sync.WaitGroup).Go",
-		"net/http.HandleFunc", "(*net/http.ServeMux).HandleFunc",
-		"(*golang.org/x/sync/errgroup.Group).Go", "(*golang.org/x/sync/errgroup.Group).TryGo",
-	}, fn.FullName())
+	if !ok || fn.Pkg() == nil {
+		return false
+	}
+	switch path := fn.Pkg().Path(); fn.Name() {
+	case "AfterFunc":
+		return path == "time" || path == "context"
+	case "HandleFunc":
+		return path == "net/http"
+	case "Go", "TryGo":
+		return strings.HasPrefix(p.SyncCall(call), "WaitGroup.")
+	}
+	return false
 }
 
 // callsAtOnce reports whether call is done with its function argument when it
@@ -153,7 +180,7 @@ func (p *Package) callsAtOnce(call *ast.CallExpr) bool {
 
 // Public reports whether other packages are meant to call f.
 func (p *Package) Public(f *Func) bool {
-	if f.literal() || !f.Decl.Name.IsExported() || p.pass.Pkg.Name() == "main" {
+	if f.Literal() || !f.Decl.Name.IsExported() || p.pass.Pkg.Name() == "main" {
 		return false
 	}
 	if recv := f.Sig.Recv(); recv != nil {
@@ -184,6 +211,9 @@ func repeats(at Point, seen map[*Func]bool) bool {
 func (at Point) Reaches(later Point) bool {
 	return at.block == later.block && at.node.End() <= later.node.End() || successors(at.block)[later.block]
 }
+
+// Loops reports whether control can come back to at.
+func (at Point) Loops() bool { return inCycle(at.block) }
 
 func inCycle(b *cfg.Block) bool { return successors(b)[b] }
 

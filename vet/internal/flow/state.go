@@ -61,6 +61,9 @@ func (s state) ways(l *lock) []way {
 	return untouched
 }
 
+// is reports whether s and t have the same ways.
+func (s state) is(t state) bool { return maps.EqualFunc(s, t, slices.Equal) }
+
 // update returns s with each of l's ways replaced by what f makes of it.
 func (s state) update(l *lock, f func(way) []way) state {
 	var ways []way

@@ -26,6 +26,7 @@ type walker struct {
 	block *cfg.Block
 	state state
 	final bool // the states are complete, so conclusions can be drawn
+	last  *moment
 }
 
 // walk follows f, unless that is done or under way.
@@ -142,7 +143,9 @@ func (w *walker) visit(n, parent ast.Node) {
 		w.record(n)
 		w.call(n, parent)
 	case *ast.SelectorExpr:
-		w.record(n)
+		if sel := w.info.Selections[n]; parent == nil || sel != nil && sel.Kind() == types.FieldVal {
+			w.record(n)
+		}
 		w.value(n, parent)
 	case *ast.SendStmt:
 		w.record(n)
@@ -152,8 +155,9 @@ func (w *walker) visit(n, parent ast.Node) {
 		}
 		w.value(n, parent)
 	case *ast.Ident:
-		if parent == nil {
-			w.record(n) // It may be the channel that a loop ranges over.
+		// With no parent, it may be the channel that a loop ranges over.
+		if v, ok := w.info.Uses[n].(*types.Var); parent == nil || ok && v.Kind() == types.PackageVar {
+			w.record(n)
 		}
 		w.value(n, parent)
 	case *ast.FuncLit:
@@ -166,9 +170,13 @@ func (w *walker) visit(n, parent ast.Node) {
 }
 
 func (w *walker) record(n ast.Node) {
-	if w.final {
-		w.points[n] = Point{w.f, n, w.block, w.state}
+	if !w.final {
+		return
 	}
+	if w.last == nil || w.last.block != w.block || !w.last.state.is(w.state) {
+		w.last = &moment{w.f, w.block, w.state}
+	}
+	w.points[n] = w.last
 }
 
 // lock returns the function's record of the lock that like describes.
@@ -233,7 +241,9 @@ func (w *walker) count(l *lock, n int, deferred bool, call *ast.CallExpr) {
 	if w.final {
 		ways := w.state.ways(l)
 		l.correlated = l.correlated || slices.ContainsFunc(ways, func(w way) bool { return w.left() != ways[0].left() })
-		switch held := slices.ContainsFunc(ways, func(w way) bool { return w.taken }); {
+		// In a loop that unlocks and locks again, the later turns have taken the lock, but none has a hold of its own.
+		held := all(ways, func(w way) bool { return w.taken }) || slices.ContainsFunc(ways, func(w way) bool { return w.taken && (w.net > 0 || w.lost) })
+		switch {
 		case n < 0 && held:
 			l.cycled = l.cycled || inCycle(w.block)
 		case n < 0 && !(deferred && l.taken.IsValid()):
@@ -295,7 +305,7 @@ func (f *Func) effect(l *lock) (n int, sure bool) {
 	}
 	// A function that only passes a lock around, or calls one that we can't
 	// see into, is taken to leave it as it was unless its name says otherwise.
-	mayLock := f.literal() || lockName.MatchString(f.Decl.Name.Name) || returnsFunc(f.Sig)
+	mayLock := f.Literal() || lockName.MatchString(f.Decl.Name.Name) || returnsFunc(f.Sig)
 	for _, w := range ways {
 		if w.left() != ways[0].left() || w.lost && (mayLock || l.release != "") {
 			return 0, false

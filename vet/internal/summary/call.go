@@ -8,16 +8,50 @@ import (
 	"github.com/go-synchronized/synchronized/vet/internal/flow"
 )
 
+// A scope says which of its callees' events a site is asked for. Restating the others would be most of the work.
+type scope int
+
+const (
+	everything scope = iota
+	underHolds       // those that have holds of their own, and calls of parameters
+	testsOwn         // those of test code, and calls of parameters
+	callsOnly
+)
+
+func (sc scope) has(t target, e *Event) bool {
+	return sc == everything || e.Kind == Call || e.Kind == Callback && t.flow == nil ||
+		sc == underHolds && len(e.Under) > 1 || sc == underHolds && len(e.Under) == 1 && (!e.Under[0].Met || e.Under[0].On.Class == e.On.Class) ||
+		sc == testsOwn && t.flow != nil && t.flow.InTest
+}
+
+// scope returns what matters at s. A test that holds nothing is not followed into the code under test.
+func (b *builder) scope(s *site) scope {
+	if s.at.Func.InTest && !b.holds(s) {
+		return testsOwn
+	}
+	return everything
+}
+
+func (b *builder) holds(s *site) bool {
+	b.context(s)
+	return len(s.holds) > 0 || slices.ContainsFunc(s.calls, func(in invocation) bool { return len(in.under) > 0 })
+}
+
 // events returns what may happen at s, by the summaries as they stand.
-func (b *builder) events(s *site) []Event {
+func (b *builder) events(s *site, sc scope) []Event {
 	events := slices.Clone(s.own)
 	for _, in := range s.calls {
-		events = append(events, b.invoke(s, in, 0, nil)...)
+		events = append(events, b.invoke(s, in, sc, 0, nil)...)
 	}
 	if len(events) == 0 {
 		return nil
 	}
-	if b.context(s); s.doubtful {
+	b.context(s)
+	if !s.decided {
+		s.decided = true
+		s.when, s.doubtful = b.conditions(s)
+	}
+	if s.doubtful {
 		return nil
 	}
 	events = slices.DeleteFunc(events, func(e Event) bool { return contradict(s.when, e.When) })
@@ -48,12 +82,13 @@ func (e *Event) enclose(holds []Hold, released []flow.Class, when []Condition) {
 const maxNesting = 2
 
 // invoke returns the events of in. If visit is not nil, it is told of each function that is called.
-func (b *builder) invoke(s *site, in invocation, nesting int, visit func(target, invocation)) []Event {
+func (b *builder) invoke(s *site, in invocation, sc scope, nesting int, visit func(target, invocation)) []Event {
 	pos := s.cursor.Node().Pos()
 	targets, param := b.resolve(in.fun, in.method)
+	targets = append(targets, in.targets...)
 	var events []Event
 	if param != nil {
-		e := Event{Kind: Call, Access: Access{On: param.on}, Method: param.method, Trail: []Step{{Name: types.ExprString(in.fun.expr), pos: pos}}}
+		e := Event{Kind: param.kind, Access: Access{On: param.on}, Method: param.method, Trail: []Step{{Name: types.ExprString(in.fun.expr), pos: pos}}}
 		for _, arg := range in.args {
 			e.Args = append(e.Args, b.ref(arg))
 		}
@@ -67,12 +102,22 @@ func (b *builder) invoke(s *site, in invocation, nesting int, visit func(target,
 			visit(t, in)
 		}
 		step := Step{Name: in.name + t.name, pos: pos}
-		for _, inner := range t.events {
-			e, ok := b.restate(inner, t, in.args)
-			if e.Trail = append([]Step{step}, e.Trail...); !ok {
+		var args []operand
+		for i := range t.events {
+			inner := &t.events[i]
+			if !sc.has(t, inner) {
 				continue
 			}
-			if e.Kind != Call || inner.On.Param == 0 {
+			if args == nil {
+				args, t.receiver = b.named(in.args), b.named([]operand{t.receiver})[0]
+			}
+			e, ok := b.restate(*inner, t, args)
+			if !ok {
+				continue
+			}
+			e.Trail = append([]Step{step}, e.Trail...)
+			foreign := e.Kind == Callback && t.flow == nil
+			if e.Kind != Call && !foreign || inner.On.Param == 0 {
 				events = append(events, e)
 				continue
 			}
@@ -80,6 +125,12 @@ func (b *builder) invoke(s *site, in invocation, nesting int, visit func(target,
 				continue
 			}
 			back := invocation{fun: t.operand(inner.On.Param, in.args), method: e.Method}
+			if foreign {
+				if inner.On.Param != 1 {
+					continue
+				}
+				back = invocation{targets: b.callbacks(t.receiver.expr, *inner)}
+			}
 			for _, arg := range e.Args {
 				back.args = append(back.args, operand{ref: &arg})
 			}
@@ -90,7 +141,11 @@ func (b *builder) invoke(s *site, in invocation, nesting int, visit func(target,
 					visit(t, inner)
 				}
 			}
-			for _, called := range b.invoke(s, back, nesting+1, visitBack) {
+			backScope := sc
+			if sc == underHolds && len(e.Under) > 0 {
+				backScope = everything
+			}
+			for _, called := range b.invoke(s, back, backScope, nesting+1, visitBack) {
 				called.enclose(e.Under, e.Released, e.When)
 				called.Trail = slices.Concat(e.Trail, called.Trail[1:])
 				events = append(events, called)
@@ -101,6 +156,15 @@ func (b *builder) invoke(s *site, in invocation, nesting int, visit func(target,
 		events[i].enclose(in.under, nil, nil)
 	}
 	return events
+}
+
+// named returns operands with their Refs worked out, for the many events that will ask.
+func (b *builder) named(operands []operand) []operand {
+	named := make([]operand, len(operands))
+	for i, o := range operands {
+		named[i] = operand{o.expr, new(b.ref(o))}
+	}
+	return named
 }
 
 // operand returns what t is given for the parameter that a Ref numbers param.
@@ -169,8 +233,9 @@ type target struct {
 	via      *stored // if so, how, unless receiver says that
 }
 
-// A parameterCall is a call of a parameter, which only the callers can resolve.
+// A parameterCall is a call of a parameter or of a fillable field, which only the callers can resolve.
 type parameterCall struct {
+	kind   Kind
 	on     flow.Ref
 	method string
 }
@@ -198,9 +263,13 @@ func (b *builder) resolve(fun operand, method string) ([]target, *parameterCall)
 	}
 	on := b.ref(operand{expr: e})
 	if v := on.Var(); v != nil && on.Path == "" && (v.Kind() == types.ParamVar || v.Kind() == types.RecvVar) && b.Stable(v) {
-		return nil, &parameterCall{on, method}
+		return nil, &parameterCall{Call, on, method}
 	}
-	return b.held(b.variable(e), on, method), nil
+	v := b.variable(e)
+	if field := b.PlaceOf(e).Class(); b.fillable(field) {
+		return b.held(v, on, method), &parameterCall{Callback, on, method}
+	}
+	return b.held(v, on, method), nil
 }
 
 // static returns the function that e, or that method of e, is, if e's syntax and type decide it.

@@ -33,13 +33,16 @@ func (b *builder) export() {
 		}
 		var fact funcFact
 		for _, e := range b.local[f].events {
-			if e.Kind == Call || e.Kind == Take && exposed(e.On.Class) {
+			if e.Kind == Call || e.Kind == Callback || e.Kind == Take && exposed(e.On.Class) {
 				fact.Events = append(fact.Events, b.portable(e))
 			}
 		}
 		if fact.Events != nil {
 			b.pass.ExportObjectFact(b.info.Defs[decl.Name], &fact)
 		}
+	}
+	for keeper, list := range b.keeps {
+		b.pass.ExportObjectFact(keeper, &keptFact{list})
 	}
 	var fact orderFact
 	for _, o := range b.out.Orders {
@@ -76,7 +79,7 @@ func (b *builder) exposed() func(flow.Class) bool {
 		for _, e := range fn.events {
 			held[e.On.Class] = held[e.On.Class] || f.Acquires()
 			for _, h := range e.Under {
-				held[h.On.Class] = held[h.On.Class] || e.Kind == Call
+				held[h.On.Class] = held[h.On.Class] || e.Kind == Call || e.Kind == Callback
 			}
 		}
 	}

@@ -3,7 +3,6 @@ package summary
 import (
 	"fmt"
 	"go/ast"
-	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -83,7 +82,7 @@ func (b *builder) conclude() {
 	for _, f := range b.Funcs {
 		for _, s := range b.local[f].sites {
 			for _, in := range s.calls {
-				b.invoke(s, in, 0, func(t target, in invocation) {
+				b.invoke(s, in, callsOnly, 0, func(t target, in invocation) {
 					if t.flow != nil {
 						t.callers = append(t.callers, caller{s, t, in})
 					}
@@ -91,45 +90,53 @@ func (b *builder) conclude() {
 			}
 		}
 	}
-	var waits []wait
 	for _, f := range b.Funcs {
 		for _, s := range b.local[f].sites {
 			b.leftHeld(s)
-			b.blocking(s)
-			for _, e := range b.events(s) {
-				if b.staged(e) {
-					continue
-				}
-				if h, ok := e.relock(); ok {
-					b.out.Relocks = append(b.out.Relocks, Meeting{Hold: h, Event: e})
-					continue
-				}
-				for _, h := range e.Under {
-					if from, to, ok := s.order(h, e); ok && !b.unshared(s, h.On, 0) && !b.unshared(s, e.On, 0) {
-						gates := b.gates(s, e.Under)
-						if i := slices.Index(gates, Gate{h.On.Class, h.Read}); i >= 0 {
-							gates[i].Class = from
-						}
-						b.out.Orders = append(b.out.Orders, Order{from, to, Meeting{Hold: h, Event: e}, gates})
-					} else if e.Kind >= Send && !h.Met && !h.Sometimes {
-						waits = append(waits, wait{s, Meeting{Hold: h, Event: e}})
-					}
-				}
+			b.heldCall(s)
+			sc := b.scope(s)
+			if sc == everything && !b.holds(s) || s.async {
+				sc = underHolds
+			}
+			for _, e := range b.events(s, sc) {
+				b.meet(s, e)
 			}
 		}
 	}
-	b.findStuck(waits)
 }
 
-// staged reports whether e is a test's call of the code under test, made while
-// the test shuts others out. Tests do that on purpose, to hold the code at some point.
-func (b *builder) staged(e Event) bool {
-	return slices.ContainsFunc(e.Under, func(h Hold) bool { return !h.Read && b.inTest(h.taken) }) &&
-		!b.inTest(e.Trail[len(e.Trail)-1].pos)
+// meet records what comes of e, an event at s, and the holds that it is under.
+func (b *builder) meet(s *site, e Event) {
+	if b.staged(e, false) {
+		return
+	}
+	if h, ok := e.relock(); ok {
+		b.out.Relocks = append(b.out.Relocks, Meeting{Hold: h, Event: e})
+		return
+	}
+	holds := e.Under
+	if e.Kind == Sleep && len(e.Released) == 0 && len(holds) > 0 {
+		holds = holds[:len(holds)-1] // The Cond's own lock is not known, so it is taken to be the innermost.
+	}
+	for _, h := range holds {
+		if from, to, ok := s.order(h, e); ok && !b.staged(e, true) && !b.unshared(s, h.On, 0) && !b.unshared(s, e.On, 0) {
+			gates := b.gates(s, e.Under)
+			if i := slices.Index(gates, Gate{h.On.Class, h.Read}); i >= 0 {
+				gates[i].Class = from
+			}
+			b.out.Orders = append(b.out.Orders, Order{from, to, Meeting{Hold: h, Event: e}, gates})
+		} else if e.waits() && !h.Met && !h.Sometimes {
+			b.judge(s, Meeting{Hold: h, Event: e})
+		}
+	}
 }
 
-func (b *builder) inTest(pos token.Pos) bool {
-	return pos.IsValid() && strings.HasSuffix(b.pass.Fset.File(pos).Name(), "_test.go")
+// staged reports whether e is a test's call of the code under test, made while the
+// test shuts out writers, and readers too unless reading is set. Tests do that on
+// purpose, to hold the code at some point or to look inside it.
+func (b *builder) staged(e Event, reading bool) bool {
+	return slices.ContainsFunc(e.Under, func(h Hold) bool { return (reading || !h.Read) && b.InTest(h.taken) }) &&
+		!b.InTest(e.Trail[len(e.Trail)-1].pos)
 }
 
 // leftHeld finds a Lock that only some paths reach with the lock held.
@@ -145,28 +152,33 @@ func (b *builder) leftHeld(s *site) {
 	}
 }
 
-// blocking finds a send, or a call of a function value that could be anything, under a lock.
-func (b *builder) blocking(s *site) {
-	var e Event
-	if call, ok := s.cursor.Node().(*ast.CallExpr); ok && len(s.own) == 0 {
-		v, ok := typeutil.Callee(b.info, call).(*types.Var)
-		if !ok || !v.IsField() && v.Kind() != types.ParamVar && v.Kind() != types.LocalVar || b.FuncOf(call.Fun) != nil ||
-			v.Type().String() == "context.CancelFunc" || len(b.sources(v.Origin())) > 0 {
-			return
-		}
-		e = Event{Kind: Call, Trail: []Step{{Name: types.ExprString(call.Fun), pos: call.Pos()}}}
-	} else if e = s.own[0]; e.Kind != Send {
+// unknownCall returns the call at s if it is of a function value that could be anything.
+func (b *builder) unknownCall(s *site) (Event, bool) {
+	call, ok := s.cursor.Node().(*ast.CallExpr)
+	if !ok || len(s.own) > 0 || s.async {
+		return Event{}, false
+	}
+	v, ok := typeutil.Callee(b.info, call).(*types.Var)
+	if !ok || !v.IsField() && v.Kind() != types.ParamVar && v.Kind() != types.LocalVar || b.FuncOf(call.Fun) != nil ||
+		v.Type().String() == "context.CancelFunc" || len(b.sources(v.Origin())) > 0 {
+		return Event{}, false
+	}
+	return Event{Kind: Call, Trail: []Step{{Name: types.ExprString(call.Fun), pos: call.Pos()}}}, true
+}
+
+// heldCall finds a call of an unknown function by the function that holds a lock.
+func (b *builder) heldCall(s *site) {
+	e, ok := b.unknownCall(s)
+	if !ok {
 		return
 	}
-	if b.context(s); s.async {
-		return
-	}
+	b.context(s)
 	holds := s.holds
-	if callers := b.local[s.at.Func].callers; len(holds) == 0 && len(callers) == 1 && s.at.Func.Cursor.Node() != ast.Node(s.at.Func.Decl) {
+	if callers := b.local[s.at.Func].callers; len(holds) == 0 && len(callers) == 1 && s.at.Func.Literal() {
 		holds = callers[0].in.under // It is the body of a Do.
 	}
 	if i := slices.IndexFunc(holds, func(h Hold) bool { return !h.Once }); i >= 0 {
-		b.out.Blocking = append(b.out.Blocking, Meeting{Hold: holds[i], Event: e})
+		b.out.Guessed = append(b.out.Guessed, Stuck{Meeting: Meeting{Hold: holds[i], Event: e}})
 	}
 }
 

@@ -2,13 +2,11 @@ package summary
 
 import (
 	"go/ast"
-	"go/token"
 	"go/types"
 	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
-	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/go-synchronized/synchronized/vet/internal/flow"
 )
@@ -27,9 +25,11 @@ type site struct {
 	known    bool
 	holds    []Hold
 	released []flow.Class
+	decided  bool // when and doubtful are set
 	when     []Condition
 	doubtful bool
 	private  map[*types.Var]bool
+	needs    *[]Event
 }
 
 // An invocation is a call, written or implied, of a function or of a value's method.
@@ -39,6 +39,8 @@ type invocation struct {
 	args   []operand
 	under  []Hold // what is taken around it
 	name   string // what to call it in a report, if not the callee's name
+
+	targets []target // what it runs, if fun doesn't say
 }
 
 // An operand is a value. It has no expression when it comes from a callee's summary.
@@ -71,39 +73,37 @@ func (b *builder) findSites() {
 		s.async, s.deferred = c.ParentEdgeKind() == edge.GoStmt_Call, c.ParentEdgeKind() == edge.DeferStmt_Call
 		if call, ok := c.Node().(*ast.CallExpr); ok {
 			b.readCall(s, call)
-		} else if kind, ch := b.channelOp(c.Node()); ch != nil && !selected(c) {
-			name := map[Kind]string{Send: "the send on ", Receive: "the receive from "}[kind] + types.ExprString(ch)
-			s.own = []Event{{Kind: kind, Access: Access{On: b.ref(operand{expr: ch})}, Trail: []Step{{Name: name, pos: n.Pos()}}}}
+		} else {
+			b.readChannelOp(s)
 		}
 		if len(s.own)+len(s.calls) > 0 {
 			b.local[at.Func].sites = append(b.local[at.Func].sites, s)
 		}
 	}
-}
-
-// channelOp returns the channel that n sends on or receives from, or nil.
-func (b *builder) channelOp(n ast.Node) (Kind, ast.Expr) {
-	switch n := n.(type) {
-	case *ast.SendStmt:
-		return Send, n.Chan
-	case *ast.UnaryExpr:
-		if n.Op == token.ARROW {
-			return Receive, n.X
-		}
-	case *ast.RangeStmt:
-		if _, ok := b.info.TypeOf(n.X).Underlying().(*types.Chan); ok {
-			return Receive, n.X
+	for _, f := range b.Funcs {
+		for _, s := range b.local[f].sites {
+			b.settleWait(s)
 		}
 	}
-	return 0, nil
+	for c := range b.Root.Preorder((*ast.AssignStmt)(nil), (*ast.KeyValueExpr)(nil)) {
+		if pair, ok := c.Node().(*ast.KeyValueExpr); ok {
+			b.readMake(pair.Key, pair.Value)
+		}
+		for target, value := range flow.Assignments(c.Node()) {
+			b.readMake(target, value)
+		}
+	}
 }
 
-// selected reports whether c is one of several cases of a select.
-func selected(c inspector.Cursor) bool {
-	if _, ok := c.Node().(ast.Expr); ok {
-		c = c.Parent()
+// readMake notes an assignment of a new channel.
+func (b *builder) readMake(target, value ast.Expr) {
+	call, ok := value.(*ast.CallExpr)
+	if !ok || b.builtin(call) != "make" || !isChannel(b.info.TypeOf(call)) {
+		return
 	}
-	return c.ParentEdgeKind() == edge.CommClause_Comm && len(c.Parent().Parent().Node().(*ast.BlockStmt).List) > 1
+	if at, reached := b.At(call); reached {
+		b.arm(at.Func, b.conduitOf(b.variable(target)), call.Pos())
+	}
 }
 
 func (b *builder) readCall(s *site, call *ast.CallExpr) {
@@ -125,29 +125,26 @@ func (b *builder) readCall(s *site, call *ast.CallExpr) {
 		}
 		return
 	}
-	if tv := b.info.Types[call.Fun]; tv.IsType() || tv.IsBuiltin() {
+	if b.info.Types[call.Fun].IsType() {
 		return
 	}
-	fn, _ := typeutil.Callee(b.info, call).(*types.Func)
-	sel, _ := ast.Unparen(call.Fun).(*ast.SelectorExpr)
-	if fn != nil && fn.Pkg() != nil && fn.Pkg().Path() == "sync" && sel != nil && b.info.Selections[sel] != nil &&
-		b.info.Selections[sel].Kind() == types.MethodVal {
-		switch on := b.Ref(b.Receiver(sel)); fn.FullName() {
-		case "(*sync.Once).Do":
-			a := Access{On: on, Once: true}
-			s.own = []Event{{Access: a, Trail: step()}}
-			s.calls = []invocation{{fun: operand{expr: call.Args[0]}, under: []Hold{{Access: a, Text: types.ExprString(sel.X), taken: call.Pos()}}}}
-			return
-		case "(*sync.WaitGroup).Wait":
-			s.own = []Event{{Kind: Join, Access: Access{On: on}, Trail: step()}}
-			return
+	complete := b.readWaitCall(s, call)
+	switch {
+	case complete:
+	case b.SyncCall(call) == "Once.Do":
+		sel := ast.Unparen(call.Fun).(*ast.SelectorExpr)
+		a := Access{On: b.Ref(b.Receiver(sel)), Once: true}
+		s.own = []Event{{Access: a, Trail: step()}}
+		s.calls = []invocation{{fun: operand{expr: call.Args[0]}, under: []Hold{{Access: a, Text: types.ExprString(sel.X), taken: call.Pos()}}}}
+	case b.StartsGoroutine(call):
+		s.async, s.calls = true, []invocation{{fun: operand{expr: call.Args[len(call.Args)-1]}}}
+	default:
+		s.calls = b.formatted(call)
+		// Most calls are of other packages' functions that have no events.
+		if t, ok := b.static(call.Fun, ""); !ok || t.function != nil {
+			s.calls = append(s.calls, invocation{fun: operand{expr: call.Fun}, args: b.arguments(call)})
 		}
 	}
-	if fn != nil && b.StartsGoroutine(call) {
-		s.async, s.calls = true, []invocation{{fun: operand{expr: call.Args[len(call.Args)-1]}}}
-		return
-	}
-	s.calls = append(b.formatted(call), invocation{fun: operand{expr: call.Fun}, args: b.arguments(call)})
 }
 
 // arguments returns those that are each one parameter's.
@@ -176,7 +173,6 @@ func (b *builder) context(s *site) {
 		return
 	}
 	s.known = true
-	s.when, s.doubtful = b.conditions(s)
 	if s.async {
 		return
 	}
@@ -223,7 +219,7 @@ func (b *builder) private(s *site, r flow.Ref) bool {
 		if s.private == nil {
 			s.private = map[*types.Var]bool{}
 		}
-		private = !s.async && b.Private(v, s.at)
+		private = !s.async && b.UnderConstruction(v, s.at)
 		s.private[v] = private
 	}
 	return private

@@ -2,205 +2,236 @@ package summary
 
 import (
 	"go/ast"
-	"go/constant"
 	"go/token"
-	"go/types"
-	"strings"
-
-	"golang.org/x/tools/go/ast/edge"
-	"golang.org/x/tools/go/types/typeutil"
+	"regexp"
+	"slices"
 
 	"github.com/go-synchronized/synchronized/vet/internal/flow"
 )
 
+// This file decides who can end a wait. A wait under a lock is stuck if its
+// answers are held up: on the way to an answer, its goroutine takes that lock, or
+// makes a wait that is stuck in turn. A WaitGroup needs all of its answers, so one
+// that is held up is enough. Anything else needs just one, so all must be.
+
 // A Stuck is a wait, under a lock, for code that takes that lock first.
 type Stuck struct {
 	Meeting
-	Takes   Event     // the other side's acquisition
-	Answers token.Pos // where it would end the wait
+	Chain []Delay // from the awaited goroutine to the one that takes the lock
 }
 
-type wait struct {
-	*site
+// A Delay is what a goroutine does before it answers a wait.
+type Delay struct {
+	First   Event
+	Answers token.Pos
+}
+
+// maxChain is the most goroutines that a holder waits for, one behind another.
+const maxChain = 2
+
+// An inquiry asks what holds up the answers to one wait under a lock.
+type inquiry struct {
+	*builder
 	Meeting
+	holder *flow.Func
+	guess  bool // it looks for a call of an unknown function, not for the lock
 }
 
-// An answer is an operation that can end a wait.
-type answer struct {
-	ends  Kind
-	on    flow.Ref
-	pos   token.Pos
-	f     *flow.Func
-	at    *flow.Point // nil if it comes when f returns
-	start *caller     // the call that gave f the channel, if that is a parameter
-}
-
-func (b *builder) findStuck(waits []wait) {
-	if len(waits) == 0 {
+// judge records m, a wait at s, if it is stuck or may be.
+func (b *builder) judge(s *site, m Meeting) {
+	// A wait inside the function literal of a Do is shown where it is written.
+	for len(m.Event.Trail) > 1 && s.at.Pos() < m.Event.Trail[1].pos && m.Event.Trail[1].pos < s.cursor.Node().End() {
+		m.Event.Trail = m.Event.Trail[1:]
+	}
+	e := m.Event
+	q := inquiry{builder: b, Meeting: m, holder: s.at.Func}
+	if chain := q.stuck(e, 1); chain != nil {
+		b.out.Stuck = append(b.out.Stuck, Stuck{m, chain})
 		return
 	}
-	answers, unbuffered := b.answers(), b.unbuffered()
-	for _, w := range waits {
-		if w.Once || !w.Event.On.Class.Known() || w.Event.Kind == Send && !unbuffered[w.Event.On.Class] {
+	if m.Once || e.cancellable {
+		return
+	}
+	q.guess = true
+	if e.Kind == Send && !b.oneShot(e.conduit) {
+		b.out.Guessed = append(b.out.Guessed, Stuck{Meeting: m})
+	} else if chain := q.stuck(e, maxChain); chain != nil && e.Kind != Transfer {
+		b.out.Guessed = append(b.out.Guessed, Stuck{m, chain})
+	}
+}
+
+var closerName = regexp.MustCompile(`(?i)close|stop|shutdown|disconnect`)
+
+// stuck returns what holds up the wait e, the nth of a chain, or nil.
+func (q inquiry) stuck(e Event, nth int) []Delay {
+	c := e.conduit
+	if e.Kind == Send && (c.othersReceive || !c.unbuffered() && !c.fills()) || e.Kind == Receive && c.othersSend {
+		return nil
+	}
+	var found []Delay
+	for _, a := range c.answers {
+		if a.ends != e.Kind || a.f.InTest && !q.holder.InTest {
 			continue
 		}
-		// A WaitGroup needs all of its answers. A channel needs any one.
-		var found *Stuck
-		free := false
-		for _, a := range answers[w.Event.On.Class] {
-			if a.ends != w.Event.Kind || b.inTest(a.pos) && !b.inTest(w.taken) {
+		chain := q.heldUp(e, a, nth, 0)
+		switch {
+		case chain == nil && (e.Kind == Join || a.closes && c.sent):
+			// A close of a channel that also has senders is for shutting down.
+		case e.Kind == Transfer && (a.f.Decl == nil || !closerName.MatchString(a.f.Decl.Name.Name)):
+			// It closes after an error or for a new connection, not to end a call.
+		case chain == nil:
+			return nil
+		case found == nil && !(a.closes && c.sent):
+			found = chain
+		}
+	}
+	return found
+}
+
+// maxClimb is how many callers above an answer are searched.
+const maxClimb = 3
+
+// heldUp returns what comes before a, an answer to e, in a's function or in its callers.
+func (q inquiry) heldUp(e Event, a answer, nth, climbed int) []Delay {
+	if a.f == q.holder {
+		return nil
+	}
+	f := q.local[a.f]
+	loops := a.at != nil && q.repeated(a)
+	for _, s := range f.sites {
+		if s.async || q.beforeArming(f, s, e.conduit) {
+			continue
+		}
+		chain := q.delayAt(s, e, a, nth)
+		if chain != nil && q.precedes(s, a, loops) {
+			return chain
+		}
+	}
+	// What comes before a loop is over by the time that the loop is at work.
+	if loops || climbed == maxClimb || e.Kind != Join && q.Public(a.f) || slices.ContainsFunc(f.armings, func(x arming) bool { return x.conduit == e.conduit }) {
+		return nil
+	}
+	var found []Delay
+	for _, c := range f.callers {
+		if c.at.Func.InTest && !q.holder.InTest {
+			continue
+		}
+		var chain []Delay
+		if !c.async {
+			outer := answer{on: c.restate(q.builder, a.on), pos: a.pos, f: c.at.Func, at: &c.at}
+			if c.deferred {
+				outer.at, outer.pos = nil, c.at.Pos()
+			}
+			chain = q.heldUp(e, outer, nth, climbed+1)
+		}
+		if chain == nil && e.Kind != Join {
+			return nil
+		}
+		if found == nil {
+			found = chain
+		}
+	}
+	return found
+}
+
+// repeated reports whether a is a part of a loop in its function.
+func (q inquiry) repeated(a answer) bool { return a.at.Loops() || q.rangeAt(a) != nil }
+
+// rangeAt returns the loop over a channel that a is, or nil.
+func (q inquiry) rangeAt(a answer) ast.Node {
+	for _, s := range q.local[a.f].sites {
+		if loop, ok := s.cursor.Node().(*ast.RangeStmt); ok && &s.at == a.at {
+			return loop
+		}
+	}
+	return nil
+}
+
+// precedes reports whether s can run before a, and in the same loop if a is in one.
+func (q inquiry) precedes(s *site, a answer, loops bool) bool {
+	if a.at == nil {
+		return !s.deferred || s.at.Pos() > a.pos || a.pos < a.f.Cursor.Node().Pos() || a.pos > a.f.Cursor.Node().End()
+	}
+	if loop := q.rangeAt(a); loop != nil {
+		return !s.deferred && loop.Pos() < s.at.Pos() && s.at.Pos() < loop.End() && s.at.Loops()
+	}
+	if &s.at == a.at && !loops {
+		return len(s.own) > 0 && s.own[0].Kind == Take // The answer is in the function of a Do.
+	}
+	return !s.deferred && s.at.Reaches(*a.at) && (!loops || a.at.Reaches(s.at))
+}
+
+// beforeArming reports whether s comes before f makes c worth waiting for.
+func (q inquiry) beforeArming(f *function, s *site, c *conduit) bool {
+	return slices.ContainsFunc(f.armings, func(x arming) bool { return x.conduit == c && s.at.Pos() < x.pos })
+}
+
+// delayAt returns how s would hold up a, an answer to wait, if it came first.
+func (q inquiry) delayAt(s *site, wait Event, a answer, nth int) []Delay {
+	if q.guess {
+		if call, ok := q.unknownCall(s); ok {
+			return []Delay{{call, a.pos}}
+		}
+		return nil
+	}
+	for _, e := range q.needs(s) {
+		switch {
+		case e.Kind == Take && q.conflicts(e, a):
+			return []Delay{{e, a.pos}}
+		case e.waits() && e.Kind != Transfer && e.Kind != Sleep && nth < maxChain && e.conduit != wait.conduit && !e.cancellable:
+			if chain := q.stuck(e, nth+1); chain != nil {
+				return append([]Delay{{e, a.pos}}, chain...)
+			}
+		}
+	}
+	return nil
+}
+
+// needs returns the events at s. A call of a parameter stands for the events of all that the package passes for it.
+func (b *builder) needs(s *site) []Event {
+	if s.needs != nil {
+		return *s.needs
+	}
+	events := b.events(s, everything)
+	for _, e := range events {
+		if e.Kind != Call {
+			continue
+		}
+		for _, from := range b.sources(e.On.Var()) {
+			t, _ := b.static(from.expr, e.Method)
+			if t.function == nil || b.InTest(from.expr.Pos()) {
 				continue
 			}
-			if e, ok := b.takesFirst(a, w); !ok {
-				free = true
-			} else if found == nil {
-				found = &Stuck{w.Meeting, e, a.pos}
+			for _, inner := range t.events {
+				inner.On = flow.Ref{Class: inner.On.Class}
+				inner.Trail = append([]Step{{Name: t.name, pos: from.expr.Pos()}}, inner.Trail...)
+				events = append(events, inner)
 			}
 		}
-		if found != nil && (!free || w.Event.Kind == Join) {
-			b.out.Stuck = append(b.out.Stuck, *found)
-		}
 	}
+	s.needs = &events
+	return events
 }
 
-// takesFirst returns an acquisition of w's lock on the way to a.
-func (b *builder) takesFirst(a answer, w wait) (Event, bool) {
-	if a.f == w.at.Func || !a.f.Spawned() {
-		return Event{}, false
+// conflicts reports whether take, on the way to a, waits for the holder's lock.
+func (q inquiry) conflicts(take Event, a answer) bool {
+	if take.Read && q.Read || take.Once != q.Once {
+		return false
 	}
-	for _, s := range b.local[a.f].sites {
-		if s.async || a.at != nil && (s.deferred || !s.at.Reaches(*a.at)) || a.at == nil && s.deferred && s.cursor.Node().Pos() < a.pos {
-			continue
-		}
-		for _, e := range b.events(s) {
-			if e.Kind != Take || e.Read && w.Read || e.On.Class != w.On.Class {
-				continue
-			}
-			if r := b.Outside(e.On, a.f); a.start != nil && r.Param != 0 {
-				e.On = r.From(b.ref(a.start.target.operand(r.Param, a.start.in.args)))
-			}
-			if e.On.Is(w.On) || beside(e.On, a.on, w.On, w.Event.On) {
-				return e, true
-			}
-		}
+	if take.On.Same(q.On) {
+		return true
 	}
-	return Event{}, false
+	if !take.On.Class.Known() {
+		// The lock is a parameter, so the callers know which it is.
+		return slices.ContainsFunc(q.local[a.f].callers, func(c caller) bool { return c.restate(q.builder, take.On).Is(q.On) })
+	}
+	return take.On.Class == q.On.Class && !q.On.Apart(q.Event.On, take.On, a.on)
 }
 
-// beside reports whether each lock is reached from one variable with its channel, and in the same way.
-func beside(lock, channel, otherLock, otherChannel flow.Ref) bool {
-	way, ok := strings.CutPrefix(channel.Path, lock.Owner())
-	otherWay, otherOK := strings.CutPrefix(otherChannel.Path, otherLock.Owner())
-	return ok && otherOK && way == otherWay && lock.SameRoot(channel) && otherLock.SameRoot(otherChannel) && !strings.Contains(way, "[")
-}
-
-// answers returns the package's sends, receives, closes and calls of Done, by what they are on.
-func (b *builder) answers() map[flow.Class][]answer {
-	answers := map[flow.Class][]answer{}
-	for c := range b.Root.Preorder((*ast.CallExpr)(nil), (*ast.SendStmt)(nil), (*ast.UnaryExpr)(nil), (*ast.RangeStmt)(nil)) {
-		n := c.Node()
-		a, ok := b.answer(n)
-		if loop, isLoop := n.(*ast.RangeStmt); isLoop {
-			n = loop.X
-		}
-		at, reached := b.At(n)
-		if !ok || !reached {
-			continue
-		}
-		if a.pos = n.Pos(); a.f == nil {
-			if a.f = at.Func; c.ParentEdgeKind() != edge.DeferStmt_Call {
-				a.at = &at
-			}
-		}
-		// What a deferred closure does, its function does on returning.
-		if callers := b.local[a.f].callers; len(callers) == 1 && callers[0].deferred && a.f.Cursor.Node() != ast.Node(a.f.Decl) {
-			a.f, a.at = callers[0].at.Func, nil
-		}
-		r := b.Outside(a.on, a.f)
-		if r.Param == 0 || r.Class.Known() {
-			answers[a.on.Class] = append(answers[a.on.Class], a)
-			continue
-		}
-		for _, start := range b.local[a.f].callers {
-			a.on, a.start = r.From(b.ref(start.target.operand(r.Param, start.in.args))), &start
-			answers[a.on.Class] = append(answers[a.on.Class], a)
-		}
+// restate returns r, which is in the terms of c's callee, in the caller's.
+func (c caller) restate(b *builder, r flow.Ref) flow.Ref {
+	if outer := b.Outside(r, c.target.flow); outer.Param != 0 {
+		return outer.From(b.ref(c.target.operand(outer.Param, c.in.args)))
 	}
-	return answers
-}
-
-// answer returns the wait that n can end.
-func (b *builder) answer(n ast.Node) (answer, bool) {
-	if kind, ch := b.channelOp(n); ch != nil {
-		return answer{ends: Send + Receive - kind, on: b.ref(operand{expr: ch})}, true
-	}
-	call, ok := n.(*ast.CallExpr)
-	if !ok {
-		return answer{}, false
-	}
-	switch fn := typeutil.Callee(b.info, call).(type) {
-	case *types.Builtin:
-		if fn.Name() == "close" {
-			return answer{ends: Receive, on: b.ref(operand{expr: call.Args[0]})}, true
-		}
-	case *types.Func:
-		sel, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr)
-		if !ok || fn.Pkg() == nil || fn.Pkg().Path() != "sync" || b.info.Selections[sel] == nil {
-			break
-		}
-		switch a := (answer{ends: Join, on: b.Ref(b.Receiver(sel))}); fn.FullName() {
-		case "(*sync.WaitGroup).Done":
-			return a, true
-		case "(*sync.WaitGroup).Go":
-			if a.f = b.FuncOf(call.Args[0]); a.f == nil {
-				break
-			}
-			// A method value names the group's object by its receiver.
-			if method, ok := ast.Unparen(call.Args[0]).(*ast.SelectorExpr); ok && a.f.Sig.Recv() != nil {
-				if rest, ok := a.on.Within(b.Ref(b.Receiver(method))); ok {
-					a.on = rest.From(b.Ref(flow.Variable(a.f.Sig.Recv())))
-				}
-			}
-			return a, true
-		}
-	}
-	return answer{}, false
-}
-
-// unbuffered returns the channels that the package makes, and never with room in them.
-func (b *builder) unbuffered() map[flow.Class]bool {
-	unbuffered := map[flow.Class]bool{}
-	note := func(on flow.Class, value ast.Expr) {
-		if value == nil || b.info.Types[value].IsNil() {
-			return
-		}
-		call, ok := value.(*ast.CallExpr)
-		if ok && b.info.Types[call.Fun].IsBuiltin() {
-			size := b.info.Types[call.Args[len(call.Args)-1]].Value
-			ok = len(call.Args) == 1 || size != nil && constant.Sign(size) == 0
-		} else {
-			ok = false
-		}
-		if was, seen := unbuffered[on]; was || !seen {
-			unbuffered[on] = ok
-		}
-	}
-	for c := range b.Root.Preorder((*ast.AssignStmt)(nil), (*ast.ValueSpec)(nil), (*ast.KeyValueExpr)(nil)) {
-		if pair, ok := c.Node().(*ast.KeyValueExpr); ok {
-			if v := b.variable(pair.Key); v != nil && v.IsField() && isChannel(v) {
-				note(b.Ref(flow.Place{}.Select(v)).Class, pair.Value)
-			}
-		}
-		for target, value := range flow.Assignments(c.Node()) {
-			if v := b.variable(target); v != nil && isChannel(v) {
-				note(b.ref(operand{expr: target}).Class, value)
-			}
-		}
-	}
-	return unbuffered
-}
-
-func isChannel(v *types.Var) bool {
-	_, ok := v.Type().Underlying().(*types.Chan)
-	return ok
+	return r
 }

@@ -26,7 +26,7 @@ var Analyzer = &analysis.Analyzer{
 	Name:       "locksummary",
 	Doc:        "work out which locks each function takes while it holds which",
 	Requires:   []*analysis.Analyzer{flow.Analyzer},
-	FactTypes:  []analysis.Fact{new(funcFact), new(orderFact)},
+	FactTypes:  []analysis.Fact{new(funcFact), new(orderFact), new(keptFact)},
 	ResultType: reflect.TypeFor[*Package](),
 	Run:        run,
 }
@@ -34,26 +34,30 @@ var Analyzer = &analysis.Analyzer{
 // These limits keep a summary's size independent of the program's.
 const (
 	maxDepth  = 5  // calls between a hold and an event
-	maxEvents = 64 // for one function; the nearest are kept
+	maxTakes  = 64 // for one function; the nearest are kept
+	maxOthers = 24 // likewise, for the other kinds of event
 )
 
 // A Package has what the summaries show about one package.
 type Package struct {
-	Relocks  []Meeting // a lock is taken by its holder
-	Orders   []Order   // those of this package, then those of the packages that it imports
-	Stuck    []Stuck
-	Blocking []Meeting // a send, or a call of an unknown function, by the function that holds the lock
+	Relocks []Meeting // a lock is taken by its holder
+	Orders  []Order   // those of this package, then those of the packages that it imports
+	Stuck   []Stuck
+	Guessed []Stuck // a call of an unknown function, or a wait that unknown code must end
 }
 
 // A Kind is what an Event does.
 type Kind int
 
 const (
-	Take    Kind = iota // waits for a lock
-	Call                // calls a function value, or a method of an interface value
-	Send                // waits to send
-	Receive             // waits to receive
-	Join                // waits for a WaitGroup
+	Take     Kind = iota // waits for a lock
+	Call                 // calls a parameter that is a function, or a method of one that is an interface
+	Callback             // calls a field that another package may have filled
+	Send                 // waits to send
+	Receive              // waits to receive
+	Join                 // waits for a WaitGroup
+	Sleep                // waits on a Cond
+	Transfer             // waits for a connection's peer
 )
 
 // An Access is a lock and the way that it is held.
@@ -76,7 +80,12 @@ type Event struct {
 	Released []flow.Class // the caller's locks that have been given up; the zero Class stands for any
 	When     []Condition
 	Trail    []Step // from the outermost call to the operation itself
+
+	conduit     *conduit // what a wait is on
+	cancellable bool     // the wait is a select's, which shutting down also ends
 }
+
+func (e *Event) waits() bool { return e.Kind >= Send }
 
 // A Hold is a lock that is held during an Event.
 type Hold struct {
@@ -113,6 +122,7 @@ type function struct {
 	events  []Event
 	sites   []*site
 	callers []caller
+	armings []arming
 	grown   int    // the last round that added to events
 	gates   []Gate // what all of its callers hold, once entered is set
 	entered bool
@@ -127,26 +137,47 @@ type builder struct {
 	values   map[*types.Var][]source // what each variable is given
 	reaching map[*types.Var][]source // the same, followed through other variables
 	fillings map[slot][]source
+	conduits map[*types.Var]*conduit
 	out      Package
+
+	setsDeadlines bool
+
+	takers    map[*types.Var]*flow.Func // the exported function that has each parameter
+	fillables map[*types.Var]bool
+	keeps     map[types.Object][]kept
+	entrusted map[flow.Class][]ast.Expr // what this package puts in each field of another
 }
 
 func run(pass *analysis.Pass) (any, error) {
 	b := &builder{
-		Package:  pass.ResultOf[flow.Analyzer].(*flow.Package),
-		pass:     pass,
-		info:     pass.TypesInfo,
-		local:    map[*flow.Func]*function{},
-		fillings: map[slot][]source{},
-		others:   map[*types.Func]*function{},
+		Package:   pass.ResultOf[flow.Analyzer].(*flow.Package),
+		pass:      pass,
+		info:      pass.TypesInfo,
+		local:     map[*flow.Func]*function{},
+		fillings:  map[slot][]source{},
+		others:    map[*types.Func]*function{},
+		values:    map[*types.Var][]source{},
+		reaching:  map[*types.Var][]source{},
+		conduits:  map[*types.Var]*conduit{},
+		takers:    map[*types.Var]*flow.Func{},
+		fillables: map[*types.Var]bool{},
+		keeps:     map[types.Object][]kept{},
+		entrusted: map[flow.Class][]ast.Expr{},
 	}
 	for _, f := range b.Funcs {
 		b.local[f] = &function{flow: f, name: "a function"}
 		if decl, ok := f.Cursor.Node().(*ast.FuncDecl); ok {
 			b.local[f].name = decl.Name.Name
+			for v := range f.Sig.Params().Variables() {
+				if decl.Name.IsExported() && !f.InTest && callable(v.Type()) {
+					b.takers[v] = f
+				}
+			}
 		} else if f.Decl != nil {
 			b.local[f].name = "a function in " + f.Decl.Name.Name
 		}
 	}
+	b.findValues()
 	b.findSites()
 	for round := 1; b.extend(round); round++ {
 	}
@@ -166,7 +197,7 @@ func (b *builder) extend(round int) (grew bool) {
 			if s.async || round > 1 && !slices.ContainsFunc(s.uses, func(g *function) bool { return g.grown >= round-1 }) {
 				continue
 			}
-			for _, e := range b.events(s) {
+			for _, e := range b.events(s, b.scope(s)) {
 				if e, ok := b.outside(s, e); ok && fn.add(e) {
 					fn.grown, grew = round, true
 				}
@@ -178,21 +209,29 @@ func (b *builder) extend(round int) (grew bool) {
 
 // add adds e to f's summary, unless that has it by a way that is no longer.
 func (f *function) add(e Event) bool {
-	farthest := 0
-	for i, old := range f.events {
-		if old.covers(e) {
+	farthest, alike, limit := -1, 0, maxOthers
+	if e.Kind == Take {
+		limit = maxTakes
+	}
+	for i := range f.events {
+		old := &f.events[i]
+		if (old.Kind == Take) != (e.Kind == Take) {
+			continue
+		}
+		if old.covers(&e) {
 			if len(e.Trail) >= len(old.Trail) || !e.covers(old) {
 				return false
 			}
 			f.events[i] = e
 			return true
 		}
-		if len(old.Trail) > len(f.events[farthest].Trail) {
+		alike++
+		if farthest < 0 || len(old.Trail) > len(f.events[farthest].Trail) {
 			farthest = i
 		}
 	}
 	switch {
-	case len(f.events) < maxEvents:
+	case alike < limit:
 		f.events = append(f.events, e)
 	case len(e.Trail) < len(f.events[farthest].Trail):
 		f.events[farthest] = e
@@ -203,10 +242,11 @@ func (f *function) add(e Event) bool {
 }
 
 // covers reports whether a caller learns nothing from other that it doesn't from e.
-func (e *Event) covers(other Event) bool {
-	return e.Kind == other.Kind && e.Access == other.Access && e.Method == other.Method &&
+func (e *Event) covers(other *Event) bool {
+	return e.Kind == other.Kind && e.conduit == other.conduit && (!e.cancellable || other.cancellable) &&
+		e.Access == other.Access && e.Method == other.Method &&
 		(!e.Dynamic || other.Dynamic) && subset(e.Released, other.Released) && subset(e.When, other.When) &&
-		(e.Kind != Call || len(e.Under) >= len(other.Under))
+		(e.Kind != Call && e.Kind != Callback || len(e.Under) >= len(other.Under))
 }
 
 func subset[T comparable](a, b []T) bool {
@@ -215,21 +255,21 @@ func subset[T comparable](a, b []T) bool {
 
 // outside returns e, an event at s, as the callers of s's function see it, if it can matter to them.
 func (b *builder) outside(s *site, e Event) (Event, bool) {
-	if _, again := e.relock(); again || len(e.Trail) > maxDepth || b.private(s, e.On) {
+	if _, again := e.relock(); again || len(e.Trail) > maxDepth || !e.waits() && b.private(s, e.On) {
 		return e, false
 	}
 	f, inner := s.at.Func, e
 	e.On = b.Outside(e.On, f)
-	if f.Declares(inner.On.Var()) && inner.On.Class.Name == inner.On.Var().Name() {
+	if !e.waits() && f.Declares(inner.On.Var()) && inner.On.Class.Name == inner.On.Var().Name() {
 		return e, false // Each call has its own.
 	}
-	if !e.On.SameRoot(e.On) && (e.Kind != Take || !e.On.Class.Known()) {
+	if !e.waits() && !e.On.SameRoot(e.On) && (e.Kind != Take || !e.On.Class.Known()) {
 		return e, false
 	}
 	e.Under, e.Args, e.When = nil, nil, nil
 	for _, h := range inner.Under {
 		_, _, ordered := s.order(h, inner)
-		h.On, h.Met = b.Outside(h.On, f), h.Met || ordered || e.Kind >= Send && e.On.Class.Known()
+		h.On, h.Met = b.Outside(h.On, f), h.Met || ordered || e.waits()
 		e.Under = append(e.Under, h)
 	}
 	for _, arg := range inner.Args {

@@ -2,6 +2,7 @@ package summary
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
 
@@ -121,9 +122,6 @@ func (b *builder) sources(v *types.Var) []source {
 	if v == nil {
 		return nil
 	}
-	if b.values == nil {
-		b.findValues()
-	}
 	if found, ok := b.reaching[v]; ok {
 		return found
 	}
@@ -160,7 +158,7 @@ func callable(t types.Type) bool {
 		case *types.Signature:
 			return true
 		case *types.Interface:
-			return u.NumMethods() > 0 && t != types.Universe.Lookup("error").Type()
+			return u.NumMethods() > 0 && t != errorType
 		case *types.Slice:
 			t = u.Elem()
 		case *types.Map:
@@ -181,6 +179,12 @@ func (b *builder) variable(e ast.Expr) *types.Var {
 		return b.variable(e.Sel)
 	case *ast.IndexExpr:
 		return b.variable(e.X)
+	case *ast.SliceExpr:
+		return b.variable(e.X)
+	case *ast.UnaryExpr:
+		if e.Op == token.AND {
+			return b.variable(e.X)
+		}
 	case *ast.CallExpr:
 		if fn := typeutil.StaticCallee(b.info, e); fn != nil && fn.Signature().Results().Len() > 0 {
 			return fn.Origin().Signature().Results().At(0)
@@ -190,21 +194,26 @@ func (b *builder) variable(e ast.Expr) *types.Var {
 }
 
 func (b *builder) findValues() {
-	b.values, b.reaching = map[*types.Var][]source{}, map[*types.Var][]source{}
 	var passed []*ast.CallExpr
 	for c := range b.Root.Preorder((*ast.AssignStmt)(nil), (*ast.ValueSpec)(nil), (*ast.RangeStmt)(nil),
-		(*ast.CompositeLit)(nil), (*ast.CallExpr)(nil), (*ast.ReturnStmt)(nil)) {
+		(*ast.CompositeLit)(nil), (*ast.CallExpr)(nil), (*ast.ReturnStmt)(nil), (*ast.SendStmt)(nil)) {
 		switch n := c.Node().(type) {
 		case *ast.RangeStmt:
 			b.give(b.variable(n.Value), n.X, nil)
+		case *ast.SendStmt:
+			b.release(n.Value)
 		case *ast.CompositeLit:
 			b.giveFields(n)
 		case *ast.CallExpr:
 			passed = append(passed, n)
 		case *ast.ReturnStmt:
 			for outer := range c.Enclosing((*ast.FuncDecl)(nil), (*ast.FuncLit)(nil)) {
-				if decl, ok := outer.Node().(*ast.FuncDecl); ok && len(n.Results) > 0 {
-					b.give(b.info.Defs[decl.Name].(*types.Func).Signature().Results().At(0), n.Results[0], nil)
+				for i, result := range n.Results {
+					if decl, ok := outer.Node().(*ast.FuncDecl); ok && i == 0 {
+						b.give(b.info.Defs[decl.Name].(*types.Func).Signature().Results().At(0), result, nil)
+					} else {
+						b.release(result)
+					}
 				}
 				break
 			}
@@ -219,15 +228,45 @@ func (b *builder) findValues() {
 		}
 	}
 	for _, call := range passed {
-		for _, fn := range b.mayCall(call) {
-			for i, arg := range b.arguments(call) {
-				if i < fn.Origin().Signature().Params().Len() {
-					b.give(fn.Origin().Signature().Params().At(i), arg.expr, nil)
-				}
-			}
-		}
+		b.giveArguments(call)
 	}
 	clear(b.reaching)
+	b.exposeSignatures()
+}
+
+func (b *builder) giveArguments(call *ast.CallExpr) {
+	if tv := b.info.Types[call.Fun]; tv.IsType() || tv.IsBuiltin() {
+		return
+	}
+	var callees []*types.Signature
+	for _, fn := range b.mayCall(call) {
+		callees = append(callees, fn.Origin().Signature())
+	}
+	if f := b.FuncOf(call.Fun); f != nil && f.Literal() {
+		callees = append(callees, f.Sig)
+	}
+	foreign := typeutil.StaticCallee(b.info, call)
+	for i, arg := range b.arguments(call) {
+		for _, sig := range callees {
+			if i < sig.Params().Len() {
+				b.give(sig.Params().At(i), arg.expr, nil)
+			}
+		}
+		if callees != nil {
+			continue
+		}
+		b.release(arg.expr)
+		if foreign != nil && i < foreign.Signature().Params().Len() && callable(foreign.Signature().Params().At(i).Type()) {
+			b.entrust(foreign.Origin(), i, arg.expr)
+		}
+	}
+}
+
+// release records that e, if it is a channel, goes to code that we don't follow.
+func (b *builder) release(e ast.Expr) {
+	if t := b.info.TypeOf(e); t != nil && isChannel(t) && !b.InTest(e.Pos()) {
+		b.conduitOf(b.variable(e)).expose(t)
+	}
 }
 
 // mayCall returns the functions of this package that call is known to reach.
@@ -266,26 +305,47 @@ func (b *builder) giveFields(lit *ast.CompositeLit) {
 
 // give records that v gets the value of e, or its elements.
 func (b *builder) give(v *types.Var, e, owner ast.Expr) {
-	if v == nil || e == nil || !callable(v.Type()) {
+	if v == nil || e == nil {
+		return
+	}
+	followed := callable
+	if carriesWaits(v.Type()) {
+		followed = carriesWaits
+	}
+	if !followed(v.Type()) {
+		b.release(e)
 		return
 	}
 	parts := []ast.Expr(nil)
 	switch e := ast.Unparen(e).(type) {
 	case *ast.CompositeLit:
-		if callable(b.info.TypeOf(e)) {
+		if followed(b.info.TypeOf(e)) {
 			parts = flow.Elements(e)
 		}
 	case *ast.CallExpr:
-		if tv := b.info.Types[e.Fun]; tv.IsBuiltin() && types.ExprString(e.Fun) == "append" || tv.IsType() && callable(tv.Type) {
+		if tv := b.info.Types[e.Fun]; tv.IsBuiltin() && types.ExprString(e.Fun) == "append" || tv.IsType() && followed(tv.Type) {
 			parts = e.Args
 		} else if tuple, ok := b.info.TypeOf(e).(*types.Tuple); ok && !types.AssignableTo(tuple.At(0).Type(), v.Type()) {
+			if carriesWaits(v.Type()) {
+				b.conduitOf(v).expose(types.Typ[types.Invalid])
+			}
 			return
 		}
 	}
 	for _, part := range parts {
 		b.give(v, part, nil)
 	}
-	if parts == nil && b.info.TypeOf(e) != nil {
+	switch {
+	case parts != nil || b.info.TypeOf(e) == nil:
+	case carriesWaits(v.Type()):
+		// What a test puts in a field says nothing about the program.
+		if !b.InTest(e.Pos()) || v.Pkg() == b.pass.Pkg && b.InTest(v.Pos()) {
+			b.connect(v, e)
+		}
+	default:
 		b.values[v] = append(b.values[v], source{e, owner})
+		if v.IsField() {
+			b.entrust(v, 0, e)
+		}
 	}
 }

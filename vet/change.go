@@ -1,0 +1,137 @@
+package vet
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"iter"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/go-synchronized/synchronized/vet/internal/flow"
+)
+
+// A change is a write to a field or a package-level variable.
+type change struct {
+	expr     ast.Expr
+	variable *types.Var
+	at       flow.Point
+	moves    direction      // zero if that isn't known
+	value    constant.Value // what is assigned, if that is a constant
+}
+
+// frees reports whether c certainly moves its variable the way that t waits for.
+func (c change) frees(t test) bool {
+	if t.value != nil {
+		return c.value != nil && (c.value.ExactString() == t.value.ExactString()) != t.unless
+	}
+	return c.moves&t.frees != 0
+}
+
+// mayFree is frees, but also for a change or a test that has no known direction.
+func (c change) mayFree(t test) bool {
+	return c.frees(t) || t.value != nil && c.value == nil || t.value == nil && (c.moves == 0 || t.frees == 0)
+}
+
+// changes yields the changes that are made outside tests.
+func changes(pass *analysis.Pass, p *flow.Package) iter.Seq[change] {
+	return func(yield func(change) bool) {
+		for cursor := range p.Root.Preorder((*ast.AssignStmt)(nil), (*ast.IncDecStmt)(nil), (*ast.CallExpr)(nil)) {
+			if p.InTest(cursor.Node().Pos()) {
+				continue
+			}
+			for _, c := range readChanges(pass.TypesInfo, cursor.Node()) {
+				var reached bool
+				c.at, reached = p.At(c.expr)
+				c.variable = sharedVariable(pass.TypesInfo, c.expr)
+				if c.variable != nil && reached && !yield(c) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func readChanges(info *types.Info, n ast.Node) []change {
+	switch n := n.(type) {
+	case *ast.IncDecStmt:
+		return []change{{expr: container(n.X), moves: map[token.Token]direction{token.INC: up, token.DEC: down}[n.Tok]}}
+	case *ast.CallExpr:
+		return readChangingCall(info, n)
+	}
+	var found []change
+	for target, value := range flow.Assignments(n) {
+		c := change{expr: container(target)}
+		switch n.(*ast.AssignStmt).Tok {
+		case token.ADD_ASSIGN:
+			c.moves = up
+		case token.SUB_ASSIGN:
+			c.moves = down
+		case token.ASSIGN:
+			c.moves, c.value = assigned(info, value), info.Types[value].Value
+			if c.expr != target && c.moves == 0 {
+				c.moves = up // An element is added.
+			}
+		}
+		found = append(found, c)
+	}
+	return found
+}
+
+// container returns the map or the slice that e is an element of, or else e.
+func container(e ast.Expr) ast.Expr {
+	if index, ok := e.(*ast.IndexExpr); ok {
+		return index.X
+	}
+	return e
+}
+
+// assigned returns the way that assigning value moves a variable.
+func assigned(info *types.Info, value ast.Expr) direction {
+	tv := info.Types[value]
+	if isZero(tv) {
+		return down
+	}
+	switch e := value.(type) {
+	case *ast.SliceExpr:
+		return down
+	case *ast.CallExpr:
+		if id, ok := e.Fun.(*ast.Ident); ok && id.Name == "append" && len(e.Args) > 0 {
+			if _, removes := e.Args[0].(*ast.SliceExpr); removes {
+				return down
+			}
+			return up
+		}
+	}
+	if tv.Value != nil || tv.Type != nil && (isPointer(tv.Type) || types.IsInterface(tv.Type)) {
+		return up
+	}
+	return 0
+}
+
+func readChangingCall(info *types.Info, call *ast.CallExpr) []change {
+	if id, ok := call.Fun.(*ast.Ident); ok && info.Types[id].IsBuiltin() {
+		switch id.Name {
+		case "delete", "clear":
+			return []change{{expr: call.Args[0], moves: down}}
+		case "close":
+			return []change{{expr: call.Args[0], moves: up}}
+		}
+	}
+	operand, name, args := atomicCall(info, call)
+	if operand == nil || len(args) == 0 {
+		return nil
+	}
+	c, last := change{expr: operand}, args[len(args)-1]
+	switch n := info.Types[last].Value; {
+	case !strings.HasPrefix(name, "Add"):
+		c.moves, c.value = assigned(info, last), n
+	case n != nil && constant.Sign(n) < 0:
+		c.moves = down
+	case n != nil && n.ExactString() == "1":
+		c.moves = up // A large number may be an unsigned one's way down.
+	}
+	return []change{c}
+}

@@ -1,0 +1,146 @@
+package summary
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/types"
+	"slices"
+
+	"github.com/go-synchronized/synchronized/vet/internal/flow"
+)
+
+// A conduit is something that goroutines wait on: a channel, a WaitGroup, a Cond
+// or a connection. All the variables and fields that pass one on to each other
+// share a conduit, and so does one field of all objects.
+type conduit struct {
+	merged  *conduit // the one that stands for it now, if any
+	answers []answer
+
+	// For a channel:
+	sizes          []ast.Expr // of each make; nil for one with no room
+	inField        bool
+	measured       bool // its len or cap is asked for, so a send may know that there is room
+	othersSend     bool // code that the package doesn't show may send on it, or close it
+	othersReceive  bool
+	sent, streamed bool // something sends on it; something receives in a loop
+}
+
+// carriesWaits reports whether a value of type t is a channel, a WaitGroup or a Cond, or a collection of them.
+func carriesWaits(t types.Type) bool {
+	switch u := t.Underlying().(type) {
+	case *types.Chan:
+		return true
+	case *types.Slice:
+		return isChannel(u.Elem())
+	case *types.Array:
+		return isChannel(u.Elem())
+	case *types.Map:
+		return isChannel(u.Elem())
+	}
+	kind := flow.SyncType(t)
+	return kind == "WaitGroup" || kind == "Cond"
+}
+
+func isChannel(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Chan)
+	return ok
+}
+
+// conduitOf returns the conduit that v has. If v is nil, nothing is known about it.
+func (b *builder) conduitOf(v *types.Var) *conduit {
+	if v == nil {
+		return &conduit{othersSend: true, othersReceive: true}
+	}
+	c := b.conduits[v]
+	if c == nil {
+		c = &conduit{inField: v.IsField() || v.Kind() == types.PackageVar}
+		b.conduits[v] = c
+		if v.Pkg() != b.pass.Pkg || v.Exported() && c.inField && b.pass.Pkg.Name() != "main" {
+			c.expose(v.Type())
+		}
+	}
+	for c.merged != nil {
+		c = c.merged
+	}
+	return c
+}
+
+// expose records that unseen code gets c as a value of type t.
+func (c *conduit) expose(t types.Type) {
+	dir := types.SendRecv
+	if ch, ok := t.Underlying().(*types.Chan); ok {
+		dir = ch.Dir()
+	}
+	c.othersSend = c.othersSend || dir != types.RecvOnly
+	c.othersReceive = c.othersReceive || dir != types.SendOnly
+}
+
+// connect records that v gets the value of e.
+func (b *builder) connect(v *types.Var, e ast.Expr) {
+	c := b.conduitOf(v)
+	if call, ok := ast.Unparen(e).(*ast.CallExpr); ok && b.builtin(call) == "make" {
+		if !isChannel(b.info.TypeOf(call)) {
+			return
+		}
+		size := call.Args[len(call.Args)-1]
+		if n := b.info.Types[size].Value; len(call.Args) == 1 || n != nil && constant.Sign(n) == 0 {
+			size = nil
+		}
+		c.sizes = append(c.sizes, size)
+		return
+	}
+	from := b.variable(e)
+	if b.info.Types[e].IsNil() || from != nil && from.Pkg() != b.pass.Pkg && !isChannel(v.Type()) {
+		return // All the Conds that NewCond returns are not one.
+	}
+	if other := b.conduitOf(from); other != c {
+		other.merged = c
+		c.sizes = append(c.sizes, other.sizes...)
+		c.inField = c.inField || other.inField
+		c.othersSend, c.othersReceive = c.othersSend || other.othersSend, c.othersReceive || other.othersReceive
+	}
+}
+
+// exposeSignatures records the channels that public functions take and return.
+func (b *builder) exposeSignatures() {
+	for _, f := range b.Funcs {
+		if !b.Public(f) || f.InTest {
+			continue
+		}
+		for v := range f.Sig.Params().Variables() {
+			if carriesWaits(v.Type()) {
+				b.conduitOf(v).expose(types.Typ[types.Invalid]) // The caller has both of its ends.
+			}
+		}
+		for v := range f.Sig.Results().Variables() {
+			if carriesWaits(v.Type()) {
+				b.conduitOf(v).expose(v.Type())
+			}
+		}
+	}
+}
+
+// unbuffered reports whether every send on c waits for a receiver.
+func (c *conduit) unbuffered() bool {
+	return len(c.sizes) > 0 && !slices.ContainsFunc(c.sizes, func(size ast.Expr) bool { return size != nil })
+}
+
+// fills reports whether c is a lasting queue, which a sender can find full. Other
+// channels with room are taken to have been made with enough of it.
+func (c *conduit) fills() bool { return c.inField && c.streamed && !c.measured && len(c.sizes) > 0 }
+
+// oneShot reports whether c is always made with room for one value, and nothing here takes a second from it.
+func (b *builder) oneShot(c *conduit) bool {
+	return len(c.sizes) > 0 && !c.streamed && !slices.ContainsFunc(c.sizes, func(size ast.Expr) bool {
+		n := b.info.Types[size].Value
+		return n == nil || n.ExactString() != "1"
+	})
+}
+
+// builtin returns the name of the built-in function that call calls, or "".
+func (b *builder) builtin(call *ast.CallExpr) string {
+	if id, ok := ast.Unparen(call.Fun).(*ast.Ident); ok && b.info.Types[call.Fun].IsBuiltin() {
+		return id.Name
+	}
+	return ""
+}

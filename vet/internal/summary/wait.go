@@ -1,0 +1,242 @@
+package summary
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
+	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/go-synchronized/synchronized/vet/internal/flow"
+)
+
+// This file reads the operations on conduits: those that wait, and those that answer a wait.
+
+// An answer is an operation that can end a wait.
+type answer struct {
+	ends   Kind
+	closes bool
+	on     flow.Ref
+	pos    token.Pos
+	f      *flow.Func
+	at     *flow.Point // nil if it comes when f returns
+}
+
+// readChannelOp reads the send, the receive or the loop over a channel at s.
+func (b *builder) readChannelOp(s *site) {
+	kind, ch := b.channelOp(s.cursor.Node())
+	if ch == nil {
+		return
+	}
+	c, on := b.conduitOf(b.variable(ch)), b.ref(operand{expr: ch})
+	name := "the receive from "
+	if kind == Send {
+		name, c.sent = "the send on ", true
+	}
+	// A receive that gives up at once only drains what is there.
+	if kind == Send || !slices.ContainsFunc(otherCases(s.cursor), func(comm ast.Stmt) bool { return comm == nil }) {
+		_, ranges := s.cursor.Node().(*ast.RangeStmt)
+		c.streamed = c.streamed || kind == Receive && (ranges || b.Repeats(s.at))
+		c.answers = append(c.answers, answer{ends: Send + Receive - kind, on: on, pos: s.at.Pos(), f: s.at.Func, at: &s.at})
+	}
+	s.own = []Event{{Kind: kind, Access: Access{On: on}, conduit: c, Trail: []Step{{Name: name + types.ExprString(ch), pos: s.at.Pos()}}}}
+}
+
+// channelOp returns the channel that n sends on or receives from, or nil.
+func (b *builder) channelOp(n ast.Node) (Kind, ast.Expr) {
+	switch n := n.(type) {
+	case *ast.SendStmt:
+		return Send, n.Chan
+	case *ast.UnaryExpr:
+		if n.Op == token.ARROW {
+			return Receive, n.X
+		}
+	case *ast.RangeStmt:
+		if isChannel(b.info.TypeOf(n.X)) {
+			return Receive, n.X
+		}
+	}
+	return 0, nil
+}
+
+// otherCases returns the other cases of the select that c is a case of, with nil for its default.
+func otherCases(c inspector.Cursor) []ast.Stmt {
+	if _, ok := c.Node().(ast.Expr); ok {
+		c = c.Parent()
+	}
+	if c.ParentEdgeKind() != edge.CommClause_Comm {
+		return nil
+	}
+	var others []ast.Stmt
+	for _, clause := range c.Parent().Parent().Node().(*ast.BlockStmt).List {
+		if clause != c.Parent().Node() {
+			others = append(others, clause.(*ast.CommClause).Comm)
+		}
+	}
+	return others
+}
+
+// settleWait drops the wait at s if it can't last, once all operations have been read.
+// A case of a select still waits if the others are only for shutting down.
+func (b *builder) settleWait(s *site) {
+	if len(s.own) != 1 || !s.own[0].waits() {
+		return
+	}
+	e := &s.own[0]
+	others := otherCases(s.cursor)
+	e.cancellable = len(others) > 0
+	lasts := e.Kind == Send || len(e.conduit.answers) > 0
+	if e.Kind == Transfer {
+		lasts = lasts && !b.setsDeadlines
+	}
+	for _, comm := range others {
+		ch := b.received(comm)
+		lasts = lasts && ch != nil && (b.isContextDone(ch) || e.conduit.sent && b.onlyClosed(b.conduitOf(b.variable(ch))))
+	}
+	if !lasts {
+		s.own = nil
+	}
+}
+
+// received returns the channel that the case of a select receives from and keeps nothing of, or nil.
+func (b *builder) received(comm ast.Stmt) ast.Expr {
+	stmt, ok := comm.(*ast.ExprStmt)
+	if !ok {
+		return nil
+	}
+	_, ch := b.channelOp(ast.Unparen(stmt.X))
+	return ch
+}
+
+func (b *builder) isContextDone(ch ast.Expr) bool {
+	call, ok := ast.Unparen(ch).(*ast.CallExpr)
+	if !ok {
+		return false
+	}
+	fn := typeutil.Callee(b.info, call)
+	return fn != nil && fn.Name() == "Done"
+}
+
+func (b *builder) onlyClosed(c *conduit) bool { return !c.sent && !c.othersSend && len(c.answers) > 0 }
+
+var (
+	transferName = regexp.MustCompile(`^(Read|Write|Accept)`)
+	deadlineName = regexp.MustCompile(`^Set(Read|Write)?Deadline$`)
+)
+
+// readWaitCall reads call if it is an operation on a conduit, and reports whether that is all that it does.
+func (b *builder) readWaitCall(s *site, call *ast.CallExpr) bool {
+	sel, _ := ast.Unparen(call.Fun).(*ast.SelectorExpr)
+	a := answer{pos: call.Pos(), f: s.at.Func}
+	if !s.deferred {
+		a.at = &s.at
+	}
+	waitOn := func(kind Kind, c *conduit, on flow.Place) {
+		s.own = []Event{{Kind: kind, Access: Access{On: b.Ref(on)}, conduit: c, Trail: []Step{{Name: types.ExprString(call.Fun), pos: call.Pos()}}}}
+	}
+	answers := func(kind Kind, c *conduit, on flow.Place) {
+		a.ends, a.on = kind, b.Ref(on)
+		c.answers = append(c.answers, a)
+	}
+	switch b.builtin(call) {
+	case "":
+	case "close":
+		a.closes = true
+		answers(Receive, b.conduitOf(b.variable(call.Args[0])), b.PlaceOf(call.Args[0]))
+		return true
+	case "len", "cap":
+		if isChannel(b.info.TypeOf(call.Args[0])) && s.cursor.ParentEdgeKind() != edge.CallExpr_Args {
+			b.conduitOf(b.variable(call.Args[0])).measured = true
+		}
+		return true
+	default:
+		return true
+	}
+	if name := b.SyncCall(call); strings.HasPrefix(name, "WaitGroup.") || strings.HasPrefix(name, "Cond.") {
+		on := b.Receiver(sel)
+		c := b.conduitOf(on.Class())
+		switch name {
+		case "WaitGroup.Wait":
+			waitOn(Join, c, on)
+		case "Cond.Wait":
+			waitOn(Sleep, c, on)
+			if lock, ok := b.CondLock(on); ok {
+				s.own[0].Released = []flow.Class{b.LockRef(lock).Class}
+			}
+		case "Cond.Signal", "Cond.Broadcast":
+			answers(Sleep, c, on)
+		case "WaitGroup.Done":
+			answers(Join, c, on)
+		case "WaitGroup.Add":
+			b.arm(s.at.Func, c, call.Pos())
+		case "WaitGroup.Go", "WaitGroup.TryGo":
+			b.readGo(call, c, on)
+			return false
+		}
+		return true
+	}
+	if sel != nil && b.info.Selections[sel] != nil && b.info.Selections[sel].Kind() == types.MethodVal {
+		name := sel.Sel.Name
+		b.setsDeadlines = b.setsDeadlines || deadlineName.MatchString(name) && !s.at.Func.InTest
+		if (name == "Close" || transferName.MatchString(name)) && b.isConnection(sel.X) {
+			on := b.PlaceOf(sel.X)
+			if name == "Close" {
+				answers(Transfer, b.conduitOf(on.Class()), on)
+			} else {
+				waitOn(Transfer, b.conduitOf(on.Class()), on)
+			}
+		}
+	} else if fn := typeutil.StaticCallee(b.info, call); fn != nil && fn.Pkg() != b.pass.Pkg && !strings.HasPrefix(fn.Name(), "New") &&
+		fn.Signature().Results().Len() > 0 && fn.Signature().Results().At(fn.Signature().Results().Len()-1).Type() == errorType {
+		// It may be io.ReadFull, or the like.
+		for i, arg := range b.arguments(call) {
+			if b.isConnection(arg.expr) && strings.HasPrefix(fn.Signature().Params().At(i).Type().String(), "io.") {
+				waitOn(Transfer, b.conduitOf(b.PlaceOf(arg.expr).Class()), b.PlaceOf(arg.expr))
+			}
+		}
+	}
+	return false
+}
+
+var errorType = types.Universe.Lookup("error").Type()
+
+// readGo records the function that a WaitGroup's Go starts as an answer, on its return.
+func (b *builder) readGo(call *ast.CallExpr, c *conduit, group flow.Place) {
+	a := answer{ends: Join, on: b.Ref(group), pos: call.Pos(), f: b.FuncOf(call.Args[0])}
+	if a.f == nil {
+		return
+	}
+	// A method value names the group's object by its receiver.
+	if method, ok := ast.Unparen(call.Args[0]).(*ast.SelectorExpr); ok && a.f.Sig.Recv() != nil {
+		if rest, ok := a.on.Within(b.Ref(b.Receiver(method))); ok {
+			a.on = rest.From(b.Ref(flow.Variable(a.f.Sig.Recv())))
+		}
+	}
+	c.answers = append(c.answers, a)
+}
+
+// isConnection reports whether e is a field with a stream or a listener of package net, on which a peer can keep a call waiting.
+func (b *builder) isConnection(e ast.Expr) bool {
+	named, ok := types.Unalias(flow.Deref(b.info.TypeOf(e))).(*types.Named)
+	if !ok || named.Obj().Pkg() == nil || named.Obj().Pkg().Path() != "net" && named.Obj().Pkg().Path() != "crypto/tls" ||
+		!slices.Contains([]string{"Conn", "TCPConn", "UnixConn", "Listener", "TCPListener"}, named.Obj().Name()) {
+		return false
+	}
+	v := b.PlaceOf(e).Class()
+	return v != nil && v.IsField()
+}
+
+// An arming is where a function makes a channel or adds to a WaitGroup. Nobody can be waiting for it until then.
+type arming struct {
+	conduit *conduit
+	pos     token.Pos
+}
+
+func (b *builder) arm(f *flow.Func, c *conduit, pos token.Pos) {
+	b.local[f].armings = append(b.local[f].armings, arming{c, pos})
+}

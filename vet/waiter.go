@@ -1,0 +1,242 @@
+package vet
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
+	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/go-synchronized/synchronized/vet/internal/flow"
+)
+
+// This file reads what a loop around a Cond's Wait is waiting for, and which changes bring that nearer.
+
+// A direction is a set of ways in which a value can change.
+type direction int
+
+const (
+	up   direction = 1 << iota // it grows, or stops being zero, false or nil
+	down                       // the opposite
+)
+
+func (d direction) reversed() direction { return d&up<<1 | d&down>>1 }
+
+// A waiter is a loop around a Wait.
+type waiter struct {
+	cond  *types.Var
+	at    flow.Point
+	tests []test
+	own   ast.Expr // a parameter that its condition depends on, if any
+}
+
+// A test is a variable that a waiter looks at.
+type test struct {
+	expr     ast.Expr
+	variable *types.Var
+	frees    direction      // the changes that can let the waiter go on
+	value    constant.Value // if not nil, an assignment frees it if it is of this constant
+	unless   bool           // or, if this is set, if it is of another
+}
+
+type waiterReader struct {
+	*flow.Package
+	info *types.Info
+	w    *waiter
+}
+
+// readWaiter returns the waiter whose Wait is at c, if that is in a loop.
+func readWaiter(p *flow.Package, info *types.Info, c inspector.Cursor) (*waiter, bool) {
+	call := c.Node().(*ast.CallExpr)
+	at, reached := p.At(call)
+	if !reached || at.Func.InTest {
+		return nil, false
+	}
+	r := waiterReader{p, info, &waiter{cond: p.Receiver(ast.Unparen(call.Fun).(*ast.SelectorExpr)).Class(), at: at}}
+	for ; c != at.Func.Cursor; c = c.Parent() {
+		switch parent := c.Parent().Node().(type) {
+		case *ast.IfStmt:
+			if kind := c.ParentEdgeKind(); kind == edge.IfStmt_Body || kind == edge.IfStmt_Else {
+				r.read(parent.Cond, kind == edge.IfStmt_Else, 0)
+			}
+		case *ast.ForStmt:
+			if parent.Cond != nil {
+				r.read(parent.Cond, false, 0)
+			}
+			r.readExits(parent.Body)
+			return r.w, r.w.cond != nil
+		}
+	}
+	return nil, false
+}
+
+// readExits reads the statements that leave a loop.
+func (r waiterReader) readExits(body *ast.BlockStmt) {
+	for _, stmt := range body.List {
+		switch stmt := stmt.(type) {
+		case *ast.IfStmt:
+			if exits(stmt.Body.List) {
+				r.read(stmt.Cond, true, 0)
+			}
+		case *ast.SelectStmt:
+			for _, clause := range stmt.Body.List {
+				comm, _ := clause.(*ast.CommClause).Comm.(*ast.ExprStmt)
+				if comm != nil && exits(clause.(*ast.CommClause).Body) {
+					if receive, ok := comm.X.(*ast.UnaryExpr); ok {
+						r.add(receive.X, test{frees: up}, 0)
+					}
+				}
+			}
+		}
+	}
+}
+
+func exits(list []ast.Stmt) bool {
+	if len(list) == 0 {
+		return false
+	}
+	branch, ok := list[len(list)-1].(*ast.BranchStmt)
+	_, returns := list[len(list)-1].(*ast.ReturnStmt)
+	return returns || ok && branch.Tok != token.CONTINUE
+}
+
+// maxPredicates is how many helper functions a condition is followed through.
+const maxPredicates = 2
+
+// read notes what would give cond the value want, which lets the waiter go on.
+func (r waiterReader) read(cond ast.Expr, want bool, depth int) {
+	toward := up
+	if !want {
+		toward = down
+	}
+	switch e := ast.Unparen(cond).(type) {
+	case *ast.UnaryExpr:
+		r.read(e.X, !want, depth)
+	case *ast.BinaryExpr:
+		switch e.Op {
+		case token.LAND, token.LOR:
+			r.read(e.X, want, depth)
+			r.read(e.Y, want, depth)
+		case token.GTR, token.GEQ:
+			r.add(e.X, test{frees: toward}, depth)
+			r.add(e.Y, test{frees: toward.reversed()}, depth)
+		case token.LSS, token.LEQ:
+			r.add(e.X, test{frees: toward.reversed()}, depth)
+			r.add(e.Y, test{frees: toward}, depth)
+		case token.EQL, token.NEQ:
+			r.readEquality(e, want == (e.Op == token.EQL), depth)
+		}
+	default:
+		r.add(e, test{frees: toward}, depth)
+	}
+}
+
+// readEquality notes what would make the two sides of e equal, or else unequal.
+func (r waiterReader) readEquality(e *ast.BinaryExpr, equal bool, depth int) {
+	switch other := r.info.Types[e.Y]; {
+	case isZero(other) && equal:
+		r.add(e.X, test{frees: down}, depth)
+	case isZero(other):
+		r.add(e.X, test{frees: up}, depth)
+	case other.Value != nil:
+		r.add(e.X, test{value: other.Value, unless: !equal}, depth)
+	default:
+		r.add(e.X, test{}, depth)
+		r.add(e.Y, test{}, depth)
+	}
+}
+
+func isZero(tv types.TypeAndValue) bool {
+	return tv.IsNil() || tv.Value != nil && slices.Contains([]string{"0", "false", `""`}, tv.Value.ExactString())
+}
+
+// add notes t for each variable that the value of e moves with.
+func (r waiterReader) add(e ast.Expr, t test, depth int) {
+	switch e := ast.Unparen(e).(type) {
+	case *ast.BinaryExpr:
+		if e.Op == token.ADD || e.Op == token.SUB {
+			r.add(e.X, t, depth)
+			if e.Op == token.SUB {
+				t.frees = t.frees.reversed()
+			}
+			r.add(e.Y, t, depth)
+		}
+	case *ast.IndexExpr:
+		r.add(e.X, t, depth)
+		r.add(e.Index, test{}, depth)
+	case *ast.CallExpr:
+		r.addCall(e, t, depth)
+	case *ast.Ident, *ast.SelectorExpr:
+		t.expr, t.variable = e, sharedVariable(r.info, e)
+		id, _ := e.(*ast.Ident)
+		v, _ := r.info.Uses[id].(*types.Var)
+		if t.variable != nil {
+			r.w.tests = append(r.w.tests, t)
+		} else if depth == 0 && r.w.at.Func.Param(v) > 1 && !isBool(v.Type()) {
+			r.w.own = e
+		} else if value := r.Definition(e); value != nil && depth == 0 {
+			r.add(value, t, maxPredicates) // It is the ok of a look-up.
+			if index, ok := value.(*ast.IndexExpr); ok {
+				r.add(index.Index, test{}, 0)
+			}
+		}
+	}
+}
+
+func isBool(t types.Type) bool { return types.Identical(t.Underlying(), types.Typ[types.Bool]) }
+
+func (r waiterReader) addCall(call *ast.CallExpr, t test, depth int) {
+	if tv := r.info.Types[call.Fun]; (tv.IsType() || tv.IsBuiltin()) && len(call.Args) == 1 {
+		r.add(call.Args[0], t, depth)
+		return
+	}
+	if operand, _, _ := atomicCall(r.info, call); operand != nil {
+		r.add(operand, t, depth)
+		return
+	}
+	f := r.FuncOf(call.Fun)
+	if f == nil || f.Literal() || len(f.Decl.Body.List) != 1 || depth == maxPredicates {
+		return
+	}
+	ret, ok := f.Decl.Body.List[0].(*ast.ReturnStmt)
+	switch {
+	case !ok || len(ret.Results) != 1:
+	case isBool(r.info.TypeOf(ret.Results[0])) && t.frees != 0:
+		r.read(ret.Results[0], t.frees == up, depth+1)
+	default:
+		r.add(ret.Results[0], t, depth+1)
+	}
+}
+
+// sharedVariable returns the field or the package-level variable that e is, or nil.
+func sharedVariable(info *types.Info, e ast.Expr) *types.Var {
+	if sel, ok := e.(*ast.SelectorExpr); ok {
+		e = sel.Sel
+	}
+	id, _ := e.(*ast.Ident)
+	if v, ok := info.Uses[id].(*types.Var); ok && (v.IsField() || v.Kind() == types.PackageVar) {
+		return v.Origin()
+	}
+	return nil
+}
+
+// atomicCall returns what call works on, its name and its other arguments, if it is of package atomic.
+func atomicCall(info *types.Info, call *ast.CallExpr) (operand ast.Expr, name string, args []ast.Expr) {
+	fn := typeutil.StaticCallee(info, call)
+	if fn == nil || fn.Pkg() == nil || fn.Pkg().Name() != "atomic" {
+		return nil, "", nil
+	}
+	if sel, ok := call.Fun.(*ast.SelectorExpr); ok && fn.Signature().Recv() != nil {
+		return sel.X, fn.Name(), call.Args
+	}
+	if len(call.Args) > 0 {
+		if address, ok := call.Args[0].(*ast.UnaryExpr); ok {
+			return address.X, fn.Name(), call.Args[1:]
+		}
+	}
+	return nil, "", nil
+}
