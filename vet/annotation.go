@@ -26,6 +26,7 @@ var annotations = &analysis.Analyzer{
 
 type guards struct {
 	of       map[*types.Var][]guard
+	excused  map[*types.Var]bool // a comment says that it needs no lock, or needs one only at times
 	imported map[*types.Var]*guardFact
 	unknown  map[token.Pos]string // +checklocks names that lead nowhere
 }
@@ -46,7 +47,7 @@ func (*guardFact) AFact()           {}
 func (f *guardFact) String() string { return "guarded by " + strings.Join(f.Names, ", ") }
 
 func runAnnotations(pass *analysis.Pass) (any, error) {
-	g := &guards{map[*types.Var][]guard{}, map[*types.Var]*guardFact{}, map[token.Pos]string{}}
+	g := &guards{map[*types.Var][]guard{}, map[*types.Var]bool{}, map[*types.Var]*guardFact{}, map[token.Pos]string{}}
 	for _, f := range pass.AllObjectFacts() {
 		g.imported[f.Object.(*types.Var)] = f.Fact.(*guardFact)
 	}
@@ -71,9 +72,13 @@ func (g *guards) read(pass *analysis.Pass, syntax *ast.StructType, owner types.T
 	fields := slices.Collect(owner.Underlying().(*types.Struct).Fields())
 	line := func(pos token.Pos) int { return pass.Fset.PositionFor(pos, false).Line }
 	var heading string // a comment that covers the fields up to the next gap
+	var excuse bool    // the last comment since a gap excuses its fields
 	claims := claimsOf(pass, syntax)
 	for i, decl := range syntax.Fields.List {
 		doc := decl.Doc.Text()
+		if doc != "" || i > 0 && line(decl.Pos()) > line(syntax.Fields.List[i-1].End())+1 {
+			excuse = needsNoLock.MatchString(strings.Join(strings.Fields(doc), " "))
+		}
 		if i > 0 && line(decl.Pos()) <= line(syntax.Fields.List[i-1].End())+1 {
 			doc = heading
 		} else if heading = ""; plural.MatchString(doc) {
@@ -89,6 +94,9 @@ func (g *guards) read(pass *analysis.Pass, syntax *ast.StructType, owner types.T
 		names, formal := guardNames(comments)
 		loose := !formal && !strictWording.MatchString(comments)
 		for _, field := range declared {
+			if excuse || needsNoLock.MatchString(decl.Comment.Text()) {
+				g.excused[field] = true
+			}
 			// What a field's own comment says about locking comes before what a lock's does.
 			if lock, ok := claims[field.Name()]; ok && names == nil && !aboutLocks.MatchString(comments+decl.Doc.Text()) {
 				g.add(pass, owner, field, []string{lock}, true)
@@ -133,8 +141,11 @@ var (
 	guardedBy     = regexp.MustCompile("(?i)\\b(?:(?:guarded|protected)[ -]by:? (?:the )?|(?:absl_)?guarded_by ?\\( ?)[`'\"\\[]?" + dotted)
 	strictWording = regexp.MustCompile(`(?i)guarded[\s_-]+by`)
 	// Words that make "guarded by" less than the whole story: in its sentence, or anywhere in the comment.
-	qualified = regexp.MustCompile(`(?i)\b(not|never|also|no longer|writes?|writing|written|modif\w+|mutat\w+|updates|when|while|if|unless|until|after|before|once|or|either|but)\b|n't|by \S+ and |by this \w`)
-	excepted  = regexp.MustCompile(`(?i)\b(without|except|atomic\w*|immutable|read-only|owned by)\b|\+checkatomic|\+checklocksignore`)
+	qualified   = regexp.MustCompile(`(?i)\b(not|never|also|no longer|writes?|writing|written|modif\w+|mutat\w+|updates|when|while|if|unless|until|after|before|once|or|either|but)\b|n't|by \S+ and |by this \w`)
+	excepted    = regexp.MustCompile(`(?i)\b(without|except|atomic\w*|immutable|read-only|owned by)\b|\+checkatomic|\+checklocksignore`)
+	needsNoLock = regexp.MustCompile(`(?i)\bonly (be |ever )?(accessed|used|modified|written|set|read|touched|updated)|(accessed|used|modified|written|updated) only|owned by|` +
+		`immutable|read-?only|set once|never (change|modif)|\bno (need|lock)|without (a |the |holding |any )*(lock|mutex)|(not|n't) (need|require)|` +
+		`not (guarded|protected)|lock-?free|\bsafe to|\b(racy|benign)\b|(single|same|one) (goroutine|thread)`)
 	plural    = regexp.MustCompile(`(?i)\b(fields|following|below)\b[^.]*(guarded|protected) by|(guarded|protected) by \S+:\s*$`)
 	clauseEnd = regexp.MustCompile(`[.;] `)
 	// "Its entries are guarded by mu" is not about the field, but "number of entries, guarded by mu" is.

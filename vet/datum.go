@@ -1,8 +1,11 @@
 package vet
 
 import (
+	"cmp"
 	"go/ast"
+	"go/token"
 	"go/types"
+	"regexp"
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
@@ -25,6 +28,8 @@ type access struct {
 	at       flow.Point
 	use      use
 	elements bool       // it reaches the elements of a map or a slice, and only reads the variable itself
+	updates  bool       // it is a write that builds on the old value
+	clears   bool       // it assigns nil
 	object   flow.Place // what has the datum in its own memory
 	owner    types.Type // the struct that declares a field
 }
@@ -33,6 +38,66 @@ type access struct {
 func (a access) conflicts(w access, variable *types.Var) bool {
 	_, isMap := variable.Type().Underlying().(*types.Map)
 	return !w.elements || a.elements && isMap || a.use == write && !a.elements
+}
+
+// setsUp reports whether a, a write, gives a first value.
+func (a access) setsUp() bool { return !a.updates && a.at.Func.SetsUp() }
+
+var setter = regexp.MustCompile(`^(Set|Update|Replace|Swap|On)([A-Z]|$)`)
+
+// fixed reports whether d keeps its value once it is in use. A pointer that one
+// statement fills in is taken to be read only after that, unless that is a setter.
+func (d *datum) fixed(p *flow.Package) bool {
+	writes := slices.DeleteFunc(slices.Clone(d.uses), func(a access) bool { return a.use != write || a.setsUp() || p.Private(a.object, a.at) })
+	if len(writes) != 1 {
+		return len(writes) == 0
+	}
+	switch w := writes[0]; d.variable.Type().Underlying().(type) {
+	case *types.Pointer, *types.Interface, *types.Signature, *types.Chan, *types.Map:
+		return !w.updates && !w.clears && !setter.MatchString(nameOf(w.at.Func))
+	}
+	return false
+}
+
+// writersLocks returns the locks that are held at some write to d.
+func (d *datum) writersLocks(p *flow.Package) []*types.Var {
+	var locks []*types.Var
+	for _, a := range d.uses {
+		if a.use != write {
+			continue
+		}
+		for _, lock := range p.Around(a.at) {
+			if !slices.Contains(locks, lock) && !p.Private(a.object, a.at) {
+				locks = append(locks, lock)
+			}
+		}
+	}
+	return locks
+}
+
+// usualLock returns the one of locks that is declared beside d and that most of its uses hold, or nil.
+func (d *datum) usualLock(p *flow.Package, locks []*types.Var) (usual *types.Var) {
+	most := 0
+	for _, lock := range locks {
+		n := 0
+		for _, a := range d.uses {
+			if slices.Contains(p.Around(a.at), lock) {
+				n++
+			}
+		}
+		if n > most && d.beside(lock) {
+			usual, most = lock, n
+		}
+	}
+	return usual
+}
+
+// beside reports whether lock is in d's struct or the struct around that, or both are the package's.
+func (d *datum) beside(lock *types.Var) bool {
+	if lock.Kind() == types.PackageVar {
+		return cmp.Or(d.inside, d.variable).Kind() == types.PackageVar
+	}
+	return slices.ContainsFunc(d.uses, func(a access) bool { return a.owner != nil && a.object.Beside(lock) })
 }
 
 // findData returns the data that the package declares, in the order of their first use.
@@ -54,12 +119,13 @@ func findData(pass *analysis.Pass, p *flow.Package) []*datum {
 			if a.use == noUse {
 				continue
 			}
+			if a.use == write {
+				a.updates, a.clears = kindOfWrite(pass.TypesInfo, c, a.elements)
+			}
 			var inside *types.Var
 			if sel, ok := e.(*ast.SelectorExpr); ok {
 				a.object, a.owner = p.Receiver(sel), declarer(pass.TypesInfo.Selections[sel])
-				if !a.object.Indirect() {
-					inside = a.object.Holder()
-				}
+				inside = a.object.Holder()
 			}
 			d := index[[2]*types.Var{v, inside}]
 			if d == nil {
@@ -70,6 +136,22 @@ func findData(pass *analysis.Pass, p *flow.Package) []*datum {
 		}
 	}
 	return data
+}
+
+// kindOfWrite says how the variable at c is written.
+func kindOfWrite(info *types.Info, c inspector.Cursor, elements bool) (updates, clears bool) {
+	assign, ok := c.Parent().Node().(*ast.AssignStmt)
+	if elements || !ok || assign.Tok != token.ASSIGN {
+		return true, false
+	}
+	v := sharedVariable(info, c.Node().(ast.Expr))
+	value := assign.Rhs[min(c.ParentEdgeIndex(), len(assign.Rhs)-1)]
+	for n := range ast.Preorder(value) {
+		if e, ok := n.(ast.Expr); ok && sharedVariable(info, e) == v && types.ExprString(e) == types.ExprString(c.Node().(ast.Expr)) {
+			return true, false
+		}
+	}
+	return false, info.Types[value].IsNil()
 }
 
 // passesThrough reports whether c is a struct that is named only on the way to one of its fields or methods.

@@ -5,6 +5,8 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strings"
+	"sync"
 
 	"golang.org/x/tools/go/analysis"
 
@@ -14,12 +16,13 @@ import (
 // checkDemands reports calls, without the lock, of functions whose name or comment
 // asks for it. Those at the positions in told have been reported by way of a field.
 func checkDemands(pass *analysis.Pass, p *flow.Package, told map[token.Pos]bool) {
+	relies := sync.OnceValue(func() map[*flow.Func][]*types.Var { return reliances(pass, p) })
 	for _, f := range p.Funcs {
 		words, demands := f.Demands()
-		if !demands || f.InTest {
+		if !demands || f.InTest || hasLockFlag(f) {
 			continue
 		}
-		lock, ok := demanded(p, f, words)
+		lock, ok := demanded(p, f, words, relies()[f])
 		if !ok {
 			continue
 		}
@@ -47,9 +50,39 @@ func checkDemands(pass *analysis.Pass, p *flow.Package, told map[token.Pos]bool)
 	}
 }
 
-// demanded returns the lock that f asks for: of its receiver's locks and the
-// package's, the one that words name, or else the one that most of its callers hold.
-func demanded(p *flow.Package, f *flow.Func, words []string) (lock flow.Place, ok bool) {
+// hasLockFlag reports whether a parameter tells f whether to lock.
+func hasLockFlag(f *flow.Func) bool {
+	return slices.ContainsFunc(slices.Collect(f.Sig.Params().Variables()), func(v *types.Var) bool {
+		return isBool(v.Type()) && strings.Contains(strings.ToLower(v.Name()), "lock")
+	})
+}
+
+// reliances returns, for each function, the locks under which something is written that it or a callee uses.
+func reliances(pass *analysis.Pass, p *flow.Package) map[*flow.Func][]*types.Var {
+	relies := map[*flow.Func][]*types.Var{}
+	for _, d := range findData(pass, p) {
+		lock := d.usualLock(p, d.writersLocks(p))
+		if lock == nil || d.fixed(p) {
+			continue
+		}
+		for _, a := range d.uses {
+			users := []*flow.Func{a.at.Func}
+			for _, call := range a.at.Func.Calls() {
+				users = append(users, call.Func)
+			}
+			for _, f := range users {
+				if !slices.Contains(relies[f], lock) && !a.at.Func.Takes(lock) {
+					relies[f] = append(relies[f], lock)
+				}
+			}
+		}
+	}
+	return relies
+}
+
+// demanded returns the lock that f asks for: of those of its receiver and the package
+// that it relies on, the one that words name, or else the one that most of its callers hold.
+func demanded(p *flow.Package, f *flow.Func, words []string, relied []*types.Var) (lock flow.Place, ok bool) {
 	score := map[*types.Var]int{}
 	for _, call := range f.Calls() {
 		for _, class := range p.Around(call.Point) {
@@ -57,7 +90,8 @@ func demanded(p *flow.Package, f *flow.Func, words []string) (lock flow.Place, o
 			if slices.Contains(words, class.Name()) {
 				score[class] += len(f.Calls())
 			}
-			if class.Kind() != types.PackageVar && !declares(f.Sig.Recv(), class) || f.Takes(class) || ok && score[class] <= score[lock.Class()] {
+			if class.Kind() != types.PackageVar && !declares(f.Sig.Recv(), class) || !slices.Contains(relied, class) || f.Takes(class) ||
+				ok && score[class] <= score[lock.Class()] {
 				continue
 			}
 			lock, ok = flow.Variable(class), true

@@ -1,10 +1,14 @@
 package vet
 
 import (
+	"cmp"
 	"fmt"
+	"go/ast"
+	"go/token"
 	"go/types"
-	"os"
+	"maps"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/analysis"
 
@@ -27,10 +31,11 @@ type inference struct {
 	*flow.Package
 	pass    *analysis.Pass
 	entries map[*flow.Func][]*flow.Func
+	found   map[token.Pos][]analysis.Diagnostic // by where one hold would mend them: a function, or a call of a helper
 }
 
 func runMostlyGuarded(pass *analysis.Pass) (any, error) {
-	in := &inference{pass.ResultOf[flow.Analyzer].(*flow.Package), pass, map[*flow.Func][]*flow.Func{}}
+	in := &inference{pass.ResultOf[flow.Analyzer].(*flow.Package), pass, map[*flow.Func][]*flow.Func{}, map[token.Pos][]analysis.Diagnostic{}}
 	guards := pass.ResultOf[annotations].(*guards)
 	told := map[*types.Var]bool{} // the guarded check speaks for these
 	for _, l := range lapses(pass, in.Package, guards) {
@@ -42,26 +47,25 @@ func runMostlyGuarded(pass *analysis.Pass) (any, error) {
 			continue
 		}
 		in.checkReadHolds(d)
-		if h := in.habitOf(d); h != nil {
+		if h := in.habitOf(d); h != nil && !guards.excused[d.variable] && !guards.excused[d.inside] {
 			h.declared = guards.of[d.variable] != nil
 			in.checkHabit(d, h)
 		}
 	}
+	in.report()
 	return nil, nil
 }
 
 // checkReadHolds reports the writes to d that are made under a read hold alone.
 func (in *inference) checkReadHolds(d *datum) {
 	_, isMap := d.variable.Type().Underlying().(*types.Map)
-	reported := map[*flow.Func]bool{}
 	for _, a := range d.uses {
 		// Readers may each have an element of a slice to themselves.
-		if a.use != write || a.elements && !isMap || reported[a.at.Func] || len(in.Around(a.at)) == 0 {
+		if a.use != write || a.elements && !isMap || len(in.Around(a.at)) == 0 {
 			continue
 		}
 		if h, ok := in.ReadHeld(a.at, a.object); ok {
-			reported[a.at.Func] = true
-			emit(in.pass, analysis.Diagnostic{
+			in.add(a.at.Func.Cursor.Node().Pos(), analysis.Diagnostic{
 				Pos:     a.expr.Pos(),
 				Message: fmt.Sprintf("%s is written with only a read hold on %s, which other goroutines can have too; use Lock in place of RLock", types.ExprString(a.expr), h.Text),
 				Related: []analysis.RelatedInformation{note(h.Taken, "%s is locked for reading here", h.Text)},
@@ -87,36 +91,12 @@ type slip struct {
 
 // habitOf returns nil if d is never written under a lock.
 func (in *inference) habitOf(d *datum) *habit {
-	var locks []*types.Var // those held at some write
-	for _, a := range d.uses {
-		if a.use != write || in.Private(a.object, a.at) {
-			continue
-		}
-		for _, lock := range in.Around(a.at) {
-			if !slices.Contains(locks, lock) {
-				locks = append(locks, lock)
-			}
-		}
-	}
-	var best *habit
-	for _, lock := range locks {
-		if !d.near(lock) {
-			continue
-		}
-		h := &habit{lock: lock}
-		for _, a := range d.uses {
-			if slices.Contains(in.Around(a.at), lock) {
-				h.with = append(h.with, a)
-			}
-		}
-		if best == nil || len(h.with) > len(best.with) {
-			best = h
-		}
-	}
-	if best == nil {
+	locks := d.writersLocks(in.Package)
+	h := &habit{lock: d.usualLock(in.Package, locks)}
+	if h.lock == nil || d.fixed(in.Package) {
 		return nil
 	}
-	h := &habit{lock: best.lock}
+	locks = slices.DeleteFunc(locks, func(lock *types.Var) bool { return lock == h.lock })
 	for _, a := range d.uses {
 		// One who holds any lock that a writer holds may be following a rule that we don't know.
 		gap := in.Missing(a.at, flow.Need{Lock: h.lockFor(a), For: &a.object, Inferred: true, Or: locks})
@@ -133,16 +113,6 @@ func (in *inference) habitOf(d *datum) *habit {
 	return h
 }
 
-// near reports whether lock is declared beside d: in its struct, in the struct around that, or likewise in the package.
-func (d *datum) near(lock *types.Var) bool {
-	return slices.ContainsFunc(d.uses, func(a access) bool {
-		if lock.Kind() == types.PackageVar {
-			return d.variable.Kind() == types.PackageVar || d.inside != nil && d.inside.Kind() == types.PackageVar
-		}
-		return a.owner != nil && a.object.Beside(lock)
-	})
-}
-
 func (h *habit) lockFor(a access) flow.Place {
 	switch {
 	case !h.lock.IsField():
@@ -153,62 +123,101 @@ func (h *habit) lockFor(a access) flow.Place {
 	return flow.Place{}.Select(h.lock)
 }
 
-// checkHabit reports the slips from h, if they are exceptions and can run beside a write.
+// checkHabit notes the slips from h, if they are exceptions and can run beside a write.
 func (in *inference) checkHabit(d *datum, h *habit) {
+	writes := slices.DeleteFunc(h.writes, func(w access) bool {
+		return w.setsUp() || !slices.ContainsFunc(in.entriesOf(w.at.Func), func(f *flow.Func) bool { return !f.SetsUp() || f.Spawned() })
+	})
+	slips := slices.DeleteFunc(h.without, func(s slip) bool {
+		return !slices.ContainsFunc(writes, func(w access) bool { return s.conflicts(w, d.variable) })
+	})
 	keepers, slippers := map[*flow.Func]bool{}, map[*flow.Func]bool{}
 	for _, a := range h.with {
 		keepers[a.at.Func] = true
 	}
-	bareWrites := 0
-	h.without = slices.DeleteFunc(h.without, func(s slip) bool {
-		return !slices.ContainsFunc(h.writes, func(w access) bool { return s.conflicts(w, d.variable) })
-	})
-	for _, s := range h.without {
+	for _, s := range slips {
 		slippers[s.at.Func] = true
-		if s.use == write {
-			bareWrites++
-		}
 	}
-	reported := map[*flow.Func]bool{}
-	for _, s := range h.without {
-		i := slices.IndexFunc(h.writes, func(w access) bool { return s.conflicts(w, d.variable) && in.overlap(s, w) })
-		if i < 0 || reported[s.at.Func] || in.Deliberate(s.at) && !s.gap.Goroutine {
+	for _, s := range slips {
+		i := slices.IndexFunc(writes, func(w access) bool { return s.conflicts(w, d.variable) && in.overlap(s, w) })
+		if i < 0 || in.excused(s) {
 			continue
 		}
-		if len(keepers) < len(slippers) {
+		// A value that is updated again and again is shared state, however few functions use it.
+		needed := 2 * len(slippers)
+		if h.declared || slices.ContainsFunc(writes, func(w access) bool { return w.updates }) {
+			needed = len(slippers)
+		}
+		if len(keepers) < needed {
 			continue
 		}
-		reported[s.at.Func] = true
 		lock := h.lock.Name()
-		if s.owner != nil && hasField(s.owner, h.lock) {
-			lock = h.lockFor(s.access).String()
+		if sel, ok := s.expr.(*ast.SelectorExpr); ok && hasField(s.owner, h.lock) {
+			lock = types.ExprString(sel.X) + "." + lock
 		}
-		diagnostic := analysis.Diagnostic{
+		finding := analysis.Diagnostic{
 			Pos: s.expr.Pos(),
 			Message: fmt.Sprintf("%s is %s without %s, which %d of its %d uses hold; lock it first",
-				types.ExprString(s.expr), s.use, lock, len(h.with), len(h.with)+len(h.without)),
-			Related: []analysis.RelatedInformation{note(h.writes[i].expr.Pos(), "it is written under that lock here")},
-		}
-		if os.Getenv("DBG") != "" {
-			nm := func(f *flow.Func) string {
-				if f.Decl == nil {
-					return "?"
-				}
-				return f.Decl.Name.Name
-			}
-			diagnostic.Message = fmt.Sprintf("%s %s %d/%d K%d S%d bw%d go=%v decl=%v in %s from %s; writer %s:%s", types.ExprString(s.expr), s.use, len(h.with), len(h.without), len(keepers), len(slippers), bareWrites, s.gap.Goroutine, h.declared, nm(s.at.Func), nm(s.gap.Start), nm(h.writes[i].at.Func), where(in.pass, h.writes[i].expr.Pos()))
+				types.ExprString(s.expr), s.use, lock, len(h.with), len(h.with)+len(slips)),
+			Related: []analysis.RelatedInformation{note(writes[i].expr.Pos(), "it is written under that lock here")},
 		}
 		if s.gap.Call.IsValid() {
-			diagnostic.Related = append(diagnostic.Related, note(s.gap.Call, "this call doesn't hold it"))
+			finding.Related = append(finding.Related, note(s.gap.Call, "this call doesn't hold it"))
 		}
-		emit(in.pass, diagnostic)
+		in.add(cmp.Or(s.gap.Call, s.at.Func.Cursor.Node().Pos()), finding)
+	}
+}
+
+func nameOf(f *flow.Func) string {
+	if f.Literal() {
+		return ""
+	}
+	return f.Decl.Name.Name
+}
+
+// excused reports whether the code around s shows that it is meant to hold nothing.
+func (in *inference) excused(s slip) bool {
+	if !s.gap.Goroutine && (in.Deliberate(s.at) || s.gap.Start.SetsUp() || s.at.Func.TearsDown() && in.HasStopped(s.at)) {
+		return true
+	}
+	own := lineOf(in.pass, s.expr.Pos())
+	for file := range s.at.Func.Cursor.Enclosing((*ast.File)(nil)) {
+		for _, group := range file.Node().(*ast.File).Comments {
+			distance := own.number - lineOf(in.pass, group.End()).number
+			if (0 <= distance && distance <= 2 || s.at.Func.Decl != nil && group == s.at.Func.Decl.Doc) && needsNoLock.MatchString(strings.Join(strings.Fields(group.Text()), " ")) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// add keeps a finding, unless a comment silences it.
+func (in *inference) add(mendAt token.Pos, finding analysis.Diagnostic) {
+	silenced := silence(in.pass, finding.Pos)
+	if !silenced {
+		in.found[mendAt] = append(in.found[mendAt], finding)
+	}
+}
+
+// report makes one finding of those that one hold would mend.
+func (in *inference) report() {
+	for _, mendAt := range slices.Sorted(maps.Keys(in.found)) {
+		found := in.found[mendAt]
+		slices.SortStableFunc(found, func(a, b analysis.Diagnostic) int { return cmp.Compare(a.Pos, b.Pos) })
+		first := found[0]
+		for _, later := range found[1:] {
+			cause, _, _ := strings.Cut(later.Message, ",")
+			first.Related = append(first.Related, note(later.Pos, "here too, %s", cause))
+		}
+		in.pass.Report(signed(in.pass, first))
 	}
 }
 
 // overlap reports whether s and the write w can be under way at once, on two goroutines.
 func (in *inference) overlap(s slip, w access) bool {
 	reader := s.gap.Start
-	if w.at.Func.Initializes() || s.gap.Goroutine && in.HasWaited(w.at) {
+	if in.HasWaited(w.at) && s.gap.Goroutine || in.HasStopped(w.at) && w.at.Func.TearsDown() && s.gap.Goroutine {
 		return false
 	}
 	// What starts a goroutine has set things up for it.
@@ -224,9 +233,9 @@ func (in *inference) overlap(s slip, w access) bool {
 	return slices.ContainsFunc(in.entriesOf(w.at.Func), func(writer *flow.Func) bool {
 		if slices.Contains(in.entriesOf(reader), writer) && len(in.entriesOf(reader)) == 1 {
 			// A goroutine may read what only it writes. But a method that locks for its write expects company.
-			return w.at.Func == s.at.Func && in.Public(writer) && !w.at.Loops()
+			return w.at.Func == s.at.Func && in.Public(writer) && !w.at.Loops() && !streams(writer)
 		}
-		return !slices.Contains(starters, writer) && !writer.Initializes()
+		return !slices.Contains(starters, writer)
 	})
 }
 

@@ -187,11 +187,14 @@ func (u *wakeUps) checkAlike(s signal) {
 	}
 }
 
-// several reports whether more than one goroutine may be in w at once. A stream has one reader and one writer.
+// streams reports whether f is a stream's Read or Write, which one goroutine calls at a time.
+func streams(f *flow.Func) bool { return nameOf(f) == "Read" || nameOf(f) == "Write" }
+
+// several reports whether more than one goroutine may be in w at once.
 func (u *wakeUps) several(w *waiter) bool {
 	return slices.ContainsFunc(u.Entries(w.at.Func), func(f *flow.Func) bool {
 		if u.Public(f) {
-			return f.Decl.Name.Name != "Read" && f.Decl.Name.Name != "Write"
+			return !streams(f)
 		}
 		return slices.ContainsFunc(f.Calls(), func(c flow.Call) bool { return c.Async && c.Loops() })
 	})

@@ -151,13 +151,20 @@ func (pl Place) Owner() Place {
 	return owner
 }
 
-// Holder returns the field or the package-level variable that pl is, or nil.
+// Holder returns the outermost field or package-level variable that has pl in its own memory, or nil.
 func (pl Place) Holder() *types.Var {
-	if len(pl.steps) == 0 && pl.global() {
-		return pl.root
+	var holder *types.Var
+	for pl.typ != nil && !pl.Indirect() {
+		owner, field := pl.split()
+		if field == nil {
+			if len(pl.steps) == 0 && pl.global() {
+				holder = pl.root
+			}
+			break
+		}
+		holder, pl = field, owner
 	}
-	_, field := pl.split()
-	return field
+	return holder
 }
 
 // Beside reports whether lock is a field of pl, of a struct that has pl in its own memory, or of one that either embeds.

@@ -43,6 +43,21 @@ func (p *Package) trusts(f *Func) bool {
 // Initializes reports whether f's name says that it works on a value that is not yet shared.
 func (f *Func) Initializes() bool { return !f.Literal() && initName.MatchString(f.Decl.Name.Name) }
 
+var (
+	setUpName    = regexp.MustCompile(`^(?i:new|init|setup|start|open|create|listen|serve|enable|configure|prepare|build|load|recover|restore)([A-Z_]|$)`)
+	tearDownName = regexp.MustCompile(`^(?i:close|stop|shutdown|destroy|dispose|release|free|finish|cleanup|teardown)([A-Z_]|$)`)
+)
+
+// SetsUp reports whether f's name says that it runs before its object is in use.
+func (f *Func) SetsUp() bool {
+	return !f.Literal() && (f.Initializes() || setUpName.MatchString(f.Decl.Name.Name))
+}
+
+// TearsDown reports whether f's name says that it runs when its object is no longer in use.
+func (f *Func) TearsDown() bool {
+	return f.Decl != nil && !f.Spawned() && tearDownName.MatchString(f.Decl.Name.Name)
+}
+
 // IsTest reports whether f is one that go test runs.
 func (p *Package) IsTest(f *Func) bool {
 	return !f.Literal() && f.InTest && testName.MatchString(f.Decl.Name.Name)
@@ -66,6 +81,9 @@ func (f *Func) Demands() (words []string, ok bool) {
 		return nil, false
 	}
 	for sentence := range strings.SplitSeq(f.doc(), ".") {
+		if callerDoesNot.MatchString(sentence) {
+			return nil, false
+		}
 		if demand.MatchString(sentence) {
 			words = strings.FieldsFunc(sentence, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 			return words, !hedged.MatchString(sentence)

@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"maps"
 	"slices"
 
 	"golang.org/x/tools/go/ast/edge"
@@ -214,8 +215,8 @@ func (p *Package) readHeld(at Point, data Place, depth int) (Hold, bool) {
 	if data.root == nil || p.Private(data, at) {
 		return Hold{}, false
 	}
-	for l, ways := range at.state {
-		if !all(ways, func(w way) bool { return w.sure() && w.net >= 0 && (l.read || w.net == 0 && !l.borrowed) }) {
+	for _, l := range slices.AppendSeq(slices.Clip(at.Func.locks), maps.Keys(at.state)) {
+		if !all(at.state.ways(l), func(w way) bool { return w.sure() && w.net >= 0 && (l.read || w.net == 0 && !l.borrowed) }) {
 			return Hold{}, false
 		}
 	}
@@ -263,6 +264,16 @@ func (p *Package) Deliberate(at Point) bool {
 // HasWaited reports whether at comes after a receive or a WaitGroup's Wait in its function.
 func (p *Package) HasWaited(at Point) bool {
 	return slices.ContainsFunc(at.Func.stages(), func(s stage) bool { return s.end <= at.node.Pos() && p.awaits(s) })
+}
+
+// HasStopped is HasWaited, but also counts a call that is named like Stop or Close, and the function around a literal.
+func (p *Package) HasStopped(at Point) bool {
+	return slices.ContainsFunc(cmp.Or(p.bySyntax[at.Func.Decl], at.Func).stages(), func(s stage) bool { return s.end <= at.node.Pos() && s.change == joined && !p.closesChannel(s) })
+}
+
+func (p *Package) closesChannel(s stage) bool {
+	call, ok := s.cursor.Node().(*ast.CallExpr)
+	return ok && p.info.Types[call.Fun].IsBuiltin()
 }
 
 // awaits reports whether s certainly waits for another goroutine, which a call that is only named so may not.

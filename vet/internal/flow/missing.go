@@ -98,6 +98,9 @@ func (s *search) callers(f *Func, need Need, gap Gap, alone bool) *Gap {
 		}
 		// An unexported function that nothing calls is for another platform, or is dead.
 		open = !f.Literal() && f.Decl.Name.IsExported() && (open || f.opaque) || alone && f.opaque
+		if open && !alone && need.Lock.root != nil && need.Lock.root.Kind() == types.ParamVar {
+			return nil // Whoever lends an object to a function may hold its lock meanwhile.
+		}
 	}
 	if open && (alone || !f.trusted()) {
 		return &gap
@@ -142,11 +145,11 @@ func (s *search) callers(f *Func, need Need, gap Gap, alone bool) *Gap {
 
 // through searches from a site.
 func (s *search) through(site site, need Need, gap Gap) *Gap {
-	if site.join != nil {
-		// The goroutine ends before its starter goes on, so the starter's holds cover it.
+	if site.async && len(s.Around(site.start)) > 0 {
+		// If the starter waits for the goroutine, its holds cover that too.
 		lent := need
 		lent.For = nil
-		if s.from(*site.join, lent, false, gap) == nil {
+		if join := s.joinAfter(site.start); join != nil && s.from(*join, lent, false, gap) == nil {
 			return nil
 		}
 	}

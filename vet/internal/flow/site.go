@@ -17,7 +17,7 @@ type site struct {
 	Point          // the call, of the function itself or of one that it is passed to
 	fun   ast.Expr // the expression for the function
 	async bool     // it runs on a goroutine of its own
-	join  *Point   // if so, where the caller goes on to wait for it
+	start Point    // if so, the call as its starter reaches it
 }
 
 func (s site) call() *ast.CallExpr { return s.node.(*ast.CallExpr) }
@@ -112,20 +112,23 @@ func (p *Package) addSite(f *Func, c inspector.Cursor) {
 		}
 	}
 	if s.async {
-		s.join = p.joinAfter(at)
+		s.start = at
 	}
 	f.sites = append(f.sites, s)
 }
 
-// joinAfter returns the first Wait of a WaitGroup that follows start, the start of a goroutine, in the same function.
+// joinAfter returns the first wait that follows start, the start of a goroutine, in the same function.
 func (p *Package) joinAfter(start Point) *Point {
-	for c := range start.Func.Cursor.Preorder((*ast.CallExpr)(nil)) {
-		call := c.Node().(*ast.CallExpr)
-		if call.Pos() < start.node.End() || p.SyncCall(call) != "WaitGroup.Wait" {
+	for _, s := range start.Func.stages() {
+		if s.end <= start.node.End() || !p.awaits(s) {
 			continue
 		}
+		n := s.cursor.Node()
+		if loop, ok := n.(*ast.RangeStmt); ok {
+			n = loop.X
+		}
 		// A lock that is taken only after the start doesn't cover the goroutine's whole run.
-		if at, ok := p.At(call); ok && at.Func == start.Func && start.Reaches(at) && slices.Equal(start.holding(), at.holding()) {
+		if at, ok := p.At(n); ok && at.Func == start.Func && start.Reaches(at) && slices.Equal(start.holding(), at.holding()) {
 			return &at
 		}
 	}

@@ -65,7 +65,7 @@ var closerName = regexp.MustCompile(`(?i)close|stop|shutdown|disconnect`)
 // stuck returns what holds up the wait e, the nth of a chain, or nil.
 func (q inquiry) stuck(e Event, nth int) []Delay {
 	c := e.conduit
-	if e.Kind == Send && (c.othersReceive || !c.unbuffered() && !c.fills()) || e.Kind == Receive && c.othersSend {
+	if e.Kind == Send && (c.othersReceive || !c.unbuffered() && !c.fills()) || e.Kind == Receive && (c.othersSend || c.measured) {
 		return nil
 	}
 	var found []Delay
@@ -74,14 +74,15 @@ func (q inquiry) stuck(e Event, nth int) []Delay {
 			continue
 		}
 		chain := q.heldUp(e, a, nth, 0)
+		// A close of a channel that also has senders is for shutting down, which the holder may be doing.
+		final := a.closes && c.sent && nth == 1 && a.f != q.holder
 		switch {
-		case chain == nil && (e.Kind == Join || a.closes && c.sent):
-			// A close of a channel that also has senders is for shutting down.
+		case final, chain == nil && e.Kind == Join:
 		case e.Kind == Transfer && (a.f.Decl == nil || !closerName.MatchString(a.f.Decl.Name.Name)):
 			// It closes after an error or for a new connection, not to end a call.
 		case chain == nil:
 			return nil
-		case found == nil && !(a.closes && c.sent):
+		case found == nil:
 			found = chain
 		}
 	}
@@ -98,6 +99,9 @@ func (q inquiry) heldUp(e Event, a answer, nth, climbed int) []Delay {
 	}
 	f := q.local[a.f]
 	loops := a.at != nil && q.repeated(a)
+	if e.Kind == Send && !e.conduit.unbuffered() && !loops && q.Public(a.f) {
+		return nil // Nothing shows how often it is called, and so whether the buffer fills.
+	}
 	for _, s := range f.sites {
 		if s.async || q.beforeArming(f, s, e.conduit) {
 			continue
@@ -108,7 +112,7 @@ func (q inquiry) heldUp(e Event, a answer, nth, climbed int) []Delay {
 		}
 	}
 	// What comes before a loop is over by the time that the loop is at work.
-	if loops || climbed == maxClimb || e.Kind != Join && q.Public(a.f) || slices.ContainsFunc(f.armings, func(x arming) bool { return x.conduit == e.conduit }) {
+	if loops || climbed == maxClimb || e.Kind != Join && q.Public(a.f) || f.arms(e.conduit) {
 		return nil
 	}
 	var found []Delay
@@ -155,15 +159,20 @@ func (q inquiry) precedes(s *site, a answer, loops bool) bool {
 	if loop := q.rangeAt(a); loop != nil {
 		return !s.deferred && loop.Pos() < s.at.Pos() && s.at.Pos() < loop.End() && s.at.Loops()
 	}
-	if &s.at == a.at && !loops {
-		return len(s.own) > 0 && s.own[0].Kind == Take // The answer is in the function of a Do.
+	if &s.at == a.at {
+		return true
 	}
 	return !s.deferred && s.at.Reaches(*a.at) && (!loops || a.at.Reaches(s.at))
 }
 
-// beforeArming reports whether s comes before f makes c worth waiting for.
+func (f *function) arms(c *conduit) bool {
+	return slices.ContainsFunc(f.armings, func(x arming) bool { return x.conduit == c })
+}
+
+// beforeArming reports whether s comes before c is worth waiting for, or is what makes it so.
 func (q inquiry) beforeArming(f *function, s *site, c *conduit) bool {
-	return slices.ContainsFunc(f.armings, func(x arming) bool { return x.conduit == c && s.at.Pos() < x.pos })
+	return slices.ContainsFunc(f.armings, func(x arming) bool { return x.conduit == c && s.at.Pos() < x.pos }) ||
+		slices.ContainsFunc(s.uses, func(callee *function) bool { return callee.arms(c) })
 }
 
 // delayAt returns how s would hold up a, an answer to wait, if it came first.
@@ -174,8 +183,13 @@ func (q inquiry) delayAt(s *site, wait Event, a answer, nth int) []Delay {
 		}
 		return nil
 	}
-	for _, e := range q.needs(s) {
+	events := q.needs(s)
+	if &s.at == a.at && !s.at.Loops() {
+		events = s.own // Of the call that leads to a, only a Do's own acquisition is known to come first.
+	}
+	for _, e := range events {
 		switch {
+		case !q.credible(wait, e, nth):
 		case e.Kind == Take && q.conflicts(e, a):
 			return []Delay{{e, a.pos}}
 		case e.waits() && e.Kind != Transfer && e.Kind != Sleep && nth < maxChain && e.conduit != wait.conduit && !e.cancellable:
@@ -185,6 +199,22 @@ func (q inquiry) delayAt(s *site, wait Event, a answer, nth int) []Delay {
 		}
 	}
 	return nil
+}
+
+// maxSteps bounds the calls on the way to a wait and to what holds it up, taken together.
+// The longer a way is, the likelier it is that some condition rules it out.
+const maxSteps = 7
+
+// credible reports whether the way to e, which holds up the nth wait of a chain, is short and plain enough to report.
+func (q inquiry) credible(wait, e Event, nth int) bool {
+	steps := len(q.Event.Trail) + len(e.Trail)
+	if nth > 1 {
+		steps += len(wait.Trail) + 1
+	}
+	// A goroutine that came to the holder's own code would wait for itself, lock or no lock.
+	last := e.Trail[len(e.Trail)-1].pos
+	returns := len(e.Trail) > 2 && q.holder.Cursor.Node().Pos() <= last && last < q.holder.Cursor.Node().End()
+	return steps <= maxSteps && !returns && !(e.Dynamic && (wait.Dynamic || nth > 1))
 }
 
 // needs returns the events at s. A call of a parameter stands for the events of all that the package passes for it.

@@ -41,7 +41,7 @@ func (b *builder) readChannelOp(s *site) {
 	// A receive that gives up at once only drains what is there.
 	if kind == Send || !slices.ContainsFunc(otherCases(s.cursor), func(comm ast.Stmt) bool { return comm == nil }) {
 		_, ranges := s.cursor.Node().(*ast.RangeStmt)
-		c.streamed = c.streamed || kind == Receive && (ranges || b.Repeats(s.at))
+		c.streamed = c.streamed || kind == Receive && (ranges || s.at.Loops() || !b.Public(s.at.Func) && slices.ContainsFunc(s.at.Func.Calls(), flow.Call.Loops))
 		c.answers = append(c.answers, answer{ends: Send + Receive - kind, on: on, pos: s.at.Pos(), f: s.at.Func, at: &s.at})
 	}
 	s.own = []Event{{Kind: kind, Access: Access{On: on}, conduit: c, Trail: []Step{{Name: name + types.ExprString(ch), pos: s.at.Pos()}}}}
