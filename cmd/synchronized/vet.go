@@ -1,18 +1,17 @@
 package main
 
 import (
-	"crypto/sha256"
 	"errors"
+	"flag"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
 
-	"golang.org/x/tools/go/analysis"
-	"golang.org/x/tools/go/analysis/unitchecker"
-
-	"github.com/go-synchronized/synchronized/vet"
+	"github.com/go-synchronized/synchronized/cmd/synchronized/internal/findings"
+	"github.com/go-synchronized/synchronized/cmd/synchronized/internal/toolchain"
 )
 
 const vetHelp = `Usage: synchronized vet [flags] [packages]
@@ -23,29 +22,75 @@ synchronized or package sync. It runs these checks:
   -relock          a lock taken again by its holder
   -lockorder       locks taken in orders that form a cycle
   -heldwait        a wait, under a lock, for code that needs that lock
+  -lostsignal      a way for a Cond's waiter to miss its wake-up
   -unreleased      a return that keeps a lock which other paths release
   -badunlock       an unlock of the wrong kind, a second one, or defer mu.Lock()
-  -guarded         a field commented "guarded by mu", used without that lock
+  -mostlyguarded   a field used without the lock that other code holds for it
+  -guarded         a field or a helper used without the lock that its comment names
   -monitorwait     a monitor's Wait outside a loop, or on the wrong monitor
-  -lockidentity    Do on a value with no identity, or on a private copy
-  -lockembedding   Do on a struct and on one that embeds it; a hidden Do method
-  -clustercontext  a goroutine that locks a cluster key with its holder's context
+  -lockidentity    Do on a value that it refuses, or on a private copy
+  -lockembedding   Do on both sides of an embedded pointer; a hidden Do method
+  -unusedignore    an ignore comment that silences nothing
 
-These are guesses, and run only when their flags are given:
+This one is a guess, and runs only when its flag is given:
 
-  -mostlyguarded   a field used under one lock nearly everywhere but here
   -heldcall        a blocking send, or an unknown callback, under a lock
-  -lostsignal      a Signal after a change made without the condition's lock
 
-Give checks' flags to run only those, or add =false to leave one out. The other
-flags are those of 'go vet', such as -tags, -json and -fix.
+Give checks' flags to run only those, or add =false to leave one out.
+
+` + findings.Help + `
+The other flags are those of 'go vet', such as -tags, -json and -fix.
 
 A comment //synchronized:ignore silences the line that it ends, or the next
-line if it stands alone.
+line if it stands alone. Follow it with a check's name to silence only that.
 
 The exit status is 0 if there are no findings, 1 if there are any or a package
 doesn't compile, and 2 for a bad flag.
 `
+
+// vetArgs is a command line for vet.
+type vetArgs struct {
+	dir      string
+	files    findings.Files
+	flags    []string          // for go vet
+	values   map[string]string // of those flags
+	packages []string
+}
+
+func parseVetArgs(args []string) (*vetArgs, error) {
+	v := &vetArgs{values: map[string]string{}}
+	var own []string
+	for len(args) > 0 {
+		name, value, words, known := cutFlag(args)
+		if name == "c" && !strings.Contains(args[0], "=") {
+			words = min(2, len(args)) // Unlike go test's, it has a value.
+		}
+		words = max(words, 1)
+		switch {
+		case name == "":
+			v.packages = append(v.packages, args[0])
+		case name == "C" && known:
+			v.dir = value
+		case strings.HasPrefix(name, optionPrefix):
+			own = append(own, args[:words]...)
+		default:
+			v.flags, v.values[name] = append(v.flags, args[:words]...), value
+		}
+		args = args[words:]
+	}
+	set := flag.NewFlagSet("vet", flag.ContinueOnError)
+	set.SetOutput(io.Discard)
+	v.files.Flags(set)
+	if err := set.Parse(own); err != nil {
+		return nil, err
+	}
+	for _, name := range []string{"json", "fix", "diff", "c", "n"} {
+		if _, given := v.values[name]; given && v.files.Given() {
+			return nil, fmt.Errorf("-%s can't be used with -sync.report, -sync.baseline or -sync.sarif", name)
+		}
+	}
+	return v, nil
+}
 
 // runVet leaves loading, build flags and caching to go vet, which runs this
 // program again on each package.
@@ -54,63 +99,44 @@ func runVet(args []string) int {
 		fmt.Print(vetHelp)
 		return exitOK
 	}
-	self, err := os.Executable()
-	if err == nil {
-		// The go command takes -C only as its first flag.
-		n := 0
-		if len(args) > 0 {
-			if name, _, words, known := cutFlag(args); known && name == "C" {
-				n = words
-			}
-		}
-		cmd := exec.Command("go", slices.Concat([]string{"vet"}, args[:n], []string{"-vettool=" + self}, args[n:])...)
-		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
-		err = cmd.Run()
+	v, err := parseVetArgs(args)
+	if err != nil {
+		return usageError("vet", err)
 	}
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
-		return exit.ExitCode()
-	} else if err != nil {
-		fmt.Fprintln(os.Stderr, "synchronized vet:", err)
-		return exitFailure
-	}
-	return exitOK
-}
-
-// serveGoVet takes over the process if args are ones that go vet gives its tool.
-func serveGoVet(args []string) {
-	if len(args) == 0 {
-		return
-	}
-	hasUnit := strings.HasSuffix(args[len(args)-1], ".cfg") && (len(args) == 1 || strings.HasPrefix(args[0], "-"))
-	switch {
-	case args[0] == "-flags":
-		unitchecker.Main(append(vet.Analyzers(), vet.Guesses()...)...)
-	case hasUnit:
-		// A guess is there only if a flag names it, since all that are there run by default.
-		guesses := slices.DeleteFunc(vet.Guesses(), func(a *analysis.Analyzer) bool {
-			return !slices.ContainsFunc(args, func(arg string) bool {
-				name, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
-				return name == a.Name
-			})
-		})
-		unitchecker.Main(append(vet.Analyzers(), guesses...)...)
-	case args[0] == "-V=full":
-		os.Exit(printBuildID())
-	}
-}
-
-// printBuildID gives go vet the key for its cache. unitchecker's own answer
-// starts with this program's path, which go vet can't parse if it has a space.
-func printBuildID() int {
-	self, err := os.Executable()
-	var program []byte
-	if err == nil {
-		program, err = os.ReadFile(self)
-	}
+	status, err := v.run()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "synchronized vet:", err)
 		return exitFailure
 	}
-	fmt.Printf("synchronized version devel buildID=%x\n", sha256.Sum256(program))
-	return exitOK
+	return status
+}
+
+func (v *vetArgs) run() (status int, err error) {
+	if v.dir != "" {
+		if err := os.Chdir(v.dir); err != nil {
+			return 0, err
+		}
+	}
+	if err := toolchain.RefuseNewer(""); err != nil {
+		return 0, err
+	}
+	if v.files.Given() {
+		return v.runWithFiles()
+	}
+	return v.goVet(os.Stdout)
+}
+
+// goVet returns the exit status of go vet.
+func (v *vetArgs) goVet(stdout io.Writer, moreFlags ...string) (int, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return 0, err
+	}
+	cmd := exec.Command("go", slices.Concat([]string{"vet", "-vettool=" + self}, moreFlags, v.flags, v.packages)...)
+	cmd.Stdout, cmd.Stderr = stdout, os.Stderr
+	err = cmd.Run()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
+		return exit.ExitCode(), nil
+	}
+	return exitOK, err
 }

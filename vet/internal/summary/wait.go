@@ -96,7 +96,7 @@ func (b *builder) settleWait(s *site) {
 	}
 	for _, comm := range others {
 		ch := b.received(comm)
-		lasts = lasts && ch != nil && (b.isContextDone(ch) || e.conduit.sent && b.onlyClosed(b.conduitOf(b.variable(ch))))
+		lasts = lasts && ch != nil && (b.isOwnDone(ch) || e.conduit.sent && b.onlyClosed(b.conduitOf(b.variable(ch))))
 	}
 	if !lasts {
 		s.own = nil
@@ -113,13 +113,14 @@ func (b *builder) received(comm ast.Stmt) ast.Expr {
 	return ch
 }
 
-func (b *builder) isContextDone(ch ast.Expr) bool {
+// isOwnDone reports whether ch is the Done of a context that an object keeps. A caller's context may have a deadline.
+func (b *builder) isOwnDone(ch ast.Expr) bool {
 	call, ok := ast.Unparen(ch).(*ast.CallExpr)
 	if !ok {
 		return false
 	}
-	fn := typeutil.Callee(b.info, call)
-	return fn != nil && fn.Name() == "Done"
+	sel, ok := call.Fun.(*ast.SelectorExpr)
+	return ok && sel.Sel.Name == "Done" && b.variable(sel.X) != nil && b.variable(sel.X).IsField()
 }
 
 func (b *builder) onlyClosed(c *conduit) bool { return !c.sent && !c.othersSend && len(c.answers) > 0 }

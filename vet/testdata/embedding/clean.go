@@ -38,3 +38,8 @@ type Chooses struct {
 }
 
 func (c *Chooses) Do(f func()) { c.Job.Do(f) }
+
+// Whole shares its monitor with the Base that it embeds by value.
+type Whole struct{ Base }
+
+func (w *Whole) Run() { synchronized.Do(w, func() {}) }

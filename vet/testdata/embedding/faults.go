@@ -15,7 +15,7 @@ func (b *Base) Inc() { synchronized.Do(b, func() { b.n++ }) }
 
 func (s *Sub) Dec() { synchronized.Do(s, func() { s.n-- }) } // want `Do on s doesn't exclude the sections on its embedded Base, which has a monitor of its own; embed a Monitor in Base`
 
-type Gauge struct{ base.Counter }
+type Gauge struct{ *base.Counter }
 
 func (g *Gauge) Reset() {
 	synchronized.Enter(g) // want `Enter on g doesn't exclude the sections on its embedded Counter`

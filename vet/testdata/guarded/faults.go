@@ -210,3 +210,8 @@ func (d *Described) Sizes() (int, int, int) {
 	d.count++                                       // want `d.count is written without d.mu`
 	return len(d.cache), len(d.slots), len(d.cells) // want `d.cache is read without d.mu`
 }
+
+func (c *Counter) SilencesOneCheck() {
+	c.n++ //synchronized:ignore guarded
+	c.n++ //synchronized:ignore relock // want `c.n is written .* \(guarded\)$`
+}

@@ -41,3 +41,29 @@ func (f *Feed) Clean(visit func()) {
 	f.out <- 1
 	visit()
 }
+
+type Hub struct {
+	mu      sync.Mutex
+	running sync.WaitGroup
+	readers []chan<- int
+	replies map[int]chan int
+}
+
+func (h *Hub) Join(c chan<- int) { h.readers = append(h.readers, c) }
+
+func (h *Hub) Ask(id int) <-chan int {
+	h.replies[id] = make(chan int, 1)
+	return h.replies[id]
+}
+
+func (h *Hub) Run(job func()) { h.running.Go(func() { job() }) }
+
+func (h *Hub) spread() { h.readers[0] <- 1 }
+
+func (h *Hub) Tell() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.replies[0] <- 1
+	h.spread()       // want `h.mu is held during spread -> the send on h.readers\[0\]`
+	h.running.Wait() // want `h.mu is held during h.running.Wait, which waits for an unknown function`
+}

@@ -27,7 +27,7 @@ func NoIdentity(ctx context.Context, id int, p Point, list []int, l *Locked, own
 	synchronized.Do(Embeds{}, work)                       // want `has no identity`
 	synchronized.Do(new(struct{}), work)                  // want `points to a zero-size value`
 	synchronized.Do(l, work)                              // want `has a Lock method of its own`
-	synchronized.Do(nil, work)                            // want `locks nothing`
+	synchronized.Do(nil, work)                            // want `is no object`
 	_ = synchronized.DoContext(ctx, 1.5, nil)             // want `DoContext on 1.5`
 	_ = synchronized.DoAll(ctx, []any{new(int), id}, nil) // want `DoAll on id`
 }
@@ -51,4 +51,16 @@ func Parameters(ctx context.Context, p Point, m map[int]int, e *Embeds) {
 	defer synchronized.Exit(&p)
 	_ = synchronized.DoAll(ctx, []any{&m}, nil) // want `pass m without the &`
 	synchronized.Do(&e, work)                   // want `pass e without the &`
+}
+
+type Extent struct{ w, h int }
+
+type Rectangle struct {
+	Point
+	Extent
+}
+
+func Refused(g *synchronized.Guarded[int], r *Rectangle) {
+	synchronized.Do(g, work) // want `does its own locking`
+	synchronized.Do(r, work) // want `embeds both Point and Extent`
 }

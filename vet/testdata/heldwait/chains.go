@@ -1,0 +1,222 @@
+package heldwait
+
+import (
+	"io"
+	"net"
+	"sync"
+	"time"
+)
+
+type Spool struct {
+	mu     sync.Mutex
+	queue  chan int
+	sized  chan int
+	Public chan int
+	quit   chan struct{}
+	n      int
+}
+
+func NewSpool() *Spool {
+	s := &Spool{queue: make(chan int, 8), sized: make(chan int, 8), Public: make(chan int), quit: make(chan struct{})}
+	go s.drain()
+	return s
+}
+
+func (s *Spool) count() { s.mu.Lock(); s.n++; s.mu.Unlock() }
+
+func (s *Spool) drain() {
+	for {
+		select {
+		case <-s.queue:
+		case <-s.sized:
+		case <-s.Public:
+		}
+		s.count()
+	}
+}
+
+func (s *Spool) Close() { close(s.quit) }
+
+func (s *Spool) Put() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.queue <- 1 // want `s.mu is held during the send on s.queue`
+	select {
+	case s.queue <- 2: // want `s.mu is held during the send on s.queue`
+	case <-s.quit:
+	}
+	select {
+	case s.queue <- 3:
+	case <-time.After(time.Second):
+	}
+	select {
+	case s.queue <- 4:
+	default:
+	}
+	if len(s.sized) < cap(s.sized) {
+		s.sized <- 1
+	}
+	s.Public <- 1 // An importer may receive it.
+}
+
+type Ship struct {
+	mu   sync.Mutex
+	hold *hold
+}
+
+type hold struct {
+	ship  *Ship
+	empty chan struct{}
+}
+
+func Launch() *Ship {
+	s := &Ship{}
+	s.hold = &hold{ship: s, empty: make(chan struct{})}
+	go s.hold.unload()
+	return s
+}
+
+func (h *hold) announce() { close(h.empty) }
+
+func (h *hold) unload() {
+	h.ship.mu.Lock()
+	h.ship.mu.Unlock()
+	h.announce()
+}
+
+func (s *Ship) Dock() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	<-s.hold.empty // want `s.mu is held during the receive from s.hold.empty`
+}
+
+func TwoBehind(mu *sync.Mutex) {
+	var wg sync.WaitGroup
+	relay := make(chan int)
+	wg.Go(func() { relay <- 1 })
+	go func() {
+		for range relay {
+			mu.Lock()
+			mu.Unlock()
+		}
+	}()
+	mu.Lock()
+	defer mu.Unlock()
+	wg.Wait() // want `mu is held during wg.Wait`
+}
+
+func LocksOnlyAtTheStart(mu *sync.Mutex) {
+	work := make(chan int)
+	go func() {
+		mu.Lock()
+		mu.Unlock()
+		for range work {
+		}
+	}()
+	mu.Lock()
+	defer mu.Unlock()
+	work <- 1
+}
+
+type Crew struct {
+	mu sync.Mutex
+	wg sync.WaitGroup
+}
+
+func (c *Crew) spawn(f func()) {
+	c.wg.Add(1)
+	go func() {
+		defer c.wg.Done()
+		f()
+	}()
+}
+
+func (c *Crew) row() { c.mu.Lock(); c.mu.Unlock() }
+
+func (c *Crew) Start() { c.spawn(c.row) }
+
+func (c *Crew) Stop() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.wg.Wait() // want `c.mu is held during c.wg.Wait`
+}
+
+type Calls struct {
+	mu     sync.Mutex
+	active sync.WaitGroup
+}
+
+// Call is counted only once it has had the lock.
+func (c *Calls) Call() {
+	c.mu.Lock()
+	c.active.Add(1)
+	c.mu.Unlock()
+	defer c.active.Done()
+}
+
+func (c *Calls) Drain() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.active.Wait()
+}
+
+type Nested struct {
+	outer, inner sync.Mutex
+	changed      *sync.Cond
+	ready        bool
+}
+
+func NewNested() *Nested {
+	n := &Nested{}
+	n.changed = sync.NewCond(&n.inner)
+	return n
+}
+
+func (n *Nested) await() {
+	n.changed.L.Lock()
+	defer n.changed.L.Unlock()
+	for !n.ready {
+		n.changed.Wait()
+	}
+}
+
+func (n *Nested) Alone() { n.await() }
+
+func (n *Nested) Inside() {
+	n.outer.Lock()
+	defer n.outer.Unlock()
+	n.await() // want `n.outer is held during await -> n.changed.Wait`
+}
+
+func (n *Nested) Set() {
+	n.outer.Lock()
+	defer n.outer.Unlock()
+	n.inner.Lock()
+	defer n.inner.Unlock()
+	n.ready = true
+	n.changed.Broadcast()
+}
+
+type Line struct {
+	mu          sync.Mutex
+	late, early net.Conn
+}
+
+func (l *Line) Fill(p []byte) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	_, _ = io.ReadFull(l.late, p)
+	_, _ = l.early.Read(p)
+}
+
+func (l *Line) Close() {
+	l.mu.Lock() // want `l.mu is needed before the connection is closed, but is held during io.ReadFull`
+	defer l.mu.Unlock()
+	l.late.Close()
+}
+
+func (l *Line) CloseEarly() {
+	l.early.Close()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+}

@@ -1,0 +1,7 @@
+package mostlyguarded
+
+import "testing"
+
+var shared Name
+
+func TestBump(t *testing.T) { go shared.bump() }
