@@ -1,6 +1,7 @@
 # Tools are pinned here, so that no go.mod has to require them.
 STATICCHECK = honnef.co/go/tools/cmd/staticcheck@v0.8.2
 APIDIFF     = golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5
+GOLANGCI    = v2.16.0
 NEXT_GO     = go1.27.3
 
 TOOLS   = $(CURDIR)/.tools
@@ -15,7 +16,7 @@ TOOLING = $(call tested,./cmd/... ./vet/... ./internal/e2e ./internal/graft/...)
 tested  = $(subst $(shell go list -m),.,$(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' $1))
 
 .PHONY: test test-locks test-tooling test-cluster test-prom test-matrix test-cluster-race explore stress bench
-.PHONY: lint api-check cross test-arm64 test-next-go
+.PHONY: lint api-check cross test-arm64 test-next-go test-golangci
 
 test: test-locks test-tooling test-cluster test-prom
 
@@ -34,6 +35,10 @@ test-prom:
 
 test-tooling:
 	go test $(TOOLING)
+	cd golangci && go test ./...
+
+test-golangci:
+	cd golangci && go test -count=1 -timeout 30m -run WithGolangciLint -golangci $(GOLANGCI)
 
 test-cluster:
 	cd cluster && go test ./...

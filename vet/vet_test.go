@@ -28,6 +28,9 @@ func TestAnalyzers(t *testing.T) {
 	each := &analysis.Analyzer{Name: "each", Doc: "run the folder's analyzer", Run: func(pass *analysis.Pass) (any, error) {
 		own := *pass
 		own.Analyzer = analyzers[path.Base(pass.Pkg.Path())]
+		if own.Analyzer == nil {
+			return nil, nil // It is the main package of a test.
+		}
 		return own.Analyzer.Run(&own)
 	}}
 	var folders []string

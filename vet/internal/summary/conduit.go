@@ -55,7 +55,9 @@ func (b *builder) conduitOf(v *types.Var) *conduit {
 	if c == nil {
 		c = &conduit{inField: v.IsField() || v.Kind() == types.PackageVar}
 		b.conduits[v] = c
-		if v.Pkg() != b.pass.Pkg || v.Exported() && c.inField && b.pass.Pkg.Name() != "main" {
+		if v.Pkg() != b.pass.Pkg {
+			c.exposeBothEnds()
+		} else if v.Exported() && c.inField && b.pass.Pkg.Name() != "main" {
 			c.expose(v.Type())
 		}
 	}
@@ -74,6 +76,8 @@ func (c *conduit) expose(t types.Type) {
 	c.othersSend = c.othersSend || dir != types.RecvOnly
 	c.othersReceive = c.othersReceive || dir != types.SendOnly
 }
+
+func (c *conduit) exposeBothEnds() { c.othersSend, c.othersReceive = true, true }
 
 // connect records that v gets the value of e.
 func (b *builder) connect(v *types.Var, e ast.Expr) {
@@ -109,7 +113,7 @@ func (b *builder) exposeSignatures() {
 		}
 		for v := range f.Sig.Params().Variables() {
 			if carriesWaits(v.Type()) {
-				b.conduitOf(v).expose(types.Typ[types.Invalid]) // The caller has both of its ends.
+				b.conduitOf(v).exposeBothEnds()
 			}
 		}
 		for v := range f.Sig.Results().Variables() {

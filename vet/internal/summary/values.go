@@ -327,7 +327,7 @@ func (b *builder) give(v *types.Var, e, owner ast.Expr) {
 			parts = e.Args
 		} else if tuple, ok := b.info.TypeOf(e).(*types.Tuple); ok && !types.AssignableTo(tuple.At(0).Type(), v.Type()) {
 			if carriesWaits(v.Type()) {
-				b.conduitOf(v).expose(types.Typ[types.Invalid])
+				b.conduitOf(v).exposeBothEnds()
 			}
 			return
 		}

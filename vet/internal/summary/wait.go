@@ -123,7 +123,7 @@ func (b *builder) isOwnDone(ch ast.Expr) bool {
 	return ok && sel.Sel.Name == "Done" && b.variable(sel.X) != nil && b.variable(sel.X).IsField()
 }
 
-func (b *builder) onlyClosed(c *conduit) bool { return !c.sent && !c.othersSend && len(c.answers) > 0 }
+func (b *builder) onlyClosed(c *conduit) bool { return !c.sent && !c.othersSend }
 
 var (
 	transferName = regexp.MustCompile(`^(Read|Write|Accept)`)
