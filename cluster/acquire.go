@@ -15,14 +15,15 @@ const abandonAfter = time.Second
 // until [Hold.Release] or the loss of the lease, and [Hold.Context] owns it.
 //
 // If ctx owns a hold on key already, Acquire re-enters it, and keeps the key held
-// even after that hold has ended.
+// even after that hold has ended. Its turn lasts until Release, so make nested calls
+// with the new Hold's context. Every error matches [ErrNotAcquired].
 //
 // Call Release even after a loss. A lost hold keeps this process's other callers
 // out, and Close waiting, until then or for a second.
 func (l *Locks) Acquire(ctx context.Context, key string) (*Hold, error) {
-	s, err := l.start(ctx, []claim{{key: key}}, blocking, noGoroutine)
+	s, err := l.start(ctx, []claim{{key: key}}, blocking)
 	if err != nil {
-		return nil, err
+		return nil, notAcquired(err)
 	}
 	s.unlink()
 	s.cancel(nil)
@@ -49,7 +50,7 @@ type acquisition struct {
 func (h *Hold) Release() error {
 	a := h.acquired
 	if a == nil {
-		return errNotAcquired
+		return errSectionsHold
 	}
 	a.keep()
 	if err := a.end(); !a.released.Swap(true) {

@@ -3,6 +3,7 @@ package cluster_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path"
 	"runtime"
 	"slices"
@@ -12,6 +13,8 @@ import (
 
 	"github.com/go-synchronized/synchronized"
 	"github.com/go-synchronized/synchronized/cluster"
+	"github.com/go-synchronized/synchronized/internal/clusterstats"
+	"github.com/go-synchronized/synchronized/internal/diag/names"
 )
 
 func dumpSays(text string) bool {
@@ -20,11 +23,18 @@ func dumpSays(text string) bool {
 	return strings.Contains(b.String(), text)
 }
 
-func TestStallReportNamesTheTrueHolder(t *testing.T) {
-	w := aloneWorld(t) // the settings are the process's
+// reporting returns a world that runs alone, since the settings are the process's, and its reports.
+func reporting(t *testing.T, d synchronized.Diagnostics) (world, <-chan synchronized.Report) {
 	reports := make(chan synchronized.Report, 100)
-	defer synchronized.OnReport(func(r synchronized.Report) { reports <- r })()
-	defer synchronized.SetDiagnostics(synchronized.Diagnostics{Check: true, StallAfter: 50 * time.Millisecond})()
+	d.StallAfter = 50 * time.Millisecond
+	t.Cleanup(synchronized.OnReport(func(r synchronized.Report) { reports <- r }))
+	t.Cleanup(synchronized.SetDiagnostics(d))
+	return aloneWorld(t), reports
+}
+
+func TestStallReportNamesTheTrueHolder(t *testing.T) {
+	w, reports := reporting(t, synchronized.Diagnostics{Check: true})
+	w.showKeys = true
 	remote, err := cluster.New(admin, cluster.Options{Prefix: w.prefix, TTL: calm, Label: "web-2"})
 	w.must(err)
 	defer remote.Close()
@@ -34,7 +44,7 @@ func TestStallReportNamesTheTrueHolder(t *testing.T) {
 	first := w.enter(p.Do, "k")
 	w.awaitStored("", 2)
 	second := p.start(bg, "k", nothing)
-	const elsewhere = "cluster key k, held by another process: web-2"
+	const elsewhere = `cluster key \"k\", held by another process: web-2`
 	r := receive(w, reports)
 	if r.Kind != synchronized.Stall || !strings.Contains(r.Parties[0].Name, elsewhere) || r.Parties[0].Holds == "" {
 		t.Errorf("the report blames somebody else:\n%v", r)
@@ -58,10 +68,8 @@ func TestStallReportNamesTheTrueHolder(t *testing.T) {
 }
 
 func TestReportsShowOnlyTheUsersFrames(t *testing.T) {
-	w := aloneWorld(t) // the settings are the process's
-	reports := make(chan synchronized.Report, 100)
-	defer synchronized.OnReport(func(r synchronized.Report) { reports <- r })()
-	defer synchronized.SetDiagnostics(synchronized.Diagnostics{Check: true, StallAfter: 50 * time.Millisecond})()
+	w, reports := reporting(t, synchronized.Diagnostics{Check: true})
+	w.showKeys = true
 	p := w.process(calm)
 	for holder, key := range map[*process]string{w.process(calm): "key-of-theirs", p: "key-of-ours"} {
 		h := w.hold(holder, key)
@@ -91,5 +99,69 @@ func TestReportsShowOnlyTheUsersFrames(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestReportsAndDumpsHideKeys(t *testing.T) {
+	w, reports := reporting(t, synchronized.Diagnostics{Check: true})
+	p := w.process(calm)
+	for i, holder := range []*process{w.process(calm), p} {
+		key := fmt.Sprint(secret, i)
+		h := w.hold(holder, key)
+		queued := p.start(bg, key, nothing)
+		r := receive(w, reports)
+		for !strings.Contains(r.String(), names.Digest(key)) {
+			r = receive(w, reports)
+		}
+		w.until("a dump has the digest", func() bool { return dumpSays(names.Digest(key)) })
+		if strings.Contains(r.String(), secret) || dumpSays(secret) {
+			t.Errorf("a report or a dump has the key:\n%v", r)
+		}
+		w.must(errors.Join(h.finish(), receive(w, queued)))
+	}
+}
+
+func TestUnrelatedKeysHaveNoLockOrder(t *testing.T) {
+	w, reports := reporting(t, synchronized.Diagnostics{Check: true})
+	p := w.process(calm)
+	var mu synchronized.Mutex
+	mu.Do(func() { w.must(p.Do(bg, "a", nothing)) })
+	w.must(p.Do(bg, "b", func(context.Context, *cluster.Hold) error { mu.Do(func() {}); return nil }))
+
+	// A true inversion is reported after any false one.
+	var x, y synchronized.Mutex
+	x.Do(func() { y.Do(func() {}) })
+	y.Do(func() { x.Do(func() {}) })
+	if r := receive(w, reports); strings.Contains(r.String(), `class "cluster"`) {
+		t.Errorf("the first report is:\n%v", r)
+	}
+}
+
+func TestCounters(t *testing.T) {
+	w := aloneWorld(t) // It reads the counters of the process's other locks.
+	p, stats, local := w.process(calm), clusterstats.For(w.prefix), synchronized.Classes()[0]
+	before := local.Stats()
+	h := w.hold(w.process(calm), "k")
+	ctx, cancel := context.WithCancel(bg)
+	cancelled := p.start(ctx, "k", w.never)
+	w.awaitStored("", 2)
+	patient := p.start(bg, "k", func(ctx context.Context, _ *cluster.Hold) error { return p.Do(ctx, "k", nothing) })
+	w.until("both wait in sight", func() bool { return stats.Totals().Waiting == 2 && dumpSays("held by another process") })
+	w.expect(p.TryDo(bg, "k", w.never), cluster.ErrBusy)
+	if got := stats.Totals(); got.Held != 1 || got.Waits != 0 {
+		t.Errorf("while two wait: %+v", got)
+	}
+	cancel()
+	w.expect(receive(w, cancelled), context.Canceled)
+	w.must(errors.Join(h.finish(), receive(w, patient)))
+	w.expect(p.Do(bg, "k", func(context.Context, *cluster.Hold) error { w.revoke(w.stored("")[0]); return nil }), cluster.ErrLost)
+	w.must(errors.Join(p.RDo(bg, "k", nothing), p.Close()))
+
+	got := stats.Totals()
+	if want := (clusterstats.Totals{Holds: 4, Waits: 2, GaveUp: 1, LeasesLost: 1, Seconds: got.Seconds, WaitTimes: got.WaitTimes}); got != want || got.Seconds <= 0 {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+	if after := local.Stats(); after != before {
+		t.Errorf("the counters of the local locks went from %+v to %+v", before, after)
 	}
 }

@@ -6,8 +6,9 @@
 // lasts until it is released.
 //
 // The owner of a hold is the context that the section receives, and not a
-// goroutine. Calls made with that context re-enter, so goroutines that share it
-// don't exclude each other. It is cancelled if the hold is lost.
+// goroutine. Calls made with that context re-enter the key, one at a time. It is
+// cancelled if the hold is lost. A call whose section didn't run returns an error
+// that matches [ErrNotAcquired].
 //
 // A hold rests on a lease, and a lease can't stop a process that is paused or
 // ignores its context from going on after another has taken the key. Whatever a
@@ -17,6 +18,7 @@ package cluster
 // The parts, from the caller down to etcd:
 //
 //	section  one call of Do or Acquire, and the context that owns its holds
+//	level    a section's hold on one key; calls re-enter through the innermost
 //	monitor  an owner's holds on one key, counted across nested sections
 //	line     the process's callers for one key, in order of arrival
 //	share    the readers of a line that rely on one entry
@@ -26,7 +28,8 @@ package cluster
 //	lease    what entries and waiters are attached to; all are lost with it
 //
 // A request to etcd may be carried out though its reply is lost, twice, or long
-// after we gave up on it. Three rules make that harmless:
+// after we gave up on it or another attempt was answered.
+// Three rules make that harmless:
 //
 //   - A write to an existing key is conditional on its create revision, and one
 //     to a wait set on the holder's entry, so a late one does nothing.

@@ -23,6 +23,7 @@ type entry struct {
 
 	// The rest is set once it holds the key.
 	token     int64 // a revision at which it did
+	spent     bool  // a writing section has seen that token
 	since     time.Time
 	confirmed time.Time // when etcd last said so
 	sections  int       // how many it has served
@@ -50,6 +51,9 @@ func (s *lease) enqueue(ctx context.Context, c claim, mode mode) (*entry, error)
 	}
 	sent := time.Now()
 	resp, repeated, err := s.commit(ctx, t)
+	if repeated || err != nil && !isRefusal(err) {
+		s.latePut.ring()
+	}
 	switch {
 	case hadNoEffect(err, repeated):
 		s.names.disclaim(e.name)
@@ -121,13 +125,16 @@ func (e *entry) reopen(ctx context.Context) (bool, error) {
 	return true, nil
 }
 
-// confirm asks etcd whether e still exists, and ends the lease if not.
-func (e *entry) confirm(ctx context.Context) error {
-	resp, err := e.lease.get(ctx, e.name, clientv3.WithCountOnly())
-	if err == nil && resp.Count == 0 {
-		return e.lease.lose(errDeleted)
+// confirm returns a recent revision at which e existed, or else ends the lease.
+func (e *entry) confirm(ctx context.Context) (revision int64, err error) {
+	resp, err := e.lease.get(ctx, e.name, clientv3.WithKeysOnly())
+	switch {
+	case err != nil:
+		return 0, err
+	case len(resp.Kvs) == 0 || resp.Kvs[0].CreateRevision != e.created:
+		return 0, e.lease.lose(errDeleted)
 	}
-	return err
+	return resp.Header.Revision, nil
 }
 
 // remove takes e out of the queue, and ends the lease if it had gone already. If

@@ -1,6 +1,9 @@
 package cluster
 
-import "time"
+import (
+	"context"
+	"time"
+)
 
 const (
 	TurnSections = turnSections
@@ -10,17 +13,21 @@ const (
 // SetGrace lets a test on a slow machine tell a slow etcd from a silent one.
 func (l *Locks) SetGrace(d time.Duration) { l.grace = d }
 
+// SetHedgeAfter lets a test decide which requests are sent twice, however slow the machine.
+func (l *Locks) SetHedgeAfter(d time.Duration) { l.hedgeAfter = d }
+
 // Callers returns how many of l's calls hold key or wait for it.
-func (l *Locks) Callers(key string) int {
-	l.lines.mu.Lock()
-	defer l.lines.mu.Unlock()
-	if ln := l.lines.byKey[key]; ln != nil {
-		return ln.callers
-	}
-	return 0
+func (l *Locks) Callers(key string) int { return l.lines.callers(key) }
+
+// Turns returns how many calls wait to re-enter through the section that ctx is from.
+func (l *Locks) Turns(ctx context.Context, key string) int {
+	lv := l.sectionOf(ctx).holding(key)
+	lv.mu.Lock()
+	defer lv.mu.Unlock()
+	return lv.waiting.Len()
 }
 
-// Placed returns how many of those are readers that have an entry, and so have
+// Placed returns how many of the callers are readers that have an entry, and so have
 // left the front of the line.
 func (l *Locks) Placed(key string) int {
 	l.lines.mu.Lock()
@@ -84,12 +91,16 @@ func (l *Locks) Residue() int {
 	return n
 }
 
-// Sweep does now what the lease does after each renewal.
+// Sweep does now what the lease does four times in a TTL.
 func (l *Locks) Sweep() { l.lease().sweep() }
 
 // Renew renews the lease now.
 func (l *Locks) Renew() error {
-	_, err := l.lease().renew()
+	s := l.lease()
+	r, err := s.renew()
+	if err == nil {
+		s.extend(r)
+	}
 	return err
 }
 

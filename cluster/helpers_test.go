@@ -70,6 +70,7 @@ type world struct {
 	endpoints []string
 	admin     *clientv3.Client
 	user      string // of its processes, if any
+	showKeys  bool
 }
 
 func newWorld(t *testing.T) world {
@@ -99,9 +100,10 @@ func (w world) process(ttl time.Duration) *process {
 	p.client, err = localetcd.DialAs(w.user, w.endpoints, p.cable.Dialer(),
 		grpc.WithChainUnaryInterceptor(p.intercept, p.count), grpc.WithChainStreamInterceptor(p.open))
 	w.must(err)
-	p.Locks, err = cluster.New(p.client, cluster.Options{Prefix: w.prefix, TTL: ttl})
+	p.Locks, err = cluster.New(p.client, cluster.Options{Prefix: w.prefix, TTL: ttl, ShowKeys: w.showKeys})
 	w.must(err)
 	p.SetGrace(hang)
+	p.SetHedgeAfter(hang)
 	w.Cleanup(func() {
 		p.cable.Mend()
 		if !w.Failed() {
@@ -273,10 +275,12 @@ func (w world) hold(p *process, key string) holder {
 }
 
 // enter starts a holder, and returns a function that waits until it is inside.
-func (w world) enter(do way, key string) func() holder {
+func (w world) enter(do way, key string) func() holder { return w.enterWith(bg, do, key) }
+
+func (w world) enterWith(ctx context.Context, do way, key string) func() holder {
 	inside, leave, done := make(chan holder, 1), make(chan struct{}), make(chan error, 1)
 	go func() {
-		done <- do(bg, key, func(ctx context.Context, h *cluster.Hold) error {
+		done <- do(ctx, key, func(ctx context.Context, h *cluster.Hold) error {
 			inside <- holder{ctx: ctx, hold: h}
 			<-leave
 			return nil

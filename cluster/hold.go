@@ -23,9 +23,14 @@ func (h *Hold) Context() context.Context { return h.section }
 // Token returns the fencing token. Pass it with every write, to a store that
 // refuses a token lower than the highest it has seen for the key.
 //
-// A key's token never falls. It rises whenever the key moves to another process
-// or lease, and may stay the same from one section to the next within a process.
-// It changes during Wait, so read it afresh for each write.
+// A writing section's token is higher than any that an earlier section of the key saw,
+// so a write that such a section left on its way can't undo a later one. That goes for
+// nested sections too. So the token rises during Wait, and around a nested call that
+// asks for one: call Token for each write.
+//
+// Around a nested call, Token asks etcd. If etcd refuses, or is silent until the context
+// ends, Token returns 0, which is below every token, and the hold is lost. Once the hold
+// has ended, Token returns the section's last token, or perhaps 0 if it never asked.
 //
 // A reader's token is higher than that of every writer before it, and lower than
 // that of every writer after it. So a reader is stale if the store has seen a
@@ -46,18 +51,18 @@ func (h *Hold) Token() int64 { return h.section.currentToken() }
 // on trying until ctx ends, and then loses this key and no other.
 //
 // The sections around this one lose the key with it, even if they run on other
-// goroutines. If another goroutine is in any other section that has re-entered
-// the key, Wait keeps the key and returns an error.
+// goroutines. If another section has re-entered the key, and neither h nor ctx is from
+// inside it, Wait keeps the key and returns an error.
 func (h *Hold) Wait(ctx context.Context) error {
 	s := h.section
 	if err := h.pin(ctx); err != nil {
 		return err
 	}
 	defer s.release()
-	if len(s.monitors) != 1 {
-		return fmt.Errorf("cluster: Wait on a Hold of %d keys; re-enter one of them with Do, and wait on that section's Hold", len(s.monitors))
+	if len(s.levels) != 1 {
+		return fmt.Errorf("cluster: Wait on a Hold of %d keys; re-enter one of them with Do, and wait on that section's Hold", len(s.levels))
 	}
-	if s.monitors[0].reading {
+	if s.levels[0].reading {
 		return errOnlyReading
 	}
 	if err := s.Context.Err(); err != nil {
@@ -66,7 +71,7 @@ func (h *Hold) Wait(ctx context.Context) error {
 	either, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s, cancel)()
-	if notified, err := s.monitors[0].wait(either, s); notified || err != nil {
+	if notified, err := s.levels[0].wait(either, s); notified || err != nil {
 		return err
 	}
 	return cmp.Or(ctx.Err(), s.Context.Err())
@@ -89,12 +94,12 @@ func (h *Hold) notify(ctx context.Context, all bool) error {
 		return err
 	}
 	defer h.section.release()
-	written := slices.DeleteFunc(slices.Clone(h.section.monitors), func(m *monitor) bool { return m.reading })
-	if len(written) == 0 && len(h.section.monitors) > 0 {
+	written := slices.DeleteFunc(slices.Clone(h.section.levels), func(lv *level) bool { return lv.reading })
+	if len(written) == 0 && len(h.section.levels) > 0 {
 		return errOnlyReading
 	}
-	for _, m := range written {
-		if err := m.notify(ctx, all); err != nil {
+	for _, lv := range written {
+		if err := lv.notify(ctx, all); err != nil {
 			return err
 		}
 	}

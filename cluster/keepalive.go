@@ -4,36 +4,30 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
-	"sync"
 	"time"
 
-	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
-	"google.golang.org/grpc"
 )
 
 // run takes the lease through its life in etcd. The client's own KeepAlive won't
 // do: it counts from a reply's arrival, so it can outlive the server's lease.
 func (s *lease) run() {
 	defer context.AfterFunc(s.client.Ctx(), func() { s.end(errShutDown) })()
-	sent, err := s.grant()
+	last, awaitVersions, err := s.start()
 	if err != nil {
-		s.end(err)
+		s.end(err) // If etcd has granted it, it has no keys, and is left to expire.
 		return
 	}
-	s.extend(sent)
+	s.extend(last)
 	close(s.granted)
-	// The first renewal is at once, so that its stream logs in while time is ample.
-	for first := true; first || sleep(s.ctx, time.Until(sent.Add(s.ttl/4))); first = false {
-		if sent, err = s.renew(); err != nil {
+	go awaitVersions()
+	go s.keepSweeping()
+	for sleep(s.ctx, time.Until(last.sent.Add(last.ttl/4))) {
+		if last, err = s.renew(); err != nil {
 			break
 		}
-		s.extend(sent)
-		if !first {
-			s.sweep()
-		}
+		s.extend(last)
 	}
 	s.awaitVacancy()
 	if s.revokeErr = s.revoke(); s.revokeErr == nil {
@@ -41,130 +35,40 @@ func (s *lease) run() {
 	}
 }
 
-func (s *lease) grant() (sent time.Time, err error) {
+// start gets the lease from servers that can keep it. awaitVersions is as from checkVersions.
+func (s *lease) start() (grant renewal, awaitVersions func(), err error) {
 	limit := 4 * s.patience()
 	ctx, cancel := context.WithTimeout(s.ctx, limit)
 	defer cancel()
-	resp, err := request(ctx, &s.config, func(ctx context.Context) (*clientv3.LeaseGrantResponse, error) {
-		sent = time.Now()
-		return s.client.Grant(ctx, int64(s.ttl/time.Second))
-	})
-	if err != nil {
-		if ctx.Err() != nil {
-			err = fmt.Errorf("%w: no lease from %v in %v: %v", ErrUnreachable, s.client.Endpoints(), limit, err)
-		}
-		return sent, err
+	awaitVersions, err = s.checkVersions(ctx)
+	if err == nil {
+		grant, err = s.grant(ctx)
 	}
-	s.id, s.ttl = resp.ID, time.Duration(resp.TTL)*time.Second
-	return sent, nil
-}
-
-// renew returns a time after which etcd started the lease's TTL afresh, or else why
-// the lease has ended. A refusal doesn't end it: the lease is good until its
-// deadline, and a permission or a password may be back by then.
-func (s *lease) renew() (sent time.Time, err error) {
-	for refused := false; s.ctx.Err() == nil; {
-		sent, sound, err := s.renewOnce()
-		s.noteRefusal(err)
-		switch {
-		case sound:
-			return sent, nil
-		case errors.Is(err, rpctypes.ErrLeaseNotFound):
-			s.end(errRevoked)
-		case isRefusal(err) && refused:
-			sleep(s.ctx, s.pollPause())
-		default:
-			// A first refusal may only be of the stream's token, and the next stream logs in.
-			refused = isRefusal(err)
-			sleep(s.ctx, retryPause)
-		}
-	}
-	return sent, s.err()
-}
-
-// A renewal doesn't go through Raft, so a deposed leader that doesn't know it yet
-// will confirm one. A linearizable read in the same term shows that there was no
-// other leader, and any later one starts every TTL afresh as it takes office.
-func (s *lease) renewOnce() (sent time.Time, sound bool, err error) {
-	term, err := request(s.ctx, &s.config, func(ctx context.Context) (uint64, error) {
-		sent = time.Now()
-		return s.keepAlive(ctx)
-	})
-	if err != nil {
-		return sent, false, err
-	}
-	read, err := s.get(s.ctx, s.layout.gate(), clientv3.WithCountOnly())
-	if err == nil && read.Header.RaftTerm != term {
-		s.leaveMember()
-		return sent, false, nil
-	}
-	return sent, err == nil, err
-}
-
-// leaveMember gives up the stream of renewals. A member answers in the term of the
-// last entry that it applied, so one that is behind would spoil every renewal.
-func (s *lease) leaveMember() {
-	r := &s.renewals
-	r.mu.Lock()
-	if r.stream != nil {
-		r.close()
-		r.stream, r.failed = nil, nil
-	}
-	r.mu.Unlock()
-	if rand.N(2) == 0 { // or each try may take as many turns as there are endpoints
-		s.skipEndpoint()
-	}
-}
-
-// renewals is the stream for a lease's renewals. The client's KeepAliveOnce opens
-// one each time, and with a password, it logs in for each.
-type renewals struct {
-	mu     sync.Mutex // one request at a time, so a reply is to the last
-	stream pb.Lease_LeaseKeepAliveClient
-	close  context.CancelFunc
-	failed error // why the last stream did
-}
-
-// keepAlive sends one renewal, and returns the Raft term of the reply.
-func (s *lease) keepAlive(ctx context.Context) (term uint64, err error) {
-	conn := s.client.ActiveConnection()
-	if conn == nil { // the client of an embedded server calls it directly
-		resp, err := s.client.KeepAliveOnce(ctx, s.id)
-		if err != nil {
-			return 0, err
-		}
-		return resp.RaftTerm, nil
-	}
-
-	r := &s.renewals
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	var streamCtx context.Context
-	if r.stream == nil {
-		streamCtx, r.close = context.WithCancel(s.ctx)
-	}
-	stop := context.AfterFunc(ctx, r.close)
-	defer func() {
-		if !stop() || err != nil {
-			r.close()
-			r.stream, r.failed = nil, err
-		}
-	}()
-	if r.stream == nil {
-		s.sidestep(r.failed)
-		if r.stream, err = pb.NewLeaseClient(conn).LeaseKeepAlive(streamCtx, grpc.WaitForReady(true)); err != nil {
-			return 0, rpctypes.Error(err)
-		}
-	}
-	_ = r.stream.Send(&pb.LeaseKeepAliveRequest{ID: int64(s.id)}) // Recv says what went wrong
-	resp, err := r.stream.Recv()
 	switch {
-	case err != nil:
-		return 0, rpctypes.Error(err)
-	case resp.TTL <= 0:
-		return 0, rpctypes.ErrLeaseNotFound
+	case err == nil:
+		err = s.checkRenewal()
+	case ctx.Err() != nil:
+		err = fmt.Errorf("%w: no lease from %v in %v: %v", ErrUnreachable, s.client.Endpoints(), limit, err)
 	}
-	return resp.Header.RaftTerm, nil
+	return grant, awaitVersions, err
+}
+
+func (s *lease) grant(ctx context.Context) (renewal, error) {
+	type granted struct {
+		*clientv3.LeaseGrantResponse
+		sent time.Time
+	}
+	seconds := int64(s.ttl / time.Second)
+	g, err := request(ctx, &s.config, func(ctx context.Context) (granted, error) {
+		sent := time.Now()
+		resp, err := s.client.Grant(ctx, seconds)
+		return granted{resp, sent}, err
+	})
+	if err != nil {
+		return renewal{}, err
+	}
+	s.id, s.ttl = g.ID, time.Duration(g.TTL)*time.Second
+	return renewal{sent: g.sent, ttl: s.ttl}, nil
 }
 
 func (s *lease) revoke() error {

@@ -63,7 +63,7 @@ func checkKey(key string) error {
 	case key == "":
 		return errors.New("cluster: empty key")
 	case len(key) > maxKeyLen:
-		return fmt.Errorf("cluster: key %.20q... is too long: %d bytes, and the limit is %d; lock by a hash of it", key, len(key), maxKeyLen)
+		return fmt.Errorf("cluster: the key is too long: %d bytes, and the limit is %d; lock by a hash of it", len(key), maxKeyLen)
 	}
 	return nil
 }

@@ -13,18 +13,21 @@ import (
 // deadline counts from before the last confirmed request was sent and leaves a
 // margin. Once ended it stays so, whatever etcd says later.
 type lease struct {
-	config // once granted, ttl is what etcd gave
-	id     clientv3.LeaseID
-	names  names
+	config  // once granted, ttl is what etcd gave
+	id      clientv3.LeaseID
+	names   names
+	latePut *bell // rung when an entry may turn up that nobody claims
 
 	renewals renewals
 	watches  watches
 	suspects suspects
 
 	ctx     context.Context // its cause is why the lease ended
-	end     context.CancelCauseFunc
+	cancel  context.CancelCauseFunc
+	ending  sync.Once
 	asked   time.Time     // when it was first asked for
 	granted chan struct{} // closed once id and ttl are set
+	silence error         // what to tell a caller that gives up before then
 
 	revokeErr error // set before run returns
 
@@ -36,24 +39,48 @@ type lease struct {
 	vacated  chan struct{} // closed when the last user leaves an ended lease
 }
 
-// newLease returns a lease that its caller has joined.
-func newLease(c config) *lease {
+// newLease returns a lease that its caller has joined. It follows last, if that isn't nil.
+func newLease(c config, last *lease) *lease {
 	s := &lease{
 		config:  c,
 		asked:   time.Now(),
 		granted: make(chan struct{}),
+		silence: ErrUnreachable,
 		users:   1,
+		latePut: newBell(),
 		names:   names{claimed: make(map[string]bool)},
+	}
+	if last != nil && last.err() == errNotRenewed {
+		s.silence = errNotRenewed // Finding that out takes longer than many callers wait.
 	}
 	s.watches.lease, s.watches.scopes = s, make(map[string]*scope)
 	// A member that is cut off from the rest then fails requests at once.
-	s.ctx, s.end = context.WithCancelCause(clientv3.WithRequireLeader(context.Background()))
+	s.ctx, s.cancel = context.WithCancelCause(clientv3.WithRequireLeader(context.Background()))
 	return s
 }
 
 // margin is how long before etcd's deadline ours is. It allows for clocks that
 // run at different rates, and gives cancelled sections time to stop.
-func (s *lease) margin() time.Duration { return s.ttl / 5 }
+func margin(ttl time.Duration) time.Duration { return ttl / 5 }
+
+// end ends the lease for cause, unless it has ended.
+func (s *lease) end(cause error) {
+	s.ending.Do(func() {
+		if s.isGranted() && cause != errShutDown {
+			s.stats.LoseLease()
+		}
+		s.cancel(cause)
+	})
+}
+
+func (s *lease) isGranted() bool {
+	select {
+	case <-s.granted:
+		return true
+	default:
+		return false
+	}
+}
 
 // err returns why the lease has ended, or nil. It reads the clock, since a
 // process that resumes from a pause may run before its timers do.
@@ -88,14 +115,14 @@ func (s *lease) lose(cause error) error {
 	return context.Cause(s.ctx)
 }
 
-// extend records that etcd granted or renewed the lease at some time after sent.
-func (s *lease) extend(sent time.Time) {
+// extend sets the deadline by the latest renewal.
+func (s *lease) extend(r renewal) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.errLocked() != nil {
 		return
 	}
-	s.deadline = sent.Add(s.ttl - s.margin())
+	s.deadline = r.sent.Add(r.ttl - margin(r.ttl))
 	if s.expiry != nil {
 		s.expiry.Stop()
 	}
@@ -136,12 +163,10 @@ func (s *lease) awaitGrant(ctx context.Context) error {
 	case <-s.ctx.Done():
 	case <-time.After(time.Until(s.asked.Add(s.grace))):
 	}
-	select {
-	case <-s.granted:
+	if s.isGranted() {
 		return ctx.Err()
-	default:
-		return unanswered(ctx.Err())
 	}
+	return fmt.Errorf("%w: %w", s.silence, ctx.Err())
 }
 
 // awaitVacancy waits until an ended lease has no users, or is due to expire.
@@ -154,7 +179,7 @@ func (s *lease) awaitVacancy() {
 		s.mu.Unlock()
 		return
 	}
-	vacated, due := make(chan struct{}), s.deadline.Add(s.margin())
+	vacated, due := make(chan struct{}), s.deadline.Add(margin(s.ttl))
 	s.vacated = vacated
 	s.mu.Unlock()
 	select {

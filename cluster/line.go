@@ -34,6 +34,7 @@ type lines struct {
 	// admitted is held for a writer's section. Being a lock of the library's, it
 	// also shows the section to the library's diagnostics.
 	admitted synchronized.Keyed[string]
+	showKeys bool
 
 	mu    sync.Mutex // guards every line, turnstile and count of sharers
 	byKey map[string]*line
@@ -60,10 +61,9 @@ type claim struct {
 // A place is one caller's standing in a line.
 type place struct {
 	claim
-	lines  *lines
-	line   *line
-	bell   *bell
-	unseen time.Duration // how long its next sleep is hidden from diagnostics
+	sleeper
+	lines *lines
+	line  *line
 
 	entry   *entry // what the caller answers for, if anything
 	share   *share // a reader's, whose entry that is
@@ -72,7 +72,7 @@ type place struct {
 	blocker string // who is ahead in etcd, while the place is in line.queued
 }
 
-func (ls *lines) join(c claim) *place {
+func (ls *lines) join(c claim, w sleeper) *place {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	ln := ls.byKey[c.key]
@@ -84,7 +84,17 @@ func (ls *lines) join(c claim) *place {
 		ls.byKey[c.key] = ln
 	}
 	ln.callers++
-	return &place{claim: c, lines: ls, line: ln, bell: newBell(), unseen: showAfter}
+	return &place{claim: c, sleeper: w, lines: ls, line: ln}
+}
+
+// callers returns how many places key's line has, its holders' included.
+func (ls *lines) callers(key string) int {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	if ln := ls.byKey[key]; ln != nil {
+		return ln.callers
+	}
+	return 0
 }
 
 func (p *place) locked(f func()) {
@@ -109,7 +119,7 @@ func (p *place) until(ctx context.Context, ready func() bool) error {
 		if p.locked(func() { done = ready() }); done {
 			return nil
 		}
-		if err := p.sleep(ctx); err != nil {
+		if err := p.sleep(ctx, p.sleepInSight); err != nil {
 			return err
 		}
 	}
@@ -182,7 +192,7 @@ func (p *place) await(ctx, lagging context.Context) error {
 	var listed *list.Element
 	p.update(func() { listed = p.line.queued.PushBack(p) })
 	defer p.update(func() { p.line.queued.Remove(listed) })
-	return e.lease.watches.await(e.dir, p.bell, func() error { return p.sleep(ctx) }, func() ([]string, error) {
+	return e.lease.watches.await(e.dir, p.bell, func() error { return p.sleep(ctx, p.sleepInSight) }, func() ([]string, error) {
 		q, err := e.lease.readQueue(lagging, e.key, e.reading)
 		if err != nil {
 			return nil, err
@@ -283,7 +293,9 @@ func (p *place) handOver(ctx context.Context) (done bool) {
 	return done
 }
 
+// mayPass reports whether e can go to the next writer, with a token that is good for it.
 func mayPass(ctx context.Context, e *entry) bool {
+	var spent int64
 	switch {
 	case e.created == 0 || e.lease.err() != nil:
 		return false
@@ -291,11 +303,15 @@ func mayPass(ctx context.Context, e *entry) bool {
 		return true
 	case e.sections >= turnSections || time.Since(e.since) >= turnTime:
 		return false
+	case e.spent:
+		spent = e.token
 	case time.Since(e.confirmed) < staleAfter:
 		return true
-	case e.confirm(ctx) != nil:
+	}
+	revision, err := e.revisionAbove(ctx, spent)
+	if err != nil {
 		return false
 	}
-	e.confirmed = time.Now()
+	e.token, e.spent, e.confirmed = max(e.token, revision), false, time.Now()
 	return true
 }

@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/petermattis/goid"
+	"github.com/go-synchronized/synchronized/internal/clusterstats"
 	clientv3 "go.etcd.io/etcd/client/v3"
 )
 
@@ -30,6 +30,10 @@ type Options struct {
 	// Label names this process to the others, in [Locks.Holders] and in reports.
 	// It is at most 1,024 bytes. The default is like "pid 4711 on web-2".
 	Label string
+
+	// ShowKeys has reports and dumps print keys. Otherwise a key appears as a digest,
+	// which differs from one process to the next. No error has a key in it either way.
+	ShowKeys bool
 }
 
 const (
@@ -60,10 +64,14 @@ type config struct {
 
 	// grace is how long a call may outlast its context to tidy up in etcd.
 	grace time.Duration
+	// hedgeAfter is how long a request goes unanswered before it is sent again.
+	hedgeAfter time.Duration
+
+	stats *clusterstats.Counters
 }
 
 // New returns Locks that use client. It doesn't contact etcd; the first call
-// that needs a lease does.
+// that needs a lease does, and fails if a server is older than 3.5.13, or 3.4.31.
 func New(client *clientv3.Client, opts Options) (*Locks, error) {
 	if client == nil {
 		return nil, errors.New("cluster: nil etcd client")
@@ -80,29 +88,34 @@ func New(client *clientv3.Client, opts Options) (*Locks, error) {
 		return nil, fmt.Errorf("cluster: Label is %d bytes long; the limit is %d", len(opts.Label), maxKeyLen)
 	}
 	host, _ := os.Hostname()
-	return &Locks{config: config{
+	l := &Locks{config: config{
 		client: client,
 		layout: layout,
 		ttl:    (ttl + time.Second - 1).Truncate(time.Second),
 		label:  cmp.Or(opts.Label, fmt.Sprintf("pid %d on %s", os.Getpid(), host)),
 		grace:  500 * time.Millisecond,
-	}}, nil
+		stats:  clusterstats.For(layout.prefix),
+	}}
+	l.hedgeAfter = max(l.patience()/16, 2*retryPause)
+	l.lines.showKeys = opts.ShowKeys
+	l.lines.admitted.SetClass(l.lines.class())
+	return l, nil
 }
 
 // Do calls f while holding key, and releases it however f ends. A key is any
 // string of 1 to 1,024 bytes, and is compared exactly.
 //
-// The context that f receives owns the hold. A call on l with that context, or
-// one derived from it, re-enters key at once, from any goroutine: goroutines that
-// share it don't exclude each other. A call with any other context waits, even
-// inside f. The context is cancelled when f
-// returns, when ctx ends, and when the hold is lost; in the last case its
-// [context.Cause] matches [ErrLost].
+// The context that f receives owns the hold. A call on l with that context, or one
+// derived from it, re-enters key, from any goroutine. Such calls take turns with each
+// other, so a nested function must pass on its own context, and not that of a section
+// further out. A call with any other context waits for f to return. The context is
+// cancelled when f returns, when ctx ends, and when the hold is lost; in the last case
+// its [context.Cause] matches [ErrLost].
 //
-// If the hold was lost before f returned, Do returns ErrLost, whatever f did.
-// Otherwise it returns f's error, or the reason why f never ran: ctx.Err(),
-// ErrLost, [ErrUnreachable], or a refusal from etcd. If etcd is silent, Do may
-// outlast ctx by up to a second.
+// The error matches [ErrNotAcquired] exactly when f didn't run, and then also matches
+// the reason: ctx.Err(), ErrLost, [ErrUnreachable], or a refusal from etcd. If the hold
+// was lost before f returned, Do returns ErrLost, whatever f did. Otherwise it returns
+// f's error. If etcd is silent, Do may outlast ctx by up to a second.
 //
 // Among the callers of one Locks, the end of a section happens before the start
 // of the key's next one, even if the hold was lost.
@@ -131,8 +144,8 @@ func (l *Locks) DoAll(ctx context.Context, keys []string, f func(ctx context.Con
 // and exclude writers. A reader waits for the writers that queued before it, so
 // neither side starves.
 //
-// A context that holds key, either way, re-enters it at once, even with a writer
-// queued. If it holds key only for reading, a call that asks to write it returns
+// A context that holds key, either way, re-enters it even with a writer queued. If it
+// holds key for writing, the call takes its turn and stays a writer's. If it holds key only for reading, a call that asks to write it returns
 // [synchronized.ErrUpgrade] at once. A reader can't wait or notify. See
 // [Hold.Token] for what its token means.
 func (l *Locks) RDo(ctx context.Context, key string, f func(ctx context.Context, h *Hold) error) error {
@@ -163,17 +176,17 @@ const maxLeases = 3
 
 func (l *Locks) do(ctx context.Context, claims []claim, mode mode, f func(context.Context, *Hold) error) error {
 	if f == nil {
-		return errors.New("cluster: nil function")
+		return notAcquired(errors.New("cluster: nil function"))
 	}
-	s, err := l.start(ctx, claims, mode, goid.Get())
+	s, err := l.start(ctx, claims, mode)
 	if err != nil {
-		return err
+		return notAcquired(err)
 	}
-	return s.run(f)
+	return ran(s.run(f))
 }
 
 // start checks a call's arguments, and returns a section that has its claims.
-func (l *Locks) start(ctx context.Context, claims []claim, mode mode, goroutine int64) (*section, error) {
+func (l *Locks) start(ctx context.Context, claims []claim, mode mode) (*section, error) {
 	if ctx == nil {
 		return nil, errNilContext
 	}
@@ -183,7 +196,7 @@ func (l *Locks) start(ctx context.Context, claims []claim, mode mode, goroutine 
 		}
 	}
 	for n := 1; ; n++ {
-		s, err := l.begin(ctx, claims, mode, goroutine)
+		s, err := l.begin(ctx, claims, mode)
 		if _, early := errors.AsType[earlyLoss](err); !early || n == maxLeases {
 			return s, err
 		}
@@ -201,7 +214,7 @@ func (l *Locks) join() (*lease, error) {
 		return nil, errClosed
 	}
 	if l.current == nil || !l.current.join() {
-		l.current = newLease(l.config)
+		l.current = newLease(l.config, l.current)
 		l.leases.Go(l.current.run)
 	}
 	return l.current, nil

@@ -21,20 +21,20 @@ import (
 type referee struct {
 	inside atomic.Bool
 	token  int64
-	last   *process
+	last   *cluster.Hold
 }
 
-func (r *referee) section(p *process, h *cluster.Hold) error {
+func (r *referee) section(h *cluster.Hold) error {
 	if r.inside.Swap(true) {
 		return errors.New("two sections overlap")
 	}
 	defer r.inside.Store(false)
 	runtime.Gosched()
 	token := h.Token()
-	if token < r.token || token == r.token && p != r.last {
-		return fmt.Errorf("token %d follows %d; same process: %v", token, r.token, p == r.last)
+	if token < r.token || token == r.token && h != r.last {
+		return fmt.Errorf("token %d follows %d", token, r.token)
 	}
-	r.token, r.last = token, p
+	r.token, r.last = token, h
 	return nil
 }
 
@@ -55,7 +55,7 @@ func TestExclusionAndTokens(t *testing.T) {
 					set := []string{keys[r.IntN(3)], keys[r.IntN(3)]}
 					f := func(_ context.Context, h *cluster.Hold) (err error) {
 						for _, key := range set {
-							err = errors.Join(err, referees[key].section(p, h))
+							err = errors.Join(err, referees[key].section(h))
 						}
 						return err
 					}
@@ -68,12 +68,12 @@ func TestExclusionAndTokens(t *testing.T) {
 						err = p.TryDo(ctx, set[0], f)
 					}
 					cancel()
-					switch err {
-					case nil:
+					switch {
+					case err == nil:
 						ran.Add(1)
-					case context.DeadlineExceeded:
+					case errors.Is(err, context.DeadlineExceeded):
 						cancelled.Add(1)
-					case cluster.ErrBusy:
+					case err == cluster.ErrBusy:
 						busy.Add(1)
 					default:
 						t.Error(err)
@@ -350,13 +350,4 @@ func TestKeptInnerContextDoesNotReenterTheOuterHold(t *testing.T) {
 		}), cluster.ErrBusy)
 	}
 	w.must(outer.finish())
-}
-
-func TestGoroutinesThatShareTheContextShareTheHold(t *testing.T) {
-	w := newWorld(t)
-	p := w.process(calm)
-	outer := w.hold(p, "k")
-	shared := func(_ context.Context, key string, f body) error { return p.Do(outer.ctx, key, f) }
-	first, second := w.enter(shared, "k")(), w.enter(shared, "k")()
-	w.must(errors.Join(first.finish(), second.finish(), outer.finish()))
 }

@@ -65,7 +65,7 @@ func (m member) delete(ctx context.Context) (deleted, repeated bool, err error) 
 	}
 	resp, repeated, err := m.lease.commit(ctx, t)
 	if isRefusal(err) && !isAlarm(err) {
-		m.lease.end(fmt.Errorf("%w: releasing %q: %v", ErrLost, m.name, err))
+		m.lease.end(fmt.Errorf("%w: releasing a key: %v", ErrLost, err))
 	}
 	return err == nil && resp.Succeeded, repeated, err
 }

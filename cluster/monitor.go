@@ -2,9 +2,9 @@ package cluster
 
 import (
 	"cmp"
+	"container/list"
 	"context"
 	"errors"
-	"slices"
 	"sync"
 
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
@@ -15,29 +15,39 @@ type monitor struct {
 	lease *lease
 	lines *lines
 	claim
+	beside bool // it was taken while a wait of a section around its first had given up the key
 
-	// busy orders the notifications, and the starts of waits, of goroutines
-	// that share the owner.
+	// busy orders the requests that goroutines which share the owner make with its
+	// entry: notifications, new tokens and the starts of waits.
 	busy sync.Mutex
 
-	mu       sync.Mutex
-	holds    int
-	sections []*section // those that count on the key
-	token    int64
-	yielded  bool   // a wait has given up the key, and not got it back
-	place    *place // nil during a wait
-	forfeit  error  // why a wait never got the key back, if the lease stood
+	mu     sync.Mutex
+	holds  int
+	levels list.List // of the sections that count on the key, outermost first
+
+	token   int64
+	given   int64  // the highest token that a section has seen
+	givenTo *level // that section's
+
+	yielded bool            // a wait has given up the key, and not got it back
+	place   *place          // nil during a wait
+	away    context.Context // ends with the latest wait
+	back    context.CancelFunc
+	forfeit error // why a wait never got the key back, if the lease stood
 }
 
-// enter waits for c's key, and returns a monitor with one hold, which is by's.
-func enter(by *section, c claim, mode mode) (*monitor, error) {
-	ctx, s, ls := context.Context(by), by.lease, &by.locks.lines
+// enter waits for c's key until ctx ends, and returns by's level on a new monitor.
+func enter(ctx context.Context, by *section, c claim, mode mode) (*level, error) {
+	s, ls := by.lease, &by.locks.lines
 	lagging, cancel := s.following(ctx, s.grace)
 	defer cancel()
-	p := ls.join(c)
+	p := ls.join(c, newSleeper(s.stats))
 	err := p.take(ctx, lagging, s, mode)
+	p.finish(err)
 	if err == nil {
-		return &monitor{lease: s, lines: ls, claim: c, holds: 1, sections: []*section{by}, token: p.entry.token, place: p}, nil
+		s.stats.BeginHold()
+		m := &monitor{lease: s, lines: ls, claim: c, token: p.entry.token, place: p}
+		return m.push(by), nil
 	}
 
 	queued := p.entry != nil && p.entry.created != 0
@@ -52,25 +62,6 @@ func enter(by *section, c claim, mode mode) (*monitor, error) {
 	return nil, err
 }
 
-// retain adds a hold for by, unless a wait has given them all up.
-func (m *monitor) retain(by *section) bool {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.place == nil || m.forfeit != nil {
-		return false
-	}
-	m.holds++
-	m.sections = append(m.sections, by)
-	return true
-}
-
-// forget notes that s no longer counts on the key. Its hold is still to release.
-func (m *monitor) forget(s *section) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.sections = slices.DeleteFunc(m.sections, func(t *section) bool { return t == s })
-}
-
 // pin adds a hold that only keeps the monitor from being released, and so is
 // fine during a wait.
 func (m *monitor) pin() {
@@ -83,14 +74,16 @@ func (m *monitor) pin() {
 func (m *monitor) release(ctx context.Context) {
 	m.mu.Lock()
 	m.holds--
-	last, p, token := m.holds == 0, m.place, m.token
+	last, p, token, given := m.holds == 0, m.place, m.token, m.given
 	m.mu.Unlock()
 	if !last {
 		return
 	}
 	if e := p.entry; e != nil && !m.reading && e.holds() {
 		e.token = max(e.token, token)
+		e.spent = given == e.token
 	}
+	m.lease.stats.EndHold()
 	p.leave(ctx)
 }
 
@@ -98,18 +91,6 @@ func (m *monitor) forfeited() error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.forfeit
-}
-
-// raise makes the token at least floor, and returns it. Any revision at which we
-// held the key will do, since the next holder's comes after our entry's removal.
-// So it does nothing while the key is yielded.
-func (m *monitor) raise(floor int64) int64 {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if !m.yielded {
-		m.token = max(m.token, floor)
-	}
-	return m.token
 }
 
 // notify notifies the longest waiter, or all. The caller has pinned m.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 	"sync"
+	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 )
@@ -65,12 +66,32 @@ func (n *names) retireAll() {
 	n.floor = n.ceiling
 }
 
+// keepSweeping sweeps until the lease ends. It has a goroutine to itself, so that a
+// member which leaves it waiting holds up no renewal.
+//
+// After a put that may yet arrive, it sweeps soon, and then less and less often.
+func (s *lease) keepSweeping() {
+	for pause := s.ttl / 4; ; pause = min(2*pause, s.ttl/4) {
+		select {
+		case <-time.After(pause):
+		case <-s.latePut.rung:
+			pause = min(s.hedgeAfter, pause)
+			sleep(s.ctx, pause)
+		case <-s.ctx.Done():
+			return
+		}
+		s.sweep()
+	}
+}
+
 // sweep deletes the lease's keys that nobody claims, which would otherwise block
 // their queues for as long as the lease lives. What it misses, the next one gets.
 func (s *lease) sweep() {
 	ctx, cancel := context.WithTimeout(s.ctx, s.patience())
 	defer cancel()
-	attached, err := s.client.TimeToLive(ctx, s.id, clientv3.WithAttachedKeys())
+	attached, err := request(ctx, &s.config, func(ctx context.Context) (*clientv3.LeaseTimeToLiveResponse, error) {
+		return s.client.TimeToLive(ctx, s.id, clientv3.WithAttachedKeys())
+	})
 	if err != nil {
 		return
 	}
@@ -81,13 +102,13 @@ func (s *lease) sweep() {
 			continue
 		}
 		// Most have just been released, and their names are still good.
-		if resp, err := s.client.Get(ctx, name, clientv3.WithCountOnly()); err == nil && resp.Count > 0 {
+		if resp, err := s.get(ctx, name, clientv3.WithCountOnly()); err == nil && resp.Count > 0 {
 			s.names.retireAll()
 			stray := member{name: name}
 			if strings.HasPrefix(name, s.layout.queues()) {
 				stray.mark = s.layout.markOf(name)
 			}
-			_, _ = s.client.Txn(ctx).Then(stray.deletion()...).Commit()
+			_, _, _ = s.commit(ctx, txn{then: stray.deletion()})
 		}
 		s.names.disclaim(name)
 	}

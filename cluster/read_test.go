@@ -169,7 +169,7 @@ func TestSetsExcludeAndTokensRise(t *testing.T) {
 		defer mu.Unlock()
 		for key, s := range states {
 			if slices.Contains(write, key) {
-				if s.writers += n; token < s.written || token <= s.read {
+				if s.writers += n; token < s.written || token == s.written && n > 0 || token <= s.read {
 					t.Errorf("a writer has token %d after %+v", token, *s)
 				}
 				s.written = token
@@ -212,7 +212,7 @@ func TestSetsExcludeAndTokensRise(t *testing.T) {
 						return nil
 					})
 					cancel()
-					if err != nil && err != context.DeadlineExceeded {
+					if err != nil && !errors.Is(err, context.DeadlineExceeded) {
 						t.Error(err)
 						return
 					}
@@ -238,7 +238,7 @@ func TestEveryReaderHearsOfALoss(t *testing.T) {
 	data := 0
 	next := p.start(bg, "k", func(context.Context, *cluster.Hold) error { data++; return nil })
 	w.awaitStored("v1/queue/", 1)
-	w.until("a dump shows who is in the way", func() bool { return dumpSays("cluster key k, held by readers in this process") })
+	w.until("a dump shows who is in the way", func() bool { return dumpSays("held by readers in this process") })
 	if data != 0 {
 		t.Error("the writer ran beside the reader")
 	}

@@ -15,18 +15,19 @@ import (
 	"github.com/go-synchronized/synchronized/cluster"
 )
 
-// firstRelease is the commit that released version 1 of the stored format.
-const firstRelease = "e41010f"
+// releases are the commits that were released with version 1 of the stored format. The
+// first has no readers.
+var releases = []string{"e41010f", "12153c8"}
 
-// A veteran is a process that runs the first release's code.
+// A veteran is a process that runs an earlier release's code.
 type veteran struct {
 	w       world
 	in      io.Writer
 	answers chan string
 }
 
-func (w world) veteran() veteran {
-	if exec.Command("git", "cat-file", "-e", firstRelease+":cluster/go.mod").Run() != nil {
+func (w world) veteran(release string) veteran {
+	if exec.Command("git", "cat-file", "-e", release+":cluster/go.mod").Run() != nil {
 		w.Skip("this clone lacks the release; TestForeignProcess and TestForeignReaders check the documented rules")
 	}
 	dir := w.TempDir()
@@ -38,7 +39,7 @@ func (w world) veteran() veteran {
 		}
 	}
 	archive, program, module := filepath.Join(dir, "release.tar"), filepath.Join(dir, "veteran.exe"), filepath.Join(dir, "cluster")
-	run("..", "git", "archive", "-o", archive, firstRelease)
+	run("..", "git", "archive", "-o", archive, release)
 	run(dir, "tar", "-xf", archive)
 	w.must(os.CopyFS(filepath.Join(module, "veteran"), os.DirFS("testdata/release")))
 	// The directory is new, so no build of the release's packages is ever cached.
@@ -87,9 +88,16 @@ func (v veteran) token() int64 {
 
 // Each token is a revision at which its holder had the key, so their order is the
 // order in which the holders got in.
-func TestBesideTheFirstRelease(t *testing.T) {
+func TestBesideEarlierReleases(t *testing.T) {
+	t.Parallel()
+	for _, release := range releases {
+		t.Run(release, func(t *testing.T) { testBeside(t, release) })
+	}
+}
+
+func testBeside(t *testing.T, release string) {
 	w := newWorld(t)
-	old, p, q := w.veteran(), w.process(calm), w.process(calm)
+	old, p, q := w.veteran(release), w.process(calm), w.process(calm)
 
 	t.Log("it is kept out by a writer, and by readers")
 	for _, do := range []way{p.Do, p.RDo} {
@@ -132,5 +140,29 @@ func TestBesideTheFirstRelease(t *testing.T) {
 	w.must(q.Do(bg, "k", func(ctx context.Context, h *cluster.Hold) error { token = h.Token(); return h.Notify(ctx) }))
 	w.rising(token, old.token())
 	old.send("leave").returns(nil)
+
+	t.Log("it keeps its place behind an entry that is written again for a new token")
+	h := w.hold(p, "k")
+	old.send("do")
+	w.awaitStored("v1/queue/", 2)
+	var tokens []int64
+	w.until("the entry is written again", func() bool {
+		w.must(p.Do(h.ctx, "k", noting(&tokens)))
+		return w.stored("v1/queue/")[0].Version > 1
+	})
+	stillIn = w.revision()
+	w.must(h.finish())
+	token = old.token()
+	w.rising(append(tokens, token)...)
+	w.rising(stillIn, token)
+	old.send("leave").returns(nil)
+
+	if release != releases[0] {
+		t.Log("its readers share the key with ours")
+		old.send("read").token()
+		w.must(p.RDo(bg, "k", nothing))
+		w.expect(p.TryDo(bg, "k", w.never), cluster.ErrBusy)
+		old.send("leave").returns(nil)
+	}
 	w.expectStored("", 0)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"time"
 
@@ -16,34 +15,11 @@ import (
 
 const retryPause = 25 * time.Millisecond
 
-// patience is how long one attempt at a request gets. The next may well go to
-// another member.
+// patience is the unit of our timeouts: how long a healthy etcd takes at the very most.
 func (c *config) patience() time.Duration { return min(c.ttl/4, 5*time.Second) }
 
 // pollPause is the time between requests that wait for something to change.
 func (c *config) pollPause() time.Duration { return min(c.patience()/4, 500*time.Millisecond) }
-
-// request repeats attempt until etcd answers or refuses, or ctx ends. The client
-// itself doesn't repeat a write that may have been carried out.
-func request[T any](ctx context.Context, c *config, attempt func(context.Context) (T, error)) (T, error) {
-	for {
-		// Not a deadline, which would reach the server and cost it a timer too.
-		once, cancel := context.WithCancel(ctx)
-		timeout := time.AfterFunc(c.patience(), cancel)
-		resp, err := attempt(once)
-		timeout.Stop()
-		cancel()
-		if err == nil {
-			return resp, nil
-		}
-		if isRefusal(err) {
-			return resp, fmt.Errorf("cluster: etcd refused: %w", err)
-		}
-		if !sleep(ctx, retryPause) {
-			return resp, err
-		}
-	}
-}
 
 // isPutOff reports whether err is a refusal by one member, or at one moment. The
 // request was not carried out, and the next may well be.
@@ -131,16 +107,11 @@ type txn struct {
 	then, otherwise []clientv3.Op
 }
 
-// commit also reports whether an earlier attempt may have been carried out, or may
-// yet be.
+// commit also reports whether another attempt may have been carried out, or may yet be.
 func (c *config) commit(ctx context.Context, t txn) (resp *clientv3.TxnResponse, repeated bool, err error) {
-	var last error
-	resp, err = request(ctx, c, func(ctx context.Context) (resp *clientv3.TxnResponse, _ error) {
-		repeated = repeated || last != nil && !isPutOff(last)
-		resp, last = c.client.Txn(ctx).If(t.when...).Then(t.then...).Else(t.otherwise...).Commit()
-		return resp, last
+	return hedge(ctx, c, c.backoff(), func(ctx context.Context) (*clientv3.TxnResponse, error) {
+		return c.client.Txn(ctx).If(t.when...).Then(t.then...).Else(t.otherwise...).Commit()
 	})
-	return resp, repeated, err
 }
 
 // commit also ends the lease if etcd says that it is gone.
@@ -183,6 +154,9 @@ func (s *lease) explain(ctx, lagging context.Context, err error) error {
 
 // sleep reports whether ctx outlasted d.
 func sleep(ctx context.Context, d time.Duration) bool {
+	if ctx.Err() != nil {
+		return false
+	}
 	select {
 	case <-time.After(d):
 	case <-ctx.Done():

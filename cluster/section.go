@@ -16,27 +16,29 @@ type section struct {
 	cancel context.CancelCauseFunc
 	unlink func() bool // stops the lease's end from cancelling it
 
-	caller   context.Context
-	locks    *Locks
-	lease    *lease
-	outer    *section // the innermost one of locks that caller derives from
-	monitors []*monitor
+	caller context.Context
+	locks  *Locks
+	lease  *lease
+	outer  *section // the innermost one of locks that caller derives from
+	levels []*level // in the order of their keys
 
-	goroutine int64 // the one that called Do; it has no say in who owns a hold
-
-	mu    sync.Mutex
-	ended bool
-	token int64 // the last one seen
+	mu      sync.Mutex
+	ended   bool
+	token   int64 // the last that it was given
+	failure error // why it could be given none
 }
 
-// noGoroutine is the goroutine of an Acquire, whose hold may move to any.
-const noGoroutine = -1
+// A sectionKey is the context key for the innermost section of a Locks.
+type sectionKey struct{ locks *Locks }
 
-// sectionOf is the context key for the innermost section of a Locks.
-type sectionOf struct{ locks *Locks }
+// sectionOf returns the innermost of l's sections that ctx derives from, or nil.
+func (l *Locks) sectionOf(ctx context.Context) *section {
+	s, _ := ctx.Value(sectionKey{l}).(*section)
+	return s
+}
 
 func (s *section) Value(key any) any {
-	if key == (sectionOf{s.locks}) {
+	if key == (sectionKey{s.locks}) {
 		return s
 	}
 	return s.Context.Value(key)
@@ -51,8 +53,8 @@ func (s *section) Err() error {
 }
 
 // begin returns a section that has claims, which are in order.
-func (l *Locks) begin(ctx context.Context, claims []claim, mode mode, goroutine int64) (*section, error) {
-	outer, _ := ctx.Value(sectionOf{l}).(*section)
+func (l *Locks) begin(ctx context.Context, claims []claim, mode mode) (*section, error) {
+	outer := l.sectionOf(ctx)
 	if err := outer.lostAny(claims); err != nil {
 		return nil, err
 	}
@@ -61,7 +63,7 @@ func (l *Locks) begin(ctx context.Context, claims []claim, mode mode, goroutine 
 	}
 	for _, c := range claims {
 		if !c.reading && outer.reads(c.key) {
-			return nil, errUpgrade(c.key)
+			return nil, errUpgrade
 		}
 	}
 	lease, err := l.join()
@@ -76,9 +78,9 @@ func (l *Locks) begin(ctx context.Context, claims []claim, mode mode, goroutine 
 		return nil, err
 	}
 
-	s := &section{locks: l, lease: lease, outer: outer, goroutine: goroutine}
+	s := &section{locks: l, lease: lease, outer: outer}
 	s.bind(ctx)
-	if err := s.take(claims, mode); err != nil {
+	if err := s.takeAll(claims, mode); err != nil {
 		_ = s.end()
 		return nil, err
 	}
@@ -92,52 +94,39 @@ func (s *section) bind(caller context.Context) {
 	s.unlink = context.AfterFunc(s.lease.ctx, func() { cancel(s.lease.err()) })
 }
 
-func (s *section) take(claims []claim, mode mode) error {
+func (s *section) takeAll(claims []claim, mode mode) error {
 	for _, c := range claims {
-		m := s.reenter(c.key)
-		if m == nil {
-			var err error
-			if m, err = enter(s, c, mode); err != nil {
-				return err
-			}
-		} else if m.lease != s.lease {
-			// One of the two has ended, so their tokens mustn't be mixed.
-			m.forget(s)
-			m.release(m.lease.ctx)
-			return cmp.Or(m.lease.err(), s.lease.err())
+		lv, err := s.take(c, mode)
+		if err != nil {
+			return err
 		}
-		s.monitors = append(s.monitors, m)
+		s.levels = append(s.levels, lv)
 	}
-	s.currentToken() // while every key is held
 	if err := s.lease.err(); err != nil {
 		return err
 	}
 	return s.caller.Err()
 }
 
-// find returns the section's monitor for key, if it has one and hasn't ended.
-// The caller holds s.mu.
-func (s *section) find(key string) *monitor {
-	i, ok := slices.BinarySearchFunc(s.monitors, key, func(m *monitor, key string) int { return strings.Compare(m.key, key) })
+// find returns the section's level for key, if it has one and hasn't ended, and
+// whether it has ended.
+func (s *section) find(key string) (lv *level, ended bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	i, ok := slices.BinarySearchFunc(s.levels, key, func(lv *level, key string) int { return strings.Compare(lv.key, key) })
 	if !ok || s.ended {
-		return nil
+		return nil, s.ended
 	}
-	return s.monitors[i]
+	return s.levels[i], false
 }
 
-// reenter adds a hold on key if a section around s has one. It looks no further
-// than one that has ended, whose context must give no re-entry at all.
-func (s *section) reenter(key string) *monitor {
-	for outer := s.outer; outer != nil; outer = outer.outer {
-		outer.mu.Lock()
-		m, ended := outer.find(key), outer.ended
-		ok := m != nil && m.retain(s)
-		outer.mu.Unlock()
-		if ok {
-			return m
-		}
-		if ended {
-			break
+// holding returns the level through which a call inside s, which may be nil, re-enters
+// key. It looks no further than a section that has ended, whose context must give no
+// re-entry at all.
+func (s *section) holding(key string) *level {
+	for ; s != nil; s = s.outer {
+		if lv, ended := s.find(key); lv != nil || ended {
+			return lv
 		}
 	}
 	return nil
@@ -145,15 +134,8 @@ func (s *section) reenter(key string) *monitor {
 
 // reads reports whether re-entering key inside s would give only a reader's hold.
 func (s *section) reads(key string) bool {
-	for ; s != nil; s = s.outer {
-		s.mu.Lock()
-		m, ended := s.find(key), s.ended
-		s.mu.Unlock()
-		if ended || m != nil && m.reading {
-			return !ended
-		}
-	}
-	return false
+	lv := s.holding(key)
+	return lv != nil && lv.reading
 }
 
 // encloses reports whether inner is s, or was begun with a context derived from it.
@@ -164,13 +146,24 @@ func (s *section) encloses(inner *section) bool {
 	return inner == s
 }
 
-// lost returns an error if s has lost any of its keys.
+// lost returns an error if s has lost any of its keys, or could be given no token.
 func (s *section) lost() error {
-	err := s.lease.err()
-	for _, m := range s.monitors {
-		err = cmp.Or(err, m.forfeited())
+	s.mu.Lock()
+	failure := s.failure
+	s.mu.Unlock()
+	err := cmp.Or(s.lease.err(), failure)
+	for _, lv := range s.levels {
+		err = cmp.Or(err, lv.forfeited())
 	}
 	return err
+}
+
+// fail cancels s, and has it end with err.
+func (s *section) fail(err error) {
+	s.mu.Lock()
+	s.failure = cmp.Or(s.failure, err)
+	s.mu.Unlock()
+	s.cancel(err)
 }
 
 // lostAny returns an error if s, or a section around it, has lost a claim's key.
@@ -180,13 +173,11 @@ func (s *section) lostAny(claims []claim) error {
 			continue
 		}
 		for _, c := range claims {
-			s.mu.Lock()
-			m := s.find(c.key)
-			s.mu.Unlock()
-			if m == nil {
+			lv, _ := s.find(c.key)
+			if lv == nil {
 				continue
 			}
-			if err := cmp.Or(s.lease.err(), m.forfeited()); err != nil {
+			if err := cmp.Or(s.lease.err(), lv.forfeited()); err != nil {
 				return err
 			}
 		}
@@ -214,14 +205,14 @@ func (s *section) run(f func(context.Context, *Hold) error) (err error) {
 func (s *section) end() error {
 	defer s.lease.leave()
 	lost := s.lost()
-	s.currentToken()
+	s.reserveToken()
 	s.mu.Lock()
 	s.ended = true
 	s.mu.Unlock()
 	s.unlink()
 	s.cancel(lost)
-	for _, m := range s.monitors {
-		m.forget(s)
+	for _, lv := range s.levels {
+		lv.pop()
 	}
 	s.release()
 	// These two may have come about at any time before the release found them
@@ -240,8 +231,8 @@ func (s *section) pin() bool {
 	if s.ended {
 		return false
 	}
-	for _, m := range s.monitors {
-		m.pin()
+	for _, lv := range s.levels {
+		lv.pin()
 	}
 	return true
 }
@@ -249,27 +240,7 @@ func (s *section) pin() bool {
 func (s *section) release() {
 	lagging, cancel := s.lease.following(s.caller, s.lease.grace)
 	defer cancel()
-	for _, m := range slices.Backward(s.monitors) {
-		m.release(lagging)
+	for _, lv := range slices.Backward(s.levels) {
+		lv.release(lagging)
 	}
-}
-
-// currentToken returns the highest of the keys' tokens, and raises the others to
-// it so that none seems to fall later. A key that a wait has yielded can't be
-// raised, and holds the token back.
-func (s *section) currentToken() int64 {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if !s.ended {
-		highest := s.token
-		for _, m := range s.monitors {
-			highest = max(highest, m.raise(highest))
-		}
-		common := highest
-		for _, m := range s.monitors {
-			common = min(common, m.raise(highest))
-		}
-		s.token = max(s.token, common)
-	}
-	return s.token
 }

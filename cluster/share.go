@@ -91,7 +91,7 @@ func (p *place) leaveShare(ctx context.Context, sh *share, ran bool) {
 	if last {
 		sh.entry.remove(ctx)
 	} else if ran {
-		_ = sh.entry.confirm(ctx) // a loss ends the lease
+		_, _ = sh.entry.confirm(ctx) // a loss ends the lease
 		p.leaveShare(ctx, sh, false)
 	}
 }

@@ -3,14 +3,9 @@ package cluster_test
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
-	"testing"
-	"time"
 
-	"github.com/go-synchronized/synchronized"
 	"github.com/go-synchronized/synchronized/cluster"
-	"github.com/go-synchronized/synchronized/cluster/clustertest"
 	clientv3 "go.etcd.io/etcd/client/v3"
 )
 
@@ -55,42 +50,10 @@ var _ = func(ctx context.Context, locks *cluster.Locks, items []int, errs []erro
 	err := locks.Do(ctx, "total", func(ctx context.Context, _ *cluster.Hold) error {
 		var wg sync.WaitGroup
 		for i, item := range items {
-			wg.Go(func() { errs[i] = locks.Do(ctx, "total", add(item)) }) // wrong: each re-enters
+			wg.Go(func() { errs[i] = locks.Do(ctx, "total", add(item)) })
 		}
 		wg.Wait()
 		return errors.Join(errs...)
 	})
 	return err
-}
-
-var _ = func(ctx context.Context, locks *cluster.Locks, items []int, errs []error, add func(int) body) error {
-	err := locks.Do(ctx, "total", func(ctx context.Context, h *cluster.Hold) error {
-		var wg sync.WaitGroup
-		var mu synchronized.Mutex
-		for i, item := range items {
-			wg.Go(func() { mu.Do(func() { errs[i] = add(item)(ctx, h) }) })
-		}
-		wg.Wait()
-		return errors.Join(errs...)
-	})
-	return err
-}
-
-var _ = func(ctx context.Context, locks *cluster.Locks, build func(context.Context, int64) error) error {
-	wait, cancel := context.WithTimeout(ctx, 200*time.Millisecond)
-	defer cancel()
-	h, err := locks.Acquire(wait, "report")
-	if errors.Is(err, context.DeadlineExceeded) {
-		holders, _ := locks.Holders(ctx, "report")
-		return fmt.Errorf("the report is busy: %v", holders)
-	} else if err != nil {
-		return err
-	}
-	defer h.Release() // in case of a panic
-	return errors.Join(build(h.Context(), h.Token()), h.Release())
-}
-
-var _ = func(t *testing.T) (*cluster.Locks, error) {
-	locks, err := cluster.New(clustertest.Start(t), cluster.Options{})
-	return locks, err
 }

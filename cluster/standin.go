@@ -3,87 +3,120 @@ package cluster
 import (
 	"context"
 	"fmt"
-	"time"
+	"sync"
 
 	"github.com/go-synchronized/synchronized"
+	"github.com/go-synchronized/synchronized/internal/diag/check"
+	diagnames "github.com/go-synchronized/synchronized/internal/diag/names"
+	"github.com/go-synchronized/synchronized/internal/lock"
+	"github.com/go-synchronized/synchronized/internal/standby"
 )
 
-// showAfter is how long a caller sleeps before the library's diagnostics see it.
-// It drops out of their sight whenever the holder changes, and then stays out twice
-// as long as before, up to maxUnseen. So a long line that moves costs few wake-ups.
-const (
-	showAfter = 50 * time.Millisecond
-	maxUnseen = 3 * time.Second
+// The locks through which the library's diagnostics see our calls have a class of their
+// own, which keeps their waits out of the counters of the user's locks.
+var (
+	hidingKeys  = sync.OnceValue(func() *synchronized.Class { return newClass(false) })
+	showingKeys = sync.OnceValue(func() *synchronized.Class { return newClass(true) })
 )
+
+// newClass returns a class that counts as built in. The order check takes the locks of a
+// user's class for one lock, and would find inversions between unrelated keys.
+func newClass(showKeys bool) *synchronized.Class {
+	class := synchronized.NewClass("cluster", synchronized.ClassOptions{Bias: synchronized.BiasOff, ShowKeys: showKeys})
+	for _, c := range lock.Classes() {
+		if c.Public.Get() == class {
+			c.Watched().Users.Set(false)
+		}
+	}
+	return class
+}
+
+func (ls *lines) class() *synchronized.Class {
+	if ls.showKeys {
+		return showingKeys()
+	}
+	return hidingKeys()
+}
 
 // A standIn shows the library's diagnostics a holder that is no goroutine of
 // ours: an Owner, named for that holder, keeps a monitor that the callers wait for.
 type standIn struct {
-	owner *synchronized.Owner
-	key   *lockedKey
+	owner   *synchronized.Owner
+	monitor synchronized.Monitor
+	remote  bool // the holder is another process
 }
 
-// A lockedKey is the object whose monitor that is. Reports name it by its type.
-type lockedKey struct{ _ byte }
+func (ls *lines) newStandIn(key, who string, remote bool) *standIn {
+	// Reports quote the name, and cut it at 100 bytes.
+	name := fmt.Sprintf("cluster key %.32s, held by %s", diagnames.KeyOf(key, ls.showKeys), who)
+	s := &standIn{owner: synchronized.NewOwner(name), remote: remote}
+	s.monitor.SetClass(ls.class())
+	s.owner.Lock(&s.monitor)
+	return s
+}
 
-// sleep waits until p's bell rings or ctx ends.
-func (p *place) sleep(ctx context.Context) error {
-	for {
-		select {
-		case <-p.bell.rung:
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(p.unseen):
-			p.unseen = min(2*p.unseen, maxUnseen)
-			p.sleepInSight(ctx)
-		}
+// await waits until s, which may be nil, is dropped or ctx ends.
+func (s *standIn) await(ctx context.Context) {
+	if s == nil {
+		return
+	}
+	// A standby waits for another process for days, so that is a stall only on request.
+	if s.remote && check.Active() == nil {
+		ctx = standby.Context(ctx)
+	}
+	_ = s.monitor.DoContext(ctx, func() error { return nil })
+}
+
+// drop ends the waits for s, which may be nil.
+func (s *standIn) drop() {
+	if s != nil {
+		_ = s.owner.Unlock(&s.monitor) // The owner has held it from the start.
 	}
 }
 
-// sleepInSight waits for a lock that is held by whoever is in p's way. Dumps and
-// reports are all that it is for, so it may return at any time.
+// sleepInSight waits for a lock that is held by whoever is in p's way.
 func (p *place) sleepInSight(ctx context.Context) {
-	ctx, cancel := p.bell.context(ctx)
-	defer cancel()
 	var writing bool
 	var s *standIn
 	p.locked(func() {
-		if writing = p.line.writing; !writing {
-			s = p.line.ensureStandIn(p.key)
+		writing = p.line.writing
+		if !writing {
+			s = p.ensureStandIn()
 		}
 	})
 	if writing {
 		release, _ := p.lines.admitted.Acquire(ctx, p.key)
 		release()
-	} else if s != nil {
-		_ = synchronized.DoContext(ctx, s.key, func() error { return nil })
 	}
+	s.await(ctx)
 }
 
 // ensureStandIn returns nil if nobody is known to be in the way, as when the
 // caller at the front is waiting for etcd's answer.
-func (ln *line) ensureStandIn(key string) *standIn {
-	if ln.standIn != nil {
-		return ln.standIn
-	}
-	var who string
-	if ln.readers > 0 {
-		who = "readers in this process"
-	} else if first := ln.queued.Front(); first != nil {
-		who = first.Value.(*place).blocker
-	}
-	if who != "" {
-		// Reports quote the name, and cut it at 100 bytes.
-		ln.standIn = &standIn{synchronized.NewOwner(fmt.Sprintf("cluster key %.32s, held by %s", key, who)), new(lockedKey)}
-		ln.standIn.owner.Enter(ln.standIn.key)
+func (p *place) ensureStandIn() *standIn {
+	ln := p.line
+	switch first := ln.queued.Front(); {
+	case ln.standIn != nil:
+	case ln.readers > 0:
+		ln.standIn = p.lines.newStandIn(p.key, "readers in this process", false)
+	case first != nil && first.Value.(*place).blocker != "":
+		ln.standIn = p.lines.newStandIn(p.key, first.Value.(*place).blocker, true)
 	}
 	return ln.standIn
 }
 
 func (ln *line) dropStandIn() {
-	if s := ln.standIn; s != nil {
-		s.owner.Exit(s.key)
-		ln.standIn = nil
+	ln.standIn.drop()
+	ln.standIn = nil
+}
+
+// sleepInSight waits for a lock that stands for the turn of the call that re-entered through lv.
+func (lv *level) sleepInSight(ctx context.Context) {
+	lv.mu.Lock()
+	if lv.standIn == nil && lv.listed != nil && lv != lv.innermost() {
+		lv.standIn = lv.lines.newStandIn(lv.key, "an earlier call that re-entered with this context", false)
 	}
+	s := lv.standIn
+	lv.mu.Unlock()
+	s.await(ctx)
 }

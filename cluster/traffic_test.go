@@ -12,6 +12,7 @@ import (
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/peer"
+	"google.golang.org/grpc/status"
 )
 
 // traffic counts a client's requests, and interferes with its streams.
@@ -23,6 +24,10 @@ type traffic struct {
 	holdCreates   atomic.Pointer[chan struct{}] // news of a new watch waits for it
 	withhold      atomic.Pointer[chan create]   // requests for a watch go here, unsent
 	newest        atomic.Pointer[watchStream]
+
+	swallow    atomic.Int64 // how many more requests and renewals get no answer
+	swallowed  atomic.Int64 // how many of those their callers still wait for
+	renewalTTL atomic.Int64 // if not 0, the seconds that every renewal is answered with
 
 	lagRenewals atomic.Bool            // the connection of the next renewal falls a term behind
 	lagging     atomic.Pointer[string] // its local address
@@ -39,6 +44,9 @@ func (t *traffic) counter(what string) *atomic.Int64 {
 }
 
 func (t *traffic) count(ctx context.Context, method string, req, reply any, cc *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) error {
+	if err := t.silence(ctx); err != nil {
+		return err
+	}
 	err := invoke(ctx, method, req, reply, cc, opts...)
 	t.counter(path.Base(method)).Add(1)
 	if errors.Is(err, rpctypes.ErrGRPCAuthOldRevision) {
@@ -47,6 +55,19 @@ func (t *traffic) count(ctx context.Context, method string, req, reply any, cc *
 		t.counter("full").Add(1)
 	}
 	return err
+}
+
+// silence plays a frozen member if a request is still to be swallowed: it waits until ctx ends.
+func (t *traffic) silence(ctx context.Context) error {
+	for n := t.swallow.Load(); n > 0; n = t.swallow.Load() {
+		if t.swallow.CompareAndSwap(n, n-1) {
+			t.swallowed.Add(1)
+			defer t.swallowed.Add(-1)
+			<-ctx.Done()
+			return status.FromContextError(ctx.Err()).Err()
+		}
+	}
+	return nil
 }
 
 func (t *traffic) open(ctx context.Context, desc *grpc.StreamDesc, cc *grpc.ClientConn, method string, open grpc.Streamer, opts ...grpc.CallOption) (grpc.ClientStream, error) {
@@ -116,9 +137,19 @@ type renewalStream struct {
 	traffic *traffic
 }
 
+func (s renewalStream) SendMsg(m any) error {
+	if err := s.traffic.silence(s.Context()); err != nil {
+		return err
+	}
+	return s.ClientStream.SendMsg(m)
+}
+
 func (s renewalStream) RecvMsg(m any) error {
 	if err := s.ClientStream.RecvMsg(m); err != nil {
 		return err
+	}
+	if seconds := s.traffic.renewalTTL.Load(); seconds != 0 {
+		m.(*pb.LeaseKeepAliveResponse).TTL = seconds
 	}
 	p, _ := peer.FromContext(s.Context())
 	conn := p.LocalAddr.String()

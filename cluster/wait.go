@@ -3,45 +3,46 @@ package cluster
 import (
 	"context"
 	"fmt"
-	"slices"
-
-	"github.com/petermattis/goid"
 )
 
-// yield takes m's place for a wait on by's Hold. It refuses if that would leave
-// a section running without the key, unless the wait is inside that section.
-func (m *monitor) yield(by *section) (*place, error) {
+// yield takes m's place for a wait on by's Hold, made with ctx. It refuses if that would
+// leave a section running without the key, unless the Hold or ctx is from inside that section.
+func (m *monitor) yield(ctx context.Context, by *section) (*place, error) {
+	caller := by.locks.sectionOf(ctx)
 	m.busy.Lock()
 	defer m.busy.Unlock()
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	p := m.place
-	if p == nil {
+	switch {
+	case p == nil || m.levels.Len() == 0:
 		return nil, errNotHeld
-	}
-	if m.forfeit != nil {
+	case m.forfeit != nil:
 		return nil, m.forfeit
-	}
-	waiting := []*section{by}
-	for _, s := range m.sections {
-		if s.goroutine == goid.Get() {
-			waiting = append(waiting, s)
-		}
-	}
-	for _, s := range m.sections {
-		if !slices.ContainsFunc(waiting, s.encloses) {
-			return nil, errShared
-		}
+	case m.beside:
+		return nil, errBeside
+	case !m.innermost().section.encloses(by) && !m.innermost().section.encloses(caller):
+		return nil, errShared
 	}
 	m.place, m.yielded = nil, true
+	m.away, m.back = context.WithCancel(context.Background())
+	// A call that waits for its turn can now get the key from the line, and notify us.
+	m.eachLevel((*level).wakeNext)
 	return p, nil
+}
+
+// eachLevel calls f for every level. The caller holds m.mu.
+func (m *monitor) eachLevel(f func(*level)) {
+	for listed := m.levels.Front(); listed != nil; listed = listed.Next() {
+		f(listed.Value.(*level))
+	}
 }
 
 // wait gives up the key until a notification or the end of ctx, and takes it
 // back. The key is held afterwards unless the error matches ErrLost. The caller has
 // pinned m.
 func (m *monitor) wait(ctx context.Context, by *section) (notified bool, err error) {
-	p, err := m.yield(by)
+	p, err := m.yield(ctx, by)
 	if err != nil {
 		return false, err
 	}
@@ -60,7 +61,7 @@ func (m *monitor) wait(ctx context.Context, by *section) (notified bool, err err
 		p.entry = nil
 		p.leave(s.ctx)
 		notified, err = w.await(ctx)
-		p = m.lines.join(m.claim)
+		p = m.lines.join(m.claim, newSleeper(nil))
 		err = p.regain(ctx, s, err)
 	}
 	if err != nil {
@@ -106,6 +107,7 @@ func (m *monitor) resume(p *place, failed error) (lost error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.place = p
+	m.back()
 	if err := m.lease.err(); err != nil {
 		return err
 	}
@@ -113,9 +115,10 @@ func (m *monitor) resume(p *place, failed error) (lost error) {
 		m.token, m.yielded = max(m.token, p.entry.token), false
 		return nil
 	}
-	m.forfeit = fmt.Errorf("%w: waiting on %.64q: %w", ErrLost, m.key, failed)
-	for _, s := range m.sections {
-		s.cancel(m.forfeit)
-	}
+	m.forfeit = fmt.Errorf("%w: in Wait: %w", ErrLost, failed)
+	m.eachLevel(func(lv *level) {
+		lv.section.cancel(m.forfeit)
+		lv.wakeNext()
+	})
 	return m.forfeit
 }

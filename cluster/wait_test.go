@@ -217,7 +217,6 @@ func TestWaitDoesNotTakeTheKeyFromAnotherGoroutinesSection(t *testing.T) {
 			return send()
 		})
 		w.says(outer.hold.Wait(ctx), "another goroutine")
-		w.says(p.Do(ctx, "k", func(ctx context.Context, h *cluster.Hold) error { return h.Wait(ctx) }), "another goroutine")
 		w.expect(other.TryDo(bg, "k", w.never), cluster.ErrBusy)
 	}
 
@@ -236,9 +235,9 @@ func TestWaitDoesNotTakeTheKeyFromAnotherGoroutinesSection(t *testing.T) {
 	refused()
 	w.must(errors.Join(z.finish(), receive(w, all)))
 
-	// The waiter's own sections are no obstacle, whichever Hold it waits on.
-	own := p.start(outer.ctx, "k", func(context.Context, *cluster.Hold) error {
-		return p.Do(outer.ctx, "k", func(context.Context, *cluster.Hold) error { return outer.hold.Wait(bg) })
+	// The sections around the caller are no obstacle, whichever Hold it waits on.
+	own := p.start(outer.ctx, "k", func(ctx context.Context, _ *cluster.Hold) error {
+		return p.Do(ctx, "k", func(ctx context.Context, _ *cluster.Hold) error { return outer.hold.Wait(ctx) })
 	})
 	w.awaitStored("v1/wait/", 1)
 	w.must(errors.Join(other.Do(bg, "k", notify), receive(w, own), outer.finish()))

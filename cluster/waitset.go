@@ -84,7 +84,8 @@ func (w waiter) finish(e *entry, notified bool) error {
 	}
 	s.names.disclaim(w.name)
 	// If e was passed to us, nothing has shown yet that w didn't go with the lease.
-	return e.confirm(s.ctx)
+	_, err := e.confirm(s.ctx)
+	return err
 }
 
 // notifyOne deletes the oldest waiter that is still waiting, if any.

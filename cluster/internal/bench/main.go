@@ -28,23 +28,37 @@ import (
 type benchmark struct {
 	name, work, peer    string
 	target              string
-	clients, goroutines int  // goroutines for each client
-	writes              bool // the section writes a key in etcd
+	clients, goroutines int // goroutines for each client
+	store               store
 	repetitions         int
 	span                time.Duration // of each repetition, for each side
 }
 
+// A store is where each section makes a fenced write, if anywhere.
+type store int
+
+const (
+	noStore store = iota
+	sameEtcd
+	// Writes to another etcd don't raise the revision of the locks' own, as those to a
+	// database wouldn't. Each new token then costs a write.
+	otherEtcd
+)
+
+const sessions = "etcd concurrency.Mutex; a session per goroutine"
+
 var benchmarks = []benchmark{
-	{"15", "one hot key; 4 clients of 16 goroutines each", "etcd concurrency.Mutex; a session per goroutine",
-		"0.05", 4, 16, false, 7, 500 * time.Millisecond},
-	{"15u", "uncontended Do", "etcd concurrency.Mutex",
-		"1.10", 1, 1, false, 401, 10 * time.Millisecond},
-	{"15w", "as 15; each section writes to etcd", "etcd concurrency.Mutex; a session per goroutine",
-		"none", 4, 16, true, 5, 500 * time.Millisecond},
+	{"15", "one hot key; 4 clients of 16 goroutines each; no tokens", sessions, "0.05", 4, 16, noStore, 7, 500 * time.Millisecond},
+	{"15w", "as 15; each section makes a fenced write to the same etcd", sessions, "0.75", 4, 16, sameEtcd, 7, 500 * time.Millisecond},
+	{"15x", "as 15; each section makes a fenced write to another etcd", sessions, "0.75", 4, 16, otherEtcd, 7, 500 * time.Millisecond},
+	{"15u", "uncontended Do", "etcd concurrency.Mutex", "1.10", 1, 1, noStore, 401, 10 * time.Millisecond},
 }
 
+// A section does its work, and may ask for its fencing token.
+type section func(ctx context.Context, token func() int64) error
+
 // A locker runs f under the benchmark's one lock.
-type locker func(ctx context.Context, f func(context.Context) error) error
+type locker func(ctx context.Context, f section) error
 
 func main() {
 	members := flag.Int("members", 1, "how many etcd members to run")
@@ -65,18 +79,32 @@ func run(members int) error {
 		return err
 	}
 	defer etcd.Close()
+	other, err := localetcd.Start(localetcd.Options{Members: 1})
+	if err != nil {
+		return err
+	}
+	defer other.Close()
+	stores := map[store][]string{sameEtcd: etcd.Endpoints(), otherEtcd: other.Endpoints()}
 	fmt.Println("case, work, peer, ratio, target")
 	for _, b := range benchmarks {
-		if err := b.run(etcd.Endpoints()); err != nil {
+		if err := b.run(etcd.Endpoints(), stores[b.store]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (b benchmark) run(endpoints []string) error {
+func (b benchmark) run(endpoints, storeEndpoints []string) error {
+	work := func(context.Context, func() int64) error { return nil }
+	if b.store != noStore {
+		client, err := localetcd.Dial(storeEndpoints)
+		if err != nil {
+			return err
+		}
+		defer client.Close()
+		work = fencedWrite(client)
+	}
 	var ours, peers []locker
-	work := func(context.Context) error { return nil }
 	for range b.clients {
 		client, err := localetcd.Dial(endpoints)
 		if err != nil {
@@ -95,9 +123,6 @@ func (b benchmark) run(endpoints []string) error {
 			}
 			defer session.Close()
 			ours, peers = append(ours, ourLocker(locks)), append(peers, peerLocker(session))
-		}
-		if b.writes {
-			work = writer(client)
 		}
 	}
 
@@ -123,48 +148,56 @@ func (b benchmark) run(endpoints []string) error {
 }
 
 func ourLocker(locks *cluster.Locks) locker {
-	return func(ctx context.Context, f func(context.Context) error) error {
-		return locks.Do(ctx, "hot", func(ctx context.Context, _ *cluster.Hold) error { return f(ctx) })
+	return func(ctx context.Context, f section) error {
+		return locks.Do(ctx, "hot", func(ctx context.Context, h *cluster.Hold) error { return f(ctx, h.Token) })
 	}
 }
 
 func peerLocker(session *concurrency.Session) locker {
 	m := concurrency.NewMutex(session, "peer/hot")
-	return func(ctx context.Context, f func(context.Context) error) error {
+	return func(ctx context.Context, f section) error {
 		if err := m.Lock(ctx); err != nil {
 			return err
 		}
-		return errors.Join(f(ctx), m.Unlock(ctx))
+		return errors.Join(f(ctx, func() int64 { return m.Header().Revision }), m.Unlock(ctx))
 	}
 }
 
-func writer(client *clientv3.Client) func(context.Context) error {
-	return func(ctx context.Context) error {
-		_, err := client.Put(ctx, "data", "value")
+// fencedWrite returns a section that fails if the store has seen a higher token.
+func fencedWrite(client *clientv3.Client) section {
+	return func(ctx context.Context, token func() int64) error {
+		mark := fmt.Sprintf("%019d", token()) // etcd compares values as text
+		resp, err := client.Txn(ctx).
+			If(clientv3.Compare(clientv3.Value("fence"), ">", mark)).
+			Else(clientv3.OpPut("data", "value"), clientv3.OpPut("fence", mark)).
+			Commit()
+		if err == nil && resp.Succeeded {
+			err = errors.New("the store has seen a higher token")
+		}
 		return err
 	}
 }
 
 // measure runs a goroutine for each locker for about span, and returns the
 // microseconds for each section. It fails if two sections overlap.
-func measure(lockers []locker, work func(context.Context) error, span time.Duration) (float64, error) {
+func measure(lockers []locker, work section, span time.Duration) (float64, error) {
 	ctx, fail := context.WithCancelCause(context.Background())
 	defer fail(nil)
 	var inside, sections atomic.Int64
-	section := func(ctx context.Context) error {
+	alone := func(ctx context.Context, token func() int64) error {
 		defer inside.Add(-1)
 		if inside.Add(1) != 1 {
 			return errors.New("two sections overlap")
 		}
 		sections.Add(1)
-		return work(ctx)
+		return work(ctx, token)
 	}
 	var running sync.WaitGroup
 	start := time.Now()
 	for _, lock := range lockers {
 		running.Go(func() {
 			for ctx.Err() == nil && time.Since(start) < span {
-				if err := lock(ctx, section); err != nil {
+				if err := lock(ctx, alone); err != nil {
 					fail(err)
 				}
 			}

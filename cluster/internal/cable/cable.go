@@ -14,13 +14,18 @@ import (
 type Cable struct {
 	mu     sync.Mutex
 	mended chan struct{} // nil while whole
+	only   string        // if not empty, the one address that is cut off
 	conns  []net.Conn
 }
 
 // Cut holds back all traffic until Mend.
-func (c *Cable) Cut() {
+func (c *Cable) Cut() { c.CutOff("") }
+
+// CutOff is Cut for the traffic with one host:port, which then looks like a frozen server.
+func (c *Cable) CutOff(addr string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.only = addr
 	if c.mended == nil {
 		c.mended = make(chan struct{})
 	}
@@ -46,11 +51,11 @@ func (c *Cable) Reset() {
 	c.conns = nil
 }
 
-func (c *Cable) await() {
+func (c *Cable) await(addr string) {
 	c.mu.Lock()
-	mended := c.mended
+	mended, only := c.mended, c.only
 	c.mu.Unlock()
-	if mended != nil {
+	if mended != nil && (only == "" || only == addr) {
 		<-mended
 	}
 }
@@ -65,21 +70,22 @@ func (c *Cable) Dialer() grpc.DialOption {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.conns = append(c.conns, inner)
-		return conn{inner, c}, nil
+		return conn{inner, c, addr}, nil
 	})
 }
 
 type conn struct {
 	net.Conn
 	cable *Cable
+	addr  string
 }
 
 func (c conn) Read(p []byte) (int, error) {
-	defer c.cable.await()
+	defer c.cable.await(c.addr)
 	return c.Conn.Read(p)
 }
 
 func (c conn) Write(p []byte) (int, error) {
-	c.cable.await()
+	c.cable.await(c.addr)
 	return c.Conn.Write(p)
 }

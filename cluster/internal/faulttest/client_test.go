@@ -9,8 +9,9 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"strings"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -20,19 +21,49 @@ import (
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 )
 
-// endpointsVar makes the test binary a client of the etcd members that it lists.
-const endpointsVar = "FAULTTEST_ENDPOINTS"
+// configVar makes the test binary a client. It has a clientConfig, in JSON.
+const configVar = "FAULTTEST_CLIENT"
+
+type clientConfig struct {
+	Endpoints []string
+	User      string
+	TTL       time.Duration
+}
+
+// A role is what a worker does.
+type role int
 
 const (
-	ttl     = 2 * time.Second
-	workers = 8 // in each client; the second half are readers
+	writer role = iota
+	reader
+	quitter // by turns writes, gives up on a write that is on its way, and starts the branches
+	branch  // re-enters one section beside the other branches
 )
 
-var keys = []string{"a", "a/b"}
+// crew has a client's workers on each key. Their numbers alternate between the keys.
+var crew = [...]role{writer, reader, reader, quitter, branch, branch, branch}
+
+const (
+	workers     = len(keys) * len(crew)
+	branches    = 3
+	firstBranch = workers - len(keys)*branches
+)
+
+// firstIn returns the first worker in a role. Its key is keys[0].
+func firstIn(r role) int { return len(keys) * slices.Index(crew[:], r) }
+
+func roleOf(worker int) role { return crew[worker/len(keys)] }
+func reads(worker int) bool  { return roleOf(worker) == reader }
+
+var keys = [...]string{"a", "a/b"}
 
 func TestMain(m *testing.M) {
-	if endpoints := os.Getenv(endpointsVar); endpoints != "" {
-		runClient(strings.Split(endpoints, ","))
+	if text := os.Getenv(configVar); text != "" {
+		var config clientConfig
+		if err := json.Unmarshal([]byte(text), &config); err != nil {
+			log.Fatal(err)
+		}
+		runClient(config)
 		return
 	}
 	m.Run()
@@ -49,7 +80,10 @@ type message struct {
 	Result result
 	Error  string
 
+	NotAcquired bool
+
 	Endpoints []string
+	Member    string
 }
 
 type kind string
@@ -60,11 +94,14 @@ const (
 	read     kind = "read"
 	write    kind = "write"
 	reread   kind = "reread" // a reader's, in place of the write
+	late     kind = "late"   // a write that the store gets only after the key's next one
 	returned kind = "returned"
 
 	// From the test.
 	answer kind = "answer"
-	cut    kind = "cut"
+	cut    kind = "cut"  // off from Member, or from all
+	rest   kind = "rest" // only readers make calls, until work
+	work   kind = "work"
 	mend   kind = "mend"
 	move   kind = "move" // to other endpoints
 )
@@ -78,8 +115,11 @@ const (
 	lost        result = "lost"
 	unreachable result = "unreachable"
 	alarmed     result = "alarmed"
+	gaveUp      result = "gave up"
 	unexpected  result = "unexpected"
 )
+
+var errGaveUp = errors.New("the store is slow")
 
 func resultOf(err error) result {
 	switch {
@@ -91,18 +131,20 @@ func resultOf(err error) result {
 		return unreachable
 	case errors.Is(err, rpctypes.ErrNoSpace), errors.Is(err, rpctypes.ErrCorrupt):
 		return alarmed
+	case err == errGaveUp:
+		return gaveUp
 	}
 	return unexpected
 }
 
 // runClient returns when standard input ends.
-func runClient(endpoints []string) {
+func runClient(config clientConfig) {
 	var network cable.Cable
-	client, err := localetcd.DialAs("app", endpoints, network.Dialer())
+	client, err := localetcd.DialAs(config.User, config.Endpoints, network.Dialer())
 	if err != nil {
 		log.Fatal(err)
 	}
-	locks, err := cluster.New(client, cluster.Options{TTL: ttl})
+	locks, err := cluster.New(client, cluster.Options{TTL: config.TTL})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -116,10 +158,12 @@ func runClient(endpoints []string) {
 			log.Fatal(err)
 		}
 	}
-	var answers [workers]chan int
-	for i := range answers {
-		answers[i] = make(chan int, 1)
-		go work(locks, i, send, answers[i])
+	c := &caller{locks: locks, send: send}
+	for i := range c.answers {
+		c.answers[i] = make(chan int, 1)
+	}
+	for i := range firstBranch {
+		go c.work(i)
 	}
 	for in := json.NewDecoder(os.Stdin); ; {
 		var m message
@@ -128,9 +172,11 @@ func runClient(endpoints []string) {
 		}
 		switch m.Kind {
 		case answer:
-			answers[m.Worker] <- m.Value
+			c.answers[m.Worker] <- m.Value
 		case cut:
-			network.Cut()
+			network.CutOff(m.Member)
+		case rest, work:
+			c.resting.Store(m.Kind == rest)
 		case mend:
 			network.Mend()
 		case move:
@@ -139,28 +185,71 @@ func runClient(endpoints []string) {
 	}
 }
 
-func reads(worker int) bool { return worker >= workers/2 }
-
-// work is a careless user: it writes even when its context has been cancelled,
+// A caller is a careless user: it writes even when its context has been cancelled,
 // and returns nil whatever the store said.
-func work(locks *cluster.Locks, worker int, send func(message), answers <-chan int) {
-	key, do, second := keys[worker%len(keys)], locks.Do, write
-	if reads(worker) {
-		do, second = locks.RDo, reread
-	}
-	for {
-		send(message{Kind: call, Worker: worker, Key: key})
-		err := do(context.Background(), key, func(ctx context.Context, h *cluster.Hold) error {
-			send(message{Kind: read, Worker: worker, Token: h.Token()})
-			value := <-answers
-			time.Sleep(3 * time.Millisecond) // room for an overlap to show
-			send(message{Kind: second, Worker: worker, Token: h.Token(), Value: value + 1, Result: resultOf(context.Cause(ctx))})
-			<-answers
-			return nil
-		})
-		send(message{Kind: returned, Worker: worker, Result: resultOf(err), Error: fmt.Sprint(err)})
+type caller struct {
+	locks   *cluster.Locks
+	send    func(message)
+	answers [workers]chan int
+	resting atomic.Bool
+}
+
+func keyOf(worker int) string { return keys[worker%len(keys)] }
+
+func (c *caller) work(worker int) {
+	ctx := context.Background()
+	for n := 0; ; n++ {
+		var err error
+		switch role := roleOf(worker); {
+		case role == reader:
+			err = c.visit(ctx, worker, reread)
+		case c.resting.Load():
+			time.Sleep(5 * time.Millisecond)
+		case role == writer || n%3 == 0:
+			err = c.visit(ctx, worker, write)
+		case n%3 == 1:
+			err = c.visit(ctx, worker, late)
+		default:
+			err = c.fanOut(firstBranch + worker%len(keys))
+		}
 		if resultOf(err) == alarmed {
 			time.Sleep(20 * time.Millisecond) // or refusals fill the history
 		}
 	}
+}
+
+// fanOut's section does nothing but share its context with a key's branches, starting
+// with the worker first. One of them gives up on its write.
+func (c *caller) fanOut(first int) error {
+	return c.locks.Do(context.Background(), keyOf(first), func(ctx context.Context, _ *cluster.Hold) error {
+		var running sync.WaitGroup
+		for i, last := range [branches]kind{write, late, write} {
+			// The outer context is cancelled only by a loss, which the call finds for itself.
+			running.Go(func() { _ = c.visit(context.WithoutCancel(ctx), first+i*len(keys), last) })
+		}
+		running.Wait()
+		return nil
+	})
+}
+
+// visit makes one call, whose section reads the counter and then sends last.
+func (c *caller) visit(ctx context.Context, worker int, last kind) error {
+	do := c.locks.Do
+	if last == reread {
+		do = c.locks.RDo
+	}
+	c.send(message{Kind: call, Worker: worker, Key: keyOf(worker)})
+	err := do(ctx, keyOf(worker), func(ctx context.Context, h *cluster.Hold) error {
+		c.send(message{Kind: read, Worker: worker, Token: h.Token()})
+		value := <-c.answers[worker]
+		time.Sleep(time.Millisecond) // room for an overlap to show
+		c.send(message{Kind: last, Worker: worker, Token: h.Token(), Value: value + 1, Result: resultOf(context.Cause(ctx))})
+		if last == late {
+			return errGaveUp
+		}
+		<-c.answers[worker]
+		return nil
+	})
+	c.send(message{Kind: returned, Worker: worker, Result: resultOf(err), Error: fmt.Sprint(err), NotAcquired: errors.Is(err, cluster.ErrNotAcquired)})
+	return err
 }

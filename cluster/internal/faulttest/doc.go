@@ -1,4 +1,5 @@
-// Package faulttest has one test: client processes read and add to counters in a
-// fenced store, under cluster locks on three etcd members, while things go wrong
-// and an operator changes members, alarms and authentication.
+// Package faulttest has only tests. In them, client processes read and add to counters
+// in a fenced store, under cluster locks on three etcd members. Some writes arrive late,
+// and some sections fan out. Meanwhile things go wrong, a member freezes, and an operator
+// changes members, alarms and authentication.
 package faulttest

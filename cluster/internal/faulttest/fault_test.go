@@ -7,16 +7,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/anishathalye/porcupine"
 	"github.com/go-synchronized/synchronized/cluster/internal/localetcd"
 	clientv3 "go.etcd.io/etcd/client/v3"
 )
 
 func TestFaults(t *testing.T) {
-	s := &store{t: t, counters: make(map[string]*counter)}
-	for _, key := range keys {
-		s.counters[key] = new(counter)
-	}
+	t.Parallel()
+	s := newStore(t)
 	etcd, err := localetcd.Start(localetcd.Options{Members: 3, NoFsync: true})
 	s.must(err)
 	t.Cleanup(etcd.Close)
@@ -35,9 +32,10 @@ func TestFaults(t *testing.T) {
 	}
 	var clients [4]*process
 	for i := range clients {
-		clients[i] = s.spawn(i, etcd.Endpoints())
+		clients[i] = s.spawn(i, clientConfig{etcd.Endpoints(), "app", 2 * time.Second})
 	}
 	a, b, c, d := clients[0], clients[1], clients[2], clients[3]
+	s.share(a, b, c, d)
 	s.progress(a, b, c, d)
 
 	// resume lets a section go on that others have overtaken.
@@ -51,12 +49,12 @@ func TestFaults(t *testing.T) {
 	}
 
 	t.Log("kill a holder")
-	s.catch(d, false)
+	s.catch(d, writer)
 	s.must(d.cmd.Process.Kill())
 	s.progress(a, b, c)
 
 	t.Log("pause a holder past its lease, and compact behind its back")
-	v := s.catch(a, false)
+	v := s.catch(a, writer)
 	s.must(a.cmd.Process.Signal(syscall.SIGSTOP))
 	s.progress(b, c)
 	compact()
@@ -65,20 +63,22 @@ func TestFaults(t *testing.T) {
 	s.progress(a, b, c)
 
 	t.Log("cut a holder off")
-	v = s.catch(b, false)
+	v = s.catch(b, writer)
 	s.send(message{Kind: cut}, b)
 	s.progress(a, c)
 	resume(b, v)
 	s.send(message{Kind: mend}, b)
 	s.progress(a, b, c)
 
-	t.Log("pause a reader past its lease")
-	v = s.catch(c, true)
-	s.must(c.cmd.Process.Signal(syscall.SIGSTOP))
-	s.progress(a, b)
-	s.must(c.cmd.Process.Signal(syscall.SIGCONT))
-	resume(c, v)
-	s.progress(a, b, c)
+	for _, r := range []role{reader, branch} {
+		t.Log("pause past its lease:", map[role]string{reader: "a reader", branch: "a fan-out"}[r])
+		v = s.catch(c, r)
+		s.must(c.cmd.Process.Signal(syscall.SIGSTOP))
+		s.progress(a, b)
+		s.must(c.cmd.Process.Signal(syscall.SIGCONT))
+		resume(c, v)
+		s.progress(a, b, c)
+	}
 
 	t.Log("restart the leader, and compact while it is away")
 	var leader int
@@ -91,20 +91,5 @@ func TestFaults(t *testing.T) {
 
 	operate(s, etcd, admin, a, b, c)
 
-	s.locked(func() {
-		for key, c := range s.counters {
-			if c.shared == 0 {
-				t.Errorf("readers never shared %q", key)
-			}
-		}
-	})
-	history := s.operations()
-	results := make(map[result]int)
-	for _, op := range history {
-		results[op.Input.(visit).result]++
-	}
-	t.Logf("%d calls: %v", len(history), results)
-	if verdict := porcupine.CheckOperationsTimeout(model, history, time.Minute); verdict != porcupine.Ok {
-		t.Errorf("linearizability check: %v", verdict)
-	}
+	s.check(model)
 }

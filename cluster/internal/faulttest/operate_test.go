@@ -16,7 +16,7 @@ import (
 )
 
 // bystanderTTL is long enough that no load on the machine costs a hold, as it may
-// the clients. A lease is renewed as it starts, whatever its TTL.
+// the clients. With a password, a lease is renewed as it starts, whatever its TTL.
 const bystanderTTL = 16 * time.Second
 
 // operate does what operators do to a healthy cluster, while the clients work. At
@@ -72,7 +72,7 @@ func operate(s *store, etcd *localetcd.Cluster, admin *clientv3.Client, clients 
 	done("add roles, and void the clients' logins")
 
 	for _, alarm := range []pb.AlarmType{pb.AlarmType_NOSPACE, pb.AlarmType_CORRUPT} {
-		v := s.catch(clients[0], false)
+		v := s.catch(clients[0], writer)
 		do("the alarm is raised", func() error { return localetcd.Alarm(admin, pb.AlarmRequest_ACTIVATE, alarm) }, nil)
 		s.locked(func() { clients[0].answer(v) })
 		s.until("a section ends under the alarm", func() bool { return v.result != unknown })

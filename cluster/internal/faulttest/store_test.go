@@ -3,13 +3,13 @@
 package faulttest
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 	"math"
 	"os"
 	"os/exec"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -22,13 +22,13 @@ import (
 type store struct {
 	t *testing.T
 
-	mu         sync.Mutex
-	clock      int64 // counts messages
-	counters   map[string]*counter
-	history    []*visit
-	trap       *process // its next section on keys[0] is held up after its read
-	trapReader bool     // that section is a reader's
-	trapped    *visit
+	mu       sync.Mutex
+	clock    int64 // counts messages
+	counters map[string]*counter
+	history  []*visit
+	trap     *process // its next section in trapRole is held up after its read
+	trapRole role
+	trapped  *visit
 }
 
 type counter struct {
@@ -36,8 +36,34 @@ type counter struct {
 	fence   int64 // the highest token seen; a writer with a lower one is refused
 	written int64 // the highest writer's; a reader with a lower one is refused
 
+	onTheWay  []lateWrite
+	overtaken int // how many late writes have arrived
+
 	lastRead *visit
 	shared   int // how often readers of two processes were seen inside together
+}
+
+// A lateWrite arrives just after the key's next write that is accepted.
+type lateWrite struct {
+	by *visit
+	message
+}
+
+// write carries out v's write, unless the fence refuses it.
+func (c *counter) write(v *visit, m message) {
+	if m.Token >= c.fence {
+		c.fence, c.value, v.accepted = m.Token, m.Value, true
+	} else {
+		v.refused = true
+	}
+}
+
+func newStore(t *testing.T) *store {
+	s := &store{t: t, counters: make(map[string]*counter)}
+	for _, key := range keys {
+		s.counters[key] = new(counter)
+	}
+	return s
 }
 
 type process struct {
@@ -47,11 +73,13 @@ type process struct {
 }
 
 // spawn starts a client, and serves it until the test ends.
-func (s *store) spawn(id int, endpoints []string) *process {
+func (s *store) spawn(id int, config clientConfig) *process {
 	self, err := os.Executable()
 	s.must(err)
+	text, err := json.Marshal(config)
+	s.must(err)
 	p := &process{id: id, cmd: exec.Command(self)}
-	p.cmd.Env = append(os.Environ(), endpointsVar+"="+strings.Join(endpoints, ","), "GORACE=halt_on_error=1")
+	p.cmd.Env = append(os.Environ(), configVar+"="+string(text), "GORACE=halt_on_error=1")
 	p.cmd.Stderr = os.Stderr
 	in, err := p.cmd.StdinPipe()
 	s.must(err)
@@ -95,12 +123,12 @@ func (s *store) handle(p *process, v *visit, m message) {
 	switch m.Kind {
 	case read:
 		c.fence = max(c.fence, m.Token)
-		v.token, v.read, c.lastRead = m.Token, c.value, v
+		v.ran, v.token, v.read, c.lastRead = true, m.Token, c.value, v
 		current := m.Token > c.written
 		if !reads(v.worker) {
 			c.written, current = max(c.written, m.Token), m.Token == c.fence
 		}
-		if s.trap == p && s.trapReader == reads(v.worker) && v.key == keys[0] && current {
+		if s.trap == p && v.worker == firstIn(s.trapRole) && current {
 			s.trap, s.trapped = nil, v
 			return
 		}
@@ -112,13 +140,18 @@ func (s *store) handle(p *process, v *visit, m message) {
 		}
 	case write:
 		v.context = m.Result
-		if m.Token >= c.fence {
-			c.fence, c.value, v.accepted = m.Token, m.Value, true
-		} else {
-			v.refused = true
+		c.write(v, m)
+		if v.accepted {
+			for _, w := range c.onTheWay {
+				c.write(w.by, w.message)
+			}
+			c.overtaken, c.onTheWay = c.overtaken+len(c.onTheWay), nil
 		}
+	case late:
+		v.context, c.onTheWay = m.Result, append(c.onTheWay, lateWrite{v, m})
+		return
 	case returned:
-		v.result, v.returned = m.Result, s.clock
+		v.result, v.notAcquired, v.returned = m.Result, m.NotAcquired, s.clock
 		if m.Result == unexpected {
 			s.t.Errorf("client %d: a call returned %s", p.id, m.Error)
 		}
@@ -163,32 +196,43 @@ func (s *store) poll(what string, ready func() bool) {
 }
 
 // catch returns a section of p's that is waiting for the answer to its read.
-func (s *store) catch(p *process, reader bool) (v *visit) {
+func (s *store) catch(p *process, r role) (v *visit) {
 	s.t.Helper()
-	s.locked(func() { s.trap, s.trapReader, s.trapped = p, reader, nil })
+	s.locked(func() { s.trap, s.trapRole, s.trapped = p, r, nil })
 	s.until("the client holds a key", func() bool { v = s.trapped; return v != nil })
 	return v
 }
 
-// progress waits until each of processes has made new calls succeed on each key, both
-// to read and to write.
+// progress waits until each of processes has made a new call succeed on each key, in each role.
 func (s *store) progress(processes ...*process) {
+	s.t.Helper()
+	s.progressAs(crew[:], processes...)
+}
+
+func (s *store) progressAs(roles []role, processes ...*process) {
 	s.t.Helper()
 	var from int
 	s.locked(func() { from = len(s.history) })
 	for _, p := range processes {
 		for _, key := range keys {
-			s.until("every client gets on", func() bool {
-				n := make(map[bool]int)
-				for _, v := range s.history[from:] {
-					if v.process == p.id && v.key == key && v.result == ok {
-						n[reads(v.worker)]++
-					}
-				}
-				return n[true] >= 8 && n[false] >= 8
-			})
+			for _, r := range roles {
+				s.until("every client gets on", func() bool {
+					return slices.ContainsFunc(s.history[from:], func(v *visit) bool {
+						return v.process == p.id && v.key == key && roleOf(v.worker) == r && v.result == ok
+					})
+				})
+			}
 		}
 	}
+}
+
+// share waits until readers of different processes have been inside each key together.
+// Busy writers hardly ever leave two of them side by side in the queue, so they rest.
+func (s *store) share(processes ...*process) {
+	s.t.Helper()
+	s.send(message{Kind: rest}, processes...)
+	s.until("readers share each key", func() bool { return min(s.counters[keys[0]].shared, s.counters[keys[1]].shared) >= 20 })
+	s.send(message{Kind: work}, processes...)
 }
 
 // send sends m to each of processes.
@@ -210,12 +254,40 @@ func (s *store) refusal() {
 	})
 }
 
-// operations returns the history so far.
-func (s *store) operations() (ops []porcupine.Operation) {
+// check checks the history so far against m, and that it has had late writes.
+func (s *store) check(m porcupine.Model) {
+	var history []porcupine.Operation
+	results := make(map[result]int)
 	s.locked(func() {
 		for _, v := range s.history {
-			ops = append(ops, v.operation())
+			history = append(history, v.operation())
+			results[v.result]++
+		}
+		for key, c := range s.counters {
+			if c.overtaken == 0 {
+				s.t.Errorf("no write to %q came late", key)
+			}
 		}
 	})
-	return ops
+	s.t.Logf("%d calls: %v", len(history), results)
+	if verdict := porcupine.CheckOperationsTimeout(m, history, time.Minute); verdict != porcupine.Ok {
+		s.t.Errorf("linearizability check: %v", verdict)
+		s.logSuspects(m, history)
+	}
+}
+
+// logSuspects logs the first visit to each key that is illegal in the order of the tokens.
+func (s *store) logSuspects(m porcupine.Model, history []porcupine.Operation) {
+	for _, ops := range m.Partition(history) {
+		slices.SortStableFunc(ops, func(a, b porcupine.Operation) int { return cmp.Compare(a.Input.(visit).token, b.Input.(visit).token) })
+		before := m.Init()
+		for _, op := range ops {
+			legal, after := m.Step(before, op.Input, nil)
+			if !legal {
+				s.t.Logf("%+v can't follow %+v", op.Input, before)
+				break
+			}
+			before = after
+		}
+	}
 }

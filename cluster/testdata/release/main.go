@@ -1,4 +1,4 @@
-// This program is built against the first release of package cluster. It takes
+// This program is built against earlier releases of package cluster. It takes
 // commands about the key "k" on standard input, and answers each with a line.
 package main
 
@@ -42,8 +42,13 @@ func main() {
 	}
 	for commands.Scan() {
 		do := locks.Do
-		if commands.Text() == "try" {
+		switch commands.Text() {
+		case "try":
 			do = locks.TryDo
+		case "read": // The first release has no RDo to compile against.
+			do = any(locks).(interface {
+				RDo(context.Context, string, func(context.Context, *cluster.Hold) error) error
+			}).RDo
 		}
 		fmt.Println(do(context.Background(), "k", section))
 	}
