@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-synchronized/synchronized/internal/diag/names"
 	"github.com/go-synchronized/synchronized/internal/lock"
+	"github.com/go-synchronized/synchronized/internal/private"
 	"github.com/go-synchronized/synchronized/internal/sys"
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
@@ -79,6 +80,10 @@ func NewClass(name string, opts ClassOptions) *Class {
 		StartupDelay:    opts.StartupDelay,
 	})
 	return public(c)
+}
+
+func init() {
+	private.NewClass = func(name string, showKeys bool) any { return public(lock.NewPrivateClass(name, showKeys)) }
 }
 
 // public returns the one Class that stands for c.

@@ -13,7 +13,7 @@ import (
 
 // A Cond is a [sync.Cond] whose waits a context can end. Waiters are woken
 // first in, first out, and never without a signal. A lock may have any number
-// of Conds. A Cond must not be copied after first use.
+// of Conds. A copy of a Cond that has been used panics when it is used.
 //
 // When L is or embeds a [Monitor] or an [RWMonitor], a wait gives up all of the
 // caller's holds on it and takes them all back. If that lock, or a [Mutex] or an
@@ -32,13 +32,16 @@ func NewCond(l sync.Locker) *Cond { return &Cond{L: l} }
 
 // Wait unlocks c.L and sleeps, in one step, and locks c.L again before it
 // returns. The signal that wakes it happens before it returns. Another
-// goroutine may get the lock first, so call it in a loop.
-func (c *Cond) Wait() { _ = c.c.Wait(watch.Plain, c.lock()) }
+// goroutine may get the lock first, so call it in a loop. If c.L has been
+// replaced meanwhile, Wait locks the new one, once.
+func (c *Cond) Wait() { _ = c.c.Wait(watch.Plain, (*condSource)(c)) }
 
 // WaitContext is [Cond.Wait], but returns ctx.Err() if ctx is done already or
 // ends before a signal. It holds c.L either way. A wait that returns an error
 // has used up no signal.
-func (c *Cond) WaitContext(ctx context.Context) error { return c.c.Wait(required(ctx), c.lock()) }
+func (c *Cond) WaitContext(ctx context.Context) error {
+	return c.c.Wait(required(ctx), (*condSource)(c))
+}
 
 // Signal wakes the longest waiter, if there is one. The caller need not hold c.L.
 func (c *Cond) Signal() { c.c.Signal(false) }
@@ -53,8 +56,13 @@ var ofReentrant = object.Embedding{Wanted: []reflect.Type{
 	reflect.TypeFor[Monitor](), reflect.TypeFor[RWMonitor](), reflect.TypeFor[rwMonitorReader](),
 }}
 
-// lock leaves a type that embeds a mutex its own Lock and Unlock, as sync.Cond does.
-func (c *Cond) lock() cond.Lock {
+// A condSource is a Cond as a [cond.Source].
+type condSource Cond
+
+func (c *condSource) LockOnce() { c.L.Lock() }
+
+// Current leaves a type that embeds a mutex its own Lock and Unlock, as sync.Cond does.
+func (c *condSource) Current() cond.Lock {
 	switch l := object.Unwrap(c.L).(type) {
 	case *Mutex:
 		return cond.Mutex{L: &l.l}

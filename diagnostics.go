@@ -13,12 +13,12 @@ import (
 )
 
 // Diagnostics are the process's settings for finding deadlocks and slow locks. They
-// start as the SYNCHRONIZED environment variable gives them: check=1, stall=5s,
-// reportonly=1, stalls=1 and profile=1, separated by commas. Wait cycles are found
-// whatever they are.
+// start as the SYNCHRONIZED environment variable gives them: see the package's
+// overview. Wait cycles are found whatever they are. With the zero value, a [Stall] is
+// reported once for each line of code that waits.
 type Diagnostics struct {
-	// Check keeps track of every hold, to report [OrderInversion], [RecursiveRead]
-	// and [Stall], and to say where each lock was taken. Holds and waits that
+	// Check keeps track of every hold, to report [OrderInversion] and [RecursiveRead],
+	// and to say where each lock was taken and who reads an [RWMutex]. Holds that
 	// began before it was turned on are left out. Turning it off forgets all.
 	Check bool
 	// StallAfter is how long a hold keeps others out before it is a Stall, and a
@@ -26,10 +26,10 @@ type Diagnostics struct {
 	StallAfter time.Duration
 	// ReportOnly reports a certain deadlock but fails no call, as a JVM does.
 	ReportOnly bool
-	// Stalls reports each [Stall] without the cost of Check, which implies it. Such a
-	// report doesn't say where a lock was taken, nor who reads an [RWMutex]. A lock
-	// that doesn't block pays nothing.
+	// Stalls reports each [Stall], even at a line that has had a report. Check implies it.
 	Stalls bool
+	// NoStalls reports none, whatever Stalls and Check say.
+	NoStalls bool
 	// Profile collects what [WriteProfile] writes. With Check off, a lock that doesn't
 	// block pays nothing. Turning it on starts a new profile, unless the process
 	// began with profile=1. Turning it off keeps what there is.
@@ -39,6 +39,10 @@ type Diagnostics struct {
 var configuring sync.Mutex
 
 func init() { configure(settings.Env.Diagnostics) }
+
+// CurrentDiagnostics returns the settings in force. To change one and keep the
+// others, change it in the result and pass that to [SetDiagnostics].
+func CurrentDiagnostics() Diagnostics { return Diagnostics(waits.Settings()) }
 
 // SetDiagnostics replaces all of the settings, until restore brings back the
 // ones before. It may be called at any time, and panics if StallAfter is negative.

@@ -25,9 +25,9 @@ var (
 	// would wait for ever if two did. LockContext returns it, and Lock panics.
 	ErrUpgrade = rw.ErrUpgrade
 
-	// ErrDeadlock means that a call was failed to break a cycle of monitors. A
-	// call with a context returns it, and a plain one panics. The error's text
-	// is the diagnosis.
+	// ErrDeadlock means that a call was failed to break a cycle of monitors. Only a
+	// call that takes a context is ever failed. The error's text is one line that names
+	// no lock, and [errors.As] gives its [Report].
 	ErrDeadlock = waits.ErrDeadlock
 )
 

@@ -11,8 +11,7 @@ import (
 // A ReportKind says what a [Report] is about.
 type ReportKind int
 
-// The kinds of report. OrderInversion and RecursiveRead need [Diagnostics].Check,
-// and Stall needs that or Stalls.
+// The kinds of report. OrderInversion and RecursiveRead need [Diagnostics].Check.
 const (
 	// Deadlock is a cycle of waits. Each party wants the lock that the next one holds.
 	Deadlock = ReportKind(report.Deadlock)
@@ -66,14 +65,40 @@ type Party struct {
 	Holds   string          // the lock that it holds, or held
 	Reading bool            // that is a read hold
 	HeldAt  []runtime.Frame // where it took that lock; known only with Check on
-	// Held is the least that the hold has lasted. With Stalls or Profile it counts from
-	// when the hold first kept someone out, and with Check and Profile from its start.
+	// Held is the least that the hold has lasted. It counts from when the hold was
+	// first seen to keep someone out, and with Check and Profile from its start.
 	Held time.Duration
 }
 
 // String returns the whole text of the report: a line that gives its kind, the
 // cause, and then each party with its stacks.
 func (r Report) String() string { return r.text }
+
+// Error is [Report.String]. It lets [errors.As] get the Report, or a pointer to it,
+// from an error that wraps [ErrDeadlock].
+func (r Report) Error() string { return r.text }
+
+func publicReport(r *report.Report) Report {
+	public := Report{Kind: ReportKind(r.Kind), text: r.String()}
+	for _, p := range r.Parties {
+		public.Parties = append(public.Parties, Party(p))
+	}
+	return public
+}
+
+func init() {
+	report.Export = func(r *report.Report, target any) bool {
+		switch target := target.(type) {
+		case *Report:
+			*target = publicReport(r)
+		case **Report:
+			*target = new(publicReport(r))
+		default:
+			return false
+		}
+		return true
+	}
+}
 
 // OnReport sends reports to f until restore is called. By default, or if f is
 // nil, they are printed to standard error.
@@ -85,11 +110,5 @@ func OnReport(f func(Report)) (restore func()) {
 	if f == nil {
 		return report.Handle(nil)
 	}
-	return report.Handle(func(r *report.Report) {
-		public := Report{Kind: ReportKind(r.Kind), text: r.String()}
-		for _, p := range r.Parties {
-			public.Parties = append(public.Parties, Party(p))
-		}
-		f(public)
-	})
+	return report.Handle(func(r *report.Report) { f(publicReport(r)) })
 }

@@ -1,7 +1,7 @@
 // Interpreter is a tiny stack machine whose guest threads run monitorenter,
 // monitorexit, wait and notify through an Owner, and give up their monitors when
-// a guest exception unwinds. A deadlock stops one thread, and its report names
-// the guest's threads and classes.
+// a guest exception unwinds. As on a JVM, deadlocked threads stay blocked. The
+// report names the guest's threads and classes.
 package main
 
 import (
@@ -9,7 +9,8 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"strings"
+
+	"github.com/go-synchronized/synchronized"
 )
 
 const mailbox = 0
@@ -59,7 +60,7 @@ func transfer(from, to int) []instruction {
 
 func main() {
 	passAMessage()
-	deadlock()
+	fmt.Fprintln(os.Stderr, deadlock())
 }
 
 func passAMessage() {
@@ -70,16 +71,16 @@ func passAMessage() {
 	fmt.Println(errors.Join(<-ended, uncaught))
 }
 
-// deadlock has two threads lock two objects in opposite orders. The report on
-// standard error names the guest's threads and classes.
-func deadlock() {
+// deadlock has two threads lock two objects in opposite orders, and returns the report.
+func deadlock() synchronized.Report {
+	reports := make(chan synchronized.Report, 1)
+	defer synchronized.OnReport(func(r synchronized.Report) { reports <- r })()
 	objects := []*object{newObject(newClass("bank.Account")), newObject(newClass("bank.Ledger"))}
 	teller, auditor := newThread("teller", transfer(0, 1), objects, os.Stdout), newThread("auditor", transfer(1, 0), objects, os.Stdout)
 	_, _ = auditor.step()
-	ended := startUntil(teller, "BLOCKED")
-	cause, _, _ := strings.Cut(fmt.Sprint(auditor.run()), "\n")
-	fmt.Println(cause)
-	fmt.Println("teller ended with", <-ended)
+	startUntil(teller, "BLOCKED")
+	startUntil(auditor, "BLOCKED")
+	return <-reports
 }
 
 // startUntil runs t, and watches it as a debugger would until it is in this state.

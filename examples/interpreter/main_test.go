@@ -9,21 +9,15 @@ import (
 )
 
 func Example() {
-	defer synchronized.OnReport(func(synchronized.Report) {})()
-	main()
+	passAMessage()
 	// Output:
 	// consumer is WAITING
 	// consumer: 42
 	// uncaught IllegalMonitorStateException in thread "producer"
-	// teller is BLOCKED
-	// thread "auditor" was stopped: synchronized: deadlock
-	// teller ended with <nil>
 }
 
 func TestADeadlockReportNamesGuestThreadsAndClasses(t *testing.T) {
-	var report string
-	defer synchronized.OnReport(func(r synchronized.Report) { report = r.String() })()
-	deadlock()
+	report := deadlock().String()
 	for _, name := range []string{`owner "teller"`, `owner "auditor"`, `class "bank.Account"`, `class "bank.Ledger"`} {
 		if !strings.Contains(report, name) {
 			t.Errorf("%s is not in\n%s", name, report)

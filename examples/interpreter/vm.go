@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -89,27 +88,12 @@ func (t *thread) run() (uncaught error) {
 	return uncaught
 }
 
-// runFor executes up to n instructions. A monitorenter that would close a deadlock
-// panics, which ends this thread and so lets the others go on.
+// runFor executes up to n instructions.
 func (t *thread) runFor(n int) (running bool, uncaught error) {
-	defer func() {
-		switch fault := recover(); {
-		case fault == nil:
-		case isDeadlock(fault):
-			running, uncaught = false, fmt.Errorf("thread %q was stopped: %w", t.name, fault.(error))
-		default:
-			panic(fault)
-		}
-	}()
 	for running = true; running && n > 0; n-- {
 		running, uncaught = t.step()
 	}
 	return running, uncaught
-}
-
-func isDeadlock(fault any) bool {
-	err, _ := fault.(error)
-	return errors.Is(err, synchronized.ErrDeadlock)
 }
 
 // state is Thread.getState for a thread that has started and not yet ended. Any

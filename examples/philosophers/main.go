@@ -21,7 +21,7 @@ type fork struct{ uses int }
 func main() { dine(os.Stdout) }
 
 func dine(w io.Writer) {
-	// The victim's error has the whole diagnosis, so don't print it twice.
+	// The victim's error leads to the whole report, so don't print it twice.
 	defer synchronized.OnReport(func(synchronized.Report) {})()
 	say := func(format string, args ...any) {
 		synchronized.Do(&w, func() { fmt.Fprintf(w, format+"\n", args...) })
@@ -38,8 +38,8 @@ func dine(w io.Writer) {
 			err := synchronized.DoContext(ctx, left, func() error {
 				pause()
 				err := synchronized.DoContext(ctx, right, eat)
-				if errors.Is(err, synchronized.ErrDeadlock) {
-					say("%v\n\n%s puts the left fork down and tries again.", err, name)
+				if report, ok := errors.AsType[synchronized.Report](err); ok {
+					say("%v\n%s puts the left fork down and tries again.", report, name)
 				}
 				return err
 			})

@@ -7,6 +7,7 @@ package cond
 
 import (
 	"context"
+	"errors"
 	"unsafe"
 
 	"github.com/go-synchronized/synchronized/internal/lock"
@@ -23,6 +24,18 @@ type Cond struct {
 	// length is that of the line. A light store is enough: it comes before the
 	// waiter's unlock, and a signal that must find the waiter comes after that.
 	length sys.Uint64
+	self   sys.Uint64 // its address from its first use on, by which a copy is known
+}
+
+var errCopied = errors.New("synchronized: a Cond was copied after use, so a signal could miss its waiters; " +
+	"keep it behind a pointer, and out of any slice that grows")
+
+// checkCopy panics if c is a copy of a Cond that had been used.
+func (c *Cond) checkCopy() {
+	here := uint64(uintptr(unsafe.Pointer(c)))
+	if c.self.Load() != here && !c.self.CompareAndSwap(0, here) && c.self.Load() != here {
+		panic(errCopied)
+	}
 }
 
 // A target is an entry queue that waiters can be moved to.
@@ -35,28 +48,46 @@ type target struct {
 // Waiting returns the number of waiters that no signal has chosen.
 func (c *Cond) Waiting() int { return int(c.length.Load()) }
 
-// Wait gives up l, sleeps, and takes l back. It returns nil unless ctx, which may
-// be plain, ended before a signal chose the caller.
-func (c *Cond) Wait(ctx context.Context, l Lock) error {
-	id := sys.Self()
+// A Source says which lock a Cond has. The user may replace that during a wait.
+type Source interface {
+	Current() Lock
+	// LockOnce locks the current one as its user would.
+	LockOnce()
+}
+
+// Wait gives up the lock, sleeps, and takes the lock that is current by then. It
+// returns nil unless ctx, which may be plain, ended before a signal chose the caller.
+func (c *Cond) Wait(ctx context.Context, source Source) error {
+	c.checkCopy()
+	id, l := sys.Self(), source.Current()
 	holds, subject, to := l.prepare(id)
-	call := watch.Call{Ctx: ctx, Subject: subject, ID: id, Suspend: l, Strict: to.strict, Returning: true}
+	call := watch.Call{Ctx: ctx, Subject: subject, ID: id, Strict: to.strict, Returning: true, OnCond: true}
 	if ctx != nil && ctx.Err() != nil {
 		return ctx.Err()
 	}
-	signalled, entered := c.sleep(&call, to)
+	signalled, entered := c.sleep(&call, l, to)
 	if signalled {
 		sys.RaceAcquire(unsafe.Pointer(c))
 	}
-	if l.resume(call.ID, holds, entered); !signalled {
+	replaced := source.Current() != l
+	if entered || !replaced {
+		l.resume(id, holds, entered)
+	}
+	if replaced {
+		if entered {
+			l.Unlock()
+		}
+		source.LockOnce()
+	}
+	if !signalled {
 		return ctx.Err()
 	}
 	return nil
 }
 
 // sleep also reports whether the caller has come through to's entry queue.
-func (c *Cond) sleep(call *watch.Call, to target) (signalled, entered bool) {
-	w := watch.Begin(call, sys.Durable)
+func (c *Cond) sleep(call *watch.Call, hold sys.Unlocker, to target) (signalled, entered bool) {
+	w := watch.Begin(call, sys.Durable, 0)
 	c.latch.Lock()
 	if c.waiters.Len() == 0 {
 		c.target.Set(to)
@@ -72,7 +103,7 @@ func (c *Cond) sleep(call *watch.Call, to target) (signalled, entered bool) {
 			c.abandon(w, to)
 		}
 	}()
-	w.Sleep(w.Done.Get(), departure{})
+	w.SleepWithout(w.Done.Get(), hold)
 	slept = true
 
 	switch latch := w.Latch(); latch {
@@ -88,15 +119,6 @@ func (c *Cond) sleep(call *watch.Call, to target) (signalled, entered bool) {
 	}
 	_ = w.End(true)
 	return signalled, entered
-}
-
-// departure is the hook that gives up the lock.
-type departure struct{}
-
-func (departure) Depart(latch *park.Latch, w *park.Waiter) {
-	suspend := watch.Of(w).Suspend()
-	latch.Unlock()
-	suspend.Unlock()
 }
 
 // abandon is for a wait whose unlock has panicked. It is half asleep, and so is
@@ -124,9 +146,13 @@ func (c *Cond) unlatch() {
 
 // Signal chooses the longest waiter, or all of them.
 func (c *Cond) Signal(all bool) {
-	if c.length.Load() == 0 {
-		return
+	if c.self.Load() != uint64(uintptr(unsafe.Pointer(c))) || c.length.Load() != 0 {
+		c.signal(all)
 	}
+}
+
+func (c *Cond) signal(all bool) {
+	c.checkCopy()
 	sys.RaceRelease(unsafe.Pointer(c))
 	for {
 		c.latch.Lock()
@@ -151,12 +177,12 @@ func (c *Cond) move(to target, all bool) (moved bool) {
 	// In a bubble, the next release may come from outside, which can't end a durable
 	// sleep. So each waiter wakes, and sleeps again as a plain Lock does.
 	inBubble := sys.InBubble()
-	to.lock.Admit(func(latch *park.Latch, entrants *watch.Line) {
+	to.lock.Admit(func(latch *park.Latch, entrants *park.List) {
 		c.latch.Lock()
 		moved = c.target.Get() == to
 		for more := moved; more && c.waiters.Len() > 0; more = all {
 			w := watch.Of(c.waiters.Front())
-			subject = w.Call.Get().Subject
+			subject = w.Subject()
 			if w.Join(latch, entrants); inBubble {
 				latch.Wake(&w.Waiter)
 			}
@@ -164,7 +190,7 @@ func (c *Cond) move(to target, all bool) (moved bool) {
 		c.unlatch()
 	})
 	if subject != nil {
-		watch.Waits.Moved(subject)
+		watch.Waits.Blocked(subject, false)
 	}
 	return moved
 }

@@ -201,3 +201,49 @@ func TestA8_CondWaitsLetTheClockAdvance(t *testing.T) {
 		w.Wait()
 	}
 }
+
+func TestD3_ACopyOfAUsedCondPanics(t *testing.T) {
+	var m synchronized.Mutex
+	conds := make([]synchronized.Cond, 3)
+	conds[0].L = &m
+	copy(conds[1:2], conds)
+	conds[1].Signal() // It was copied before any use.
+	copy(conds[2:], conds[1:])
+	m.Do(func() {
+		for _, use := range []func(){conds[2].Signal, conds[2].Broadcast, conds[2].Wait} {
+			locktest.Panics(t, nil, use, "copied")
+		}
+	})
+}
+
+// Package sync is the oracle: its Wait locks whatever L is by then.
+func TestD1_WaitLocksTheCurrentL(t *testing.T) {
+	type cond interface {
+		Wait()
+		Broadcast()
+	}
+	each(t, func(t *testing.T, old anyLock, s subject) {
+		for _, waiters := range []int{1, 3} {
+			ours, standard := synchronized.NewCond(old), sync.NewCond(old)
+			for c, l := range map[cond]*sync.Locker{ours: &ours.L, standard: &standard.L} {
+				next := new(synchronized.Monitor)
+				var holding, all sync.WaitGroup
+				holding.Add(waiters)
+				for range waiters {
+					all.Go(func() {
+						old.Lock()
+						holding.Done()
+						c.Wait()
+						locktest.Equal(t, "the holds on the new L", next.HoldCount(), 1)
+						next.Unlock()
+					})
+				}
+				holding.Wait()
+				old.Do(func() { *l = next })
+				c.Broadcast()
+				all.Wait()
+				s.wantFree(t, old)
+			}
+		}
+	})
+}

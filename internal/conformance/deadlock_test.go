@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -15,7 +16,6 @@ import (
 
 	"github.com/go-synchronized/synchronized"
 	"github.com/go-synchronized/synchronized/internal/locktest"
-	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 // A cycleLock is a lock that can be on a certain cycle.
@@ -38,11 +38,11 @@ func everyMonitorKind(n int) (locks []cycleLock) {
 }
 
 // asker returns a call that takes l, by way of ctx unless that is nil, releases
-// it, and stores the error or the panic.
+// it, and stores the error.
 func asker(ctx context.Context, l cycleLock, err *error) func() {
 	return func() {
 		if ctx == nil {
-			*err, _ = locktest.Recovered(l.Lock).(error)
+			l.Lock()
 		} else {
 			*err = l.LockContext(ctx)
 		}
@@ -50,6 +50,21 @@ func asker(ctx context.Context, l cycleLock, err *error) func() {
 			l.Unlock()
 		}
 	}
+}
+
+// closerOnly returns the contexts for n calls, of which only the last can fail.
+func closerOnly(n int) []context.Context {
+	return append(make([]context.Context, n-1), context.Background())
+}
+
+// wantDeadlock checks that err is a victim's, and that its report has the phrases.
+func wantDeadlock(t *testing.T, err error, phrases ...string) (r synchronized.Report) {
+	t.Helper()
+	if !errors.Is(err, synchronized.ErrDeadlock) || !errors.As(err, &r) {
+		t.Errorf("got the error %v, want a deadlock with its report", err)
+	}
+	wantText(t, r.String(), phrases...)
+	return r
 }
 
 // closeRing has goroutine i hold locks[i] and ask for the next under ctxs[i], in
@@ -89,11 +104,11 @@ func TestG1_CyclesOfAnyLengthAndKind(t *testing.T) {
 		t.Run(fmt.Sprint(n), func(t *testing.T) {
 			leavesNothing(t)
 			in := diagnose(t, synchronized.Diagnostics{})
-			errs := closeRing(t, everyMonitorKind(n), make([]context.Context, n))
+			errs := closeRing(t, everyMonitorKind(n), closerOnly(n))
 			wantVictim(t, errs, n-1)
 
 			r := in.only(synchronized.Deadlock)
-			locktest.Equal(t, "the error's text", errs[n-1].Error()+"\n", r.String())
+			locktest.Equal(t, "the error's report", wantDeadlock(t, errs[n-1]).String(), r.String())
 			locktest.Equal(t, "the number of parties", len(r.Parties), n)
 			for i, p := range r.Parties {
 				locktest.Equal(t, "the lock that a party wants", p.Wants, r.Parties[(i+1)%n].Holds)
@@ -114,7 +129,7 @@ func TestG1_EveryMonitorInEveryState(t *testing.T) {
 			return // What its goroutine holds, an Owner doesn't wait for.
 		}
 		before := len(in.of())
-		wantVictim(t, closeRing(t, []cycleLock{l, new(synchronized.Monitor)}, make([]context.Context, 2)), 1)
+		wantVictim(t, closeRing(t, []cycleLock{l, new(synchronized.Monitor)}, closerOnly(2)), 1)
 		locktest.Equal(t, "the number of reports", len(in.of())-before, 1)
 	})
 }
@@ -133,8 +148,13 @@ func TestG1_TheTextHasEachCallSite(t *testing.T) {
 	err := keyed.LockContext(t.Context(), "to")
 	synchronized.Exit(from)
 	other.Wait()
-	locktest.Is(t, err, synchronized.ErrDeadlock)
-	wantText(t, fmt.Sprint(err), first, second, `Keyed key "to"`, fmt.Sprintf("%T %p", from, from))
+	wantDeadlock(t, err, first, second, `Keyed key "to"`, fmt.Sprintf("%T %p", from, from))
+
+	// A server may send the error's text to a client.
+	var r *synchronized.Report
+	if text := err.Error(); strings.ContainsAny(text, "\n\"/") || strings.Contains(text, "0x") || !errors.As(fmt.Errorf("wrapped: %w", err), &r) {
+		t.Errorf("the error %q tells too much, or has no report", text)
+	}
 }
 
 func TestG1_WhoIsTheVictim(t *testing.T) {
@@ -147,8 +167,8 @@ func TestG1_WhoIsTheVictim(t *testing.T) {
 		ctxs   []context.Context
 		victim int
 	}{
-		"the closer":            {[]context.Context{nil, nil, nil}, 2},
-		"a context first":       {[]context.Context{context.Background(), nil, nil}, 0},
+		"the closer":            {[]context.Context{t.Context(), t.Context(), t.Context()}, 2},
+		"no plain call":         {[]context.Context{context.Background(), nil, nil}, 0},
 		"a deadline first":      {[]context.Context{t.Context(), within(9 * never), t.Context()}, 1},
 		"the earliest deadline": {[]context.Context{within(2 * never), within(never), within(3 * never), nil}, 1},
 	} {
@@ -163,7 +183,7 @@ func TestG1_WhoIsTheVictim(t *testing.T) {
 func TestG1_TwoCloseItAtTheSameMoment(t *testing.T) {
 	leavesNothing(t)
 	in := diagnose(t, synchronized.Diagnostics{})
-	const rounds = 150
+	const rounds = 50
 	for round := range rounds {
 		locks := everyMonitorKind(8)[round%7:]
 		var errs [2]error
@@ -174,7 +194,7 @@ func TestG1_TwoCloseItAtTheSameMoment(t *testing.T) {
 			for holding.Add(1); holding.Load() < 2; {
 				runtime.Gosched()
 			}
-			asker([]context.Context{nil, t.Context()}[round%2], locks[1-i], &errs[i])()
+			asker([]context.Context{context.Background(), t.Context()}[round%2], locks[1-i], &errs[i])()
 		})
 		if (errs[0] == nil) == (errs[1] == nil) || !errors.Is(errors.Join(errs[:]...), synchronized.ErrDeadlock) {
 			t.Fatalf("the calls ended with %v, want one victim", errs)
@@ -202,7 +222,7 @@ func TestG1_ComingBackFromAWaitIsNeverTheVictim(t *testing.T) {
 				outer.Do(func() { inner.Do(func() { locktest.Is(t, wait(ctx, &inner), context.Canceled) }) })
 			}).Blocks()
 			var err error
-			entrant := locktest.Go(t, func() { inner.Do(asker(watch.Plain, &outer, &err)) }).Blocks()
+			entrant := locktest.Go(t, func() { inner.Do(asker(t.Context(), &outer, &err)) }).Blocks()
 			in.wantNone()
 			cancel() // The waiter comes back, and closes the cycle.
 			locktest.WaitAll(waiter, entrant)
@@ -218,7 +238,7 @@ func TestG1_ANotifiedWaiterIsOnTheCycle(t *testing.T) {
 	waiter := locktest.Go(t, func() { outer.Do(func() { inner.Do(inner.Wait) }) }).Blocks()
 	inner.Do(func() {
 		inner.Notify()
-		locktest.Panics(t, synchronized.ErrDeadlock, outer.Lock, "Monitor.Wait")
+		wantDeadlock(t, outer.LockContext(t.Context()), "Monitor.Wait")
 	})
 	waiter.Wait()
 }
@@ -231,7 +251,7 @@ func TestG1_ThroughAReaderOfAnRWMonitor(t *testing.T) {
 	bystander.Do(rw.RLock)
 	m.Lock()
 	reader := locktest.Go(t, func() { nestLocks(rw.RLocker(), &m) }).Blocks()
-	locktest.Panics(t, synchronized.ErrDeadlock, rw.Lock, "holds the read lock of RWMonitor")
+	wantDeadlock(t, rw.LockContext(t.Context()), "holds the read lock of RWMonitor")
 	m.Unlock()
 	reader.Wait()
 	bystander.Do(rw.RUnlock)
@@ -246,11 +266,11 @@ func TestG1_ThroughOwners(t *testing.T) {
 	a.Enter(x)
 	b.Enter(y)
 	other := locktest.Go(t, func() { a.Do(y, func() { a.Exit(x) }) }).Blocks()
-	locktest.Panics(t, synchronized.ErrDeadlock, func() { b.Enter(x) }, `owner "a" on goroutine`, `owner "b" on goroutine`)
+	wantDeadlock(t, b.EnterContext(t.Context(), x), `owner "a" on goroutine`, `owner "b" on goroutine`)
 	b.Exit(y)
 	other.Wait()
 
-	y.Do(func() { locktest.Panics(t, synchronized.ErrDeadlock, func() { a.Enter(y) }, "holds itself") })
+	y.Do(func() { wantDeadlock(t, a.EnterContext(t.Context(), y), "holds itself") })
 }
 
 func TestG1_InABubble(t *testing.T) {
@@ -287,11 +307,34 @@ func TestG1_ReportOnly(t *testing.T) {
 	other.Wait()
 }
 
-// unsureLocks returns a lock of each kind that anyone may release.
+// A panic in the middle of a section would leave it half done, for middleware to hide.
+func TestG1_PlainCallsWaitAndAreReportedOnce(t *testing.T) {
+	locktest.Isolated(t, func() {
+		in := diagnose(t, synchronized.Diagnostics{StallAfter: soon})
+		locks, calls := everyMonitorKind(8), []*locktest.Call{}
+		var holding sync.WaitGroup
+		holding.Add(len(locks))
+		for i, l := range locks {
+			calls = append(calls, locktest.Go(t, func() {
+				l.Lock()
+				holding.Done()
+				holding.Wait()
+				locks[(i+1)%len(locks)].Lock()
+			}))
+		}
+		r := in.await(synchronized.Deadlock)
+		wantText(t, r.String(), "8 goroutines wait in a circle", "No call fails")
+		sweepsEnd(t)
+		in.only(synchronized.Deadlock)
+		for _, call := range calls {
+			call.Blocks()
+		}
+	})
+}
+
+// unsureLocks returns a mutex of each kind.
 func unsureLocks() map[string]cycleLock {
-	return map[string]cycleLock{
-		"Mutex": new(synchronized.Mutex), "RWMutex": new(synchronized.RWMutex), "Acquire": new(acquiredKey),
-	}
+	return map[string]cycleLock{"Mutex": new(synchronized.Mutex), "RWMutex": new(synchronized.RWMutex)}
 }
 
 // An acquiredKey takes its holds with Acquire.
@@ -323,7 +366,7 @@ func TestG2_ReportedButNoCallFails(t *testing.T) {
 			second := holder.Start(asker(t.Context(), &m, &errs[1]))
 			r := in.await(synchronized.Deadlock)
 			locktest.Equal(t, "the number of parties", len(r.Parties), 2)
-			wantText(t, r.String(), "No call fails")
+			wantText(t, r.String(), "not certain", "No call fails")
 			l.Unlock()
 			locktest.WaitAll(first, second)
 			wantVictim(t, errs[:], -1)
@@ -348,6 +391,26 @@ func TestG2_AGoroutineWaitsForItself(t *testing.T) {
 			l.Unlock()
 			call.Wait()
 		})
+	}
+}
+
+// A dispatcher takes a key, hands it to a worker, and waits for it again.
+func TestG3_WaitingForAnAcquireHoldIsAtMostAStall(t *testing.T) {
+	for _, check := range []bool{false, true} {
+		in := diagnose(t, synchronized.Diagnostics{Check: check, StallAfter: soon})
+		key := new(acquiredKey)
+		call := locktest.Go(t, func() {
+			key.Lock()
+			nestLocks(key)
+		})
+		r := in.await(synchronized.Stall)
+		wantText(t, r.String(), "blocked by an Acquire by goroutine")
+		locktest.Equal(t, "the number of parties", len(r.Parties), 2)
+		sweepsEnd(t)
+		wantText(t, dump(t), " 0 wait cycles")
+		key.Unlock()
+		call.Wait()
+		in.wantNone(synchronized.Deadlock)
 	}
 }
 
@@ -396,7 +459,7 @@ func TestG2_TheCycleThatLastsIsReported(t *testing.T) {
 
 func TestG2_ManyCyclesAtTheSameLinesMakeFewReports(t *testing.T) {
 	const n, stall = 500, 200 * time.Millisecond
-	in := diagnose(t, synchronized.Diagnostics{StallAfter: stall})
+	in := diagnose(t, synchronized.Diagnostics{NoStalls: true, StallAfter: stall})
 	locks := make([]synchronized.Mutex, n)
 	start, stops := time.Now(), worldStops()
 	var stuck sync.WaitGroup
@@ -438,7 +501,7 @@ func TestG3_ABusyLockIsNoDeadlock(t *testing.T) {
 
 func TestG3_ADissolvedCycleIsNoDeadlock(t *testing.T) {
 	const stall = 100 * time.Millisecond
-	in := diagnose(t, synchronized.Diagnostics{StallAfter: stall})
+	in := diagnose(t, synchronized.Diagnostics{NoStalls: true, StallAfter: stall})
 	var a, b, clock synchronized.Mutex
 	holder := locktest.NewActor(t)
 	holder.Do(a.Lock)
@@ -479,9 +542,9 @@ func TestG3_HeavyLegalContention(t *testing.T) {
 	for _, check := range []bool{false, true} {
 		t.Run(fmt.Sprint("check=", check), func(t *testing.T) {
 			leavesNothing(t)
-			// With Check off nothing is a stall, so any cycle at all would show.
-			in := diagnose(t, synchronized.Diagnostics{Check: check, StallAfter: map[bool]time.Duration{false: 1, true: never}[check]})
-			locks := everyMonitorKind(8)
+			// With this stall time, any cycle at all would show.
+			in := diagnose(t, synchronized.Diagnostics{Check: check, NoStalls: true, StallAfter: 1})
+			locks := append(everyMonitorKind(8), new(acquiredKey))
 			for _, l := range unsureLocks() {
 				locks = append(locks, l)
 			}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/go-synchronized/synchronized"
+	"github.com/go-synchronized/synchronized/internal/diag/waits"
 	"github.com/go-synchronized/synchronized/internal/locktest"
 )
 
@@ -45,12 +46,17 @@ func diagnose(t *testing.T, d synchronized.Diagnostics) *inbox {
 	}))
 	// A timed report that is under way must not reach the next test.
 	t.Cleanup(func() {
-		buf := make([]byte, 1<<20)
-		locktest.Until(t, "no timer is running", func() bool {
-			return !strings.Contains(string(buf[:runtime.Stack(buf, true)]), "waits.sweep(")
-		})
+		locktest.Until(t, "no sweep is running", func() bool { return !sweeping() })
 	})
 	return in
+}
+
+func sweeping() bool { return strings.Contains(locktest.Stacks(), "waits.(*alarmClock).ring(") }
+
+// sweepsEnd returns once every report that is going to come has been handled.
+func sweepsEnd(t *testing.T) {
+	t.Helper()
+	locktest.Until(t, "no sweep is due", func() bool { return !waits.SweepDue() && !sweeping() && !waits.SweepDue() })
 }
 
 func checked(t *testing.T) *inbox {
@@ -205,6 +211,15 @@ func TestDiagnostics_RestoreBringsBackTheOldSettings(t *testing.T) {
 	in.only(synchronized.OrderInversion)
 
 	locktest.Panics(t, nil, func() { synchronized.SetDiagnostics(synchronized.Diagnostics{StallAfter: -1}) }, "StallAfter", "negative")
+}
+
+func TestDiagnostics_OneSettingChangesAlone(t *testing.T) {
+	want := synchronized.Diagnostics{Check: true, StallAfter: never, NoStalls: true}
+	diagnose(t, want)
+	d := synchronized.CurrentDiagnostics()
+	d.Profile, want.Profile = true, true
+	defer synchronized.SetDiagnostics(d)()
+	locktest.Equal(t, "the settings", synchronized.CurrentDiagnostics(), want)
 }
 
 func TestDiagnostics_SwitchedWhileLocksAreHeld(t *testing.T) {

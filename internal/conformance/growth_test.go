@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 
 	"github.com/go-synchronized/synchronized"
 	"github.com/go-synchronized/synchronized/internal/diag/waits"
@@ -289,9 +290,8 @@ func growths() map[string]growth {
 // no stacks that another has left.
 func TestA10_CostGrowsInProportion(t *testing.T) {
 	const n, most = 100, 15
-	// These are for each caller. Before it sleeps it makes at most two searches, which
-	// give up after 17 edges. A sweep copies its wait, and follows its edge twice.
-	const stepsPerWait, stepsPerSweep, bytesPerSweep = 2 * 17, 2, 2 << 10
+	// These are for each caller. A sweep copies its wait, and follows its edge twice.
+	const stepsPerSweep, bytesPerSweep = 2, 2 << 10
 	for name, grow := range growths() {
 		for _, check := range []bool{false, true} {
 			t.Run(fmt.Sprintf("%s,Check=%v", name, check), func(t *testing.T) {
@@ -309,7 +309,7 @@ func TestA10_CostGrowsInProportion(t *testing.T) {
 					if large.bytes > most*small.bytes+large.callers*large.sweeps*bytesPerSweep {
 						t.Errorf("ten times the size took %d times the bytes", large.bytes/small.bytes)
 					}
-					if limit := large.callers * (stepsPerWait + large.sweeps*stepsPerSweep); large.steps > limit {
+					if limit := large.callers * (large.sweeps + 1) * stepsPerSweep; large.steps > limit {
 						t.Errorf("the searches followed %d edges, want at most %d", large.steps, limit)
 					}
 				}, "GOMAXPROCS=1", "GODEBUG=adaptivestackstart=0")
@@ -317,6 +317,57 @@ func TestA10_CostGrowsInProportion(t *testing.T) {
 			})
 		}
 	}
+}
+
+// In a bubble each sleeper looks for a cycle itself, and must not walk the whole chain.
+func TestA10_AChainInABubbleGrowsInProportion(t *testing.T) {
+	const n, stepsPerWait = 1000, 4
+	synctest.Test(t, func(t *testing.T) {
+		diagnose(t, synchronized.Diagnostics{})
+		locks, before := make([]synchronized.Monitor, n+1), waits.Steps()
+		var all sync.WaitGroup
+		locks[0].Lock()
+		for i := range n {
+			all.Go(func() { locks[i+1].Do(func() { locktest.Is(t, locks[i].DoContext(t.Context(), succeed), nil) }) })
+			synctest.Wait()
+		}
+		if steps := waits.Steps() - before; steps > n*stepsPerWait {
+			t.Errorf("the searches followed %d edges", steps)
+		}
+		wantDeadlock(t, locks[n].LockContext(t.Context()))
+		locks[0].Unlock()
+		all.Wait()
+	})
+}
+
+// The middle of a chain gives up, and closes a cycle that an old shortcut would skip.
+func TestG1_ACycleInABubbleAfterItsChainHasBroken(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		diagnose(t, synchronized.Diagnostics{})
+		const n, middle = 8, 3
+		locks := make([]synchronized.Monitor, n+1)
+		ctx, giveUp := context.WithCancel(t.Context())
+		var all sync.WaitGroup
+		locks[0].Lock()
+		for i := range n {
+			all.Go(func() {
+				locks[i+1].Do(func() {
+					if i != middle {
+						locktest.Is(t, locks[i].DoContext(t.Context(), succeed), nil)
+						return
+					}
+					locktest.Is(t, locks[i].LockContext(ctx), context.Canceled)
+					wantDeadlock(t, locks[n].LockContext(t.Context()))
+				})
+			})
+			synctest.Wait()
+		}
+		giveUp()
+		synctest.Wait()
+		locktest.Equal(t, "the holds at the end of the chain", synchronized.Inspect(&locks[n]).Holds, 0)
+		locks[0].Unlock()
+		all.Wait()
+	})
 }
 
 // A search that was cut short to save time would miss this.

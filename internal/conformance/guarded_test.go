@@ -169,7 +169,8 @@ func TestV7_AGuardedThatEntersItselfIsErrDeadlock(t *testing.T) {
 						func() { g.Load() },
 						func() { g.Store(1) },
 					} {
-						locktest.Panics(t, synchronized.ErrDeadlock, again, "holds itself", fmt.Sprintf("Guarded %p", g))
+						err, _ := locktest.Recovered(again).(error)
+						wantDeadlock(t, err, "holds itself", fmt.Sprintf("Guarded %p", g))
 					}
 					locktest.Is(t, g.DoContext(t.Context(), leaveAsIs), synchronized.ErrDeadlock)
 					locktest.Is(t, g.When(t.Context(), always, leaveAsIs), synchronized.ErrDeadlock)

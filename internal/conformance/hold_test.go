@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-synchronized/synchronized"
 	"github.com/go-synchronized/synchronized/internal/locktest"
+	"github.com/go-synchronized/synchronized/internal/standby"
 )
 
 // These tests are of how holds are timed, and of how waits are counted.
@@ -163,35 +164,53 @@ func TestG5_ReadersThatTakeOverFromEachOtherAreNoStall(t *testing.T) {
 	}
 }
 
-func TestG5_TurningStallsOnAgainStartsTheTimeAgain(t *testing.T) {
-	const after = 50 * time.Millisecond
-	in := onlyStalls(t, after)
-	var m synchronized.Mutex
-	m.Lock()
-	first := locktest.Go(t, func() { nestLocks(&m) }).Blocks()
-	restore := synchronized.SetDiagnostics(synchronized.Diagnostics{})
-	time.Sleep(2 * after)
-	restore()
-	rightly := len(in.of(synchronized.Stall)) > 0 // The machine dragged out the first wait.
-	start := time.Now()
-	second := locktest.Go(t, func() { nestLocks(&m) })
-	if r := in.await(synchronized.Stall); time.Since(start) < after && !rightly {
-		t.Errorf("after only %v:\n%s", time.Since(start), r)
-	}
-	m.Unlock()
-	locktest.WaitAll(first, second)
-}
-
-func TestG5_ProfileAloneReportsNothing(t *testing.T) {
-	in := diagnose(t, synchronized.Diagnostics{Profile: true, StallAfter: 1})
+func TestG5_NoStallsReportsNoneUntilItIsTurnedOff(t *testing.T) {
+	in := diagnose(t, synchronized.Diagnostics{Check: true, Stalls: true, Profile: true, NoStalls: true, StallAfter: 1})
 	var m synchronized.Mutex
 	m.Lock()
 	locktest.Elsewhere(t, func() { locktest.Is(t, m.LockContext(briefly(t)), context.DeadlineExceeded) })
 	waiter := locktest.Go(t, func() { nestLocks(&m) }).Blocks()
+	sweepsEnd(t)
 	wantText(t, dump(t), "(for at least ")
+	in.wantNone()
+	synchronized.SetDiagnostics(synchronized.Diagnostics{StallAfter: 1})
+	in.await(synchronized.Stall)
 	m.Unlock()
 	waiter.Wait()
+}
+
+func TestG5_ByDefaultEachWaitingLineIsReportedOnce(t *testing.T) {
+	in := diagnose(t, synchronized.Diagnostics{StallAfter: soon})
+	stall := func(wait func(*synchronized.Monitor), reports int) {
+		m := new(synchronized.Monitor)
+		m.Lock()
+		waiter := locktest.Go(t, func() { wait(m) }).Blocks()
+		sweepsEnd(t)
+		locktest.Equal(t, "the number of reports", len(in.of(synchronized.Stall)), reports)
+		m.Unlock()
+		waiter.Wait()
+	}
+	first := func(m *synchronized.Monitor) { m.Do(nothing) }
+	second := func(m *synchronized.Monitor) { m.Do(nothing) }
+	stall(first, 1)
+	stall(first, 1)
+	stall(second, 2)
+	stall(first, 2)
+}
+
+func TestG5_AStandbysWaitIsNoStall(t *testing.T) {
+	in := onlyStalls(t, 1)
+	var m synchronized.Monitor
+	m.Lock()
+	locktest.Elsewhere(t, func() {
+		repeat(3, func() { locktest.Is(t, m.LockContext(standby.Context(briefly(t))), context.DeadlineExceeded) })
+	})
+	waiter := locktest.Go(t, func() { locktest.Is(t, m.DoContext(standby.Context(t.Context()), succeed), nil) }).Blocks()
+	sweepsEnd(t)
+	wantText(t, dump(t), "1 entering")
 	in.wantNone()
+	m.Unlock()
+	waiter.Wait()
 }
 
 func TestD5_AMutexThatWasGivenUpOnIsFreshOnceReleased(t *testing.T) {

@@ -11,10 +11,8 @@ import (
 	"github.com/go-synchronized/synchronized/internal/locktest"
 )
 
-// The cycle is longer than its closer will follow, so outside a bubble a sweep finds it.
 func TestG1_ALongCycleHasOneVictim(t *testing.T) {
 	const n = 1000
-	// The chain grows from the back, so that nobody but the closer has far to look.
 	run := func(t *testing.T, ctx context.Context) {
 		in := diagnose(t, synchronized.Diagnostics{})
 		locks, errs := make([]synchronized.Monitor, n), make([]error, n)
@@ -44,26 +42,27 @@ func TestG1_ALongCycleHasOneVictim(t *testing.T) {
 		locktest.Equal(t, "the number of parties", len(r.Parties), n)
 		locktest.Equal(t, "whether the first is the victim", r.Parties[0].Victim, true)
 	}
-	t.Run("plain", func(t *testing.T) { run(t, nil) })
+	t.Run("outside a bubble", func(t *testing.T) { run(t, t.Context()) })
 	t.Run("in a bubble", func(t *testing.T) { synctest.Test(t, func(t *testing.T) { run(t, t.Context()) }) })
 }
 
 // Everyone on the cycle is asleep before it closes. The signal moves a waiter to
-// the entry queue and wakes nobody, so only the signaller can notice.
+// the entry queue and wakes nobody, so the signaller must ask for the sweep.
 func TestG1_ASignallerThatHoldsNoLockClosesACycle(t *testing.T) {
 	for _, fair := range []bool{false, true} {
 		for _, inner := range []classedLock{new(synchronized.Monitor), new(synchronized.RWMonitor)} {
 			t.Run(fmt.Sprintf("%T,Fair=%v", inner, fair), func(t *testing.T) {
 				leavesNothing(t)
-				in := diagnose(t, synchronized.Diagnostics{StallAfter: never})
+				in := diagnose(t, synchronized.Diagnostics{NoStalls: true})
 				inner.SetClass(synchronized.NewClass("inner", synchronized.ClassOptions{Fair: fair}))
 				var outer synchronized.Monitor
 				c := synchronized.NewCond(inner)
 				bystander := waiter(t, inner, c.Wait)
 				holder := locktest.Go(t, func() { outer.Do(func() { inner.Do(c.Wait) }) }).Blocks()
 				victim := locktest.Go(t, func() {
-					inner.Do(func() { locktest.Panics(t, synchronized.ErrDeadlock, outer.Lock, "Cond.Wait") })
+					inner.Do(func() { wantDeadlock(t, outer.LockContext(t.Context()), "Cond.Wait") })
 				}).Blocks()
+				sweepsEnd(t)
 				if fair {
 					c.Signal()
 					bystander.Blocks()

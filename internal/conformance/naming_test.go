@@ -49,7 +49,11 @@ func TestG1_ACycleNamesKeysAndClasses(t *testing.T) {
 		var m synchronized.Monitor
 		m.Lock()
 		other := locktest.Go(t, func() { nestLocks(l.held, &m) }).Blocks()
-		locktest.Panics(t, synchronized.ErrDeadlock, l.wanted.Lock, l.name)
+		if reader, ok := l.wanted.(rwKeyReader[string]); ok {
+			wantDeadlock(t, rwKeyLock[string](reader).RLockContext(t.Context()), l.name)
+		} else {
+			wantDeadlock(t, l.wanted.(cycleLock).LockContext(t.Context()), l.name)
+		}
 		m.Unlock()
 		other.Wait()
 		parties := in.only(synchronized.Deadlock).Parties
@@ -101,8 +105,8 @@ func TestG4_KeysOfOneRWKeyed(t *testing.T) {
 	wantText(t, in.only(synchronized.OrderInversion).String(), "RWKeyed key "+names.Digest("a"), "RWKeyed key "+names.Digest("b"))
 }
 
-// Anyone may end the hold that RAcquire took, so no call fails.
-func TestG2_ACycleThroughRAcquire(t *testing.T) {
+// Anyone may end the hold that RAcquire took, so waiting for it makes no cycle.
+func TestG3_NoCycleThroughRAcquire(t *testing.T) {
 	in := diagnose(t, synchronized.Diagnostics{StallAfter: soon})
 	l := crowdedRWKey(t, 0)
 	releases := make(chan func(), 1)
@@ -111,8 +115,9 @@ func TestG2_ACycleThroughRAcquire(t *testing.T) {
 		releases <- release
 		locktest.Is(t, l.DoContext(t.Context(), succeed), nil)
 	})
-	wantText(t, in.await(synchronized.Deadlock).String(), names.Digest("key"), "No call fails")
-	wantText(t, dump(t), "1 wait cycle", "waits for RWKeyed key "+names.Digest("key"))
+	wantText(t, in.await(synchronized.Stall).String(), names.Digest("key"), "an Acquire by")
+	wantText(t, dump(t), " 0 wait cycles")
+	in.wantNone(synchronized.Deadlock)
 	(<-releases)()
 	call.Wait()
 }

@@ -12,7 +12,9 @@ import (
 	"time"
 
 	"github.com/go-synchronized/synchronized"
+	"github.com/go-synchronized/synchronized/internal/diag/waits"
 	"github.com/go-synchronized/synchronized/internal/locktest"
+	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
 func stallsSoon(t *testing.T) *inbox {
@@ -29,6 +31,14 @@ func dump(t *testing.T) string {
 func untilDumpHas(t *testing.T, phrase string) {
 	t.Helper()
 	locktest.Until(t, "the dump has "+phrase, func() bool { return strings.Contains(dump(t), phrase) })
+}
+
+// untilSwept returns once a sweep has seen all who wait now.
+func untilSwept(t *testing.T) {
+	d := synchronized.CurrentDiagnostics()
+	d.NoStalls = true
+	defer synchronized.SetDiagnostics(d)()
+	sweepsEnd(t)
 }
 
 func TestG5_AHolderThatReturnedEarly(t *testing.T) {
@@ -130,8 +140,9 @@ func TestG5_TheCauseComesFirst(t *testing.T) {
 	var a, b synchronized.Mutex
 	b.Lock()
 	between := locktest.Go(t, func() { nestLocks(&a, &b) }).Blocks()
-	t.Cleanup(synchronized.SetDiagnostics(synchronized.Diagnostics{Check: true, StallAfter: soon}))
-	last := locktest.Go(t, func() { nestLocks(&a) })
+	last := locktest.Go(t, func() { nestLocks(&a) }).Blocks()
+	untilSwept(t)
+	t.Cleanup(synchronized.SetDiagnostics(synchronized.Diagnostics{Check: true, StallAfter: 1}))
 	var chain []string
 	for _, p := range in.await(synchronized.Stall).Parties {
 		chain = append(chain, p.Holds+">"+p.Wants)
@@ -146,7 +157,7 @@ func TestG5_AWaitStallsOnlyOnceItIsNotified(t *testing.T) {
 	var m synchronized.Monitor
 	waiter := locktest.Go(t, func() { m.Do(m.Wait) }).Blocks()
 	m.Lock()
-	time.Sleep(3 * soon)
+	sweepsEnd(t)
 	in.wantNone()
 	m.Notify()
 	locktest.Equal(t, "the waiter's state", in.await(synchronized.Stall).Parties[1].State, "Monitor.Wait")
@@ -164,20 +175,16 @@ func TestG5_ThousandsMakeOneReport(t *testing.T) {
 				keyed.Lock(key)
 			}
 			var stuck sync.WaitGroup
-			pileUp := func() {
-				for i := range n {
-					stuck.Go(func() { keyed.Do(i%keys, func() {}) })
-				}
+			for i := range n {
+				stuck.Go(func() { keyed.Do(i%keys, func() {}) })
 			}
-			pileUp()
 			locktest.Until(t, "all are asleep", func() bool { return locktest.Sleepers() >= n })
+			untilSwept(t)
 
-			// Each of these has a timer that goes off.
-			t.Cleanup(synchronized.SetDiagnostics(synchronized.Diagnostics{Check: true, StallAfter: soon}))
 			stops := worldStops()
-			pileUp()
+			t.Cleanup(synchronized.SetDiagnostics(synchronized.Diagnostics{Check: true, StallAfter: 1}))
 			r := in.await(synchronized.Stall)
-			time.Sleep(10 * soon)
+			locktest.Until(t, "no sweep is due", func() bool { return !waits.SweepDue() })
 			if stops = worldStops() - stops; stops > 3 {
 				t.Errorf("the world was stopped %d times", stops)
 			}
@@ -206,7 +213,7 @@ func TestG5_LocksTakenBeforeCheckMakeOneReport(t *testing.T) {
 		stuck = append(stuck, locktest.Go(t, func() { keyed.Do(key, func() {}) }).Blocks())
 		in.await(synchronized.Stall)
 	}
-	time.Sleep(3 * soon)
+	sweepsEnd(t)
 	in.only(synchronized.Stall)
 	for key := range n {
 		keyed.Unlock(key)
@@ -251,6 +258,30 @@ func TestG5_NoTimedReportInABubble(t *testing.T) {
 		locktest.Is(t, m.LockContext(ctx), context.DeadlineExceeded)
 	})
 	in.wantNone()
+}
+
+func TestA8_ABubbleAtAnyDateAffectsNoLaterReport(t *testing.T) {
+	in := stallsSoon(t)
+	for _, date := range []time.Time{time.Now().Add(time.Second), time.Now().AddDate(5, 0, 0), time.Date(2250, 1, 1, 0, 0, 0, 0, time.UTC)} {
+		synctest.Test(t, func(t *testing.T) {
+			time.Sleep(time.Until(date))
+			locktest.Equal(t, "whether the engine's clock is real", sys.Now() > 0, false)
+			var m synchronized.Mutex
+			m.Lock()
+			defer m.Unlock()
+			repeat(3, func() { timesOut(t, m.LockContext) })
+		})
+	}
+	sweepsEnd(t)
+	in.wantNone()
+	var m synchronized.Mutex
+	stuck := locktest.Go(t, func() {
+		m.Lock()
+		nestLocks(&m)
+	})
+	in.await(synchronized.Deadlock)
+	m.Unlock()
+	stuck.Wait()
 }
 
 func TestG8_ListsLocksThatHaveWaiters(t *testing.T) {

@@ -48,6 +48,9 @@ func (p *Plain[T]) Set(v T) {
 	s.value = v
 }
 
+// SetFrom is Set by way of a pointer.
+func (p *Plain[T]) SetFrom(v *T) { p.Set(*v) }
+
 func (a *accesses) check(write bool) {
 	if current == nil {
 		return

@@ -223,6 +223,24 @@ var rwScenarios = []scenario{
 		explore.Run(l.Unlock, l.writeOrCancel, l.read)
 		l.idle()
 	}},
+	// The turnstile stays taken, as by a TryLock that is about to fail, so the readers
+	// that an overdue writer has turned away have only its cancellation to let them in.
+	{name: "reader-behind-cancelled-overdue-writer", bound: 1, reach: []string{"turned away"}, body: func() {
+		l := newRWMutex()
+		ctx, cancel := explore.WithCancel()
+		must(l.turnstile.Try(99, lock.Mutex), "a free lock")
+		explore.Run(
+			func() { must(l.LockContext(ctx) != nil, "the writer to be kept out") },
+			steps(l.turnstile.Exhaust, l.read),
+			func() {
+				if asleep(2) {
+					explore.Reach("turned away")
+				}
+				cancel()
+			})
+		l.turnstile.Release(99, lock.Mutex)
+		l.idle()
+	}},
 	{name: "cancelled-reader-vs-admission", bound: 1, reach: bothOutcomes, body: func() {
 		l := newRWMutex()
 		explore.Run(l.Lock)

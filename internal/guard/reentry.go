@@ -1,8 +1,6 @@
 package guard
 
 import (
-	"fmt"
-
 	"github.com/go-synchronized/synchronized/internal/diag/names"
 	"github.com/go-synchronized/synchronized/internal/diag/report"
 	"github.com/go-synchronized/synchronized/internal/diag/stack"
@@ -24,6 +22,5 @@ func (g *Guard) reentered(id sys.ID) error {
 		Cause:   "A goroutine asks for a Guarded that it holds itself.\nThe call fails with ErrDeadlock.",
 		Parties: []report.Party{p},
 	}
-	r.Deliver()
-	return fmt.Errorf("%w: a section asks for %s, which it holds itself; use the pointer that the section was given", waits.ErrDeadlock, name)
+	return waits.Fail(r, "a section asks for a Guarded that it holds itself; use the pointer that the section was given")
 }

@@ -32,7 +32,7 @@ var noLimit sys.Uint64
 
 // favours reports whether r is the record of a bias of l to id, revoked or not.
 func (r *record) favours(l *Lock, id sys.ID) bool {
-	return r != nil && r.favoured.Get() == id && r.of.Get() == l.address()
+	return r != nil && r.favoured.Get() == id && r.of.Get() == l.Address()
 }
 
 // count stores the holds, and reports whether any revoker will see them.
@@ -101,7 +101,7 @@ func (l *Lock) favour(id sys.ID, e *epoch) {
 	r := newRecord(l, c)
 	r.displaced.Set(rest)
 	r.favoured.Set(id)
-	r.of.Set(l.address())
+	r.of.Set(l.Address())
 	r.holds.StoreLight(1)
 	r.join(e)
 	l.record.Store(r)
@@ -112,7 +112,7 @@ func (l *Lock) favour(id sys.ID, e *epoch) {
 // liveBias returns the record of a biased word, or nil if the lock is biasable or
 // is a copy. The caller holds the latch.
 func (l *Lock) liveBias() *record {
-	if r := l.record.Load(); r != nil && r.of.Get() == l.address() && !r.ended.Get() {
+	if r := l.record.Load(); r != nil && r.of.Get() == l.Address() && !r.ended.Get() {
 		return r
 	}
 	return nil

@@ -23,8 +23,7 @@ func (l *Lock) RaceRelease() {
 	}
 }
 
-// Acquire takes the lock for id. It fails only as [Lock.Take] does, which for a
-// plain call is a panic.
+// Acquire takes the lock for id. It fails only as [Lock.Take] does.
 func (l *Lock) Acquire(ctx context.Context, id sys.ID, kind Kind) error {
 	l.RaceUse()
 	if watch.Tracing.Get() && (kind != Monitor || l.Holds(id) == 0) {
@@ -68,7 +67,7 @@ func (l *Lock) edge(key Key) unsafe.Pointer {
 
 func (l *Lock) contend(ctx context.Context, id sys.ID, kind Kind) error {
 	c := watch.Call{Ctx: ctx, Subject: l.Subject(kind), ID: id, Strict: kind != Mutex}
-	return c.Fail(l.Take(&c, kind))
+	return l.Take(&c, kind)
 }
 
 // TryAcquire is Acquire, but reports false rather than wait.

@@ -110,11 +110,8 @@ var classes struct {
 // NewClass returns a user's class, which is among the [Classes] for as long as it
 // lives. One that is BiasEager needs its thresholds set.
 func NewClass(name string, showKeys bool, p Policy) *Class {
-	watched := watch.NewClass(userStripes)
-	watched.Name.Set(name)
+	watched := namedClass(name, showKeys)
 	watched.Users.Set(true)
-	watched.ShowsKeys.Set(showKeys)
-	watch.Publish()
 	c := newClass(p, watched, new([numCounters]sys.Uint64))
 	classes.Lock()
 	defer classes.Unlock()
@@ -124,6 +121,19 @@ func NewClass(name string, showKeys bool, p Policy) *Class {
 	}
 	classes.made = append(classes.made, weak.Make(c))
 	return c
+}
+
+// NewPrivateClass returns a class of the default policy that only names and counts its locks.
+func NewPrivateClass(name string, showKeys bool) *Class {
+	return newClass(Policy{}, namedClass(name, showKeys), nil)
+}
+
+func namedClass(name string, showKeys bool) *watch.Class {
+	watched := watch.NewClass(userStripes)
+	watched.Name.Set(name)
+	watched.ShowsKeys.Set(showKeys)
+	watch.Publish()
+	return watched
 }
 
 // Classes returns those that users have made and still have, oldest first.

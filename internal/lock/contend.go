@@ -6,8 +6,8 @@ import (
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
-// Take takes the lock for c.ID. It fails only after waiting: when c.Ctx ends, or
-// to break a deadlock.
+// Take takes the lock for c.ID. A plain call never fails. Any other fails only after
+// waiting: when c.Ctx ends, or to break a deadlock.
 func (l *Lock) Take(c *watch.Call, kind Kind) error {
 	if l.Enter(c.ID, kind) || l.Spin(c.ID, kind) {
 		return nil
@@ -22,8 +22,8 @@ func (l *Lock) Spin(id sys.ID, kind Kind) bool {
 
 // Queue is Take by way of the entry queue. The caller must go on to finish c.
 func (l *Lock) Queue(c *watch.Call) error {
-	w, since := watch.Begin(c, sys.Shared), sys.Now()
-	w.Since.Set(since)
+	since := sys.Now()
+	w := watch.Begin(c, sys.Shared, since)
 	latch := l.latchThin(c.ID)
 	q := l.inflate()
 	c.Count(q.class.Load().Watched(), since)
@@ -42,7 +42,7 @@ func (l *Lock) takeTurn(latch *park.Latch, w *watch.Wait, done <-chan struct{}, 
 			got = l.take(word, HeldBy(w.ID(), 1), q.signal.Load())
 		}
 		if got || cancelled || w.Doomed() {
-			if w.Quit(&q.entrants, got); first {
+			if w.Quit(got); first {
 				q.patience.Served(w.Since.Get(), q.entrants.Len())
 			}
 			l.unlatch(latch, q)
@@ -62,5 +62,5 @@ type entrant Lock
 func (e *entrant) Depart(latch *park.Latch, w *park.Waiter) {
 	l := (*Lock)(e)
 	l.unlatch(latch, l.ownQueue())
-	watch.Waits.Blocked(watch.Of(w))
+	watch.Of(w).Blocked()
 }

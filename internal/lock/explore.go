@@ -20,8 +20,8 @@ func SampleBarrier(id sys.ID) { samplersOf(id).barriers.Set(samplePeriod - 1) }
 // Ripen makes id's next entry end a streak that is long enough for a bias.
 func (l *Lock) Ripen(id sys.ID) {
 	SampleEntry(id)
-	s := &streaks[sys.Stripe(sys.Mix(l.address()), streakBits)]
-	s.lock.Set(int64(l.address()))
+	s := &streaks[sys.Stripe(sys.Mix(l.Address()), streakBits)]
+	s.lock.Set(int64(l.Address()))
 	s.id.Set(int64(id))
 	s.samples.Set(streakSamples<<maxLosses - 1)
 }
@@ -33,6 +33,17 @@ func (l *Lock) Deepen(n int) {
 	} else {
 		l.setHolds(w, n)
 	}
+}
+
+// Exhaust makes the successor overdue, if there is one.
+func (l *Lock) Exhaust() {
+	latch := l.latch()
+	if q := l.queue(); q != nil && q.entrants.Len() > 0 {
+		q.patience.starving.Set(true)
+		q.patience.overdue.Set(true)
+		l.publish(q)
+	}
+	latch.Unlock()
 }
 
 // OverspendFences puts the budget in debt, until the clock jumps.

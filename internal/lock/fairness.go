@@ -33,7 +33,7 @@ func (q *queue) door(signal uint64) uint64 {
 // it until it is overdue. Were they to wait whenever the queue is closed, each of
 // its writers would put every reader to sleep.
 func (l *Lock) MayPass() bool {
-	l.heed(false)
+	l.heedSignal()
 	return l.signal()&overdue == 0
 }
 

@@ -83,7 +83,7 @@ func (l *Lock) Unlock(slow func(*Lock, Word)) {
 		// A lock that has no record is neither biased nor traced.
 		var w uint64
 		if !sys.Race && l.record.Load() == nil {
-			if w = l.word.Swap(0); w != 0 && l.record.Load() == nil {
+			if w = l.word.Swap(0); uint16(w) == oneHold && l.record.Load() == nil {
 				return
 			}
 		}
@@ -93,20 +93,28 @@ func (l *Lock) Unlock(slow func(*Lock, Word)) {
 
 // UnlockSlow is the rest of Unlock. It panics if the mutex is not locked.
 func UnlockSlow(l *Lock, w Word) {
-	if w == 0 || sys.Tuned && uint16(w) != oneHold {
+	if !l.finishUnlock(w) {
 		must(l.Relinquish(sys.Self(), Mutex))
-	} else {
-		l.afterRelease(w.Owner())
 	}
+}
+
+// finishUnlock reports false if Unlock, which found w, has released nothing.
+func (l *Lock) finishUnlock(w Word) bool {
+	if w == 0 || sys.Tuned && uint16(w) != oneHold {
+		return false
+	}
+	if w&marked != 0 {
+		watch.Waits.Released(l.Address())
+	}
+	l.afterRelease(w.Owner())
+	return true
 }
 
 // UnlockPartSlow is UnlockSlow for a mutex that is part of another lock, which
 // knows that it is locked.
 func UnlockPartSlow(l *Lock, w Word) {
-	if w == 0 || sys.Tuned && uint16(w) != oneHold {
+	if !l.finishUnlock(w) {
 		l.Release(sys.Self(), Mutex)
-	} else {
-		l.afterRelease(w.Owner())
 	}
 }
 

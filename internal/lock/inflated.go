@@ -11,7 +11,7 @@ type queue struct {
 	record
 	// The first entrant is the successor. It keeps its place until it has the lock
 	// or gives up, and no other entrant is woken meanwhile.
-	entrants watch.Line
+	entrants park.List
 	waitSet  park.List
 	awaiters park.List
 	spilled  sys.Cell[int] // holds past WordHolds
@@ -22,7 +22,7 @@ var freeQueues sys.Pool[queue]
 
 // queue returns l's queue, or nil. The caller holds the latch.
 func (l *Lock) queue() *queue {
-	if r := l.record.Load(); r != nil && r.queue.Get() != nil && r.lock.Get() == l.address() {
+	if r := l.record.Load(); r != nil && r.queue.Get() != nil && r.lock.Get() == l.Address() {
 		return r.queue.Get()
 	}
 	return nil
@@ -46,7 +46,7 @@ func (l *Lock) inflate() *queue {
 	if q.record.queue.Get() == nil {
 		q.record.queue.Set(q)
 	}
-	q.lock.Set(l.address())
+	q.lock.Set(l.Address())
 	q.displaced.Set(rest)
 	q.class.StoreLight(c)
 	q.signal.StoreLight(c.bits.Get())
@@ -69,7 +69,7 @@ func (l *Lock) spill(n int) {
 	if n > WordHolds || l.queue() != nil {
 		q := l.inflate()
 		q.spilled.Set(max(n-WordHolds, 0))
-		l.publish(q, q.entrants.Owed())
+		l.publish(q)
 	}
 }
 
@@ -79,35 +79,29 @@ func (l *Lock) spill(n int) {
 // It reports true if it has raised wake while the lock was held. The holder may
 // have missed that, so the caller must unlatch and call catchRelease.
 func (l *Lock) settle(latch *park.Latch, q *queue) (raised bool) {
-	successor := q.entrants.Front()
-	asleep, owed := successor != nil && successor.Asleep(), q.entrants.Owed()
-	if !asleep && !owed {
-		l.publish(q, false)
-		return false
-	}
-	held := !l.load().free()
-	if signal := q.signal.Load(); held && signal&wake == 0 {
-		q.signal.Store(signal | wake)
-		held = !l.load().free()
-		raised = held
-	}
-	if !held {
-		if q.entrants.Clear(); asleep {
+	if successor := q.entrants.Front(); successor != nil && successor.Asleep() {
+		held := !l.load().free()
+		if signal := q.signal.Load(); held && signal&wake == 0 {
+			q.signal.Store(signal | wake)
+			held = !l.load().free()
+			raised = held
+		}
+		if !held {
 			latch.Wake(successor)
 		}
 	}
-	l.publish(q, owed && held)
+	l.publish(q)
 	return raised
 }
 
 // publish is the part of settle that the holder of a monitor needs, since nobody
-// else can release that. owed is what the entrants' line has told the caller.
-func (l *Lock) publish(q *queue, owed bool) {
+// else can release that.
+func (l *Lock) publish(q *queue) {
 	old := q.signal.Load()
 	signal := old & classBits
 	switch successor := q.entrants.Front(); {
 	case successor == nil:
-		if q.entrants.Tidy(owed); q.waitSet.Len()|q.awaiters.Len()|q.spilled.Get() == 0 && !owed {
+		if q.waitSet.Len()|q.awaiters.Len()|q.spilled.Get() == 0 {
 			l.deflate(q)
 			return
 		}
@@ -116,7 +110,7 @@ func (l *Lock) publish(q *queue, owed bool) {
 	default:
 		signal |= passing | q.door(signal)
 	}
-	if q.awaiters.Len() > 0 || owed {
+	if q.awaiters.Len() > 0 {
 		signal |= wake
 	}
 	if signal != old {
@@ -144,24 +138,6 @@ func (l *Lock) catchRelease() {
 	}
 }
 
-// Account implements part of [watch.Subject].
-func (l *Lock) Account() watch.Account {
-	if q := l.queue(); q != nil {
-		return q.entrants.Account()
-	}
-	return nil
-}
-
-// tellRelease is for the holder, as it releases a lock that may have kept others out.
-// It is called only while [watch.Timing] is on.
-func (l *Lock) tellRelease() {
-	latch := l.latch()
-	if q := l.queue(); q != nil {
-		q.entrants.Clear()
-	}
-	watch.Released(latch, l, watch.ByHolder)
-}
-
 // visit does what the signal asks of a release.
 func (l *Lock) visit() {
 	latch := l.latch()
@@ -172,14 +148,14 @@ func (l *Lock) visit() {
 	}
 	var moved watch.Subject
 	if first := q.awaiters.Front(); first != nil {
-		moved = watch.Of(first).Call.Get().Subject
+		moved = watch.Of(first).Subject()
 		q.admitAll(latch, &q.awaiters)
 	}
 	if successor := q.entrants.Front(); successor != nil && !successor.Asleep() {
 		q.patience.Passed()
 	}
 	if l.unlatch(latch, q); moved != nil {
-		watch.Waits.Moved(moved) // The next holder may be asleep already.
+		watch.Waits.Blocked(moved, false) // The next holder may be asleep already.
 	}
 }
 

@@ -50,7 +50,7 @@ func (l *Lock) Holder() sys.ID {
 }
 
 // Place is as in [watch.Lock].
-func (l *Lock) Place() uint64 { return uint64(l.address()) }
+func (l *Lock) Place() uint64 { return uint64(l.Address()) }
 
 // Describe describes the lock, which its user knows as a typ.
 func (l *Lock) Describe(typ string) watch.Lock {

@@ -86,7 +86,7 @@ func newRecord(l *Lock, c *Class) *record {
 	r := new(record)
 	r.signal.StoreLight(c.bits.Get())
 	r.class.StoreLight(c)
-	r.lock.Set(l.address())
+	r.lock.Set(l.Address())
 	return r
 }
 
@@ -95,14 +95,14 @@ func (r *record) displaces() bool { return r != nil && (r.queue.Get() != nil || 
 
 // isOwn reports whether r is l's own record.
 func (r *record) isOwn(l *Lock) bool {
-	return r != nil && !r.displaces() && r.lock.Get() == l.address()
+	return r != nil && !r.displaces() && r.lock.Get() == l.Address()
 }
 
 // ownRecord returns l's own record, and makes one if need be. The caller holds
 // the latch.
 func (l *Lock) ownRecord() *record {
 	r := l.record.Load()
-	displaced := r.displaces() && r.lock.Get() == l.address()
+	displaced := r.displaces() && r.lock.Get() == l.Address()
 	rest := r
 	if displaced {
 		rest = r.displaced.Get()

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/go-synchronized/synchronized/internal/sys"
-	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 // A release stores the word and then reads the signal. A sleeper raises the signal
@@ -40,7 +39,7 @@ var (
 // up the fences of all the others.
 const gateRest = 10 * time.Millisecond
 
-func (l *Lock) gate() uint8 { return uint8(l.address() / sys.CacheLine) }
+func (l *Lock) gate() uint8 { return uint8(l.Address() / sys.CacheLine) }
 
 // afterRelease follows a light store that has released id's hold.
 func (l *Lock) afterRelease(id sys.ID) {
@@ -53,15 +52,10 @@ func (l *Lock) afterRelease(id sys.ID) {
 	l.heedSignal()
 }
 
-func (l *Lock) heedSignal() { l.heed(true) }
-
-// heed does what the signal asks of one who has released the lock, or has passed it.
-func (l *Lock) heed(released bool) {
+// heedSignal does what the signal asks of one who has released the lock, or has passed it.
+func (l *Lock) heedSignal() {
 	if r := l.record.Load(); r != nil {
 		if s := r.signal.Load(); s&wake != 0 || s&passing != 0 && r.queue.Get().patience.Pass() {
-			if released && s&wake != 0 && watch.Timing.Get() {
-				l.tellRelease()
-			}
 			l.visit()
 		}
 	}

@@ -15,9 +15,9 @@ var streaks [1 << streakBits]struct{ lock, id, samples sys.Hint }
 
 // extendStreak counts a sample, and finishes id's entering of the lock.
 func (l *Lock) extendStreak(id sys.ID) {
-	s := &streaks[sys.Stripe(sys.Mix(l.address()), streakBits)]
-	if s.lock.Get() != int64(l.address()) || s.id.Get() != int64(id) {
-		s.lock.Set(int64(l.address()))
+	s := &streaks[sys.Stripe(sys.Mix(l.Address()), streakBits)]
+	if s.lock.Get() != int64(l.Address()) || s.id.Get() != int64(id) {
+		s.lock.Set(int64(l.Address()))
 		s.id.Set(int64(id))
 		s.samples.Set(0)
 	}

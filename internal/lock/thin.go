@@ -104,6 +104,8 @@ func (l *Lock) Release(id sys.ID, kind Kind) bool {
 		case w.holds() > 1:
 			l.setHolds(w, l.holdsIn(w)-1)
 			return true
+		case w&marked != 0:
+			l.Unmark()
 		case w&careful == 0 && kind == Monitor:
 			l.word.StoreLight(used)
 			l.afterRelease(id)

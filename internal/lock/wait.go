@@ -62,10 +62,8 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, kind Kind, key Key, until Ev
 		watch.Holds.Asking(traced, id, watch.Exclusive)
 	}
 
-	if watch.Timing.Get() {
-		l.tellRelease()
-	}
-	w := watch.Begin(&c, sys.Durable)
+	l.Unmark()
+	w := watch.Begin(&c, sys.Durable, 0)
 	latch := l.latch()
 	q := l.queue()
 	if q == nil {
@@ -82,7 +80,7 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, kind Kind, key Key, until Ev
 		q.waitSet.Push(latch, &w.Waiter)
 	} else {
 		q.awaiters.Push(latch, &w.Waiter)
-		l.publish(q, q.entrants.Owed()) // The next holder must find the signal raised.
+		l.publish(q) // The next holder must find the signal raised.
 	}
 	l.word.StoreLight(uint64(kind.idle()))
 
@@ -138,7 +136,7 @@ func (l *Lock) Notify(id sys.ID, all bool) {
 		} else {
 			watch.Of(q.waitSet.Front()).Join(latch, &q.entrants)
 		}
-		l.publish(q, q.entrants.Owed())
+		l.publish(q)
 	}
 	latch.Unlock()
 }
@@ -146,7 +144,7 @@ func (l *Lock) Notify(id sys.ID, all bool) {
 // Admit is Notify for a Cond, whose caller need not hold the lock. It calls move
 // under the latch, to have the Cond's waiters join the entrants. Each of those
 // must go on to call Resume.
-func (l *Lock) Admit(move func(latch *park.Latch, entrants *watch.Line)) {
+func (l *Lock) Admit(move func(latch *park.Latch, entrants *park.List)) {
 	latch := l.latchThin(sys.Self())
 	q := l.inflate()
 	alone := q.entrants.Len() == 0
@@ -165,6 +163,6 @@ func (l *Lock) Withdraw(latch *park.Latch, w *watch.Wait) {
 	if q.entrants.Front() == &w.Waiter {
 		q.patience.Served(0, 0)
 	}
-	w.Quit(&q.entrants, false)
+	w.Quit(false)
 	l.unlatch(latch, q)
 }

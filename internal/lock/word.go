@@ -3,7 +3,7 @@
 // A [Lock] is a mark word, which says who holds it, and a pointer to a record,
 // which most locks never need.
 //
-//	| owner, 48 bits | holds, 12 bits | used | entering | careful | biased |
+//	| owner, 48 bits | holds, 11 bits | marked | used | entering | careful | biased |
 //
 //	state     word                      record
 //	unlocked  no holds                  at rest: nil, the class's, or the lock's own
@@ -24,7 +24,7 @@
 //
 // Three rules hold in every state.
 //
-// Only a release changes a held word. So a holder can use light stores, and all
+// Only a release changes who holds a word. So a holder can use light stores, and all
 // that others want of it goes in the record's signal, which every release reads
 // after its store. release.go says why one of the two sides sees the other.
 //
@@ -66,6 +66,8 @@ const (
 	entering
 	// used is the whole word of a Monitor that has been released.
 	used
+	// marked is on a hold that an observer is timing. See mark.go.
+	marked
 	oneHold
 
 	ownerShift = 64 - sys.IDBits
@@ -95,8 +97,8 @@ func (w Word) free() bool { return w&(holdsMask|biased) == 0 }
 // String labels the bit fields.
 func (w Word) String() string {
 	bit := func(flag Word) Word { return min(w&flag, 1) }
-	return fmt.Sprintf("%#016x (owner:%d holds:%d used:%d entering:%d careful:%d biased:%d)",
-		uint64(w), w.Owner(), w.holds(), bit(used), bit(entering), bit(careful), bit(biased))
+	return fmt.Sprintf("%#016x (owner:%d holds:%d marked:%d used:%d entering:%d careful:%d biased:%d)",
+		uint64(w), w.Owner(), w.holds(), bit(marked), bit(used), bit(entering), bit(careful), bit(biased))
 }
 
 // A Kind is the set of rules that a call follows.
@@ -122,5 +124,7 @@ func (k Kind) idle() Word {
 }
 
 func (l *Lock) load() Word         { return Word(l.word.Load()) }
-func (l *Lock) address() uintptr   { return uintptr(unsafe.Pointer(l)) }
 func (l *Lock) latch() *park.Latch { return park.LatchAt(unsafe.Pointer(l)) }
+
+// Address implements part of [watch.Subject].
+func (l *Lock) Address() uintptr { return uintptr(unsafe.Pointer(l)) }

@@ -102,7 +102,7 @@ func (c *Call) Wait() {
 	select {
 	case <-c.ended:
 	case <-timeout.C:
-		c.actor.t.Fatalf("%s...] hangs\n\n%s", c.actor.header, stacks())
+		c.actor.t.Fatalf("%s...] hangs\n\n%s", c.actor.header, Stacks())
 	}
 }
 
@@ -134,14 +134,14 @@ func (c *Call) Settles() (ended bool) {
 }
 
 func (a *Actor) asleep() bool {
-	_, trace, _ := strings.Cut(stacks(), "\n\n"+a.header)
+	_, trace, _ := strings.Cut(Stacks(), "\n\n"+a.header)
 	trace, _, _ = strings.Cut(trace, "\n\n")
 	return asleep(trace)
 }
 
 // Sleepers returns how many goroutines are asleep in this library's queues.
 func Sleepers() (n int) {
-	for trace := range strings.SplitSeq(stacks(), "\n\n") {
+	for trace := range strings.SplitSeq(Stacks(), "\n\n") {
 		if _, trace, _ = strings.Cut(trace, "["); asleep(trace) {
 			n++
 		}

@@ -20,7 +20,7 @@ func Until(t testing.TB, what string, happened func() bool) {
 	t.Helper()
 	for start, tries := time.Now(), 0; !happened(); tries++ {
 		if time.Since(start) > hang {
-			t.Fatalf("still waiting until %s\n\n%s", what, stacks())
+			t.Fatalf("still waiting until %s\n\n%s", what, Stacks())
 		}
 		// A bubble's clock, which has no monotonic reading, could be waiting
 		// for the very goroutine that is awaited here.
@@ -41,7 +41,8 @@ func Collected(t testing.TB, what string, happened func() bool) {
 	})
 }
 
-func stacks() string {
+// Stacks returns those of all goroutines.
+func Stacks() string {
 	for size := 1 << 14; ; size *= 4 {
 		buf := make([]byte, size)
 		if n := runtime.Stack(buf, true); n < size {

@@ -17,6 +17,7 @@ type Waiter struct {
 
 	// Only its own goroutine uses the rest, but for unparking.
 	hook   Hook
+	hold   sys.Unlocker
 	parker sys.Parker
 	uses   uint8
 }
@@ -63,6 +64,12 @@ func (w *Waiter) Sleep(done <-chan struct{}, hook Hook) (woken bool) {
 	return true
 }
 
+// SleepWithout is Sleep for a caller that gives up hold just after the latch.
+func (w *Waiter) SleepWithout(done <-chan struct{}, hold sys.Unlocker) (woken bool) {
+	w.hold = hold
+	return w.Sleep(done, nil)
+}
+
 // Latch takes and returns the latch of w's list, or returns nil if w is in none.
 // Any goroutine may call it, at any time.
 func (w *Waiter) Latch() *Latch {
@@ -77,6 +84,9 @@ func (w *Waiter) Latch() *Latch {
 		l.Unlock()
 	}
 }
+
+// Listed reports whether w is in a list. Any goroutine may ask.
+func (w *Waiter) Listed() bool { return w.latch.Load() != nil }
 
 // Asleep reports whether w will do nothing more until it is woken or cancelled.
 func (w *Waiter) Asleep() bool { return w.asleep.Get() }
@@ -94,10 +104,14 @@ func (w *Waiter) unpark() (next *Waiter) {
 type departure Waiter
 
 func (d *departure) Unlock() {
-	latch, hook := d.latch.Load(), d.hook
-	if d.hook = nil; hook == nil {
-		latch.Unlock()
-	} else {
+	latch, hook, hold := d.latch.Load(), d.hook, d.hold
+	d.hook, d.hold = nil, nil
+	if hook != nil {
 		hook.Depart(latch, (*Waiter)(d))
+		return
+	}
+	latch.Unlock()
+	if hold != nil {
+		hold.Unlock()
 	}
 }

@@ -39,13 +39,15 @@ func KindFor(id sys.ID) lock.Kind {
 	return lock.Monitor
 }
 
-// Write takes a write hold.
+// Write takes a write hold. A reader gets ErrUpgrade, with which a plain call panics.
 func (m *Monitor) Write(call *watch.Call) error {
 	if id := call.ID; !id.IsProxy() {
 		if m.Holds(id) > 0 {
 			return m.turnstile.Take(call, lock.Monitor)
 		}
-		if m.ReadHolds(id) > 0 {
+		if reads := m.ReadHolds(id) > 0; reads && call.Ctx == nil {
+			panic(errUpgrade)
+		} else if reads {
 			return errUpgrade
 		}
 	}

@@ -145,7 +145,7 @@ func (m *Mutex) TryRLock() bool {
 func (m *Mutex) RUnlock(slow func(*Mutex, uint64)) {
 	var s uint64
 	if !sys.Race && !watch.Tracing.Raw && m.shards.Load() == nil {
-		if s = m.state.Add(-oneReader); s&(1<<63|parked) == 0 {
+		if s = m.state.Add(-oneReader); s&(1<<63|parked|marked) == 0 {
 			return
 		}
 	}

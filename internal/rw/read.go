@@ -53,17 +53,15 @@ func (c *core) wakeDrainer(s uint64) {
 	}
 }
 
-func isDrained(s uint64) bool { return s&(writing|parked) == parked && readers(s) == 0 }
+func isDrained(s uint64) bool { return s&writing == 0 && s&(parked|marked) != 0 && readers(s) == 0 }
 
 // Drained wakes the writer that the last reader kept out. It may come late and wake
 // a later one, which sleeps again.
 func (c *core) Drained() {
-	c.tellRelease(watch.ByReaders)
+	c.unmark()
 	latch := c.latch()
 	if all := c.sleepers.Get(); all != nil && all.drainer.Len() > 0 {
 		latch.Wake(all.drainer.Front())
-	} else if all != nil {
-		c.deflate()
 	}
 	latch.Unlock()
 }
@@ -92,8 +90,8 @@ func (c *core) passTurnstile(id sys.ID, kind lock.Kind) {
 }
 
 func (c *core) sleepToRead(call *watch.Call) error {
-	w, since := watch.Begin(call, sys.Shared), sys.Now()
-	w.Since.Set(since)
+	since := sys.Now()
+	w := watch.Begin(call, sys.Shared, since)
 	blocking := uint64(writing | draining)
 	if !c.turnstile.MayPass() {
 		blocking |= queuedMask
@@ -109,13 +107,12 @@ func (c *core) sleepToRead(call *watch.Call) error {
 			break
 		}
 	}
-	line := &c.inflate().readers
 	call.Count(c.turnstile.Class().Watched(), since)
-	w.Join(latch, line)
+	w.Join(latch, &c.inflate().readers)
 	w.Sleep(w.Done.Get(), watch.Blocking{})
 	// One that is still in the list was cancelled or doomed.
 	if latch = w.Latch(); latch != nil {
-		w.Quit(line, false)
+		w.Quit(false)
 		c.deflate()
 		latch.Unlock()
 	}
@@ -142,7 +139,7 @@ func (c *core) admitReaders(s uint64) {
 			for all.readers.Len() > 0 {
 				w := all.readers.Front()
 				latch.Wake(w)
-				watch.Of(w).Quit(&all.readers, true)
+				watch.Of(w).Quit(true)
 			}
 		}
 	}

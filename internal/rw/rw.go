@@ -4,7 +4,7 @@
 // queueing, fairness, bias and cancellation are the turnstile's. Readers count
 // themselves in a state word:
 //
-//	| readers, 32 bits | queued writers, 24 bits | spread | fair | parked | draining | writing |
+//	| readers, 32 bits | queued writers, 24 bits | marked | spread | fair | parked | draining | writing |
 //
 //	state     flag      a new reader                 the turnstile's holder
 //	open                gets in                      none, or about to move on
@@ -20,7 +20,6 @@
 package rw
 
 import (
-	"cmp"
 	"fmt"
 	"unsafe"
 
@@ -33,9 +32,10 @@ import (
 const (
 	writing = 1 << iota
 	draining
-	parked // there are sleepers, or a line is owed; it changes under the latch
+	parked // there are sleepers; it changes under the latch
 	fair
 	spread // the readers may be in shards too: see spread.go
+	marked // an observer is timing the read holds; the last reader to leave clears it
 
 	oneQueued  = 1 << 8
 	oneReader  = 1 << 32
@@ -58,12 +58,7 @@ type core struct {
 }
 
 // sleepers are those who don't wait for the turnstile. The latch guards them.
-type sleepers struct{ readers, drainer watch.Line }
-
-func (s *sleepers) clear() {
-	s.readers.Clear()
-	s.drainer.Clear()
-}
+type sleepers struct{ readers, drainer park.List }
 
 var freeSleepers sys.Pool[sleepers]
 
@@ -82,20 +77,7 @@ func (c *core) inflate() *sleepers {
 }
 
 func (c *core) deflate() {
-	s := c.sleepers.Get()
-	toReader, toWriter := s.readers.Owed(), s.drainer.Owed()
-	if toReader || toWriter {
-		// Whoever ends either sort of hold will find parked set, and come here.
-		if state := c.state.Load(); state&writing == 0 && readers(state) <= 0 {
-			s.clear()
-			toReader, toWriter = false, false
-		}
-	}
-	s.readers.Tidy(toReader)
-	if a := s.drainer.Tidy(toWriter); a != nil {
-		a.Drained()
-	}
-	if s.readers.Len()+s.drainer.Len() == 0 && !toReader && !toWriter {
+	if s := c.sleepers.Get(); s.readers.Len()+s.drainer.Len() == 0 {
 		c.sleepers.Set(nil)
 		c.state.Add(-parked)
 		freeSleepers.Put(s)
@@ -105,7 +87,7 @@ func (c *core) deflate() {
 // SetClass reports false, and changes nothing, if the lock is in use or its
 // turnstile shows that it has been.
 func (c *core) SetClass(class *lock.Class) bool {
-	if c.state.Load()&^fair != 0 || !c.turnstile.SetClass(class) {
+	if c.state.Load()&^(fair|marked) != 0 || !c.turnstile.SetClass(class) {
 		return false
 	}
 	c.state.Store(stateOf(class))
@@ -122,22 +104,29 @@ func stateOf(class *lock.Class) uint64 {
 // Holder implements part of [watch.Subject].
 func (c *core) Holder() sys.ID { return c.turnstile.Holder() }
 
-// Account implements part of [watch.Subject].
-func (c *core) Account() watch.Account {
-	if s := c.sleepers.Get(); s != nil {
-		return cmp.Or(s.readers.Account(), s.drainer.Account(), c.turnstile.Account())
+// Address implements part of [watch.Subject].
+func (c *core) Address() uintptr { return c.turnstile.Address() }
+
+// Mark implements part of [watch.Subject].
+func (c *core) Mark() watch.Marking {
+	for {
+		s := c.state.Load()
+		if s&writing != 0 || readers(s) <= 0 {
+			return c.turnstile.Mark()
+		}
+		if known := s&marked != 0; known || c.state.CompareAndSwap(s, s|marked) {
+			return watch.Marking{Held: true, Known: known, Shared: true}
+		}
 	}
-	return c.turnstile.Account()
 }
 
-// tellRelease follows the end of a hold that left the state parked.
-func (c *core) tellRelease(by watch.Release) {
-	if watch.Timing.Get() {
-		latch := c.latch()
-		if s := c.sleepers.Get(); s != nil {
-			s.clear()
+// unmark is for the last reader to leave.
+func (c *core) unmark() {
+	for s := c.state.Load(); s&marked != 0; s = c.state.Load() {
+		if c.state.CompareAndSwap(s, s&^marked) {
+			watch.Waits.Released(c.Address())
+			return
 		}
-		watch.Released(latch, c, by)
 	}
 }
 
@@ -187,7 +176,7 @@ func (c *core) acquire(typ string, call *watch.Call, mode watch.Mode, again bool
 	}
 	err := take()
 	c.acquired(err == nil, typ, call.ID, mode)
-	return call.Fail(err)
+	return err
 }
 
 // acquired tells them of a hold if ok is set, and returns ok.

@@ -56,21 +56,20 @@ func (c *core) drain(call *watch.Call, kind lock.Kind) error {
 		return call.Finish(nil)
 	}
 	call.ForReaders = true
-	w, since := watch.Begin(call, sys.Shared), sys.Now()
-	w.Since.Set(since)
+	since := sys.Now()
+	w := watch.Begin(call, sys.Shared, since)
 	latch := c.latch()
 	if c.sleepers.Get() == nil {
 		c.state.Add(parked)
 	}
-	line := &c.inflate().drainer
 	call.Count(c.turnstile.Class().Watched(), since)
-	w.Join(latch, line)
+	w.Join(latch, &c.inflate().drainer)
 	got := c.claim()
 	for woken := true; !got && woken && !w.Doomed(); got = c.claim() {
 		woken = w.Sleep(w.Done.Get(), watch.Blocking{})
 		latch = w.Latch()
 	}
-	w.Quit(line, got)
+	w.Quit(got)
 	c.deflate()
 	latch.Unlock()
 	if !got {
@@ -90,7 +89,7 @@ func (c *core) stopWriting() bool {
 		}
 		if c.state.CompareAndSwap(s, s&^writing) {
 			if s&parked != 0 {
-				c.tellRelease(watch.ByHolder)
+				c.turnstile.Unmark()
 				c.admitReaders(s)
 			}
 			return true

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -22,6 +21,7 @@ type Diagnostics struct {
 	StallAfter time.Duration // stall=5s; zero stands for the default
 	ReportOnly bool          // reportonly=1
 	Stalls     bool          // stalls=1
+	NoStalls   bool          // stalls=0
 	Profile    bool          // profile=1
 }
 
@@ -36,13 +36,16 @@ func load() Settings {
 	return s
 }
 
-// Parse reads name=value pairs that commas or spaces separate, whatever their
-// letter case. The last value for a name wins. Each pair that can't be read
-// changes nothing and yields one error.
+// Parse reads name=value pairs that commas, semicolons or spaces separate, whatever
+// their letter case and quotes. A name alone turns its setting on, and the last value
+// for a name wins. Each pair that can't be read changes nothing and yields one error.
 func Parse(text string) (s Settings, problems []error) {
 	for _, pair := range split(text) {
-		name, value, _ := strings.Cut(strings.ToLower(pair), "=")
-		if next, err := s.with(strings.TrimSpace(name), strings.TrimSpace(value)); err != nil {
+		name, value, valued := strings.Cut(strings.ToLower(strings.ReplaceAll(pair, " ", "")), "=")
+		if !valued {
+			value = "on"
+		}
+		if next, err := s.with(name, value); err != nil {
 			problems = append(problems, fmt.Errorf("ignoring %q in SYNCHRONIZED: %w", pair, err))
 		} else {
 			s = next
@@ -51,13 +54,16 @@ func Parse(text string) (s Settings, problems []error) {
 	return s, problems
 }
 
-// split returns the pairs in text. A space ends a pair only if the next word is
-// a name with its "=", so "check = 1" is one pair, and so is "stall=1m 30s".
+// An env file or a unit file may keep the quotes that a shell would have removed.
+var punctuation = strings.NewReplacer(`"`, " ", "'", " ", "`", " ", "“", " ", "”", " ", "‘", " ", "’", " ", ";", ",")
+
+// split returns the pairs in text. A space ends a pair unless the next word can only
+// be part of it, so "check = 1" is one pair, and so is "stall=1m 30s".
 func split(text string) (pairs []string) {
-	for part := range strings.SplitSeq(text, ",") {
+	for part := range strings.SplitSeq(punctuation.Replace(text), ",") {
 		words, start := strings.Fields(part), 0
 		for i := 1; i <= len(words); i++ {
-			if i == len(words) || startsPair(words[i:]) {
+			if i == len(words) || !continuesPair(words[i-1], words[i:]) {
 				pairs, start = append(pairs, strings.Join(words[start:i], " ")), i
 			}
 		}
@@ -65,14 +71,26 @@ func split(text string) (pairs []string) {
 	return pairs
 }
 
-func startsPair(words []string) bool {
-	return strings.Index(words[0], "=") > 0 || len(words) > 1 && strings.HasPrefix(words[1], "=")
+func continuesPair(previous string, rest []string) bool {
+	word := strings.ToLower(rest[0])
+	if strings.Index(word, "=") > 0 || len(rest) > 1 && strings.HasPrefix(rest[1], "=") {
+		return false // It is a name.
+	}
+	_, isSwitch := switches[word]
+	_, asTime := time.ParseDuration(word)
+	_, asUnit := time.ParseDuration("1" + word)
+	return strings.HasSuffix(previous, "=") || word[0] == '=' || isSwitch || asTime == nil || asUnit == nil
 }
 
-func (s Settings) with(name, value string) (Settings, error) {
-	on, err := strconv.ParseBool(value)
-	if err != nil {
-		err = fmt.Errorf("want %[1]s=0 or %[1]s=1", name)
+var switches = map[string]bool{
+	"1": true, "t": true, "true": true, "on": true, "yes": true,
+	"0": false, "f": false, "false": false, "off": false, "no": false,
+}
+
+func (s Settings) with(name, value string) (_ Settings, err error) {
+	on, ok := switches[value]
+	if !ok {
+		err = fmt.Errorf("want %[1]s=on or %[1]s=off, and a comma before the next setting", name)
 	}
 	switch name {
 	case "bias":
@@ -80,7 +98,7 @@ func (s Settings) with(name, value string) (Settings, error) {
 	case "check":
 		s.Check = on
 	case "stalls":
-		s.Stalls = on
+		s.Stalls, s.NoStalls = on, !on
 	case "profile":
 		s.Profile = on
 	case "reportonly":
@@ -90,7 +108,7 @@ func (s Settings) with(name, value string) (Settings, error) {
 			err = errors.New("want a time above zero with its unit, such as stall=5s or stall=200ms")
 		}
 	default:
-		err = errors.New("the settings are bias, check, profile, reportonly, stall and stalls")
+		err = errors.New("want name=value, where the names are bias, check, profile, reportonly, stall and stalls")
 	}
 	return s, err
 }

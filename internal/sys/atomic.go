@@ -7,9 +7,6 @@ import (
 	"unsafe"
 )
 
-// Exploring reports whether the schedule explorer stands in for this layer.
-const Exploring = false
-
 // The methods in this file are written for the inliner, which charges nothing
 // for a branch on a constant. Even so they cost it several times what a field does,
 // so each type's value is a field named Raw, for the one fast path that has no

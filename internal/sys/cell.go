@@ -20,6 +20,11 @@ func (c *Cell[T]) Peek() *T { return &c.Raw }
 //go:norace
 func (c *Cell[T]) Set(v T) { c.Raw = v }
 
+// SetFrom is Set for a large value, which would take room in the caller's frame.
+//
+//go:norace
+func (c *Cell[T]) SetFrom(v *T) { c.Raw = *v }
+
 // A Hint is a number that goroutines share with no ordering at all. Updates can
 // be lost, so it may decide how fast something is, but never whether it is right.
 type Hint = Cell[int64]

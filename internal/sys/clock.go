@@ -11,16 +11,28 @@ import (
 
 var start = time.Now()
 
-// Now reads the monotonic clock, which is above zero. In a testing/synctest
-// bubble it reads the fake one, which starts decades below zero.
-func Now() time.Duration { return time.Since(start) + 1 }
+// A bubble's clock starts in the year 2000 and can run for 262 years. Now maps all of
+// that below zero, and far enough above the least Duration for differences to fit.
+var bubbleStart = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 
-// InBubble reports whether the caller is in a testing/synctest bubble, the one
-// place where time.Now has no monotonic reading to strip.
-func InBubble() bool {
+const bubbleOffset = -270 * 365 * 24 * time.Hour
+
+// Now reads the monotonic clock, which is above zero. In a testing/synctest
+// bubble it reads the fake one, which is below zero whatever date it shows.
+func Now() time.Duration {
 	now := time.Now()
-	return now == now.Round(0) // Equal would ignore the reading.
+	if isFake(now) {
+		return now.Sub(bubbleStart) + bubbleOffset
+	}
+	return now.Sub(start) + 1
 }
+
+// InBubble reports whether the caller is in a testing/synctest bubble.
+func InBubble() bool { return isFake(time.Now()) }
+
+// isFake goes by this: only in a bubble has time.Now no monotonic reading to strip.
+// Equal would ignore that reading.
+func isFake(now time.Time) bool { return now == now.Round(0) }
 
 // OwnBubble returns the caller's bubble. It is slow inside one.
 func OwnBubble() Bubble {
@@ -42,19 +54,8 @@ func Yield() { runtime.Gosched() }
 // Go calls f on a goroutine of its own.
 func Go(f func()) { go f() }
 
-// A Timer calls a function on a goroutine of its own. Only those who are outside
-// any bubble may make or reset one.
-type Timer struct{ t *time.Timer }
-
-// NewTimer returns a stopped timer.
-func NewTimer(f func()) Timer {
-	t := time.AfterFunc(time.Hour, f)
-	t.Stop()
-	return Timer{t}
-}
-
-// Reset has the timer go off once, after d.
-func (t Timer) Reset(d time.Duration) { t.t.Reset(d) }
-
-// Stop undoes Reset.
-func (t Timer) Stop() { t.t.Stop() }
+// After calls f on a goroutine of its own once d has passed. The caller is in no bubble.
+//
+// There is no way to take that back, since even a stopped timer can stay in the
+// runtime's heap, and while it does Go won't end a program that has hung.
+func After(d time.Duration, f func()) { time.AfterFunc(d, f) }

@@ -12,9 +12,6 @@ import (
 // This file stands in for those that are tagged !explore, which document each
 // name in full.
 
-// Exploring reports whether the schedule explorer stands in for this layer.
-const Exploring = true
-
 // Shards is few, so that tasks share them.
 const Shards = 2
 
@@ -91,15 +88,33 @@ func (w Weak[T]) Value() *T { return w.p }
 
 func MakeWeak[T any](p *T, _ func()) (Weak[T], bool) { return Weak[T]{p}, true }
 
-// Go fails the schedule. The engine starts a goroutine only to report a deadlock.
-func Go(func()) { explore.Failf("a deadlock with no victim is reported") }
+// Go calls f at once.
+func Go(f func()) { f() }
 
-// A Timer never goes off.
-type Timer struct{}
+// timer is the function that After was given last, until RingTimer takes it.
+var timer Pointer[func()]
 
-func NewTimer(func()) Timer       { return Timer{} }
-func (Timer) Reset(time.Duration) {}
-func (Timer) Stop()               {}
+// After leaves f to the scenario, which may have a task call [RingTimer].
+func After(_ time.Duration, f func()) {
+	timer.Store(&f)
+	Nudge()
+}
+
+var nudged explore.Word
+
+// Nudge ends a call of RingTimer.
+func Nudge() { nudged.Store(on) }
+
+// RingTimer waits for a call of After or Nudge, and calls any function that is pending.
+func RingTimer() {
+	nudged.Await(on, off, nil)
+	if f := timer.Load(); f != nil && timer.CompareAndSwap(f, nil) {
+		(*f)()
+	}
+}
+
+// Bubbled is 1 if a scenario has put its tasks in a bubble.
+var Bubbled explore.Hint
 
 // A Latch blocks the task that finds it taken.
 type Latch struct{ held explore.Word }
@@ -216,10 +231,10 @@ func Spin(word *Uint64, taken uint64, try func() bool) bool { return word.Load()
 func Barrier()                         { explore.Barrier() }
 func Spins(n int) int                  { return min(n, 1) }
 func CountProcessors()                 {}
-func Now() time.Duration               { return explore.Now() }
+func Now() time.Duration               { return explore.Now() - time.Duration(Bubbled.Get())*time.Hour }
 func Yield()                           { explore.Yield() }
 func OwnBubble() Bubble                { return 0 }
-func InBubble() bool                   { return false }
+func InBubble() bool                   { return Bubbled.Get() != 0 }
 func Closed(done <-chan struct{}) bool { return explore.Closed(done) }
 func Pause(int)                        {}
 

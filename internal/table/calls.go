@@ -74,7 +74,7 @@ func (t *Table[K]) enterLatched(ctx context.Context, hash uint64, key K, id sys.
 		}
 		return err == nil
 	})
-	return call.Fail(err)
+	return err
 }
 
 // TryEnter is Enter, but reports false rather than wait.

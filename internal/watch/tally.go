@@ -111,7 +111,7 @@ func (t *tally) addWaited(waited time.Duration) {
 // Count has class count c as queued from since, unless it is already. A call can
 // sleep in more than one line, and must reach Finish after the last.
 func (c *Call) Count(class *Class, since time.Duration) {
-	if c.tally == nil && !sys.Exploring {
+	if c.tally == nil {
 		tallies := class.tallies.Get()
 		c.tally, c.since = &tallies[int(c.ID)&(len(tallies)-1)], since
 		c.tally.queued.Add(1)

@@ -1,5 +1,5 @@
 // Package watch is the seam between the locks and the diagnostics. A lock says
-// here that a call is blocked or unblocked, and that a hold begins or ends. What
+// here that a call joins or leaves a line, and that a hold begins or ends. What
 // is made of that is up to the packages under diag, which no lock imports.
 package watch
 

@@ -50,12 +50,7 @@ const (
 var active sys.Pointer[Checker]
 
 // Active returns the checker, or nil if Check is off.
-func Active() *Checker {
-	if sys.Exploring {
-		return nil
-	}
-	return active.Load()
-}
+func Active() *Checker { return active.Load() }
 
 // Start turns Check on, unless it is.
 func Start() {

@@ -30,12 +30,12 @@ func (h *history) advance(now time.Duration) {
 	}
 }
 
-// Waited notes some waits for l that have just ended. The caller may have just taken
+// Waited notes a wait for l that has just ended. The caller may have just taken
 // l, and if its stack had to grow, others would stop spinning and sleep. So for a lock
 // that is known, nothing large is copied.
 //
 //go:norace
-func Waited(l watch.Lock, now time.Duration, waits *watch.Totals) {
+func Waited(l watch.Lock, now, waited time.Duration, gaveUp bool) {
 	hash := hashOf(nil, l.Place, l.Type, l.Class.Name.Get())
 	s := stripeOf(hash)
 	if s == nil {
@@ -49,7 +49,11 @@ func Waited(l watch.Lock, now time.Duration, waits *watch.Totals) {
 	}
 	h := entry.Peek()
 	h.advance(now)
-	h.this.Add(waits)
+	h.this.Times[watch.Bucket(waited)]++
+	h.this.Waited += max(waited, 0)
+	if gaveUp {
+		h.this.GaveUp++
+	}
 	s.latch.Unlock()
 }
 

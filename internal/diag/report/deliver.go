@@ -18,6 +18,10 @@ var Tap func(*Report) (shown bool)
 // hold that was passed to another goroutine.
 var Withdraw func(serial uint64)
 
+// Export, which the root package sets, stores r in target if that points to a
+// report as users know it, and reports whether it did.
+var Export func(r *Report, target any) bool
+
 // Handle sends reports to f, or if that is nil to standard error, until restore
 // is called.
 func Handle(f func(*Report)) (restore func()) {

@@ -3,7 +3,6 @@ package waits
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/go-synchronized/synchronized/internal/diag/check"
 	"github.com/go-synchronized/synchronized/internal/diag/names"
@@ -15,7 +14,7 @@ import (
 type census struct {
 	locks    map[uint64]*sighting // by place
 	serials  map[*watch.Wait]uint64
-	entering []Link           // in the order of their goroutines
+	entering []*Link          // in the order of their goroutines
 	entrant  map[sys.ID]*Link // by goroutine, and by owner
 	holders  map[sys.ID]bool  // by goroutine or owner
 }
@@ -25,21 +24,28 @@ type sighting struct {
 	name              names.Lock
 	holds             []check.Hold
 	entering, waiting []*Link
-	account           *account      // nil unless a timed wait was seen
-	since             time.Duration // the account's, read before the holders were
+	address           uintptr // as in [watch.Subject]; 0 if nobody was kept out
+	hold              tenure  // read before the holders were
+	onCycle           bool
 	miss              *miss
 }
 
 // takeCensus leaves out the waits that are not in earlier, unless that is nil.
 func takeCensus(checker *check.Checker, earlier *census) *census {
+	links := allWaits()
+	if earlier != nil {
+		links = slices.DeleteFunc(links, func(l Link) bool { return earlier.serials[l.wait] != l.serial })
+	}
+	return censusOf(links, checker)
+}
+
+func censusOf(links []Link, checker *check.Checker) *census {
 	var holds []check.Hold
 	if checker != nil {
 		holds = checker.Holds(0)
 	}
-	links := allWaits()
-	slices.SortFunc(links, func(a, b Link) int { return cmp.Compare(a.Goroutine, b.Goroutine) })
 	c := &census{
-		locks: map[uint64]*sighting{}, serials: make(map[*watch.Wait]uint64, len(links)), entering: make([]Link, 0, len(links)),
+		locks: map[uint64]*sighting{}, serials: make(map[*watch.Wait]uint64, len(links)),
 		entrant: make(map[sys.ID]*Link, len(links)), holders: map[sys.ID]bool{},
 	}
 	names.Subscribe()
@@ -47,30 +53,60 @@ func takeCensus(checker *check.Checker, earlier *census) *census {
 		s := c.sight(h.Lock.Place, func() names.Lock { return h.Lock })
 		s.holds = append(s.holds, h)
 	}
+	ordered := make([]*Link, len(links))
 	for i := range links {
-		l := &links[i]
-		switch c.serials[l.wait] = l.serial; {
-		case earlier != nil && earlier.serials[l.wait] != l.serial:
-		case l.blocked():
-			s := c.sight(l.Lock.Place, l.name)
-			s.entering, c.entering = append(s.entering, l), append(c.entering, *l)
+		ordered[i] = &links[i]
+	}
+	slices.SortFunc(ordered, func(a, b *Link) int { return cmp.Compare(a.Goroutine, b.Goroutine) })
+	var wanted []*sighting
+	for _, l := range ordered {
+		if _, twice := c.serials[l.wait]; twice {
+			continue
+		}
+		c.serials[l.wait] = l.serial
+		blocked := l.blocked()
+		if !blocked && (l.queued || l.onCond) {
+			continue
+		}
+		s := c.sight(l.Lock.Place, l.name)
+		if len(s.entering)+len(s.waiting) == 0 {
+			wanted = append(wanted, s)
+		}
+		if blocked {
+			s.entering, c.entering = append(s.entering, l), append(c.entering, l)
 			c.entrant[l.Goroutine], c.entrant[l.ID.Principal()] = l, l
-			if l.account != nil && s.account == nil {
-				s.account, s.since = l.account, l.account.heldSince()
-			}
-		case !l.queued && !l.onCond:
-			s := c.sight(l.Lock.Place, l.name)
+		} else {
 			s.waiting = append(s.waiting, l)
 		}
 	}
-	for _, s := range c.locks {
+	for _, s := range wanted {
+		s.timeHold()
 		s.askLock()
+	}
+	for _, s := range c.locks {
 		slices.SortFunc(s.holds, func(a, b check.Hold) int { return cmp.Compare(a.ID, b.ID) })
 		for _, h := range s.holds {
-			c.holders[h.ID.Principal()] = true
+			c.holders[h.ID] = true
 		}
 	}
 	return c
+}
+
+// longest returns the entrant that has waited longest, of those for which a long
+// wait is a stall, or nil.
+func (s *sighting) longest() (oldest *Link) {
+	for _, l := range s.entering {
+		if l.canStall() && (oldest == nil || l.since < oldest.since) {
+			oldest = l
+		}
+	}
+	return oldest
+}
+
+func (s *sighting) timeHold() {
+	if l, now := s.longest(), sys.Now(); l != nil && now > 0 {
+		s.address, s.hold = l.subject.Address(), timeHold(l.subject, l.since, now)
+	}
 }
 
 func (c *census) sight(place uint64, name func() names.Lock) *sighting {
@@ -83,9 +119,6 @@ func (c *census) sight(place uint64, name func() names.Lock) *sighting {
 // askLock adds the holders that the lock itself knows and the checker doesn't.
 func (s *sighting) askLock() {
 	waits := slices.Concat(s.entering, s.waiting)
-	if len(waits) == 0 {
-		return
-	}
 	ids, reading := []sys.ID{waits[0].subject.Holder()}, false
 	// A writer that waits for readers is in the others' way, but is no holder.
 	if i := slices.IndexFunc(waits, func(l *Link) bool { return l.forReaders }); i >= 0 {
@@ -109,9 +142,15 @@ func (s *sighting) addHolders(ids []sys.ID, reading bool) {
 
 // cycles returns those of any sort, or only the certain ones. They may not stand.
 func (c *census) cycles(certainOnly bool) []*Cycle {
-	cycles := (&search{census: c, certainOnly: certainOnly, budget: unlimited}).cycles(c.entering...)
+	var roots []Link
+	for _, l := range c.entering {
+		if c.holders[l.Goroutine] || c.holders[l.ID] || l.forReaders {
+			roots = append(roots, *l)
+		}
+	}
+	cycles := (&search{census: c, certainOnly: certainOnly}).cycles(roots...)
 	for _, cycle := range cycles {
-		cycle.startAtYoungest()
+		cycle.startAtYoungest(0)
 	}
 	return cycles
 }

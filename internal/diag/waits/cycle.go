@@ -6,7 +6,6 @@ import (
 
 	"github.com/go-synchronized/synchronized/internal/diag/check"
 	"github.com/go-synchronized/synchronized/internal/sys"
-	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 // A Cycle is waits, each for a lock that the next one's caller holds. The first
@@ -16,73 +15,19 @@ type Cycle struct {
 	Victim int // the index of the call that fails, or -1
 }
 
-func (*observer) Blocked(w *watch.Wait) {
-	if a := accountOf(w); a != nil {
-		a.sleeping(w)
-	}
-	// Whoever takes the lock after its holder is read here must find w in line.
-	sys.Barrier()
-	if c := w.Call.Get(); !c.ForReaders {
-		// Nearly always the holder is running, or is asleep on something else.
-		if holder := c.Subject.Holder(); holder == 0 {
-			return
-		} else if _, ok := waitOf(holder); !ok {
-			return
-		}
-	}
-	examine(noteOf(w).byGoroutine.Value.id.Get())
-}
-
-// Moved examines the holder, which is on any cycle that the move has closed.
-func (*observer) Moved(l watch.Subject) {
-	sys.Barrier()
-	if holder := l.Holder(); holder != 0 && holder != sys.Self() {
-		examine(holder)
-	}
-}
-
-// examine looks for cycles through id's wait, and acts on them or has a sweep do so.
-func examine(id sys.ID) {
-	for budget := linksToFollow; ; {
-		first, ok := edgeOf(id)
-		if !ok {
-			return
-		}
-		s := search{certainOnly: true, budget: budget}
-		switch c := s.through(first); {
-		case c != nil:
-			// A writer can close a cycle through each reader, so go on until no
-			// cycle is left that could be broken.
-			if c.resolve() {
-				continue
-			}
-		case s.exhausted && sys.InBubble():
-			budget = unlimited // No sweep can reach in here.
-			continue
-		case s.exhausted:
-			first.sweepAfter(soon)
-		case s.skipped:
-			s = search{budget: linksToFollow}
-			if c = s.through(first); (c != nil || s.exhausted) && !sys.InBubble() {
-				first.sweepAfter(stallAfter())
-			}
-		}
-		return
-	}
-}
-
-// readersOf returns the known readers of l's lock, unless there are more than most.
-// Those of an RWMutex are known only to a census, which may be nil, with Check on.
-func readersOf(l *Link, c *census, most int) (ids []sys.ID, ok bool) {
-	if c == nil || l.strict {
-		return l.subject.Readers(most)
+// readersOf returns the known readers of l's lock. Those of an RWMutex are known
+// only to a census, which may be nil, with Check on.
+func readersOf(l *Link, c *census) (ids []sys.ID) {
+	if c == nil {
+		ids, _ = l.subject.Readers(unlimited)
+		return ids
 	}
 	for _, h := range c.locks[l.Lock.Place].holds {
 		if h.Reading {
 			ids = append(ids, h.ID)
 		}
 	}
-	return ids, true
+	return ids
 }
 
 // heldBy reports whether id is in the way of l, which has been described.
@@ -118,10 +63,15 @@ func (c *Cycle) stands() bool {
 	return true
 }
 
-// startAtYoungest turns c so that the wait that began last is first.
-func (c *Cycle) startAtYoungest() {
+// startAtYoungest turns c so that the wait that began last is first. That is the
+// closer's if it has one on c, since a bubble's clock stands still.
+func (c *Cycle) startAtYoungest(closer sys.ID) {
 	youngest := 0
 	for i, l := range c.Links {
+		if l.Goroutine == closer {
+			youngest = i
+			break
+		}
 		if l.since > c.Links[youngest].since {
 			youngest = i
 		}
@@ -133,18 +83,17 @@ func (c *Cycle) startAtYoungest() {
 // and one report. It is taken before a waiter's latch.
 var judge sys.Latch
 
-// resolve acts on a certain cycle. It reports false if the cycle stays.
-func (c *Cycle) resolve() (gone bool) {
+// resolve breaks a certain cycle if it can. fresh says that the cycle stays, and that
+// the caller is the one to report it.
+func (c *Cycle) resolve() (gone, fresh bool) {
 	judge.Lock()
 	defer judge.Unlock()
 	if !c.stands() {
-		return true
+		return true, false
 	}
-	if c.Victim = c.chooseVictim(); c.Victim < 0 {
-		if c.claimReport() {
-			sys.Go(c.report)
-		}
-		return false
+	c.Victim = c.chooseVictim()
+	if c.Victim < 0 {
+		return false, c.claimReport()
 	}
 	victim := &c.Links[c.Victim]
 	victim.ifWaiting(func(wake func()) {
@@ -152,18 +101,18 @@ func (c *Cycle) resolve() (gone bool) {
 		victim.wait.Verdict.Set(c)
 		wake()
 	})
-	return true
+	return true, false
 }
 
-// chooseVictim prefers a call with a context, and among those the earliest
-// deadline. Ties go to the call that is nearest after the closing of the cycle.
+// chooseVictim takes the call with the earliest deadline, of those that can fail.
+// Ties go to the call that is nearest after the closing of the cycle.
 func (c *Cycle) chooseVictim() int {
-	if diagnostics().ReportOnly {
+	if Settings().ReportOnly {
 		return -1
 	}
 	best := -1
 	for i, l := range c.Links {
-		if !l.returning && (best < 0 || l.yieldsBefore(c.Links[best])) {
+		if l.canFail() && l.bubble.Reachable() && (best < 0 || l.yieldsBefore(c.Links[best])) {
 			best = i
 		}
 	}
@@ -171,9 +120,6 @@ func (c *Cycle) chooseVictim() int {
 }
 
 func (l Link) yieldsBefore(other Link) bool {
-	if l.plain != other.plain {
-		return other.plain
-	}
 	return !l.deadline.IsZero() && (other.deadline.IsZero() || l.deadline.Before(other.deadline))
 }
 

@@ -1,6 +1,7 @@
 package waits
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/go-synchronized/synchronized/internal/diag/names"
@@ -23,9 +24,8 @@ type Link struct {
 	bubble   sys.Bubble
 	deadline time.Time
 	since    time.Duration
-	account  *account // nil unless it is timed
 
-	queued, doomed                               bool
+	queued, doomed, standby                      bool
 	plain, strict, returning, onCond, forReaders bool
 }
 
@@ -39,24 +39,36 @@ func linkOf(w *watch.Wait, describe bool) (l Link, ok bool) {
 		return l, false
 	}
 	defer latch.Unlock()
-	c, n := w.Call.Get(), noteOf(w)
-	if c.Subject == nil {
+	if w.Subject() == nil {
 		return l, false
 	}
-	l = Link{
+	return copyWait(w, describe), true
+}
+
+// copyWait is linkOf for a caller that holds w's latch.
+func copyWait(w *watch.Wait, describe bool) Link {
+	c, n := w.Call.Get(), noteOf(w)
+	l := Link{
 		Goroutine: n.byGoroutine.Value.id.Get(), ID: c.ID,
-		wait: w, note: n, serial: n.serial.Get(), subject: c.Subject, done: w.Done.Get(), bubble: n.bubble.Get(),
-		since: w.Since.Get(), account: accountOf(w), queued: w.Queued.Get(), doomed: w.Doomed(),
-		plain: c.Ctx == nil, strict: c.Strict, returning: c.Returning, onCond: c.Suspend != nil && c.Returning, forReaders: c.ForReaders,
+		wait: w, note: n, serial: n.serial.Get(), subject: c.Subject, done: w.Done.Get(),
+		since: cmp.Or(w.Since.Get(), n.noticed.Get()), queued: w.Queued.Get(), doomed: w.Doomed(),
+		plain: c.Ctx == nil, strict: c.Strict, returning: c.Returning, onCond: c.OnCond, forReaders: c.ForReaders,
 	}
-	if !l.plain && !l.returning {
+	if !l.plain {
+		l.bubble, l.standby = n.bubble.Get(), n.standby.Get()
+	}
+	if l.canFail() {
 		l.deadline = n.deadline.Get()
 	}
 	if describe && (l.queued || !l.onCond) {
 		l.Lock = c.Subject.Describe()
 	}
-	return l, true
+	return l
 }
+
+// canFail reports whether l's call has a way to return an error. A panic in its place
+// would leave the sections around it half done.
+func (l *Link) canFail() bool { return !l.plain && !l.returning }
 
 func (l *Link) cancelled() bool { return l.done != nil && l.bubble.Reachable() && sys.Closed(l.done) }
 func (l *Link) blocked() bool   { return l.queued && !l.doomed && (l.returning || !l.cancelled()) }
@@ -80,11 +92,11 @@ func (l *Link) ifWaiting(f func(wake func())) {
 	}
 }
 
-// certain reports whether nobody but l.Holder can let l go on.
-func (l *Link) certain() bool { return l.strict && !l.Holder.IsProxy() }
-
 // inBubble reports whether l is known to be in a testing/synctest bubble.
 func (l *Link) inBubble() bool { return l.since < 0 }
+
+// canStall reports whether a long wait by l is worth a report.
+func (l *Link) canStall() bool { return !l.inBubble() && !l.standby }
 
 // waited returns 0 if nobody has read the clock, or if that or the caller's is fake.
 func (l *Link) waited() time.Duration { return age(l.since) }

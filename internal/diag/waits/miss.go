@@ -1,7 +1,6 @@
 package waits
 
 import (
-	"slices"
 	"time"
 
 	"github.com/go-synchronized/synchronized/internal/diag/names"
@@ -11,70 +10,82 @@ import (
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
-// This file has what a call does, on its own goroutine, once it has given up.
-
-type witnesses struct {
-	since time.Duration
-	ids   [64]sys.ID // and zeros
-}
-
-// sameReaders reports false, and starts the time of a new hold, if none of the
-// readers that w gave up on was there when the earlier writers did.
-func (a *account) sameReaders(w *watch.Wait, now time.Duration) (same bool) {
-	next := witnesses{since: a.heldSince()}
-	ids, _ := w.Call.Get().Subject.Readers(len(next.ids))
-	if len(ids) == 0 {
-		return true // The lock doesn't know them, or there are too many.
-	}
-	same = true
-	if kept := a.witnesses.Load(); kept != nil && kept.Get().since == next.since {
-		earlier := kept.Get().ids
-		stayed := slices.DeleteFunc(slices.Clone(ids), func(id sys.ID) bool { return !slices.Contains(earlier[:], id) })
-		if same = len(stayed) > 0; same {
-			ids = stayed
-		} else if a.since.CompareAndSwap(uint64(next.since), uint64(now)) {
-			next.since = now
-			a.gaveUp.Store(1)
-		}
-	}
-	copy(next.ids[:], ids)
-	kept := new(sys.Cell[witnesses])
-	kept.Set(next)
-	a.witnesses.Store(kept)
-	return same
-}
-
-func (a *account) tellMiss(w *watch.Wait, o outcome) {
-	m := &miss{account: a, since: o.missed, id: sys.Self(), waited: o.at - w.Since.Get(), trace: stack.Deep()}
-	if subject := w.Call.Get().Subject; a.byReaders.Get() {
-		m.holders, _ = subject.Readers(unlimited)
-	} else {
-		m.holders = []sys.ID{subject.Holder()}
-	}
-	go sweep(m)
-}
-
-// A miss is a call that gave up on an overdue hold before any sweep had seen it. If
-// all of a lock's waits are that short, there is no other way to the hold.
+// A miss is a call that gave up on an overdue hold. If all of a lock's waits are
+// too short for a sweep to see, there is no other way to that hold.
 type miss struct {
-	account *account
-	since   time.Duration
+	lock    watch.Lock
+	address uintptr
+	since   time.Duration // of the hold
 	holders []sys.ID
 
 	id     sys.ID
 	waited time.Duration
 	trace  stack.LongTrace
+	next   *miss
 }
 
-// add has the census see m's hold, if that lasts.
-func (c *census) add(m *miss) {
-	if l := m.account.lock.Get(); m.account.heldSince() == m.since {
-		s := c.sight(l.Place, func() names.Lock { return names.Of(l) })
-		if s.account == nil {
-			s.account, s.since = m.account, m.since
-			s.addHolders(m.holders, m.account.byReaders.Get())
+// misses are those that the next sweep is to look at.
+var misses sys.Pointer[miss]
+
+// noteGivingUp comes on w's goroutine, under its latch.
+func noteGivingUp(w *watch.Wait) {
+	givenUp.Add(1)
+	wantSweep() // A cycle may have ended, and left a stall.
+	c, asked := w.Call.Get(), w.Since.Get()
+	if asked <= 0 || c.Returning || w.Doomed() || noteOf(w).standby.Get() || !reportsStalls() {
+		return
+	}
+	now := sys.Now()
+	var e entry
+	e.open(c.Subject.Address())
+	e.observe(c.Subject, asked, now)
+	e.gaveUp++
+	// Only a writer can tell that readers are slow. Other callers wait for that writer.
+	overdue := e.since != 0 && !e.blamed && e.shared == c.ForReaders && now >= later(max(e.since, e.missed), stallAfter())
+	if overdue {
+		e.missed = now
+	}
+	e.save()
+	if overdue {
+		leaveMiss(c.Subject, e.tenure, now-asked)
+	}
+}
+
+func leaveMiss(l watch.Subject, hold tenure, waited time.Duration) {
+	m := &miss{lock: l.Describe(), address: l.Address(), since: hold.since, id: sys.Self(), waited: waited, trace: stack.Deep()}
+	if hold.shared {
+		m.holders, _ = l.Readers(unlimited)
+	} else {
+		m.holders = []sys.ID{l.Holder()}
+	}
+	for pushed := false; !pushed; pushed = misses.CompareAndSwap(m.next, m) {
+		m.next = misses.Load()
+		names.Publish()
+	}
+	wantSweep()
+}
+
+func takeMisses() *miss {
+	for {
+		if m := misses.Load(); m == nil || misses.CompareAndSwap(m, nil) {
+			return m
 		}
-		if s.since == m.since {
+	}
+}
+
+// add has the census see the holds of m and of the misses after it, if those last.
+func (c *census) add(m *miss) {
+	for names.Subscribe(); m != nil; m = m.next {
+		hold := tenureOf(m.address)
+		if hold.since != m.since {
+			continue
+		}
+		s := c.sight(m.lock.Place, func() names.Lock { return names.Of(m.lock) })
+		if len(s.entering) == 0 {
+			s.address, s.hold = m.address, hold
+			s.addHolders(m.holders, hold.shared)
+		}
+		if s.hold.since == m.since {
 			s.miss = m
 		}
 	}

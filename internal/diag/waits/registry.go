@@ -1,11 +1,10 @@
-// Package waits knows who waits for which lock, and finds the cycles.
+// Package waits knows who waits for which lock, and finds cycles and stalls.
 //
-// A cycle can only be closed by a goroutine that is about to sleep, and of several
-// that close one together, the last sees the others. So each follows the chain
-// from its lock to that lock's holder, to the lock that the holder waits for, and
-// so on for a few links. What is longer, or has to stand for a while before it is
-// reported, is left to a sweep of all the waits. A lock that doesn't block pays
-// nothing.
+// A sleeper does nothing but leave its identity in its line, and see to it that a
+// sweep will come (sweep.go). The sweep takes a census of the waits, and follows each
+// to the lock's holder, to the lock that the holder waits for, and so on (search.go). It
+// breaks a cycle if one of its calls can return an error (cycle.go), and times each hold
+// that is in someone's way (hold.go, stall.go). A lock that doesn't block pays nothing.
 package waits
 
 import (
@@ -21,9 +20,7 @@ import (
 //
 // A Wait stays listed when it ends, since a pool mostly gives it back to the same
 // goroutine. So a listing is only a place to look.
-var registry [1 << stripeBits]stripe
-
-const stripeBits = 7
+var registry = make([]stripe, sys.Shards)
 
 type stripe struct {
 	latch    sys.SpinLatch
@@ -45,21 +42,27 @@ type note struct {
 	serial   sys.Cell[uint64]
 	bubble   sys.Cell[sys.Bubble] // where its context may have been made
 	deadline sys.Cell[time.Time]
+	standby  sys.Cell[bool]
 
 	// The latch guards these.
-	watched sys.Cell[bool]         // it keeps the watchdog running
-	slept   sys.Cell[bool]         // in its line; kept only if it has an account
-	outcome sys.Cell[outcome]      // likewise
-	batch   sys.Cell[watch.Totals] // if the outcome says so
+	noticed sys.Cell[time.Duration] // when a sweep or the profile first saw it in line
+	timed   sys.Cell[bool]          // it counts in its lock's debts
+	outcome sys.Cell[outcome]       // if so, how it ended
 
+	shortcut sys.Pointer[sys.Cell[shortcut]]
 	reported sys.Cell[uint64] // the serial under which a cycle named it; guarded by judge
+}
+
+type outcome struct {
+	lock   watch.Lock
+	at     time.Duration
+	gaveUp bool
 }
 
 func noteOf(w *watch.Wait) *note { return w.Note.Get().(*note) }
 
 func locate(id sys.ID) (*stripe, uint64) {
-	hash := uint64(id) * sys.Golden
-	return &registry[sys.Stripe(hash, stripeBits)], hash
+	return &registry[int(id)&(len(registry)-1)], uint64(id) * sys.Golden
 }
 
 // list puts n under id, or takes it out for 0.
@@ -82,6 +85,15 @@ func list(n *chain.Node[listing], id sys.ID) {
 	}
 }
 
+// list puts n under id, and for an owner under the calling goroutine too.
+func (n *note) list(id sys.ID) {
+	if id.IsOwner() {
+		list(&n.byOwner, id)
+		id = sys.Self()
+	}
+	list(&n.byGoroutine, id)
+}
+
 func (n *note) unlist() {
 	list(&n.byGoroutine, 0)
 	list(&n.byOwner, 0)
@@ -97,51 +109,8 @@ func newNote(w *watch.Wait) *note {
 	return n
 }
 
-// observer is this package's end of the seam.
-type observer struct{}
-
-func init() { watch.Waits = new(observer) }
-
-//go:norace
-func (*observer) Began(w *watch.Wait) {
-	n, _ := w.Note.Get().(*note)
-	if n == nil {
-		n = newNote(w)
-	}
-	c := w.Call.Peek()
-	n.serial.Set(n.serial.Get() + 1)
-	if c.Ctx != nil && !c.Returning {
-		deadline, _ := c.Ctx.Deadline()
-		n.deadline.Set(deadline)
-	}
-	if w.Done.Get() != nil && (!c.Returning || c.ID.IsOwner()) {
-		n.bubble.Set(sys.OwnBubble())
-	}
-	if c.ID.IsOwner() {
-		list(&n.byOwner, c.ID)
-		list(&n.byGoroutine, sys.Self())
-	} else if id := c.ID.Principal(); id != 0 && id != n.byGoroutine.Value.id.Get() {
-		list(&n.byGoroutine, id)
-	}
-}
-
-func (*observer) Ended(w *watch.Wait) {
-	n := noteOf(w)
-	if n.watched.Get() {
-		n.watched.Set(false)
-		watchdog.release()
-	}
-	if a := accountOf(w); a != nil {
-		a.finish(w)
-	}
-	if !n.pooled.Get() {
-		n.unlist()
-	}
-}
-
 // waitOf returns the wait that id is in, if it is in one.
 func waitOf(id sys.ID) (l Link, ok bool) {
-	id = id.Principal()
 	s, hash := locate(id)
 	found := make([]sys.Weak[watch.Wait], 0, 4)
 	s.latch.Lock()
@@ -163,24 +132,34 @@ func edgeOf(id sys.ID) (l Link, ok bool) {
 	return l, ok && l.blocked()
 }
 
-// allWaits returns every wait, with its lock described.
-func allWaits() (links []Link) {
-	var found []sys.Weak[watch.Wait]
+// listedWaits returns the Waits that are in a list. One that passes to another
+// goroutine meanwhile may be there twice.
+func listedWaits() (found []*watch.Wait) {
+	weak := make([]sys.Weak[watch.Wait], 0, 16)
 	for i := range registry {
 		s := &registry[i]
 		s.latch.Lock()
 		for n := range s.listings.All() {
 			if !n.Value.id.Get().IsOwner() {
-				found = append(found, n.Value.wait.Get())
+				weak = append(weak, n.Value.wait.Get())
 			}
 		}
 		s.latch.Unlock()
+		for _, p := range weak {
+			if w := p.Value(); w != nil && w.Listed() {
+				found = append(found, w)
+			}
+		}
+		weak = weak[:0]
 	}
-	links = make([]Link, 0, len(found))
-	seen := make(map[*watch.Wait]bool, len(found)) // One may move between stripes meanwhile.
-	for _, weak := range found {
-		if l, ok := linkOf(weak.Value(), true); ok && !seen[l.wait] {
-			links, seen[l.wait] = append(links, l), true
+	return found
+}
+
+// allWaits returns every wait, with its lock described.
+func allWaits() (links []Link) {
+	for _, w := range listedWaits() {
+		if l, ok := linkOf(w, true); ok {
+			links = append(links, l)
 		}
 	}
 	return links

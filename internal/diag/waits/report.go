@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"unsafe"
 
 	"github.com/go-synchronized/synchronized/internal/diag/check"
@@ -17,27 +16,36 @@ import (
 // ErrDeadlock is what the victim of a certain deadlock gets.
 var ErrDeadlock = errors.New("synchronized: deadlock")
 
-// A diagnosis is ErrDeadlock with the text of the report.
-type diagnosis struct{ text string }
+// A diagnosis is ErrDeadlock with its report. A server may send an error's text to a
+// client, so that has no key, stack or path.
+type diagnosis struct {
+	report *report.Report
+	why    string
+}
 
-func (d *diagnosis) Error() string { return d.text }
-func (*diagnosis) Unwrap() error   { return ErrDeadlock }
+// Fail delivers r, and returns the error for its victim, which is the caller. why names no lock.
+func Fail(r *report.Report, why string) error {
+	r.Deliver()
+	return &diagnosis{r, why}
+}
+
+func (d *diagnosis) Error() string { return ErrDeadlock.Error() + ": " + d.why }
+
+func (*diagnosis) Unwrap() error { return ErrDeadlock }
+
+// As is for [errors.As].
+func (d *diagnosis) As(target any) bool { return report.Export(d.report, target) }
+
+// allStacks is a variable so that the schedule explorer can do without them.
+var allStacks = stack.All
 
 // Err runs on the victim's goroutine, once that has left its queue and while it
 // still holds its other locks.
 func (c *Cycle) Err() error {
 	sys.RaceAcquire(unsafe.Pointer(c))
-	if sys.Exploring {
-		return ErrDeadlock
-	}
-	r := c.explain(stack.All())
-	err := &diagnosis{strings.TrimSpace(r.String())}
-	r.Deliver()
-	return err
+	why := fmt.Sprintf("this call was failed to break a cycle of %s; errors.As gives the Report", report.Count(len(c.Links), "wait"))
+	return Fail(c.explain(allStacks()), why)
 }
-
-// report tells of a cycle that has no victim. It has a goroutine to itself.
-func (c *Cycle) report() { c.explain(stack.All()).Deliver() }
 
 func (c *Cycle) explain(stacks stack.Snapshot) *report.Report {
 	return &report.Report{Kind: report.Deadlock, Cause: c.cause(), Parties: c.parties(stacks)}
@@ -50,7 +58,7 @@ func (c *Cycle) outlasted(others []*Cycle) *report.Report {
 	if !c.claimIfStanding() {
 		return nil
 	}
-	stacks := stack.All()
+	stacks := allStacks()
 	r, at, alike := c.explain(stacks), c.lines(stacks), 0
 	for _, other := range others {
 		if slices.Equal(other.lines(stacks), at) && other.claimIfStanding() {
@@ -73,7 +81,7 @@ func (c *Cycle) lines(stacks stack.Snapshot) (at []string) {
 }
 
 func (c *Cycle) certain() bool {
-	return !slices.ContainsFunc(c.Links, func(l Link) bool { return !l.certain() })
+	return !slices.ContainsFunc(c.Links, func(l Link) bool { return !l.strict })
 }
 
 func (c *Cycle) cause() string {
@@ -86,12 +94,12 @@ func (c *Cycle) cause() string {
 		return fmt.Sprintf("%s\nThe call by %s fails with ErrDeadlock, to break the deadlock.",
 			what, names.Holder(c.Links[c.Victim].ID.Principal()))
 	case !c.certain():
-		return fmt.Sprintf("%s\nThis has lasted %v. No call fails, since another goroutine could still unlock.",
+		return fmt.Sprintf("%s\nThis has lasted %v, but is not certain: another goroutine could still unlock a mutex. No call fails.",
 			what, stallAfter())
-	case diagnostics().ReportOnly:
+	case Settings().ReportOnly:
 		return what + "\nNo call fails, since ReportOnly is set."
 	}
-	return what + "\nNo call can fail, since each is coming back from a wait."
+	return what + "\nNo call fails, since none of them can return an error. They wait for ever."
 }
 
 // parties returns one for each link.
@@ -103,10 +111,10 @@ func (c *Cycle) parties(stacks stack.Snapshot) (parties []report.Party) {
 		p.Victim = i == c.Victim
 		held := before.name()
 		p.Holds, p.Reading = held.String(), before.forReaders
-		if before.Holder.Principal() != l.ID.Principal() {
+		if before.Holder != l.ID.Principal() {
 			p.Holds += " as " + names.Holder(before.Holder)
 		}
-		p.Held = before.account.age()
+		p.Held = tenureOf(before.subject.Address()).age()
 		if checker := check.Active(); checker != nil {
 			if h, ok := checker.HoldOf(held.Place, before.Holder); ok {
 				p.HeldAt, p.Held = h.Trace.Frames(), max(p.Held, age(h.Since))

@@ -12,18 +12,9 @@ import (
 type search struct {
 	census      *census // where to look things up; nil for the registry and the locks
 	certainOnly bool
-	budget      int // the edges that it may still follow
-
-	skipped   bool // certainOnly left an edge out
-	exhausted bool // so did the budget
 }
 
-const (
-	// linksToFollow is the budget of a goroutine that is about to sleep. Were there
-	// none, a long chain of waits would cost the square of its length.
-	linksToFollow = 16
-	unlimited     = math.MaxInt
-)
+const unlimited = math.MaxInt
 
 var steps sys.Uint64
 
@@ -42,10 +33,7 @@ func (s *search) next(f *frame) (holder sys.ID) {
 		if f.tried = true; !f.forReaders {
 			return f.subject.Holder()
 		}
-		var ok bool
-		if f.readers, ok = readersOf(&f.Link, s.census, s.budget); !ok {
-			s.exhausted = true
-		}
+		f.readers = readersOf(&f.Link, s.census)
 	}
 	if len(f.readers) > 0 {
 		holder, f.readers = f.readers[0], f.readers[1:]
@@ -57,7 +45,7 @@ func (s *search) edgeOf(id sys.ID) (Link, bool) {
 	if s.census == nil {
 		return edgeOf(id)
 	}
-	l, ok := s.census.entrant[id.Principal()]
+	l, ok := s.census.entrant[id]
 	if !ok {
 		return Link{}, false
 	}
@@ -68,7 +56,7 @@ func (s *search) edgeOf(id sys.ID) (Link, bool) {
 // the first root if there is any. Each starts at the link that was reached first.
 func (s *search) cycles(roots ...Link) (cycles []*Cycle) {
 	const finished = -1
-	budget := s.budget
+	followed := 0
 	depth := map[*watch.Wait]int{} // from 1, while on the path
 	path := make([]frame, 0, 4)
 	for _, root := range roots {
@@ -76,17 +64,17 @@ func (s *search) cycles(roots ...Link) (cycles []*Cycle) {
 			continue
 		}
 		path, depth[root.wait] = append(path, frame{Link: root}), 1
-		for len(path) > 0 && !s.exhausted {
+		for len(path) > 0 {
 			top := &path[len(path)-1]
 			if top.Holder = s.next(top); top.Holder == 0 {
 				depth[top.wait], path = finished, path[:len(path)-1]
 				continue
 			}
-			if s.certainOnly && !top.certain() {
-				s.skipped = true
+			// A proxy's hold belongs to no goroutine, so it leads to no wait.
+			if top.Holder.IsProxy() || s.certainOnly && !top.strict {
 				continue
 			}
-			s.budget--
+			followed++
 			switch next, ok := s.edgeOf(top.Holder); {
 			case !ok || depth[next.wait] == finished:
 			case next.onCond && next.subject == top.subject:
@@ -97,17 +85,13 @@ func (s *search) cycles(roots ...Link) (cycles []*Cycle) {
 					c.Links = append(c.Links, f.Link)
 				}
 				cycles = append(cycles, c)
-			case s.budget < 0:
-				s.exhausted = true
 			default:
 				path = append(path, frame{Link: next})
 				depth[next.wait] = len(path)
 			}
 		}
 	}
-	if budget != s.budget {
-		steps.Add(int64(budget - s.budget))
-	}
+	steps.Add(int64(followed))
 	return cycles
 }
 

@@ -6,15 +6,12 @@ import (
 
 	"github.com/go-synchronized/synchronized/internal/settings"
 	"github.com/go-synchronized/synchronized/internal/sys"
-	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 var configured sys.Pointer[sys.Cell[settings.Diagnostics]]
 
-func diagnostics() (d settings.Diagnostics) {
-	if sys.Exploring {
-		return d
-	}
+// Settings returns those in force.
+func Settings() (d settings.Diagnostics) {
 	if c := configured.Load(); c != nil {
 		d = c.Get()
 	}
@@ -23,17 +20,21 @@ func diagnostics() (d settings.Diagnostics) {
 
 // Configure replaces the settings, and returns the old ones. Calls must not overlap.
 func Configure(d settings.Diagnostics) (old settings.Diagnostics) {
-	old = diagnostics()
+	old = Settings()
 	c := new(sys.Cell[settings.Diagnostics])
 	c.Set(d)
 	configured.Store(c)
-	watch.Timing.Set(d.Check || d.Stalls || d.Profile)
+	if len(listedWaits()) > 0 {
+		wantSweep() // A report may now be due on those who wait already.
+	}
 	return old
 }
 
-func reportsStalls() bool {
-	d := diagnostics()
+func reportsStalls() bool { return !Settings().NoStalls }
+
+func reportsEveryStall() bool {
+	d := Settings()
 	return d.Check || d.Stalls
 }
 
-func stallAfter() time.Duration { return cmp.Or(diagnostics().StallAfter, 5*time.Second) }
+func stallAfter() time.Duration { return cmp.Or(Settings().StallAfter, 5*time.Second) }

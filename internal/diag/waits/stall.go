@@ -2,13 +2,14 @@ package waits
 
 import (
 	"cmp"
-	"fmt"
+	"hash/maphash"
 	"slices"
 	"time"
 
 	"github.com/go-synchronized/synchronized/internal/diag/check"
 	"github.com/go-synchronized/synchronized/internal/diag/report"
 	"github.com/go-synchronized/synchronized/internal/diag/stack"
+	"github.com/go-synchronized/synchronized/internal/settings"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
@@ -16,13 +17,13 @@ import (
 func (s *sighting) ageOf(h check.Hold) time.Duration {
 	since := h.Since
 	if since == 0 && !h.Reading {
-		since = s.since
+		since = s.hold.since
 	}
 	return age(cmp.Or(since, s.draining()))
 }
 
 // draining returns when the writer that waits for s's readers began to, or 0.
-// Readers can change under one account, but not meanwhile.
+// Readers can change within one tenure, but not meanwhile.
 func (s *sighting) draining() time.Duration {
 	if i := slices.IndexFunc(s.entering, func(l *Link) bool { return l.forReaders }); i >= 0 {
 		return s.entering[i].since
@@ -30,17 +31,30 @@ func (s *sighting) draining() time.Duration {
 	return 0
 }
 
-// keptOut returns since when s's timed hold is known to have kept others out, or 0.
+// keptOut returns since when s's hold is known to have kept others out, or 0.
 func (s *sighting) keptOut() time.Duration {
 	switch {
-	case s.since == 0 || s.miss != nil:
-		return s.since
-	case s.account.byReaders.Get():
-		return s.draining()
+	case s.hold.since == 0 || s.miss != nil:
+		return s.hold.since
+	case s.hold.shared:
+		return max(s.draining(), 0)
 	case len(s.holds) == 0:
 		return 0 // It is between holders.
 	}
-	return s.since
+	return s.hold.since
+}
+
+// pending reports whether s has a hold that may yet need a report.
+func (s *sighting) pending() bool { return s.address != 0 && !s.hold.blamed && !s.onCycle }
+
+// keptOutFor reports whether s is pending, and has kept others out for d.
+func (s *sighting) keptOutFor(d time.Duration) bool {
+	return s.pending() && s.keptOut() > 0 && age(s.keptOut()) >= d
+}
+
+func (s *sighting) blame(cause uint64) {
+	s.hold.blamed = true
+	blame(s.address, s.hold.since, cause)
 }
 
 // takenAt is the same for locks that their holders took at the same places, and
@@ -54,144 +68,132 @@ func takenAt(holds []check.Hold) (cause uint64) {
 	return cause
 }
 
-// unreported returns the cause of s's timed hold, unless there is none or a report
-// has named it. One report can speak for the holds with one cause. For want of where
-// the lock was taken, that goes by where it was first asked for.
-func (s *sighting) unreported() (cause uint64, ok bool) {
-	if s.keptOut() <= 0 || s.account.reported() == s.since {
-		return 0, false
+var lineSeed = maphash.MakeSeed()
+
+// waitingLines returns a hash of each line of code at which a call waits for s,
+// or has just given up.
+func (v view) waitingLines(s *sighting) (hashes []uint64) {
+	add := func(frames []stack.Frame) {
+		hashes = append(hashes, maphash.String(lineSeed, lines(frames[:min(len(frames), 1)])))
 	}
-	return cmp.Or(takenAt(s.holds), s.account.site.Get()), true
+	for _, l := range s.entering {
+		if l.canStall() {
+			add(v.stacks.Of(l.Goroutine.Number()).Frames)
+		}
+	}
+	if s.miss != nil {
+		add(s.miss.trace.Frames())
+	}
+	return hashes
+}
+
+// causeOf is the same for holds that one report can speak for. For want of where
+// the lock was taken, it goes by where it is asked for.
+func (v view) causeOf(s *sighting) uint64 {
+	return cmp.Or(takenAt(s.holds), slices.Max(append(v.waitingLines(s), 0)))
+}
+
+// told is what the reports under the present settings have said. Only sweeps use it.
+var told struct {
+	under *sys.Cell[settings.Diagnostics]
+	lines map[uint64]bool
+	// quietUntil puts off the next stop of the world, after one that found no news.
+	quietUntil time.Duration
 }
 
 // stalls returns the report on the holds that are overdue, or nil if there is
-// nothing new to say, and when the next one can be due. While a reported hold keeps
-// anyone out, another with its cause is no news, and doesn't stop the world.
+// nothing new to say, and when the next one can be due.
+//
+// While a reported hold keeps anyone out, another with its cause is no news. Under
+// the default settings, nor is any whose waiting lines have all been reported.
 func (c *census) stalls(checker *check.Checker, now time.Duration) (r *report.Report, next time.Duration) {
-	after := stallAfter()
-	ongoing := map[uint64]bool{}
+	if under := configured.Load(); told.under != under || told.lines == nil {
+		told.under, told.lines, told.quietUntil = under, map[uint64]bool{}, 0
+	}
+	after, ongoing, overdue := stallAfter(), map[uint64]bool{}, false
 	for _, s := range c.locks {
-		if s.since != 0 && s.account.reported() == s.since {
-			ongoing[s.account.cause.Get()] = true
+		if s.hold.blamed {
+			ongoing[s.hold.cause] = true
 		}
 	}
-	due := map[uint64]bool{}
 	for _, s := range c.locks {
-		switch cause, ok := s.unreported(); {
-		case !ok || later(s.keptOut(), after) > now:
-		case ongoing[cause]:
-			s.account.blame(s.since, cause)
+		if !s.keptOutFor(after) {
+			continue
+		}
+		if cause := takenAt(s.holds); cause != 0 && ongoing[cause] {
+			s.blame(cause)
+		} else {
+			overdue = true
+		}
+	}
+	if overdue && now >= told.quietUntil {
+		r = c.lookForNews(checker, ongoing)
+		if r == nil {
+			// A service may stall at one line all day. It spends a thousandth of its time on that.
+			took := sys.Now() - now
+			told.quietUntil = now + min(1000*took, 12*min(after, time.Minute))
+		}
+		return r, now
+	}
+	next = never
+	for _, s := range c.locks {
+		switch {
+		case !s.pending():
+		case s.keptOut() == 0:
+			next = min(next, later(now, after))
 		default:
-			due[cause] = true
+			next = min(next, max(later(s.keptOut(), after), told.quietUntil))
 		}
 	}
-	if len(due) > 0 {
-		v := c.look(checker)
-		locks := v.stalled(due, after)
-		for _, s := range locks {
-			if cause, ok := s.unreported(); ok {
-				s.account.blame(s.since, cause)
-			}
-		}
-		if len(locks) > 0 {
-			r = v.stallReport(locks)
-		}
-	}
-	next = later(now, max(after, soon)) // for a hold that is yet to begin
-	for _, s := range c.locks {
-		if _, ok := s.unreported(); ok {
-			next = min(next, max(later(s.keptOut(), after), now+soon))
-		}
-	}
-	return r, next
+	return nil, next
 }
 
-// stalled returns the locks whose hold is overdue, those that soon will be for the
-// same cause, and those that any of their holders wait for.
-func (c *census) stalled(due map[uint64]bool, after time.Duration) (locks []*sighting) {
+// lookForNews stops the world to see where the overdue holds keep others waiting.
+func (c *census) lookForNews(checker *check.Checker, ongoing map[uint64]bool) *report.Report {
+	v, after, news := c.look(checker), stallAfter(), map[uint64]bool{}
+	for place, s := range v.locks {
+		if s.onCycle = c.locks[place] != nil && c.locks[place].onCycle; !s.keptOutFor(after) {
+			continue
+		}
+		untold := slices.ContainsFunc(v.waitingLines(s), func(line uint64) bool { return !told.lines[line] })
+		if cause := v.causeOf(s); reportsEveryStall() && !ongoing[cause] || !reportsEveryStall() && untold {
+			news[cause] = true
+		} else {
+			s.blame(cause)
+		}
+	}
+	if len(news) == 0 {
+		return nil
+	}
+	locks := v.stalled(news, after)
+	for _, s := range locks {
+		for _, line := range v.waitingLines(s) {
+			told.lines[line] = true
+		}
+		if s.pending() {
+			s.blame(v.causeOf(s))
+		}
+	}
+	return v.stallReport(locks)
+}
+
+// stalled returns the locks whose hold is overdue or soon will be, for one of the
+// causes, and those that any of their holders wait for.
+func (v view) stalled(causes map[uint64]bool, after time.Duration) (locks []*sighting) {
 	taken := map[*sighting]bool{}
-	for _, s := range c.locks {
-		if cause, ok := s.unreported(); ok && due[cause] && age(s.keptOut()) > after/2 {
+	for _, s := range v.locks {
+		if s.keptOutFor(after/2) && causes[v.causeOf(s)] {
 			locks, taken[s] = append(locks, s), true
 		}
 	}
 	slices.SortFunc(locks, func(a, b *sighting) int { return cmp.Compare(a.keptOut(), b.keptOut()) })
-	if len(locks) == 0 || age(locks[0].keptOut()) < after {
-		return nil
-	}
 	for i := 0; i < len(locks); i++ {
 		for _, h := range locks[i].holds {
-			if l, ok := c.entrant[h.ID.Principal()]; ok && !taken[c.locks[l.Lock.Place]] {
-				s := c.locks[l.Lock.Place]
+			if l, ok := v.entrant[h.ID]; ok && !taken[v.locks[l.Lock.Place]] {
+				s := v.locks[l.Lock.Place]
 				locks, taken[s] = append(locks, s), true
 			}
 		}
 	}
 	return locks
-}
-
-func (v view) stallReport(locks []*sighting) *report.Report {
-	var causes, between, waiters []report.Party
-	holders := map[sys.ID]bool{}
-	for _, s := range locks {
-		for _, h := range s.holds {
-			holders[h.ID.Principal()] = true
-			if p := v.holder(h); p.Wants == "" {
-				causes = append(causes, p)
-			} else {
-				between = append(between, p)
-			}
-		}
-	}
-	stuck, gaveUp, longest := 0, 0, time.Duration(0)
-	for _, s := range locks {
-		if s.account != nil {
-			gaveUp += int(s.account.gaveUp.Load())
-		}
-		for _, l := range s.entering {
-			stuck, longest = stuck+1, max(longest, l.waited())
-			if !holders[l.ID.Principal()] {
-				waiters = append(waiters, l.party(v.stacks))
-			}
-		}
-		if s.miss != nil {
-			waiters = append(waiters, s.miss.party(s.name))
-		}
-	}
-	r := &report.Report{Kind: report.Stall, Parties: merge(slices.Concat(causes, between, waiters), func(int) bool { return false })}
-	on := locks[0].name.String() + andOthers(len(locks))
-	if stuck > 0 {
-		r.Cause = fmt.Sprintf("%s stuck for up to %v on %s.\n", report.Count(stuck, "goroutine"), report.Round(longest), on)
-	}
-	if kept := report.Round(age(locks[0].since)); gaveUp > 0 && stuck > 0 {
-		r.Cause += fmt.Sprintf("It has not been released for %v, and %s gave up meanwhile.\n", kept, report.Count(gaveUp, "more call"))
-	} else if gaveUp > 0 {
-		r.Cause = fmt.Sprintf("%s gave up on %s, which has not been released for %v.\n", report.Count(gaveUp, "call"), on, kept)
-	}
-	switch {
-	case len(causes) > 0:
-		r.Cause += culprit(r.Parties[0])
-	case len(between) > 0:
-		r.Cause += "Every known holder is itself waiting for a lock."
-	default:
-		r.Cause += "Readers are in the way. Only Check can name them, and only if they took the lock while it was on and release it themselves."
-	}
-	return r
-}
-
-func culprit(holder report.Party) string {
-	held := "The way is blocked by " + holder.Who()
-	switch {
-	case holder.State == report.Ended:
-		return held + ", which ended without unlocking."
-	case len(holder.Stack) == 0:
-		return held + "."
-	}
-	// A line in the function that took the lock says more than one in package net.
-	at := holder.Stack[0]
-	if len(holder.HeldAt) > 0 {
-		taker := func(f stack.Frame) bool { return f.Function == holder.HeldAt[0].Function }
-		at = holder.Stack[max(slices.IndexFunc(holder.Stack, taker), 0)]
-	}
-	return fmt.Sprintf("%s, now in [%s] at %s:%d.", held, holder.State, at.File, at.Line)
 }

@@ -45,16 +45,19 @@ func (c *census) look(checker *check.Checker) view {
 		}
 	}
 	if len(c.locks) > 0 {
-		v.stacks = stack.All()
+		v.stacks = allStacks()
 		v.census = takeCensus(checker, c)
 	}
 	for place, before := range c.locks {
-		if before.account != nil && before.account.heldSince() == before.since && before.account.gaveUp.Load() > 0 {
+		if before.hold.since == 0 {
+			continue
+		}
+		if hold := tenureOf(before.address); hold.since == before.hold.since && hold.gaveUp > 0 {
 			s := v.sight(place, func() names.Lock { return before.name })
-			if s.account == nil {
-				s.account, s.since, s.holds = before.account, before.since, before.holds
+			if s.address == 0 {
+				s.address, s.hold, s.holds = before.address, hold, before.holds
 			}
-			if s.since == before.since {
+			if s.hold.since == hold.since {
 				s.miss = before.miss
 			}
 		}
@@ -62,11 +65,12 @@ func (c *census) look(checker *check.Checker) view {
 	return v
 }
 
+// holder describes h's. What the taker of a proxy's hold does now says nothing of that hold.
 func (v view) holder(h check.Hold) report.Party {
 	p := report.PartyOf(h.ID)
-	if l, ok := v.entrant[h.ID.Principal()]; ok {
+	if l, ok := v.entrant[h.ID]; ok {
 		p = l.party(v.stacks)
-	} else if !h.ID.IsOwner() {
+	} else if !h.ID.IsOwner() && !h.ID.IsProxy() {
 		g := v.stacks.Of(h.ID.Number())
 		p.State, p.Stack = g.State, g.Frames
 		if v.stacks.Lacks(h.ID.Number()) && v.steady[holdKey{h.Lock.Place, h.ID}] {
@@ -175,7 +179,7 @@ func (v view) scene(checked bool) *report.Scene {
 		}
 		for _, h := range s.holds {
 			holder := report.Holder{Party: v.holder(h), Awaits: -1}
-			if l, ok := v.entrant[h.ID.Principal()]; ok {
+			if l, ok := v.entrant[h.ID]; ok {
 				holder.Awaits = index[l.Lock.Place]
 			}
 			lock.Holders = append(lock.Holders, holder)

@@ -9,114 +9,189 @@ import (
 	"github.com/go-synchronized/synchronized/internal/diag/check"
 	"github.com/go-synchronized/synchronized/internal/diag/report"
 	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
+// A sweep comes a tick after someone has joined a line, and looks at the waits that
+// the sweep before it saw too. Sweeps go on only while a report may yet be due. So an
+// idle or a hung program is left with no timer, and Go's own check can end the latter.
 const (
-	// soon is how long a cycle that was too long to follow waits for a sweep.
-	soon  = time.Millisecond
-	never = time.Duration(math.MaxInt64)
-	// restFactor keeps sweeps apart, by this many times the length of the last.
-	restFactor = 4
+	tick = 10 * time.Millisecond
+	// longestPause bounds how long a timer outlives the waits that it was set for.
+	longestPause = 250 * time.Millisecond
+	never        = time.Duration(math.MaxInt64)
+
+	// Sweeps are kept apart by this much for each wait, so that they take a few
+	// percent of one core at the most.
+	restPerListed  = 2 * time.Microsecond
+	restPerLasting = 25 * time.Microsecond
 )
 
-// An alarm runs sweeps for as long as any wait or account that has asked for one lasts.
-type alarm struct {
-	latch     sys.Latch // comes after a waiter's
-	timer     sys.Timer
-	askers    sys.Cell[int]
-	due       sys.Cell[time.Duration] // 0 while the timer is stopped
+// sweepWanted is nonzero while a sweep that has yet to begin is sure to come.
+var sweepWanted sys.Uint64
+
+// wantSweep has a sweep see what the caller has stored. A bubble has no real
+// timers, so there it does nothing: see bubble.go.
+func wantSweep() {
+	sys.Barrier()
+	if sweepWanted.Load() == 0 {
+		askForSweep()
+	}
+}
+
+func askForSweep() {
+	if now := sys.Now(); now > 0 && sweepWanted.Swap(1) == 0 {
+		alarm.set(now, now+tick)
+	}
+}
+
+// An alarmClock starts sweeps.
+type alarmClock struct {
+	latch     sys.SpinLatch           // comes after a waiter's
+	due       sys.Cell[time.Duration] // 0 if no timer that is running counts
 	notBefore sys.Cell[time.Duration]
 }
 
-var watchdog alarm
+var alarm alarmClock
 
-func init() { watchdog.timer = sys.NewTimer(func() { sweep(nil) }) }
-
-// sweepAfter asks for a sweep on l's behalf. The caller is in no bubble.
-func (l *Link) sweepAfter(d time.Duration) {
-	l.ifWaiting(func(func()) {
-		now := sys.Now()
-		if l.wait.Since.Get() == 0 {
-			l.wait.Since.Set(now)
-		}
-		watchdog.ask(&l.note.watched, later(now, d))
-	})
-}
-
-func later(t, by time.Duration) time.Duration { return t + min(by, never-t) }
-
-// ask has a sweep come by the time due, and sets asked, which the caller's latch guards.
-func (a *alarm) ask(asked *sys.Cell[bool], due time.Duration) {
+// set has a sweep come by the time due.
+func (a *alarmClock) set(now, due time.Duration) {
 	a.latch.Lock()
-	defer a.latch.Unlock()
-	if !asked.Get() {
-		asked.Set(true)
-		a.askers.Set(a.askers.Get() + 1)
-	}
-	a.set(due)
-}
-
-func (a *alarm) set(due time.Duration) {
-	if due = max(due, a.notBefore.Get()); a.askers.Get() > 0 && due != never && (a.due.Get() == 0 || due < a.due.Get()) {
+	due = max(min(due, now+longestPause), a.notBefore.Get())
+	sooner := a.due.Get() == 0 || due < a.due.Get()
+	if sooner {
 		a.due.Set(due)
-		a.timer.Reset(due - sys.Now())
 	}
-}
-
-// release is for the end of one that has asked.
-func (a *alarm) release() {
-	a.latch.Lock()
-	defer a.latch.Unlock()
-	if a.askers.Set(a.askers.Get() - 1); a.askers.Get() == 0 {
-		a.due.Set(0)
-		a.notBefore.Set(0)
-		a.timer.Stop()
+	a.latch.Unlock()
+	if sooner {
+		sys.After(due-now, func() { a.ring(due) })
 	}
 }
 
 var sweeping sync.Mutex
 
-// sweep looks at every wait, for cycles and stalls, and at a miss unless that is nil.
-func sweep(m *miss) {
+// ring sweeps, unless the timer that was set for due has been overtaken.
+func (a *alarmClock) ring(due time.Duration) {
 	sweeping.Lock()
-	a := &watchdog
 	a.latch.Lock()
-	a.due.Set(0)
-	a.latch.Unlock()
-
-	checker, start := check.Active(), sys.Now()
-	c := takeCensus(checker, nil)
-	if m != nil {
-		c.add(m)
-	}
-	certain, all := c.cycles(true), c.cycles(false)
-	now := sys.Now()
-	next := never
-	for _, cycle := range certain {
-		// Another may lie behind one that is gone.
-		if !cycle.inBubble() && cycle.resolve() {
-			next = now + soon
-		}
-	}
-	reports, due := outlasting(all, now)
-	if next = min(next, due); reportsStalls() {
-		r, due := c.stalls(checker, now)
-		if next = min(next, due); r != nil {
-			reports = append(reports, r)
-		}
-	}
-
-	a.latch.Lock()
-	a.notBefore.Set(now + restFactor*(now-start))
-	if asked := a.due.Get(); asked != 0 {
+	current := a.due.Get() == due
+	if current {
 		a.due.Set(0)
-		next = min(next, asked)
 	}
-	a.set(next)
 	a.latch.Unlock()
+	var reports []*report.Report
+	if current {
+		reports = sweep()
+	}
 	sweeping.Unlock()
 	for _, r := range reports {
 		r.Deliver()
+	}
+}
+
+func (a *alarmClock) rest(until time.Duration) {
+	a.latch.Lock()
+	defer a.latch.Unlock()
+	a.notBefore.Set(until)
+}
+
+// SweepDue reports whether a timer is running that will start a sweep.
+func SweepDue() bool {
+	alarm.latch.Lock()
+	defer alarm.latch.Unlock()
+	return alarm.due.Get() != 0
+}
+
+func later(t, by time.Duration) time.Duration { return t + min(by, never-t) }
+
+// sweep looks for cycles and stalls, returns the reports on them, and sets the alarm
+// if there is more to come.
+func sweep() (reports []*report.Report) {
+	sweepWanted.Store(0)
+	missed, listed, now, next := takeMisses(), listedWaits(), sys.Now(), never
+	lasting, young := sift(listed, now)
+	alarm.rest(now + time.Duration(len(listed))*restPerListed + time.Duration(len(lasting))*restPerLasting)
+	if len(lasting) > 0 || missed != nil {
+		checker := check.Active()
+		c := censusOf(lasting, checker)
+		c.add(missed)
+		reports, next = c.judgeCycles(now)
+		if reportsStalls() {
+			r, due := c.stalls(checker, now)
+			if next = min(next, due); r != nil {
+				reports = append(reports, r)
+			}
+		}
+	}
+	if young {
+		next = now
+	}
+	if next != never {
+		now = sys.Now()
+		alarm.set(now, max(next, now+tick))
+	}
+	return reports
+}
+
+// sift returns the waits in a line that an earlier sweep has seen there, and reports
+// whether there are others. Most waits are too short to be seen twice.
+func sift(waits []*watch.Wait, now time.Duration) (lasting []Link, young bool) {
+	for _, w := range waits {
+		latch := w.Latch()
+		if latch == nil {
+			continue
+		}
+		switch n := noteOf(w); {
+		case !w.Queued.Get():
+		case n.noticed.Get() == 0:
+			n.noticed.Set(now)
+			young = true
+		default:
+			lasting = append(lasting, copyWait(w, true))
+		}
+		latch.Unlock()
+	}
+	return lasting, young
+}
+
+// judgeCycles breaks the certain cycles that can be broken. It returns the reports
+// on the others that are due, and when to look again.
+func (c *census) judgeCycles(now time.Duration) (reports []*report.Report, next time.Duration) {
+	next = never
+	all := c.cycles(false)
+	if len(all) == 0 {
+		return nil, next
+	}
+	for _, cycle := range c.cycles(true) {
+		if cycle.hasVictimInBubble() {
+			continue
+		}
+		gone, fresh := cycle.resolve()
+		if gone {
+			next = now // Another may lie behind it.
+		} else if fresh {
+			reports = append(reports, cycle.explain(allStacks()))
+		}
+		c.exempt(cycle)
+	}
+	// The rest could still be ended by a goroutine outside them, so they have to last.
+	all = slices.DeleteFunc(all, func(cycle *Cycle) bool { return cycle.certain() || cycle.inBubble() || !cycle.stands() })
+	for _, cycle := range all {
+		c.exempt(cycle)
+		// Its holders have been asleep since before its youngest wait began.
+		if due := later(cycle.Links[0].since, stallAfter()); now < due {
+			next = min(next, due)
+		} else if r := cycle.outlasted(all); r != nil {
+			reports = append(reports, r)
+		}
+	}
+	return reports, next
+}
+
+// exempt keeps the locks of a cycle from being reported as stalled too.
+func (c *census) exempt(cycle *Cycle) {
+	for _, l := range cycle.Links {
+		c.locks[l.Lock.Place].onCycle = true
 	}
 }
 
@@ -124,18 +199,7 @@ func (c *Cycle) inBubble() bool {
 	return slices.ContainsFunc(c.Links, func(l Link) bool { return l.inBubble() })
 }
 
-// outlasting returns the reports on those cycles that a third goroutine could still
-// break, and that have stood for the stall time; and when the next will have.
-func outlasting(cycles []*Cycle, now time.Duration) (reports []*report.Report, next time.Duration) {
-	cycles = slices.DeleteFunc(cycles, func(c *Cycle) bool { return c.certain() || c.inBubble() })
-	next = never
-	for _, c := range cycles {
-		// Its holders have been asleep since before its youngest wait began.
-		if stood := now - c.Links[0].since; stood < stallAfter() {
-			next = min(next, later(now, stallAfter()-stood))
-		} else if r := c.outlasted(cycles); r != nil {
-			reports = append(reports, r)
-		}
-	}
-	return reports, next
+// hasVictimInBubble reports whether c is for a bubble to break, since only that can wake its own.
+func (c *Cycle) hasVictimInBubble() bool {
+	return slices.ContainsFunc(c.Links, func(l Link) bool { return l.inBubble() && l.canFail() })
 }

@@ -1,0 +1,7 @@
+//go:build explore
+
+package waits
+
+import "github.com/go-synchronized/synchronized/internal/diag/stack"
+
+func init() { allStacks = func() stack.Snapshot { return stack.Snapshot{} } }
