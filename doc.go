@@ -1,7 +1,6 @@
 // Package synchronized gives Go what Java's synchronized and
 // java.util.concurrent.locks give Java: lock any object or key, re-enter, wait
-// and notify. Any wait can be cancelled, and a deadlock is reported instead of
-// hanging.
+// and notify. Any wait can be cancelled, and a deadlock is reported.
 //
 //	synchronized.Do(account, func() { account.balance += 10 })
 //
@@ -33,9 +32,10 @@
 //
 // # Deadlocks
 //
-// A wait that closes a cycle of monitors fails one call with [ErrDeadlock]. A
-// cycle through a mutex is only reported, since a third goroutine could end it.
-// See [SetDiagnostics], [OnReport] and [Dump].
+// A cycle of monitors is reported. If it has a call that takes a context, one such
+// call fails with [ErrDeadlock]. Plain calls wait, as with package sync, so that no
+// section is left half done. A cycle through a mutex is only reported, since a third
+// goroutine could end it. See [SetDiagnostics], [OnReport] and [Dump].
 //
 // # Slow locks
 //
@@ -53,12 +53,13 @@
 //
 // # Settings
 //
-// The environment variable SYNCHRONIZED takes these, separated by commas or spaces:
+// The environment variable SYNCHRONIZED takes these, separated by commas:
 //
-//	bias=0        no bias, and no membarrier call
-//	check=1       as [Diagnostics.Check]
-//	stalls=1      as [Diagnostics.Stalls]
-//	profile=1     as [Diagnostics.Profile]
-//	stall=5s      as [Diagnostics.StallAfter]
-//	reportonly=1  as [Diagnostics.ReportOnly]
+//	bias=off       no bias, and no membarrier call
+//	check=on       as [Diagnostics.Check]
+//	stalls=on      as [Diagnostics.Stalls]
+//	stalls=off     as [Diagnostics.NoStalls]
+//	profile=on     as [Diagnostics.Profile]
+//	stall=5s       as [Diagnostics.StallAfter]
+//	reportonly=on  as [Diagnostics.ReportOnly]
 package synchronized

@@ -112,7 +112,7 @@ var cycleScenarios = []cycleScenario{
 		a.idle()
 		b.idle()
 	}},
-	{name: "cycle-of-three-kinds", bound: 1, sweptBound: 1, body: func(run finder) {
+	{name: "cycle-of-three-kinds", bound: 1, body: func(run finder) {
 		a, k, v := newMonitor(nil), newKeyed(), new(victims)
 		l, _ := newRWMonitor()
 		lockKey, unlockKey := func() { k.Lock(0) }, func() { k.Unlock(0) }
@@ -216,7 +216,7 @@ var cycleScenarios = []cycleScenario{
 		a.idle()
 		b.idle()
 	}},
-	{name: "cycle-through-reader-behind-writer", bound: 2, sweptBound: 1, reach: []string{"victim"}, body: func(run finder) {
+	{name: "cycle-through-reader-behind-writer", bound: 2, reach: []string{"victim"}, body: func(run finder) {
 		a, v := newMonitor(nil), new(victims)
 		l, _ := newRWMonitor()
 		explore.Run(l.RLock, a.Lock)
@@ -228,7 +228,7 @@ var cycleScenarios = []cycleScenario{
 		a.idle()
 		l.idle()
 	}},
-	{name: "cycles-through-two-readers", bound: 1, sweptBound: 1, body: func(run finder) {
+	{name: "cycles-through-two-readers", bound: 1, body: func(run finder) {
 		a, v := newMonitor(nil), new(victims)
 		l, _ := newRWMonitor()
 		reader := v.want(patiently(a.LockContext), a.Unlock, l.RUnlock)
@@ -243,7 +243,7 @@ var cycleScenarios = []cycleScenario{
 		g.lock()
 		explore.Run(nothing, b.Lock)
 		run(
-			v.want(plainly(func() { g.owner.Lock(&b.Monitor) }), func() { g.owner.Exit(b) }, g.unlock),
+			v.want(plainly(func() { g.owner.Lock(&b.Monitor) }), func() { g.owner.Exit(&b.Monitor) }, g.unlock),
 			v.want(patiently(g.LockContext), g.Unlock, b.Unlock))
 		v.exactlyOne()
 		g.idle()
@@ -265,7 +265,7 @@ var cycleScenarios = []cycleScenario{
 		run(func() { m.wait(func() { outcome(c.WaitContext(ctx)) }); m.out() }, steps(c.Signal, cancel))
 		m.idle()
 	}},
-	{name: "early-signal-of-reader-closes-no-cycle", bound: 2, sweptBound: 1, body: func(run finder) {
+	{name: "early-signal-of-reader-closes-no-cycle", bound: 2, body: func(run finder) {
 		l, _ := newRWMonitor()
 		c := synchronized.NewCond(l.in(fair()).RLocker())
 		explore.Run(l.RLock)

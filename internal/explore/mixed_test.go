@@ -72,14 +72,21 @@ func nested(inOrder bool) func() {
 		l, _ := newRWMonitor()
 		take := func(which int, inside func()) {
 			ctx, _ := explore.WithCancel()
+			// Only a call with a context can break a cycle.
+			wait := func(plain func(), lock func(context.Context) error) func() error {
+				if inOrder {
+					return plainly(plain)
+				}
+				return patiently(lock)
+			}
+			lockKey := func(ctx context.Context) error { return k.LockContext(ctx, 0) }
 			ways := [3][2]struct {
 				lock   func() error
 				unlock func()
 			}{
-				{{plainly(m.Lock), m.Unlock}, {under(ctx, m.LockContext), m.Unlock}},
-				{{plainly(l.RLock), l.RUnlock}, {plainly(l.Lock), l.Unlock}},
-				{{plainly(func() { k.Lock(0) }), func() { k.Unlock(0) }},
-					{func() error { return k.LockContext(context.Background(), 0) }, func() { k.Unlock(0) }}},
+				{{wait(m.Lock, m.LockContext), m.Unlock}, {under(ctx, m.LockContext), m.Unlock}},
+				{{wait(l.RLock, l.RLockContext), l.RUnlock}, {wait(l.Lock, l.LockContext), l.Unlock}},
+				{{wait(func() { k.Lock(0) }, lockKey), func() { k.Unlock(0) }}, {patiently(lockKey), func() { k.Unlock(0) }}},
 			}
 			way := ways[which][explore.Choose(2)]
 			v.want(way.lock, steps(inside, way.unlock), nothing)()
@@ -92,7 +99,11 @@ func nested(inOrder bool) func() {
 			}
 			take(first, func() { take(second, explore.Switch) })
 		})
-		explore.Run(task, task, task, task)
+		if explore.Choose(2) == 0 {
+			inBubble(task, task, task, task)
+		} else {
+			swept(task, task, task)
+		}
 		if inOrder {
 			v.none()
 		}

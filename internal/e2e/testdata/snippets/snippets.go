@@ -3,6 +3,8 @@ package snippets
 
 import (
 	"context"
+	"errors"
+	"log"
 	"log/slog"
 	"net/http"
 	"sync"
@@ -81,4 +83,10 @@ func (s *service) stop() {
 	defer s.mu.Unlock()
 	close(s.quit)
 	s.wg.Wait() // The worker takes s.mu before it calls Done.
+}
+
+func logDeadlock(err error) {
+	if report, ok := errors.AsType[synchronized.Report](err); ok {
+		log.Print(report)
+	}
 }
