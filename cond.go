@@ -34,20 +34,20 @@ func NewCond(l sync.Locker) *Cond { return &Cond{L: l} }
 // returns. The signal that wakes it happens before it returns. Another
 // goroutine may get the lock first, so call it in a loop. If c.L has been
 // replaced meanwhile, Wait locks the new one, once.
-func (c *Cond) Wait() { _ = c.c.Wait(watch.Plain, (*condSource)(c)) }
+func (c *Cond) Wait() { _ = c.c.Wait(watch.Plain, &c.L, c.lock()) }
 
 // WaitContext is [Cond.Wait], but returns ctx.Err() if ctx is done already or
 // ends before a signal. It holds c.L either way. A wait that returns an error
 // has used up no signal.
 func (c *Cond) WaitContext(ctx context.Context) error {
-	return c.c.Wait(required(ctx), (*condSource)(c))
+	return c.c.Wait(required(ctx), &c.L, c.lock())
 }
 
 // Signal wakes the longest waiter, if there is one. The caller need not hold c.L.
-func (c *Cond) Signal() { c.c.Signal(false) }
+func (c *Cond) Signal() { c.c.Signal(false, &c.L) }
 
 // Broadcast wakes every waiter. The caller need not hold c.L.
-func (c *Cond) Broadcast() { c.c.Signal(true) }
+func (c *Cond) Broadcast() { c.c.Signal(true, &c.L) }
 
 // Waiting returns how many goroutines are in a wait that no signal has ended yet.
 func (c *Cond) Waiting() int { return c.c.Waiting() }
@@ -56,13 +56,8 @@ var ofReentrant = object.Embedding{Wanted: []reflect.Type{
 	reflect.TypeFor[Monitor](), reflect.TypeFor[RWMonitor](), reflect.TypeFor[rwMonitorReader](),
 }}
 
-// A condSource is a Cond as a [cond.Source].
-type condSource Cond
-
-func (c *condSource) LockOnce() { c.L.Lock() }
-
-// Current leaves a type that embeds a mutex its own Lock and Unlock, as sync.Cond does.
-func (c *condSource) Current() cond.Lock {
+// lock leaves a type that embeds a mutex its own Lock and Unlock, as sync.Cond does.
+func (c *Cond) lock() cond.Lock {
 	switch l := object.Unwrap(c.L).(type) {
 	case *Mutex:
 		return cond.Mutex{L: &l.l}

@@ -49,7 +49,9 @@ func (g *Guarded[T]) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON implements [json.Unmarshaler]. It decodes into the value with the
 // lock held, so what data doesn't mention stays. It first tries data on a zero T,
-// and if that fails the value is unchanged.
+// and if that fails the value is unchanged. So a T that decodes only into an interface
+// field that was set beforehand is refused. If data suits a zero T and then fails on
+// the value, that is poisoned.
 //
 // Decoding into an unused Guarded is not its first use, so it can be an element of
 // a slice that the decoder grows.
@@ -66,7 +68,13 @@ func (g *Guarded[T]) UnmarshalJSON(data []byte) error {
 	if err := g.g.Enter(watch.Plain); err != nil {
 		return err
 	}
-	return g.finish(c, func(value *T) error { return json.Unmarshal(data, value) })
+	return g.finish(c, func(value *T) error {
+		err := json.Unmarshal(data, value)
+		if err != nil {
+			c.PoisonByDecoding()
+		}
+		return err
+	})
 }
 
 // unencodable fails an encoder that walks a Guarded's fields instead of calling

@@ -8,6 +8,7 @@ package cond
 import (
 	"context"
 	"errors"
+	"sync"
 	"unsafe"
 
 	"github.com/go-synchronized/synchronized/internal/lock"
@@ -36,11 +37,20 @@ func (c *Cond) checkCopy() {
 	if c.self.Load() != here && !c.self.CompareAndSwap(0, here) && c.self.Load() != here {
 		panic(errCopied)
 	}
+	if neverTrue {
+		escaped = c // A Cond on a stack would move with it, and be taken for a copy.
+	}
 }
+
+var (
+	neverTrue bool
+	escaped   *Cond //lint:ignore U1000 Assigning to it is its use.
+)
 
 // A target is an entry queue that waiters can be moved to.
 type target struct {
 	lock   *lock.Lock
+	of     locker
 	fair   bool
 	strict bool
 }
@@ -48,19 +58,21 @@ type target struct {
 // Waiting returns the number of waiters that no signal has chosen.
 func (c *Cond) Waiting() int { return int(c.length.Load()) }
 
-// A Source says which lock a Cond has. The user may replace that during a wait.
-type Source interface {
-	Current() Lock
-	// LockOnce locks the current one as its user would.
-	LockOnce()
-}
+// A locker is the two words of a Cond's L, by which to tell that the user has replaced it.
+type locker [2]unsafe.Pointer
 
-// Wait gives up the lock, sleeps, and takes the lock that is current by then. It
-// returns nil unless ctx, which may be plain, ended before a signal chose the caller.
-func (c *Cond) Wait(ctx context.Context, source Source) error {
+// read is hidden from the race detector, since sync.Cond's Signal doesn't read L.
+//
+//go:norace
+func read(l *sync.Locker) locker { return *(*locker)(unsafe.Pointer(l)) }
+
+// Wait gives up l, which is what user stands for, sleeps, and locks what user is by then.
+// It returns nil unless ctx, which may be plain, ended before a signal chose the caller.
+func (c *Cond) Wait(ctx context.Context, user *sync.Locker, l Lock) error {
 	c.checkCopy()
-	id, l := sys.Self(), source.Current()
+	id := sys.Self()
 	holds, subject, to := l.prepare(id)
+	to.of = read(user)
 	call := watch.Call{Ctx: ctx, Subject: subject, ID: id, Strict: to.strict, Returning: true, OnCond: true}
 	if ctx != nil && ctx.Err() != nil {
 		return ctx.Err()
@@ -69,7 +81,7 @@ func (c *Cond) Wait(ctx context.Context, source Source) error {
 	if signalled {
 		sys.RaceAcquire(unsafe.Pointer(c))
 	}
-	replaced := source.Current() != l
+	replaced := read(user) != to.of
 	if entered || !replaced {
 		l.resume(id, holds, entered)
 	}
@@ -77,7 +89,7 @@ func (c *Cond) Wait(ctx context.Context, source Source) error {
 		if entered {
 			l.Unlock()
 		}
-		source.LockOnce()
+		(*user).Lock()
 	}
 	if !signalled {
 		return ctx.Err()
@@ -132,7 +144,7 @@ func (c *Cond) abandon(w *watch.Wait, to target) {
 		to.lock.Withdraw(latch, w)
 		fallthrough
 	case nil:
-		c.Signal(false)
+		c.Signal(false, nil)
 	}
 	watch.Waits.Ended(w)
 }
@@ -144,20 +156,21 @@ func (c *Cond) unlatch() {
 	c.latch.Unlock()
 }
 
-// Signal chooses the longest waiter, or all of them.
-func (c *Cond) Signal(all bool) {
+// Signal chooses the longest waiter, or all of them. user is as for Wait, or nil if
+// the waiters have no lock to take back.
+func (c *Cond) Signal(all bool, user *sync.Locker) {
 	if c.self.Load() != uint64(uintptr(unsafe.Pointer(c))) || c.length.Load() != 0 {
-		c.signal(all)
+		c.signal(all, user)
 	}
 }
 
-func (c *Cond) signal(all bool) {
+func (c *Cond) signal(all bool, user *sync.Locker) {
 	c.checkCopy()
 	sys.RaceRelease(unsafe.Pointer(c))
 	for {
 		c.latch.Lock()
 		to := c.target.Get()
-		if !to.fair && (to.lock == nil || !all || c.waiters.Len() < 2) {
+		if !to.fair && (to.lock == nil || !all || c.waiters.Len() < 2) || user == nil || read(user) != to.of {
 			break
 		}
 		c.latch.Unlock()

@@ -21,7 +21,9 @@ type Lock interface {
 
 type holds struct{ writes, reads int }
 
-func aim(l *lock.Lock, strict bool) target { return target{l, l.ExactClass().Fair(), strict} }
+func aim(l *lock.Lock, strict bool) target {
+	return target{lock: l, fair: l.ExactClass().Fair(), strict: strict}
+}
 
 // Foreign is a lock that is not ours.
 type Foreign struct{ L *sync.Locker }

@@ -239,11 +239,30 @@ func TestD1_WaitLocksTheCurrentL(t *testing.T) {
 					})
 				}
 				holding.Wait()
-				old.Do(func() { *l = next })
-				c.Broadcast()
-				all.Wait()
+				old.Do(func() {
+					*l = next
+					c.Broadcast()
+					all.Wait() // They need the old one no longer.
+				})
 				s.wantFree(t, old)
 			}
 		}
+	})
+}
+
+func TestD3_ALocalCondOutlastsItsStack(t *testing.T) {
+	locktest.Elsewhere(t, func() {
+		var c synchronized.Cond
+		c.Signal()
+		var deepen func(int) byte
+		deepen = func(n int) byte {
+			var room [1024]byte
+			if n > 0 {
+				room[n%len(room)] = deepen(n - 1)
+			}
+			return room[0]
+		}
+		deepen(200)
+		locktest.Equal(t, "what a second Signal panics with", locktest.Recovered(func() { c.Signal() }), nil)
 	})
 }

@@ -168,3 +168,38 @@ func TestC2_AMonitorIsUsedBesideItsCond(t *testing.T) {
 	})
 	wantSameLock(t, x, &x.Monitor, true)
 }
+
+type (
+	lockedLeft  struct{ sync.Mutex }
+	lockedRight struct{ sync.Mutex }
+	lockedLater struct{ synchronized.Mutex }
+)
+
+func (*lockedLater) Lock(error) {}
+
+func TestC4_AnEmbeddedLockIsRefusedThoughItsLockIsNotPromoted(t *testing.T) {
+	for _, obj := range []any{new(struct {
+		lockedLeft
+		lockedRight
+	}), new(lockedLater), new(struct{ *sync.Cond })} {
+		locktest.Panics(t, synchronized.ErrNotLockable, func() { synchronized.Do(obj, nothing) }, "would not exclude")
+	}
+}
+
+func TestC1_AVariableThatRefersToALockIsAnObject(t *testing.T) {
+	pointer, locker := new(withMonitor), sync.Locker(nil)
+	for _, obj := range []any{&pointer, &locker} {
+		synchronized.Do(obj, func() {
+			locktest.Equal(t, "the holds on the variable", synchronized.HoldCount(obj), 1)
+			locktest.Equal(t, "those on what it refers to", pointer.HoldCount(), 0)
+		})
+	}
+}
+
+func TestC2_AMonitorIsUsedBesideACondByValue(t *testing.T) {
+	x := new(struct {
+		synchronized.Monitor
+		synchronized.Cond
+	})
+	synchronized.Do(x, func() { locktest.Equal(t, "HoldCount", x.HoldCount(), 1) })
+}

@@ -196,3 +196,16 @@ func TestA6_AUsedGuardedKeepsNoFinalizerFromRunning(t *testing.T) {
 	runtime.SetFinalizer(guardedOf(1), func(*synchronized.Guarded[int]) { finalized.Store(true) })
 	locktest.Collected(t, "the finalizer runs", finalized.Load)
 }
+
+func TestV4_DecodingThatFailsMidwayPoisons(t *testing.T) {
+	type state struct {
+		N     int
+		Extra any
+	}
+	var g synchronized.Guarded[state]
+	g.Store(state{N: 1, Extra: new(int)})
+	if json.Unmarshal([]byte(`{"N":2,"Extra":"text"}`), &g) == nil {
+		t.Fatal("text was decoded into a number")
+	}
+	locktest.Panics(t, synchronized.ErrPoisoned, func() { g.Load() }, "UnmarshalJSON")
+}

@@ -198,6 +198,23 @@ func TestG5_ByDefaultEachWaitingLineIsReportedOnce(t *testing.T) {
 	stall(first, 2)
 }
 
+// The cycle never lasts the stall time, but the holds do.
+func TestG5_ACycleThatKeepsBeingRetriedIsAStall(t *testing.T) {
+	for _, profile := range []bool{false, true} {
+		in := diagnose(t, synchronized.Diagnostics{Profile: profile, StallAfter: 20 * soon})
+		var a, b synchronized.Mutex
+		b.Lock()
+		other := locktest.Go(t, func() { nestLocks(&a, &b) }).Blocks()
+		for len(in.of()) == 0 {
+			ctx, cancel := context.WithTimeout(t.Context(), 7*soon)
+			locktest.Is(t, a.LockContext(ctx), context.DeadlineExceeded)
+			cancel()
+		}
+		b.Unlock()
+		other.Wait()
+	}
+}
+
 func TestG5_AStandbysWaitIsNoStall(t *testing.T) {
 	in := onlyStalls(t, 1)
 	var m synchronized.Monitor

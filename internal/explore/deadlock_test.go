@@ -162,7 +162,7 @@ var cycleScenarios = []cycleScenario{
 	}},
 	// Task 3 queues behind task 2 and finds no holder to follow. Then task 1
 	// overtakes them both, and closes the cycle.
-	{name: "cycle-closed-by-overtaker", bound: 1, sweptBound: 1, reach: []string{"victim"}, body: func(run finder) {
+	{name: "cycle-closed-by-overtaker", bound: 1, reach: []string{"victim"}, body: func(run finder) {
 		a, b, v := newMonitor(nil), newMonitor(nil), new(victims)
 		explore.Run(a.Lock, nothing, b.Lock)
 		run(
@@ -189,7 +189,7 @@ var cycleScenarios = []cycleScenario{
 		b.idle()
 	}},
 	// Task 4 moves task 2, which stays asleep behind task 1, into line for task 3's lock.
-	{name: "cycle-closed-by-broadcast", bound: 2, body: func(run finder) {
+	{name: "cycle-closed-by-broadcast", bound: 1, body: func(run finder) {
 		a, b, v := newMonitor(nil), newMonitor(nil), new(victims)
 		c := synchronized.NewCond(a)
 		var second, third signal

@@ -133,7 +133,7 @@ func (g *Guard) Unlock() { g.Lock.Unlock(lock.UnlockSlow) }
 // Wake follows the Unlock of a hold that may have changed the value.
 func (s *State) Wake() {
 	if waiters := s.waiters.Load(); waiters != nil {
-		waiters.Signal(true)
+		waiters.Signal(true, nil)
 	}
 }
 

@@ -22,7 +22,7 @@ func basesOf(t reflect.Type, offset uintptr) (bases []base) {
 			if _, has := monitorOf(reflect.Zero(f.Type).Interface()); has {
 				bases = append(bases, base{f.Type, offset + f.Offset})
 			}
-		case kind != reflect.Interface && f.Type.Size() > 0:
+		case kind != reflect.Interface && f.Type.Size() > 0 && lockingName(f.Type) != "Cond":
 			bases = append(bases, basesOf(f.Type, offset+f.Offset)...)
 		}
 	}
@@ -39,13 +39,23 @@ var remedies = map[string]string{
 	"Keyed":   "call its own Do or DoAll, with the keys",
 	"RWKeyed": "call its own Do or DoSet, with the keys",
 	"Cond":    "lock its L",
+	"lock":    "call that lock's own methods, or give it a field name",
+}
+
+// lockingName returns t's name if that is in remedies, or "".
+func lockingName(t reflect.Type) string {
+	library := monitorType().PkgPath()
+	name, _, _ := strings.Cut(t.Name(), "[")
+	if path := t.PkgPath(); remedies[name] != "" && (path == library || path == library+"/sync" || path == "sync") {
+		return name
+	}
+	return ""
 }
 
 // ownLocking returns the name in remedies of a type that outer is or embeds, by value
 // or by pointer, or "". A Cond beside a Monitor is no obstacle, since it has no lock
 // of its own.
 func ownLocking(outer reflect.Type, hasMonitor bool) string {
-	library := monitorType().PkgPath()
 	seen := map[reflect.Type]bool{}
 	for queue := []reflect.Type{outer}; len(queue) > 0; queue = queue[1:] {
 		t := queue[0]
@@ -56,12 +66,14 @@ func ownLocking(outer reflect.Type, hasMonitor bool) string {
 			continue
 		}
 		seen[t] = true
-		name, _, _ := strings.Cut(t.Name(), "[")
-		ours := t.PkgPath() == library || t.PkgPath() == library+"/sync"
-		if ours && remedies[name] != "" && (name != "Cond" || !hasMonitor) {
+		if name := lockingName(t); name != "" && (name != "Cond" || !hasMonitor) {
 			return name
 		}
 		for _, f := range embeddedIn(t) {
+			// Outer may lack this lock's Lock, which is ambiguous or is hidden by another signature.
+			if !hasMonitor && !isLocker(outer) && f.Type.Size() > 0 && isLocker(f.Type) {
+				return "lock"
+			}
 			queue = append(queue, f.Type)
 		}
 	}

@@ -133,6 +133,9 @@ func shapeOfPointer(obj any) shape {
 		panic(notLockable(obj, fmt.Sprintf("embeds both %v and %v, which have a monitor each, and this call can't exclude both; "+
 			"pass a pointer to one of them, or give the other a field name", bases[0].typ, bases[1].typ)))
 	}
+	if len(bases) == 0 {
+		return shape{typ: words(obj).typ} // It points to a variable that refers to a lock.
+	}
 	switch b := bases[0]; {
 	case b.typ == monitorType():
 		return shape{b.offset, embedded}

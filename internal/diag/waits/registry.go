@@ -46,6 +46,7 @@ type note struct {
 
 	// The latch guards these.
 	noticed sys.Cell[time.Duration] // when a sweep or the profile first saw it in line
+	swept   sys.Cell[uint64]        // the serial under which a sweep last did
 	timed   sys.Cell[bool]          // it counts in its lock's debts
 	outcome sys.Cell[outcome]       // if so, how it ended
 

@@ -1,6 +1,7 @@
 package waits
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"sync"
@@ -143,8 +144,9 @@ func sift(waits []*watch.Wait, now time.Duration) (lasting []Link, young bool) {
 		}
 		switch n := noteOf(w); {
 		case !w.Queued.Get():
-		case n.noticed.Get() == 0:
-			n.noticed.Set(now)
+		case n.swept.Get() != n.serial.Get():
+			n.swept.Set(n.serial.Get())
+			n.noticed.Set(cmp.Or(n.noticed.Get(), now))
 			young = true
 		default:
 			lasting = append(lasting, copyWait(w, true))

@@ -86,7 +86,8 @@ func (s *service) stop() {
 }
 
 func logDeadlock(err error) {
-	if report, ok := errors.AsType[synchronized.Report](err); ok {
+	var report synchronized.Report
+	if errors.As(err, &report) {
 		log.Print(report)
 	}
 }
