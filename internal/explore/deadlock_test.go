@@ -104,7 +104,7 @@ func under(ctx context.Context, lock func(context.Context) error) func() error {
 }
 
 var cycleScenarios = []cycleScenario{
-	{name: "cycle-has-one-victim", bound: 3, sweptBound: 1, body: func(run finder) {
+	{name: "cycle-has-one-victim", bound: 2, sweptBound: 2, body: func(run finder) {
 		a, b, v := biasedMonitor(nil), newMonitor(nil), new(victims)
 		explore.Run(a.Lock, b.Lock)
 		run(v.want(patiently(b.LockContext), b.Unlock, a.Unlock), v.want(patiently(a.LockContext), a.Unlock, b.Unlock))

@@ -115,6 +115,14 @@ var waitScenarios = []scenario{
 		explore.Run(waiter, waiter, func() { m.in(); m.NotifyAll(); open.Set(true); m.out() })
 		m.idle()
 	}},
+	{name: "await-vs-light-sections", bound: 2, body: func() {
+		m := newMonitor(nil)
+		m.engine().Lighten()
+		var n explore.Plain[int]
+		add := func() { m.in(); n.Set(n.Get() + 1); m.out() }
+		explore.Run(m.awaiter(context.Background(), &n, 2), steps(add, add))
+		m.idle()
+	}},
 	{name: "await-chain", bound: 2, body: func() {
 		m, ctx := newMonitor(nil), context.Background()
 		var n explore.Plain[int]

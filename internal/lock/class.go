@@ -123,9 +123,9 @@ func NewClass(name string, showKeys bool, p Policy) *Class {
 	return c
 }
 
-// NewPrivateClass returns a class of the default policy that only names and counts its locks.
+// NewPrivateClass returns a class that only names and counts its locks.
 func NewPrivateClass(name string, showKeys bool) *Class {
-	return newClass(Policy{}, namedClass(name, showKeys), nil)
+	return newClass(Policy{Bias: BiasOff}, namedClass(name, showKeys), nil)
 }
 
 func namedClass(name string, showKeys bool) *watch.Class {

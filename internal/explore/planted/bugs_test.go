@@ -81,7 +81,7 @@ var bugs = []bug{
 		"internal/park/waiter.go", "w.parker.Drain()", "", "Unpark|data race"},
 	{"cancellation eats a notification", "notify-vs-cancel",
 		"internal/lock/wait.go", "w.End(notified)", "w.End(!sys.Closed(w.Done.Get()))", parked},
-	{"awaiter raises its signal too late", "when-vs-light-section",
+	{"awaiter raises its signal too late", "await-vs-light-sections",
 		"internal/lock/wait.go", "l.publish(q) // The next", "// The next", parked},
 	{"table frees a record that is wanted", "table-insert-vs-remove",
 		"internal/table/table.go", "n.Value.use(-1) == 0", "n.Value.use(-1) <= 1", miscount + "|panicked"},
@@ -109,7 +109,7 @@ var bugs = []bug{
 	// Deadlocks.
 	{"both closers judge a cycle at once", "cycle-has-one-victim-in-bubble",
 		"internal/diag/waits/cycle.go", "judge.Lock() defer judge.Unlock() if !c.stands()", "if !c.stands()", "one victim"},
-	{"cycle's holders are not read again", "dissolved-cycle-has-no-victim-in-bubble",
+	{"cycle's holders are not read again", "dissolved-cycle-has-no-victim",
 		"internal/diag/waits/cycle.go", "!l.heldBy(l.Holder)", "l == nil", "no victim"},
 	{"broadcast asks for no sweep", "cycle-closed-by-fair-signal",
 		"internal/diag/waits/observer.go", "wantSweep() if profile.On()", "if w.Since.Get() != 0 { wantSweep() }; if profile.On()", parked},
