@@ -103,7 +103,7 @@ func TestReportsShowOnlyTheUsersFrames(t *testing.T) {
 }
 
 func TestReportsAndDumpsHideKeys(t *testing.T) {
-	w, reports := reporting(t, synchronized.Diagnostics{Check: true})
+	w, reports := reporting(t, synchronized.Diagnostics{Stalls: true})
 	p := w.process(calm)
 	for i, holder := range []*process{w.process(calm), p} {
 		key := fmt.Sprint(secret, i)
@@ -119,6 +119,23 @@ func TestReportsAndDumpsHideKeys(t *testing.T) {
 		}
 		w.must(errors.Join(h.finish(), receive(w, queued)))
 	}
+}
+
+// The standby waits longest, so it would be the first to be reported.
+func TestStandbyIsNoStall(t *testing.T) {
+	w, reports := reporting(t, synchronized.Diagnostics{})
+	p, active := w.process(calm), w.hold(w.process(calm), "leader")
+	standby := p.start(bg, "leader", nothing)
+	w.until("a dump shows the standby", func() bool { return dumpSays("held by another process") })
+
+	// A nested function that passes on the context from further out waits for itself.
+	outer := w.hold(p, "k")
+	inner := w.enterWith(outer.ctx, p.Do, "k")()
+	mistaken := p.start(outer.ctx, "k", nothing)
+	if r := receive(w, reports).String(); !strings.Contains(r, "re-entered with this context") || strings.Contains(r, "another process") {
+		t.Errorf("the first report is:\n%v", r)
+	}
+	w.must(errors.Join(inner.finish(), receive(w, mistaken), outer.finish(), active.finish(), receive(w, standby)))
 }
 
 func TestUnrelatedKeysHaveNoLockOrder(t *testing.T) {
@@ -160,6 +177,9 @@ func TestCounters(t *testing.T) {
 	got := stats.Totals()
 	if want := (clusterstats.Totals{Holds: 4, Waits: 2, GaveUp: 1, LeasesLost: 1, Seconds: got.Seconds, WaitTimes: got.WaitTimes}); got != want || got.Seconds <= 0 {
 		t.Errorf("got %+v, want %+v", got, want)
+	}
+	if slices.ContainsFunc(synchronized.Classes(), func(c *synchronized.Class) bool { return c.Name() == "cluster" }) {
+		t.Error("the cluster's class is among the user's")
 	}
 	if after := local.Stats(); after != before {
 		t.Errorf("the counters of the local locks went from %+v to %+v", before, after)

@@ -28,8 +28,7 @@ package cluster
 //	lease    what entries and waiters are attached to; all are lost with it
 //
 // A request to etcd may be carried out though its reply is lost, twice, or long
-// after we gave up on it or another attempt was answered.
-// Three rules make that harmless:
+// after we gave up on it or another attempt was answered. Three rules make that harmless:
 //
 //   - A write to an existing key is conditional on its create revision, and one
 //     to a wait set on the holder's entry, so a late one does nothing.

@@ -6,9 +6,8 @@ import (
 	"sync"
 
 	"github.com/go-synchronized/synchronized"
-	"github.com/go-synchronized/synchronized/internal/diag/check"
 	diagnames "github.com/go-synchronized/synchronized/internal/diag/names"
-	"github.com/go-synchronized/synchronized/internal/lock"
+	"github.com/go-synchronized/synchronized/internal/private"
 	"github.com/go-synchronized/synchronized/internal/standby"
 )
 
@@ -19,16 +18,8 @@ var (
 	showingKeys = sync.OnceValue(func() *synchronized.Class { return newClass(true) })
 )
 
-// newClass returns a class that counts as built in. The order check takes the locks of a
-// user's class for one lock, and would find inversions between unrelated keys.
 func newClass(showKeys bool) *synchronized.Class {
-	class := synchronized.NewClass("cluster", synchronized.ClassOptions{Bias: synchronized.BiasOff, ShowKeys: showKeys})
-	for _, c := range lock.Classes() {
-		if c.Public.Get() == class {
-			c.Watched().Users.Set(false)
-		}
-	}
-	return class
+	return private.NewClass("cluster", showKeys).(*synchronized.Class)
 }
 
 func (ls *lines) class() *synchronized.Class {
@@ -61,7 +52,7 @@ func (s *standIn) await(ctx context.Context) {
 		return
 	}
 	// A standby waits for another process for days, so that is a stall only on request.
-	if s.remote && check.Active() == nil {
+	if d := synchronized.CurrentDiagnostics(); s.remote && !d.Stalls && !d.Check {
 		ctx = standby.Context(ctx)
 	}
 	_ = s.monitor.DoContext(ctx, func() error { return nil })
