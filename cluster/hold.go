@@ -29,8 +29,9 @@ func (h *Hold) Context() context.Context { return h.section }
 // asks for one: call Token for each write.
 //
 // Around a nested call, Token asks etcd. If etcd refuses, or is silent until the context
-// ends, Token returns 0, which is below every token, and the hold is lost. Once the hold
-// has ended, Token returns the section's last token, or perhaps 0 if it never asked.
+// ends, Token returns 0, which is below every token, and the hold is lost. It also returns
+// 0 while a Wait on another goroutine has given up one of h's keys. Once the hold has
+// ended, Token returns the section's last token, or perhaps 0 if it never asked.
 //
 // A reader's token is higher than that of every writer before it, and lower than
 // that of every writer after it. So a reader is stale if the store has seen a

@@ -53,6 +53,7 @@ func (s *lease) start() (grant renewal, awaitVersions func(), err error) {
 	return grant, awaitVersions, err
 }
 
+// grant may leave other attempts' leases behind. They have no keys, and expire.
 func (s *lease) grant(ctx context.Context) (renewal, error) {
 	type granted struct {
 		*clientv3.LeaseGrantResponse

@@ -70,7 +70,7 @@ func (s *section) take(c claim, mode mode) (*level, error) {
 		}
 		lv, away, err := outer.reenter(s, mode)
 		if away != nil {
-			lv, err = s.enterBeside(away, c, mode)
+			lv, err = s.enterBeside(away, outer.claim, mode) // A reader inside a writer stays a writer.
 		}
 		if lv != nil || err != nil {
 			return lv, err

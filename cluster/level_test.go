@@ -147,6 +147,24 @@ func TestWaitLetsTheNextTurnNotify(t *testing.T) {
 	w.must(errors.Join(consumer.hold.Wait(bg), receive(w, producer), consumer.finish(), outer.finish()))
 }
 
+func TestCallsBesideAWaitAreWritersWithTokensOfTheirOwn(t *testing.T) {
+	w := newWorld(t)
+	p := w.process(calm)
+	outer := w.hold(p, "k")
+	tokens := []int64{outer.hold.Token()}
+	waiting := p.start(outer.ctx, "k", func(ctx context.Context, h *cluster.Hold) error { return h.Wait(ctx) })
+	w.awaitStored("v1/wait/", 1)
+	w.must(p.RDo(outer.ctx, "k", func(ctx context.Context, h *cluster.Hold) error {
+		if token := outer.hold.Token(); token != 0 {
+			t.Errorf("a Hold that is without its key gave token %d", token)
+		}
+		return errors.Join(p.Do(ctx, "k", noting(&tokens)), h.Notify(ctx))
+	}))
+	w.must(receive(w, waiting))
+	w.rising(append(tokens, outer.hold.Token())...)
+	w.must(outer.finish())
+}
+
 // The call finds the key given up, and lines up behind the Wait that is taking it back.
 func TestCallThatMeetsAWaitGetsItsTurnAfterwards(t *testing.T) {
 	w := newWorld(t)

@@ -47,7 +47,8 @@ func (s *section) takeToken() (token int64, spent *monitor) {
 		lv.mu.Lock()
 		defer lv.mu.Unlock()
 		if lv.yielded {
-			return s.token, nil // A higher one could overtake whoever has this key now.
+			// A higher token could overtake whoever has this key now, and the old one is spent.
+			return 0, nil
 		}
 		token = max(token, lv.token)
 	}
