@@ -12,11 +12,11 @@ TARGETS = linux/amd64 linux/arm64 linux/386 linux/riscv64 darwin/arm64 windows/a
 # The packages whose tests run goroutines against each other, and those whose
 # tests run the go command.
 LOCKS   = $(filter-out $(TOOLING),$(call tested,./...))
-TOOLING = $(call tested,./cmd/... ./vet/... ./internal/e2e ./internal/graft/...)
+TOOLING = $(call tested,./cmd/... ./vet/... ./internal/e2e)
 tested  = $(subst $(shell go list -m),.,$(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' $1))
 
 .PHONY: test test-locks test-tooling test-cluster test-prom test-matrix test-cluster-race explore stress bench
-.PHONY: lint api-check cross test-arm64 test-next-go test-golangci
+.PHONY: test-command lint api-check cross test-arm64 test-next-go test-golangci
 
 test: test-locks test-tooling test-cluster test-prom
 
@@ -36,6 +36,10 @@ test-prom:
 test-tooling:
 	go test $(TOOLING)
 	cd golangci && go test ./...
+
+# Each of these compiles more of the standard library under the overlay.
+test-command:
+	go test ./cmd/synchronized -run '^Test(RaceDetector|StandardLibrarysOwn|ErrorsOfTheUsers|ProfileOf)' -long
 
 test-golangci:
 	cd golangci && go test -count=1 -timeout 30m -run WithGolangciLint -golangci $(GOLANGCI)

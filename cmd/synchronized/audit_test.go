@@ -30,30 +30,33 @@ func wantReport(t *testing.T, output string, phrases ...string) {
 
 func TestAuditFindsWhatIsStuck(t *testing.T) {
 	p := unpack(t, "stuck")
-	got := p.run(1, "synchronized test: FAIL (1 deadlock, 2 leaks on a lock, locks swapped in 1 package)", "test", ".", "./named")
+	got := p.run(1, "synchronized test: FAIL (1 deadlock, 2 leaks on a lock)", "test", ".", "./named")
 	p.wantReported(got.stderr)
 	wantAll(t, got.stderr, "test: 3 leaks would fail the run under -sync.strict\n")
 	wantReport(t, got.stderr, "in TestRelock ", "synchronized: deadlock\n", "Seen 3 times", "holds Shelf.mu (", "for Shelf.mu (", "sync.example/stuck.(*Shelf).Clear")
 	wantReport(t, got.stderr, "in TestWaiterOfAnEndedHolder ", "synchronized: leak\n", "ended while holding Shelf.mu", "1 goroutine is stuck for good")
 	wantReport(t, got.stderr, "in TestSendUnderLock ", "can never wake from [chan send]", "1 goroutine is stuck for good")
-	wantReport(t, got.stderr, "in TestMildChannel ", "can never wake from [chan receive]")
+	wantReport(t, got.stderr, "in TestMildChannel, TestMildChannelAgain ", "2 goroutines can never wake from [chan receive]")
 	wantReport(t, got.stderr, "TestMildHold ", "ended while holding Shelf.mu")
 	wantReport(t, got.stderr, "in TestMain of sync.example/stuck/named")
 	if strings.Contains(got.stderr, "testing.") {
 		t.Errorf("package testing's frames are in\n%s", got.stderr)
 	}
-	p.run(0, "synchronized test: ok (2 leaks, locks swapped in 1 package)", "test", "-run=Mild")
+	p.run(0, "synchronized test: ok (2 leaks)", "test", "-run=Mild")
 }
 
 func TestAuditComesHoweverTheTestsEnd(t *testing.T) {
 	p := unpack(t, "stuck")
 	// One build serves for most endings, since it is the binary that audits itself.
 	tests := filepath.Join(t.TempDir(), "ends.exe")
-	p.run(0, "synchronized test: ok (locks swapped in 1 package)", "test", "-c", "-o", tests, "./ends")
+	p.run(0, "synchronized test: ok (built with the checks)", "test", "-c", "-o", tests, "./ends")
 	for _, c := range []struct{ setting, flag, says string }{
 		{"MAIN=return", "-test.v", "PASS"},
 		{"MAIN=exit", "-test.v", "PASS"},
 		{"MAIN=interface", "-test.v", "PASS"},
+		{"MAIN=hidden", "-test.v", "PASS"},
+		{"END=exit", "-test.v", "giving up"},
+		{"END=watchdog", "-test.v", "panic: too slow"},
 		{"END=fail", "-test.v", "--- FAIL"},
 		{"END=panic", "-test.v", "panic: in a subtest"},
 		{"END=timeout", "-test.timeout=2s", "test timed out"},
@@ -66,28 +69,12 @@ func TestAuditComesHoweverTheTestsEnd(t *testing.T) {
 		})
 	}
 
-	p.env = append(p.env, "MAIN=hidden")
-	wantAll(t, p.run(1, "synchronized test: FAIL (not checked in full, locks swapped in 1 package)", "test", "-sync.strict", "./ends").stderr,
-		"sync.example/stuck/ends was not audited")
-
-	p.env = append(p.env, "MAIN=", "END=lost", "SYNCHRONIZED=stall=50ms")
-	got := p.run(1, "synchronized test: FAIL (go test failed, 2 leaks, locks swapped in 1 package)", "test", "-timeout=1m", "./ends")
+	p.env = append(p.env, "END=lost", "SYNCHRONIZED=stall=50ms")
+	got := p.run(1, "synchronized test: FAIL (go test failed, 2 leaks)", "test", "-timeout=1m", "./ends")
 	wantAll(t, got.stdout, "has a test that can never finish")
-	wantReport(t, got.stderr, "[Cond.Wait]", "in TestEnd ")
-}
-
-func TestShakeFindsARareHangAndGivesItsSeed(t *testing.T) {
-	p := unpack(t, "shaky")
-	got := finish(t, p.command(binary, "test", "-sync.seed", "1", "-sync.shake=30", "-sync.strict"))
-	stop := regexp.MustCompile(`stopped at run (\d+) of 30, with -sync.seed=(\d+)\. .* likely again, not certain`).FindStringSubmatch(got.stderr)
-	if got.status != 1 || stop == nil || stop[1] != stop[2] || strings.Contains(got.stdout, "FAIL") {
-		t.Fatalf("%+v", got)
-	}
-	p.wantReported(got.stderr)
-	got = p.run(0, "synchronized test: ok (no lock reports, 2 shaken runs, locks swapped in 1 package)", "test", "-sync.shake=2", "-run=Every")
-	if n := strings.Count(got.stdout, "PASS\n"); n != 2 {
-		t.Errorf("the tests ran %d times, want 2", n)
-	}
+	wantReport(t, got.stderr, "[sync.Cond.Wait]", "in TestEnd ")
+	got = p.run(1, "synchronized test: FAIL (go test failed, 1 leak)", "test", "-timeout=1m", "-run=Example", "./ends")
+	wantReport(t, got.stderr, "[chan send]", "in Example ")
 }
 
 func TestARunThatCheckedNothingFails(t *testing.T) {
@@ -95,14 +82,17 @@ func TestARunThatCheckedNothingFails(t *testing.T) {
 		t.Skip("needs env")
 	}
 	p := example(t)
-	got := p.run(1, "synchronized test: FAIL (not checked in full, locks swapped in 1 package)", "test", "-json", "-exec", "env -i")
+	got := p.run(1, "synchronized test: FAIL (not checked in full)", "test", "-json", "-exec", "env -i")
 	wantAll(t, got.stderr, "example.com/bank was not checked")
 	wantAll(t, got.stdout, `"Action":"fail","Package":"example.com/bank","Elapsed"`)
 }
 
-func TestARunThatSwappedNothingFails(t *testing.T) {
-	p := unpack(t, "handover")
-	p.write("helper/helper.go", "package helper\n\nimport (\"sync\"; \"example.com/dep\")\n\nfunc Take(mu *sync.Mutex) { dep.Mutex(mu) }\n")
-	got := p.run(1, "synchronized build: FAIL (not checked in full, locks swapped in 0 packages, 1 left alone)", "build", "./helper")
-	wantAll(t, got.stderr, "no lock was checked")
+func TestHangsThatDidNotHappenArePredicted(t *testing.T) {
+	p := unpack(t, "waits")
+	got := p.run(0, "synchronized test: ok (3 possible hangs)", "test")
+	p.wantReported(got.stderr)
+	wantReport(t, got.stderr, "in TestJoin ", "waits on a WaitGroup", "only possible", "held Desk.mu (")
+	wantReport(t, got.stderr, "in TestQueue ", "sends on a channel")
+	wantReport(t, got.stderr, "in TestClose ", "receives from a channel")
+	p.run(1, "synchronized test: FAIL (1 possible hang)", "test", "-sync.strict", "-run=Join|Safe")
 }

@@ -35,18 +35,22 @@ type event struct {
 	Elapsed *float64 `json:",omitempty"`
 }
 
-// amend returns a line of go test -json as it should be. The go command doesn't
-// know of our reports, so it says that a package passed when one of them fails it.
-// Each such report becomes a failed run of the test that led to it.
-func (fs *findings) amend(line []byte) []byte {
+// verdictOn returns the package of which a line of go test -json says how it did, or "".
+func verdictOn(line []byte) (pkg string) {
 	var e event
-	if json.Unmarshal(line, &e) != nil || e.Test != "" {
-		return line
+	if json.Unmarshal(line, &e) != nil || e.Test != "" || e.Action != "pass" && e.Action != "fail" && !strings.HasPrefix(e.Output, "ok  \t"+e.Package) {
+		return ""
 	}
+	return e.Package
+}
+
+// amend returns such a line as it should be. The go command doesn't know of our
+// reports, so it says that a package passed when one of them fails it. Each such
+// report becomes a failed run of the test that led to it.
+func (t *tally) amend(line []byte) []byte {
+	var e event
+	_ = json.Unmarshal(line, &e) // verdictOn has read it.
 	rest, saysOK := strings.CutPrefix(e.Output, "ok  \t"+e.Package)
-	if !saysOK && e.Action != "pass" && e.Action != "fail" {
-		return line
-	}
 	var events []event
 	fail := func(test, text string) {
 		test = cmp.Or(test, "synchronized")
@@ -56,12 +60,12 @@ func (fs *findings) amend(line []byte) []byte {
 		}
 		events = append(events, event{e.Time, "fail", e.Package, test, "", new(0.0)})
 	}
-	for _, f := range fs.standing() {
-		if i := slices.IndexFunc(f.seen, func(s sighting) bool { return s.pkg == e.Package }); i >= 0 && fs.failsOn(f) {
-			fail(f.seen[i].Test, f.text())
+	for _, f := range t.standing() {
+		if i := slices.IndexFunc(f.seen, func(s sighting) bool { return s.pkg == e.Package }); i >= 0 && t.failsOn(f) {
+			fail(f.seen[i].test(), f.text())
 		}
 	}
-	if gap, fails := fs.gapIn(e.Package); fails && e.Action != "fail" {
+	if gap := t.gapIn(e.Package); gap != "" && e.Action != "fail" {
 		fail("", gap+"\n")
 	}
 	switch {

@@ -3,6 +3,7 @@ package main
 import (
 	"go/build"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,9 +13,9 @@ import (
 var (
 	// These decide what is compiled, and how.
 	buildSwitches = strings.Fields("asan buildvcs linkshared modcacherw msan race trimpath")
-	buildValues   = strings.Fields("asmflags buildmode compiler gccgoflags gcflags installsuffix ldflags p pgo pkgdir tags toolexec")
+	buildValues   = strings.Fields("asmflags buildmode compiler gccgoflags installsuffix ldflags mod modfile p pgo pkgdir toolexec")
 	// The command gives these its own values, made from the user's.
-	takenValues   = strings.Fields("mod modfile overlay")
+	takenValues   = strings.Fields("gcflags overlay tags")
 	otherSwitches = strings.Fields("a artifacts benchmem c cover failfast fullpath json n short v work x")
 	otherValues   = strings.Fields(`C bench benchtime blockprofile blockprofilerate count covermode coverpkg coverprofile cpu
 		cpuprofile debug-actiongraph debug-runtime-trace debug-trace exec fuzz fuzzminimizetime fuzztime list memprofile
@@ -23,11 +24,21 @@ var (
 
 // goArgs is a command line for go test, go run or go build.
 type goArgs struct {
-	rest       []string // all of it but the taken flags
-	buildFlags []string
-	options    []string // the command's own
+	// flags are all but the command's own. The packages stand before flags[packagesAt], and
+	// tail is what follows for the program.
+	flags      []goFlag
+	packagesAt int
+	tail       []string
+	options    []string // the command's own flags
 	packages   []string
 	values     map[string]string // of each flag that the go command knows
+	gcflags    []string          // all of them, since each may be for other packages
+}
+
+// A goFlag is a flag with its value. Its name is empty if the go command doesn't know it.
+type goFlag struct {
+	name  string
+	words []string
 }
 
 // cutFlag takes a flag from args, with its value. The name is empty if args
@@ -55,9 +66,9 @@ func cutFlag(args []string) (name, value string, words int, known bool) {
 // parseGoArgs splits args as "go verb" does. It refuses nothing: that is left to go.
 func parseGoArgs(verb string, args []string, goflags string) goArgs {
 	g := goArgs{values: map[string]string{}}
-	for _, flag := range strings.Fields(goflags) {
-		if name, value, _, known := cutFlag([]string{strings.Trim(flag, `"'`)}); known {
-			g.values[name] = value
+	for _, flag := range splitQuoted(goflags) {
+		if name, value, _, known := cutFlag([]string{flag}); known {
+			g.set(name, value)
 		}
 	}
 	// For go test, flags may follow the packages, and an unknown one ends them.
@@ -68,43 +79,80 @@ func parseGoArgs(verb string, args []string, goflags string) goArgs {
 			break
 		}
 		words = max(words, 1)
-		if strings.HasPrefix(name, optionPrefix) {
-			g.options, args = append(g.options, args[:words]...), args[words:]
-			continue
-		}
-		switch {
-		case name == "" && !closed:
-			g.packages = append(g.packages, args[0])
-		case known:
-			g.values[name] = value
-			if slices.Contains(buildSwitches, name) || slices.Contains(buildValues, name) {
-				g.buildFlags = append(g.buildFlags, args[:words]...)
-			}
-		}
-		if name != "" && (!known || len(g.packages) > 0) {
-			closed = true
-		}
-		mayBeValue = name != "" && !known && !strings.Contains(args[0], "=")
-		if !known || !slices.Contains(takenValues, name) {
-			g.rest = append(g.rest, args[:words]...)
-		}
+		flag := goFlag{words: args[:words]}
 		args = args[words:]
+		switch {
+		case strings.HasPrefix(name, optionPrefix):
+			g.options = append(g.options, flag.words...)
+			continue
+		case name == "" && !closed:
+			g.packages, g.packagesAt = append(g.packages, flag.words[0]), len(g.flags)
+			continue
+		case known:
+			flag.name = name
+			g.set(name, value)
+		}
+		g.flags = append(g.flags, flag)
+		closed = closed || name != "" && (!known || len(g.packages) > 0)
+		mayBeValue = name != "" && !known && !strings.Contains(flag.words[0], "=")
 	}
-	g.rest = append(g.rest, args...)
+	g.tail = args
+	if verb == "test" {
+		return g
+	}
 	if len(args) > 0 && args[0] == "--" {
 		args = args[1:]
 	}
-	switch verb {
-	case "build":
-		g.packages = args
-	case "run": // Files, or one package; the rest is the program's.
-		n := 0
-		for n < len(args) && strings.HasSuffix(args[n], ".go") {
-			n++
-		}
-		g.packages = args[:min(max(n, 1), len(args))]
+	n := len(args)
+	if verb == "run" { // Files, or one package; the rest is the program's.
+		n = slices.IndexFunc(append(slices.Clip(args), ""), func(arg string) bool { return !strings.HasSuffix(arg, ".go") })
+		n = min(max(n, 1), len(args))
 	}
+	g.packages, g.packagesAt, g.tail = args[:n], len(g.flags), args[n:]
 	return g
+}
+
+func (g *goArgs) set(name, value string) {
+	g.values[name] = value
+	if name == "gcflags" {
+		g.gcflags = append(g.gcflags, value)
+	}
+}
+
+var quotedWord = regexp.MustCompile(`'([^']*)'|"([^"]*)"|(\S+)`)
+
+// splitQuoted splits GOFLAGS or the value of -exec as the go command does.
+func splitQuoted(text string) (words []string) {
+	for _, m := range quotedWord.FindAllStringSubmatch(text, -1) {
+		words = append(words, m[1]+m[2]+m[3])
+	}
+	return words
+}
+
+// line returns the arguments with these packages, and without the named flags.
+func (g goArgs) line(packages []string, without ...string) (args []string) {
+	for i, flag := range g.flags {
+		if i == g.packagesAt {
+			args = append(args, packages...)
+		}
+		if !slices.Contains(without, flag.name) {
+			args = append(args, flag.words...)
+		}
+	}
+	if g.packagesAt == len(g.flags) {
+		args = append(args, packages...)
+	}
+	return append(args, g.tail...)
+}
+
+// buildFlags returns the flags that decide what is compiled, other than the taken ones.
+func (g goArgs) buildFlags() (args []string) {
+	for _, flag := range g.flags {
+		if slices.Contains(buildSwitches, flag.name) || slices.Contains(buildValues, flag.name) {
+			args = append(args, flag.words...)
+		}
+	}
+	return args
 }
 
 // hasVersion reports whether go run takes pkg for path@version.
@@ -120,10 +168,6 @@ func (g goArgs) has(name string) bool {
 func (g goArgs) isOn(name string) bool {
 	on, _ := strconv.ParseBool(g.values[name])
 	return on
-}
-
-func (g goArgs) covers() bool {
-	return g.isOn("cover") || g.has("covermode") || g.has("coverpkg") || g.has("coverprofile")
 }
 
 // runs reports whether the go command will run what it builds.

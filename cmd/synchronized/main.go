@@ -31,9 +31,9 @@ type command struct {
 }
 
 var commands = []command{
-	{"test", "go test, with sync's locks swapped for checked ones", testHelp, swapped("test")},
-	{"run", "go run, likewise", runHelp, swapped("run")},
-	{"build", "go build, likewise", buildHelp, swapped("build")},
+	{"test", "go test, with every lock checked", testHelp, checked("test")},
+	{"run", "go run, likewise", runHelp, checked("run")},
+	{"build", "go build, likewise", buildHelp, checked("build")},
 	{"vet", "find lock bugs in source code", vetHelp, runVet},
 	{"markword", "decode a HotSpot mark word", markwordHelp, runMarkword},
 	{"version", "print the version", versionHelp, runVersion},
@@ -41,6 +41,7 @@ var commands = []command{
 
 func main() {
 	serveToolexec(os.Args[1:])
+	serveExec(os.Args[1:])
 	serveGoVet(os.Args[1:])
 	os.Exit(dispatch(os.Args[1:]))
 }

@@ -5,76 +5,91 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
+
+	"github.com/go-synchronized/synchronized/cmd/synchronized/internal/findings"
 )
 
 const optionPrefix = "sync."
 
-// options are the command's own flags.
+// options are the flags of test, run and build that are the command's own.
 type options struct {
-	strict                    bool
-	shake                     int // how many runs; 0 for one that is not disturbed
-	seed                      *uint64
-	deps                      []string
-	report, baseline, profile string
+	strict  bool
+	shake   int    // how many schedules; 0 for a run under Go's own scheduler
+	seed    uint64 // the first
+	lag     time.Duration
+	profile string
+	files   findings.Files
+	// repeated are those that the command line of a replay must have too.
+	repeated []string
 }
 
-// parseOptions reads the flags that [parseGoArgs] has set apart.
-func parseOptions(verb string, g goArgs) (o options, err error) {
+// parse reads the flags that [parseGoArgs] has set apart.
+func (o *options) parse(verb string, g goArgs) error {
 	flags := flag.NewFlagSet(verb, flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
-	file := func(name *string) func(string) error {
-		return func(value string) error {
-			if *name = value; value == "" {
-				return errors.New("want a file's name")
-			}
-			return nil
-		}
-	}
+	o.files.Flags(flags)
+	findings.FileFlag(flags, "sync.profile", &o.profile)
 	flags.BoolVar(&o.strict, "sync.strict", false, "")
-	flags.Func("sync.report", "", file(&o.report))
-	flags.Func("sync.baseline", "", file(&o.baseline))
-	flags.Func("sync.profile", "", file(&o.profile))
 	flags.Func("sync.shake", "", func(value string) (err error) {
-		if o.shake, err = strconv.Atoi(strings.TrimSpace(value)); err != nil || o.shake < 1 {
-			return errors.New("want a number of runs, 1 or more")
+		o.shake, err = strconv.Atoi(strings.TrimSpace(value))
+		if err != nil || o.shake < 1 {
+			return errors.New("want a number of schedules, 1 or more")
 		}
 		return nil
 	})
-	flags.Func("sync.seed", "", func(value string) error {
-		seed, err := strconv.ParseUint(strings.TrimSpace(value), 10, 64)
-		if o.seed = &seed; err != nil {
+	o.seed = uint64(rand.Uint32())
+	flags.Func("sync.seed", "", func(value string) (err error) {
+		o.seed, err = strconv.ParseUint(strings.TrimSpace(value), 10, 64)
+		if err != nil {
 			return errors.New("want the number that a run with -sync.shake printed")
 		}
-		return nil
-	})
-	flags.Func("sync.deps", "", func(value string) error {
-		patterns := strings.Fields(strings.ReplaceAll(value, ",", " "))
-		if len(patterns) == 0 {
-			return errors.New("want all, or a pattern such as example.com/store/... for a module and all below it")
-		}
-		for _, pattern := range patterns {
-			if strings.EqualFold(pattern, "all") {
-				pattern = "all"
-			}
-			o.deps = append(o.deps, strings.TrimSuffix(pattern, "/"))
-		}
-		return nil
-	})
-	if err := flags.Parse(g.options); err != nil {
-		return o, err
-	}
-	flags.Visit(func(f *flag.Flag) {
-		switch forTests := f.Name == "sync.shake" || f.Name == "sync.seed" || f.Name == "sync.profile"; {
-		case forTests && verb != "test":
-			err = fmt.Errorf("-%s is only for synchronized test", f.Name)
-		case f.Name != "sync.deps" && !g.runs(verb):
-			err = fmt.Errorf("-%s would do nothing, since this command line runs nothing", f.Name)
-		}
-	})
-	if o.seed != nil {
 		o.shake = max(o.shake, 1)
+		return nil
+	})
+	flags.Func("sync.lag", "", func(value string) (err error) {
+		o.lag, err = time.ParseDuration(strings.ToLower(strings.TrimSpace(value)))
+		if err != nil || o.lag < 0 {
+			return errors.New("want a time with its unit, such as 10ms")
+		}
+		return nil
+	})
+	flags.Func("sync.deps", "", func(string) error { return errors.New("every dependency is checked now, so leave this flag out") })
+	if err := flags.Parse(g.options); err != nil {
+		return err
 	}
-	return o, err
+	for args := g.options; len(args) > 0; {
+		name, _, words, _ := cutFlag(args)
+		if name == "sync.strict" || name == "sync.lag" || name == "sync.baseline" {
+			o.repeated = append(o.repeated, args[:words]...)
+		}
+		args = args[max(words, 1):]
+	}
+	var given []string
+	flags.Visit(func(f *flag.Flag) { given = append(given, f.Name) })
+	return o.refuseMisfits(verb, g, given)
+}
+
+func (o *options) refuseMisfits(verb string, g goArgs, given []string) error {
+	for _, name := range given {
+		switch {
+		case verb != "test" && slices.Contains([]string{"sync.shake", "sync.seed", "sync.lag", "sync.profile"}, name):
+			return fmt.Errorf("-%s is only for synchronized test", name)
+		case !g.runs(verb):
+			return fmt.Errorf("-%s would do nothing, since this command line runs nothing", name)
+		case name == "sync.lag" && o.shake == 0:
+			return errors.New("-sync.lag needs -sync.shake or -sync.seed")
+		}
+	}
+	if o.shake > 0 && (g.has("bench") || g.has("fuzz")) {
+		return errors.New("-bench and -fuzz need the real clock, which a seeded schedule doesn't have")
+	}
+	if o.shake > 0 && g.has("o") {
+		return errors.New("-o would keep a binary whose crypto/rand is predictable; leave it out, or leave out -sync.shake and -sync.seed")
+	}
+	return nil
 }

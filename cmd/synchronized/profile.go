@@ -1,50 +1,70 @@
 package main
 
 import (
+	"bytes"
+	"compress/gzip"
+	varint "encoding/binary"
 	"errors"
-	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"strings"
 
-	"github.com/go-synchronized/synchronized/internal/graft/relay"
+	"github.com/go-synchronized/synchronized/cmd/synchronized/internal/judge"
 )
 
-// writeProfile makes one lock profile of those that the test binaries have left.
-func (r *run) writeProfile(goSucceeded bool) error {
+// writeProfile writes one lock profile of all the tests.
+func (r *run) writeProfile(samples []judge.Sample) error {
 	if r.profile == "" {
 		return nil
 	}
-	entries, err := os.ReadDir(filepath.Dir(r.file))
-	if err != nil {
-		return err
-	}
-	var parts []string
-	for _, e := range entries {
-		if path := filepath.Join(filepath.Dir(r.file), e.Name()); strings.HasPrefix(path, r.file+relay.ProfileSuffix) {
-			parts = append(parts, path)
+	var file bytes.Buffer
+	w := gzip.NewWriter(&file)
+	_, err := w.Write(encodeProfile(samples))
+	return errors.Join(err, w.Close(), os.WriteFile(r.profile, file.Bytes(), 0o666))
+}
+
+// A message is a protocol buffer. The numbers of its fields are those of pprof's profile.proto.
+type message []byte
+
+func (m message) number(field, n uint64) message {
+	return varint.AppendUvarint(varint.AppendUvarint(m, field<<3), n)
+}
+
+func (m message) bytes(field uint64, b []byte) message {
+	return append(varint.AppendUvarint(varint.AppendUvarint(m, field<<3|2), uint64(len(b))), b...)
+}
+
+func encodeProfile(samples []judge.Sample) (profile message) {
+	const sampleTypes, sampleList, locations, functions, stringTable, defaultType = 1, 2, 4, 5, 6, 14
+	var tables message
+	indexes, lines := map[string]uint64{}, map[judge.Frame]uint64{}
+	text := func(s string) uint64 {
+		if _, ok := indexes[s]; !ok {
+			indexes[s], tables = uint64(len(indexes)), tables.bytes(stringTable, []byte(s))
 		}
+		return indexes[s]
 	}
-	var profile []byte
-	switch len(parts) {
-	case 0:
-		if goSucceeded {
-			return errors.New("-sync.profile: no tests ran as far as the audit, so there is no profile")
+	location := func(f judge.Frame) uint64 {
+		if lines[f] == 0 {
+			id := uint64(len(lines) + 1)
+			function := message{}.number(1, id).number(2, text(f.Function)).number(4, text(f.File))
+			line := message{}.number(1, id).number(2, uint64(f.Line))
+			lines[f], tables = id, tables.bytes(functions, function).bytes(locations, message{}.number(1, id).bytes(4, line))
 		}
-	case 1:
-		profile, err = os.ReadFile(parts[0])
-	default:
-		var stderr strings.Builder
-		merge := exec.Command("go", append([]string{"tool", "pprof", "-proto", "-symbolize=none"}, parts...)...)
-		merge.Env = append(merge.Environ(), "GOEXPERIMENT="+r.ownExperiment) // Or the tool would be compiled again.
-		merge.Stderr = &stderr
-		if profile, err = merge.Output(); err != nil {
-			err = fmt.Errorf("-sync.profile: go tool pprof: %w\n%s", err, &stderr)
+		return lines[f]
+	}
+	text("")
+	for _, t := range [][2]string{{"contentions", "count"}, {"delay", "nanoseconds"}, {"holds", "count"}, {"held", "nanoseconds"}} {
+		profile = profile.bytes(sampleTypes, message{}.number(1, text(t[0])).number(2, text(t[1])))
+	}
+	for _, s := range samples {
+		var sample message
+		for _, f := range s.Stack {
+			sample = sample.number(1, location(f))
 		}
+		for _, value := range s.Values {
+			sample = sample.number(2, value)
+		}
+		profile = profile.bytes(sampleList, sample.bytes(3, message{}.number(1, text("lock")).number(2, text(s.Lock))))
 	}
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(r.profile, profile, 0o666)
+	profile = profile.number(defaultType, text("delay"))
+	return append(profile, tables...)
 }

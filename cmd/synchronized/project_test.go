@@ -1,6 +1,7 @@
 package main
 
 import (
+	"flag"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -8,10 +9,19 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"golang.org/x/tools/txtar"
 )
+
+var long = flag.Bool("long", false, "run the tests that compile more of the standard library")
+
+func needLong(t *testing.T) {
+	if !*long {
+		t.Skip("needs -long")
+	}
+}
 
 // A project is a user's, which has never heard of the library and is offline.
 type project struct {
@@ -26,15 +36,31 @@ func newProject(t *testing.T, files fs.FS) *project {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p := &project{t, filepath.Join(root, "my project"), []string{"GOPROXY=off", "GOFLAGS=", "GOWORK=", "SYNCHRONIZED="}}
+	p := &project{t, filepath.Join(root, "my project"), []string{"GOPROXY=off", "GOFLAGS=-vet=off", "GOWORK=", "SYNCHRONIZED="}}
 	if err := os.CopyFS(p.dir, files); err != nil {
 		t.Fatal(err)
 	}
 	return p
 }
 
+// warm returns a function that has the standard library compiled under one overlay, once.
+// Tests that began side by side on a cold cache would each compile it.
+func warm(flags ...string) func() {
+	return sync.OnceFunc(func() {
+		cmd := exec.Command(binary, append([]string{"test", "-C", "../../examples/inversion", "-vet=off"}, flags...)...)
+		_ = cmd.Run() // The tests will say what is wrong.
+	})
+}
+
+var warmChecks, warmScheduler = warm(), warm("-sync.seed=1")
+
 // unpack returns a project from testdata/projects.
 func unpack(t *testing.T, name string) *project {
+	defer warmChecks()
+	return unpackCold(t, name)
+}
+
+func unpackCold(t *testing.T, name string) *project {
 	archive, err := txtar.ParseFile(filepath.Join("testdata", "projects", name+".txtar"))
 	if err != nil {
 		t.Fatal(err)

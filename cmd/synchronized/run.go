@@ -5,89 +5,91 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"os/exec"
 	"os/signal"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/go-synchronized/synchronized/cmd/synchronized/internal/swap"
-	"github.com/go-synchronized/synchronized/internal/graft/relay"
-	"github.com/go-synchronized/synchronized/internal/graft/shake"
+	"github.com/go-synchronized/synchronized/cmd/synchronized/internal/codebase"
+	"github.com/go-synchronized/synchronized/cmd/synchronized/internal/findings"
+	"github.com/go-synchronized/synchronized/cmd/synchronized/internal/judge"
+	"github.com/go-synchronized/synchronized/cmd/synchronized/internal/toolchain"
+	"github.com/go-synchronized/synchronized/internal/settings"
 )
 
-// A run is a command line that is ready to be carried out.
+// A run is a command line of test, run or build.
 type run struct {
-	verb string
-	args goArgs
+	verb  string
+	chdir string // the value of -C
+	args  goArgs
 	options
-	plan          swap.Plan
-	baseline      baseline
-	file          string // that programs send their reports to
-	ownExperiment string // GOEXPERIMENT as the user has it
-}
+	stall   time.Duration
+	goTool  *toolchain.Go
+	scratch string
 
-// repeat runs the go command as often as the options say, and returns the exit status.
-func (r *run) repeat(ctx context.Context) (status int, err error) {
-	seed := uint64(rand.Uint32())
-	if r.seed != nil {
-		seed = *r.seed
-	}
-	var found *findings
-	var known []*fault // from earlier runs, which all were accepted
-	runs := 1
-	for ; ; runs, seed = runs+1, seed+1 {
-		found = newFindings(r, seed)
-		if status, err = r.once(found); err != nil {
-			return 0, err
-		}
-		if runs >= r.shake || status != exitOK || found.fails() || len(found.fresh()) > 0 || ctx.Err() != nil {
-			break
-		}
-		known = append(known, found.standing()...)
-	}
-	found.finish(status == exitOK)
-	if r.shake > 0 && ctx.Err() == nil && (status != exitOK || len(found.fresh()) > 0) {
-		r.say("stopped at run %d of %d, with -sync.seed=%d. That seed makes the same thing likely again, not certain.", runs, r.shake, seed)
-		if status == exitOK && !found.fails() && runs < r.shake {
-			r.say("to shake on past reports that fail nothing, accept them with -sync.report and -sync.baseline")
-		}
-	}
-	if err := errors.Join(r.writeReport(found, known), r.writeProfile(status == exitOK)); err != nil {
-		return 0, err
-	}
-	fmt.Fprintln(os.Stderr, found.summary(status == exitOK, runs))
-	if status < 0 || status == exitOK && (found.fails() || ctx.Err() != nil) {
-		status = exitFailure
-	}
-	return status, nil
+	// These are set by prepare.
+	flags    []string // that the command adds for go
+	packages []string
+	project  *codebase.Project
+
+	tested []*codebase.Package // the packages that have tests
 }
 
 func (r *run) say(format string, args ...any) {
 	fmt.Fprintf(os.Stderr, "synchronized %s: %s\n", r.verb, fmt.Sprintf(format, args...))
 }
 
-// once runs the go command to its end, passes signals on to it, and gives found
-// the messages of the programs that it runs as they come.
-func (r *run) once(found *findings) (status int, err error) {
-	cmd, err := goCommand(r.verb, r.args, r.plan)
+// carryOut runs the go command, and returns the exit status.
+func (r *run) carryOut(ctx context.Context) (status int, err error) {
+	if r.verb == "run" && len(r.packages) == 1 && hasVersion(r.packages[0]) {
+		return 0, fmt.Errorf("%s is outside the current module, so its source can't be found for reports; run it from a copy of that", r.packages[0])
+	}
+	if r.verb == "test" && r.args.runs(r.verb) {
+		roots, err := r.roots(ctx)
+		if err != nil {
+			return 0, err
+		}
+		r.tested = slices.DeleteFunc(roots, func(p *codebase.Package) bool { return p.TestGoFiles == nil && p.XTestGoFiles == nil })
+	}
+	t := newTally(r)
+	status, err = r.runGo(ctx, t)
 	if err != nil {
 		return 0, err
 	}
-	f, err := os.Create(r.file)
+	succeeded := status == exitOK
+	t.finish(succeeded)
+	if err := errors.Join(r.project.Err(), r.files.Write(r.verb, t.findings()), r.writeProfile(t.samples)); err != nil {
+		return 0, err
+	}
+	if ctx.Err() != nil {
+		succeeded = false
+	}
+	fmt.Fprintln(os.Stderr, t.summary(succeeded))
+	if status < 0 || status == exitOK && (t.fails() || !succeeded) {
+		status = exitFailure
+	}
+	return status, nil
+}
+
+// runGo runs the go command to its end, passes signals on to it, and gives t what the
+// programs that it runs have to tell, as that comes.
+func (r *run) runGo(ctx context.Context, t *tally) (status int, err error) {
+	logs, err := r.newLogs(t.addLive)
 	if err != nil {
 		return 0, err
 	}
-	defer f.Close()
-	if cmd.Env = append(cmd.Env, relay.Variable+"="+r.file); r.shake > 0 {
-		cmd.Env = append(cmd.Env, fmt.Sprint(shake.Variable, "=", found.seed))
+	shaker, err := r.newShaker(ctx, t)
+	if err != nil {
+		return 0, err
 	}
-	if r.baseline.hasDeadlock { // That must not end the tests.
-		cmd.Env = append(cmd.Env, "SYNCHRONIZED=reportonly=1,"+lookup(cmd.Env, "SYNCHRONIZED"))
-	}
-	if r.profile != "" {
-		cmd.Env = append(cmd.Env, "SYNCHRONIZED="+lookup(cmd.Env, "SYNCHRONIZED")+",profile=1")
+	defer shaker.stop()
+	args := slices.Concat([]string{r.verb}, r.flags, shaker.flags, r.args.line(r.packages, slices.Concat(takenValues, shaker.taken)...))
+	cmd := r.goTool.Command(context.WithoutCancel(ctx), args...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	if r.shake == 0 {
+		cmd.Env = append(cmd.Env, logs.env()...)
 	}
 	var lines lineWriter
 	if r.verb == "test" && r.args.isOn("json") {
@@ -103,34 +105,51 @@ func (r *run) once(found *findings) (status int, err error) {
 	ended := make(chan error)
 	go func() { ended <- cmd.Wait() }()
 
-	receiver := relay.NewReceiver(f)
-	drain := func() { err = errors.Join(err, receiver.Drain(found.add)) }
-	for tick := time.Tick(50 * time.Millisecond); ; {
+	// A deadlock that the baseline accepts must not end the tests.
+	mayEnd := !settings.Env.ReportOnly && !slices.ContainsFunc(r.files.Baseline(), func(e findings.Entry) bool { return e.Kind == judge.Deadlock })
+	drain := func(over func(*process) bool) {
+		err = errors.Join(err, logs.drain())
+		for _, p := range logs.finish(over) {
+			t.addProcess(p)
+		}
+	}
+	for tick := time.Tick(20 * time.Millisecond); ; {
 		select {
 		case s := <-signals:
 			_ = cmd.Process.Signal(s) // It may have just ended.
 		case <-tick:
-			drain()
+			err = errors.Join(err, logs.drain(), shaker.takeRequests())
+			if mayEnd {
+				err = errors.Join(err, logs.endHopeless())
+			}
+		case s := <-shaker.done:
+			err = errors.Join(err, shaker.answer(s))
 		case line := <-lines.to:
-			drain() // A package's reports come before the line that says how it did.
-			_, failure := os.Stdout.Write(found.amend(line))
+			if pkg := verdictOn(line); pkg != "" { // A package's reports come before the line that says how it did.
+				drain(func(p *process) bool { return r.packageOf(p.Process) == pkg })
+				line = t.amend(line)
+			}
+			_, failure := os.Stdout.Write(line)
 			err = cmp.Or(err, failure)
 		case failure := <-ended:
-			if drain(); !errors.As(failure, new(*exec.ExitError)) {
+			drain(everyProcess)
+			if !errors.As(failure, new(*exec.ExitError)) {
 				err = errors.Join(err, failure)
 			}
-			found.judge(cmd.ProcessState.Success())
 			return cmd.ProcessState.ExitCode(), err
 		}
 	}
 }
 
-// lookup returns the value that counts for a variable in env.
-func lookup(env []string, name string) (value string) {
-	for _, pair := range env {
-		if v, ok := strings.CutPrefix(pair, name+"="); ok {
-			value = v
-		}
+// packageOf returns the package that a process tests, or else its main one.
+func (r *run) packageOf(p *judge.Process) string {
+	pkg := strings.TrimSuffix(p.Program, ".test")
+	if r.verb == "test" && (r.tests(pkg) || !r.tests(p.Program)) {
+		return pkg
 	}
-	return value
+	return p.Program
+}
+
+func (r *run) tests(pkg string) bool {
+	return slices.ContainsFunc(r.tested, func(p *codebase.Package) bool { return p.ImportPath == pkg })
 }

@@ -7,19 +7,19 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-
-	"github.com/go-synchronized/synchronized/cmd/synchronized/internal/swap"
 )
 
 // The go command hands its cover tool the files on disk, whatever the overlay
-// says, which would undo the swap. So with coverage on, it runs its tools by way
-// of this program.
+// says, which would undo the patches. So when coverage may reach the standard
+// library, it runs its tools by way of this program.
 
 const toolexecMark = "-as-toolexec"
 
-func toolexecFlag(overlay string) (string, error) {
+// selfFlag returns a flag of the go command that has it run this program, with mark and path
+// before its own arguments.
+func selfFlag(name, mark, path string) (string, error) {
 	self, err := os.Executable()
-	return "-toolexec=" + quoteWord(self) + " " + toolexecMark + " " + quoteWord(overlay), err
+	return "-" + name + "=" + quoteWord(self) + " " + mark + " " + quoteWord(path), err
 }
 
 // quoteWord quotes as the go command's flags need, which know no escapes.
@@ -30,7 +30,7 @@ func quoteWord(word string) string {
 	return "'" + word + "'"
 }
 
-// serveToolexec takes over the process if args are ones that toolexecFlag led to.
+// serveToolexec takes over the process if args are ones that the -toolexec flag led to.
 func serveToolexec(args []string) {
 	if len(args) < 3 || args[0] != toolexecMark {
 		return
@@ -47,7 +47,7 @@ func serveToolexec(args []string) {
 
 func runTool(overlay, tool string, args []string) error {
 	if strings.TrimSuffix(filepath.Base(tool), ".exe") == "cover" {
-		standIns, err := swap.ReadOverlay(overlay)
+		standIns, err := readOverlay(overlay)
 		if err != nil {
 			return err
 		}

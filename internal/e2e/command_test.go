@@ -1,10 +1,10 @@
 package e2e
 
 import (
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 )
 
@@ -24,17 +24,24 @@ func TestInstalledCommandNeedsNoSourceAndNoNetwork(t *testing.T) {
 	if cmd.ProcessState.ExitCode() != 1 {
 		t.Errorf("the command ended with %v", cmd.ProcessState)
 	}
-	wantInOutput(t, string(out), "PASS\n", "/bank.go:18\n", "FAIL (1 lock order inversion, ")
+	wantInOutput(t, string(out), "PASS\n", "/bank.go:18\n", "FAIL (1 lock order inversion)")
 }
 
-func TestProgramsDoNotCarryTheLibrarysSource(t *testing.T) {
-	p := user(t, "reflective")
-	p.run("go", "build", "-o", "program")
-	const text = "package synchronized\n"
-	if !strings.Contains(checkout(t).read("mutex.go"), text) {
-		t.Fatal("this test looks for the wrong text")
-	}
-	if strings.Contains(p.read("program"), text) {
-		t.Error("the program has the library's source in it")
+func TestVendoringOneMutexTakesUnderAMegabyte(t *testing.T) {
+	p := user(t, "hello")
+	p.run("go", "mod", "vendor")
+	var size int64
+	err := filepath.WalkDir(filepath.Join(p.dir, "vendor"), func(_ string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		info, err := entry.Info()
+		if err == nil {
+			size += info.Size()
+		}
+		return err
+	})
+	if err != nil || size == 0 || size >= 1e6 {
+		t.Errorf("the vendor folder has %d bytes (%v)", size, err)
 	}
 }

@@ -2,13 +2,14 @@
 
 package sys
 
-import "golang.org/x/sys/unix"
+import "syscall"
 
 // Tuned reports whether this build has plain stores, membarrier and assembly.
 const Tuned = true
 
 // Commands of membarrier(2), since Linux 4.14.
 const (
+	sysMembarrier               = 324 // golang.org/x/sys has it too, but would add 7 MB to a vendor folder.
 	cmdPrivateExpedited         = 1 << 3
 	cmdRegisterPrivateExpedited = 1 << 4
 )
@@ -16,12 +17,12 @@ const (
 // registerMembarrier also tries the fence once, since a filter can allow one
 // command and refuse the other.
 func registerMembarrier() bool {
-	_, _, errno := unix.Syscall(unix.SYS_MEMBARRIER, cmdRegisterPrivateExpedited, 0, 0)
+	_, _, errno := syscall.Syscall(sysMembarrier, cmdRegisterPrivateExpedited, 0, 0)
 	return errno == 0 && membarrier()
 }
 
 func membarrier() bool {
-	_, _, errno := unix.Syscall(unix.SYS_MEMBARRIER, cmdPrivateExpedited, 0, 0)
+	_, _, errno := syscall.Syscall(sysMembarrier, cmdPrivateExpedited, 0, 0)
 	return errno == 0
 }
 

@@ -31,9 +31,9 @@ type Checker struct {
 	// handing has the hashes of traces whose holds have passed to another goroutine.
 	handing [1 << handingBits]sys.Uint64
 
-	mu       sync.Mutex             // taken only aside
-	graphs   [2]*order.Graph[*edge] // by level
-	reported map[uint64]int         // how often, by signature
+	mu       sync.Mutex // taken only aside
+	graph    *order.Graph[*edge]
+	reported map[uint64]int // how often, by signature
 	sites    map[unique.Handle[stack.Trace]]uint64
 }
 
@@ -56,14 +56,17 @@ func Active() *Checker { return active.Load() }
 func Start() {
 	c := new(Checker)
 	c.mu.Lock() // This orders the making before every use.
-	c.graphs = [...]*order.Graph[*edge]{order.New[*edge](maxEdges), order.New[*edge](maxEdges)}
+	c.graph = order.New[*edge](maxEdges)
 	c.reported, c.sites = map[uint64]int{}, map[unique.Handle[stack.Trace]]uint64{}
 	c.mu.Unlock()
 	active.CompareAndSwap(nil, c)
 }
 
 // Stop turns Check off, and forgets everything.
-func Stop() { active.Store(nil) }
+func Stop() {
+	active.Store(nil)
+	tellStop()
+}
 
 // aside calls f with c.mu held, and delivers its report if it has one. Under
 // the race detector another goroutine does it, and takes the edge from c.mu.

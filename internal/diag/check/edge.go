@@ -14,7 +14,6 @@ type edge struct {
 	id           sys.ID
 	held, wanted Ref
 	reading      bool
-	level        level
 	heldAt, at   unique.Handle[stack.Trace]
 	origin       uint64
 	gates        gates
@@ -42,7 +41,7 @@ func originOf(held, wanted use) uint64 { return mix(held.trace.Hash(), wanted.tr
 func (e *edge) Origin() uint64 { return e.origin }
 
 func (e *edge) Gone() bool {
-	from, to := e.level.vertices(e.held, e.wanted)
+	from, to := vertices(e.held, e.wanted)
 	return e.fate.handed.Get() || from.about.gone() || to.about.gone()
 }
 

@@ -67,22 +67,15 @@ func (c *Checker) site(trace unique.Handle[stack.Trace]) uint64 {
 }
 
 func inversion(cycle []*edge) *report.Report {
-	r := &report.Report{Kind: report.OrderInversion, Possible: cycle[0].level == byDeclaration}
+	r := &report.Report{Kind: report.OrderInversion}
 	classes := false
 	for _, e := range cycle {
-		from, _ := e.level.vertices(e.held, e.wanted)
+		from, _ := vertices(e.held, e.wanted)
 		classes = classes || from.id != e.held.id
-		r.Declarations = append(r.Declarations, e.held.about.declaration().Name)
 	}
-	slices.Sort(r.Declarations)
 	what := "Two locks are taken in both orders"
 	if len(cycle) > 2 {
 		what = fmt.Sprintf("%d locks are taken in an order that makes a circle", len(cycle))
-	}
-	if r.Possible {
-		r.Cause = what + ", counting all that have one declaration as one.\n" +
-			"A deadlock is only possible: it takes these lines meeting on the same objects, which this run did not show."
-		return r
 	}
 	r.Cause = what + ", so this code may deadlock. Take them in one order everywhere.\n" +
 		"No common lock keeps the sides apart. A channel may, which this check can't see."

@@ -44,8 +44,8 @@ func (c *Checker) handingSlot(trace stack.Trace) (slot *sys.Uint64, hash uint64)
 	return &c.handing[sys.Stripe(hash, handingBits)], hash
 }
 
-// PassesOn reports whether another goroutine has released a hold that was taken at trace.
-func (c *Checker) PassesOn(trace stack.Trace) bool {
+// passesOn reports whether another goroutine has released a hold that was taken at trace.
+func (c *Checker) passesOn(trace stack.Trace) bool {
 	slot, hash := c.handingSlot(trace)
 	return slot.Load() == hash
 }
@@ -53,7 +53,7 @@ func (c *Checker) PassesOn(trace stack.Trace) bool {
 // handedOn reports whether holds like h have been seen to pass to other
 // goroutines, so that its taker may well be done with it.
 func (c *Checker) handedOn(h *hold) bool {
-	return c.PassesOn(h.trace.Get()) || h.id.Get().IsProxy() && h.lock.Get().keyed().handed.Load() != 0
+	return c.passesOn(h.trace.Get()) || h.id.Get().IsProxy() && h.lock.Get().keyed().handed.Load() != 0
 }
 
 // noteHandOff learns from h, which another goroutine is releasing, and returns

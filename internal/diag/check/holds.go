@@ -115,6 +115,7 @@ func (s *stripe) dismissIfIdle(n *chain.Node[holder]) {
 // Got notes that id holds the lock, since a time that is 0 if unknown.
 func (c *Checker) Got(lock Ref, id sys.ID, mode Mode, since time.Duration) {
 	names.Publish()
+	c.tellGot(lock, id, mode)
 	s := c.latch(id)
 	n := s.find(id, lock.place, mode)
 	if n != nil && n.Value.lock.Get().id != lock.id {
@@ -200,6 +201,7 @@ func (s *stripe) sweep() {
 // Drop notes that id's hold on the lock at place is about to end, and reports
 // whether it knew of that hold.
 func (c *Checker) Drop(place uint64, id sys.ID, mode Mode) (known bool) {
+	tellDrop(place, id, mode)
 	var handed *fate
 	s := c.latch(id)
 	n := s.find(id, place, mode)
@@ -285,19 +287,6 @@ func (c *Checker) Holds(place uint64) (holds []Hold) {
 		}
 		for n := range nodes {
 			if !n.Value.lock.Get().about.gone() {
-				holds = append(holds, n.Value.use().export())
-			}
-		}
-	})
-	return holds
-}
-
-// Abandoned returns the holds on locks that were collected while held, as far
-// as they are remembered.
-func (c *Checker) Abandoned() (holds []Hold) {
-	c.eachStripe(func(s *stripe) {
-		for n := range s.holds.All() {
-			if n.Value.lock.Get().about.gone() {
 				holds = append(holds, n.Value.use().export())
 			}
 		}

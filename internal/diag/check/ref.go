@@ -41,8 +41,7 @@ type about struct {
 	life  sys.Cell[weak.Pointer[byte]]
 	table sys.Cell[*about] // the Keyed, if this is about a key that is a pointer
 	// handed says that one goroutine has released another's Acquire hold here.
-	handed   sys.Uint64
-	declared sys.Pointer[sys.Cell[Declaration]]
+	handed sys.Uint64
 }
 
 func (r Ref) name() names.Lock {
@@ -50,7 +49,6 @@ func (r Ref) name() names.Lock {
 		return r.entry.Get().object.Name(r.place)
 	}
 	name := r.about.name.Get()
-	name.Declared = r.about.declaration().Name
 	if name.Place = r.place; r.entry != nil {
 		name.Key = r.entry.Get().key
 	}

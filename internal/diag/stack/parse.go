@@ -12,19 +12,9 @@ type Goroutine struct {
 	State string
 	// Frames are the user's, innermost first. The go statement is the last.
 	Frames []Frame
-	// Header is the entry's first line, which has any labels.
-	Header string
-	// InTesting says that package testing has it wait, as for a subtest.
-	InTesting bool
 }
 
 const createdBy = "created by "
-
-// Leaked reports whether the last goroutine-leak profile proved that g can never wake.
-func (g Goroutine) Leaked() bool { return strings.Contains(status(g.Header), " (leaked)") }
-
-// Status returns the runtime's word for what g is doing, even inside this library.
-func (g Goroutine) Status() string { return strings.Replace(status(g.Header), " (leaked)", "", 1) }
 
 func status(header string) string {
 	_, word, _ := strings.Cut(header, "[")
@@ -51,8 +41,7 @@ func split(dump string) map[uint64]string {
 // parse reads one entry, and skips the lines that it doesn't understand.
 func parse(entry string) (g Goroutine) {
 	header, body, _ := strings.Cut(entry, "\n")
-	g.Header = header
-	g.State = g.Status()
+	g.State = strings.Replace(status(header), " (leaked)", "", 1)
 	var call string
 	inCall := false
 	for line := range strings.SplitSeq(body, "\n") {
@@ -73,7 +62,6 @@ func parse(entry string) (g Goroutine) {
 			}
 			g.Frames = append(g.Frames, f)
 		case len(g.Frames) == 0 && !created && !inCall:
-			g.InTesting = g.InTesting || packageOf(function) == "testing"
 			name, ours := strings.CutPrefix(function, module+".")
 			if name = plainName.Replace(name); ours && exported(name) {
 				g.State, inCall = name, true

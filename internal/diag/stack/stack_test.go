@@ -46,10 +46,10 @@ func TestParse(t *testing.T) {
 		7: {"Keyed.Lock", []Frame{
 			{Function: "main.(*T[...]).f", File: "C:/my code/main.go", Line: 12},
 			{Function: "created by main.main", File: "/main.go", Line: 30},
-		}, "goroutine 7 gp=0xc000 m=nil [sync.Mutex.Lock, 3 minutes, locked to thread]:", false},
-		8: {"chan send", []Frame{{Function: "main.g", File: "/main.go", Line: 40}}, `goroutine 8 [chan send (leaked) labels:{"a": "]"}]:`, false},
+		}},
+		8: {"chan send", []Frame{{Function: "main.g", File: "/main.go", Line: 40}}},
 	} {
-		if got := parse(entries[id]); !reflect.DeepEqual(got, want) || got.Leaked() != (id == 8) {
+		if got := parse(entries[id]); !reflect.DeepEqual(got, want) {
 			t.Errorf("goroutine %d is %+v, want %+v", id, got, want)
 		}
 	}
@@ -60,7 +60,7 @@ func TestWhoseFrame(t *testing.T) {
 		"sync.(*Once).Do":                 "hidden",
 		"testing.tRunner":                 "hidden",
 		"internal/poll.(*FD).Read":        "hidden",
-		module + "/graft/hook.Lock":       "hidden",
+		module + "/internal/lock.F":       "hidden",
 		"net/http.(*conn).serve":          "standard",
 		"slices.Sort[example.com/a.T]":    "standard",
 		"sync.example.com/app.F":          "user's",

@@ -56,6 +56,14 @@ func (s *Source) ID(kind string, sites []Site) string {
 	return fmt.Sprintf("%.6x", sha256.Sum256(fmt.Append(nil, kind, slices.Compact(parts))))
 }
 
+// Text returns a line without the space around it.
+func (f *File) Text(line int) string {
+	if line < 1 || line > len(f.lines) {
+		return ""
+	}
+	return strings.TrimSpace(f.lines[line-1])
+}
+
 // Line returns the tokens and the comments on a line.
 func (f *File) Line(line int) (code, comments []string) {
 	if line < 1 || line > len(f.lines) {

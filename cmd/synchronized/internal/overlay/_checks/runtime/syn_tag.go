@@ -1,0 +1,63 @@
+package runtime
+
+import (
+	"internal/runtime/atomic"
+	"unsafe"
+)
+
+// A tag is a number that is tied to an address for as long as the object there
+// lives. The collector frees it with the object, so the next object gets another.
+// It uses the record that ties a WaitGroup to a synctest bubble, with its own kinds.
+const (
+	synKindIdentity = 100 + iota
+	synKindHash
+)
+
+// synTag returns the tag at addr, which it gets from fresh if there is none. Outside
+// the heap nothing is ever freed, and ok is false.
+func synTag(addr uintptr, kind byte, fresh func() uint64) (tag uint64, ok bool) {
+	span := spanOfHeap(addr)
+	if span == nil {
+		return 0, false
+	}
+	mp := acquirem()
+	span.ensureSwept()
+	offset := addr - span.base()
+	lock(&span.speciallock)
+	link, found := span.specialFindSplicePoint(offset, kind)
+	if !found {
+		lock(&mheap_.speciallock)
+		s := (*specialBubble)(mheap_.specialBubbleAlloc.alloc())
+		unlock(&mheap_.speciallock)
+		s.bubbleid = fresh()
+		s.special.kind, s.special.offset, s.special.next = kind, offset, *link
+		*link = &s.special
+		spanHasSpecials(span)
+	}
+	tag = (*specialBubble)(unsafe.Pointer(*link)).bubbleid
+	unlock(&span.speciallock)
+	releasem(mp)
+	return tag, true
+}
+
+var synIdentities atomic.Uint64
+
+// synIdentity returns a number for the live object at addr that no other object has had.
+func synIdentity(addr uintptr) uint64 {
+	b := synBucketOf(uint64(addr))
+	lock(&b.lock)
+	// An object that is alive now can't be freed until the next sweep has begun.
+	id, cached := b.lastID, b.lastAddr == addr && b.lastSweep == mheap_.sweepgen
+	unlock(&b.lock)
+	if cached {
+		return id
+	}
+	id, ok := synTag(addr, synKindIdentity, func() uint64 { return 2 * synIdentities.Add(1) })
+	if !ok {
+		id = 2*uint64(addr) + 1
+	}
+	lock(&b.lock)
+	b.lastID, b.lastAddr, b.lastSweep = id, addr, mheap_.sweepgen
+	unlock(&b.lock)
+	return id
+}

@@ -1,0 +1,5 @@
+package sysrand
+
+import "runtime"
+
+func synEntropy(b []byte) bool { return runtime.SynchronizedEntropy(b) }

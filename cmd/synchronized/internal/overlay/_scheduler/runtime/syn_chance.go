@@ -1,0 +1,70 @@
+package runtime
+
+import (
+	"internal/abi"
+	"unsafe"
+)
+
+// synNoise is the stream for code whose draws the program can't observe.
+var synNoise uint64
+
+// synRand is rand for the program's goroutines.
+//
+//go:noinline
+func synRand() uint64 {
+	if synAskCallers(synIsSeeded) {
+		return synDraw(&getg().syn.schedule.chance)
+	}
+	return synMix(synDraw(&synNoise), synSched.seed)
+}
+
+// SynchronizedEntropy fills b in the operating system's place, if the scheduler is on.
+func SynchronizedEntropy(b []byte) bool {
+	if !getg().syn.schedule.on {
+		return false
+	}
+	stream := synRand()
+	for i := range b {
+		b[i] = byte(synDraw(&stream))
+	}
+	return true
+}
+
+// synHash hashes a map's key. Addresses differ from run to run, and with them would the
+// order of a map such as a context's children. So typehash hashes a pointer by a tag.
+//
+//go:linkname synHash
+func synHash(t *abi.MapType, key unsafe.Pointer, seed uintptr) uintptr {
+	if t.Key.Pointers() && t.Key.Kind() != abi.String {
+		return typehash(t.Key, key, seed)
+	}
+	return t.Hasher(key, seed)
+}
+
+func synIsPointer(t *_type) bool {
+	return t.Kind() == abi.Pointer || t.Kind() == abi.Chan || t.Kind() == abi.UnsafePointer
+}
+
+func synHashPointer(p unsafe.Pointer, seed uintptr) uintptr {
+	addr := *(*uintptr)(p)
+	// An object may have got its tag in an earlier test, so every hash draws, or none could.
+	fresh := rand()
+	tag, ok := synTag(addr, synKindHash, func() uint64 { return fresh })
+	if !ok && addr != 0 {
+		tag = uint64(addr - firstmoduledata.text) // The program may be loaded anywhere.
+	}
+	return uintptr(synMix(tag, uint64(seed)))
+}
+
+// synProcessors is what GOMAXPROCS returns. It and NumCPU are the same on every machine.
+var synProcessors = synCPUs
+
+const synCPUs = 4
+
+func synSetProcessors(n int) int {
+	old := synProcessors
+	if n > 0 {
+		synProcessors = n
+	}
+	return old
+}

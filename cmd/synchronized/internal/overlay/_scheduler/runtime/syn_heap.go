@@ -1,0 +1,63 @@
+package runtime
+
+// synReady is a heap of the goroutines that could run, with the highest priority first.
+var synReady synHeap
+
+type synHeap struct {
+	n     int
+	slots [1 << 21]synSlot // Pages that are not reached cost nothing.
+}
+
+// A synSlot has a copy of the priority, which saves a cache miss for each comparison.
+type synSlot struct {
+	g        guintptr
+	priority uint64
+}
+
+func (h *synHeap) at(i int) *g { return h.slots[i].g.ptr() }
+
+func (h *synHeap) above(i, j int) bool {
+	return h.slots[i].priority > h.slots[j].priority
+}
+
+func (h *synHeap) push(gp *g) {
+	if h.n == len(h.slots) {
+		throw("synchronized: more than 2,097,152 goroutines could run at once, which is too many to schedule")
+	}
+	h.slots[h.n].g.set(gp)
+	h.slots[h.n].priority = gp.syn.schedule.priority
+	h.up(h.n)
+	h.n++
+}
+
+func (h *synHeap) up(i int) {
+	for ; i > 0 && h.above(i, (i-1)/2); i = (i - 1) / 2 {
+		h.slots[i], h.slots[(i-1)/2] = h.slots[(i-1)/2], h.slots[i]
+	}
+}
+
+func (h *synHeap) remove(i int) *g {
+	gp := h.at(i)
+	h.n--
+	for child := 2*i + 1; child < h.n; i, child = child, 2*child+1 {
+		if child+1 < h.n && h.above(child+1, child) {
+			child++
+		}
+		h.slots[i] = h.slots[child]
+	}
+	if i < h.n {
+		h.slots[i] = h.slots[h.n]
+		h.up(i)
+	}
+	return gp
+}
+
+// find returns the index of the goroutine with this key, or -1.
+func (h *synHeap) find(key uint64) int {
+	for i := h.n - 1; i >= 0; i-- {
+		if h.at(i).syn.schedule.key == key {
+			return i
+		}
+	}
+	return -1
+}

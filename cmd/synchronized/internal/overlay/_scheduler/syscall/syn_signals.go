@@ -1,0 +1,5 @@
+package syscall
+
+import runtimepkg "runtime"
+
+func synSignalling() { runtimepkg.SynchronizedSignalling() }

@@ -1,0 +1,8 @@
+package wire
+
+import "embed"
+
+// Source is this package, for the overlay.
+//
+//go:embed wire.go
+var Source embed.FS

@@ -1,0 +1,142 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/go-synchronized/synchronized/cmd/synchronized/internal/judge"
+)
+
+// A search runs one test binary under one seed after another, until one fails.
+type search struct {
+	*shaker
+	request
+	name string // of its files in the mailbox
+
+	finished atomic.Int64
+	failing  atomic.Bool
+
+	// These are the result.
+	err     error
+	last    *trial // the one that failed, or else the last
+	ending  string // what is to be said of the search
+	hearers []*judge.Process
+	faults  []*fault
+	times   map[string]int // how many of the faults have each id
+}
+
+func (s *search) run() error {
+	s.times = map[string]int{}
+	// Runs can't share the files of a profile.
+	workers := cap(s.cores)
+	if slices.ContainsFunc(s.Args, func(arg string) bool {
+		name, _, _ := strings.Cut(arg, "=")
+		return strings.HasSuffix(name, "profile") || name == "-test.gocoverdir" || name == "-test.trace"
+	}) {
+		workers = 1
+	}
+	for next := 0; next < s.shake; {
+		failed, err := s.sweep(next, workers)
+		if err != nil || failed == nil {
+			return err
+		}
+		next = int(failed.seed-s.seed) + 1
+		s.failing.Store(true)
+		again, err := s.try(plan{seed: failed.seed})
+		if err != nil {
+			return err
+		}
+		if workers > 1 && s.shake > 1 && !again.failed() && failed.schedule.Escapes == nil {
+			s.ending = fmt.Sprintf("synchronized test: seed %d of %s failed beside other runs and passed alone, as tests do that use a fixed port or file. The rest ran one at a time.\n",
+				failed.seed, s.packageIn(failed))
+			s.keep(again)
+			s.failing.Store(false)
+			s.finished.Store(int64(next))
+			workers = 1
+			continue
+		}
+		s.keep(failed)
+		s.finished.Store(int64(next))
+		text, err := s.explain(failed, again)
+		s.ending += text
+		return err
+	}
+	return nil
+}
+
+// sweep runs the schedules from the one at index first, and returns the first of them that fails.
+// It keeps those before that, in order, so that the result doesn't depend on the number of workers.
+func (s *search) sweep(first, workers int) (failed *trial, err error) {
+	var (
+		mu      sync.Mutex
+		waiting = map[int]*trial{}
+		next    = first // to start
+		kept    = first // to keep
+		stop    bool
+		group   sync.WaitGroup
+	)
+	for range min(workers, s.shake-first) {
+		group.Go(func() {
+			mu.Lock()
+			defer mu.Unlock()
+			for !stop && next < s.shake {
+				index := next
+				next++
+				mu.Unlock()
+				t, failure := s.try(plan{seed: s.seed + uint64(index)})
+				mu.Lock()
+				if failure != nil {
+					stop, err = true, cmp.Or(err, failure)
+					return
+				}
+				waiting[index], stop = t, stop || t.failed()
+				for ; waiting[kept] != nil && !waiting[kept].failed(); kept++ {
+					s.keep(waiting[kept])
+					s.finished.Add(1)
+					delete(waiting, kept)
+				}
+			}
+		})
+	}
+	group.Wait()
+	return waiting[kept], err
+}
+
+// keep adds what a trial has found to the result, within bounds.
+func (s *search) keep(t *trial) {
+	s.last = t
+	if len(s.hearers) == 0 || s.profile != "" || t.failed() {
+		s.hearers = append(s.hearers, t.processes...)
+	}
+	for _, f := range t.faults {
+		if s.times[f.id] < judge.MaxRepeats || t.failed() {
+			s.times[f.id]++
+			s.faults = append(s.faults, f)
+		}
+	}
+}
+
+func (s *search) packageIn(t *trial) string {
+	if len(t.processes) == 0 {
+		return s.Dir
+	}
+	return s.packageOf(t.processes[0])
+}
+
+// addTo adds the result to the tally, and returns what go test is to be told.
+func (s *search) addTo(t *tally) answer {
+	// The report that is shown must be of the run whose story is told.
+	for _, f := range slices.Backward(s.faults) {
+		t.add(f.seen[0].pkg, f.seen[0].Report)
+	}
+	for _, p := range s.hearers {
+		t.addProcess(p)
+	}
+	t.searched = min(t.searched, int(s.finished.Load()))
+	t.endings = append(t.endings, s.ending)
+	return s.last.answer
+}
