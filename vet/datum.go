@@ -11,6 +11,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
+	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/go-synchronized/synchronized/vet/internal/flow"
 )
@@ -28,6 +29,7 @@ type access struct {
 	at       flow.Point
 	use      use
 	elements bool       // it reaches the elements of a map or a slice, and only reads the variable itself
+	indexed  bool       // it reaches one element
 	updates  bool       // it is a write that builds on the old value
 	clears   bool       // it assigns nil
 	object   flow.Place // what has the datum in its own memory
@@ -36,12 +38,20 @@ type access struct {
 
 // conflicts reports whether a races with w, a write, if nothing keeps them apart.
 func (a access) conflicts(w access, variable *types.Var) bool {
-	_, isMap := variable.Type().Underlying().(*types.Map)
-	return !w.elements || a.elements && isMap || a.use == write && !a.elements
+	return !w.elements || a.elements && !(w.indexed && isList(variable.Type())) || a.use == write && !a.elements
+}
+
+// isList reports whether t is a slice or an array, whose elements goroutines can each have to themselves.
+func isList(t types.Type) bool {
+	switch t.Underlying().(type) {
+	case *types.Slice, *types.Array:
+		return true
+	}
+	return false
 }
 
 // setsUp reports whether a, a write, gives a first value.
-func (a access) setsUp() bool { return !a.updates && a.at.Func.SetsUp() }
+func (a access) setsUp() bool { return !a.updates && (a.at.Func.SetsUp() || a.at.Func.Makes()) }
 
 var setter = regexp.MustCompile(`^(Set|Update|Replace|Swap|On)([A-Z]|$)`)
 
@@ -75,7 +85,7 @@ func (d *datum) writersLocks(p *flow.Package) []*types.Var {
 	return locks
 }
 
-// usualLock returns the one of locks that is declared beside d and that most of its uses hold, or nil.
+// usualLock returns the one of locks that most of d's uses hold, or nil. d must be beside it or behind it.
 func (d *datum) usualLock(p *flow.Package, locks []*types.Var) (usual *types.Var) {
 	most := 0
 	for _, lock := range locks {
@@ -85,7 +95,7 @@ func (d *datum) usualLock(p *flow.Package, locks []*types.Var) (usual *types.Var
 				n++
 			}
 		}
-		if n > most && d.beside(lock) {
+		if n > most && (d.beside(lock) || d.behind(lock)) {
 			usual, most = lock, n
 		}
 	}
@@ -97,7 +107,23 @@ func (d *datum) beside(lock *types.Var) bool {
 	if lock.Kind() == types.PackageVar {
 		return cmp.Or(d.inside, d.variable).Kind() == types.PackageVar
 	}
-	return slices.ContainsFunc(d.uses, func(a access) bool { return a.owner != nil && a.object.Beside(lock) })
+	return slices.ContainsFunc(d.uses, func(a access) bool {
+		_, beside, _ := a.object.LockOnTheWay(lock)
+		return beside
+	})
+}
+
+// behind reports whether d is in a part that has no lock, which some write reaches through the object that has lock.
+func (d *datum) behind(lock *types.Var) bool {
+	return slices.ContainsFunc(d.uses, func(a access) bool {
+		_, _, ok := a.object.LockOnTheWay(lock)
+		return ok && a.use == write && a.owner != nil && !hasLock(a.owner)
+	})
+}
+
+func hasLock(t types.Type) bool {
+	s, ok := flow.Deref(t).Underlying().(*types.Struct)
+	return ok && slices.ContainsFunc(slices.Collect(s.Fields()), func(f *types.Var) bool { return flow.IsLock(f.Type()) })
 }
 
 // findData returns the data that the package declares, in the order of their first use.
@@ -119,6 +145,7 @@ func findData(pass *analysis.Pass, p *flow.Package) []*datum {
 			if a.use == noUse {
 				continue
 			}
+			a.indexed = c.ParentEdgeKind() == edge.IndexExpr_X
 			if a.use == write {
 				a.updates, a.clears = kindOfWrite(pass.TypesInfo, c, a.elements)
 			}
@@ -161,7 +188,7 @@ func passesThrough(info *types.Info, c inspector.Cursor) bool {
 		return false
 	}
 	method, ok := info.Uses[c.Parent().Node().(*ast.SelectorExpr).Sel].(*types.Func)
-	return !ok || isPointer(method.Signature().Recv().Type())
+	return !ok || isPointer(method.Signature().Recv().Type()) && !unsharedTypes.MatchString(method.Signature().Recv().Type().String())
 }
 
 func reachesElements(info *types.Info, c inspector.Cursor) bool {
@@ -170,8 +197,11 @@ func reachesElements(info *types.Info, c inspector.Cursor) bool {
 	case edge.IndexExpr_X, edge.RangeStmt_X:
 		return true
 	case edge.CallExpr_Args:
-		id, ok := c.Parent().Node().(*ast.CallExpr).Fun.(*ast.Ident)
-		return ok && info.Types[id].IsBuiltin() && (isMap || slices.Contains([]string{"copy", "clear"}, id.Name))
+		call := c.Parent().Node().(*ast.CallExpr)
+		id, ok := call.Fun.(*ast.Ident)
+		return ok && info.Types[id].IsBuiltin() && (isMap || slices.Contains([]string{"copy", "clear"}, id.Name)) || rearranges(typeutil.Callee(info, call))
+	case edge.SelectorExpr_X:
+		return isMap || unsharedTypes.MatchString(info.TypeOf(c.Node().(ast.Expr)).String())
 	}
 	return false
 }

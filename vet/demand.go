@@ -62,7 +62,7 @@ func reliances(pass *analysis.Pass, p *flow.Package) map[*flow.Func][]*types.Var
 	relies := map[*flow.Func][]*types.Var{}
 	for _, d := range findData(pass, p) {
 		lock := d.usualLock(p, d.writersLocks(p))
-		if lock == nil || d.fixed(p) {
+		if lock == nil || !d.beside(lock) || d.fixed(p) {
 			continue
 		}
 		for _, a := range d.uses {

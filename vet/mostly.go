@@ -58,10 +58,9 @@ func runMostlyGuarded(pass *analysis.Pass) (any, error) {
 
 // checkReadHolds reports the writes to d that are made under a read hold alone.
 func (in *inference) checkReadHolds(d *datum) {
-	_, isMap := d.variable.Type().Underlying().(*types.Map)
 	for _, a := range d.uses {
 		// Readers may each have an element of a slice to themselves.
-		if a.use != write || a.elements && !isMap || len(in.Around(a.at)) == 0 {
+		if a.use != write || a.indexed && isList(d.variable.Type()) || len(in.Around(a.at)) == 0 {
 			continue
 		}
 		if h, ok := in.ReadHeld(a.at, a.object); ok {
@@ -98,8 +97,9 @@ func (in *inference) habitOf(d *datum) *habit {
 	}
 	locks = slices.DeleteFunc(locks, func(lock *types.Var) bool { return lock == h.lock })
 	for _, a := range d.uses {
+		lock, _ := h.lockFor(a)
 		// One who holds any lock that a writer holds may be following a rule that we don't know.
-		gap := in.Missing(a.at, flow.Need{Lock: h.lockFor(a), For: &a.object, Inferred: true, Or: locks})
+		gap := in.Missing(a.at, flow.Need{Lock: lock, For: &a.object, Inferred: true, Or: locks})
 		switch {
 		case gap != nil:
 			h.without = append(h.without, slip{a, gap})
@@ -113,14 +113,15 @@ func (in *inference) habitOf(d *datum) *habit {
 	return h
 }
 
-func (h *habit) lockFor(a access) flow.Place {
-	switch {
-	case !h.lock.IsField():
-		return flow.Variable(h.lock)
-	case a.owner != nil && hasField(a.owner, h.lock):
-		return a.object.Select(h.lock)
+// lockFor returns h's lock for a. It is in an unknown object if a doesn't come by way of one that has it.
+func (h *habit) lockFor(a access) (lock flow.Place, known bool) {
+	if !h.lock.IsField() {
+		return flow.Variable(h.lock), true
 	}
-	return flow.Place{}.Select(h.lock)
+	if lock, _, ok := a.object.LockOnTheWay(h.lock); ok {
+		return lock, true
+	}
+	return flow.Place{}.Select(h.lock), false
 }
 
 // checkHabit notes the slips from h, if they are exceptions and can run beside a write.
@@ -140,20 +141,22 @@ func (in *inference) checkHabit(d *datum, h *habit) {
 	}
 	for _, s := range slips {
 		i := slices.IndexFunc(writes, func(w access) bool { return s.conflicts(w, d.variable) && in.overlap(s, w) })
-		if i < 0 || in.excused(s) {
+		lock, known := h.lockFor(s.access)
+		if i < 0 || !known || in.excused(s) {
 			continue
 		}
 		// A value that is updated again and again is shared state, however few functions use it.
+		updated := slices.ContainsFunc(writes, func(w access) bool { return w.updates })
+		_, basic := d.variable.Type().Underlying().(*types.Basic)
 		needed := 2 * len(slippers)
-		if h.declared || slices.ContainsFunc(writes, func(w access) bool { return w.updates }) {
+		switch {
+		case !d.beside(h.lock):
+			needed = 3 * len(slippers)
+		case h.declared, updated, basic && len(slippers) == 1 && s.use == read && in.Public(s.at.Func):
 			needed = len(slippers)
 		}
-		if len(keepers) < needed {
+		if len(keepers) < needed || !updated && in.justTested(s, h) {
 			continue
-		}
-		lock := h.lock.Name()
-		if sel, ok := s.expr.(*ast.SelectorExpr); ok && hasField(s.owner, h.lock) {
-			lock = types.ExprString(sel.X) + "." + lock
 		}
 		finding := analysis.Diagnostic{
 			Pos: s.expr.Pos(),
@@ -187,6 +190,18 @@ func (in *inference) excused(s slip) bool {
 			if (0 <= distance && distance <= 2 || s.at.Func.Decl != nil && group == s.at.Func.Decl.Doc) && needsNoLock.MatchString(strings.Join(strings.Fields(group.Text()), " ")) {
 				return true
 			}
+		}
+	}
+	return false
+}
+
+// justTested reports whether s is in a branch that has found, under the lock, that the value has been set.
+func (in *inference) justTested(s slip, h *habit) bool {
+	c, _ := s.at.Func.Cursor.FindNode(s.expr)
+	for branch := range c.Enclosing((*ast.IfStmt)(nil)) {
+		cond := branch.Node().(*ast.IfStmt).Cond
+		if s.use != write && slices.ContainsFunc(h.with, func(a access) bool { return cond.Pos() <= a.expr.Pos() && a.expr.End() <= cond.End() }) {
+			return true
 		}
 	}
 	return false

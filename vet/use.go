@@ -5,7 +5,9 @@ import (
 	"go/token"
 	"go/types"
 	"iter"
+	"regexp"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ast/edge"
@@ -71,6 +73,9 @@ func useOf(info *types.Info, c inspector.Cursor) use {
 				if isPointer(t) && signals(sel.Type().(*types.Signature)) {
 					return noUse
 				}
+				if mutates(sel) {
+					return write
+				}
 				return calls
 			}
 			if isPointer(t) {
@@ -92,11 +97,31 @@ func useOf(info *types.Info, c inspector.Cursor) use {
 				slices.Contains([]string{"delete", "clear", "copy"}, b.Name()) {
 				return write
 			}
+			if call.Args[0] == c.Node() && rearranges(typeutil.Callee(info, call)) {
+				return write
+			}
 			return read
 		default:
 			return read
 		}
 	}
+}
+
+var (
+	unsharedTypes = regexp.MustCompile(`^\*?(container/list\.List|bytes\.Buffer|strings\.Builder|bufio\.(Reader|Writer)|math/rand(/v2)?\.Rand)$`)
+	inquiries     = regexp.MustCompile(`^(Len|Cap|Size|Front|Back|Bytes|String|Available|Buffered)$`)
+	rearrangers   = regexp.MustCompile(`^(sort\.(Slice|SliceStable|Strings|Ints|Float64s)|slices\.(Sort|SortFunc|SortStableFunc|Reverse))$`)
+)
+
+// mutates reports whether method changes a value of a standard type that has no lock of its own.
+func mutates(method *types.Selection) bool {
+	pkg := method.Obj().Pkg()
+	return pkg != nil && !strings.Contains(pkg.Path(), ".") && unsharedTypes.MatchString(method.Recv().String()) && !inquiries.MatchString(method.Obj().Name())
+}
+
+// rearranges reports whether fn, which may be nil, writes the elements of its first argument.
+func rearranges(fn types.Object) bool {
+	return fn != nil && fn.Pkg() != nil && rearrangers.MatchString(fn.Pkg().Path()+"."+fn.Name())
 }
 
 // signals reports whether a method is like a context's Done, which is there to be waited on with no lock.

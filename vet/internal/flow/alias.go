@@ -167,20 +167,21 @@ func (pl Place) Holder() *types.Var {
 	return holder
 }
 
-// Beside reports whether lock is a field of pl, of a struct that has pl in its own memory, or of one that either embeds.
-func (pl Place) Beside(lock *types.Var) bool {
-	for pl.typ != nil {
-		if _, index, _ := types.LookupFieldOrMethod(pl.typ, true, lock.Pkg(), lock.Name()); index != nil {
-			if fields := Fields(pl.typ, index); len(fields) == len(index) && fields[len(fields)-1].Origin() == lock {
-				return true
+// LockOnTheWay returns the Place of lock, a field, in the nearest object on the way to pl that has it.
+// It is beside pl if no pointer lies between the two.
+func (pl Place) LockOnTheWay(lock *types.Var) (found Place, beside, ok bool) {
+	for beside = true; ; pl = pl.Owner() {
+		if pl.typ != nil {
+			_, index, _ := types.LookupFieldOrMethod(pl.typ, true, lock.Pkg(), lock.Name())
+			if fields := Fields(pl.typ, index); len(fields) > 0 && fields[len(fields)-1].Origin() == lock {
+				return pl.Select(fields...), beside, true
 			}
 		}
-		if _, field := pl.split(); field == nil || pl.Indirect() {
-			break
+		if len(pl.steps) == 0 {
+			return Place{}, false, false
 		}
-		pl = pl.Owner()
+		beside = beside && pl.typ != nil && !pl.Indirect()
 	}
-	return false
 }
 
 // split returns the object that pl is a field of, and that field, which is nil if pl ends in none.

@@ -44,14 +44,18 @@ func (p *Package) trusts(f *Func) bool {
 func (f *Func) Initializes() bool { return !f.Literal() && initName.MatchString(f.Decl.Name.Name) }
 
 var (
-	setUpName    = regexp.MustCompile(`^(?i:new|init|setup|start|open|create|listen|serve|enable|configure|prepare|build|load|recover|restore)([A-Z_]|$)`)
+	setUpName    = regexp.MustCompile(`^((?i:init|setup|start|listen|enable|configure|recover)([A-Z_]|$)|(?i:open|serve)$)`)
+	makerName    = regexp.MustCompile(`^(?i:new|open|create|prepare|build|load|restore)([A-Z_]|$)`)
 	tearDownName = regexp.MustCompile(`^(?i:close|stop|shutdown|destroy|dispose|release|free|finish|cleanup|teardown)([A-Z_]|$)`)
 )
 
 // SetsUp reports whether f's name says that it runs before its object is in use.
 func (f *Func) SetsUp() bool {
-	return !f.Literal() && (f.Initializes() || setUpName.MatchString(f.Decl.Name.Name))
+	return !f.Literal() && (f.Initializes() || setUpName.MatchString(f.Decl.Name.Name) || f.Sig.Recv() == nil && f.Makes())
 }
+
+// Makes reports whether f's name says that it makes something. A method's own object may be in use meanwhile.
+func (f *Func) Makes() bool { return !f.Literal() && makerName.MatchString(f.Decl.Name.Name) }
 
 // TearsDown reports whether f's name says that it runs when its object is no longer in use.
 func (f *Func) TearsDown() bool {

@@ -61,13 +61,14 @@ type Func struct {
 	Sig    *types.Signature
 	InTest bool // it is in a test file
 
-	graph   *cfg.CFG
-	walked  bool
-	exits   []exit
-	locks   []*lock // in order of first use
-	changed []*lock // those that a call of it may not leave as they were
-	sites   []site
-	opaque  bool // it may also be called from places that aren't among sites
+	graph     *cfg.CFG
+	walked    bool
+	exits     []exit
+	locks     []*lock // in order of first use
+	changed   []*lock // those that a call of it may not leave as they were
+	sites     []site
+	opaque    bool // it may also be called from places that aren't among sites
+	handedOut bool // it is returned, or registered with another package, to be called later
 
 	inherited []*types.Var // the locks that some of its callers hold
 

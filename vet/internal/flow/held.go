@@ -222,7 +222,12 @@ func (p *Package) readHeld(at Point, data Place, depth int) (Hold, bool) {
 	}
 	for _, h := range p.Holds(at) {
 		if owner, _ := h.Place.split(); data.hasPrefix(owner) && len(h.Place.steps) > 0 || data.global() && h.Place.global() {
-			return h, p.Missing(at, Need{Write: true, For: &data, Inferred: true}) != nil
+			// Another lock of the same object, which a caller holds, may be the one that keeps writers apart.
+			another := slices.ContainsFunc(at.Func.inherited, func(lock *types.Var) bool {
+				_, _, ok := data.LockOnTheWay(lock)
+				return ok && lock != h.Place.Class()
+			})
+			return h, !h.Sometimes && !another && !at.inIterator()
 		}
 	}
 	for _, s := range at.Func.sites {
@@ -263,7 +268,16 @@ func (p *Package) Deliberate(at Point) bool {
 
 // HasWaited reports whether at comes after a receive or a WaitGroup's Wait in its function.
 func (p *Package) HasWaited(at Point) bool {
-	return slices.ContainsFunc(at.Func.stages(), func(s stage) bool { return s.end <= at.node.Pos() && p.awaits(s) })
+	return slices.ContainsFunc(at.Func.stages(), func(s stage) bool {
+		if s.end > at.node.Pos() || !p.awaits(s) {
+			return false
+		}
+		// The receive of a select has happened only in its own case.
+		if clause := s.cursor.Parent(); clause.ParentEdgeKind() == edge.CommClause_Comm {
+			return within(clause.Parent().Node(), at.node)
+		}
+		return true
+	})
 }
 
 // HasStopped is HasWaited, but also counts a call that is named like Stop or Close, and the function around a literal.

@@ -98,11 +98,12 @@ func (s *search) callers(f *Func, need Need, gap Gap, alone bool) *Gap {
 		}
 		// An unexported function that nothing calls is for another platform, or is dead.
 		open = !f.Literal() && f.Decl.Name.IsExported() && (open || f.opaque) || alone && f.opaque
-		if open && !alone && need.Lock.root != nil && need.Lock.root.Kind() == types.ParamVar {
+		open = open || f.handedOut && (need.For == nil || need.For.root != nil && need.For.root.Kind() != types.LocalVar)
+		if open && !alone && need.For != nil && f.Param(need.For.root) > 1 {
 			return nil // Whoever lends an object to a function may hold its lock meanwhile.
 		}
 	}
-	if open && (alone || !f.trusted()) {
+	if open && (alone || need.Inferred || !f.trusted()) {
 		return &gap
 	}
 	s.depth++

@@ -3,6 +3,7 @@ package flow
 import (
 	"go/ast"
 	"go/types"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -72,6 +73,18 @@ func (p *Package) findSites() {
 	}
 }
 
+// isIterator reports whether sig is that of a function that a loop can range over, under the loop's holds.
+func isIterator(sig *types.Signature) bool {
+	if sig.Params().Len() != 1 || sig.Results().Len() != 0 {
+		return false
+	}
+	_, yields := sig.Params().At(0).Type().Underlying().(*types.Signature)
+	return yields
+}
+
+// registerName matches functions that keep a callback for later.
+var registerName = regexp.MustCompile(`^(On[A-Z]|Handle|Register|Subscribe|Watch|AddFunc|(Set|Add)\w*(Handler|Callback|Listener|Func))`)
+
 // addSite records the mention of f at c.
 func (p *Package) addSite(f *Func, c inspector.Cursor) {
 	for slices.Contains([]edge.Kind{edge.SelectorExpr_Sel, edge.ParenExpr_X, edge.IndexExpr_X, edge.IndexListExpr_X}, c.ParentEdgeKind()) {
@@ -87,6 +100,7 @@ func (p *Package) addSite(f *Func, c inspector.Cursor) {
 	at, reached := p.At(call)
 	if !ok || !reached || p.FuncOf(fun) != f {
 		f.opaque = true
+		f.handedOut = f.handedOut || c.ParentEdgeKind() == edge.ReturnStmt_Results && !isIterator(f.Sig)
 		return
 	}
 	s := site{Point: at, fun: fun}
@@ -108,6 +122,8 @@ func (p *Package) addSite(f *Func, c inspector.Cursor) {
 			s.async, s.state = true, nil
 		case !p.callsAtOnce(call):
 			f.opaque = true
+			callee := typeutil.Callee(p.info, call)
+			f.handedOut = f.handedOut || callee != nil && callee.Pkg() != p.pass.Pkg && len(at.state) == 0 && registerName.MatchString(callee.Name())
 			return
 		}
 	}

@@ -1,6 +1,9 @@
 package mostlyguarded
 
 import (
+	"bytes"
+	"io"
+	"slices"
 	"sync"
 	"time"
 )
@@ -49,7 +52,7 @@ func (c *Clock) Reset() { c.mu.Lock(); c.ticker.Reset(1); c.mu.Unlock() }
 
 func (c *Clock) Harmless() (int, int, <-chan time.Time) { return c.rough, len(c.slots), c.ticker.C }
 
-func (c *Clock) Last() int { return c.history.last } // want `c.history.last is read without mu`
+func (c *Clock) Last() int { return c.history.last } // want `c.history.last is read without c.mu`
 
 func (a *alarm) ring() { a.rings++ } // want `a.rings is written with only a read hold on c.mu`
 
@@ -94,3 +97,39 @@ func Add(text string) int {
 }
 
 func Count() int { return len(names) } // want `names is read without namesMu`
+
+type Roster struct {
+	mu      sync.RWMutex
+	members []*member
+	order   []int
+	log     bytes.Buffer
+	err     error
+}
+
+type member struct{ score int }
+
+func (r *Roster) Win()  { r.mu.Lock(); r.members[0].score++; r.log.WriteByte('w'); r.mu.Unlock() }
+func (r *Roster) Lose() { r.mu.Lock(); r.members[0].score--; r.err = nil; r.mu.Unlock() }
+func (r *Roster) Zero() { r.mu.Lock(); r.members[0].score = 0; r.err = io.EOF; r.mu.Unlock() }
+
+func (r *Roster) Best() int { return r.members[0].score } // want `r.members\[0\].score is read without r.mu`
+
+func (r *Roster) Logger() func() string {
+	return func() string { return r.log.String() } // want `r.log is used without r.mu`
+}
+
+func (r *Roster) Sort() {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	slices.Sort(r.order) // want `r.order is written with only a read hold`
+}
+
+func (r *Roster) Err() error {
+	r.mu.Lock()
+	if r.err != nil {
+		r.mu.Unlock()
+		return r.err
+	}
+	r.mu.Unlock()
+	return nil
+}
