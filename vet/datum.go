@@ -31,6 +31,7 @@ type access struct {
 	elements bool       // it reaches the elements of a map or a slice, and only reads the variable itself
 	indexed  bool       // it reaches one element
 	updates  bool       // it is a write that builds on the old value
+	given    bool       // it assigns a parameter
 	clears   bool       // it assigns nil
 	object   flow.Place // what has the datum in its own memory
 	owner    types.Type // the struct that declares a field
@@ -55,25 +56,26 @@ func (a access) setsUp() bool { return !a.updates && (a.at.Func.SetsUp() || a.at
 
 var setter = regexp.MustCompile(`^(Set|Update|Replace|Swap|On)([A-Z]|$)`)
 
-// fixed reports whether d keeps its value once it is in use. A pointer that one
-// statement fills in is taken to be read only after that, unless that is a setter.
+// fixed reports whether d keeps its value while it is in use. What one statement
+// fills in is taken to be read only after that, unless that statement is a setter's
+// or marks the end. What is only cleared at the end is taken to be unused by then.
 func (d *datum) fixed(p *flow.Package) bool {
-	writes := slices.DeleteFunc(slices.Clone(d.uses), func(a access) bool { return a.use != write || a.setsUp() || p.Private(a.object, a.at) })
+	writes := slices.DeleteFunc(slices.Clone(d.uses), func(a access) bool {
+		return a.use != write || a.setsUp() || a.clears && a.at.Func.TearsDown() || p.Private(a.object, a.at)
+	})
 	if len(writes) != 1 {
 		return len(writes) == 0
 	}
-	switch w := writes[0]; d.variable.Type().Underlying().(type) {
-	case *types.Pointer, *types.Interface, *types.Signature, *types.Chan, *types.Map:
-		return !w.updates && !w.clears && !setter.MatchString(nameOf(w.at.Func))
-	}
-	return false
+	w := writes[0]
+	_, basic := d.variable.Type().Underlying().(*types.Basic)
+	return !w.updates && !w.clears && !setter.MatchString(nameOf(w.at.Func)) && !w.at.Func.TearsDown() && !w.at.Loops() && !(basic && w.given)
 }
 
-// writersLocks returns the locks that are held at some write to d.
-func (d *datum) writersLocks(p *flow.Package) []*types.Var {
+// locks returns the locks that are held at some use of d of that kind.
+func (d *datum) locks(p *flow.Package, kind use) []*types.Var {
 	var locks []*types.Var
 	for _, a := range d.uses {
-		if a.use != write {
+		if (a.use == write) != (kind == write) {
 			continue
 		}
 		for _, lock := range p.Around(a.at) {
@@ -147,7 +149,7 @@ func findData(pass *analysis.Pass, p *flow.Package) []*datum {
 			}
 			a.indexed = c.ParentEdgeKind() == edge.IndexExpr_X
 			if a.use == write {
-				a.updates, a.clears = kindOfWrite(pass.TypesInfo, c, a.elements)
+				a.readWrite(pass.TypesInfo, c)
 			}
 			var inside *types.Var
 			if sel, ok := e.(*ast.SelectorExpr); ok {
@@ -162,23 +164,32 @@ func findData(pass *analysis.Pass, p *flow.Package) []*datum {
 			d.uses = append(d.uses, a)
 		}
 	}
+	// A use of a whole struct is a use of each of its fields.
+	for _, d := range data {
+		if whole := index[[2]*types.Var{d.inside}]; whole != nil && d.inside != nil {
+			d.uses = append(d.uses, whole.uses...)
+		}
+	}
 	return data
 }
 
-// kindOfWrite says how the variable at c is written.
-func kindOfWrite(info *types.Info, c inspector.Cursor, elements bool) (updates, clears bool) {
+// readWrite notes how a, which is at c, writes its variable.
+func (a *access) readWrite(info *types.Info, c inspector.Cursor) {
 	assign, ok := c.Parent().Node().(*ast.AssignStmt)
-	if elements || !ok || assign.Tok != token.ASSIGN {
-		return true, false
+	if a.elements || !ok || assign.Tok != token.ASSIGN {
+		a.updates = true
+		return
 	}
 	v := sharedVariable(info, c.Node().(ast.Expr))
 	value := assign.Rhs[min(c.ParentEdgeIndex(), len(assign.Rhs)-1)]
 	for n := range ast.Preorder(value) {
 		if e, ok := n.(ast.Expr); ok && sharedVariable(info, e) == v && types.ExprString(e) == types.ExprString(c.Node().(ast.Expr)) {
-			return true, false
+			a.updates = true
 		}
 	}
-	return false, info.Types[value].IsNil()
+	id, _ := value.(*ast.Ident)
+	param, _ := info.Uses[id].(*types.Var)
+	a.clears, a.given = info.Types[value].IsNil(), a.at.Func.Param(param) > 1
 }
 
 // passesThrough reports whether c is a struct that is named only on the way to one of its fields or methods.

@@ -61,7 +61,7 @@ func hasLockFlag(f *flow.Func) bool {
 func reliances(pass *analysis.Pass, p *flow.Package) map[*flow.Func][]*types.Var {
 	relies := map[*flow.Func][]*types.Var{}
 	for _, d := range findData(pass, p) {
-		lock := d.usualLock(p, d.writersLocks(p))
+		lock := d.usualLock(p, d.locks(p, write))
 		if lock == nil || !d.beside(lock) || d.fixed(p) {
 			continue
 		}

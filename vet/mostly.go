@@ -7,6 +7,7 @@ import (
 	"go/token"
 	"go/types"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -30,18 +31,25 @@ a write. It also reports a write under a read hold.`,
 type inference struct {
 	*flow.Package
 	pass    *analysis.Pass
+	writers map[*flow.Func]bool
 	entries map[*flow.Func][]*flow.Func
 	found   map[token.Pos][]analysis.Diagnostic // by where one hold would mend them: a function, or a call of a helper
 }
 
 func runMostlyGuarded(pass *analysis.Pass) (any, error) {
-	in := &inference{pass.ResultOf[flow.Analyzer].(*flow.Package), pass, map[*flow.Func][]*flow.Func{}, map[token.Pos][]analysis.Diagnostic{}}
+	in := &inference{pass.ResultOf[flow.Analyzer].(*flow.Package), pass, map[*flow.Func]bool{}, map[*flow.Func][]*flow.Func{}, map[token.Pos][]analysis.Diagnostic{}}
 	guards := pass.ResultOf[annotations].(*guards)
 	told := map[*types.Var]bool{} // the guarded check speaks for these
 	for _, l := range lapses(pass, in.Package, guards) {
 		told[l.field] = told[l.field] || l.sure
 	}
-	for _, d := range findData(pass, in.Package) {
+	data := findData(pass, in.Package)
+	for _, d := range data {
+		for _, a := range d.uses {
+			in.writers[a.at.Func] = in.writers[a.at.Func] || a.use == write
+		}
+	}
+	for _, d := range data {
 		strict := func(g guard) bool { return !g.loose }
 		if told[d.variable] || told[d.inside] || slices.ContainsFunc(slices.Concat(guards.of[d.variable], guards.of[d.inside]), strict) {
 			continue
@@ -49,7 +57,11 @@ func runMostlyGuarded(pass *analysis.Pass) (any, error) {
 		in.checkReadHolds(d)
 		if h := in.habitOf(d); h != nil && !guards.excused[d.variable] && !guards.excused[d.inside] {
 			h.declared = guards.of[d.variable] != nil
-			in.checkHabit(d, h)
+			if h.writes == nil {
+				in.checkBareWrites(d, h)
+			} else {
+				in.checkHabit(d, h)
+			}
 		}
 	}
 	in.report()
@@ -88,9 +100,12 @@ type slip struct {
 	gap *flow.Gap
 }
 
-// habitOf returns nil if d is never written under a lock.
+// habitOf returns nil if d is never used under a lock, or doesn't change.
 func (in *inference) habitOf(d *datum) *habit {
-	locks := d.writersLocks(in.Package)
+	locks := d.locks(in.Package, write)
+	if locks == nil && slices.ContainsFunc(d.uses, func(a access) bool { return a.use == write }) {
+		locks = d.locks(in.Package, read)
+	}
 	h := &habit{lock: d.usualLock(in.Package, locks)}
 	if h.lock == nil || d.fixed(in.Package) {
 		return nil
@@ -124,6 +139,18 @@ func (h *habit) lockFor(a access) (lock flow.Place, known bool) {
 	return flow.Place{}.Select(h.lock), false
 }
 
+// nameFor returns h's lock as the code at a would write it, or "" if a doesn't come by way of an object that has it.
+func (h *habit) nameFor(a access) string {
+	lock, known := h.lockFor(a)
+	if sel, ok := a.expr.(*ast.SelectorExpr); ok && a.owner != nil && hasField(a.owner, h.lock) {
+		return types.ExprString(sel.X) + "." + h.lock.Name()
+	}
+	if !known {
+		return ""
+	}
+	return lock.String()
+}
+
 // checkHabit notes the slips from h, if they are exceptions and can run beside a write.
 func (in *inference) checkHabit(d *datum, h *habit) {
 	writes := slices.DeleteFunc(h.writes, func(w access) bool {
@@ -141,8 +168,8 @@ func (in *inference) checkHabit(d *datum, h *habit) {
 	}
 	for _, s := range slips {
 		i := slices.IndexFunc(writes, func(w access) bool { return s.conflicts(w, d.variable) && in.overlap(s, w) })
-		lock, known := h.lockFor(s.access)
-		if i < 0 || !known || in.excused(s) {
+		lock := h.nameFor(s.access)
+		if i < 0 || lock == "" || in.excused(s) {
 			continue
 		}
 		// A value that is updated again and again is shared state, however few functions use it.
@@ -152,6 +179,8 @@ func (in *inference) checkHabit(d *datum, h *habit) {
 		switch {
 		case !d.beside(h.lock):
 			needed = 3 * len(slippers)
+		case len(slippers) <= maxBesideSetter && slices.ContainsFunc(writes, func(w access) bool { return in.locksToSet(w, h) }):
+			needed = 1
 		case h.declared, updated, basic && len(slippers) == 1 && s.use == read && in.Public(s.at.Func):
 			needed = len(slippers)
 		}
@@ -178,6 +207,65 @@ func nameOf(f *flow.Func) string {
 	return f.Decl.Name.Name
 }
 
+// maxBesideSetter is how many functions can pass over the lock that a setter takes before that looks like the rule.
+const maxBesideSetter = 3
+
+// locksToSet reports whether w is in a public setter that takes h's lock, and so is meant for an object that is in use.
+func (in *inference) locksToSet(w access, h *habit) bool {
+	return in.Public(w.at.Func) && setter.MatchString(nameOf(w.at.Func)) && w.at.Func.Takes(h.lock)
+}
+
+// checkBareWrites notes the writes to d, none of which holds the lock, if its readers all do.
+// A setter may be meant for use before the object is shared, so it counts only
+// if most of its type's methods lock.
+func (in *inference) checkBareWrites(d *datum, h *habit) {
+	writers := map[*flow.Func]bool{}
+	for _, s := range h.without {
+		writers[s.at.Func] = writers[s.at.Func] || s.use == write
+	}
+	readers := 0
+	for _, writes := range writers {
+		if !writes {
+			readers++
+		}
+	}
+	if !d.beside(h.lock) || 2*readers > len(h.with) {
+		return
+	}
+	for _, s := range h.without {
+		i := slices.IndexFunc(h.with, func(r access) bool { return r.conflicts(s.access, d.variable) && r.at.Func != s.at.Func })
+		lock := h.nameFor(s.access)
+		if s.use != write || s.setsUp() || i < 0 || lock == "" || s.clears || in.excused(s) || !in.Public(s.at.Func) || !in.mostlyLocks(s.at.Func, h.lock) {
+			continue
+		}
+		in.add(s.at.Func.Cursor.Node().Pos(), analysis.Diagnostic{
+			Pos:     s.expr.Pos(),
+			Message: fmt.Sprintf("%s is written without %s, which its readers hold; lock it first", types.ExprString(s.expr), lock),
+			Related: []analysis.RelatedInformation{note(h.with[i].expr.Pos(), "it is read under that lock here")},
+		})
+	}
+}
+
+// mostlyLocks reports whether, of the public methods of method's type that write or take lock, most take it.
+func (in *inference) mostlyLocks(method *flow.Func, lock *types.Var) bool {
+	balance := 0
+	for _, f := range in.Funcs {
+		switch {
+		case method.Sig.Recv() == nil || f.Sig.Recv() == nil || !in.Public(f) || !types.Identical(f.Sig.Recv().Type(), method.Sig.Recv().Type()):
+		case f.Takes(lock):
+			balance++
+		case in.writers[f]:
+			balance--
+		}
+	}
+	return balance > 0
+}
+
+var (
+	aboutSharing = regexp.MustCompile(`(?i)lock|mutex|\brac[ey]|safe|immutable|goroutine|thread|synchroni|concurren`)
+	forSetUp     = regexp.MustCompile(`(?i)\b(called|set|used) (only )?(before|prior to)\b`)
+)
+
 // excused reports whether the code around s shows that it is meant to hold nothing.
 func (in *inference) excused(s slip) bool {
 	if !s.gap.Goroutine && (in.Deliberate(s.at) || s.gap.Start.SetsUp() || s.at.Func.TearsDown() && in.HasStopped(s.at)) {
@@ -187,7 +275,11 @@ func (in *inference) excused(s slip) bool {
 	for file := range s.at.Func.Cursor.Enclosing((*ast.File)(nil)) {
 		for _, group := range file.Node().(*ast.File).Comments {
 			distance := own.number - lineOf(in.pass, group.End()).number
-			if (0 <= distance && distance <= 2 || s.at.Func.Decl != nil && group == s.at.Func.Decl.Doc) && needsNoLock.MatchString(strings.Join(strings.Fields(group.Text()), " ")) {
+			if (distance < 0 || distance > 2) && (s.at.Func.Decl == nil || group != s.at.Func.Decl.Doc) {
+				continue
+			}
+			text := strings.Join(strings.Fields(group.Text()), " ")
+			if needsNoLock.MatchString(text) && aboutSharing.MatchString(text) || forSetUp.MatchString(text) {
 				return true
 			}
 		}
@@ -220,6 +312,7 @@ func (in *inference) report() {
 	for _, mendAt := range slices.Sorted(maps.Keys(in.found)) {
 		found := in.found[mendAt]
 		slices.SortStableFunc(found, func(a, b analysis.Diagnostic) int { return cmp.Compare(a.Pos, b.Pos) })
+		found = slices.CompactFunc(found, func(a, b analysis.Diagnostic) bool { return a.Pos == b.Pos })
 		first := found[0]
 		for _, later := range found[1:] {
 			cause, _, _ := strings.Cut(later.Message, ",")

@@ -3,6 +3,7 @@ package vet
 import (
 	"fmt"
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
 
@@ -45,10 +46,10 @@ func runLostSignal(pass *analysis.Pass) (any, error) {
 	if u.waiters == nil {
 		return nil, nil
 	}
-	reported := map[*flow.Func]bool{}
+	reported := map[token.Pos]bool{}
 	for c := range changes(pass, u.Package) {
-		if d, ok := u.check(c); ok && !reported[c.at.Func] {
-			reported[c.at.Func] = true
+		if d, ok := u.check(c); ok && !reported[d.Pos] && !reported[c.at.Func.Cursor.Node().Pos()] {
+			reported[d.Pos], reported[c.at.Func.Cursor.Node().Pos()] = true, true
 			emit(pass, d)
 		}
 	}
@@ -84,7 +85,8 @@ func (u *wakeUps) read() {
 				u.signals = append(u.signals, signal{at, u.Receiver(sel).Class(), name == "Signal"})
 			case "Cond.Wait":
 				u.mind(f)
-				if w, ok := readWaiter(u.Package, u.pass.TypesInfo, c.Parent()); ok {
+				if w, ok := readWaiter(u.Package, u.pass.TypesInfo, c.Parent()); ok && u.Receiver(sel).Class() != nil {
+					w.cond = u.Receiver(sel).Class()
 					u.waiters = append(u.waiters, w)
 				}
 			default:
@@ -113,7 +115,7 @@ func (u *wakeUps) check(c change) (analysis.Diagnostic, bool) {
 			}
 			name := types.ExprString(c.expr)
 			tested := note(t.expr.Pos(), "a waiter checks it here")
-			if s, ok := u.unlockedSignal(c, w); ok {
+			if s, ok := u.unlockedSignalAbove(c.at, w); ok {
 				return analysis.Diagnostic{
 					Pos:     s.Pos(),
 					Message: name + " is changed without the lock before this signal, so a waiter that has just checked it can sleep on; change it under the lock",
@@ -132,14 +134,30 @@ func (u *wakeUps) check(c change) (analysis.Diagnostic, bool) {
 	return analysis.Diagnostic{}, false
 }
 
-// unlockedSignal returns a signal to w that follows c, if no lock is held for either or taken in between.
-func (u *wakeUps) unlockedSignal(c change, w *waiter) (signal, bool) {
+// unlockedSignalAbove is unlockedSignal, but also for the callers of a helper that takes no lock to make the change.
+func (u *wakeUps) unlockedSignalAbove(changed flow.Point, w *waiter) (signal, bool) {
+	points := []flow.Point{changed}
+	for _, call := range changed.Func.Calls() {
+		if !call.Async && !u.MayHaveLocked(changed) {
+			points = append(points, call.Point)
+		}
+	}
+	for _, at := range points {
+		if s, ok := u.unlockedSignal(at, w); ok {
+			return s, true
+		}
+	}
+	return signal{}, false
+}
+
+// unlockedSignal returns a signal to w that follows a change, if no lock is held for either or taken in between.
+func (u *wakeUps) unlockedSignal(changed flow.Point, w *waiter) (signal, bool) {
 	for _, s := range u.signals {
-		if s.Func != c.at.Func || s.cond != w.cond || !c.at.Reaches(s.Point) {
+		if s.Func != changed.Func || s.cond != w.cond || !changed.Reaches(s.Point) {
 			continue
 		}
-		passes := slices.ContainsFunc(u.locks, func(l flow.Point) bool { return l.Func == s.Func && c.at.Reaches(l) && l.Reaches(s.Point) })
-		if !passes && u.Missing(c.at, flow.Need{}) != nil && u.Missing(s.Point, flow.Need{}) != nil {
+		passes := slices.ContainsFunc(u.locks, func(l flow.Point) bool { return l.Func == s.Func && changed.Reaches(l) && l.Reaches(s.Point) })
+		if !passes && u.Missing(changed, flow.Need{}) != nil && u.Missing(s.Point, flow.Need{}) != nil {
 			return s, true
 		}
 	}

@@ -28,7 +28,8 @@ func (d direction) reversed() direction { return d&up<<1 | d&down>>1 }
 
 // A waiter is a loop around a Wait.
 type waiter struct {
-	cond  *types.Var
+	cond  *types.Var // nil if it sleeps instead
+	loop  *ast.ForStmt
 	at    flow.Point
 	tests []test
 	own   ast.Expr // a parameter that its condition depends on, if any
@@ -49,14 +50,13 @@ type waiterReader struct {
 	w    *waiter
 }
 
-// readWaiter returns the waiter whose Wait is at c, if that is in a loop.
+// readWaiter returns the waiter whose Wait or Sleep is at c, if that is in a loop.
 func readWaiter(p *flow.Package, info *types.Info, c inspector.Cursor) (*waiter, bool) {
-	call := c.Node().(*ast.CallExpr)
-	at, reached := p.At(call)
+	at, reached := p.At(c.Node())
 	if !reached || at.Func.InTest {
 		return nil, false
 	}
-	r := waiterReader{p, info, &waiter{cond: p.Receiver(ast.Unparen(call.Fun).(*ast.SelectorExpr)).Class(), at: at}}
+	r := waiterReader{p, info, &waiter{at: at}}
 	for ; c != at.Func.Cursor; c = c.Parent() {
 		switch parent := c.Parent().Node().(type) {
 		case *ast.IfStmt:
@@ -68,7 +68,8 @@ func readWaiter(p *flow.Package, info *types.Info, c inspector.Cursor) (*waiter,
 				r.read(parent.Cond, false, 0)
 			}
 			r.readExits(parent.Body)
-			return r.w, r.w.cond != nil
+			r.w.loop = parent
+			return r.w, true
 		}
 	}
 	return nil, false

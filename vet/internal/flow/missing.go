@@ -99,8 +99,11 @@ func (s *search) callers(f *Func, need Need, gap Gap, alone bool) *Gap {
 		// An unexported function that nothing calls is for another platform, or is dead.
 		open = !f.Literal() && f.Decl.Name.IsExported() && (open || f.opaque) || alone && f.opaque
 		open = open || f.handedOut && (need.For == nil || need.For.root != nil && need.For.root.Kind() != types.LocalVar)
-		if open && !alone && need.For != nil && f.Param(need.For.root) > 1 {
-			return nil // Whoever lends an object to a function may hold its lock meanwhile.
+		if open && !alone && !f.Takes(need.Lock.Class()) && s.onlyCalledUnder(f, need.Lock.Class()) {
+			return nil // It is exported, but the package itself calls it as a helper.
+		}
+		if open && !alone && need.For != nil && f.Param(need.For.root) > 1 && (f.Literal() || f.Sig.Recv() != nil) {
+			return nil // Whoever lends an object to a callback may hold its lock meanwhile.
 		}
 	}
 	if open && (alone || need.Inferred || !f.trusted()) {
@@ -142,6 +145,14 @@ func (s *search) callers(f *Func, need Need, gap Gap, alone bool) *Gap {
 		found.Call = call
 	}
 	return found
+}
+
+// onlyCalledUnder reports whether the package calls f, and always with a lock of that declaration.
+func (p *Package) onlyCalledUnder(f *Func, lock *types.Var) bool {
+	calls := f.Calls()
+	return len(calls) > 0 && !slices.ContainsFunc(calls, func(c Call) bool {
+		return c.Async || !slices.Contains(p.Around(c.Point), lock) && !c.Func.trusted()
+	}) && slices.Contains(f.inherited, lock)
 }
 
 // through searches from a site.

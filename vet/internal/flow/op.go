@@ -72,8 +72,8 @@ func lockType(t types.Type) string {
 	if !ok || named.Obj().Pkg() == nil {
 		return ""
 	}
-	if path := named.Obj().Pkg().Path(); path != "sync" && !strings.HasPrefix(path, Library) {
-		return ""
+	if path := named.Obj().Pkg().Path(); path != "sync" && path != Library && path != Library+"/sync" && path != Library+"/queued" {
+		return homeMade(named)
 	}
 	switch name := named.Obj().Name(); named.Obj().Pkg().Path() + "." + name {
 	case "sync.Mutex", "sync.RWMutex", "sync.Locker", Library + "/queued.SpinLock",
@@ -84,6 +84,27 @@ func lockType(t types.Type) string {
 	}
 	return ""
 }
+
+// homeMade returns "Mutex" if t is some other package's mutex: it is named like one, and declares Lock and Unlock.
+func homeMade(t *types.Named) string {
+	name := t.Obj().Name()
+	if !strings.Contains(name, "utex") && !strings.HasSuffix(name, "Lock") || specialName.MatchString(name) {
+		return ""
+	}
+	declared := 0
+	for m := range t.Methods() {
+		if (m.Name() == "Lock" || m.Name() == "Unlock") && m.Signature().Params().Len()+m.Signature().Results().Len() == 0 {
+			declared++
+		}
+	}
+	if declared < 2 {
+		return ""
+	}
+	return "Mutex"
+}
+
+// specialName matches the names of locks whose holder may be able to take them again.
+var specialName = regexp.MustCompile(`(?i)re-?entr|recurs|no-?op|fake|mock|dummy|null`)
 
 // ourLock is lockType for the library's locks alone.
 func ourLock(t types.Type) string {
@@ -182,6 +203,9 @@ func (p *Package) OpOf(call *ast.CallExpr) (Op, bool) {
 	}
 	switch {
 	case recv != nil && IsLock(recv.Type()):
+		if !inSync(fn) && fn.Pkg().Path() != Library+"/queued" && (verb != Lock && verb != Unlock && verb != Try || len(call.Args) > 0) {
+			return Op{}, false // Of a home-made lock's methods, only those that sync has are known.
+		}
 		op.Targets = p.receivers(sel, lockType(recv.Type()), args)
 	case fn.Pkg().Path() == Library && name == "DoBoth":
 		for _, e := range args[:2] {

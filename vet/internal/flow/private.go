@@ -55,7 +55,7 @@ func (p *Package) Private(obj Place, at Point) bool {
 		case s.end > at.node.Pos():
 		case s.change == made:
 			// An object that is made only if none was found is as shared as one that was.
-			if obj.hasPrefix(s.object) && (len(s.object.steps) > 0 || precedes(s.cursor, at.node) || p.alwaysNew(obj.root)) {
+			if obj.hasPrefix(s.object) && !p.leadsOut(obj.steps[len(s.object.steps):]) && (len(s.object.steps) > 0 || precedes(s.cursor, at.node) || p.alwaysNew(obj.root)) {
 				own, away, findable, public = true, false, false, false
 			}
 		case !own:
@@ -71,6 +71,11 @@ func (p *Package) Private(obj Place, at Point) bool {
 		}
 	}
 	return own && !away && !public
+}
+
+// leadsOut reports whether steps go from a new object back to its maker, which is older.
+func (p *Package) leadsOut(steps []step) bool {
+	return slices.ContainsFunc(steps, func(s step) bool { return s.field != nil && p.links[s.field] == Up })
 }
 
 // UnderConstruction reports whether v has a new object that no other goroutine can have at at.

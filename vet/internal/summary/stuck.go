@@ -192,7 +192,8 @@ func (q inquiry) delayAt(s *site, wait Event, a answer, nth int) []Delay {
 		case !q.credible(wait, e, nth):
 		case e.Kind == Take && q.conflicts(e, a):
 			return []Delay{{e, a.pos}}
-		case e.waits() && e.Kind != Transfer && e.Kind != Sleep && nth < maxChain && e.conduit != wait.conduit && !e.cancellable:
+		case e.waits() && e.Kind != Transfer && e.Kind != Sleep && nth < maxChain && (wait.Kind != Send || wait.conduit.unbuffered()) &&
+			e.conduit != wait.conduit && !e.cancellable:
 			if chain := q.stuck(e, nth+1); chain != nil {
 				return append([]Delay{{e, a.pos}}, chain...)
 			}

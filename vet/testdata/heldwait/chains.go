@@ -220,3 +220,23 @@ func (l *Line) CloseEarly() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 }
+
+type Door struct {
+	mu   sync.Mutex
+	open bool
+}
+
+func (d *Door) Open() { d.mu.Lock(); d.open = true; d.mu.Unlock() }
+
+func (d *Door) Knock() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for !d.open {
+		time.Sleep(time.Second) // want `d.mu is held while this loop waits for d.open`
+	}
+	for !d.open {
+		d.mu.Unlock()
+		time.Sleep(time.Second)
+		d.mu.Lock()
+	}
+}

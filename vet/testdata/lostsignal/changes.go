@@ -111,3 +111,10 @@ func (s *Slot) Read() {
 		s.piped.Wait()
 	}
 }
+
+func (p *Pool) setUsers(n int32) { atomic.StoreInt32(&p.users, n) }
+
+func (p *Pool) Evict(n int32) {
+	p.setUsers(n)
+	p.freed.Broadcast() // want `p.users is changed without the lock`
+}

@@ -133,3 +133,50 @@ func (r *Roster) Err() error {
 	r.mu.Unlock()
 	return nil
 }
+
+// spinMutex stands for a package's own kind of lock.
+type spinMutex struct {
+	off   bool
+	inner sync.Mutex
+}
+
+func (m *spinMutex) Lock() {
+	if !m.off {
+		m.inner.Lock()
+	}
+}
+
+func (m *spinMutex) Unlock() {
+	if !m.off {
+		m.inner.Unlock()
+	}
+}
+
+type Meter struct {
+	mu           spinMutex
+	unit, prefix string
+	scale        int
+	totals       struct{ sum int }
+}
+
+type reading struct{ meter *Meter }
+
+func (m *Meter) SetUnit(unit string) { m.mu.Lock(); m.unit = unit; m.mu.Unlock() }
+
+func (m *Meter) Add(n int) { m.mu.Lock(); m.totals.sum += n*m.scale + len(m.prefix); m.mu.Unlock() }
+
+func (m *Meter) Clear() { m.mu.Lock(); m.totals.sum = m.Sum(); m.mu.Unlock() }
+
+func (m *Meter) Sum() int { return m.totals.sum }
+
+func (m *Meter) Totals() any { return m.totals } // want `m.totals is read without m.mu`
+
+func (m *Meter) SetScale(scale int) { m.scale = scale } // want `m.scale is written without m.mu, which its readers hold`
+
+// SetPrefix must be called before the first Add.
+func (m *Meter) SetPrefix(prefix string) { m.prefix = prefix }
+
+func (m *Meter) Read() string {
+	r := &reading{meter: m}
+	return r.meter.unit // want `r.meter.unit is read without r.meter.mu`
+}
