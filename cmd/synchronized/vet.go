@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	records "github.com/go-synchronized/synchronized/cmd/synchronized/internal/findings"
+	"github.com/go-synchronized/synchronized/cmd/synchronized/internal/findings"
 	"github.com/go-synchronized/synchronized/cmd/synchronized/internal/toolchain"
 )
 
@@ -38,7 +38,7 @@ This one is a guess, and runs only when its flag is given:
 
 Give checks' flags to run only those, or add =false to leave one out.
 
-` + records.Help + `
+` + findings.Help + `
 The other flags are those of 'go vet', such as -tags, -json and -fix.
 
 A comment //synchronized:ignore silences the line that it ends, or the next
@@ -51,7 +51,7 @@ doesn't compile, and 2 for a bad flag.
 // vetArgs is a command line for vet.
 type vetArgs struct {
 	dir      string
-	files    records.Files
+	files    findings.Files
 	flags    []string          // for go vet
 	values   map[string]string // of those flags
 	packages []string

@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
-	records "github.com/go-synchronized/synchronized/cmd/synchronized/internal/findings"
+	"github.com/go-synchronized/synchronized/cmd/synchronized/internal/findings"
 	"github.com/go-synchronized/synchronized/vet"
 )
 
@@ -29,7 +29,7 @@ type vetNote struct {
 
 // A vetFinding is a finding, with the note that it was made from.
 type vetFinding struct {
-	records.Finding
+	findings.Finding
 	note vetNote
 }
 
@@ -48,7 +48,7 @@ func (v *vetArgs) runWithFiles() (int, error) {
 		return 0, err
 	}
 	complete := status == exitOK
-	var all []records.Finding
+	var all []findings.Finding
 	for _, f := range found {
 		all = append(all, f.Finding)
 		if !v.files.Accepts(f.ID) {
@@ -62,7 +62,7 @@ func (v *vetArgs) runWithFiles() (int, error) {
 		return status, nil
 	}
 	checked := sync.OnceValue(v.listPackages)
-	for _, sentence := range v.files.Stale(all, func(e records.Entry) bool {
+	for _, sentence := range v.files.Stale(all, func(e findings.Entry) bool {
 		return v.runs(e.Kind) && slices.Contains(checked(), strings.TrimSuffix(e.Package, "_test"))
 	}) {
 		fmt.Fprintln(os.Stderr, "synchronized vet:", sentence)
@@ -73,7 +73,7 @@ func (v *vetArgs) runWithFiles() (int, error) {
 // readVetJSON returns the findings in the order of their positions.
 func readVetJSON(out *bytes.Buffer) ([]vetFinding, error) {
 	var found []vetFinding
-	var source records.Source
+	var source findings.Source
 	for decoder := json.NewDecoder(out); decoder.More(); {
 		var units map[string]map[string][]vetNote
 		if err := decoder.Decode(&units); err != nil {
@@ -95,8 +95,8 @@ func readVetJSON(out *bytes.Buffer) ([]vetFinding, error) {
 	return found, nil
 }
 
-func (n vetNote) finding(source *records.Source, pkg, check string) vetFinding {
-	f := records.Finding{Kind: check, Package: pkg, Fails: true, Message: n.Message, Sites: []records.Site{n.site(pkg)}}
+func (n vetNote) finding(source *findings.Source, pkg, check string) vetFinding {
+	f := findings.Finding{Kind: check, Package: pkg, Fails: true, Message: n.Message, Sites: []findings.Site{n.site(pkg)}}
 	for _, related := range n.Related {
 		site := related.site(pkg)
 		site.Note = strings.TrimSpace(related.Message)
@@ -107,16 +107,16 @@ func (n vetNote) finding(source *records.Source, pkg, check string) vetFinding {
 	first := f.Sites[0]
 	_, comments := source.File(first.File).Line(first.Line)
 	first.Function = fmt.Sprint(filepath.Base(first.File), comments)
-	f.ID = source.ID(check, []records.Site{first})
+	f.ID = source.ID(check, []findings.Site{first})
 	return vetFinding{f, n}
 }
 
 var position = regexp.MustCompile(`^(.*?)(?::(\d+))?(?::\d+)?$`)
 
-func (n vetNote) site(pkg string) records.Site {
+func (n vetNote) site(pkg string) findings.Site {
 	m := position.FindStringSubmatch(n.Posn)
 	line, _ := strconv.Atoi(m[2])
-	return records.Site{Package: pkg, File: m[1], Line: line}
+	return findings.Site{Package: pkg, File: m[1], Line: line}
 }
 
 // print writes n as go vet would.
