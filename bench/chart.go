@@ -10,8 +10,8 @@ import (
 // bars are the rows that the picture shows, all against package sync. A pattern
 // that matches several shows the worst.
 var bars = []struct{ label, rows string }{
-	{"Mutex, one goroutine", `^1 Mutex`},
-	{"Monitor, one goroutine", `^1 Monitor`},
+	{"Mutex in a method, one goroutine", `^20 Mutex`},
+	{"Monitor in a method, one goroutine", `^20 Monitor`},
 	{"Mutex, contended", `^5 Mutex, contended`},
 	{"Mutex, contended, with work outside", `^5 Mutex, with work`},
 	{"Mutex, two goroutines that seldom meet", `^5 Mutex, .*seldom`},

@@ -18,7 +18,7 @@ func checkedRows() []row {
 	})
 	return []row{{
 		number: 14, work: "two nested Mutexes, Check on", peer: "go-deadlock", target: 0.10,
-		ours: func(n int) float64 {
+		ours: func(n int) cost {
 			defer synchronized.SetDiagnostics(synchronized.Diagnostics{Check: true})()
 			return ours(n)
 		},

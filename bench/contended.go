@@ -72,7 +72,7 @@ func seldom(newLock func() guarded) trial {
 func tail(goroutines int, inside func()) func(func() guarded) trial {
 	return func(newLock func() guarded) trial {
 		l, origin := newLock(), time.Now()
-		return func(n int) float64 {
+		return func(n int) cost {
 			each := n/goroutines + 1
 			waits := make([]float64, each*goroutines)
 			clear(waits) // Take the page faults now.
@@ -85,7 +85,7 @@ func tail(goroutines int, inside func()) func(func() guarded) trial {
 					l.Unlock()
 				}
 			})(n)
-			return quantile(waits, 0.99)
+			return cost{time: quantile(waits, 0.99)}
 		}
 	}
 }

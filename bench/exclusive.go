@@ -228,7 +228,7 @@ func shortTurns(newLock func() guarded) trial {
 // repetition has a new lock, so it pays for what the lock has to learn.
 func handOver(streak int) func(func() guarded) trial {
 	return func(newLock func() guarded) trial {
-		return func(n int) float64 {
+		return func(n int) cost {
 			l, turns := newLock(), int64(n/streak/2+1)
 			turn := new(struct {
 				atomic.Int64
@@ -245,7 +245,7 @@ func handOver(streak int) func(func() guarded) trial {
 					turn.Add(1)
 				}
 			})
-			return pair(0) / float64(turns*int64(streak))
+			return pair(0).per(int(turns) * streak)
 		}
 	}
 }

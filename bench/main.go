@@ -46,13 +46,30 @@ func main() {
 		defer pprof.StopCPUProfile()
 	}
 
+	rows := slices.Concat(exclusiveRows(), contendedRows(), objectRows(), waitRows(), contextRows(), keyedRows(), readWriteRows(),
+		checkedRows(), portableRows(), rwKeyedRows(), guardedRows(), observedRows(), methodRows(), loadRows())
+	if *serving {
+		serve(rows)
+		return
+	}
+	dir := must(os.MkdirTemp("", "bench"))
+	defer os.RemoveAll(dir)
+	if *pause != "" {
+		rerunWithPause(*pause, dir)
+		return
+	}
+	if *against != "" {
+		defer compareWithCommit(rows, *against, dir).Close()
+	}
+
 	fmt.Printf("%s %s/%s, GOMAXPROCS %d of %d cores, median of %d repetitions\n\n",
 		runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), runtime.NumCPU(), *reps)
 	printHeader()
-	rows := slices.Concat(exclusiveRows(), contendedRows(), objectRows(), waitRows(),
-		contextRows(), keyedRows(), readWriteRows(), checkedRows(), portableRows(), rwKeyedRows(), guardedRows(), observedRows())
 	for _, r := range rows {
 		runMatching(r, filter)
+	}
+	if *against != "" {
+		return
 	}
 	if *picture != "" {
 		svg, err := chart()
@@ -64,7 +81,7 @@ func main() {
 		}
 	}
 	if filter.MatchString("server") {
-		compareServers()
+		compareServers(dir)
 	}
 	if filter.MatchString("java") {
 		compareJava()

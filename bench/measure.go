@@ -1,23 +1,35 @@
 package main
 
 import (
-	"fmt"
+	"flag"
+	"log"
 	"math"
 	"runtime"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 )
 
-// A trial does about n operations, and returns nanoseconds for each, or
-// whatever other figure the row compares.
-type trial func(n int) float64
+// A cost is nanoseconds for each operation, on the clock and of all processors. In
+// place of the first, a row may compare another figure.
+type cost struct{ time, cpu float64 }
+
+// A trial does about n operations.
+type trial func(n int) cost
+
+// run gives a trial a heap with no garbage.
+func run(t trial, n int) cost {
+	runtime.GC()
+	return t(n)
+}
 
 // A row is one line of the table.
 type row struct {
 	number     int
 	work, peer string
 	target     float64 // 0 for a row that is only for information
+	cpuTarget  float64 // the same for the ratio of CPU times
 	// targetFor, if set, chooses the target by the result.
 	targetFor func(result) float64
 	// ops, if set, is the length of a repetition.
@@ -34,6 +46,7 @@ type row struct {
 
 type result struct {
 	ours, theirs, ratio float64
+	cpuRatio            float64 // 0 if it was not measured
 	note                string
 }
 
@@ -58,18 +71,18 @@ func (r row) measure() result {
 		n = calibrate(r.theirs)
 	}
 	r.ours(n) // Warm up.
-	var ours, theirs, each []float64
+	var ours, theirs, ratios, cpuRatios []float64
 	for i := range *reps {
-		var a, b float64
-		runtime.GC()
+		var a, b cost
 		if i%2 == 0 {
-			a, b = r.ours(n), r.theirs(n)
+			a, b = run(r.ours, n), run(r.theirs, n)
 		} else {
-			b, a = r.theirs(n), r.ours(n)
+			b, a = run(r.theirs, n), run(r.ours, n)
 		}
-		ours, theirs, each = append(ours, a), append(theirs, b), append(each, a/b)
+		ours, theirs, ratios = append(ours, a.time), append(theirs, b.time), append(ratios, a.time/b.time)
+		cpuRatios = append(cpuRatios, a.cpu/max(b.cpu, math.SmallestNonzeroFloat64))
 	}
-	return result{ours: quantile(ours, 0.5), theirs: quantile(theirs, 0.5), ratio: quantile(each, 0.5)}
+	return result{ours: quantile(ours, 0.5), theirs: quantile(theirs, 0.5), ratio: quantile(ratios, 0.5), cpuRatio: quantile(cpuRatios, 0.5)}
 }
 
 // calibrate returns how many operations fill a repetition.
@@ -99,55 +112,40 @@ func worst(results []result) result {
 }
 
 func geometricMean(results []result) (mean result) {
-	mean = result{ours: 1, theirs: 1, ratio: 1}
+	mean = result{ours: 1, theirs: 1, ratio: 1, cpuRatio: 1}
 	root := 1 / float64(len(results))
 	for _, r := range results {
 		mean.ours *= math.Pow(r.ours, root)
 		mean.theirs *= math.Pow(r.theirs, root)
 		mean.ratio *= math.Pow(r.ratio, root)
+		mean.cpuRatio *= math.Pow(r.cpuRatio, root)
 	}
 	return mean
 }
 
-const line = "| %4v | %-72s | %-18s | %9v | %9v | %5v | %6v | %-4s |\n"
-
-func printHeader() {
-	fmt.Printf(line, "Case", "Work", "Peer", "Ours, ns", "Peer, ns", "Ratio", "Must", "")
-	fmt.Printf(line, "---:", "---", "---", "---:", "---:", "---:", "---:", "---")
-}
-
-func (r row) print(res result) {
-	ratios[fmt.Sprint(r.number, " ", r.work, " ", r.peer)] = res.ratio
-	work, target, verdict := r.work, "", ""
-	if res.note != "" {
-		work += " (" + res.note + ")"
-	}
-	if r.targetFor != nil {
-		r.target = r.targetFor(res)
-	}
-	if r.target != 0 {
-		target, verdict = fmt.Sprintf("%.2f", r.target), "met"
-		if math.Round(res.ratio*100) > math.Round(r.target*100) {
-			verdict = "MISS"
-		}
-	}
-	fmt.Printf(line, r.number, work, r.peer,
-		fmt.Sprintf("%.1f", res.ours), fmt.Sprintf("%.1f", res.theirs), fmt.Sprintf("%.2f", res.ratio), target, verdict)
-}
-
 // timed makes a trial of a loop that does exactly n operations.
 func timed(loop func(n int)) trial {
-	return func(n int) float64 {
-		start := time.Now()
+	return func(n int) cost {
+		cpu, start := cpuTime(), time.Now()
 		loop(n)
-		return float64(time.Since(start)) / float64(n)
+		return cost{float64(time.Since(start)), float64(cpuTime() - cpu)}.per(n)
 	}
+}
+
+func (c cost) per(n int) cost { return cost{c.time / float64(n), c.cpu / float64(n)} }
+
+func cpuTime() time.Duration {
+	var used syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &used); err != nil {
+		log.Fatal(err)
+	}
+	return time.Duration(used.Utime.Nano() + used.Stime.Nano())
 }
 
 // together makes a trial that shares the operations among goroutines, and
 // starts its clock once they all exist.
 func together(goroutines int, loop func(g, n int)) trial {
-	return func(n int) float64 {
+	return func(n int) cost {
 		each := n/goroutines + 1
 		var ready, done sync.WaitGroup
 		begin := make(chan struct{})
@@ -160,31 +158,36 @@ func together(goroutines int, loop func(g, n int)) trial {
 			})
 		}
 		ready.Wait()
-		start := time.Now()
-		close(begin)
-		done.Wait()
-		return float64(time.Since(start)) / float64(each*goroutines)
+		return timed(func(int) {
+			close(begin)
+			done.Wait()
+		})(each * goroutines)
 	}
 }
 
-// busy computes for some steps, and touches no memory.
+// mix computes for some steps, each of which needs the one before.
 //
 //go:noinline
-func busy(steps int) {
-	x := uint64(steps)
+func mix(x uint64, steps int) uint64 {
 	for range steps {
 		x = x*6364136223846793005 + 1
 	}
-	if x == 0 && steps < 0 {
-		panic("this keeps the loop alive")
-	}
+	return x
 }
+
+// busy computes for some steps, and touches no memory.
+func busy(steps int) { mix(uint64(steps), steps) }
+
+var steps = flag.Int("steps", 0, "take this many steps of work for 100 ns, and don't measure them")
 
 // hundredNanos is how many steps of busy take about 100 ns.
 var hundredNanos = sync.OnceValue(func() int {
+	if *steps > 0 {
+		return *steps
+	}
 	perStep := math.Inf(1)
 	for range 20 {
-		perStep = min(perStep, timed(func(n int) { busy(n) })(1<<18))
+		perStep = min(perStep, timed(func(n int) { busy(n) })(1<<18).time)
 	}
 	return int(100 / perStep)
 })

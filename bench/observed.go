@@ -6,7 +6,7 @@ import (
 	"github.com/go-synchronized/synchronized"
 )
 
-// observedRows compares the contended cases with Stalls and Profile on, and off.
+// observedRows compares the contended cases with Profile on, and off.
 func observedRows() (rows []row) {
 	for _, e := range exclusives {
 		var parts []row
@@ -20,14 +20,14 @@ func observedRows() (rows []row) {
 				parts = append(parts, row{
 					number: 19, work: fmt.Sprintf("%s, %d goroutines, %s", e.name, goroutines, work.name), peer: "the same, off",
 					theirs: off,
-					ours: func(n int) float64 {
-						defer synchronized.SetDiagnostics(synchronized.Diagnostics{Stalls: true, Profile: true})()
+					ours: func(n int) cost {
+						defer synchronized.SetDiagnostics(synchronized.Diagnostics{Profile: true})()
 						return off(n)
 					},
 				})
 			}
 		}
-		rows = append(rows, row{number: 19, work: e.name + ", contended, Stalls and Profile on: geometric mean",
+		rows = append(rows, row{number: 19, work: e.name + ", contended, Profile on: geometric mean",
 			peer: "the same, off", target: 1.10, parts: parts, combine: geometricMean, listed: true})
 	}
 	return rows

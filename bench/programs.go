@@ -28,12 +28,7 @@ func scan(text string, into ...any) {
 }
 
 // compareServers builds ./server with each library and runs the two in turn.
-func compareServers() {
-	dir, err := os.MkdirTemp("", "bench")
-	if err != nil {
-		log.Fatal(err)
-	}
-	defer os.RemoveAll(dir)
+func compareServers(dir string) {
 	programs := [2]string{filepath.Join(dir, "ours.exe"), filepath.Join(dir, "standard.exe")}
 	output("go", "build", "-tags", "ours", "-o", programs[0], "./server")
 	output("go", "build", "-o", programs[1], "./server")
@@ -79,7 +74,7 @@ func compareJava() {
 		for i, t := range []trial{alone(e.make), contended(2, 0, 0)(e.make), contended(8, 0, 0)(e.make)} {
 			n, times := calibrate(t), make([]float64, *reps)
 			for rep := range times {
-				times[rep] = t(n)
+				times[rep] = t(n).time
 			}
 			ns[i] = quantile(times, 0.5)
 		}

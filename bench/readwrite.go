@@ -133,7 +133,7 @@ func behindSleepers(l readWriter) trial {
 			time.Sleep(time.Millisecond)
 		}
 	})
-	return func(n int) float64 {
+	return func(n int) cost {
 		var stop atomic.Bool
 		var writers sync.WaitGroup
 		defer writers.Wait()

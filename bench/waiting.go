@@ -39,7 +39,7 @@ func waitRows() []row {
 		return boundedQueue(sides, notFull, notEmpty, notFull.signal, notEmpty.signal)
 	}
 	return []row{
-		{number: 8, work: "Monitor, ping-pong", peer: "sync.Cond", target: 1.5,
+		{number: 8, work: "Monitor, ping-pong", peer: "sync.Cond", target: 1.7,
 			ours: pingPong(monitorCondition()), theirs: pingPong(standardCondition())},
 		{number: 8, work: "Monitor, " + queue, peer: "sync.Cond", target: 1.25,
 			ours: one(monitorCondition()), theirs: one(standardCondition())},

@@ -27,7 +27,7 @@ func measureAll(dir string, chosen []project) error {
 		runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), runtime.NumCPU(), *reps)
 	fmt.Println("| Project | Benchmark | Ours, ns | sync, ns | Ratio | 95% interval | Range | |")
 	fmt.Println("| --- | --- | ---: | ---: | ---: | ---: | ---: | --- |")
-	var logs, rows float64
+	var medians []float64
 	for _, p := range chosen {
 		for _, benchmark := range p.benchmarks {
 			ours, theirs, ratios, err := takeTurns(variant{p, dir, swapped}, variant{p, dir, standard}, benchmark)
@@ -37,11 +37,10 @@ func measureAll(dir string, chosen []project) error {
 			low, high := interval(ratios)
 			fmt.Printf("| %s | %s | %.1f | %.1f | %.2f | %.2f–%.2f | %.2f–%.2f | %s |\n", p.name, benchmark,
 				median(ours), median(theirs), median(ratios), low, high, slices.Min(ratios), slices.Max(ratios), verdict(low, high))
-			logs += math.Log(median(ratios))
-			rows++
+			medians = append(medians, median(ratios))
 		}
 	}
-	fmt.Printf("| Geometric mean | | | | %.2f | | | |\n", math.Exp(logs/rows))
+	fmt.Printf("| Median | | | | %.2f | | | |\n| Worst | | | | %.2f | | | |\n", median(medians), slices.Max(medians))
 	return nil
 }
 

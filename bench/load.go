@@ -1,0 +1,159 @@
+package main
+
+import (
+	"fmt"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/go-synchronized/synchronized"
+)
+
+// These rows are the shapes of load on which a lock can fall off a cliff.
+
+// A shared is data that each section reads and writes, so that it moves between cores with the lock.
+type shared [32]uint64
+
+func (s *shared) use(x uint64, steps int) uint64 {
+	x = mix(x+s[x>>59], steps)
+	s[x>>59] = x
+	return x
+}
+
+type ourShared struct {
+	mutex synchronized.Mutex
+	shared
+}
+
+//go:noinline
+func (s *ourShared) update(x uint64, steps int) uint64 {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.use(x, steps)
+}
+
+type standardShared struct {
+	mutex sync.Mutex
+	_     uint64
+	shared
+}
+
+//go:noinline
+func (s *standardShared) update(x uint64, steps int) uint64 {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.use(x, steps)
+}
+
+// gridCell has work outside the lock that varies from none to twice its mean.
+func gridCell(update func(uint64, int) uint64, goroutines, inside, outside int) trial {
+	inside, outside = inside*hundredNanos()/100, outside*hundredNanos()/100
+	return together(goroutines, func(g, n int) {
+		for x := uint64(g + 1); n > 0; n-- {
+			x = update(x, inside)
+			x = mix(x, 1+int(x>>33)%(2*outside+1))
+		}
+	})
+}
+
+func loadRows() []row {
+	var cells []row
+	for _, goroutines := range []int{2 * *scale, 16 * *scale} {
+		for _, inside := range []int{10, 200} {
+			for _, outside := range []int{0, 50, 150, 500, 2000} {
+				cells = append(cells, row{
+					number: 21, work: fmt.Sprintf("Mutex, %d goroutines, %d ns inside, %d outside", goroutines, inside, outside),
+					peer: "sync.Mutex", target: 1.20,
+					ours:   gridCell(new(ourShared).update, goroutines, inside, outside),
+					theirs: gridCell(new(standardShared).update, goroutines, inside, outside),
+				})
+			}
+		}
+	}
+	rows := []row{{number: 21, work: "Mutex, the grid: geometric mean", peer: "sync.Mutex", target: 0.92, cpuTarget: 1,
+		parts: cells, combine: geometricMean, listed: true}}
+	for _, goroutines := range []int{1024 * *scale, 10_000 * *scale} {
+		rows = append(rows, row{number: 22, work: fmt.Sprintf("Mutex, %d goroutines behind one long hold", goroutines), peer: "sync.Mutex",
+			cpuTarget: 1.3, ops: 300_000 * *scale, ours: convoy(new(mutex), goroutines), theirs: convoy(new(standard), goroutines)})
+	}
+	return append(rows,
+		row{number: 23, work: "Mutex, two goroutines that unlock each other's", peer: "sync.Mutex", cpuTarget: 2,
+			ours: handOff(new(mutex), new(mutex)), theirs: handOff(new(standard), new(standard))},
+		row{number: 24, work: "Mutex, bytes of stack for each blocked goroutine", peer: "sync.Mutex", target: 1.05, ops: 2000 * *scale,
+			ours: blockedStack(new(mutex)), theirs: blockedStack(new(standard))})
+}
+
+// behind starts goroutines that call f, and returns once they have had time to block.
+func behind(goroutines int, f func()) *sync.WaitGroup {
+	var started, all sync.WaitGroup
+	started.Add(goroutines)
+	for range goroutines {
+		all.Add(1)
+		go func() {
+			started.Done()
+			f()
+			all.Done()
+		}()
+	}
+	started.Wait()
+	time.Sleep(30 * time.Millisecond)
+	return &all
+}
+
+// convoy times the short sections that follow one long hold, behind which everyone has queued.
+func convoy(l sync.Locker, goroutines int) trial {
+	return func(n int) cost {
+		left, outside := n, hundredNanos()
+		l.Lock()
+		all := behind(goroutines, func() {
+			for more := true; more; busy(outside) {
+				l.Lock()
+				left--
+				more = left > 0
+				l.Unlock()
+			}
+		})
+		return timed(func(int) {
+			l.Unlock()
+			all.Wait()
+		})(n)
+	}
+}
+
+// handOff uses two mutexes as semaphores, so that each holder is asleep and no spin can pay.
+func handOff(ping, pong sync.Locker) trial {
+	ping.Lock()
+	pong.Lock()
+	return together(2, func(g, n int) {
+		for range n {
+			if g == 0 {
+				ping.Unlock()
+				pong.Lock()
+			} else {
+				ping.Lock()
+				pong.Unlock()
+			}
+		}
+	})
+}
+
+func blockedStack(l sync.Locker) trial {
+	inUse := func() float64 {
+		var m runtime.MemStats
+		runtime.ReadMemStats(&m)
+		return float64(m.StackInuse)
+	}
+	return func(n int) cost {
+		runtime.GC() // It frees the stacks of goroutines that have ended.
+		before := inUse()
+		l.Lock()
+		all := behind(n, func() {
+			l.Lock()
+			defer l.Unlock()
+		})
+		each := (inUse() - before) / float64(n)
+		l.Unlock()
+		all.Wait()
+		return cost{time: each}
+	}
+}

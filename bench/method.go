@@ -1,0 +1,102 @@
+package main
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/go-synchronized/synchronized"
+)
+
+// These types lock as most code does: in a method, with a deferred unlock.
+
+type ourAccount struct {
+	mutex   synchronized.Mutex
+	monitor synchronized.Monitor
+	rw      synchronized.RWMutex
+	balance int
+}
+
+//go:noinline
+func (a *ourAccount) deposit() {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	a.balance++
+}
+
+//go:noinline
+func (a *ourAccount) depositInMonitor() {
+	a.monitor.Lock()
+	defer a.monitor.Unlock()
+	a.balance++
+}
+
+//go:noinline
+func (a *ourAccount) reset() {
+	a.rw.Lock()
+	defer a.rw.Unlock()
+	a.balance = 0
+}
+
+//go:noinline
+func (a *ourAccount) check() {
+	a.rw.RLock()
+	defer a.rw.RUnlock()
+	read(a.balance)
+}
+
+type standardAccount struct {
+	mutex   sync.Mutex
+	rw      sync.RWMutex
+	balance int
+}
+
+//go:noinline
+func (a *standardAccount) deposit() {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	a.balance++
+}
+
+//go:noinline
+func (a *standardAccount) reset() {
+	a.rw.Lock()
+	defer a.rw.Unlock()
+	a.balance = 0
+}
+
+//go:noinline
+func (a *standardAccount) check() {
+	a.rw.RLock()
+	defer a.rw.RUnlock()
+	read(a.balance)
+}
+
+// inTurn calls method on one of count objects after another.
+func inTurn[T any](count int, method func(*T)) trial {
+	objects := make([]T, count)
+	return timed(func(n int) {
+		for i := 0; n > 0; n, i = n-1, step(i, count) {
+			method(&objects[i])
+		}
+	})
+}
+
+func methodRows() (rows []row) {
+	for _, m := range []struct {
+		name, peer string
+		ours       func(*ourAccount)
+		theirs     func(*standardAccount)
+	}{
+		{"Mutex", "sync.Mutex", (*ourAccount).deposit, (*standardAccount).deposit},
+		{"Monitor", "sync.Mutex", (*ourAccount).depositInMonitor, (*standardAccount).deposit},
+		{"RWMutex to write", "sync.RWMutex", (*ourAccount).reset, (*standardAccount).reset},
+		{"RWMutex to read", "sync.RWMutex", (*ourAccount).check, (*standardAccount).check},
+	} {
+		var parts []row
+		for _, count := range []int{1, 1024 * *scale} {
+			parts = append(parts, row{work: fmt.Sprintf("worst: %d objects", count), ours: inTurn(count, m.ours), theirs: inTurn(count, m.theirs)})
+		}
+		rows = append(rows, row{number: 20, work: m.name + ", in a method", peer: m.peer, target: 1.15, parts: parts, combine: worst})
+	}
+	return rows
+}
