@@ -2,6 +2,7 @@ package queued
 
 import (
 	"sync/atomic"
+	"time"
 
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/sys"
@@ -20,10 +21,10 @@ type SpinLock struct{ held atomic.Bool }
 
 // Lock locks l.
 func (l *SpinLock) Lock() {
-	for steps := 1; !l.TryLock(); {
-		if steps <= sys.Spins(64) {
-			sys.Pause(steps)
-			steps *= 2
+	for step := 25 * time.Nanosecond; !l.TryLock(); {
+		if sys.CanSpin() && step < 2*time.Microsecond {
+			sys.Pause(step)
+			step *= 2
 		} else {
 			sys.Yield()
 		}

@@ -11,8 +11,11 @@ import (
 
 // A Lock is one that a wait gives up and takes back.
 type Lock interface {
-	// prepare panics unless id's holds let it wait.
-	prepare(id sys.ID) (holds, watch.Subject, target)
+	// prepare panics unless id's holds let it wait. It returns them, and the lock in whose
+	// entry queue id can wait for them, or nil.
+	prepare(id sys.ID) (holds, *lock.Lock)
+	// subject is for a waiter that is moved there. strict is as in [watch.Call].
+	subject() (l watch.Subject, strict bool)
 	// Unlock gives up all of the caller's holds.
 	Unlock()
 	// resume takes them back. entered says that id has the target's lock already.
@@ -21,23 +24,19 @@ type Lock interface {
 
 type holds struct{ writes, reads int }
 
-func aim(l *lock.Lock, strict bool) target {
-	return target{lock: l, fair: l.ExactClass().Fair(), strict: strict}
-}
-
 // Foreign is a lock that is not ours.
 type Foreign struct{ L *sync.Locker }
 
-func (Foreign) prepare(sys.ID) (h holds, _ watch.Subject, t target) { return h, nil, t }
-func (f Foreign) Unlock()                                           { (*f.L).Unlock() }
-func (f Foreign) resume(sys.ID, holds, bool)                        { (*f.L).Lock() }
+func (Foreign) prepare(sys.ID) (holds, *lock.Lock) { return holds{}, nil }
+func (Foreign) subject() (watch.Subject, bool)     { return nil, false }
+func (f Foreign) Unlock()                          { (*f.L).Unlock() }
+func (f Foreign) resume(sys.ID, holds, bool)       { (*f.L).Lock() }
 
 // Mutex is a lock.Lock under Go's rules.
 type Mutex struct{ L *lock.Lock }
 
-func (m Mutex) prepare(id sys.ID) (holds, watch.Subject, target) {
-	return holds{}, m.L.Subject(lock.Mutex), aim(m.L, false)
-}
+func (m Mutex) prepare(sys.ID) (holds, *lock.Lock) { return holds{}, m.L }
+func (m Mutex) subject() (watch.Subject, bool)     { return m.L.Subject(lock.Mutex), false }
 
 func (m Mutex) Unlock() { m.L.Unlock(lock.UnlockSlow) }
 
@@ -52,9 +51,11 @@ func (m Mutex) resume(id sys.ID, _ holds, entered bool) {
 // Monitor is a lock.Lock under Java's rules.
 type Monitor struct{ L *lock.Lock }
 
-func (m Monitor) prepare(id sys.ID) (holds, watch.Subject, target) {
-	return holds{writes: m.L.Must(id, "wait on")}, m.L.Subject(lock.Monitor), aim(m.L, true)
+func (m Monitor) prepare(id sys.ID) (holds, *lock.Lock) {
+	return holds{writes: m.L.Must(id, "wait on")}, m.L
 }
+
+func (m Monitor) subject() (watch.Subject, bool) { return m.L.Subject(lock.Monitor), true }
 
 func (m Monitor) Unlock() {
 	if id := sys.Self(); m.L.Holds(id) > 1 {
@@ -72,21 +73,20 @@ func (m Monitor) resume(id sys.ID, h holds, entered bool) {
 	}
 }
 
-// sideOf is aim for a side of a read-write lock. Readers queue on its turnstile
-// only in a fair class.
-func sideOf(turnstile *lock.Lock, strict, reading bool) target {
-	if to := aim(turnstile, strict); to.fair || !reading {
-		return to
+// queueOf returns where a side of a read-write lock waits. Readers queue on its
+// turnstile only in a fair class.
+func queueOf(turnstile *lock.Lock, reading bool) *lock.Lock {
+	if reading && !turnstile.Fair() {
+		return nil
 	}
-	return target{}
+	return turnstile
 }
 
 // RWMutex is the write side of one.
 type RWMutex struct{ L *rw.Mutex }
 
-func (m RWMutex) prepare(id sys.ID) (holds, watch.Subject, target) {
-	return holds{}, m.L, sideOf(m.L.Turnstile(), false, false)
-}
+func (m RWMutex) prepare(sys.ID) (holds, *lock.Lock) { return holds{}, m.L.Turnstile() }
+func (m RWMutex) subject() (watch.Subject, bool)     { return m.L, false }
 
 func (m RWMutex) Unlock()                                { m.L.Unlock() }
 func (m RWMutex) resume(_ sys.ID, _ holds, entered bool) { _ = m.L.LockSlow(watch.Plain, entered) }
@@ -94,9 +94,10 @@ func (m RWMutex) resume(_ sys.ID, _ holds, entered bool) { _ = m.L.LockSlow(watc
 // RWMutexReader is the read side.
 type RWMutexReader struct{ L *rw.Mutex }
 
-func (m RWMutexReader) prepare(id sys.ID) (holds, watch.Subject, target) {
-	return holds{}, m.L, sideOf(m.L.Turnstile(), false, true)
+func (m RWMutexReader) prepare(sys.ID) (holds, *lock.Lock) {
+	return holds{}, queueOf(m.L.Turnstile(), true)
 }
+func (m RWMutexReader) subject() (watch.Subject, bool) { return m.L, false }
 
 func (m RWMutexReader) Unlock() { m.L.RUnlock(rw.RUnlockSlow) }
 
@@ -111,17 +112,18 @@ func (m RWMutexReader) resume(_ sys.ID, _ holds, entered bool) {
 // RWMonitor is the write side of one.
 type RWMonitor struct{ L *rw.Monitor }
 
-func (m RWMonitor) prepare(id sys.ID) (holds, watch.Subject, target) { return m.prepareSide(id, false) }
+func (m RWMonitor) prepare(id sys.ID) (holds, *lock.Lock) { return m.prepareSide(id, false) }
 
-func (m RWMonitor) prepareSide(id sys.ID, reading bool) (holds, watch.Subject, target) {
+func (m RWMonitor) prepareSide(id sys.ID, reading bool) (holds, *lock.Lock) {
 	h := holds{m.L.Holds(id), m.L.ReadHolds(id)}
 	if reading && h.reads == 0 || !reading && h.writes == 0 {
 		panic(lock.NotOwner("wait on"))
 	}
-	return h, m.L, sideOf(m.L.Turnstile(), true, h.writes == 0)
+	return h, queueOf(m.L.Turnstile(), h.writes == 0)
 }
 
-func (m RWMonitor) Unlock() { m.L.Suspend(sys.Self()) }
+func (m RWMonitor) subject() (watch.Subject, bool) { return m.L, true }
+func (m RWMonitor) Unlock()                        { m.L.Suspend(sys.Self()) }
 func (m RWMonitor) resume(id sys.ID, h holds, entered bool) {
 	m.L.Resume(id, h.writes, h.reads, entered)
 }
@@ -129,6 +131,6 @@ func (m RWMonitor) resume(id sys.ID, h holds, entered bool) {
 // RWMonitorReader is the read side.
 type RWMonitorReader struct{ RWMonitor }
 
-func (m RWMonitorReader) prepare(id sys.ID) (holds, watch.Subject, target) {
+func (m RWMonitorReader) prepare(id sys.ID) (holds, *lock.Lock) {
 	return m.prepareSide(id, true)
 }

@@ -11,9 +11,13 @@ import (
 // ended before a signal chose the caller. A dump lists the caller as a waiter of subject.
 func (c *Cond) WaitOutside(ctx context.Context, subject watch.Subject, hold sys.Unlocker) error {
 	call := watch.Call{Ctx: ctx, Subject: subject, ID: sys.Self()}
-	signalled, _ := c.sleep(&call, hold, target{})
-	if !signalled {
-		return ctx.Err()
+	w := watch.Begin(&call, sys.Durable, 0)
+	c.join(&w.Waiter, target{})
+	w.SleepWithout(w.Done.Get(), hold)
+	latch := w.Latch()
+	if latch != nil {
+		w.Leave()
+		c.unlatch()
 	}
-	return nil
+	return w.End(latch == nil)
 }

@@ -1,4 +1,4 @@
-//go:build linux && amd64 && !race && !synchronized_portable && !explore
+//go:build linux && amd64 && !go1.28 && !race && !synchronized_portable && !explore
 
 package conformance_test
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-synchronized/synchronized"
 	"github.com/go-synchronized/synchronized/internal/explore"
+	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
 // signalVsCancel is as notify-vs-cancel, but the signal is sent without the lock.
@@ -62,6 +63,17 @@ func broadcast(l, rival sync.Locker, inside func(), exclusive bool) {
 var condScenarios = []scenario{
 	{name: "signal-vs-cancel", bound: 2, reach: bothOutcomes, body: signalVsCancel(func() *mutex { return newMutex(nil) })},
 	{name: "fair-signal-vs-cancel", bound: 2, reach: bothOutcomes, body: signalVsCancel(func() *mutex { return newMutex(fair()) })},
+	// Task 3 joins the line, as a reader, while the broadcast is about to move the writers.
+	{name: "broadcast-vs-reader-that-joins", bound: 1, body: func() {
+		l, _ := newRWMonitor()
+		c := synchronized.NewCond(l.RLocker())
+		var firstIn, secondIn, thirdIn signal
+		writer := func(in *signal) func() { return steps(l.Lock, l.RLock, in.send, c.Wait, l.RUnlock, l.visit, l.Unlock) }
+		explore.Run(writer(&firstIn), steps(firstIn.receive, writer(&secondIn)),
+			steps(secondIn.receive, l.RLock, thirdIn.send, c.Wait, l.endRead),
+			steps(secondIn.receive, l.read, c.Broadcast, thirdIn.receive, l.write, c.Broadcast))
+		l.idle()
+	}},
 	{name: "broadcast-on-light-mutex", bound: 3, body: func() {
 		m := lightMutex()
 		c := synchronized.NewCond(m)
@@ -145,6 +157,7 @@ var condScenarios = []scenario{
 		c := synchronized.NewCond(&m.Mutex)
 		explore.Run(func() { must(refused(c.Wait), "ErrNotOwner") }, c.Signal)
 		must(c.Waiting() == 0, "an empty line")
+		sys.PendingUnparks = 0 // An abandoned waiter is never used again.
 		m.idle()
 	}},
 }

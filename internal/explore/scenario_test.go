@@ -237,6 +237,7 @@ func idle(l *lock.Lock) {
 	if err := l.Residue(); err != nil {
 		explore.Failf("%v", err)
 	}
+	must(sys.PendingUnparks == 0, "every Unpark to have ended a sleep")
 	for task := range sys.ID(4) {
 		waiting, blocked := waits.StateOf(task + 1)
 		must(!waiting && !blocked, "no wait left in the registry")

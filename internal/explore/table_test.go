@@ -28,6 +28,20 @@ func newKeyed() *keyed {
 func (k *keyed) once(key int) func() { return func() { k.Do(key, k.rooms[key].visit) } }
 func (k *keyed) idle()               { must(k.Len() == 0, "an empty table") }
 
+// lightTable returns a table with one slot for the hash 0, which is left with no barrier.
+func lightTable() (t *table.Table[int], rooms *[2]room) {
+	t = new(table.Table[int])
+	t.Init(1, "", false, lock.TableClass)
+	if sys.Tuned {
+		lock.GateOf(0).Open()
+	}
+	return t, new([2]room)
+}
+
+func visitKey(t *table.Table[int], rooms *[2]room, key int) func() {
+	return func() { t.Do(0, key, sys.Self(), watch.Exclusive, rooms[key].visit) }
+}
+
 // objects are global so that their addresses, and so DoAll's order, stay put.
 var objects [2]int
 
@@ -63,6 +77,35 @@ var tableScenarios = []scenario{
 		explore.Run(once(0), once(1), steps(once(1), once(0)))
 		must(t.Len() == 0, "an empty table")
 	}},
+	{name: "slot-light-exit-vs-rival", bound: 3, reach: []string{"fence"}, body: func() {
+		t, rooms := lightTable()
+		explore.Run(steps(visitKey(t, rooms, 0), visitKey(t, rooms, 0)), visitKey(t, rooms, 0))
+		must(t.Len() == 0, "an empty table")
+		if sys.Fences() > 0 {
+			explore.Reach("fence")
+		}
+	}},
+	{name: "slot-light-exit-vs-neighbours-fence", bound: 2, body: func() {
+		t, rooms := lightTable()
+		explore.Run(visitKey(t, rooms, 0), visitKey(t, rooms, 0), func() { lock.Fence(lock.GateOf(0).Shut()) })
+		must(t.Len() == 0, "an empty table")
+	}},
+	// The first holder's late store must not reach the slot of the third.
+	{name: "slot-moved-hold-vs-another-key", bound: 2, body: func() {
+		t, rooms := lightTable()
+		explore.Run(visitKey(t, rooms, 0), visitKey(t, rooms, 0), visitKey(t, rooms, 1))
+		must(t.Len() == 0, "an empty table")
+	}},
+	{name: "slot-light-exit-vs-inspect-and-try", bound: 2, body: func() {
+		t, rooms := lightTable()
+		explore.Run(visitKey(t, rooms, 0), func() { must(t.Inspect(0, 1).Holds == 0, "another key to be free") }, func() {
+			if t.TryEnter(0, 0, sys.Self(), watch.Exclusive) {
+				rooms[0].visit()
+				t.Exit(0, 0, sys.Self(), watch.Exclusive)
+			}
+		})
+		must(t.Len() == 0, "an empty table")
+	}},
 	{name: "table-reentry-vs-inflation", bound: 3, body: func() {
 		k := newKeyed()
 		explore.Run(func() {
@@ -72,6 +115,7 @@ var tableScenarios = []scenario{
 			})
 			must(k.HoldCount(0) == 0, "no holds")
 		}, k.once(0))
+		explore.Run(k.once(0)) // It finds the slot as the others have left it.
 		k.idle()
 	}},
 	{name: "table-cancel-and-try-vs-exit", bound: 2, reach: bothOutcomes, body: func() {

@@ -166,7 +166,7 @@ func (l *Lock) latchRevoked(id sys.ID) *park.Latch {
 			return latch
 		}
 		latch.Unlock()
-		fence(ticket)
+		Fence(ticket)
 	}
 }
 

@@ -23,8 +23,8 @@ func init() { ForgiveFences() }
 // ForgiveFences fills the budget, for a test that has to reach many fences.
 func ForgiveFences() { paidUntil.Set(int64(-maxCredit)) }
 
-// fence is [sys.Fence], and charges for it.
-func fence(t sys.Ticket) {
+// Fence is [sys.Fence], and charges for it.
+func Fence(t sys.Ticket) {
 	if !sys.Fence(t) {
 		return
 	}

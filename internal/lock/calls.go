@@ -27,10 +27,15 @@ func (l *Lock) RaceRelease() {
 func (l *Lock) Acquire(ctx context.Context, id sys.ID, kind Kind) error {
 	l.RaceUse()
 	if watch.Tracing.Get() && (kind != Monitor || l.Holds(id) == 0) {
-		watch.Holds.Asking(l.Traced(kind.String()), id, watch.Exclusive)
+		l.traceAsking(id, kind, nil)
 	}
-	if !l.Enter(id, kind) {
-		if err := l.contend(ctx, id, kind); err != nil {
+	if !l.Enter(id, kind) && !l.Spin(id, kind) {
+		// This is Queue written out, and c is no literal, to keep a sleeper's stack small.
+		var c watch.Call
+		c.Ctx, c.Subject, c.ID, c.Strict = ctx, l.Subject(kind), id, kind != Mutex
+		latch, w := l.enqueue(&c)
+		got := l.takeTurn(latch, w, w.Done.Get(), false)
+		if err := c.Finish(w.End(got)); err != nil {
 			return err
 		}
 	}
@@ -38,11 +43,19 @@ func (l *Lock) Acquire(ctx context.Context, id sys.ID, kind Kind) error {
 	return nil
 }
 
+func (l *Lock) traceAsking(id sys.ID, kind Kind, key Key) {
+	watch.Holds.Asking(l.traced(kind, key), id, watch.Exclusive)
+}
+
+func (l *Lock) traceAcquired(id sys.ID, kind Kind, key Key) {
+	watch.Holds.Acquired(l.traced(kind, key), id, watch.Exclusive)
+}
+
 // acquired follows the taking of a hold. key is as for [Lock.Wait].
 func (l *Lock) acquired(id sys.ID, kind Kind, key Key) {
 	// A hold from just before tracing began could be released by a fast path.
 	if watch.Tracing.Get() && l.load()&(careful|biased) != 0 {
-		watch.Holds.Acquired(l.traced(kind, key), id, watch.Exclusive)
+		l.traceAcquired(id, kind, key)
 	}
 	if sys.Race {
 		if sys.RaceAcquire(l.edge(key)); key == nil { // A table's lock goes on to serve other keys.
@@ -65,11 +78,6 @@ func (l *Lock) edge(key Key) unsafe.Pointer {
 	return unsafe.Pointer(l)
 }
 
-func (l *Lock) contend(ctx context.Context, id sys.ID, kind Kind) error {
-	c := watch.Call{Ctx: ctx, Subject: l.Subject(kind), ID: id, Strict: kind != Mutex}
-	return l.Take(&c, kind)
-}
-
 // TryAcquire is Acquire, but reports false rather than wait.
 func (l *Lock) TryAcquire(id sys.ID, kind Kind) bool {
 	if l.RaceUse(); !l.Try(id, kind) {
@@ -82,7 +90,7 @@ func (l *Lock) TryAcquire(id sys.ID, kind Kind) bool {
 // Resumed tells of a hold that id has taken back after a wait on a Cond.
 func (l *Lock) Resumed(id sys.ID, kind Kind) {
 	if watch.Tracing.Get() {
-		watch.Holds.Asking(l.Traced(kind.String()), id, watch.Exclusive)
+		l.traceAsking(id, kind, nil)
 	}
 	l.acquired(id, kind, nil)
 }

@@ -1,6 +1,7 @@
 package lock
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"time"
@@ -177,6 +178,9 @@ func (c *Class) Watched() *watch.Class { return c.watched.Get() }
 
 // Name returns the name that the class was given.
 func (c *Class) Name() string { return c.Watched().Name.Get() }
+
+// MayFence reports whether the class, or the one that it was made from, lets its locks cause a fence.
+func (c *Class) MayFence() bool { return cmp.Or(c.parent, c).policy.Get().Bias != BiasOff }
 
 // Fair reports whether the class grants in order of arrival.
 func (c *Class) Fair() bool { return c.bits.Get()&fair != 0 }

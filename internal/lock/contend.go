@@ -22,13 +22,19 @@ func (l *Lock) Spin(id sys.ID, kind Kind) bool {
 
 // Queue is Take by way of the entry queue. The caller must go on to finish c.
 func (l *Lock) Queue(c *watch.Call) error {
+	latch, w := l.enqueue(c)
+	return w.End(l.takeTurn(latch, w, w.Done.Get(), false))
+}
+
+// enqueue puts the caller at the back of the entry queue, and returns with its latch.
+func (l *Lock) enqueue(c *watch.Call) (*park.Latch, *watch.Wait) {
 	since := sys.Now()
 	w := watch.Begin(c, sys.Shared, since)
 	latch := l.latchThin(c.ID)
 	q := l.inflate()
 	c.Count(q.class.Load().Watched(), since)
 	w.Join(latch, &q.entrants)
-	return w.End(l.takeTurn(latch, w, w.Done.Get(), false))
+	return latch, w
 }
 
 // takeTurn sees w through the entry queue, and gives up its latch. It reports
@@ -42,7 +48,8 @@ func (l *Lock) takeTurn(latch *park.Latch, w *watch.Wait, done <-chan struct{}, 
 			got = l.take(word, HeldBy(w.ID(), 1), q.signal.Load())
 		}
 		if got || cancelled || w.Doomed() {
-			if w.Quit(got); first {
+			w.Quit(got)
+			if first {
 				q.patience.Served(w.Since.Get(), q.entrants.Len())
 			}
 			l.unlatch(latch, q)

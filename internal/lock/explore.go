@@ -50,7 +50,7 @@ func (l *Lock) Exhaust() {
 func OverspendFences() { paidUntil.Set(int64(sys.Now() + maxDebt)) }
 
 // Gate returns the number of the lock's gate.
-func (l *Lock) Gate() uint8 { return l.gate() }
+func (l *Lock) Gate() uint8 { return uint8(l.gate()) }
 
 // Closed reports whether newcomers must queue.
 func (l *Lock) Closed() bool { return l.signal()&closed != 0 }

@@ -10,12 +10,16 @@ import (
 // that has to be woken. The queue is closed to them:
 //
 //	for a Fair class  whenever anyone is in it
-//	for any other     from when its successor runs out of patience, until it is
-//	                  empty or serves someone who hadn't
+//	for any other     from when its successor runs out of patience, until that
+//	                  one has the lock, and after that for as long as holds are slow
 //
 // A successor runs out of patience when it wakes to find the lock taken, or when
 // releases keep finding it awake but not yet in. That saves one that can't get a
 // processor, because the newcomer has it.
+//
+// Each turn through a closed queue costs a wake-up. Beside a slow hold that is nothing,
+// so the queue stays closed and its waiters go in order. Beside a quick one it is nearly
+// all of the time, and every newcomer would sleep too: the queue would never get shorter.
 
 // door returns the bits of q's signal that keep others out, when it has entrants.
 func (q *queue) door(signal uint64) uint64 {
@@ -44,13 +48,17 @@ const (
 	checkEvery = 32 // passes
 )
 
-const patience = time.Millisecond
+const (
+	patience = time.Millisecond
+	slowHold = 100 * time.Microsecond
+)
 
 // Patience is that of the first waiter in a queue. The queue's latch guards all
 // of it but Pass.
 type Patience struct {
 	passes            sys.Hint
 	firstCheck        sys.Cell[time.Duration]
+	lastTurn          sys.Cell[time.Duration] // when the last waiter was served, or this one was defeated
 	checks, defeats   sys.Cell[int]
 	starving, overdue sys.Cell[bool]
 }
@@ -73,7 +81,9 @@ func (p *Patience) Passed() {
 	if p.checks.Get() == 0 {
 		p.firstCheck.Set(now)
 	}
-	if p.checks.Set(p.checks.Get() + 1); exhausted(now-p.firstCheck.Get(), p.checks.Get() > maxChecks) {
+	p.checks.Set(p.checks.Get() + 1)
+	if exhausted(now-p.firstCheck.Get(), p.checks.Get() > maxChecks) {
+		p.lastTurn.Set(now)
 		p.starving.Set(true)
 		p.overdue.Set(true)
 	}
@@ -90,7 +100,9 @@ func (p *Patience) Defeated(since time.Duration) time.Duration {
 	if since == 0 {
 		since = now
 	}
-	if p.defeats.Set(p.defeats.Get() + 1); now-since >= patience || p.defeats.Get() > maxDefeats {
+	p.lastTurn.Set(now)
+	p.defeats.Set(p.defeats.Get() + 1)
+	if now-since >= patience || p.defeats.Get() > maxDefeats {
 		p.starving.Set(true)
 	}
 	return since
@@ -98,7 +110,11 @@ func (p *Patience) Defeated(since time.Duration) time.Duration {
 
 // Served starts afresh when the waiter leaves, with others still behind it.
 func (p *Patience) Served(since time.Duration, others int) {
-	p.starving.Set(p.Starving() && others > 0 && since != 0 && sys.Now()-since >= patience)
+	if p.Starving() {
+		now := sys.Now()
+		p.starving.Set(others > 0 && since != 0 && now-since >= patience && now-p.lastTurn.Get() >= slowHold)
+		p.lastTurn.Set(now)
+	}
 	p.overdue.Set(false)
 	p.passes.Set(0)
 	p.checks.Set(0)

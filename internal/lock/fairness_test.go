@@ -29,10 +29,15 @@ func TestPatienceRunsOutByTimeOrByCount(t *testing.T) {
 			time.Sleep(time.Millisecond)
 			note(&byTime)
 			locktest.Equal(t, "Starving after a late "+name, byTime.Starving(), true)
+			time.Sleep(slowHold)
 			byTime.Served(since, 1)
-			locktest.Equal(t, "Starving after a long waiter is served", byTime.Starving(), true)
-			byTime.Served(sys.Now(), 1)
-			locktest.Equal(t, "Starving after a short one is", byTime.Starving(), false)
+			locktest.Equal(t, "Starving after a long waiter is served behind a slow hold", byTime.Starving(), true)
+			afterShortWait, afterQuickHold := byTime, byTime
+			afterQuickHold.Served(since, 1)
+			locktest.Equal(t, "Starving after a quick hold", afterQuickHold.Starving(), false)
+			time.Sleep(slowHold)
+			afterShortWait.Served(sys.Now(), 1)
+			locktest.Equal(t, "Starving after a short wait", afterShortWait.Starving(), false)
 		}
 	})
 }

@@ -142,6 +142,13 @@ func (l *Lock) ExitMonitor() {
 	}
 }
 
+// Do calls f inside EnterMonitor and ExitMonitor.
+func (l *Lock) Do(f func()) {
+	l.EnterMonitor()
+	defer l.ExitMonitor()
+	f()
+}
+
 // In these two, r is a bias that the fast path has stored to before its check
 // failed, or else nil.
 

@@ -66,8 +66,11 @@ func (l *Lock) signal() uint64 {
 // or is in the queue, and for anyone while the lock is not inflated.
 func (l *Lock) Class() *Class { return l.record.Load().classOrDefault() }
 
-// ExactClass is Class for anyone, who must hold no latch.
-func (l *Lock) ExactClass() *Class {
+// Fair reports whether the lock's class is. The caller holds no latch.
+func (l *Lock) Fair() bool { return l.record.Load() != nil && l.exactClass().Fair() }
+
+// exactClass is Class for anyone who holds no latch.
+func (l *Lock) exactClass() *Class {
 	if r := l.record.Load(); r == nil || r.queue.Get() == nil {
 		return r.classOrDefault()
 	}

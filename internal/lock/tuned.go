@@ -1,4 +1,4 @@
-//go:build linux && amd64 && gc && !race && !synchronized_portable && !explore
+//go:build linux && amd64 && gc && !go1.28 && !race && !synchronized_portable && !explore
 
 package lock
 

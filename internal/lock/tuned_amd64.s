@@ -1,4 +1,4 @@
-//go:build linux && gc && !race && !synchronized_portable && !explore
+//go:build linux && gc && !go1.28 && !race && !synchronized_portable && !explore
 
 #include "go_asm.h"
 #include "textflag.h"

@@ -57,9 +57,8 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, kind Kind, key Key, until Ev
 		sys.RaceRelease(l.edge(key))
 	}
 	if watch.Tracing.Get() {
-		traced := l.traced(kind, key)
-		watch.Holds.Releasing(traced.Place, id, watch.Exclusive)
-		watch.Holds.Asking(traced, id, watch.Exclusive)
+		watch.Holds.Releasing(l.traced(kind, key).Place, id, watch.Exclusive)
+		l.traceAsking(id, kind, key)
 	}
 
 	l.Unmark()

@@ -26,7 +26,7 @@
 //
 // Only a release changes who holds a word. So a holder can use light stores, and all
 // that others want of it goes in the record's signal, which every release reads
-// after its store. release.go says why one of the two sides sees the other.
+// after its store. gate.go says why one of the two sides sees the other.
 //
 // The record changes only under the latch, which is found by the lock's address.
 // Nobody fences or sleeps while holding that.

@@ -35,14 +35,10 @@ func Do(obj any, f func()) {
 		o = Of(obj)
 	}
 	if m := o.monitor(); m != nil {
-		m.EnterMonitor()
-		defer m.ExitMonitor()
+		m.Do(f)
 	} else {
-		id, hash := sys.Self(), o.hash()
-		_ = sideTable.Enter(watch.Plain, hash, o, id, watch.Exclusive)
-		defer sideTable.Exit(hash, o, id, watch.Exclusive)
+		sideTable.Do(o.hash(), o, sys.Self(), watch.Exclusive, f)
 	}
-	f()
 }
 
 // EnterSelf is Enter for the calling goroutine, by the fastest paths.

@@ -20,7 +20,9 @@ func (l *List) Has(w *Waiter) bool { return w.list.Get() == l }
 // Push puts w at the back of l, whose latch the caller holds. If w is in another
 // list, it moves, and the caller holds that one's latch too.
 func (l *List) Push(latch *Latch, w *Waiter) {
-	w.unlink()
+	if w.list.Get() != nil {
+		w.unlink()
+	}
 	back := l.back.Get()
 	if back == nil {
 		l.front.Set(w)

@@ -63,7 +63,14 @@ func (l *Latch) Unlock() {
 	}
 	l.woken.Set(nil)
 	l.spin.Unlock()
+	if last.nextWoken.Get() == nil {
+		last.parker.Unpark()
+	} else {
+		unparkAll(last)
+	}
+}
 
+func unparkAll(last *Waiter) {
 	var first *Waiter
 	for last != nil {
 		before := last.nextWoken.Get()

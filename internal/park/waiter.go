@@ -50,13 +50,16 @@ type Hook interface{ Depart(*Latch, *Waiter) }
 func (w *Waiter) Sleep(done <-chan struct{}, hook Hook) (woken bool) {
 	w.asleep.Set(true)
 	w.hook = hook
-	if w.parker.Park((*departure)(w), done) {
-		return true
-	}
+	return w.parker.Park((*departure)(w), done) || w.wokenAnyway()
+}
+
+// wokenAnyway is for a sleep that its context has ended.
+func (w *Waiter) wokenAnyway() bool {
 	if l := w.Latch(); l != nil {
 		asleep := w.Asleep()
 		w.asleep.Set(false)
-		if l.Unlock(); asleep {
+		l.Unlock()
+		if asleep {
 			return false
 		}
 	}
@@ -66,8 +69,9 @@ func (w *Waiter) Sleep(done <-chan struct{}, hook Hook) (woken bool) {
 
 // SleepWithout is Sleep for a caller that gives up hold just after the latch.
 func (w *Waiter) SleepWithout(done <-chan struct{}, hold sys.Unlocker) (woken bool) {
+	w.asleep.Set(true)
 	w.hold = hold
-	return w.Sleep(done, nil)
+	return w.parker.Park((*handOver)(w), done) || w.wokenAnyway()
 }
 
 // Latch takes and returns the latch of w's list, or returns nil if w is in none.
@@ -104,14 +108,21 @@ func (w *Waiter) unpark() (next *Waiter) {
 type departure Waiter
 
 func (d *departure) Unlock() {
-	latch, hook, hold := d.latch.Load(), d.hook, d.hold
-	d.hook, d.hold = nil, nil
-	if hook != nil {
+	latch, hook := d.latch.Load(), d.hook
+	d.hook = nil
+	if hook == nil {
+		latch.Unlock()
+	} else {
 		hook.Depart(latch, (*Waiter)(d))
-		return
 	}
-	latch.Unlock()
-	if hold != nil {
-		hold.Unlock()
-	}
+}
+
+// handOver is the same part of SleepWithout.
+type handOver Waiter
+
+func (h *handOver) Unlock() {
+	hold := h.hold
+	h.hold = nil
+	h.latch.Load().Unlock()
+	hold.Unlock()
 }

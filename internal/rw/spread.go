@@ -1,6 +1,7 @@
 package rw
 
 import (
+	"time"
 	"unsafe"
 
 	"github.com/go-synchronized/synchronized/internal/sys"
@@ -101,14 +102,17 @@ func (m *Mutex) collisions() *sys.Hint {
 
 // noteOverlap is for a sampled reader that has met another, and has made the state s.
 func (m *Mutex) noteOverlap(s uint64) {
-	count := m.collisions()
-	for range sys.Spins(4) {
-		if sys.Pause(1); m.state.Load() != s {
-			if count.Set((count.Get() + 1) % toSpread); count.Get() == 0 {
-				m.Spread()
-			}
-			return
+	for looks := 0; looks < 4 && sys.CanSpin(); looks++ {
+		sys.Pause(25 * time.Nanosecond)
+		if m.state.Load() == s {
+			continue
 		}
+		count := m.collisions()
+		count.Set((count.Get() + 1) % toSpread)
+		if count.Get() == 0 {
+			m.Spread()
+		}
+		return
 	}
 }
 

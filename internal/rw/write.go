@@ -1,6 +1,8 @@
 package rw
 
 import (
+	"time"
+
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/sys"
 	"github.com/go-synchronized/synchronized/internal/watch"
@@ -41,16 +43,17 @@ func (c *core) announce() {
 	}
 }
 
-const drainLooks = 32
+// A writer looks for the readers to have left this often, and this long, before it sleeps.
+const drainStep, drainSpin = 80 * time.Nanosecond, 3 * time.Microsecond
 
 // drain makes the turnstile's holder, which has announced itself, the writer once
 // the readers have left. If it fails, it gives up the turnstile.
 func (c *core) drain(call *watch.Call, kind lock.Kind) error {
-	for range sys.Spins(drainLooks) {
+	for spent := time.Duration(0); spent < drainSpin && sys.CanSpin(); spent += drainStep {
 		if c.claim() {
 			return call.Finish(nil)
 		}
-		sys.Pause(4)
+		sys.Pause(drainStep)
 	}
 	if c.claim() {
 		return call.Finish(nil)

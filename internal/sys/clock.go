@@ -27,6 +27,15 @@ func Now() time.Duration {
 	return now.Sub(start) + 1
 }
 
+// Since returns the time since an earlier result of Now on the same goroutine. It costs
+// half as much, as that result tells which clock this is.
+func Since(then time.Duration) time.Duration {
+	if then < 0 {
+		return Now() - then
+	}
+	return time.Since(start) + 1 - then
+}
+
 // InBubble reports whether the caller is in a testing/synctest bubble.
 func InBubble() bool { return isFake(time.Now()) }
 

@@ -18,7 +18,12 @@ const Shards = 2
 // Tuned follows the machine that is being explored.
 var Tuned bool
 
-func init() { explore.OnMachine = func(m explore.Machine) { Tuned = m != explore.Portable } }
+func init() {
+	explore.OnMachine = func(m explore.Machine) { Tuned, PendingUnparks = m != explore.Portable, 0 }
+}
+
+// PendingUnparks counts those of this schedule that no sleep has taken.
+var PendingUnparks int
 
 var QuickSelf, HasQuickSelf = func() int64 { return int64(Self()) }, true
 
@@ -174,11 +179,13 @@ func (p *Parker) take(done <-chan struct{}) bool {
 		return false
 	}
 	p.untaken.Add(-1)
+	PendingUnparks--
 	return true
 }
 
 func (p *Parker) Unpark() {
 	p.kind.Get()
+	PendingUnparks++
 	p.pending.Store(on)
 	if p.expected.Add(-1) != 0 || p.untaken.Add(1) != 1 {
 		explore.Failf("an Unpark has no Park to end")
@@ -228,15 +235,16 @@ func fenceAllCores()        { explore.Fence() }
 // Spin looks once.
 func Spin(word *Uint64, taken uint64, try func() bool) bool { return word.Load()&taken == 0 && try() }
 
-func Barrier()                         { explore.Barrier() }
-func Spins(n int) int                  { return min(n, 1) }
-func CountProcessors()                 {}
-func Now() time.Duration               { return explore.Now() - time.Duration(Bubbled.Get())*time.Hour }
-func Yield()                           { explore.Yield() }
-func OwnBubble() Bubble                { return 0 }
-func InBubble() bool                   { return Bubbled.Get() != 0 }
-func Closed(done <-chan struct{}) bool { return explore.Closed(done) }
-func Pause(int)                        {}
+func Barrier()                            { explore.Barrier() }
+func CanSpin() bool                       { return false }
+func CountProcessors()                    {}
+func Now() time.Duration                  { return explore.Now() - time.Duration(Bubbled.Get())*time.Hour }
+func Since(t time.Duration) time.Duration { return Now() - t }
+func Yield()                              { explore.Yield() }
+func OwnBubble() Bubble                   { return 0 }
+func InBubble() bool                      { return Bubbled.Get() != 0 }
+func Closed(done <-chan struct{}) bool    { return explore.Closed(done) }
+func Pause(time.Duration)                 {}
 
 // There is nothing here to hide from the race detector.
 var _, _ = hide, show

@@ -2,7 +2,10 @@
 
 package sys
 
-import "sync"
+import (
+	"sync"
+	"time"
+)
 
 // A Latch guards the engine's own data. Its holder runs no user code and waits
 // for no user lock.
@@ -45,10 +48,10 @@ func (l *SpinLatch) LockInTurn() {
 func (l *SpinLatch) TryLock() bool { return l.held.CompareAndSwap(0, 1) }
 
 func (l *SpinLatch) lockSlow() {
-	for steps := 4; l.held.Load() != 0 || !l.TryLock(); {
-		if steps <= Spins(128) {
-			Pause(steps)
-			steps *= 2
+	for step := 80 * time.Nanosecond; l.held.Load() != 0 || !l.TryLock(); {
+		if CanSpin() && step < 3*time.Microsecond {
+			Pause(step)
+			step *= 2
 		} else {
 			Yield() // The holder is probably not running.
 		}

@@ -63,13 +63,21 @@ func (p *Parker) Park(u Unlocker, done <-chan struct{}) (unparked bool) {
 		p.cond.Wait()
 	case Cancellable:
 		u.Unlock()
-		select {
-		case <-p.signal.Get():
-		case <-done:
-			return false
-		}
+		return p.await(done)
 	}
 	return true
+}
+
+// await is apart from Park so that a plain sleep doesn't pay for its frame.
+//
+//go:noinline
+func (p *Parker) await(done <-chan struct{}) (unparked bool) {
+	select {
+	case <-p.signal.Get():
+		return true
+	case <-done:
+		return false
+	}
 }
 
 // Drain takes the Unpark that is pending, or on its way, after a cancelled Park.

@@ -1,4 +1,4 @@
-//go:build !(linux && amd64 && gc && !race && !synchronized_portable) && !explore
+//go:build !(linux && amd64 && gc && !go1.28 && !race && !synchronized_portable) && !explore
 
 package sys
 
@@ -12,10 +12,10 @@ func wordOfG(uintptr) ID       { return 0 }
 // Self returns the ID of the calling goroutine.
 func Self() ID { return selfSlow() }
 
-// Pause idles the core for n short steps, of some tens of nanoseconds each.
+// idle stands in for this many pause instructions.
 //
 //go:noinline
-func Pause(n int) {
-	for range n * 64 {
+func idle(steps int) {
+	for range steps * 32 {
 	}
 }

@@ -11,7 +11,7 @@ var alone Flag
 
 func init() { CountProcessors() }
 
-// CountProcessors brings [Spins] up to date with GOMAXPROCS. It takes the
+// CountProcessors brings [CanSpin] up to date with GOMAXPROCS. It takes the
 // scheduler's lock, so it is for now and then.
 func CountProcessors() {
 	if now := min(runtime.GOMAXPROCS(0), runtime.NumCPU()) == 1; now != alone.Get() {
@@ -19,14 +19,8 @@ func CountProcessors() {
 	}
 }
 
-// Spins returns n, the turns that a spin is to last, or 0 if no other goroutine
-// could make progress during it.
-func Spins(n int) int {
-	if alone.Get() {
-		return 0
-	}
-	return n
-}
+// CanSpin reports whether another goroutine could make progress while the caller spins.
+func CanSpin() bool { return !alone.Get() }
 
 // Shards is how many counters keep running goroutines apart. It is a power of two.
 var Shards = min(max(4<<bits.Len(uint(runtime.NumCPU()-1)), 32), 256)

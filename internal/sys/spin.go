@@ -2,50 +2,129 @@
 
 package sys
 
-import "time"
-
-// A caller that finds a lock taken looks again a few times before it sleeps, in case
-// the hold is short. If the lock comes free but doesn't stay as it is, another core
-// is using it as fast as it can, and each look takes its cache line from that core.
-// Both get more done by taking turns, so the caller stands aside for a while.
-const (
-	// The pauses are in steps of Pause. Each look's is twice the one before.
-	looks, firstPause      = 7, 2
-	stillLooks, stillPause = 5, 2
-
-	aside = 25 * time.Microsecond
+import (
+	"time"
+	"unsafe"
 )
 
+// A caller that finds a lock taken has three choices, and which is best depends on the
+// load. Each address remembers how the lock has lately behaved:
+//
+//	the lock                          the caller
+//	comes free and stays free         spins, and takes it at once
+//	is retaken as soon as it is free  stands aside for a while, and then spins
+//	doesn't come free                 sleeps without spinning
+//
+// A lock that is retaken at once is used flat out by another core. Each look takes its
+// cache line from that core, and each change of hands takes the data too. Both cores get
+// more done by taking long turns.
+const (
+	firstLook, slowestLook = 40 * time.Nanosecond, 640 * time.Nanosecond
+	// spinFor is about what a sleep and its wake-up cost.
+	spinFor = 4 * time.Microsecond
+	// watchFor is about what a change of hands costs. A holder that comes back
+	// sooner than that does less outside the lock than moving the lock would take.
+	watchFor = 180 * time.Nanosecond
+	asideFor = 25 * time.Microsecond
+	// A load that takes this much longer than reading the clock has missed the cache.
+	cacheMiss = 15 * time.Nanosecond
+)
+
+// A habit is what has been learned of the locks at some addresses.
+type habit struct {
+	failures Hint // spins in a row, more or less, in which the lock never came free
+	rush     Hint // how sure it is that the lock is used flat out
+	calls    Hint // since the last one that tested what has been learned
+	_        [CacheLine - 24]byte
+}
+
+const (
+	maxFailures          = 8
+	maxRush, rushedAbove = 8, 4
+	// A calm lock is watched, and a hopeless one is spun on, once in this many calls.
+	watchEvery, spinEvery = 16, 128
+
+	habitBits = 8
+)
+
+var habits [1 << habitBits]habit
+
+func habitOf(word *Uint64) *habit {
+	return &habits[Stripe(Mix(uintptr(unsafe.Pointer(word))), habitBits)]
+}
+
+// due counts a call, and reports true for one in period.
+func (h *habit) due(period int64) bool {
+	h.calls.Set(h.calls.Get() + 1)
+	return h.calls.Get()%period == 0
+}
+
+func (h *habit) learnSpin(cameFree bool) {
+	if cameFree {
+		h.failures.Set(h.failures.Get() / 2)
+	} else {
+		h.failures.Set(min(h.failures.Get()+1, maxFailures))
+	}
+}
+
+// learnRush leans towards calm, since standing aside in vain costs more than a change of hands.
+func (h *habit) learnRush(retaken bool) {
+	if retaken {
+		h.rush.Set(min(h.rush.Get()+1, maxRush))
+	} else {
+		h.rush.Set(max(h.rush.Get()-3, 0))
+	}
+}
+
 // Spin watches word until none of the bits in taken is set and try succeeds. It
-// gives up after a few microseconds.
+// gives up after a few microseconds, or at once where that has not paid.
 func Spin(word *Uint64, taken uint64, try func() bool) bool {
-	stoodAside := false
-	for i := 0; i < Spins(looks); i++ {
-		Pause(firstPause << i)
-		switch w := word.Load(); {
-		case w&taken != 0:
-		case !stoodAside && !staysAt(word, w):
-			standAside()
-			stoodAside, i = true, -1
-		case try():
+	h, watch := habitOf(word), true
+	switch rush := h.rush.Get(); {
+	case !CanSpin():
+		return false
+	case rush > rushedAbove:
+		Pause(asideFor)
+	case rush > 0:
+	case h.failures.Get() < maxFailures:
+		watch = h.due(watchEvery)
+	case !h.due(spinEvery):
+		return false
+	}
+	cameFree, got := false, false
+	for spent, step := time.Duration(0), firstLook; spent < spinFor && !got; spent, step = spent+step, min(2*step, slowestLook) {
+		Pause(step)
+		w := word.Load()
+		if w&taken != 0 {
+			continue
+		}
+		cameFree = true
+		if watch {
+			watch = false
+			h.learnRush(isWritten(word, w))
+		}
+		got = try()
+	}
+	if !cameFree {
+		h.learnRush(isWritten(word, word.Load())) // It may be free for too short a time to be seen.
+	}
+	h.learnSpin(cameFree)
+	return got
+}
+
+// isWritten reports whether another core writes to word, which was just w, within watchFor.
+// A whole hold can come and go in that time and leave w as it was, but it takes the
+// cache line away, which shows in how long a load takes.
+func isWritten(word *Uint64, w uint64) bool {
+	const looks = 3
+	for range looks {
+		Pause(watchFor / looks)
+		before := time.Since(start)
+		changed := word.Load() != w
+		after := time.Since(start)
+		if changed || after-before > time.Since(start)-after+cacheMiss {
 			return true
 		}
 	}
 	return false
-}
-
-func staysAt(word *Uint64, w uint64) bool {
-	for range stillLooks {
-		if Pause(stillPause); word.Load() != w {
-			return false
-		}
-	}
-	return true
-}
-
-// standAside also counts its pauses, for a clock that stands still.
-func standAside() {
-	for i, until := 0, Now()+aside; i < 32 && Now() < until; i++ {
-		Pause(128)
-	}
 }

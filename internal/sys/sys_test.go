@@ -118,5 +118,5 @@ func TestNoSpinningOnOneProcessor(t *testing.T) {
 	defer CountProcessors()
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	CountProcessors()
-	locktest.Equal(t, "Spins", Spins(10), 0)
+	locktest.Equal(t, "CanSpin", CanSpin(), false)
 }

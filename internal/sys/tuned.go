@@ -1,10 +1,11 @@
-//go:build linux && amd64 && gc && !race && !synchronized_portable && !explore
+//go:build linux && amd64 && gc && !go1.28 && !race && !synchronized_portable && !explore
 
 package sys
 
 import "syscall"
 
-// Tuned reports whether this build has plain stores, membarrier and assembly.
+// Tuned reports whether this build has plain stores, membarrier and assembly. They rely
+// on the compiler and the runtime, so the build tags admit only the releases tested.
 const Tuned = true
 
 // Commands of membarrier(2), since Linux 4.14.
@@ -32,5 +33,5 @@ func wordOfG(offset uintptr) ID
 // Self returns the ID of the calling goroutine.
 func Self() ID
 
-// Pause idles the core for n short steps, of some tens of nanoseconds each.
-func Pause(n int)
+// idle runs a pause instruction this many times, and at least once.
+func idle(steps int)

@@ -1,4 +1,4 @@
-//go:build linux && gc && !race && !synchronized_portable && !explore
+//go:build linux && gc && !go1.28 && !race && !synchronized_portable && !explore
 
 #include "textflag.h"
 
@@ -20,8 +20,8 @@ TEXT ·Self(SB), NOSPLIT, $0-8
 slow:
 	JMP   ·selfSlow(SB)
 
-TEXT ·Pause(SB), NOSPLIT, $0-8
-	MOVQ n+0(FP), AX
+TEXT ·idle(SB), NOSPLIT, $0-8
+	MOVQ steps+0(FP), AX
 again:
 	PAUSE
 	DECQ AX

@@ -25,10 +25,11 @@ func edges(hash uint64) rw.Edges {
 // nothing on the stack, which the atomic operation would have to wait for.
 func (t *Table[K]) Enter(ctx context.Context, hash uint64, key K, id sys.ID, mode watch.Mode) error {
 	if s := t.stripe(hash); !sys.Race && !watch.Tracing.Get() && s.latch.TryLock() {
-		if s.holder.Get() != 0 || s.records.Len() != 0 {
+		if s.heldBy() != 0 || s.records.Len() != 0 {
 			return t.enterLatched(ctx, hash, key, id, mode)
 		}
-		s.fillSlot(hash, key, holderOf(id, mode))
+		h := holderOf(id, mode)
+		s.fill(hash, key, h, t.claimFor(h))
 		s.latch.Unlock()
 		return nil
 	}
@@ -101,20 +102,21 @@ func (t *Table[K]) TryEnter(hash uint64, key K, id sys.ID, mode watch.Mode) bool
 // and otherwise pins key's record and returns that.
 func (t *Table[K]) enterOrPin(hash uint64, key K, h holder) *chain.Node[record[K]] {
 	s := t.stripe(hash)
+	s.settle(hash, h.id())
 	n := s.find(hash, key)
 	switch {
 	case n != nil:
 		if n.Value.use(1); h.mode() == watch.Read && n.Value.QuickRead(h.id()) {
 			n = nil
 		}
-	case s.holder.Get() == 0:
-		s.fillSlot(hash, key, h)
-	case !s.inSlot(hash, key):
+	case s.heldBy() == 0:
+		s.fill(hash, key, h, t.claimFor(h))
+	case !s.has(hash, key):
 		t.insert(s, hash, key, h, 1)
-	case s.holder.Get() == h && !h.id().IsProxy() && 1+s.reentries.Get() < lock.MaxHolds:
+	case s.heldBy() == h && !h.id().IsProxy() && 1+s.reentries.Get() < lock.MaxHolds:
 		s.reentries.Set(s.reentries.Get() + 1)
 	default:
-		n = t.inflate(s)
+		n = t.inflate(s, h.id())
 		n.Value.use(1)
 	}
 	s.latch.Unlock()
@@ -133,28 +135,41 @@ func (t *Table[K]) enterPinned(hash uint64, n *chain.Node[record[K]], enter func
 
 // Exit gives up one of id's holds on key, and panics if there is none.
 func (t *Table[K]) Exit(hash uint64, key K, id sys.ID, mode watch.Mode) {
-	if s := t.stripe(hash); !sys.Race && !watch.Tracing.Get() && s.latch.TryLock() {
-		if s.holder.Get() != holderOf(id, mode) || s.reentries.Get() != 0 || s.key.Get() != key {
-			t.exitLatched(hash, key, id, mode)
-			return
-		}
-		s.clearSlot()
-		s.latch.Unlock()
-		return
+	if id.IsProxy() || watch.Tracing.Get() || !t.stripe(hash).leave(key, holderOf(id, mode)) {
+		t.exitSlow(hash, key, id, mode)
 	}
-	t.exitSlow(hash, key, id, mode)
 }
 
-// exitSlot is the fast path of Exit, for a hash that is only a guess at key's. It
-// reports false, and changes nothing, unless that was enough.
-func (t *Table[K]) exitSlot(hash uint64, key K, h holder) (done bool) {
-	if s := t.stripe(hash); !sys.Race && !watch.Tracing.Get() && s.latch.TryLock() {
-		if done = s.holder.Get() == h && s.reentries.Get() == 0 && s.key.Get() == key; done {
-			s.clearSlot()
+// Do calls f inside a plain Enter and Exit, for an id that is no proxy.
+func (t *Table[K]) Do(hash uint64, key K, id sys.ID, mode watch.Mode, f func()) {
+	s, h := t.stripe(hash), holderOf(id, mode)
+	if !sys.Race && !watch.Tracing.Get() && s.latch.TryLock() {
+		if s.heldBy() == 0 && s.records.Len() == 0 {
+			s.fill(hash, key, h, t.claim.Get())
+			s.latch.Unlock()
+		} else {
+			_ = t.enterLatched(watch.Plain, hash, key, h.id(), h.mode())
 		}
-		s.latch.Unlock()
+	} else {
+		_ = t.enterSlow(watch.Plain, hash, key, h.id(), h.mode())
 	}
-	return done
+	defer func() {
+		if watch.Tracing.Get() || !s.leave(key, h) {
+			t.exitSlow(hash, key, h.id(), h.mode())
+		}
+	}()
+	f()
+}
+
+// latchOwn is latch for id, which goes on to ask only of its own holds. It reports
+// whether the slot has id's hold on key in this mode.
+func (t *Table[K]) latchOwn(hash uint64, key K, id sys.ID, mode watch.Mode) (s *stripe[K], inSlot bool) {
+	s = t.latch(hash)
+	if s.heldBy().id() != id {
+		return s, false
+	}
+	s.settle(hash, id)
+	return s, s.heldBy() == holderOf(id, mode) && s.has(hash, key)
 }
 
 func (t *Table[K]) exitSlow(hash uint64, key K, id sys.ID, mode watch.Mode) {
@@ -162,15 +177,10 @@ func (t *Table[K]) exitSlow(hash uint64, key K, id sys.ID, mode watch.Mode) {
 		watch.Holds.Releasing(hash, id, mode)
 	}
 	edges(hash).Release(mode)
-	t.latch(hash)
-	t.exitLatched(hash, key, id, mode)
-}
-
-func (t *Table[K]) exitLatched(hash uint64, key K, id sys.ID, mode watch.Mode) {
-	s := t.stripe(hash)
-	if s.holder.Get() == holderOf(id, mode) && s.inSlot(hash, key) {
+	s, inSlot := t.latchOwn(hash, key, id, mode)
+	if inSlot {
 		if n := s.reentries.Get(); n == 0 {
-			s.clearSlot()
+			s.empty()
 		} else {
 			s.reentries.Set(n - 1)
 		}
@@ -210,8 +220,8 @@ func (r *record[K]) holds(id sys.ID, mode watch.Mode) int {
 
 // Holds returns how many times id holds key in this mode.
 func (t *Table[K]) Holds(hash uint64, key K, id sys.ID, mode watch.Mode) (holds int) {
-	s := t.latch(hash)
-	if s.holder.Get() == holderOf(id, mode) && s.inSlot(hash, key) {
+	s, inSlot := t.latchOwn(hash, key, id, mode)
+	if inSlot {
 		holds = 1 + s.reentries.Get()
 	} else if n := s.find(hash, key); n != nil {
 		holds = n.Value.holds(id, mode)
@@ -236,13 +246,13 @@ func (t *Table[K]) Notify(hash uint64, key K, id sys.ID, all bool) {
 // heldBy panics unless id holds key. It returns the record, which stays key's while
 // id holds or waits on it, or nil for the slot unless inflate is set.
 func (t *Table[K]) heldBy(hash uint64, key K, id sys.ID, inflate bool, tried string) *record[K] {
-	s := t.latch(hash)
+	s, inSlot := t.latchOwn(hash, key, id, watch.Exclusive)
 	defer s.latch.Unlock()
-	if s.holder.Get().id() == id && s.inSlot(hash, key) {
+	if inSlot {
 		if !inflate {
 			return nil
 		}
-		t.inflate(s)
+		t.inflate(s, id)
 	}
 	n := s.find(hash, key)
 	if n == nil || n.Value.Holds(id) == 0 {

@@ -134,7 +134,8 @@ func (k *Keys[K, S]) Unlock(key K, mode watch.Mode) {
 	id := sys.Self()
 	if s, last := k.state.Load(), lock.LastKey(id); s != nil && last.Get() != 0 {
 		hash := uint64(last.Get())
-		if last.Set(0); s.exitSlot(hash, key, holderOf(id, mode)) {
+		last.Set(0)
+		if !watch.Tracing.Get() && s.stripe(hash).leave(key, holderOf(id, mode)) {
 			return
 		}
 	}
@@ -163,10 +164,7 @@ func (k *Keys[K, S]) Notify(key K, all bool) {
 // Do calls f inside Lock and Unlock.
 func (k *Keys[K, S]) Do(key K, mode watch.Mode, f func()) {
 	t, hash := k.locate(key)
-	id := sys.Self()
-	_ = t.Enter(watch.Plain, hash, key, id, mode)
-	defer t.Exit(hash, key, id, mode)
-	f()
+	t.Do(hash, key, sys.Self(), mode, f)
 }
 
 // DoContext calls f inside LockContext and Unlock.

@@ -68,11 +68,11 @@ func nothing() {}
 
 // pin returns key's record, making one if need be, and keeps it until unpin.
 func (t *Table[K]) pin(hash uint64, key K) *chain.Node[record[K]] {
-	s := t.latch(hash)
+	s := t.latchSteady(hash, 0)
 	defer s.latch.Unlock()
 	n := s.find(hash, key)
-	if s.inSlot(hash, key) {
-		n = t.inflate(s)
+	if s.has(hash, key) {
+		n = t.inflate(s, 0)
 	} else if n == nil {
 		n = t.insert(s, hash, key, 0, 0)
 	}

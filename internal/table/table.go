@@ -1,7 +1,7 @@
 // Package table keeps locks for keys that have no room for one: the side table of
 // plain objects, and each keyed lock.
 //
-// A key's hash picks a stripe. The stripe has one slot, which can stand for a lock
+// A key's hash picks a stripe. The stripe has one slot (slot.go), which can stand for a lock
 // that one goroutine holds in one mode and that nobody else wants. Any other lock
 // is a record in the stripe's chain: a real lock, and a count of the holds and
 // calls that use it. A key is in the slot or in the chain, never both, and in
@@ -27,29 +27,17 @@ type Table[K comparable] struct {
 	typ     sys.Cell[string]
 	shared  sys.Cell[bool] // its locks are read-write locks, and not monitors
 	class   sys.Cell[*lock.Class]
+	claim   sys.Cell[uint64] // what a goroutine or an owner fills a slot with
 	note    watch.Note
 	free    sys.Pool[chain.Node[record[K]]]
 }
 
 type stripe[K comparable] struct {
-	latch sys.SpinLatch // guards the rest, and each record's key and users
-	// The slot.
-	holder    sys.Cell[holder] // 0 if it is empty
-	reentries sys.Cell[int]
-	hash      sys.Cell[uint64]
-	key       sys.Cell[K]
-
+	slot[K]
+	latch   sys.SpinLatch // guards the records, and each one's key and users
 	records chain.Table[record[K]]
-	_       [sys.CacheLine - 16]byte
+	_       [sys.CacheLine - 24]byte
 }
-
-// A holder is an ID and a mode, in one word.
-type holder uint64
-
-func holderOf(id sys.ID, mode watch.Mode) holder { return holder(id)<<8 | holder(mode) }
-
-func (h holder) id() sys.ID       { return sys.ID(h >> 8) }
-func (h holder) mode() watch.Mode { return watch.Mode(h) }
 
 type record[K comparable] struct {
 	rw.Monitor // A table of monitors uses only its turnstile.
@@ -66,6 +54,9 @@ func (t *Table[K]) Init(bits uint, typ string, shared bool, class *lock.Class) {
 	t.typ.Set(typ)
 	t.shared.Set(shared)
 	t.class.Set(class)
+	if !sys.Tuned || !class.MayFence() {
+		t.claim.Set(latched)
+	}
 }
 
 func (t *Table[K]) stripe(hash uint64) *stripe[K] {
@@ -78,6 +69,21 @@ func (t *Table[K]) latch(hash uint64) *stripe[K] {
 	return s
 }
 
+// latchSteady is latch for id, or for 0, which goes on to ask what is in the slot.
+func (t *Table[K]) latchSteady(hash uint64, id sys.ID) *stripe[K] {
+	s := t.latch(hash)
+	s.settle(hash, id)
+	return s
+}
+
+// claimFor returns the claim with which h fills a slot.
+func (t *Table[K]) claimFor(h holder) uint64 {
+	if h.id().IsProxy() {
+		return latched
+	}
+	return t.claim.Get()
+}
+
 func (t *Table[K]) describe(hash uint64, key K) watch.Lock {
 	return watch.Lock{Place: hash, Type: t.typ.Get(), Class: t.class.Get().Watched(), InTable: true, Key: key, Note: &t.note}
 }
@@ -87,22 +93,6 @@ func (r *record[K]) Describe() watch.Lock { return r.table.Get().describe(r.hash
 
 // Edge implements [lock.Key].
 func (r *record[K]) Edge() unsafe.Pointer { return edges(r.hash.Get()).Writers }
-
-func (s *stripe[K]) inSlot(hash uint64, key K) bool {
-	return s.holder.Get() != 0 && s.hash.Get() == hash && s.key.Get() == key
-}
-
-func (s *stripe[K]) fillSlot(hash uint64, key K, h holder) {
-	s.holder.Set(h)
-	s.hash.Set(hash)
-	s.key.Set(key)
-}
-
-func (s *stripe[K]) clearSlot() {
-	var zero K
-	s.holder.Set(0)
-	s.key.Set(zero)
-}
 
 func (s *stripe[K]) find(hash uint64, key K) *chain.Node[record[K]] {
 	n := s.records.First(hash)
@@ -132,11 +122,16 @@ func (t *Table[K]) insert(s *stripe[K], hash uint64, key K, h holder, holds int)
 	return n
 }
 
-// inflate moves the slot's lock into a record.
-func (t *Table[K]) inflate(s *stripe[K]) *chain.Node[record[K]] {
-	n := t.insert(s, s.hash.Get(), s.key.Get(), s.holder.Get(), 1+s.reentries.Get())
-	s.clearSlot()
-	s.reentries.Set(0)
+// inflate moves the slot's lock into a record, on id's behalf.
+func (t *Table[K]) inflate(s *stripe[K], id sys.ID) *chain.Node[record[K]] {
+	h := s.heldBy() &^ leaving
+	n := t.insert(s, s.hash.Get(), s.key.Get(), h, 1+s.reentries.Get())
+	if h.id() == id || s.claim.Load() == latched {
+		s.reentries.Set(0)
+		s.empty()
+	} else {
+		s.claim.StoreLight(moved)
+	}
 	return n
 }
 
@@ -162,12 +157,12 @@ func (t *Table[K]) unpinLatched(s *stripe[K], n *chain.Node[record[K]]) {
 
 // Inspect reads key's lock without changing it.
 func (t *Table[K]) Inspect(hash uint64, key K) lock.View {
-	s := t.latch(hash)
+	s := t.latchSteady(hash, 0)
 	defer s.latch.Unlock()
 	v := lock.View{Class: t.class.Get()}
-	if s.inSlot(hash, key) {
+	if s.has(hash, key) {
 		v.Holds = 1 + s.reentries.Get()
-		v.Word = lock.HeldBy(s.holder.Get().id(), v.Holds)
+		v.Word = lock.HeldBy(s.heldBy().id(), v.Holds)
 	} else if n := s.find(hash, key); n != nil {
 		v = n.Value.Turnstile().Inspect()
 	}
@@ -180,7 +175,10 @@ func (t *Table[K]) Len() (n int) {
 	for i := range stripes {
 		s := &stripes[i]
 		s.latch.Lock()
-		n += s.records.Len() + int(min(s.holder.Get(), 1))
+		n += s.records.Len()
+		if s.heldBy() != 0 && s.claim.Load() != moved {
+			n++
+		}
 		s.latch.Unlock()
 	}
 	return n

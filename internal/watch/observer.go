@@ -5,7 +5,8 @@ import "github.com/go-synchronized/synchronized/internal/sys"
 // An Observer hears of every wait. No lock depends on what it does, but for the
 // [Wait.Verdict] by which it can end a wait as a context would.
 type Observer interface {
-	// Began and Ended come on the waiter's goroutine, while it is in no list.
+	// Began comes before w is in any line for a lock. It is on the waiter's goroutine
+	// unless w has no context and is for no owner. Ended is, once w is in no list.
 	Began(*Wait)
 	Ended(*Wait)
 	// Queued and Left come under the latch, as w joins and quits a line for its lock.

@@ -128,7 +128,7 @@ func (c *Call) Finish(err error) error {
 }
 
 func (c *Call) finish(err error) {
-	t, waited := c.tally, sys.Now()-c.since
+	t, waited := c.tally, sys.Since(c.since)
 	c.tally = nil
 	t.times[Bucket(waited)].Add(1)
 	t.addWaited(waited)

@@ -16,7 +16,7 @@ var Plain context.Context
 // A Call is a request for a lock, with all that is needed if it has to wait.
 type Call struct {
 	Ctx     context.Context // may be Plain
-	Subject Subject         // nil for a wait on a Cond whose lock isn't ours
+	Subject Subject
 	ID      sys.ID
 	// Strict says that nobody but its holder can release the lock.
 	Strict bool
@@ -63,10 +63,23 @@ var freeWaits sys.Pool[Wait]
 func Begin(c *Call, plain sys.ParkKind, since time.Duration) *Wait {
 	w := freeWaits.Get()
 	w.Done.Set(w.Prepare(c.Ctx, plain))
+	w.Introduce(c, since)
+	return w
+}
+
+// Introduce tells the observer what w waits for. Unless w is then passed to End, it
+// must be passed to Reset.
+func (w *Wait) Introduce(c *Call, since time.Duration) {
 	w.Call.SetFrom(c)
 	w.Since.Set(since)
 	Waits.Began(w)
-	return w
+}
+
+// Reset undoes Introduce, on w's goroutine, once w is in no list.
+func (w *Wait) Reset() {
+	Waits.Ended(w)
+	w.Call.Set(Call{})
+	w.Queued.Set(false)
 }
 
 // ID returns on whose behalf w waits.
@@ -116,12 +129,12 @@ func (w *Wait) Doomed() bool { return w.Verdict.Get() != nil }
 //
 //go:norace
 func (w *Wait) End(got bool) error {
-	Waits.Ended(w)
 	ctx, verdict := w.Call.Peek().Ctx, w.Verdict.Get()
-	w.Call.Set(Call{})
-	w.Done.Set(nil)
-	w.Queued.Set(false)
-	w.Verdict.Set(nil)
+	w.Reset()
+	if ctx != nil {
+		w.Done.Set(nil)
+		w.Verdict.Set(nil)
+	}
 	freeWaits.Put(w)
 	switch {
 	case got:

@@ -19,14 +19,7 @@ type Lock struct {
 	Class   string
 	// ShowsKeys is the ShowKeys of the class.
 	ShowsKeys bool
-	// Declared is the field or variable that the lock is, as in "Stream.stateLock".
-	// Only a program that the command has built knows it.
-	Declared string
 }
-
-// DeclaredAt, if set while the program starts, returns the Declared of the lock
-// that is held at a place.
-var DeclaredAt func(place uint64) string
 
 // An Object is one of the user's objects, as a side table knows it.
 type Object struct {
@@ -58,12 +51,7 @@ func (o Object) Name(hash uint64) Lock {
 
 // String names the lock on one line.
 func (l Lock) String() string {
-	if l.Declared == "" && DeclaredAt != nil {
-		l.Declared = DeclaredAt(l.Place)
-	}
 	switch typ := Cut(l.Type); {
-	case l.Declared != "":
-		return fmt.Sprintf("%s (%s %#x)", l.Declared, typ, l.Address)
 	case l.Key != "" && l.Class != "":
 		return fmt.Sprintf("%s key %s (class %s)", typ, l.Key, Quote(l.Class))
 	case l.Key != "":

@@ -138,9 +138,6 @@ func charge(hash uint64, trace *stack.LongTrace, name func() names.Lock, v value
 
 // open takes the latch, and makes room and an entry for a sample.
 func (s *stripe) open(hash uint64, trace *stack.LongTrace, l names.Lock) *sys.Cell[sample] {
-	if l.Declared == "" && names.DeclaredAt != nil {
-		l.Declared = names.DeclaredAt(l.Place)
-	}
 	names.Publish()
 	s.latch.Lock()
 	if entry := s.byLock.find(hash); entry != nil {

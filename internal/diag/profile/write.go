@@ -1,7 +1,6 @@
 package profile
 
 import (
-	"cmp"
 	"compress/gzip"
 	"encoding/binary"
 	"io"
@@ -137,7 +136,7 @@ func plain(text string) bool {
 }
 
 func headingOf(s sample) heading {
-	h := heading{s.trace, cmp.Or(s.lock.Declared, names.Cut(s.lock.Type)), names.Cut(s.lock.Class), s.lock.Key}
+	h := heading{s.trace, names.Cut(s.lock.Type), names.Cut(s.lock.Class), s.lock.Key}
 	if !plain(h.class) {
 		h.class = names.Quote(s.lock.Class)
 	}

@@ -34,7 +34,7 @@ func Handle(f func(*Report)) (restore func()) {
 func (r *Report) Deliver() {
 	r.count()
 	shown := Tap != nil && Tap(r)
-	if r.Repeat || r.Possible {
+	if r.Repeat {
 		return
 	}
 	f := handler.Load()

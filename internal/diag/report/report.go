@@ -19,7 +19,6 @@ const (
 	OrderInversion
 	RecursiveRead
 	Stall
-	Leak // only the command's audit makes these
 )
 
 // Titles are the kinds in words.
@@ -28,7 +27,6 @@ var Titles = map[Kind]string{
 	OrderInversion: "lock order",
 	RecursiveRead:  "recursive read",
 	Stall:          "stall",
-	Leak:           "leak",
 }
 
 // A Report is one finding.
@@ -38,11 +36,8 @@ type Report struct {
 	Parties []Party
 
 	// The rest is for the command.
-	Possible     bool     // an order of declarations, which only the Tap gets
-	OnLock       bool     // the audit found a goroutine that is stuck for good on a lock
-	Declarations []string // of the locks in an inversion, sorted
-	Repeat       bool     // the same lines have been reported, so only the Tap gets it
-	Serial       uint64   // for [Withdraw], or 0
+	Repeat bool   // the same lines have been reported, so only the Tap gets it
+	Serial uint64 // for [Withdraw], or 0
 }
 
 // MaxRepeats is how many times one finding is delivered.

@@ -65,7 +65,7 @@ func censusOf(links []Link, checker *check.Checker) *census {
 		}
 		c.serials[l.wait] = l.serial
 		blocked := l.blocked()
-		if !blocked && (l.queued || l.onCond) {
+		if !blocked && l.queued {
 			continue
 		}
 		s := c.sight(l.Lock.Place, l.name)

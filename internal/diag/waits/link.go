@@ -40,7 +40,7 @@ func linkOf(w *watch.Wait, describe bool) (l Link, ok bool) {
 	}
 	defer latch.Unlock()
 	if w.Subject() == nil {
-		return l, false
+		return l, false // It is listed from an earlier use, and now waits on a Cond.
 	}
 	return copyWait(w, describe), true
 }
@@ -60,7 +60,7 @@ func copyWait(w *watch.Wait, describe bool) Link {
 	if l.canFail() {
 		l.deadline = n.deadline.Get()
 	}
-	if describe && (l.queued || !l.onCond) {
+	if describe {
 		l.Lock = c.Subject.Describe()
 	}
 	return l

@@ -60,11 +60,11 @@ var bugs = []bug{
 
 	// Gates.
 	{"sleeper drops its fence", "light-release-vs-sleeper",
-		"internal/lock/release.go", "fence(sys.Ticket(g >> ticketShift))", "", parked},
+		"internal/lock/gate.go", "Fence(l.gate().Shut())", "l.gate().Shut()", parked},
 	{"release drops its barrier", "shut-gate-mutex-vs-sleeper",
-		"internal/lock/release.go", "sys.Barrier()", "", parked},
+		"internal/lock/gate.go", "sys.Barrier()", "", parked},
 	{"second sleeper trusts a gate that is still shutting", "light-locks-share-a-gate",
-		"internal/lock/release.go", "g&(gateOpen|gateShutting) != 0", "g&gateOpen != 0", parked},
+		"internal/lock/gate.go", "state&(gateOpen|gateShutting) != 0", "state&gateOpen != 0", parked},
 	{"mutex ignores the record behind an open gate", "gate-reopens-before-mutex-release",
 		"internal/lock/fast.go", "if l.record.Load() == nil { //", "if true { //", parked},
 	{"TryLock trusts a light hold", "try-light-mutex",
@@ -86,11 +86,28 @@ var bugs = []bug{
 	{"table frees a record that is wanted", "table-insert-vs-remove",
 		"internal/table/table.go", "n.Value.use(-1) == 0", "n.Value.use(-1) <= 1", miscount + "|panicked"},
 
+	// Slots.
+	{"rival reads a slot without a fence", "slot-light-exit-vs-rival",
+		"internal/table/slot.go", "ticket := s.gate().Shut()", "ticket := sys.Ticket(0)", miscount},
+	{"holder leaves a claimed slot", "slot-light-exit-vs-rival",
+		"internal/table/slot.go", "if s.claim.Load() != unclaimed { s.holder", "if false { s.holder", miscount},
+	{"holder leaves without its barrier", "table-insert-vs-remove",
+		"internal/table/slot.go", "gate.Pay(h.id())", "", miscount},
+	{"holder reads the gate before its store", "slot-light-exit-vs-neighbours-fence",
+		"internal/table/slot.go", "s.holder.StoreLight(uint64(h | leaving)) if gate := s.gate(); !gate.IsOpen() {",
+		"gate := s.gate(); open := gate.IsOpen(); s.holder.StoreLight(uint64(h | leaving)); if !open {", miscount + "|empty table"},
+	{"moved hold leaves its count in the slot", "table-reentry-vs-inflation",
+		"internal/table/slot.go", "s.reentries.Set(0) s.empty()", "s.empty()", miscount + "|empty table"},
+	{"slot is reused while its holder may store", "slot-moved-hold-vs-another-key",
+		"internal/table/table.go", "h.id() == id || s.claim.Load() == latched", "true", miscount + "|empty table"},
+
 	// Read-write locks.
 	{"writer overlooks the shards", "spread-readers-vs-writer",
 		"internal/rw/write.go", "readers(s) != 0 || s&spread != 0", "readers(s) != 0", overlap},
 	{"shards reopen under their old number", "shards-move-to-another-lock",
 		"internal/rw/spread.go", "own.open.Add(maxPerShard + 1)", "uint64(maxPerShard + 1); own.open.Store(open)", miscount},
+	{"writer reads a shard and then closes it", "spread-readers-vs-writer",
+		"internal/rw/spread.go", "n += own.each.Get()[i].Swap(0) - open", "n += own.each.Get()[i].Load() - open; own.each.Get()[i].Store(0)", miscount},
 	{"cancelled writer leaves readers asleep", "reader-behind-cancelled-writer",
 		"internal/rw/write.go", "c.admitReaders(c.state.Add(-draining))", "c.state.Add(-draining)", parked},
 	{"cancelled queued writer leaves readers asleep", "reader-behind-cancelled-overdue-writer",
@@ -100,7 +117,11 @@ var bugs = []bug{
 
 	// Conditions and semaphores.
 	{"fair signal only wakes", "fair-signal-queues-at-once",
-		"internal/cond/cond.go", "!to.fair &&", "", overtook},
+		"internal/cond/cond.go", "to.fair && waiters > 0 ||", "", overtook},
+	{"signal moves a waiter to another's lock", "broadcast-vs-reader-that-joins",
+		"internal/cond/cond.go", "moved = c.target.Get() == to", "moved = c.waiters.Len() > 0", miscount + "|panicked"},
+	{"cancelled sleeper stays asleep", "signal-vs-cancel",
+		"internal/park/waiter.go", "w.asleep.Set(false) l.Unlock()", "l.Unlock()", "Unpark|data race"},
 	{"semaphore drops a cancelled waiter's turn", "semaphore-release-vs-cancel",
 		"queued/synchronizer.go", "(shared || !acquired || s.stale.Get())", "acquired", parked},
 	{"Resize doesn't wake a request that is now too large", "semaphore-shrinks-under-a-waiter",

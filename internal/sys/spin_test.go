@@ -1,0 +1,45 @@
+//go:build !explore
+
+package sys
+
+import (
+	"testing"
+
+	"github.com/go-synchronized/synchronized/internal/locktest"
+)
+
+func TestSpinningStopsWhereItDoesNotPayAndStartsAgain(t *testing.T) {
+	if !CanSpin() {
+		t.Skip("nobody spins on one processor")
+	}
+	word := new(Uint64)
+	spin := func() bool { return Spin(word, 1, func() bool { return true }) }
+	word.Store(1)
+	// An interruption can pass for another core's write, which puts off giving up.
+	locktest.Until(t, "it gives up", func() bool {
+		spin()
+		return habitOf(word).failures.Get() == maxFailures && habitOf(word).rush.Get() == 0
+	})
+	word.Store(0)
+	habitOf(word).calls.Set(0)
+	refused := 0
+	for !spin() {
+		refused++
+	}
+	locktest.Equal(t, "the calls that left a free lock alone", refused, spinEvery-1)
+	locktest.Equal(t, "whether the next spins", spin(), true)
+}
+
+func TestOnlyALockThatIsNearlyAlwaysRetakenIsRushed(t *testing.T) {
+	for retakenOfTen, want := range map[int]bool{0: false, 5: false, 9: true, 10: true} {
+		var h habit
+		rushed := 0
+		for i := range 1000 {
+			h.learnRush(i*retakenOfTen%10 < retakenOfTen)
+			if h.rush.Get() > rushedAbove {
+				rushed++
+			}
+		}
+		locktest.Equal(t, "whether it is mostly rushed", rushed > 500, want)
+	}
+}
