@@ -32,6 +32,7 @@ test-matrix:
 
 test-prom:
 	cd prom && go test ./...
+	cd examples/wallet && go test .
 
 test-tooling:
 	go test $(TOOLING)

@@ -16,7 +16,31 @@ import (
 
 // Bias is a policy on when a lock comes to favour one goroutine. The favoured
 // goroutine locks and unlocks with no atomic read-modify-write. The first other
-// goroutine to want the lock pays some microseconds to revoke the bias.
+// goroutine to want the lock pays some microseconds to revoke the bias, with a fence:
+// a system call that makes each core that runs the process publish its writes.
+//
+// Locks in a BiasEager class change [State] as objects do in HotSpot 17 with
+// -XX:+UseBiasedLocking. Here goroutines G and H take turns at one lock:
+//
+//	                                       BiasEager  BiasOff
+//	the lock is new                        biasable   unlocked
+//	G is inside                            biased     thin
+//	G has left                             biased     unlocked
+//	G is inside again, or has re-entered   biased     thin
+//	G has left, and H is inside            thin       thin
+//	H has left                             unlocked   unlocked
+//	G is inside                            thin       thin
+//	G is inside, and H is queued or waits  inflated   inflated
+//
+// The class counts the revocations of its locks: see [ClassOptions]. At the 20th, a bulk
+// rebias makes every bias lapse, and the next goroutine to take such a lock gets it with
+// no fence and no count. So if G locks each of 100 locks and then H does, H finds the
+// first 20 thin and the rest biased to itself. At the 40th, a bulk revoke ends bias in
+// the class: a third goroutine finds all 100 thin, and a new lock starts unlocked.
+//
+// Three things differ from HotSpot by design. [IdentityHash], and a Notify with no
+// waiter, leave the state alone. The lock whose revocation is the 20th may be left thin
+// or biased. An inflated lock drops its queues as soon as it is idle.
 type Bias int
 
 const (
@@ -35,12 +59,13 @@ const (
 // it has no class, except that a mutex is biased only if it has one.
 type ClassOptions struct {
 	// Fair grants the lock in order of arrival, at a cost in throughput.
-	// Otherwise newcomers may overtake a waiter for about a millisecond.
+	// Otherwise newcomers may overtake the first in the queue for about a millisecond.
 	Fair bool
 	Bias Bias
 	// ShowKeys has reports, dumps and profiles print the keys of a [Keyed] or an
 	// [RWKeyed]. Otherwise a key appears as its type and a digest, which differs
-	// from one process to the next.
+	// from one process to the next. A printed key is cut at about 100 bytes. Its
+	// String method isn't called, and its pointers aren't followed.
 	ShowKeys bool
 
 	// The rest apply to BiasEager, which counts revocations across the class.

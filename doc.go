@@ -1,8 +1,10 @@
 // Package synchronized gives Go what Java's synchronized and
 // java.util.concurrent.locks give Java: lock any object or key, re-enter, wait
-// and notify. Any wait can be cancelled, and a deadlock is reported.
+// and notify. A context can end a wait, and a deadlock is reported.
 //
 //	synchronized.Do(account, func() { account.balance += 10 })
+//
+// In new code, start with [Guarded], which owns its data, so there is no lock to forget.
 //
 // # Two families of lock
 //
@@ -15,27 +17,29 @@
 // Mutexes follow Go's rules: they are not re-entrant, and any goroutine may
 // release. [Mutex], [RWMutex] and [Cond] replace those of package sync.
 //
-// A [Guarded] owns its data, so there is no lock to forget. Start there for new code.
-//
 // Every lock's zero value is ready to use. Locks may be released in any order.
-// No waiter starves, and a [Class] can make a lock strictly fair.
+// No lock call starves, and a [Class] can make a lock strictly fair.
 //
 // # Contexts
 //
 // A call that takes a context fails if that is done already, even when the lock
-// is free. A call that fails has taken no hold.
+// is free. A call that fails has taken no hold. A context limits only the wait, and
+// never interrupts a function that is running under the lock. A cancelled
+// [Monitor.WaitContext], [Monitor.Await] or [Cond.WaitContext] still waits to get its
+// lock back; [Guarded.When] doesn't.
 //
 // # Misuse
 //
-// Misuse panics with an error that wraps [ErrNotOwner], [ErrNotLockable] or
-// [ErrUpgrade], and leaves the lock as it was.
+// Misuse panics with an error that names the mistake, and leaves the lock as it was.
+// See [ErrNotOwner], [ErrNotLockable] and [ErrUpgrade].
 //
 // # Deadlocks
 //
-// A cycle of monitors is reported. If it has a call that takes a context, one such
-// call fails with [ErrDeadlock]. Plain calls wait, as with package sync, so that no
-// section is left half done. A cycle through a mutex is only reported, since a third
-// goroutine could end it. See [SetDiagnostics], [OnReport] and [Dump].
+// A cycle of monitors or Guarded values is reported. If it has a call that takes a
+// context, one such call fails with [ErrDeadlock]. Otherwise it hangs, as with package
+// sync, so that no section is left half done. A cycle through a mutex hangs too, since a
+// third goroutine could end it, and is reported after 5 s. One through an RWMutex's read
+// holds is only a [Stall], unless [Diagnostics].Check is on. See [OnReport] and [Dump].
 //
 // # Slow locks
 //
@@ -44,7 +48,8 @@
 //
 // # The race detector and testing/synctest
 //
-// The race detector sees each lock as it sees a sync.Mutex.
+// The race detector sees each lock as it sees a sync.Mutex, except that it can miss a
+// race between the holders of two different objects or keys.
 //
 // In a testing/synctest bubble, the fake clock advances during a condition wait
 // and during a lock call that takes a context. Those calls must be ended from

@@ -10,11 +10,11 @@ import (
 	"github.com/go-synchronized/synchronized/internal/rw"
 )
 
-// Misuse panics with an error that wraps one of these, says what to do instead,
-// and leaves the lock as it was.
+// A call returns or panics with an error that wraps one of these. A panic's text says
+// what to do instead, and the lock is left as it was.
 var (
 	// ErrNotOwner means a release, wait or notify by someone who doesn't hold
-	// the lock.
+	// the lock, or a release of a mutex that nobody holds.
 	ErrNotOwner = lock.ErrNotOwner
 
 	// ErrNotLockable means an object that [Do] refuses, such as nil, or a key that
@@ -25,9 +25,10 @@ var (
 	// would wait for ever if two did. LockContext returns it, and Lock panics.
 	ErrUpgrade = rw.ErrUpgrade
 
-	// ErrDeadlock means that a call was failed to break a cycle of monitors. Only a
-	// call that takes a context is ever failed. The error's text is one line that names
-	// no lock, and [errors.As] gives its [Report].
+	// ErrDeadlock means that a call was failed to break a cycle of monitors or
+	// [Guarded] values. Only a call that takes a context is failed, except that any call
+	// on a Guarded from its own section is. The error's text is one line that names no
+	// lock, and [errors.As] gives its [Report].
 	ErrDeadlock = waits.ErrDeadlock
 )
 

@@ -59,8 +59,9 @@ func (g *Guarded[T]) Do(f func(*T)) {
 }
 
 // DoContext is [Guarded.Do], but returns ctx.Err() without calling f if ctx is
-// done already or ends while it waits. Otherwise it returns f's error, which
-// neither undoes f's changes nor poisons the value.
+// done already or ends while it waits. It may also fail with [ErrPoisoned] or
+// [ErrDeadlock]. Otherwise it returns f's error, which neither undoes f's changes nor
+// poisons the value.
 func (g *Guarded[T]) DoContext(ctx context.Context, f func(*T) error) error {
 	needFunc(f == nil)
 	if err := required(ctx).Err(); err != nil {

@@ -21,10 +21,11 @@ import (
 //
 // Do panics with [ErrNotLockable] wherever it could fail to exclude:
 //   - for nil, which includes a nil pointer, map or channel;
-//   - for a value with no identity, such as a string (see [Keyed]) or a pointer to a
-//     zero-size value;
-//   - for a value that is or embeds a [Guarded], a [Keyed], an [RWKeyed], a [Cond] or any
-//     other [sync.Locker], since its own methods take another lock;
+//   - for a value with no identity: a number or a string (see [Keyed]), a struct, a
+//     slice, a function, or a pointer to a zero-size value;
+//   - for a value that is or embeds a [Guarded], a [Keyed], an [RWKeyed], a [Cond] with
+//     no Monitor beside it, or any other [sync.Locker], since its own methods take
+//     another lock;
 //   - for a struct that embeds two types by value that each have a monitor. Types of
 //     size zero don't count.
 func Do(obj any, f func()) { object.Do(obj, f) }
@@ -37,7 +38,8 @@ func Get[T any](obj any, f func() T) (result T) {
 }
 
 // DoContext is [Do], but returns ctx.Err() without calling f if ctx is done
-// already or ends while it waits. Otherwise it returns f's error.
+// already or ends while it waits, and [ErrDeadlock] if it is failed to break a cycle.
+// Otherwise it returns f's error.
 func DoContext(ctx context.Context, obj any, f func() error) error {
 	return object.Of(obj).DoContext(ctx, sys.Self(), f)
 }

@@ -104,7 +104,7 @@ func init() {
 // nil, they are printed to standard error.
 //
 // Each call of f has a goroutine to itself, so calls may overlap, a panic ends
-// the program, and f may use any lock. The call that caused the report waits for
+// the program, and f may use any lock. A call that causes a report waits for
 // f to return, but for no more than about a second.
 func OnReport(f func(Report)) (restore func()) {
 	if f == nil {

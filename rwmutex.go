@@ -15,7 +15,9 @@ import (
 // A waiting writer holds back new readers, so a goroutine that takes the read
 // lock twice can deadlock; [RWMonitor] allows that. An Unlock happens before
 // every later lock call returns, and an RUnlock before the next Lock does. More
-// than 2^24 read holds may panic. What [Mutex] says of copies holds here too.
+// than 2^24 read holds may panic. What [Mutex] says of copies and of memory holds here
+// too, except that an RWMutex that several cores have long been reading points to counts
+// of its readers, even when idle, until it is next locked for writing.
 type RWMutex struct{ l rw.Mutex }
 
 // Lock locks m for writing, and waits for any reader or writer.

@@ -34,8 +34,29 @@ var page = sync.OnceValue(func() *template.Template {
 //	stacks=1        add each goroutine's state and stack; the default only for JSON
 //
 // A request stops the world once if it asks for stacks, and otherwise not at all. The
-// page shows keys and file names, so mount it where you would mount net/http/pprof,
-// not in public.
+// page shows file names, and the keys of a class with ShowKeys, so mount it where you
+// would mount net/http/pprof, not in public. Its graph has at most 60 locks.
+//
+// # The JSON
+//
+// The fields check, profile and stacks say what was on. Locks with no class are the class
+// "default". A wait_times has a count for each of wait_time_bounds_ns, and one for longer
+// waits. Each list is {"items": [...], "omitted": n}, with at most this many items, which
+// have these fields:
+//
+//	hot       20   name, queued, oldest_wait_ns, holder, held_ns; and with Profile on, for
+//	               the last minute or two, waits, time_waited_ns, gave_up, wait_times
+//	cycles    20   certain, steps
+//	steps     100  name, holds, wants
+//	locks     200  name, holders, entering, waiting
+//	holders   10   name, goroutines (100), state, stack, wants, waited_ns, reading,
+//	               held_at, held_ns; entering and waiting are the same
+//	stack     20   function, file, line; held_at is the same
+//	classes   200  name, waits, time_waited_ns, gave_up, queued, wait_times, inflations,
+//	               revocations, bulk_rebiases, bulk_revocations
+//
+// The lists hot and classes begin with the longest waited for, and locks with those that
+// are on cycles and the most wanted.
 func Handler() http.Handler { return http.HandlerFunc(serve) }
 
 func serve(w http.ResponseWriter, r *http.Request) {

@@ -3,8 +3,6 @@ package snippets
 
 import (
 	"context"
-	"errors"
-	"log"
 	"log/slog"
 	"net/http"
 	"sync"
@@ -27,18 +25,14 @@ type Cache struct {
 	mu   sync.RWMutex
 	hits int // guarded by mu
 
-	// +checklocks:mu
-	items map[string]Item
-
 	// The fields below are guarded by mu.
 	oldest, newest *Item
-	size           int
 }
 
 func ignore(s *struct{ n int }) int {
-	n := s.n //synchronized:ignore a stale count will do
+	n := s.n //synchronized:ignore mostlyguarded a stale count will do
 
-	//synchronized:ignore alone on its line, it covers the next
+	//synchronized:ignore alone on its line, it covers the next; with no check's name, it covers all
 	return n
 }
 
@@ -49,27 +43,12 @@ type Account struct {
 
 func (a *Account) Deposit(n int) { a.Do(func() { a.balance += n }) }
 
-type Savings struct{ Account } // class Savings extends Account
+type Savings struct{ Account }
 
 func (s *Savings) AddInterest() { s.Do(func() { s.Deposit(s.balance / 100) }) }
 
-func next(ctx context.Context, queue *synchronized.Guarded[[]string]) (job string, err error) {
-	err = queue.When(ctx,
-		func(jobs *[]string) bool { return len(*jobs) > 0 },
-		func(jobs *[]string) error {
-			job, *jobs = (*jobs)[0], (*jobs)[1:]
-			return nil
-		})
-	return job, err
-}
-
-func add(queue *synchronized.Guarded[[]string], job string) {
-	queue.Do(func(jobs *[]string) { *jobs = append(*jobs, job) })
-}
-
 func edit(ctx context.Context, paths *synchronized.RWKeyed[string], save func() error) error {
-	write, read := []string{"/docs/a.txt"}, []string{"/", "/docs"}
-	return paths.DoSet(ctx, write, read, save)
+	return paths.DoSet(ctx, []string{"/docs/a.txt"}, []string{"/", "/docs"}, save)
 }
 
 type service struct {
@@ -83,11 +62,4 @@ func (s *service) stop() {
 	defer s.mu.Unlock()
 	close(s.quit)
 	s.wg.Wait() // The worker takes s.mu before it calls Done.
-}
-
-func logDeadlock(err error) {
-	var report synchronized.Report
-	if errors.As(err, &report) {
-		log.Print(report)
-	}
 }
