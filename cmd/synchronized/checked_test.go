@@ -193,6 +193,7 @@ func TestBuild(t *testing.T) {
 	p.wantReported(got.stderr)
 	got = finish(t, p.command(program, "stuck"))
 	wantAll(t, got.stderr, "synchronized: deadlock\n", "all goroutines are asleep")
+	wantAll(t, finish(t, p.command(program, "panic")).stderr, "panic: on the way out")
 }
 
 func TestSignalEndsTheRunCleanly(t *testing.T) {

@@ -17,9 +17,25 @@ import (
 // reduceFor is about how long the reduction of a schedule may take.
 const reduceFor = 10 * time.Second
 
-// explain returns the story of a failed trial, and says how to replay it. again is a second
-// run of its seed.
-func (s *search) explain(failed, again *trial) (string, error) {
+// rerun returns two runs of a failed trial's seed: of its test alone, if that fails in the
+// same way, and else of all the tests.
+func (s *search) rerun(failed *trial) (first, again *trial, err error) {
+	first = failed
+	if what := failed.failure; what.test != "" && len(failed.processes[0].Tests) > 1 {
+		alone, err := s.try(plan{seed: failed.seed, only: s.patternFor(what.test)})
+		if err != nil {
+			return nil, nil, err
+		}
+		if alone.repeats(what) {
+			first = alone
+		}
+	}
+	again, err = s.try(first.plan)
+	return first, again, err
+}
+
+// explain returns the story of a failed trial, and says how to replay it.
+func (s *search) explain(failed, first, again *trial) (string, error) {
 	what, pkg := failed.failure, s.packageIn(failed)
 	subject := pkg
 	if what.test != "" {
@@ -27,20 +43,6 @@ func (s *search) explain(failed, again *trial) (string, error) {
 	}
 	head := fmt.Sprintf("synchronized test: %s %s under -sync.seed=%d, schedule %d of %d.\n", subject, what.how, failed.seed, failed.seed-s.seed+1, s.shake)
 
-	first := failed
-	if what.test != "" && len(failed.processes[0].Tests) > 1 {
-		alone, err := s.try(plan{seed: failed.seed, only: s.patternFor(what.test)})
-		if err != nil {
-			return "", err
-		}
-		if alone.repeats(what) {
-			first = alone
-			again, err = s.try(alone.plan)
-			if err != nil {
-				return "", err
-			}
-		}
-	}
 	only := first.only
 	if what.test != "" && len(failed.processes[0].Tests) == 1 {
 		only = s.patternFor(what.test)

@@ -46,11 +46,11 @@ func (s *search) run() error {
 		}
 		next = int(failed.seed-s.seed) + 1
 		s.failing.Store(true)
-		again, err := s.try(plan{seed: failed.seed})
+		first, again, err := s.rerun(failed)
 		if err != nil {
 			return err
 		}
-		if workers > 1 && s.shake > 1 && !again.failed() && failed.schedule.Escapes == nil {
+		if workers > 1 && s.shake > 1 && first == failed && !again.failed() && failed.schedule.Escapes == nil {
 			s.ending = fmt.Sprintf("synchronized test: seed %d of %s failed beside other runs and passed alone, as tests do that use a fixed port or file. The rest ran one at a time.\n",
 				failed.seed, s.packageIn(failed))
 			s.keep(again)
@@ -61,7 +61,7 @@ func (s *search) run() error {
 		}
 		s.keep(failed)
 		s.finished.Store(int64(next))
-		text, err := s.explain(failed, again)
+		text, err := s.explain(failed, first, again)
 		s.ending += text
 		return err
 	}

@@ -92,7 +92,9 @@ func (t tree) hashMaps() error {
 	if err != nil {
 		return err
 	}
-	return t.editAll(slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, "_test.go") }), hashByTag)
+	// From Go 1.27 the hash functions themselves are in this package too.
+	others := regexp.MustCompile(`(_test|/memhash_\w+|/runtime_hash\d+)\.go$`)
+	return t.editAll(slices.DeleteFunc(names, others.MatchString), hashByTag)
 }
 
 // nameTops tells the runtime the standard library's top directories. Under -trimpath,

@@ -18,7 +18,7 @@ var checkPatches = []patch{
 	{"runtime/proc.go", "sysmon", "sleep := forcegcperiod / 2", "sleep := synTickSleep(forcegcperiod / 2)"},
 	{"runtime/proc.go", "sysmon", "if retake(now) != 0 {", "synTick(now); if retake(now) != 0 {"},
 	{"runtime/proc.go", "checkdead", "\tunlock(&sched.lock) // unlock so that GODEBUG=scheddetail=1 doesn't hang\n\tfatal(\"all goroutines", "\tif synLastLook() { return }; unlock(&sched.lock)\n\tfatal(\"all goroutines"},
-	{"runtime/proc.go", "main", "exitHooksRun := false", "synLeave(); exitHooksRun := false"},
+	{"runtime/proc.go", "main", "if !exitHooksRun {", "synLeave(); if !exitHooksRun {"},
 	{"runtime/proc.go", "os_beforeExit", "", "synLeave()"},
 	{"runtime/panic.go", "gopanic", "preprintpanics(&p)", "preprintpanics(&p); synLeave()"},
 	{"runtime/panic.go", "fatal", "", "synCrash()"},
@@ -99,6 +99,7 @@ var schedulerPatches = []patch{
 	{"runtime/alg.go", "typehash", "", "if synIsPointer(t) { return synHashPointer(p, h) }"},
 	{"runtime/alg.go", "typehash", "abi.TFlagRegularMemory != 0", "abi.TFlagRegularMemory != 0 && !t.Pointers()"},
 	{"runtime/mgc.go", "clearpools", "poolcleanup != nil", "poolcleanup != nil && !synSched.on"},
+	{"runtime/mgc.go", "GC", "", "synClearPools()"},
 
 	// The outside.
 	{"runtime/proc.go", "syscall_runtime_BeforeFork", "", "synForked()"},

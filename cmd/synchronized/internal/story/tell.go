@@ -37,6 +37,9 @@ type line struct {
 // and source gives the place and the code of a frame.
 func Tell(steps []judge.Step, stuck []uint64, source func(judge.Frame) (place, code string)) (text string, switches int) {
 	lines, switches := linesOf(steps)
+	if !slices.ContainsFunc(lines, func(l *line) bool { return l.Goroutine != lines[0].Goroutine }) {
+		return "", 0 // One goroutine makes no story.
+	}
 	noteStuck(lines, stuck)
 	shown := choose(lines)
 

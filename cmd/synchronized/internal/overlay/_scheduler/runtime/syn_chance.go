@@ -56,6 +56,16 @@ func synHashPointer(p unsafe.Pointer, seed uintptr) uintptr {
 	return uintptr(synMix(tag, uint64(seed)))
 }
 
+// synClearPools empties each sync.Pool when the program calls GC. Other collections come at
+// moments that the seed doesn't decide, so they leave the pools alone.
+func synClearPools() {
+	if getg().syn.schedule.on && poolcleanup != nil {
+		mp := acquirem()
+		poolcleanup()
+		releasem(mp)
+	}
+}
+
 // synProcessors is what GOMAXPROCS returns. It and NumCPU are the same on every machine.
 var synProcessors = synCPUs
 

@@ -109,7 +109,7 @@ func synReseed(gp *g, key uint64) {
 	// Neighbouring seeds differ in kind, so that a short search tries both.
 	s.redraw, s.demoteOnce = s.seed%2 == 1, 512
 	if !s.redraw {
-		s.demoteOnce = [...]uint64{4, 8, 16, 32, 64, 256, 2048, 16384}[synMix(key, 1)%8]
+		s.demoteOnce = [...]uint64{4, 8, 16, 32, 64, 256, 4096, 1 << 18}[synMix(key, 1)%8]
 	}
 	s.lateWaiters = synMix(key, 5)%3 != 0
 	s.steps, s.hash = 0, 0

@@ -52,7 +52,7 @@ func synTickTime(gp *g, op uint8) {
 	t := &synTime
 	// A turn lasts about 5 µs, so that holding a goroutine back trips no time-out.
 	tick := min(1+5e3/int64(synSched.demoteOnce), 100)
-	if gp.syn.schedule.streak > 1<<16 {
+	if gp.syn.schedule.streak > 1<<20 {
 		tick = max(tick, 25)
 	}
 	// A loop that only waits for something speeds the clock up.
