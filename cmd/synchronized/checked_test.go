@@ -141,7 +141,13 @@ func TestStallIsReportedWhileTheTestHangs(t *testing.T) {
 	if err := cmd.Wait(); err != nil || first != "synchronized: stall\n" {
 		t.Errorf("%v after\n%s%s", err, first, rest)
 	}
-	wantAll(t, string(rest), "/hangs_test.go:15\n", "synchronized test: ok (1 stall)\n")
+	wantAll(t, string(rest), "/hangs_test.go:19\n", "synchronized test: ok (1 stall)\n")
+}
+
+func TestSlowTestsAreLeftToFinish(t *testing.T) {
+	p := unpack(t, "hangs")
+	p.env = append(p.env, "SYNCHRONIZED=stall=50ms")
+	p.run(0, "synchronized test: ok (no lock reports)", "test", "-run=Slow")
 }
 
 func TestDeadlockEndsTheTest(t *testing.T) {
@@ -246,6 +252,7 @@ func TestRefusals(t *testing.T) {
 		{[]string{"test", "-sync.shake=2", "-sync.lag=1"}, 2, "want a time with its unit"},
 		{[]string{"test", "-sync.shake=2", "-bench=."}, 2, "need the real clock"},
 		{[]string{"test", "-sync.shake=2", "-o", "kept"}, 2, "crypto/rand is predictable"},
+		{[]string{"test", "-sync.seed=2", "-memprofile=m"}, 2, "crypto/rand is predictable"},
 		{[]string{"test", "-sync.seed=2", "-c"}, 2, "would do nothing"},
 		{[]string{"run", "-sync.shake=2", "."}, 2, "only for synchronized test"},
 		{[]string{"build", "-sync.strict"}, 2, "would do nothing"},

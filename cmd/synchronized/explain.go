@@ -21,7 +21,7 @@ const reduceFor = 10 * time.Second
 // same way, and else of all the tests.
 func (s *search) rerun(failed *trial) (first, again *trial, err error) {
 	first = failed
-	if what := failed.failure; what.test != "" && len(failed.processes[0].Tests) > 1 {
+	if what := failed.failure; what.test != "" {
 		alone, err := s.try(plan{seed: failed.seed, only: s.patternFor(what.test)})
 		if err != nil {
 			return nil, nil, err
@@ -44,9 +44,6 @@ func (s *search) explain(failed, first, again *trial) (string, error) {
 	head := fmt.Sprintf("synchronized test: %s %s under -sync.seed=%d, schedule %d of %d.\n", subject, what.how, failed.seed, failed.seed-s.seed+1, s.shake)
 
 	only := first.only
-	if what.test != "" && len(failed.processes[0].Tests) == 1 {
-		only = s.patternFor(what.test)
-	}
 	line := "\t" + s.replayLine(failed.seed, only, pkg) + "\n"
 	escapes := strings.Join(first.schedule.Escapes, "; ")
 	switch {
@@ -58,7 +55,7 @@ func (s *search) explain(failed, first, again *trial) (string, error) {
 	}
 	text, err := s.tell(first, what)
 	verdict := "A second run took the same steps. This replays it:\n"
-	if only == "" && what.test != "" {
+	if only == "" && what.test != "" && len(failed.processes[0].Tests) > 1 {
 		verdict = "A second run took the same steps. It needs the tests before it, and this replays it:\n"
 	}
 	return text + head + verdict + line, err
@@ -67,7 +64,7 @@ func (s *search) explain(failed, first, again *trial) (string, error) {
 // patternFor returns a -run that picks one top-level test, and of its subtests those that the user has picked.
 func (s *search) patternFor(test string) string {
 	pattern := "^" + regexp.QuoteMeta(test) + "$"
-	if _, subtests, ok := strings.Cut(s.args.values["run"], "/"); ok {
+	if _, subtests, ok := strings.Cut(s.args.values["run"], "/"); ok && !strings.Contains(s.args.values["run"], "|") {
 		pattern += "/" + subtests
 	}
 	return pattern

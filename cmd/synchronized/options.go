@@ -88,8 +88,10 @@ func (o *options) refuseMisfits(verb string, g goArgs, given []string) error {
 	if o.shake > 0 && (g.has("bench") || g.has("fuzz")) {
 		return errors.New("-bench and -fuzz need the real clock, which a seeded schedule doesn't have")
 	}
-	if o.shake > 0 && g.has("o") {
-		return errors.New("-o would keep a binary whose crypto/rand is predictable; leave it out, or leave out -sync.shake and -sync.seed")
+	for _, name := range []string{"o", "work", "cpuprofile", "memprofile", "blockprofile", "mutexprofile"} {
+		if o.shake > 0 && g.has(name) {
+			return fmt.Errorf("-%s would keep a binary whose crypto/rand is predictable; leave it out, or leave out -sync.shake and -sync.seed", name)
+		}
 	}
 	return nil
 }

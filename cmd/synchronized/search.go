@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -31,11 +32,11 @@ type search struct {
 
 func (s *search) run() error {
 	s.times = map[string]int{}
-	// Runs can't share the files of a profile.
+	// Runs can't share the files of coverage or of a trace.
 	workers := cap(s.cores)
 	if slices.ContainsFunc(s.Args, func(arg string) bool {
 		name, _, _ := strings.Cut(arg, "=")
-		return strings.HasSuffix(name, "profile") || name == "-test.gocoverdir" || name == "-test.trace"
+		return name == "-test.gocoverdir" || name == "-test.trace"
 	}) {
 		workers = 1
 	}
@@ -50,9 +51,9 @@ func (s *search) run() error {
 		if err != nil {
 			return err
 		}
-		if workers > 1 && s.shake > 1 && first == failed && !again.failed() && failed.schedule.Escapes == nil {
-			s.ending = fmt.Sprintf("synchronized test: seed %d of %s failed beside other runs and passed alone, as tests do that use a fixed port or file. The rest ran one at a time.\n",
-				failed.seed, s.packageIn(failed))
+		if workers > 1 && s.shake > 1 && first == failed && !again.failed() && s.mayHaveClashed(failed) {
+			s.ending = fmt.Sprintf("synchronized test: seed %d of %s failed beside other runs and passed alone, as tests do that use a fixed port or file. The rest ran one at a time. It printed:\n%s",
+				failed.seed, s.packageIn(failed), failed.Output)
 			s.keep(again)
 			s.failing.Store(false)
 			s.finished.Store(int64(next))
@@ -66,6 +67,11 @@ func (s *search) run() error {
 		return err
 	}
 	return nil
+}
+
+// mayHaveClashed reports whether another run of the same tests could be all that made t fail.
+func (s *search) mayHaveClashed(t *trial) bool {
+	return t.schedule.Escapes == nil && !slices.ContainsFunc(t.faults, s.failsOn) && !bytes.Contains(t.Output, []byte("WARNING: DATA RACE"))
 }
 
 // sweep runs the schedules from the one at index first, and returns the first of them that fails.

@@ -122,6 +122,13 @@ func TestHarmlessLeakEndsNoSearch(t *testing.T) {
 	}
 }
 
+func TestReportStandsThoughItDoesNotReplay(t *testing.T) {
+	p := scheduled(t, "racy")
+	p.env = append(p.env, "CACHE="+filepath.Join(t.TempDir(), "cache"))
+	got := finish(t, p.command(binary, "test", "-sync.shake=2", "-p=2", "-run=ColdCache"))
+	wantAll(t, got.stderr, "went another way, so it may not replay", "FAIL (1 lock order inversion, ")
+}
+
 func TestRaceDetector(t *testing.T) {
 	needLong(t)
 	p := scheduled(t, "probes")
@@ -141,7 +148,6 @@ func TestRace(*testing.T) {
 	wantAll(t, first.stdout, "WARNING: DATA RACE")
 }
 
-// Some of these tests are left out: those that count allocations or switches, or that need more than one processor.
 func TestStandardLibrarysOwnTests(t *testing.T) {
 	needLong(t)
 	p := scheduled(t, "racy")

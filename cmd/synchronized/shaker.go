@@ -5,8 +5,9 @@ package main
 // the copy gives go test the output and the status of the run that counts.
 
 import (
+	"bytes"
 	"context"
-	"encoding/json"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"os"
@@ -70,11 +71,11 @@ func ask(mailbox string, args []string) (a answer, err error) {
 
 // post writes a file that appears whole.
 func post(file string, v any) error {
-	text, err := json.Marshal(v)
-	if err != nil {
+	var text bytes.Buffer
+	if err := gob.NewEncoder(&text).Encode(v); err != nil {
 		return err
 	}
-	if err := os.WriteFile(file+".part", text, 0o600); err != nil {
+	if err := os.WriteFile(file+".part", text.Bytes(), 0o600); err != nil {
 		return err
 	}
 	return os.Rename(file+".part", file)
@@ -85,7 +86,7 @@ func collect(file string, v any) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(json.Unmarshal(text, v), os.Remove(file))
+	return errors.Join(gob.NewDecoder(bytes.NewReader(text)).Decode(v), os.Remove(file))
 }
 
 // A shaker runs the searches of all packages. Without -sync.shake it does nothing.

@@ -38,10 +38,17 @@ type orders struct {
 	// distinct has one nest for each set of stacks, for the order of declarations.
 	distinct []*nest
 	seen     map[uint64]bool
+	// tests has those that have nested each pair of locks. The graph tells of a cycle once, so
+	// without these a report would name whichever test came first.
+	tests  map[[2]uint64][]uint64
+	cycles map[*Report][]*edge
 }
 
 func newOrders() orders {
-	return orders{byLock: order.New[*edge](maxEdges), handed: map[uint64]bool{}, seen: map[uint64]bool{}}
+	return orders{
+		byLock: order.New[*edge](maxEdges), handed: map[uint64]bool{}, seen: map[uint64]bool{},
+		tests: map[[2]uint64][]uint64{}, cycles: map[*Report][]*edge{},
+	}
 }
 
 // An edge is one hold of a nest.
@@ -99,6 +106,10 @@ func (p *Process) nested(n *nest) {
 	for _, h := range n.holds {
 		p.locks.note(h)
 		key, byUser = key*31+h.stack.id, byUser || !h.stack.taker().Standard
+		pair := [2]uint64{h.id, n.wanted.id}
+		if tests := p.order.tests[pair]; !slices.Contains(tests, n.test) && (tests != nil || len(p.order.tests) < maxEdges) {
+			p.order.tests[pair] = append(tests, n.test)
+		}
 		if h.id == n.wanted.id && h.key() == n.wanted.key() {
 			p.askedAgain(n, h)
 			return
@@ -208,6 +219,18 @@ func (p *Process) inversion(cycle []*edge, possible bool) {
 			"No common lock keeps the sides apart. A channel may, which this check can't see."
 	}
 	p.report(r)
+	if len(p.order.cycles) < maxEdges && !possible {
+		p.order.cycles[r] = cycle
+	}
+}
+
+// nameAllTests adds to each inversion the tests that nested its locks after it was reported.
+func (p *Process) nameAllTests() {
+	for r, cycle := range p.order.cycles {
+		for _, e := range cycle {
+			p.addTests(r, p.order.tests[[2]uint64{e.held.id, e.wanted.id}])
+		}
+	}
 }
 
 func (p *Process) party(e *edge) Party {

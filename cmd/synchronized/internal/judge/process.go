@@ -88,6 +88,7 @@ func (p *Process) Read(piece []byte) error {
 
 // Finish makes the reports that need the whole log.
 func (p *Process) Finish() {
+	p.nameAllTests()
 	p.orderDeclarations()
 	p.predictHangs()
 }

@@ -212,16 +212,20 @@ func (p *Process) report(r *Report) {
 	}
 	p.told.times[signature], r.Repeat = before+1, before > 0
 	for _, party := range r.Parties {
-		for _, number := range party.tests {
-			if t := p.test(number); t != nil {
-				r.Tests = append(r.Tests, t.Name)
-			}
-		}
+		p.addTests(r, party.tests)
 	}
 	if running := p.Running(); r.Tests == nil && len(running) == 1 {
 		r.Tests = []string{running[0].Name} // A timer has started the goroutines.
 	}
+	p.found(r)
+}
+
+func (p *Process) addTests(r *Report, numbers []uint64) {
+	for _, number := range numbers {
+		if t := p.test(number); t != nil {
+			r.Tests = append(r.Tests, t.Name)
+		}
+	}
 	slices.Sort(r.Tests)
 	r.Tests = slices.Compact(r.Tests)
-	p.found(r)
 }

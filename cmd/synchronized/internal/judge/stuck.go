@@ -54,6 +54,9 @@ func (p *Process) deadlock(cycle []blocker, audit bool, seen map[uint64]bool) {
 		return
 	}
 	r := &Report{Kind: Deadlock, OnLock: true, Audited: audit}
+	r.withdrawn = func() bool {
+		return slices.ContainsFunc(cycle, func(b blocker) bool { return b.by != nil && p.passes(b.by) })
+	}
 	for _, b := range cycle {
 		p.first(b.id)
 		r.Parties = append(r.Parties, p.partyOf(b.goroutine, b.by))

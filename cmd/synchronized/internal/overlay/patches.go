@@ -21,6 +21,7 @@ var checkPatches = []patch{
 	{"runtime/proc.go", "main", "if !exitHooksRun {", "synLeave(); if !exitHooksRun {"},
 	{"runtime/proc.go", "os_beforeExit", "", "synLeave()"},
 	{"runtime/panic.go", "gopanic", "preprintpanics(&p)", "preprintpanics(&p); synLeave()"},
+	{"runtime/proc.go", "ready", "", "synRevive(gp)"},
 	{"runtime/panic.go", "fatal", "", "synCrash()"},
 
 	// The locks. A Once is seen by its Mutex, and a Cond by its Locker.

@@ -103,7 +103,7 @@ const Lag = 1
 const (
 	EnvLogs    = "SYNCHRONIZED_LOGS" // the directory in which each process makes its log
 	EnvStall   = "SYNCHRONIZED_STALL"
-	EnvTesting = "SYNCHRONIZED_TESTING"
+	EnvTesting = "SYNCHRONIZED_TESTING" // 1, or TestingChild
 	EnvProfile = "SYNCHRONIZED_PROFILE"
 
 	EnvSeed    = "SYNCHRONIZED_SEED" // turns the scheduler on
@@ -112,6 +112,9 @@ const (
 	EnvTrace   = "SYNCHRONIZED_TRACE"  // TraceChoices or TraceSteps
 	EnvScript  = "SYNCHRONIZED_SCRIPT" // a file of choices that replace the seed's
 )
+
+// TestingChild is the value of EnvTesting in a process that a test has started.
+const TestingChild = 2
 
 // The values of EnvTrace.
 const (

@@ -285,7 +285,7 @@ func synLogNest(gp *g, wanted *synHold, holds []*synHold, more bool) {
 	if *used >= synNestQuota {
 		return
 	}
-	key := synMix(wanted.identity(), wanted.trace.id())
+	key := synMix(wanted.identity()+uint64(gp.syn.test), wanted.trace.id())
 	for _, h := range holds {
 		key = synMix(key+h.identity(), h.trace.id())
 	}

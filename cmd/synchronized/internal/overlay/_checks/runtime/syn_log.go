@@ -40,6 +40,8 @@ func synStart() {
 		return
 	}
 	synLog.file, synLog.end = file, synPath(name+wire.EndSuffix)
+	synTests.isChild = synEnv(wire.EnvTesting) == wire.TestingChild
+	synSetEnv(wire.EnvTesting, strconv.Itoa(wire.TestingChild))
 	synProfile.on = synEnv(wire.EnvProfile) != 0
 	synBegin(int64(synEnv(wire.EnvStall)))
 	synStartScheduler()
@@ -72,6 +74,15 @@ func synBegin(stall int64) {
 func synEnv(name string) uint64 {
 	n, _ := strconv.ParseUint(gogetenv(name), 10, 64)
 	return n
+}
+
+// synSetEnv changes a variable that is set, before package syscall has copied the environment.
+func synSetEnv(name, value string) {
+	for i, pair := range envs {
+		if before, _ := synCut(pair, '='); before == name {
+			envs[i] = name + "=" + value
+		}
+	}
 }
 
 func synMap(size uintptr) unsafe.Pointer {

@@ -115,7 +115,7 @@ func synLookForStalls(now int64) {
 // for the stall time, and then ever more seldom.
 func synLookAtTests(now int64) {
 	m := &synMonitor
-	if progress := synTests.progress.Load(); progress != m.progress || !synTests.running.Load() {
+	if progress := synTests.progress.Load(); progress != m.progress || !synTests.running.Load() || synTests.isChild {
 		m.progress, m.quietSince, m.patience = progress, now, m.stall
 	}
 	if now-m.quietSince >= m.patience {

@@ -33,6 +33,13 @@ func synScene(flags uint64) {
 	synFlush()
 }
 
+// synRevive undoes the collector's proof that gp can never wake, which a weak pointer can prove wrong.
+func synRevive(gp *g) {
+	if readgstatus(gp)&^_Gscan == _Gleaked {
+		casgstatus(gp, _Gleaked, _Gwaiting)
+	}
+}
+
 // age returns the least that h is known to have lasted.
 func (h *synHold) age(now int64) uint64 { return uint64(max(now-h.since-synMonitor.tick, 0)) }
 

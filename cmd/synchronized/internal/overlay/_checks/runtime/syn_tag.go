@@ -22,7 +22,12 @@ func synTag(addr uintptr, kind byte, fresh func() uint64) (tag uint64, ok bool) 
 	}
 	mp := acquirem()
 	span.ensureSwept()
+	// A span's records are a list, so a large object has one for all of its addresses.
+	// A tiny object has its own, since its place in its block depends on what came before.
 	offset := addr - span.base()
+	if span.spanclass != tinySpanClass {
+		offset = span.objIndex(addr) * span.elemsize
+	}
 	lock(&span.speciallock)
 	link, found := span.specialFindSplicePoint(offset, kind)
 	if !found {
@@ -37,7 +42,7 @@ func synTag(addr uintptr, kind byte, fresh func() uint64) (tag uint64, ok bool) 
 	tag = (*specialBubble)(unsafe.Pointer(*link)).bubbleid
 	unlock(&span.speciallock)
 	releasem(mp)
-	return tag, true
+	return synMix(tag, uint64(addr-span.base()-offset)), true
 }
 
 var synIdentities atomic.Uint64
@@ -52,9 +57,9 @@ func synIdentity(addr uintptr) uint64 {
 	if cached {
 		return id
 	}
-	id, ok := synTag(addr, synKindIdentity, func() uint64 { return 2 * synIdentities.Add(1) })
+	id, ok := synTag(addr, synKindIdentity, func() uint64 { return synIdentities.Add(1) })
 	if !ok {
-		id = 2*uint64(addr) + 1
+		id = uint64(addr)
 	}
 	lock(&b.lock)
 	b.lastID, b.lastAddr, b.lastSweep = id, addr, mheap_.sweepgen

@@ -9,6 +9,7 @@ var synTests struct {
 	running  atomic.Bool   // between the start of M.Run and the audit
 	progress atomic.Uint32 // counts the tests that begin and end
 	last     atomic.Uint32 // the number of the last test to begin
+	isChild  bool          // a test has started this process, and may mean to kill it
 	leaving  uint32        // see synLeave
 }
 

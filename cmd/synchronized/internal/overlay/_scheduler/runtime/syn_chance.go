@@ -5,7 +5,7 @@ import (
 	"unsafe"
 )
 
-// synNoise is the stream for code whose draws the program can't observe.
+// synNoise is the stream for the standard library's draws, which vary with what it has cached.
 var synNoise uint64
 
 // synRand is rand for the program's goroutines.
@@ -15,7 +15,7 @@ func synRand() uint64 {
 	if synAskCallers(synIsSeeded) {
 		return synDraw(&getg().syn.schedule.chance)
 	}
-	return synMix(synDraw(&synNoise), synSched.seed)
+	return synDraw(&synNoise)
 }
 
 // SynchronizedEntropy fills b in the operating system's place, if the scheduler is on.

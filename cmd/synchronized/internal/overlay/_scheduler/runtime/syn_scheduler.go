@@ -76,11 +76,7 @@ func synStartScheduler() {
 	synSched.seed, synSched.floor = synEnv(wire.EnvSeed), 1<<62
 	synStartTime()
 	synStartScript()
-	for i, pair := range envs {
-		if stringslite.HasPrefix(pair, wire.EnvSeed+"=") {
-			envs[i] = wire.EnvSeed + "=" // A child process runs freely.
-		}
-	}
+	synSetEnv(wire.EnvSeed, "") // A child process runs freely.
 	gp := getg()
 	synReseed(gp, synSched.seed)
 	synSched.holder.set(gp)
@@ -113,7 +109,7 @@ func synReseed(gp *g, key uint64) {
 	}
 	s.lateWaiters = synMix(key, 5)%3 != 0
 	s.steps, s.hash = 0, 0
-	synTime.stream = synMix(key, 2)
+	synTime.stream, synNoise = synMix(key, 2), synMix(key, 6)
 	synEnlist(gp, key)
 }
 
