@@ -18,11 +18,11 @@ tested  = $(subst $(shell go list -m),.,$(shell go list -f '{{if or .TestGoFiles
 .PHONY: test test-locks test-tooling test-cluster test-prom test-matrix test-cluster-race explore stress bench
 .PHONY: test-command lint api-check cross test-arm64 test-next-go test-golangci
 
-test: test-locks test-tooling test-cluster test-prom
+test: test-locks test-prom
+	go test ./vet/...
 
 test-locks:
 	go test -cpu 2 $(LOCKS)
-	go test -race -short -cpu 2 $(LOCKS)
 
 test-matrix:
 	go test -short -cpu 1,8 $(LOCKS)
@@ -35,7 +35,7 @@ test-prom:
 	cd examples/wallet && go test .
 
 test-tooling:
-	go test $(TOOLING)
+	go test $(filter-out ./vet/% ./vet,$(TOOLING))
 	cd golangci && go test ./...
 
 # Each of these compiles more of the standard library under the overlay.

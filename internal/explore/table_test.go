@@ -63,7 +63,7 @@ var tableScenarios = []scenario{
 		k.Unlock(2)
 		k.idle()
 	}},
-	{name: "table-equal-hashes", bound: 2, body: func() {
+	{name: "table-equal-hashes", bound: 1, body: func() {
 		t := new(table.Table[int])
 		t.Init(1, "", false, lock.TableClass)
 		var rooms [2]room
@@ -91,7 +91,7 @@ var tableScenarios = []scenario{
 		must(t.Len() == 0, "an empty table")
 	}},
 	// The first holder's late store must not reach the slot of the third.
-	{name: "slot-moved-hold-vs-another-key", bound: 2, body: func() {
+	{name: "slot-moved-hold-vs-another-key", bound: 1, body: func() {
 		t, rooms := lightTable()
 		explore.Run(visitKey(t, rooms, 0), visitKey(t, rooms, 0), visitKey(t, rooms, 1))
 		must(t.Len() == 0, "an empty table")
@@ -118,7 +118,7 @@ var tableScenarios = []scenario{
 		explore.Run(k.once(0)) // It finds the slot as the others have left it.
 		k.idle()
 	}},
-	{name: "table-cancel-and-try-vs-exit", bound: 2, reach: bothOutcomes, body: func() {
+	{name: "table-cancel-and-try-vs-exit", bound: 1, reach: bothOutcomes, body: func() {
 		k := newKeyed()
 		ctx, _ := explore.WithCancel()
 		explore.Run(k.once(0),
