@@ -57,7 +57,7 @@ var ofReentrant = object.Embedding{Wanted: []reflect.Type{
 }}
 
 // lock leaves a type that embeds a mutex its own Lock and Unlock, as sync.Cond does.
-func (c *Cond) lock() cond.Lock {
+func (c *Cond) lock() cond.Suspendable {
 	switch l := object.Unwrap(c.L).(type) {
 	case *Mutex:
 		return cond.Mutex{L: &l.l}
@@ -67,7 +67,7 @@ func (c *Cond) lock() cond.Lock {
 		return cond.RWMutexReader{L: &l.l}
 	case nil:
 		panic(errors.New("synchronized: Wait on a Cond whose L is nil; make it with NewCond"))
-	case interface{ forCond() cond.Lock }:
+	case interface{ forCond() cond.Suspendable }:
 		if ofReentrant.Decides(l) {
 			return l.forCond()
 		}

@@ -25,8 +25,8 @@ import (
 type Monitor struct{ l lock.Lock }
 
 // monitor is how the object functions find an embedded Monitor, and forCond how a Cond does.
-func (m *Monitor) monitor() *lock.Lock { return &m.l }
-func (m *Monitor) forCond() cond.Lock  { return cond.Monitor{L: &m.l} }
+func (m *Monitor) monitor() *lock.Lock       { return &m.l }
+func (m *Monitor) forCond() cond.Suspendable { return cond.Monitor{L: &m.l} }
 
 func init() {
 	object.Know(reflect.TypeFor[Monitor](), func(obj any) (*lock.Lock, bool) {

@@ -21,7 +21,7 @@ import (
 // an [RWMutex].
 type RWMonitor struct{ l rw.Monitor }
 
-func (m *RWMonitor) forCond() cond.Lock { return cond.RWMonitor{L: &m.l} }
+func (m *RWMonitor) forCond() cond.Suspendable { return cond.RWMonitor{L: &m.l} }
 
 // Lock takes a write hold, and waits for other readers and writers. It panics
 // with [ErrUpgrade] if the caller holds only the read lock.
@@ -116,6 +116,6 @@ type rwMonitorReader RWMonitor
 func (r *rwMonitorReader) Lock()   { (*RWMonitor)(r).RLock() }
 func (r *rwMonitorReader) Unlock() { (*RWMonitor)(r).RUnlock() }
 
-func (r *rwMonitorReader) forCond() cond.Lock {
+func (r *rwMonitorReader) forCond() cond.Suspendable {
 	return cond.RWMonitorReader{RWMonitor: cond.RWMonitor{L: &r.l}}
 }

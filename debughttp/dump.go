@@ -125,7 +125,7 @@ func newCycle(c report.Cycle) cycle {
 	return cycle{c.Certain, listOf(c.Parties, maxCycleSteps, func(p report.Party) step { return step{p.Name, p.Holds, p.Wants} })}
 }
 
-func newLockState(l report.Lock) lockState {
+func newLockState(l report.LockState) lockState {
 	return lockState{
 		Name:     l.Name,
 		Holders:  listOf(l.Holders, maxParties, func(h report.Holder) party { return newParty(h.Party) }),

@@ -14,7 +14,7 @@ const maxSeconds = 24 * 60 * 60
 // serveProfile serves the whole profile, or if seconds is given what they add to it.
 func serveProfile(w http.ResponseWriter, r *http.Request, seconds string) {
 	w.Header().Set("X-Go-Pprof", "1") // This makes go tool pprof show an error's text.
-	var from profile.Mark
+	var from profile.Checkpoint
 	if seconds != "" {
 		n, err := strconv.Atoi(seconds)
 		if err != nil || n < 1 || n > maxSeconds {

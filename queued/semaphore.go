@@ -11,7 +11,7 @@ import (
 // holds back the queued ones behind it, so a large one doesn't starve.
 type Semaphore struct {
 	free Synchronizer // Its state is the permits that are not lent out.
-	// size is never less than the permits in all. It is more only under resizing.
+	// size is the number of permits in all. During a Resize it may be more, but never less.
 	size     sys.Uint64
 	resizing sys.Latch
 }
@@ -39,7 +39,8 @@ func (s *Semaphore) Acquire(ctx context.Context, n int64) error {
 	size := int64(s.size.Load())
 	if count("Acquire", n) <= size {
 		err := s.free.AcquireShared(ctx, func(free int64) (int64, bool) {
-			if size = int64(s.size.Load()); n > size {
+			size = int64(s.size.Load())
+			if n > size {
 				return free, true
 			}
 			return free - n, n <= max(free, 0)
@@ -94,6 +95,7 @@ func (s *Semaphore) Available() int64 { return s.free.State() }
 // Waiting returns the number of calls of Acquire that are queued.
 func (s *Semaphore) Waiting() int { return s.free.waiting() }
 
+// count returns n, or panics if n is negative.
 func count(call string, n int64) int64 {
 	if n < 0 {
 		panic(fmt.Errorf("queued: %s(%d): the count can't be negative", call, n))

@@ -35,12 +35,12 @@ type Synchronizer struct {
 
 	_     noCopy
 	state sys.Uint64
-	line  sys.Uint64 // changed under the latch
+	line  sys.Uint64 // sums up the queue for callers that hold no latch; changed under the latch
 
 	latch    park.Latch // guards the rest
 	waiters  park.List
 	patience lock.Patience
-	stale    sys.Cell[bool] // there has been a Release since the first began its last try
+	stale    sys.Cell[bool] // there has been a Release since the first waiter began its last try
 }
 
 // The values of Synchronizer.line.
@@ -92,12 +92,13 @@ func (s *Synchronizer) Release(rule Rule) bool {
 	if !s.apply(rule) {
 		return false
 	}
-	// A waiter sets line and then reads the state, so one sees the other.
+	// A waiter sets line and then reads the state, and a release does the reverse, so at
+	// least one of them sees the other.
 	if s.line.Load() != empty {
 		s.latch.Lock()
 		if first := s.waiters.Front(); first != nil {
-			if !first.Asleep() && s.patience.Pass() {
-				s.patience.Passed()
+			if !first.Asleep() && s.patience.CountBarge() {
+				s.patience.CheckOverdue()
 			}
 			s.stale.Set(true)
 			s.latch.Wake(first)
@@ -119,8 +120,8 @@ func (s *Synchronizer) apply(rule Rule) bool {
 	}
 }
 
-// publish brings line up to date. The caller holds the latch.
-func (s *Synchronizer) publish() {
+// updateLine brings line up to date. The caller holds the latch.
+func (s *Synchronizer) updateLine() {
 	line := uint64(waiting)
 	if s.waiters.Len() == 0 {
 		line = empty
@@ -133,7 +134,7 @@ func (s *Synchronizer) publish() {
 }
 
 func (s *Synchronizer) unlatch() {
-	s.publish()
+	s.updateLine()
 	s.latch.Unlock()
 }
 
@@ -159,16 +160,19 @@ func (s *Synchronizer) acquire(ctx context.Context, rule Rule, shared bool) erro
 
 var freeWaiters sys.Pool[park.Waiter]
 
-// queue reports false if ctx ends before rule is applied.
+// queue waits in the queue until it has applied rule. It reports false if ctx ends first.
 func (s *Synchronizer) queue(ctx context.Context, rule Rule, shared bool) (acquired bool) {
 	me, since := freeWaiters.Get(), sys.Now()
 	done := me.Prepare(ctx, sys.Durable)
 	defer func() {
 		s.latch.Lock()
 		wasFirst := s.waiters.Front() == me
-		if me.Leave(); wasFirst {
-			s.patience.Served(since, s.waiters.Len())
-			// A Release since the last try has woken only me.
+		me.Leave()
+		if wasFirst {
+			s.patience.Restart(since, s.waiters.Len())
+			// A Release wakes only the first waiter. So the next must be woken if it may
+			// share, if this one has given up, or if a Release has come since this one's
+			// last try.
 			if next := s.waiters.Front(); next != nil && (shared || !acquired || s.stale.Get()) {
 				s.latch.Wake(next)
 			}
@@ -183,18 +187,21 @@ func (s *Synchronizer) queue(ctx context.Context, rule Rule, shared bool) (acqui
 		// The rule is the user's code, so it runs without the latch.
 		for s.waiters.Front() == me {
 			s.stale.Set(false)
-			if s.unlatch(); s.apply(rule) {
+			s.unlatch()
+			if s.apply(rule) {
 				return true
 			}
 			if sys.Closed(done) {
 				return false
 			}
 			s.latch.Lock()
-			if s.patience.Defeated(since); !s.stale.Get() {
+			s.patience.NoteDefeat(since)
+			if !s.stale.Get() {
 				break
 			}
 		}
-		if s.publish(); !me.Sleep(done, nil) {
+		s.updateLine()
+		if !me.Sleep(done, nil) {
 			return false
 		}
 		s.latch.Lock()

@@ -1,8 +1,8 @@
-// Package chain is the hash table inside each stripe of the side table and of
-// the parking lot.
+// Package chain is the hash table that the engine and the diagnostics use under their
+// latches.
 //
-// A Go map won't do there: it never shrinks, and the race detector would see
-// its accesses without seeing the latch that orders them.
+// A Go map won't do there: it never shrinks, and the race detector would see its accesses
+// without seeing the latch that orders them.
 package chain
 
 import (
@@ -30,8 +30,8 @@ const minHeads = 8
 // Len returns the number of nodes.
 func (t *Table[T]) Len() int { return t.len.Get() }
 
-// head uses the middle of the hash, since callers choose a stripe by its top
-// and an address leaves zeros at its bottom.
+// head returns the start of the chain for hash. It uses the middle of the hash, since
+// callers choose a stripe by the top and an address leaves zeros at the bottom.
 func (t *Table[T]) head(hash uint64) *sys.Cell[*Node[T]] {
 	heads := t.heads.Get()
 	return &heads[int(hash>>28)&(len(heads)-1)]

@@ -19,11 +19,11 @@ import (
 
 // A Cond is a first-in, first-out line of waiters.
 type Cond struct {
-	latch   park.Latch // comes after a lock's
+	latch   park.Latch // taken after a lock's latch, when both are held
 	waiters park.List
-	target  sys.Cell[target] // that of all the waiters, or else zero; stale while there are none
-	// length is that of the line. A light store is enough: it comes before the
-	// waiter's unlock, and a signal that must find the waiter comes after that.
+	target  sys.Cell[target] // the target that all the waiters share, or else zero; stale while there are none
+	// length is the number of waiters. A light store is enough: it comes before the
+	// waiter's unlock, and a signal that must find the waiter comes after that unlock.
 	length sys.Uint64
 	self   sys.Uint64 // its address from its first use on, by which a copy is known
 }
@@ -31,6 +31,7 @@ type Cond struct {
 var errCopied = errors.New("synchronized: a Cond was copied after use, so a signal could miss its waiters; " +
 	"keep it behind a pointer, and out of any slice that grows")
 
+// isHome reports whether c is at the address where it was first used.
 func (c *Cond) isHome() bool { return c.self.Load() == uint64(uintptr(unsafe.Pointer(c))) }
 
 // checkCopy panics if c is a copy of a Cond that had been used.
@@ -49,18 +50,19 @@ var (
 	escaped   *Cond //lint:ignore U1000 Assigning to it is its use.
 )
 
-// A target is an entry queue that waiters can be moved to.
+// A target is the entry queue to which a signal can move a waiter.
 type target struct {
-	lock *lock.Lock // nil if there is none
-	of   locker
+	lock *lock.Lock  // nil if there is none
+	of   lockerWords // the Cond's L when the wait began
 	fair bool
 }
 
-// A waiter is no concern of the observers until it is moved to an entry queue.
+// A waiter is one call of Wait. The observers hear nothing of it until a signal moves it to
+// an entry queue.
 type waiter struct {
 	watch.Wait
 	id   sys.Cell[sys.ID]
-	lock sys.Cell[Lock]
+	lock sys.Cell[Suspendable]
 }
 
 var freeWaiters sys.Pool[waiter]
@@ -70,17 +72,20 @@ func waiterOf(w *park.Waiter) *waiter { return (*waiter)(unsafe.Pointer(w)) }
 // Waiting returns the number of waiters that no signal has chosen.
 func (c *Cond) Waiting() int { return int(c.length.Load()) }
 
-// A locker is the two words of a Cond's L, by which to tell that the user has replaced it.
-type locker struct{ typ, value unsafe.Pointer }
+// lockerWords are the two words of a Cond's L. Comparing them tells whether the user has
+// replaced L.
+type lockerWords struct{ typ, value unsafe.Pointer }
 
-// read is hidden from the race detector, since sync.Cond's Signal doesn't read L.
+// wordsOf reads a Cond's L. It is hidden from the race detector, since sync.Cond's Signal
+// doesn't read L, and so users need not order a change of L with a signal.
 //
 //go:norace
-func read(l *sync.Locker) locker { return *(*locker)(unsafe.Pointer(l)) }
+func wordsOf(l *sync.Locker) lockerWords { return *(*lockerWords)(unsafe.Pointer(l)) }
 
-// Wait gives up l, which is what user stands for, sleeps, and locks what user is by then.
+// Wait gives up l, sleeps, and takes the lock back. user points to the Cond's L, which l
+// stands for. If the user replaces L meanwhile, Wait locks the new one, as sync.Cond does.
 // It returns nil unless ctx, which may be plain, ended before a signal chose the caller.
-func (c *Cond) Wait(ctx context.Context, user *sync.Locker, l Lock) error {
+func (c *Cond) Wait(ctx context.Context, user *sync.Locker, l Suspendable) error {
 	if !c.isHome() {
 		c.checkCopy()
 	}
@@ -89,7 +94,7 @@ func (c *Cond) Wait(ctx context.Context, user *sync.Locker, l Lock) error {
 	if ctx != nil && ctx.Err() != nil {
 		return ctx.Err()
 	}
-	w, of := freeWaiters.Get(), read(user)
+	w, of := freeWaiters.Get(), wordsOf(user)
 	w.id.Set(id)
 	w.lock.Set(l)
 	done := w.Prepare(ctx, sys.Durable)
@@ -113,7 +118,7 @@ func (c *Cond) Wait(ctx context.Context, user *sync.Locker, l Lock) error {
 	if signalled {
 		sys.RaceAcquire(unsafe.Pointer(c))
 	}
-	if read(user) == of {
+	if wordsOf(user) == of {
 		l.resume(id, holds, entered)
 	} else {
 		switchLocks(user, l, holds, entered)
@@ -124,8 +129,9 @@ func (c *Cond) Wait(ctx context.Context, user *sync.Locker, l Lock) error {
 	return nil
 }
 
-// switchLocks ends a wait during which the user has replaced the lock old.
-func switchLocks(user *sync.Locker, old Lock, h holds, entered bool) {
+// switchLocks ends a wait during which the user has replaced the lock old. If the waiter
+// has already come through old's entry queue, it first gives old up again.
+func switchLocks(user *sync.Locker, old Suspendable, h holds, entered bool) {
 	if entered {
 		old.resume(sys.Self(), h, true)
 		old.Unlock()
@@ -133,7 +139,7 @@ func switchLocks(user *sync.Locker, old Lock, h holds, entered bool) {
 	(*user).Lock()
 }
 
-// join puts w at the back of the line, and returns with the latch.
+// join puts w at the back of the line, and returns with the latch held.
 func (c *Cond) join(w *park.Waiter, to target) {
 	c.latch.Lock()
 	if c.waiters.Len() == 0 {
@@ -145,10 +151,12 @@ func (c *Cond) join(w *park.Waiter, to target) {
 	c.length.StoreLight(uint64(c.waiters.Len()))
 }
 
-// leave takes w out of whichever line it has woken in. That is the Cond's if no signal
-// has chosen it. If it is queue's, leave takes that lock, and reports entered.
+// leave takes w out of whichever list it has woken in. If w is still in the Cond's list, no
+// signal has chosen it. If a signal has moved w to the entry queue of queue, leave takes
+// that lock, and reports entered.
 func (c *Cond) leave(w *waiter, queue *lock.Lock) (signalled, entered bool) {
-	switch latch := w.Latch(); latch {
+	latch := w.Latch()
+	switch latch {
 	case nil:
 		return true, false
 	case &c.latch:
@@ -156,17 +164,19 @@ func (c *Cond) leave(w *waiter, queue *lock.Lock) (signalled, entered bool) {
 		c.unlatch()
 		return false, false
 	default:
-		w.Prepare(watch.Plain, sys.Shared)
+		w.Prepare(watch.Plain, sys.NonDurable)
 		queue.Resume(latch, &w.Wait)
 		w.Reset()
 		return true, true
 	}
 }
 
-// abandon is for a wait whose unlock has panicked. It is half asleep, and so is
-// never reused. Any signal that chose it goes to another.
+// abandon cleans up after a wait whose unlock has panicked. The waiter's parker was left
+// halfway into a sleep, so the waiter is never reused. A signal that chose it goes to
+// another waiter.
 func (c *Cond) abandon(w *waiter, queue *lock.Lock) {
-	switch latch := w.Latch(); latch {
+	latch := w.Latch()
+	switch latch {
 	case &c.latch:
 		w.Leave()
 		c.unlatch()
@@ -182,72 +192,4 @@ func (c *Cond) abandon(w *waiter, queue *lock.Lock) {
 func (c *Cond) unlatch() {
 	c.length.StoreLight(uint64(c.waiters.Len()))
 	c.latch.Unlock()
-}
-
-// Signal chooses the longest waiter, or all of them. user is as for Wait, or nil if
-// the waiters have no lock to take back.
-func (c *Cond) Signal(all bool, user *sync.Locker) {
-	if !c.isHome() || c.length.Load() != 0 {
-		c.signal(all, user)
-	}
-}
-
-func (c *Cond) signal(all bool, user *sync.Locker) {
-	if !c.isHome() {
-		c.checkCopy()
-	}
-	sys.RaceRelease(unsafe.Pointer(c))
-	for {
-		c.latch.Lock()
-		if !c.mustMove(all, user) {
-			break
-		}
-		to := c.target.Get()
-		c.latch.Unlock()
-		if c.move(to, all) {
-			return
-		}
-	}
-	for more := true; more && c.waiters.Len() > 0; more = all {
-		c.latch.Dismiss(c.waiters.Front())
-	}
-	c.unlatch()
-}
-
-// mustMove reports whether a signal has to queue its waiters to keep them in order.
-// The caller holds the latch.
-//
-//go:norace
-func (c *Cond) mustMove(all bool, user *sync.Locker) bool {
-	to, waiters := c.target.Peek(), c.waiters.Len()
-	ordered := to.fair && waiters > 0 || all && waiters > 1
-	return ordered && to.lock != nil && user != nil && read(user) == to.of
-}
-
-// move reports false, and moves nobody, if to is no longer the waiters' target.
-func (c *Cond) move(to target, all bool) (moved bool) {
-	var subject watch.Subject
-	// In a bubble, the next release may come from outside, which can't end a durable
-	// sleep. So each waiter wakes, and sleeps again as a plain Lock does.
-	inBubble := sys.InBubble()
-	to.lock.Admit(func(latch *park.Latch, entrants *park.List) {
-		c.latch.Lock()
-		moved = c.target.Get() == to
-		for more := moved; more && c.waiters.Len() > 0; more = all {
-			w := waiterOf(c.waiters.Front())
-			call := watch.Call{ID: w.id.Get(), Returning: true, OnCond: true}
-			call.Subject, call.Strict = w.lock.Get().subject()
-			subject = call.Subject
-			w.Introduce(&call, 0)
-			w.Join(latch, entrants)
-			if inBubble {
-				latch.Wake(&w.Waiter)
-			}
-		}
-		c.unlatch()
-	})
-	if subject != nil {
-		watch.Waits.Blocked(subject, false)
-	}
-	return moved
 }

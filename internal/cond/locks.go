@@ -9,16 +9,18 @@ import (
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
-// A Lock is one that a wait gives up and takes back.
-type Lock interface {
-	// prepare panics unless id's holds let it wait. It returns them, and the lock in whose
-	// entry queue id can wait for them, or nil.
+// A Suspendable is a lock that a wait can give up and take back.
+type Suspendable interface {
+	// prepare panics unless id's holds let it wait. It returns those holds, and the lock to
+	// whose entry queue a signal can move id, or nil if there is none.
 	prepare(id sys.ID) (holds, *lock.Lock)
-	// subject is for a waiter that is moved there. strict is as in [watch.Call].
+	// subject returns the lock as observers see it, for a waiter that is moved to its entry
+	// queue. strict is as in [watch.Call].
 	subject() (l watch.Subject, strict bool)
 	// Unlock gives up all of the caller's holds.
 	Unlock()
-	// resume takes them back. entered says that id has the target's lock already.
+	// resume takes the holds back. entered says that id has come through the entry queue,
+	// and so already has the lock that prepare returned.
 	resume(id sys.ID, h holds, entered bool)
 }
 
@@ -42,7 +44,7 @@ func (m Mutex) Unlock() { m.L.Unlock(lock.UnlockSlow) }
 
 func (m Mutex) resume(id sys.ID, _ holds, entered bool) {
 	if entered {
-		m.L.Resumed(id, lock.Mutex)
+		m.L.TellResumed(id, lock.Mutex)
 	} else if !m.L.Grab() {
 		lock.LockSlow(m.L)
 	}
@@ -52,7 +54,7 @@ func (m Mutex) resume(id sys.ID, _ holds, entered bool) {
 type Monitor struct{ L *lock.Lock }
 
 func (m Monitor) prepare(id sys.ID) (holds, *lock.Lock) {
-	return holds{writes: m.L.Must(id, "wait on")}, m.L
+	return holds{writes: m.L.MustHold(id, "wait on")}, m.L
 }
 
 func (m Monitor) subject() (watch.Subject, bool) { return m.L.Subject(lock.Monitor), true }
@@ -68,13 +70,14 @@ func (m Monitor) resume(id sys.ID, h holds, entered bool) {
 	if !entered {
 		_ = m.L.Take(&watch.Call{Subject: m.L.Subject(lock.Monitor), ID: id, Strict: true, Returning: true}, lock.Monitor)
 	}
-	if m.L.Resumed(id, lock.Monitor); h.writes > 1 {
+	m.L.TellResumed(id, lock.Monitor)
+	if h.writes > 1 {
 		m.L.Recount(id, h.writes)
 	}
 }
 
-// queueOf returns where a side of a read-write lock waits. Readers queue on its
-// turnstile only in a fair class.
+// queueOf returns the lock in whose entry queue one side of a read-write lock waits, or
+// nil. Readers queue for the turnstile only in a fair class.
 func queueOf(turnstile *lock.Lock, reading bool) *lock.Lock {
 	if reading && !turnstile.Fair() {
 		return nil
@@ -82,7 +85,7 @@ func queueOf(turnstile *lock.Lock, reading bool) *lock.Lock {
 	return turnstile
 }
 
-// RWMutex is the write side of one.
+// RWMutex is the write side of an rw.Mutex.
 type RWMutex struct{ L *rw.Mutex }
 
 func (m RWMutex) prepare(sys.ID) (holds, *lock.Lock) { return holds{}, m.L.Turnstile() }
@@ -91,7 +94,7 @@ func (m RWMutex) subject() (watch.Subject, bool)     { return m.L, false }
 func (m RWMutex) Unlock()                                { m.L.Unlock() }
 func (m RWMutex) resume(_ sys.ID, _ holds, entered bool) { _ = m.L.LockSlow(watch.Plain, entered) }
 
-// RWMutexReader is the read side.
+// RWMutexReader is the read side of an rw.Mutex.
 type RWMutexReader struct{ L *rw.Mutex }
 
 func (m RWMutexReader) prepare(sys.ID) (holds, *lock.Lock) {
@@ -109,7 +112,7 @@ func (m RWMutexReader) resume(_ sys.ID, _ holds, entered bool) {
 	}
 }
 
-// RWMonitor is the write side of one.
+// RWMonitor is the write side of an rw.Monitor.
 type RWMonitor struct{ L *rw.Monitor }
 
 func (m RWMonitor) prepare(id sys.ID) (holds, *lock.Lock) { return m.prepareSide(id, false) }
@@ -128,7 +131,7 @@ func (m RWMonitor) resume(id sys.ID, h holds, entered bool) {
 	m.L.Resume(id, h.writes, h.reads, entered)
 }
 
-// RWMonitorReader is the read side.
+// RWMonitorReader is the read side of an rw.Monitor.
 type RWMonitorReader struct{ RWMonitor }
 
 func (m RWMonitorReader) prepare(id sys.ID) (holds, *lock.Lock) {

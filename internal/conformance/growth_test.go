@@ -97,15 +97,15 @@ type growth func(g *throng, n int)
 // front, so that each finds a chain ahead of it, or from the back.
 func chainOf(newLock func() anyLock, fromTheFront bool) growth {
 	return func(g *throng, n int) {
-		locks, gates := make([]anyLock, n+1), make([]chan struct{}, n)
+		locks, starts := make([]anyLock, n+1), make([]chan struct{}, n)
 		for i := range locks {
 			locks[i] = newLock()
 		}
 		locks[0].Lock()
 		g.start(n, func(i int) {
-			gates[i] = make(chan struct{})
+			starts[i] = make(chan struct{})
 			locks[i+1].Do(func() {
-				<-gates[i]
+				<-starts[i]
 				locks[i].Do(nothing)
 			})
 		})
@@ -113,7 +113,7 @@ func chainOf(newLock func() anyLock, fromTheFront bool) growth {
 			if !fromTheFront {
 				i = n - 1 - i
 			}
-			close(gates[i])
+			close(starts[i])
 			g.settle()
 		}
 		g.finish(n, locks[0].Unlock)

@@ -142,7 +142,7 @@ func TestG4_TheSameLinesAreReportedOnce(t *testing.T) {
 }
 
 func TestG4_ACommonLockKeepsOrdersApart(t *testing.T) {
-	// Each word is a nest. g and h are gates, written, and r is g, read.
+	// Each word is a nest. g and h are further locks, written, and r is g, read.
 	for nests, want := range map[string]int{
 		"gab gba":                      0,
 		"gab rba":                      0,

@@ -240,7 +240,7 @@ var (
 		needBias(t)
 		l.Do(func() {})
 		if sys.Tuned {
-			engineOf(l).Lighten()
+			engineOf(l).OpenGate()
 		}
 	}}
 	deflated = lockState{"deflated", func(t *testing.T, l anyLock) {

@@ -60,7 +60,7 @@ func (l *rwLock) RLocker() sync.Locker {
 }
 
 func (l *rwLock) light() *rwLock {
-	l.turnstile.Lighten()
+	l.turnstile.OpenGate()
 	return l
 }
 

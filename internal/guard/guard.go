@@ -73,7 +73,8 @@ func Adopt[T any](g *Guard, c *Cell[T]) bool {
 	return g.state.CompareAndSwap(nil, &c.State)
 }
 
-// address never changes, because a lock that can be waited for is on the heap.
+// address returns g's address. It never changes, because a lock that can be waited for is
+// on the heap.
 func (g *Guard) address() uint64 { return uint64(uintptr(unsafe.Pointer(g))) }
 
 // Take takes the lock, whether or not the value is poisoned. ctx may be plain. Take
@@ -130,7 +131,8 @@ func (g *Guard) TryTake() bool { return g.Lock.TryAcquire(sys.Self(), lock.Guard
 // Unlock ends a hold that has not changed the value, and so wakes no waiter.
 func (g *Guard) Unlock() { g.Lock.Unlock(lock.UnlockSlow) }
 
-// Wake follows the Unlock of a hold that may have changed the value.
+// Wake wakes all who wait for a change. It follows the Unlock of a hold that may have
+// changed the value.
 func (s *State) Wake() {
 	if waiters := s.waiters.Load(); waiters != nil {
 		waiters.Signal(true, nil)

@@ -7,13 +7,14 @@ import (
 	"github.com/go-synchronized/synchronized/internal/diag/waits"
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 // reentered reports that id, the caller, has asked for g while it holds g, and returns
 // the call's error. Only the end of id's own section could release g, so no wait is
 // needed to know that this is a deadlock.
 func (g *Guard) reentered(id sys.ID) error {
-	names.Subscribe()
+	watch.Subscribe()
 	name, trace := names.Of(g.Lock.Describe(lock.Guard.String())).String(), stack.Deep()
 	p := report.PartyOf(id)
 	p.Stack, p.Wants, p.Holds, p.Victim = trace.Frames(), name, name, true

@@ -14,7 +14,7 @@ import (
 // RaceUse tells the race detector that the caller is using the lock.
 func (l *Lock) RaceUse() { sys.RaceUse(&l.record) }
 
-// RaceRelease tells it that the caller is about to end an exclusive hold.
+// RaceRelease tells the race detector that the caller is about to end an exclusive hold.
 func (l *Lock) RaceRelease() {
 	if sys.Race {
 		l.RaceUse()
@@ -51,44 +51,49 @@ func (l *Lock) traceAcquired(id sys.ID, kind Kind, key Key) {
 	watch.Holds.Acquired(l.traced(kind, key), id, watch.Exclusive)
 }
 
-// acquired follows the taking of a hold. key is as for [Lock.Wait].
+// acquired tells the tracer and the race detector that id has taken a hold. key is as for
+// [Lock.Wait].
 func (l *Lock) acquired(id sys.ID, kind Kind, key Key) {
-	// A hold from just before tracing began could be released by a fast path.
+	// A hold that was taken just before tracing began is not careful. A fast path could
+	// release it unseen, so the tracer must not hear of it.
 	if watch.Tracing.Get() && l.load()&(careful|biased) != 0 {
 		l.traceAcquired(id, kind, key)
 	}
 	if sys.Race {
-		if sys.RaceAcquire(l.edge(key)); key == nil { // A table's lock goes on to serve other keys.
+		sys.RaceAcquire(l.raceEdge(key))
+		if key == nil { // A table's lock goes on to serve other keys.
 			sys.RaceChange(&l.word)
 		}
 	}
 }
 
-func (l *Lock) traced(kind Kind, key Key) watch.Lock {
+func (l *Lock) traced(kind Kind, key Key) watch.Description {
 	if key != nil {
 		return key.Describe()
 	}
 	return l.Traced(kind.String())
 }
 
-func (l *Lock) edge(key Key) unsafe.Pointer {
+func (l *Lock) raceEdge(key Key) unsafe.Pointer {
 	if key != nil {
-		return key.Edge()
+		return key.RaceEdge()
 	}
 	return unsafe.Pointer(l)
 }
 
 // TryAcquire is Acquire, but reports false rather than wait.
 func (l *Lock) TryAcquire(id sys.ID, kind Kind) bool {
-	if l.RaceUse(); !l.Try(id, kind) {
+	l.RaceUse()
+	if !l.Try(id, kind) {
 		return false
 	}
 	l.acquired(id, kind, nil)
 	return true
 }
 
-// Resumed tells of a hold that id has taken back after a wait on a Cond.
-func (l *Lock) Resumed(id sys.ID, kind Kind) {
+// TellResumed tells the tracer and the race detector that id has taken a hold back after a
+// wait on a Cond.
+func (l *Lock) TellResumed(id sys.ID, kind Kind) {
 	if watch.Tracing.Get() {
 		l.traceAsking(id, kind, nil)
 	}
@@ -104,7 +109,8 @@ func (l *Lock) Relinquish(id sys.ID, kind Kind) error {
 			watch.Holds.Releasing(l.Place(), id, watch.Exclusive)
 		}
 	}
-	switch l.RaceRelease(); {
+	l.RaceRelease()
+	switch {
 	case l.Release(id, kind):
 		return nil
 	case kind == Monitor:

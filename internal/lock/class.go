@@ -17,9 +17,9 @@ type Bias int
 
 // The policies.
 const (
-	BiasAdaptive Bias = iota // after a streak
-	BiasEager                // to the first comer
-	BiasOff                  // never, and every release is atomic
+	BiasAdaptive Bias = iota // a lock is biased once one goroutine has entered it many times in a row
+	BiasEager                // a lock is biased to the first goroutine that enters it
+	BiasOff                  // no lock is biased, and every release is atomic
 )
 
 // A Policy is the part of a class that never changes.
@@ -33,12 +33,12 @@ type Policy struct {
 // A Class is a policy, and the state that its locks share.
 type Class struct {
 	policy   sys.Cell[Policy]
-	bits     sys.Cell[uint64] // its part of each signal
+	bits     sys.Cell[uint64] // the classBits of its locks' signals
 	born     sys.Cell[time.Duration]
 	watched  sys.Cell[*watch.Class]
 	counters sys.Cell[*[numCounters]sys.Uint64] // nil for the built-in classes, which every core would fight over
-	parent   *Class                             // what it was made from, which stays among the Classes
-	shared   record
+	parent   *Class                             // the class that ForTable made this from, which this keeps alive
+	shared   record                             // the record at rest of its locks
 	epochs
 
 	// Public is the value by which users know the class.
@@ -95,8 +95,8 @@ func newClass(p Policy, watched *watch.Class, counters *[numCounters]sys.Uint64)
 	return c
 }
 
-// ForTable returns c for locks that last only as long as they are in use, and so
-// can earn nothing.
+// ForTable returns the variant of c for locks in a table. Those last only as long as they
+// are in use, so a bias would be of no use to them.
 func (c *Class) ForTable() *Class {
 	derived := newClass(Policy{Fair: c.Fair(), Bias: BiasOff}, c.Watched(), c.counters.Get())
 	derived.parent = c
@@ -108,8 +108,8 @@ var classes struct {
 	made []weak.Pointer[Class]
 }
 
-// NewClass returns a user's class, which is among the [Classes] for as long as it
-// lives. One that is BiasEager needs its thresholds set.
+// NewClass returns a user's class, which is among the [Classes] for as long as it lives. If
+// p.Bias is BiasEager, p must have its thresholds set.
 func NewClass(name string, showKeys bool, p Policy) *Class {
 	watched := namedClass(name, showKeys)
 	watched.Users.Set(true)
@@ -137,7 +137,7 @@ func namedClass(name string, showKeys bool) *watch.Class {
 	return watched
 }
 
-// Classes returns those that users have made and still have, oldest first.
+// Classes returns the classes that users have made and still refer to, oldest first.
 func Classes() (live []*Class) {
 	classes.Lock()
 	defer classes.Unlock()
@@ -149,8 +149,8 @@ func Classes() (live []*Class) {
 	return live
 }
 
-// SetClass reports false, and changes nothing, if the lock is in use or shows
-// that it has been.
+// SetClass gives the lock the class c. It reports false, and changes nothing, if the lock
+// is in use or shows that it has been.
 func (l *Lock) SetClass(c *Class) bool {
 	defer l.latch().Unlock()
 	fresh := Word(careful)
@@ -166,8 +166,8 @@ func (l *Lock) SetClass(c *Class) bool {
 	return true
 }
 
-// started reports whether the start-up delay is over. With none it reads no
-// clock, since a testing/synctest bubble's is behind the one outside.
+// started reports whether the start-up delay is over. If there is no delay it reads no
+// clock, since the clock of a testing/synctest bubble is behind the one outside.
 func (c *Class) started() bool {
 	delay := c.policy.Get().StartupDelay
 	return delay == 0 || sys.Now()-c.born.Get() >= delay

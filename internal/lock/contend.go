@@ -6,8 +6,9 @@ import (
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
-// Take takes the lock for c.ID. A plain call never fails. Any other fails only after
-// waiting: when c.Ctx ends, or to break a deadlock.
+// Take takes the lock for c.ID, and tells neither the tracer nor the race detector. A plain
+// call never fails. A call with a context fails only after waiting: when c.Ctx ends, or to
+// break a deadlock.
 func (l *Lock) Take(c *watch.Call, kind Kind) error {
 	if l.Enter(c.ID, kind) || l.Spin(c.ID, kind) {
 		return nil
@@ -15,58 +16,63 @@ func (l *Lock) Take(c *watch.Call, kind Kind) error {
 	return c.Finish(l.Queue(c))
 }
 
-// Spin tries for a lock that id has found taken, without sleeping.
+// Spin keeps trying for a lock that id has found taken, for a short time and without
+// sleeping. It doesn't try if the queue is closed or the class is fair.
 func (l *Lock) Spin(id sys.ID, kind Kind) bool {
 	return l.signal()&(closed|fair) == 0 && sys.Spin(&l.word, holdsMask|biased, func() bool { return l.Enter(id, kind) })
 }
 
-// Queue is Take by way of the entry queue. The caller must go on to finish c.
+// Queue takes the lock by way of the entry queue, and fails as Take does. The caller must
+// go on to call c.Finish.
 func (l *Lock) Queue(c *watch.Call) error {
 	latch, w := l.enqueue(c)
 	return w.End(l.takeTurn(latch, w, w.Done.Get(), false))
 }
 
-// enqueue puts the caller at the back of the entry queue, and returns with its latch.
+// enqueue puts the caller at the back of the entry queue, and returns with the latch held.
 func (l *Lock) enqueue(c *watch.Call) (*park.Latch, *watch.Wait) {
 	since := sys.Now()
-	w := watch.Begin(c, sys.Shared, since)
+	w := watch.Begin(c, sys.NonDurable, since)
 	latch := l.latchThin(c.ID)
 	q := l.inflate()
-	c.Count(q.class.Load().Watched(), since)
+	c.CountQueued(q.class.Load().Watched(), since)
 	w.Join(latch, &q.entrants)
 	return latch, w
 }
 
-// takeTurn sees w through the entry queue, and gives up its latch. It reports
-// false if done was closed, or w was doomed, before w had the lock. slept says
-// that w has already been woken there.
+// takeTurn sleeps in the entry queue until w is first and has taken the lock. It is called
+// with the latch held, and gives the latch up. It reports false if done was closed, or w
+// was chosen to break a deadlock, before w had the lock. slept says that w has already been
+// woken in the queue, so that finding the lock taken counts as a defeat.
 func (l *Lock) takeTurn(latch *park.Latch, w *watch.Wait, done <-chan struct{}, slept bool) (got bool) {
 	for q, cancelled := l.ownQueue(), false; ; slept = true {
 		first := q.entrants.Front() == &w.Waiter
-		// One that is cancelled takes it too, or a TryLock that it kept out would have failed for nobody.
+		// A cancelled waiter takes a free lock too. It may have kept a TryLock out, which
+		// would otherwise have failed although nobody got the lock.
 		if word := l.load(); first && word.free() {
 			got = l.take(word, HeldBy(w.ID(), 1), q.signal.Load())
 		}
 		if got || cancelled || w.Doomed() {
 			w.Quit(got)
 			if first {
-				q.patience.Served(w.Since.Get(), q.entrants.Len())
+				q.patience.Restart(w.Since.Get(), q.entrants.Len())
 			}
 			l.unlatch(latch, q)
 			return got
 		}
 		if first && slept {
-			w.Since.Set(q.patience.Defeated(w.Since.Get()))
+			w.Since.Set(q.patience.NoteDefeat(w.Since.Get()))
 		}
-		cancelled = !w.Sleep(done, (*entrant)(l))
+		cancelled = !w.Sleep(done, (*entrantHook)(l))
 		latch = w.Latch()
 	}
 }
 
-// entrant is the hook for a sleep in the entry queue.
-type entrant Lock
+// An entrantHook is the [park.Hook] for a sleep in the entry queue. It settles the queue,
+// so that a release will wake the successor, and then tells the observer.
+type entrantHook Lock
 
-func (e *entrant) Depart(latch *park.Latch, w *park.Waiter) {
+func (e *entrantHook) Depart(latch *park.Latch, w *park.Waiter) {
 	l := (*Lock)(e)
 	l.unlatch(latch, l.ownQueue())
 	watch.Of(w).Blocked()

@@ -13,7 +13,7 @@ func (o *Owner) Count(l *Lock, step uint64, slow func(*Owner, *Lock, *record) er
 	r := l.record.Load()
 	if sys.Race || watch.Tracing.Get() || r == nil || r.favoured.Get() != o.id.Get() || r.of.Get() != l.Address() {
 		r = nil
-	} else if n := r.holds.Load() + step; r.count(n) {
+	} else if n := r.holds.Load() + step; r.storeHolds(n) {
 		return nil
 	}
 	return slow(o, l, r)

@@ -8,9 +8,9 @@ import (
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
-// Count is its twin in count.go with every call written out, which is all that
-// the inliner's budget allows. A test keeps the two in step. On amd64 each of
-// these loads is atomic, and the compiler moves none across the store.
+// Count is the same as its twin in count.go, with every call written out to fit the
+// inliner's budget. A test keeps the two in step. On amd64 each of these loads is atomic,
+// and the compiler moves none across the store.
 func (o *Owner) Count(l *Lock, step uint64, slow func(*Owner, *Lock, *record) error) error {
 	r := l.record.Raw
 	if watch.Tracing.Raw || r == nil || r.favoured.Raw != o.id.Raw || r.of.Raw != uintptr(unsafe.Pointer(l)) {

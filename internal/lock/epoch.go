@@ -6,11 +6,12 @@ import (
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
-// An epoch is a class's biases from one bulk operation to the next. Once it has
-// ended they have lapsed: one that is idle can be taken over, and isn't counted.
+// An epoch is the period from one bulk operation on a class to the next, and each bias is
+// in one. When an epoch ends, its biases lapse. A lapsed bias that is idle can be taken
+// over, and doesn't count as a revocation.
 type epoch struct {
-	limit  sys.Uint64           // above any hold count until it ends, and then 0
-	ticket sys.Cell[sys.Ticket] // taken after that, and before the next epoch began
+	limit  sys.Uint64           // above any hold count until the epoch ends, and then 0
+	ticket sys.Cell[sys.Ticket] // taken after the limit became 0, and before the next epoch began
 	_      [sys.CacheLine - 16]byte
 }
 
@@ -35,16 +36,17 @@ func (c *Class) offersBias() bool {
 	return c.policy.Get().Bias == BiasEager && c.bulkRevoked.Load() == 0 && sys.WantFence() != sys.FenceRefused
 }
 
-// noteRevocation counts one, and carries out the bulk operation that this makes
-// due, if any.
+// noteRevocation counts a revocation, and carries out the bulk rebias or bulk revoke that
+// the count makes due, if any.
 func (c *Class) noteRevocation(needsFence bool) {
 	c.count(Revocations, 1)
 	p := c.policy.Get()
 	c.latch.Lock()
 	defer c.latch.Unlock()
 	if p.Bias != BiasEager {
-		// With the budget spent, this fence pays for all the biases that have been
-		// earned so far. Those that are still in use renew themselves.
+		// The budget is spent, so end the epoch: this one fence then serves the revokers of
+		// all the biases that have been earned so far. A bias that is still in use joins
+		// the new epoch at its next entry.
 		if needsFence && inDebt(sys.Now()) {
 			c.endEpoch()
 		}
@@ -71,7 +73,8 @@ func (c *Class) noteRevocation(needsFence bool) {
 	}
 }
 
-// endEpoch leaves the fence to the first revoker that needs it. The caller holds c.latch.
+// endEpoch makes all of the class's biases lapse. It takes a ticket, but leaves the fence
+// to the first revoker that needs it. The caller holds c.latch.
 func (c *Class) endEpoch() {
 	e := c.epoch.Load()
 	e.limit.Store(0)

@@ -8,7 +8,7 @@ import (
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
-// These stand in for the thousands of calls that bring a lock into a state, so
+// The functions in this file stand in for the thousands of calls that bring a lock into a state, so
 // that a scenario can begin there.
 
 // SampleEntry makes id's next entry the sampled one, which sets entering.
@@ -41,7 +41,7 @@ func (l *Lock) Exhaust() {
 	if q := l.queue(); q != nil && q.entrants.Len() > 0 {
 		q.patience.starving.Set(true)
 		q.patience.overdue.Set(true)
-		l.publish(q)
+		l.updateSignal(q)
 	}
 	latch.Unlock()
 }

@@ -39,7 +39,8 @@ func callAssembly(name string, l *Lock, r *record) explore.Frame {
 var idOffset uint64
 
 func useAssembly(on bool) {
-	if idOffset = 0; on {
+	idOffset = 0
+	if on {
 		idOffset = 8
 	}
 }

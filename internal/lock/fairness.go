@@ -6,23 +6,26 @@ import (
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
-// Newcomers may pass the queue, since one that is running gets more done than one
-// that has to be woken. The queue is closed to them:
+// Newcomers may overtake the queue, or barge, since a goroutine that is running gets more
+// done than one that has to be woken. The queue is closed to them:
 //
 //	for a Fair class  whenever anyone is in it
 //	for any other     from when its successor runs out of patience, until that
 //	                  one has the lock, and after that for as long as holds are slow
 //
-// A successor runs out of patience when it wakes to find the lock taken, or when
-// releases keep finding it awake but not yet in. That saves one that can't get a
-// processor, because the newcomer has it.
+// A successor can run out of patience in two ways. It may wake to find the lock taken,
+// after it has waited too long. Or releases may keep finding it awake but not yet running,
+// which makes it overdue. The second way saves a successor that can't get a processor
+// because the newcomer has it.
 //
-// Each turn through a closed queue costs a wake-up. Beside a slow hold that is nothing,
-// so the queue stays closed and its waiters go in order. Beside a quick one it is nearly
-// all of the time, and every newcomer would sleep too: the queue would never get shorter.
+// Each turn through a closed queue costs a wake-up. That is nothing beside a slow hold, so
+// then the queue stays closed and its waiters go in order. Beside a quick hold it is nearly
+// all of the time, and since every newcomer would sleep too, the queue would never get
+// shorter.
 
-// door returns the bits of q's signal that keep others out, when it has entrants.
-func (q *queue) door(signal uint64) uint64 {
+// barringBits returns the bits of the signal that keep newcomers out, for a queue that has
+// entrants.
+func (q *queue) barringBits(signal uint64) uint64 {
 	switch {
 	case q.patience.overdue.Get():
 		return closed | overdue
@@ -32,31 +35,32 @@ func (q *queue) door(signal uint64) uint64 {
 	return 0
 }
 
-// MayPass is for a reader that finds writers queued for l, and none at work. The
-// next one is awake, and will stop readers itself as soon as it runs, so they pass
-// it until it is overdue. Were they to wait whenever the queue is closed, each of
-// its writers would put every reader to sleep.
+// MayPass reports whether a reader may overtake the writers that are queued for l, while no
+// writer is at work. The first of them is awake, and will stop readers itself as soon as it
+// runs, so readers overtake it until it is overdue. If they waited whenever the queue was
+// closed, each writer in it would put every reader to sleep.
 func (l *Lock) MayPass() bool {
 	l.heedSignal()
 	return l.signal()&overdue == 0
 }
 
-// The counts are for a clock that stands still, as a testing/synctest bubble's does.
+// maxDefeats and maxChecks end a waiter's patience when the clock stands still, as it does
+// in a testing/synctest bubble.
 const (
 	maxDefeats = 16
 	maxChecks  = 128
-	checkEvery = 32 // passes
+	checkEvery = 32 // barges
 )
 
 const (
-	patience = time.Millisecond
-	slowHold = 100 * time.Microsecond
+	maxWait  = time.Millisecond       // how long a waiter's patience lasts
+	slowHold = 100 * time.Microsecond // a hold beside which a wake-up costs little
 )
 
-// Patience is that of the first waiter in a queue. The queue's latch guards all
-// of it but Pass.
+// Patience decides when the first waiter in a queue has been overtaken for too long. Every
+// method but CountBarge needs the queue's latch.
 type Patience struct {
-	passes            sys.Hint
+	barges            sys.Hint
 	firstCheck        sys.Cell[time.Duration]
 	lastTurn          sys.Cell[time.Duration] // when the last waiter was served, or this one was defeated
 	checks, defeats   sys.Cell[int]
@@ -66,17 +70,18 @@ type Patience struct {
 // Starving reports whether newcomers must queue.
 func (p *Patience) Starving() bool { return p.starving.Get() }
 
-// Pass counts a newcomer that has passed the waiter while it was awake, and
-// reports whether it is time to call Passed. That is often at first, in case each
-// holds the lock long.
-func (p *Patience) Pass() bool {
-	n := p.passes.Get() + 1
-	p.passes.Set(n)
+// CountBarge records that a newcomer took the lock ahead of the woken waiter. Reading the
+// clock costs more than a lock, so it reports true only now and then, when the caller
+// should call CheckOverdue. It does so often at first, in case each hold is long.
+func (p *Patience) CountBarge() bool {
+	n := p.barges.Get() + 1
+	p.barges.Set(n)
 	return n&(n-1) == 0 || n%checkEvery == 0
 }
 
-// Passed checks on a waiter that is awake.
-func (p *Patience) Passed() {
+// CheckOverdue makes the woken waiter overdue if it has been overtaken for maxWait since
+// the first check.
+func (p *Patience) CheckOverdue() {
 	now := sys.Now()
 	if p.checks.Get() == 0 {
 		p.firstCheck.Set(now)
@@ -90,33 +95,36 @@ func (p *Patience) Passed() {
 }
 
 func exhausted(waited time.Duration, often bool) bool {
-	return waited >= patience || waited == 0 && often
+	return waited >= maxWait || waited == 0 && often
 }
 
-// Defeated records that the waiter has woken in vain. It takes and returns when
-// the wait began, for which 0 means now.
-func (p *Patience) Defeated(since time.Duration) time.Duration {
+// NoteDefeat records that the waiter has woken and found the lock taken. since is when the
+// wait began, or 0 if nobody read the clock then. NoteDefeat returns since, with the
+// present time in place of 0.
+func (p *Patience) NoteDefeat(since time.Duration) time.Duration {
 	now := sys.Now()
 	if since == 0 {
 		since = now
 	}
 	p.lastTurn.Set(now)
 	p.defeats.Set(p.defeats.Get() + 1)
-	if now-since >= patience || p.defeats.Get() > maxDefeats {
+	if now-since >= maxWait || p.defeats.Get() > maxDefeats {
 		p.starving.Set(true)
 	}
 	return since
 }
 
-// Served starts afresh when the waiter leaves, with others still behind it.
-func (p *Patience) Served(since time.Duration, others int) {
+// Restart begins afresh for the next waiter, once the first has left the queue. since is
+// when that one's wait began, and others is how many waiters remain. A closed queue stays
+// closed only if that wait was long and the last turn was slow.
+func (p *Patience) Restart(since time.Duration, others int) {
 	if p.Starving() {
 		now := sys.Now()
-		p.starving.Set(others > 0 && since != 0 && now-since >= patience && now-p.lastTurn.Get() >= slowHold)
+		p.starving.Set(others > 0 && since != 0 && now-since >= maxWait && now-p.lastTurn.Get() >= slowHold)
 		p.lastTurn.Set(now)
 	}
 	p.overdue.Set(false)
-	p.passes.Set(0)
+	p.barges.Set(0)
 	p.checks.Set(0)
 	p.defeats.Set(0)
 }

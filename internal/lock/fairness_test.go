@@ -15,7 +15,7 @@ func TestPatienceRunsOutByTimeOrByCount(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var since time.Duration
 		for name, note := range map[string]func(*Patience){
-			"Defeated": func(p *Patience) { p.Defeated(since) },
+			"Defeated": func(p *Patience) { p.NoteDefeat(since) },
 			"Passed":   (*Patience).Passed,
 		} {
 			var byTime, byCount Patience
@@ -30,13 +30,13 @@ func TestPatienceRunsOutByTimeOrByCount(t *testing.T) {
 			note(&byTime)
 			locktest.Equal(t, "Starving after a late "+name, byTime.Starving(), true)
 			time.Sleep(slowHold)
-			byTime.Served(since, 1)
+			byTime.Restart(since, 1)
 			locktest.Equal(t, "Starving after a long waiter is served behind a slow hold", byTime.Starving(), true)
 			afterShortWait, afterQuickHold := byTime, byTime
-			afterQuickHold.Served(since, 1)
+			afterQuickHold.Restart(since, 1)
 			locktest.Equal(t, "Starving after a quick hold", afterQuickHold.Starving(), false)
 			time.Sleep(slowHold)
-			afterShortWait.Served(sys.Now(), 1)
+			afterShortWait.Restart(sys.Now(), 1)
 			locktest.Equal(t, "Starving after a short wait", afterShortWait.Starving(), false)
 		}
 	})

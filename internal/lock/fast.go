@@ -8,20 +8,22 @@ import (
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
-// The fast paths inline into the user's code. The inliner's budget is 80, and it
-// charges 57 for calling a named function but 17 for calling a parameter, so each
-// is passed its slow path.
+// The fast paths inline into the user's code. The inliner's budget is 80, and it charges 57
+// for calling a named function but 17 for calling a parameter. So each fast path takes its
+// slow path as a parameter.
 //
-// Only the caller's identity needs a call. On the tuned path that is the assembly,
-// which goes on to take the lock, and jumps to its twin here if it can't.
+// Taking a lock needs the caller's ID, and finding that needs a call. In the tuned build
+// that call goes to the assembly, which also takes the lock, or else jumps to the slow path
+// in this file.
 
-// portableFast says that the fast paths in Go may ask who their caller is.
+// portableFast says that the fast paths that are written in Go may be used: tracing is off,
+// and the caller's ID is quick to find.
 var portableFast sys.Flag
 
 func init() { SetTracing(false) }
 
-// SetTracing sends every call down a slow path that tells [watch.Holds], or ends
-// that. Calls must not overlap.
+// SetTracing turns tracing on or off. While it is on, every lock call takes a slow path
+// that tells [watch.Holds]. Calls of SetTracing must not overlap.
 func SetTracing(on bool) {
 	// A hold that the tracer knows of must not be released by a fast path.
 	if !on {
@@ -32,20 +34,22 @@ func SetTracing(on bool) {
 	watch.Tracing.Set(on)
 }
 
-// Lock takes a mutex for the calling goroutine, on the tuned path.
+// Lock takes a mutex for the calling goroutine. Only the tuned build may call it.
 func (l *Lock) Lock() { lockFast(l) }
 
-// LockPortably is Lock on any other. It must be passed [sys.QuickSelf] and [LockSlow].
+// LockPortably is Lock for the other builds. It must be passed [sys.QuickSelf] and
+// [LockSlow].
 func (l *Lock) LockPortably(self func() int64, slow func(*Lock)) {
 	if sys.Race || !portableFast.Raw || l.record.Load() != nil || !l.word.CompareAndSwap(0, uint64(self()<<ownerShift|oneHold)) {
 		slow(l)
 	}
 }
 
-// LockSlow is the rest of either.
+// LockSlow takes the mutex after Lock or LockPortably has failed to.
 func LockSlow(l *Lock) { _ = l.Acquire(watch.Plain, sys.Self(), Mutex) }
 
-// Grab is the fast path of Lock alone. It reports false for anything more.
+// Grab runs only the fast path of Lock, and reports whether that took the mutex. It can
+// fail on a free lock, so the caller must go on to a slow path.
 func (l *Lock) Grab() bool {
 	if sys.Tuned {
 		return grabFast(l)
@@ -58,7 +62,8 @@ func (l *Lock) grabPortably() bool {
 	return !sys.Race && portableFast.Get() && l.record.Load() == nil && l.word.CompareAndSwap(0, uint64(HeldBy(sys.Self(), 1)))
 }
 
-// LockContext is Lock under the rules of kind, and can fail as [Lock.Take] does.
+// LockContext takes the lock under the rules of kind. It fails if ctx is done already, and
+// otherwise only as [Lock.Take] does.
 func (l *Lock) LockContext(ctx context.Context, kind Kind) error {
 	if err := ctx.Err(); err != nil || kind != Monitor && l.Grab() {
 		return err
@@ -66,7 +71,8 @@ func (l *Lock) LockContext(ctx context.Context, kind Kind) error {
 	return l.Acquire(ctx, sys.Self(), kind)
 }
 
-// Unlock is the fast path that undoes Lock. It passes slow the word that it found.
+// Unlock is the fast path that releases a mutex. It calls slow, with the word that it
+// found, if it could not release the mutex or if the release has more to do.
 func (l *Lock) Unlock(slow func(*Lock, Word)) {
 	if sys.Tuned {
 		w := l.word.Load()
@@ -91,14 +97,16 @@ func (l *Lock) Unlock(slow func(*Lock, Word)) {
 	}
 }
 
-// UnlockSlow is the rest of Unlock. It panics if the mutex is not locked.
+// UnlockSlow finishes an Unlock that found the word w. It panics if the mutex is not
+// locked.
 func UnlockSlow(l *Lock, w Word) {
 	if !l.finishUnlock(w) {
 		must(l.Relinquish(sys.Self(), Mutex))
 	}
 }
 
-// finishUnlock reports false if Unlock, which found w, has released nothing.
+// finishUnlock does the work that follows the release, if Unlock has released the word w.
+// It reports false if Unlock has released nothing.
 func (l *Lock) finishUnlock(w Word) bool {
 	if w == 0 || sys.Tuned && uint16(w) != oneHold {
 		return false
@@ -110,8 +118,8 @@ func (l *Lock) finishUnlock(w Word) bool {
 	return true
 }
 
-// UnlockPartSlow is UnlockSlow for a mutex that is part of another lock, which
-// knows that it is locked.
+// UnlockPartSlow is UnlockSlow for a mutex that is part of another lock. That lock has
+// already checked that it is held, and has told the tracer and the race detector.
 func UnlockPartSlow(l *Lock, w Word) {
 	if !l.finishUnlock(w) {
 		l.Release(sys.Self(), Mutex)
@@ -149,8 +157,9 @@ func (l *Lock) Do(f func()) {
 	f()
 }
 
-// In these two, r is a bias that the fast path has stored to before its check
-// failed, or else nil.
+// enterSlow and exitSlow take over from the fast paths of a monitor. If the fast path
+// stored a hold count to a bias and then failed its check, r is that bias's record, and the
+// store may or may not have counted. Otherwise r is nil.
 
 func enterSlow(l *Lock, r *record) {
 	if r == nil || !l.confirmEntry(r) {
@@ -164,5 +173,6 @@ func exitSlow(l *Lock, r *record) {
 	}
 }
 
-// exitReleased is where the assembly goes if its release has more to do.
+// exitReleased is where the assembly jumps once it has released a monitor, if the gate is
+// shut or the signal is raised.
 func exitReleased(l *Lock, _ *record) { l.afterRelease(sys.Self()) }

@@ -6,19 +6,23 @@ import (
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
-// A release stores the word and then reads the signal. A sleeper raises the signal
-// and then reads the word. One must see the other, but the release's store is
-// light, and its read can overtake it. So one side pays:
+// A release stores the word and then reads the signal. A sleeper raises the signal and then
+// reads the word. At least one must see the other's store, or the sleeper is never woken.
+// But the release's store is light, so its read can overtake it. A gate is a flag that says
+// which side pays to prevent that:
 //
-//   - While the lock's gate is shut, the release makes a barrier between the two.
-//   - While it is open, the release makes none. A sleeper shuts it and fences.
+//   - While the lock's gate is shut, the release makes a barrier between its store and its
+//     read.
+//   - While the gate is open, the release makes none. A sleeper must shut the gate and
+//     fence.
 //
-// The release reads the gate between its store and the signal. If it finds it
-// open, either that was before the fence, which then exposes the store, or the
-// gate has opened again, which came after the signal was raised.
+// The release reads the gate after its store and before the signal. If it finds the gate
+// open, there are two cases. Either it read the gate before the sleeper's fence, and that
+// fence exposes its store. Or the gate has been opened again since, which was after the
+// signal was raised, and so the release sees the signal.
 //
-// Locks share gates by address. That keeps what a lock has earned out of it, so
-// that an idle Mutex is zero, and it makes one fence enough for any number of holds.
+// Locks share gates by address. That keeps the state out of the lock, so that an idle Mutex
+// is all zeros, and it makes one fence enough for any number of holds.
 
 const (
 	gateBits  = 8
@@ -34,15 +38,15 @@ const (
 
 var (
 	gates     [gateCount]sys.Uint64
-	gateLatch sys.SpinLatch       // held to change one
-	shutAt    [gateCount]sys.Hint // when each was last shut
+	gateLatch sys.SpinLatch       // held to change any gate
+	shutAt    [gateCount]sys.Hint // when each gate was last shut
 )
 
-// gateRest is how long a gate stays shut, so that one contended lock can't use
-// up the fences of all the others.
+// gateRest is the least time that a gate stays shut, so that one contended lock can't use
+// up the whole budget of fences.
 const gateRest = 10 * time.Millisecond
 
-// A Gate is one of them.
+// A Gate is the index of one gate.
 type Gate uint8
 
 // GateOf returns the gate of a table's lock, which has a hash in place of an address.
@@ -50,12 +54,14 @@ func GateOf(hash uint64) Gate { return Gate(sys.Stripe(hash, gateBits)) }
 
 func (l *Lock) gate() Gate { return Gate(l.Address() / sys.CacheLine) }
 
-// IsOpen is for a release, just after its light store. Unless it reports true, the
-// release must go on to call Pay.
+// IsOpen reports whether g is open. A release calls it just after its light store, and must
+// go on to call PayBarrier if g is not.
 func (g Gate) IsOpen() bool { return gates[g].Load() == gateOpen }
 
-// Pay makes the barrier for id's release, and now and then tries to open g.
-func (g Gate) Pay(id sys.ID) {
+// PayBarrier makes the barrier for id's release behind a gate that is not open. Now and
+// then it also opens g, if g has been shut for long enough and the budget allows another
+// fence.
+func (g Gate) PayBarrier(id sys.ID) {
 	sys.Barrier()
 	if !sample(&samplersOf(id).barriers) {
 		return
@@ -65,15 +71,16 @@ func (g Gate) Pay(id sys.ID) {
 	}
 }
 
-// Open opens g, whatever the budget. The fence must be ready.
+// Open opens g, whatever the budget. [sys.WantFence] must have returned FenceReady.
 func (g Gate) Open() {
 	gateLatch.Lock()
 	gates[g].Store(gateOpen)
 	gateLatch.Unlock()
 }
 
-// Shut shuts g unless it is shut. Once the ticket's fence is over, each release
-// behind g either can be seen, or will see all that the caller has stored.
+// Shut shuts g unless it is shut already. Once the fence of the returned ticket is over,
+// each release behind g either is visible to the caller, or will see all that the caller
+// has stored.
 func (g Gate) Shut() sys.Ticket {
 	state := gates[g].Load()
 	if state&(gateOpen|gateShutting) != 0 {
@@ -90,34 +97,26 @@ func (g Gate) Shut() sys.Ticket {
 	return sys.Ticket(state >> ticketShift)
 }
 
-// afterRelease follows a light store that has released id's hold.
+// afterRelease finishes the release of id's hold by a light store. It makes a barrier
+// unless the gate is open, and then reads the signal.
 func (l *Lock) afterRelease(id sys.ID) {
 	if sys.Tuned && !l.gate().IsOpen() {
-		l.gate().Pay(id)
+		l.gate().PayBarrier(id)
 	}
 	l.heedSignal()
 }
 
-// heedSignal does what the signal asks of one who has released the lock, or has passed it.
-func (l *Lock) heedSignal() {
-	if r := l.record.Load(); r != nil {
-		if s := r.signal.Load(); s&wake != 0 || s&passing != 0 && r.queue.Get().patience.Pass() {
-			l.visit()
-		}
-	}
-}
-
-// exposeRelease is for a caller that has seen the lock held. When it returns,
-// either that hold's release can be seen, or its releaser will see all that the
-// caller has stored. The caller holds no latch.
+// exposeRelease is the sleeper's side of the gate, for a caller that has seen the lock
+// held. When it returns, either that hold's release is visible, or the releaser will see
+// all that the caller has stored. The caller holds no latch.
 func (l *Lock) exposeRelease() {
 	if w := l.load(); sys.Tuned && !w.free() && w&careful == 0 {
 		Fence(l.gate().Shut())
 	}
 }
 
-// Lightened reports whether the lock's gate is open.
-func (l *Lock) Lightened() bool { return l.gate().IsOpen() }
+// GateIsOpen reports whether the lock's gate is open. It is for tests.
+func (l *Lock) GateIsOpen() bool { return l.gate().IsOpen() }
 
-// Lighten opens the lock's gate, whatever the budget. The fence must be ready.
-func (l *Lock) Lighten() { l.gate().Open() }
+// OpenGate calls [Gate.Open] on the lock's gate. It is for tests.
+func (l *Lock) OpenGate() { l.gate().Open() }

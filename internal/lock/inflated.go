@@ -6,14 +6,15 @@ import (
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
-// A queue is what an inflated lock points at. The lock's latch guards it.
+// A queue is the record of an inflated lock, with those who sleep on that lock. The lock's
+// latch guards it.
 type queue struct {
 	record
-	// The first entrant is the successor. It keeps its place until it has the lock
-	// or gives up, and no other entrant is woken meanwhile.
+	// entrants is the entry queue. Its first waiter is the successor, which keeps its place
+	// until it has the lock or gives up. No other entrant is woken to try meanwhile.
 	entrants park.List
-	waitSet  park.List
-	awaiters park.List
+	waitSet  park.List     // those who wait for Notify
+	awaiters park.List     // those who wait for the next release, to test a condition again
 	spilled  sys.Cell[int] // holds past WordHolds
 	patience Patience
 }
@@ -28,7 +29,8 @@ func (l *Lock) queue() *queue {
 	return nil
 }
 
-// ownQueue is queue for a caller that is in it.
+// ownQueue returns l's queue to a caller that is in it. The lock can't deflate then, so
+// there is nothing to check.
 func (l *Lock) ownQueue() *queue { return l.record.Load().queue.Get() }
 
 // inflate returns the queue of l, which is not biased, and makes one if need be.
@@ -40,7 +42,7 @@ func (l *Lock) inflate() *queue {
 	rest := l.record.Load()
 	c := rest.classOrDefault()
 	if rest.displaces() {
-		rest = &c.shared // It came with a copy.
+		rest = &c.shared // l is a copy, and the record belongs to the original.
 	}
 	q := freeQueues.Get()
 	if q.record.queue.Get() == nil {
@@ -55,6 +57,8 @@ func (l *Lock) inflate() *queue {
 	return q
 }
 
+// deflate puts the record back at rest and recycles q, which is empty. The caller holds the
+// latch.
 func (l *Lock) deflate(q *queue) {
 	q.class.Load().count(Deflations, 1)
 	l.record.StoreLight(q.displaced.Get())
@@ -64,20 +68,22 @@ func (l *Lock) deflate(q *queue) {
 	freeQueues.Put(q)
 }
 
-// spill keeps what the word can't count of n holds. The caller holds the latch.
+// spill keeps in the queue as many of n holds as the word can't count. The caller holds the
+// latch.
 func (l *Lock) spill(n int) {
 	if n > WordHolds || l.queue() != nil {
 		q := l.inflate()
 		q.spilled.Set(max(n-WordHolds, 0))
-		l.publish(q)
+		l.updateSignal(q)
 	}
 }
 
-// settle follows every change to q. It wakes the successor if the lock is free,
-// brings the signal into line, and deflates the lock if q is empty.
+// settle must follow every change to q. It wakes the successor if the lock is free, brings
+// the signal up to date, and deflates the lock if q is empty.
 //
-// It reports true if it has raised wake while the lock was held. The holder may
-// have missed that, so the caller must unlatch and call catchRelease.
+// It reports true if it has raised the wake bit while the lock was held. The holder's
+// release may have missed that bit, so the caller must give up the latch and call
+// catchRelease.
 func (l *Lock) settle(latch *park.Latch, q *queue) (raised bool) {
 	if successor := q.entrants.Front(); successor != nil && successor.Asleep() {
 		held := !l.load().free()
@@ -90,13 +96,14 @@ func (l *Lock) settle(latch *park.Latch, q *queue) (raised bool) {
 			latch.Wake(successor)
 		}
 	}
-	l.publish(q)
+	l.updateSignal(q)
 	return raised
 }
 
-// publish is the part of settle that the holder of a monitor needs, since nobody
-// else can release that.
-func (l *Lock) publish(q *queue) {
+// updateSignal makes the signal agree with q, or deflates the lock if q is empty. The
+// holder of a monitor can call it in place of settle, since no release can happen
+// meanwhile.
+func (l *Lock) updateSignal(q *queue) {
 	old := q.signal.Load()
 	signal := old & classBits
 	switch successor := q.entrants.Front(); {
@@ -106,9 +113,9 @@ func (l *Lock) publish(q *queue) {
 			return
 		}
 	case successor.Asleep():
-		signal |= wake | q.door(signal)
+		signal |= wake | q.barringBits(signal)
 	default:
-		signal |= passing | q.door(signal)
+		signal |= passing | q.barringBits(signal)
 	}
 	if q.awaiters.Len() > 0 {
 		signal |= wake
@@ -121,25 +128,32 @@ func (l *Lock) publish(q *queue) {
 // unlatch settles q, and gives up the latch.
 func (l *Lock) unlatch(latch *park.Latch, q *queue) {
 	raised := l.settle(latch, q)
-	if latch.Unlock(); raised {
+	latch.Unlock()
+	if raised {
 		l.catchRelease()
 	}
 }
 
-// catchRelease does the work of a release that may have missed the signal.
+// catchRelease makes sure that a release which missed the wake bit leaves nobody asleep. If
+// the lock turns out to be free, catchRelease wakes the successor itself. The caller holds
+// no latch.
 func (l *Lock) catchRelease() {
-	if l.exposeRelease(); !l.load().free() {
+	l.exposeRelease()
+	if !l.load().free() {
 		return
 	}
-	if latch := l.latch(); l.queue() == nil {
+	latch := l.latch()
+	if l.queue() == nil {
 		latch.Unlock()
 	} else {
 		l.unlatch(latch, l.queue())
 	}
 }
 
-// visit does what the signal asks of a release.
-func (l *Lock) visit() {
+// serveQueue does the work that the signal asks of a release. It moves the awaiters to the
+// entry queue, wakes the successor if the lock is free, and checks how long a successor
+// that is awake has been kept out.
+func (l *Lock) serveQueue() {
 	latch := l.latch()
 	q := l.queue()
 	if q == nil {
@@ -152,13 +166,16 @@ func (l *Lock) visit() {
 		q.admitAll(latch, &q.awaiters)
 	}
 	if successor := q.entrants.Front(); successor != nil && !successor.Asleep() {
-		q.patience.Passed()
+		q.patience.CheckOverdue()
 	}
-	if l.unlatch(latch, q); moved != nil {
-		watch.Waits.Blocked(moved, false) // The next holder may be asleep already.
+	l.unlatch(latch, q)
+	if moved != nil {
+		// The next holder may be asleep already, in which case the move has closed a cycle.
+		watch.Waits.Blocked(moved, false)
 	}
 }
 
+// admitAll moves every waiter in from to the back of the entry queue.
 func (q *queue) admitAll(latch *park.Latch, from *park.List) {
 	for from.Len() > 0 {
 		watch.Of(from.Front()).Join(latch, &q.entrants)

@@ -1,8 +1,6 @@
 package lock
 
 import (
-	"unsafe"
-
 	"github.com/go-synchronized/synchronized/internal/sys"
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
@@ -18,7 +16,8 @@ type View struct {
 func (l *Lock) Inspect() View {
 	defer l.latch().Unlock()
 	v := View{Word: l.load(), Class: l.Class()}
-	if v.Holds = v.Word.holds(); v.Word.Biased() {
+	v.Holds = v.Word.holds()
+	if v.Word.Biased() {
 		if r := l.liveBias(); r != nil {
 			v.Holds = int(r.validHolds())
 		}
@@ -49,48 +48,22 @@ func (l *Lock) Holder() sys.ID {
 	return w.Owner()
 }
 
-// Place is as in [watch.Lock].
+// Place returns the lock's [watch.Description.Place].
 func (l *Lock) Place() uint64 { return uint64(l.Address()) }
 
-// Describe describes the lock, which its user knows as a typ.
-func (l *Lock) Describe(typ string) watch.Lock {
-	return watch.Lock{Place: l.Place(), Type: typ, Class: l.Class().Watched()}
+// Describe describes the lock. typ is the name of the type by which its user knows it.
+func (l *Lock) Describe(typ string) watch.Description {
+	return watch.Description{Place: l.Place(), Type: typ, Class: l.Class().Watched()}
 }
 
-// Traced is Describe for a [watch.Tracer].
-func (l *Lock) Traced(typ string) watch.Lock {
+// Traced is Describe for a [watch.Tracer], which also needs a note to keep with the lock.
+// It gives the lock a record of its own to hold that note.
+func (l *Lock) Traced(typ string) watch.Description {
 	own := l.record.Load()
 	if !own.isOwn(l) {
 		latch := l.latch()
 		own = l.ownRecord()
 		latch.Unlock()
 	}
-	return watch.Lock{Place: l.Place(), Type: typ, Class: own.class.Load().Watched(), Note: &own.note}
-}
-
-// A subject is a Lock that its user knows by the name of its kind.
-type subject struct{ Lock }
-
-type (
-	mutexSubject   struct{ subject }
-	monitorSubject struct{ subject }
-	guardSubject   struct{ subject }
-)
-
-func (*subject) Readers(int) ([]sys.ID, bool) { return nil, true }
-func (*subject) Reads(sys.ID) bool            { return false }
-
-func (s *mutexSubject) Describe() watch.Lock   { return s.Lock.Describe(Mutex.String()) }
-func (s *monitorSubject) Describe() watch.Lock { return s.Lock.Describe(Monitor.String()) }
-func (s *guardSubject) Describe() watch.Lock   { return s.Lock.Describe(Guard.String()) }
-
-// Subject returns l as a lock of this kind.
-func (l *Lock) Subject(kind Kind) watch.Subject {
-	switch kind {
-	case Monitor:
-		return (*monitorSubject)(unsafe.Pointer(l))
-	case Guard:
-		return (*guardSubject)(unsafe.Pointer(l))
-	}
-	return (*mutexSubject)(unsafe.Pointer(l))
+	return watch.Description{Place: l.Place(), Type: typ, Class: own.class.Load().Watched(), Note: &own.note}
 }

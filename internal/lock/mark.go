@@ -21,7 +21,8 @@ func (l *Lock) Mark() watch.Marking {
 	}
 }
 
-// Unmark is for one who is about to end the hold, and holds no latch.
+// Unmark clears the mark, if there is one, and tells the observer that the hold is over.
+// The caller is about to release the lock, and holds no latch.
 func (l *Lock) Unmark() {
 	if w := l.load(); w&marked != 0 && l.word.CompareAndSwap(uint64(w), uint64(w&^marked)) {
 		watch.Waits.Released(l.Address())

@@ -8,7 +8,8 @@ import (
 // An Owner holds monitors in place of a goroutine. The zero value has no ID yet.
 type Owner struct{ id sys.Cell[sys.ID] }
 
-// ID returns o's ID, and gives it one if need be. Only its user may call it.
+// ID returns o's ID, and gives it one if need be. Only the goroutine that is using o may
+// call it.
 func (o *Owner) ID() sys.ID {
 	if o.id.Get() == 0 {
 		o.id.Set(sys.NewID())
@@ -19,13 +20,13 @@ func (o *Owner) ID() sys.ID {
 // IDIfAny returns o's ID or 0, to any goroutine.
 func (o *Owner) IDIfAny() sys.ID { return o.id.Get() }
 
-// The steps for [Owner.Count].
+// In and Out are the steps for [Owner.Count], which add one to the holds or take one away.
 const (
 	In  = 1
 	Out = 1<<64 - 1
 )
 
-// CountInSlow is the rest of an entry by Count. r is as for enterSlow.
+// CountInSlow finishes an entry that Count could not. r is as for enterSlow.
 func CountInSlow(o *Owner, l *Lock, r *record) error {
 	if r != nil && l.confirmEntry(r) {
 		return nil
@@ -33,7 +34,7 @@ func CountInSlow(o *Owner, l *Lock, r *record) error {
 	return l.Acquire(watch.Plain, o.ID(), Monitor)
 }
 
-// CountOutSlow is the rest of an exit by Count.
+// CountOutSlow finishes an exit that Count could not. r is as for exitSlow.
 func CountOutSlow(o *Owner, l *Lock, r *record) error {
 	if r != nil && l.confirmExit(r) {
 		return nil

@@ -7,69 +7,45 @@ import (
 
 // A record is what a lock knows beyond its word. There are four sorts:
 //
-//   - A class's, which its locks share and which never changes.
-//   - A lock's own, for one that has lost a bias or that is being traced.
-//   - A bias's. It is never used again, since its holds can be stored to late.
-//   - A queue's. It goes from lock to lock, so what is read from it without the
-//     latch may be about another.
+//   - A class's record is shared by the locks of that class, and never changes.
+//   - A lock has a record of its own once it has lost a bias or has been traced.
+//   - A bias's record is never reused, since the favoured one may store to it late.
+//   - A queue's record is recycled from lock to lock, so what is read from it without the
+//     latch may be about another lock.
 //
-// The first two are a lock's record at rest, which the last two displace.
+// The first two sorts are records at rest. The last two displace the record at rest for a
+// time, and put it back when they are done.
 type record struct {
 	signal sys.Uint64
-	// lock is the address of the lock that the record is for, or 0 in a class's. A
-	// copy of that lock has another, and so knows to leave the record alone. A real
+	// lock is the address of the lock that the record is for, or 0 in a class's record. A
+	// copy of that lock has another address, and so knows to leave the record alone. A real
 	// pointer would keep the finalizer of the lock's object from running.
 	lock      sys.Cell[uintptr]
 	class     sys.Pointer[Class]
-	displaced sys.Cell[*record]
-	queue     sys.Cell[*queue] // never changes
+	displaced sys.Cell[*record] // the record at rest that this one stands in for
+	queue     sys.Cell[*queue]  // the queue that this record is part of, or nil; never changes
 
-	// These are for an own record.
+	// These fields are used only in a lock's own record.
 	note   watch.Note
 	losses sys.Cell[uint8] // biases that the lock has earned and lost
 
-	// These are for a bias's, and are zero in the others. See biased.go.
+	// These fields are zero except in a bias's record. See biased.go.
 	favoured sys.Cell[sys.ID]        // never changes
-	of       sys.Cell[uintptr]       // the same as lock
+	of       sys.Cell[uintptr]       // a copy of lock, so that only a bias's record matches an address
 	holds    sys.Uint64              // stored by the favoured one alone
 	limit    sys.Pointer[sys.Uint64] // its epoch's, or noLimit
 	revocation
-}
-
-// The bits of a signal.
-const (
-	// wake: a release must visit the queue. It is never wrongly clear.
-	wake = 1 << iota
-	// passing: the successor is awake, and a release must count that it was passed.
-	passing
-	// closed: newcomers must queue. One that read the signal earlier may still get in.
-	closed
-	// overdue: this successor has been awake for too long without getting in.
-	overdue
-	// The rest come from the lock's class. The first two keep it out of the assembly.
-	classed
-	unbiasable
-	fair
-
-	classBits = classed | unbiasable | fair
-)
-
-// signal returns the signal of l's record, or 0.
-func (l *Lock) signal() uint64 {
-	if r := l.record.Load(); r != nil {
-		return r.signal.Load()
-	}
-	return 0
 }
 
 // Class returns the lock's class. It is exact for a caller that holds the latch
 // or is in the queue, and for anyone while the lock is not inflated.
 func (l *Lock) Class() *Class { return l.record.Load().classOrDefault() }
 
-// Fair reports whether the lock's class is. The caller holds no latch.
+// Fair reports whether the lock's class is fair. The caller holds no latch.
 func (l *Lock) Fair() bool { return l.record.Load() != nil && l.exactClass().Fair() }
 
-// exactClass is Class for anyone who holds no latch.
+// exactClass returns the lock's class to a caller that holds no latch. A queue's record may
+// have passed to another lock, so it reads one of those under the latch.
 func (l *Lock) exactClass() *Class {
 	if r := l.record.Load(); r == nil || r.queue.Get() == nil {
 		return r.classOrDefault()

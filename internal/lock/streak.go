@@ -10,10 +10,11 @@ const (
 	streakBits    = 10
 )
 
-// streaks has the latest streak at each hash of an address.
+// streaks has the latest streak of entries for each hash of a lock's address.
 var streaks [1 << streakBits]struct{ lock, id, samples sys.Hint }
 
-// extendStreak counts a sample, and finishes id's entering of the lock.
+// extendStreak counts a sampled entry by id, which has just taken the word with the
+// entering bit set. It either biases the lock to id or clears that bit.
 func (l *Lock) extendStreak(id sys.ID) {
 	s := &streaks[sys.Stripe(sys.Mix(l.Address()), streakBits)]
 	if s.lock.Get() != int64(l.Address()) || s.id.Get() != int64(id) {
@@ -29,14 +30,15 @@ func (l *Lock) extendStreak(id sys.ID) {
 	}
 }
 
-// earnBias favours id if its streak is long enough.
+// earnBias biases the lock to id if a streak of this many samples is enough and nothing
+// forbids it, and reports whether it did.
 func (l *Lock) earnBias(id sys.ID, samples int64) bool {
 	defer l.latch().Unlock()
 	r := l.record.Load()
 	c := r.classOrDefault()
 	switch {
 	case r.displaces():
-		return false // Someone waits.
+		return false // The lock has a queue, so someone else wants it.
 	case c.policy.Get().Bias != BiasAdaptive, r.isOwn(l) && samples < streakSamples<<r.losses.Get():
 		return false
 	case inDebt(sys.Now()), sys.WantFence() == sys.FenceRefused:

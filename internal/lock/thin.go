@@ -5,31 +5,36 @@ import (
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
-// The calls in this file take and release a lock in any state, without waiting.
-// The fast paths are their first steps.
+// The calls in this file take and release a lock in any state, without waiting for a
+// holder. The fast paths repeat their commonest cases.
 
-// Enter takes the lock for id unless that means waiting, for a holder or for
-// those who are queued.
+// Enter takes the lock for id, and reports whether it did. It fails if it would have to
+// wait for a holder, or if the queue is closed to newcomers.
 func (l *Lock) Enter(id sys.ID, kind Kind) bool { return l.enter(id, kind, false) }
 
-// Try is Enter for a caller that won't go on to wait. It passes a fair class's
-// queue, and if it fails, the holder's release comes after the caller's stores.
+// Try is Enter for a caller that won't go on to wait, and it overtakes the queue of a fair
+// class. A light release can be slow to show, so Try exposes it before giving up: if Try
+// fails, the holder's release comes after the caller's earlier stores.
 func (l *Lock) Try(id sys.ID, kind Kind) bool {
 	if l.enter(id, kind, true) {
 		return true
 	}
-	if l.exposeRelease(); l.signal()&closed != 0 {
-		l.latch().Unlock() // The queue may be about to open.
+	l.exposeRelease()
+	if l.signal()&closed != 0 {
+		// Whoever holds the latch may be about to open the queue, so wait for them.
+		l.latch().Unlock()
 	}
 	return l.enter(id, kind, true)
 }
 
+// enter carries out Enter and Try. barge lets the caller overtake the queue of a fair
+// class.
 func (l *Lock) enter(id sys.ID, kind Kind, barge bool) bool {
 	for {
 		r := l.record.Load()
 		if r.favours(l, id) {
 			if n := r.holds.Load(); n == 0 || kind == Monitor && n < MaxHolds {
-				if r.count(n+1) || l.confirmEntry(r) {
+				if r.storeHolds(n+1) || l.confirmEntry(r) {
 					return true
 				}
 				continue
@@ -53,6 +58,7 @@ func (l *Lock) enter(id sys.ID, kind Kind, barge bool) bool {
 		case signal&closed != 0 && !(barge && signal&fair != 0):
 			return false
 		case (kind == Monitor || signal&classed != 0) && signal&unbiasable == 0 && sample(&samplersOf(id).entries):
+			// This entry is one of the few that count towards earning a bias.
 			if l.take(w, HeldBy(id, 1)|entering, signal) {
 				l.extendStreak(id)
 				return true
@@ -63,7 +69,8 @@ func (l *Lock) enter(id sys.ID, kind Kind, barge bool) bool {
 	}
 }
 
-// take makes the word w if it is still free. signal is the record's.
+// take replaces the free word with w, and reports false if the word has changed meanwhile.
+// signal is the record's signal, which says whether the hold must be careful.
 func (l *Lock) take(free, w Word, signal uint64) bool {
 	if signal&unbiasable != 0 || watch.Tracing.Get() {
 		w |= careful
@@ -71,6 +78,7 @@ func (l *Lock) take(free, w Word, signal uint64) bool {
 	return l.word.CompareAndSwap(uint64(free), uint64(w))
 }
 
+// reenter adds a hold for the holder of w, which is not biased.
 func (l *Lock) reenter(w Word) {
 	n := l.holdsIn(w)
 	if n == MaxHolds {
@@ -79,13 +87,13 @@ func (l *Lock) reenter(w Word) {
 	l.setHolds(w, n+1)
 }
 
-// Release gives up one hold. It reports false, and releases nothing, if there is
-// none that id may give up.
+// Release gives up one hold. It reports false, and releases nothing, if there is no hold
+// that id may give up.
 func (l *Lock) Release(id sys.ID, kind Kind) bool {
 	for {
 		if r := l.record.Load(); r.favours(l, id) {
 			if n := r.holds.Load(); n > 0 {
-				if r.count(n-1) || l.confirmExit(r) {
+				if r.storeHolds(n-1) || l.confirmExit(r) {
 					return true
 				}
 				continue
@@ -98,7 +106,7 @@ func (l *Lock) Release(id sys.ID, kind Kind) bool {
 			if !l.Held() {
 				return false
 			}
-			l.latchThin(id).Unlock()
+			l.latchThin(id).Unlock() // This moves the holds into the word, for the next round.
 		case w&entering != 0:
 			sys.Yield()
 		case w.holds() > 1:
@@ -128,14 +136,15 @@ func (l *Lock) Holds(id sys.ID) int {
 	if r := l.record.Load(); r.favours(l, id) && r.limit.Load() != &noLimit {
 		return int(r.holds.Load())
 	}
-	// The bias may be revoked, or have come with a copy.
+	// The bias may have been revoked or have come with a copy, which only the latch can tell.
 	if v := l.Inspect(); v.Word.Owner() == id {
 		return v.Holds
 	}
 	return 0
 }
 
-// holdsIn returns the hold count to the holder of w, which is not biased.
+// holdsIn returns the number of holds, including those that have spilled into the queue.
+// The caller is the holder of w, which is not biased.
 func (l *Lock) holdsIn(w Word) int {
 	if w.holds() < WordHolds {
 		return w.holds()
@@ -143,7 +152,8 @@ func (l *Lock) holdsIn(w Word) int {
 	return l.Inspect().Holds
 }
 
-// setHolds changes the count to n > 0, for the holder of w, which is not biased.
+// setHolds changes the number of holds to n > 0. The caller is the holder of w, which is
+// not biased.
 func (l *Lock) setHolds(w Word, n int) {
 	l.word.StoreLight(uint64(w&flagsMask | HeldBy(w.Owner(), n)))
 	if n > WordHolds || w.holds() == WordHolds {
@@ -161,8 +171,8 @@ func (l *Lock) Recount(id sys.ID, n int) {
 	l.setHolds(l.load(), n)
 }
 
-// Adopt makes a lock that nobody else can reach one of class c, held n times by
-// id, or free if n is 0.
+// Adopt sets up a lock that nobody else can reach yet. It gives the lock the class c, and
+// leaves it held n times by id, or free if n is 0.
 func (l *Lock) Adopt(c *Class, id sys.ID, n int) {
 	if l.record.Load() != &c.shared {
 		l.record.Store(&c.shared)

@@ -8,8 +8,8 @@ import (
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
-// Callers pass a nil r. It is there so that the jump to the slow path has
-// somewhere to put a record.
+// These functions are in tuned_amd64.s. Callers pass a nil r: the parameter is there so
+// that the jump to the slow path has somewhere to put a record.
 func lockFast(l *Lock)
 func grabFast(l *Lock) bool
 func enterFast(l *Lock, r *record)

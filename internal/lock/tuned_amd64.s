@@ -47,7 +47,7 @@ take: \
 	JNE   slow; \
 	MOVQ  record_holds(SI), AX
 
-// COUNT is record.count of AX. If the check fails, the slow path gets the record.
+// COUNT is record.storeHolds of AX. If the check fails, the slow path gets the record.
 #define COUNT \
 	MOVQ  AX, record_holds(SI); \
 	MOVQ  record_limit(SI), CX; \

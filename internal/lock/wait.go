@@ -17,25 +17,27 @@ const (
 	Notified Event = iota
 	// Released waits for the next holder's release.
 	Released
-	// ReleasedAgain is Released for a caller that has changed nothing since its
-	// last wait, so that its own release is no news to anyone.
+	// ReleasedAgain is Released for a caller that has changed nothing since its last wait.
+	// Its own release wakes no awaiter, or two awaiters would wake each other for ever.
 	ReleasedAgain
 )
 
 // A Key is what a lock in a table stands for.
 type Key interface {
 	watch.Subject
-	// Edge returns the race detector's edge.
-	Edge() unsafe.Pointer
+	// RaceEdge returns the address through which the race detector orders the key's
+	// holders.
+	RaceEdge() unsafe.Pointer
 }
 
-// Must panics unless id holds the lock, and returns its holds. tried is what the
-// caller wants them for.
-func (l *Lock) Must(id sys.ID, tried string) (holds int) {
+// MustHold returns how many times id holds the lock, and panics if it doesn't. tried is the
+// verb for the panic's message, such as "notify".
+func (l *Lock) MustHold(id sys.ID, tried string) (holds int) {
 	if l.load()&^careful == Word(id)<<ownerShift|oneHold {
 		return 1
 	}
-	if holds = l.Holds(id); holds == 0 {
+	holds = l.Holds(id)
+	if holds == 0 {
 		panic(NotOwner(tried))
 	}
 	return holds
@@ -45,7 +47,7 @@ func (l *Lock) Must(id sys.ID, tried string) (holds int) {
 // takes them back. It returns nil if the event came first. key is nil unless the
 // lock is in a table. It tells the tracer and the race detector.
 func (l *Lock) Wait(ctx context.Context, id sys.ID, kind Kind, key Key, until Event) error {
-	holds := l.Must(id, "wait on")
+	holds := l.MustHold(id, "wait on")
 	if ctx != nil && ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -54,7 +56,7 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, kind Kind, key Key, until Ev
 		c.Subject = key
 	}
 	if sys.Race {
-		sys.RaceRelease(l.edge(key))
+		sys.RaceRelease(l.raceEdge(key))
 	}
 	if watch.Tracing.Get() {
 		watch.Holds.Releasing(l.traced(kind, key).Place, id, watch.Exclusive)
@@ -72,21 +74,23 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, kind Kind, key Key, until Ev
 		}
 		q = l.inflate()
 	}
-	if q.spilled.Set(0); until != ReleasedAgain && q.awaiters.Len() > 0 {
+	q.spilled.Set(0)
+	if until != ReleasedAgain && q.awaiters.Len() > 0 {
 		q.admitAll(latch, &q.awaiters)
 	}
 	if until == Notified {
 		q.waitSet.Push(latch, &w.Waiter)
 	} else {
 		q.awaiters.Push(latch, &w.Waiter)
-		l.publish(q) // The next holder must find the signal raised.
+		l.updateSignal(q) // The next holder must find the signal raised, so this comes before the release.
 	}
 	l.word.StoreLight(uint64(kind.idle()))
 
-	woken := w.Sleep(w.Done.Get(), (*waiter)(l))
+	woken := w.Sleep(w.Done.Get(), (*waitSetHook)(l))
 	latch = w.Latch()
 	notified := w.Queued.Get()
 	if !notified {
+		// The context has ended, but the caller must still get its holds back.
 		w.Since.Set(sys.Now())
 		w.Join(latch, &q.entrants)
 	}
@@ -98,9 +102,10 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, kind Kind, key Key, until Ev
 	return w.End(notified)
 }
 
-// Await waits until ready reports true, which it calls with id's holds in place.
+// Await waits until ready reports true. It calls ready with id's holds in place: at once,
+// and again after other holders have released the lock.
 func (l *Lock) Await(ctx context.Context, id sys.ID, kind Kind, ready func() bool) error {
-	l.Must(id, "wait on")
+	l.MustHold(id, "wait on")
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -112,10 +117,11 @@ func (l *Lock) Await(ctx context.Context, id sys.ID, kind Kind, ready func() boo
 	return nil
 }
 
-// waiter is the hook for a sleep in the wait set.
-type waiter Lock
+// A waitSetHook is the [park.Hook] for a sleep in the wait set or among the awaiters. It
+// settles the queue, which wakes the successor now that the sleeper has released the lock.
+type waitSetHook Lock
 
-func (w *waiter) Depart(latch *park.Latch, _ *park.Waiter) {
+func (w *waitSetHook) Depart(latch *park.Latch, _ *park.Waiter) {
 	l := (*Lock)(w)
 	l.unlatch(latch, l.ownQueue())
 }
@@ -123,8 +129,9 @@ func (w *waiter) Depart(latch *park.Latch, _ *park.Waiter) {
 // Notify moves the longest waiter, or all of them, from the wait set to the
 // entry queue. It wakes nobody, since id holds the monitor.
 func (l *Lock) Notify(id sys.ID, all bool) {
-	l.Must(id, "notify")
-	// The wait set can't have grown since the caller entered.
+	l.MustHold(id, "notify")
+	// Only a holder joins the wait set, so a lock that has no queue now has nobody to
+	// notify.
 	if r := l.record.Load(); r == nil || r.queue.Get() == nil {
 		return
 	}
@@ -135,7 +142,7 @@ func (l *Lock) Notify(id sys.ID, all bool) {
 		} else {
 			watch.Of(q.waitSet.Front()).Join(latch, &q.entrants)
 		}
-		l.publish(q)
+		l.updateSignal(q)
 	}
 	latch.Unlock()
 }
@@ -147,20 +154,24 @@ func (l *Lock) Admit(move func(latch *park.Latch, entrants *park.List)) {
 	latch := l.latchThin(sys.Self())
 	q := l.inflate()
 	alone := q.entrants.Len() == 0
-	if move(latch, &q.entrants); alone && q.entrants.Len() > 0 {
-		latch.Wake(q.entrants.Front()) // That is cheaper than the fence that leaving it asleep could take.
+	move(latch, &q.entrants)
+	if alone && q.entrants.Len() > 0 {
+		// Waking the new successor is cheaper than the fence that leaving it asleep could need.
+		latch.Wake(q.entrants.Front())
 	}
 	l.unlatch(latch, q)
 }
 
-// Resume takes the lock for a waiter that was admitted, and gives up its latch.
+// Resume takes the lock for a waiter that Admit has queued. It is called with the latch
+// held, and gives the latch up.
 func (l *Lock) Resume(latch *park.Latch, w *watch.Wait) { l.takeTurn(latch, w, nil, false) }
 
-// Withdraw is Resume for a waiter that wants the lock no longer.
+// Withdraw takes a waiter that Admit has queued out of the queue, without the lock. It is
+// called with the latch held, and gives the latch up.
 func (l *Lock) Withdraw(latch *park.Latch, w *watch.Wait) {
 	q := l.queue()
 	if q.entrants.Front() == &w.Waiter {
-		q.patience.Served(0, 0)
+		q.patience.Restart(0, 0)
 	}
 	w.Quit(false)
 	l.unlatch(latch, q)

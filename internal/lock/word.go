@@ -1,42 +1,3 @@
-// Package lock is the state machine behind every exclusive lock.
-//
-// A [Lock] is a mark word, which says who holds it, and a pointer to a record,
-// which most locks never need.
-//
-//	| owner, 48 bits | holds, 11 bits | marked | used | entering | careful | biased |
-//
-//	state     word                      record
-//	unlocked  no holds                  at rest: nil, the class's, or the lock's own
-//	thin      owner and holds           at rest
-//	inflated  as unlocked or thin       a queue's
-//	biasable  biased                    at rest
-//	biased    biased, and the favoured  a bias's, which has the holds
-//
-//	from      to        who, and how                                   where
-//	unlocked  thin      an entrant, by compare-and-swap                thin.go
-//	thin      unlocked  the holder, by a store                         thin.go
-//	thin      inflated  whoever is about to sleep, under the latch     inflated.go
-//	inflated  thin      whoever empties the queue, under the latch     inflated.go
-//	thin      biased    the holder, after a streak, under the latch    biased.go
-//	biasable  biased    the first entrant, under the latch             biased.go
-//	biased    biased    an entrant, if the bias is idle and has lapsed biased.go
-//	biased    thin      anyone, after a fence, under the latch         biased.go
-//
-// Three rules hold in every state.
-//
-// Only a release changes who holds a word. So a holder can use light stores, and all
-// that others want of it goes in the record's signal, which every release reads
-// after its store. gate.go says why one of the two sides sees the other.
-//
-// The record changes only under the latch, which is found by the lock's address.
-// Nobody fences or sleeps while holding that.
-//
-// The next holder may reset or copy the lock while a release is still returning.
-// So once a release has taken effect it only reads the lock, unless the record
-// shows that someone else has yet to finish with it.
-//
-// Nobody is ever handed the lock: each entrant takes it for itself. fairness.go
-// decides when newcomers may try.
 package lock
 
 import (
@@ -57,16 +18,19 @@ type Lock struct {
 type Word uint64
 
 const (
+	// biased says that the holds are counted in a bias's record, and not in the word.
 	biased = 1 << iota
-	// careful sends a hold's release down the slow path, where it is traced and is
-	// atomic. On a free word it says that SetClass was the lock's last use.
+	// careful sends the release of a hold down the slow path, which tells the tracer and
+	// releases with an atomic operation. A sleeper behind such a hold needs no fence. On a
+	// free word, careful says that the lock has not been used since SetClass.
 	careful
-	// entering marks a hold whose taker is about to store to the word again. Anyone
-	// may release a mutex, but not until then.
+	// entering says that the goroutine which took this hold is about to store to the word
+	// again. Anyone may release a mutex, but must wait until that store has landed.
 	entering
-	// used is the whole word of a Monitor that has been released.
+	// used is the whole word of a Monitor that has been released. It lets SetClass tell
+	// that lock from a new one.
 	used
-	// marked is on a hold that an observer is timing. See mark.go.
+	// marked says that an observer is timing this hold. See mark.go.
 	marked
 	oneHold
 
@@ -74,18 +38,18 @@ const (
 	flagsMask  = oneHold - 1
 	holdsMask  = 1<<ownerShift - oneHold
 
-	// WordHolds is the most holds that a word counts. The rest are in a queue.
+	// WordHolds is the most holds that a word counts. The lock's queue counts the rest.
 	WordHolds = holdsMask / oneHold
 	// MaxHolds is the deepest re-entry.
 	MaxHolds = 1 << 24
 )
 
-// HeldBy returns the word of a thin lock.
+// HeldBy returns the word of a thin lock that id holds this many times.
 func HeldBy(id sys.ID, holds int) Word {
 	return Word(id)<<ownerShift | Word(min(holds, WordHolds))*oneHold
 }
 
-// Owner returns the holder, the favoured one, or 0.
+// Owner returns the ID of the holder, or of whoever a bias favours, or 0.
 func (w Word) Owner() sys.ID { return sys.ID(w >> ownerShift) }
 
 // Biased reports whether the lock is biased or biasable.
@@ -123,7 +87,9 @@ func (k Kind) idle() Word {
 	return 0
 }
 
-func (l *Lock) load() Word         { return Word(l.word.Load()) }
+func (l *Lock) load() Word { return Word(l.word.Load()) }
+
+// latch takes the lock's latch, and returns it for the caller to unlock.
 func (l *Lock) latch() *park.Latch { return park.LatchAt(unsafe.Pointer(l)) }
 
 // Address implements part of [watch.Subject].

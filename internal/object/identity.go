@@ -27,8 +27,8 @@ var (
 	monitorIn func(obj any) (m *lock.Lock, has bool)
 )
 
-// Know tells this package of the public Monitor type, as the program starts. in
-// returns the lock of the one that a value is or embeds.
+// Know tells this package of the public Monitor type, as the program starts. The function
+// in returns the lock of the Monitor that a value is or embeds.
 func Know(monitor reflect.Type, in func(obj any) (m *lock.Lock, has bool)) {
 	ofMonitor.Wanted, monitorIn = []reflect.Type{monitor}, in
 }
@@ -49,8 +49,8 @@ type shape struct {
 
 func (s shape) lead(words ID) ID { return ID{unsafe.Add(words.addr, s.offset), s.typ} }
 
-// indirect is the typ of a shape that leads nowhere, since the type embeds its
-// Monitor through a pointer.
+// indirect is the typ of a shape that can't lead to an identity by an offset, since the
+// type embeds its Monitor through a pointer.
 var indirect = unsafe.Pointer(new(byte))
 
 var shapes typeMap[shape]
@@ -157,7 +157,8 @@ func withMethods(obj any) any {
 	return obj
 }
 
-// monitorOf returns nil if the way to obj's Monitor leads through a nil pointer.
+// monitorOf returns the lock of the Monitor that obj is or embeds, and whether its type has
+// one. The lock is nil if the way to it leads through a nil pointer.
 func monitorOf(obj any) (m *lock.Lock, has bool) {
 	defer func() { _ = recover() }()
 	has = true

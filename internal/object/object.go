@@ -50,7 +50,7 @@ func (o ID) EnterSelf() {
 	}
 }
 
-// ExitSelf undoes that.
+// ExitSelf undoes one EnterSelf, or panics.
 func (o ID) ExitSelf() {
 	if m := o.monitor(); m != nil {
 		m.ExitMonitor()

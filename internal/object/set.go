@@ -18,7 +18,7 @@ type Member struct {
 	mode watch.Mode
 }
 
-// These stand for the type of such a lock.
+// These values stand in ID.typ for a member that is not an object's monitor.
 var mutex, rwMutex, rwMonitor = unsafe.Pointer(new(byte)), unsafe.Pointer(new(byte)), unsafe.Pointer(new(byte))
 
 // Mutex returns l as a member.
@@ -38,7 +38,7 @@ func RWMonitor(l *rw.Monitor, mode watch.Mode) Member {
 // the same for every caller.
 func DoAll(ctx context.Context, set []Member, id sys.ID, f func() error) error {
 	slices.SortFunc(set, func(a, b Member) int { return cmp.Or(a.compare(b.ID), cmp.Compare(a.mode, b.mode)) })
-	set = slices.CompactFunc(set, func(a, b Member) bool { return a.ID == b.ID }) // Writing comes first.
+	set = slices.CompactFunc(set, func(a, b Member) bool { return a.ID == b.ID }) // A write sorts before a read, and so is kept.
 	return watch.DoSet(ctx, id, len(set),
 		func(i int) error { return set[i].enter(ctx, id) },
 		func(i int) { set[i].exit(id) },

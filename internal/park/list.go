@@ -14,9 +14,6 @@ func (l *List) Len() int { return l.len.Get() }
 // Front returns the longest waiter, or nil.
 func (l *List) Front() *Waiter { return l.front.Get() }
 
-// Has reports whether w stands in l.
-func (l *List) Has(w *Waiter) bool { return w.list.Get() == l }
-
 // Push puts w at the back of l, whose latch the caller holds. If w is in another
 // list, it moves, and the caller holds that one's latch too.
 func (l *List) Push(latch *Latch, w *Waiter) {

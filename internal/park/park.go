@@ -18,7 +18,7 @@ import (
 // A Latch guards some lists, and the waiters in them. The zero value is free.
 type Latch struct {
 	spin  sys.SpinLatch
-	woken sys.Cell[*Waiter] // to unpark once the latch is free, last first
+	woken sys.Cell[*Waiter] // the waiters to unpark once the latch is free, the last woken first
 }
 
 const latchBits = 8
@@ -70,6 +70,8 @@ func (l *Latch) Unlock() {
 	}
 }
 
+// unparkAll unparks a chain of two or more waiters, so that they run in the order of their
+// waking.
 func unparkAll(last *Waiter) {
 	var first *Waiter
 	for last != nil {
@@ -77,8 +79,8 @@ func unparkAll(last *Waiter) {
 		last.nextWoken.Set(first)
 		first, last = last, before
 	}
-	// The scheduler runs the goroutine that was readied last before the others,
-	// which it runs in order.
+	// The scheduler runs the goroutine that was readied last before the others, which it
+	// runs in order. So the first waiter is unparked last.
 	for w := first.nextWoken.Get(); w != nil; {
 		w = w.unpark()
 	}

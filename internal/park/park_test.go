@@ -27,7 +27,7 @@ func TestListsMatchSlices(t *testing.T) {
 		}
 		for i := range lists {
 			var got []*Waiter
-			for w := lists[i].Front(); w != nil && lists[i].Has(w); w = w.next.Get() {
+			for w := lists[i].Front(); w != nil && w.list.Get() == &lists[i]; w = w.next.Get() {
 				got = append(got, w)
 			}
 			if !slices.Equal(got, model[i]) || lists[i].Len() != len(got) {
@@ -61,7 +61,7 @@ func TestWakeJustBeforeSleepIsNotLost(t *testing.T) {
 	for _, ctx := range []context.Context{plain, context.Background(), t.Context()} {
 		locktest.Elsewhere(t, func() {
 			l, w := new(line), new(Waiter)
-			done := w.Prepare(ctx, sys.Shared)
+			done := w.Prepare(ctx, sys.NonDurable)
 			for range 2 {
 				l.join(w)
 				locktest.Equal(t, "Sleep", w.Sleep(done, afterUnlock(func() { l.Lock(); l.Wake(w); l.Wake(w); l.Unlock() })), true)
@@ -73,7 +73,7 @@ func TestWakeJustBeforeSleepIsNotLost(t *testing.T) {
 func TestWakeBesideCancellationDoesNotReachTheNextSleep(t *testing.T) {
 	l, w := new(line), new(Waiter)
 	for range 50 { // With both ready, a select chooses at random.
-		done := w.Prepare(locktest.Cancelled(), sys.Shared)
+		done := w.Prepare(locktest.Cancelled(), sys.NonDurable)
 		l.join(w)
 		locktest.Equal(t, "a Sleep that is woken", w.Sleep(done, afterUnlock(func() { l.Lock(); l.Dismiss(w); l.Unlock() })), true)
 		l.join(w)

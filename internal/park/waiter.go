@@ -15,23 +15,25 @@ type Waiter struct {
 	asleep     sys.Cell[bool] // it has called Sleep, and nobody has woken it
 	nextWoken  sys.Cell[*Waiter]
 
-	// Only its own goroutine uses the rest, but for unparking.
+	// Only the waiter's own goroutine uses the rest, except that others unpark the parker.
 	hook   Hook
 	hold   sys.Unlocker
 	parker sys.Parker
 	uses   uint8
 }
 
-// Prepare readies a waiter that is in no list for the calling goroutine, and
-// returns the channel by which ctx ends a sleep. A nil ctx stands for a call that
-// takes none, which sleeps as plain says.
+// Prepare readies a waiter for the calling goroutine, and returns the channel by which ctx
+// ends a sleep. Nobody may be about to unpark w. A nil ctx stands for a call that takes no
+// context, whose sleep is of the kind plain.
 func (w *Waiter) Prepare(ctx context.Context, plain sys.ParkKind) (done <-chan struct{}) {
-	if w.uses++; w.uses%64 == 1 {
+	w.uses++
+	if w.uses%64 == 1 {
 		sys.CountProcessors()
 	}
 	kind := plain
 	if ctx != nil {
-		if kind, done = sys.Durable, ctx.Done(); done != nil {
+		kind, done = sys.Durable, ctx.Done()
+		if done != nil {
 			kind = sys.Cancellable
 		}
 	}
@@ -53,9 +55,11 @@ func (w *Waiter) Sleep(done <-chan struct{}, hook Hook) (woken bool) {
 	return w.parker.Park((*departure)(w), done) || w.wokenAnyway()
 }
 
-// wokenAnyway is for a sleep that its context has ended.
+// wokenAnyway follows a sleep that its context has ended, and reports whether someone had
+// also woken w. That wake-up wins, since whoever made it counts on w to act.
 func (w *Waiter) wokenAnyway() bool {
-	if l := w.Latch(); l != nil {
+	l := w.Latch()
+	if l != nil {
 		asleep := w.Asleep()
 		w.asleep.Set(false)
 		l.Unlock()
@@ -63,11 +67,12 @@ func (w *Waiter) wokenAnyway() bool {
 			return false
 		}
 	}
-	w.parker.Drain() // A wake-up is on its way, and must not end the next sleep.
+	w.parker.AbsorbUnpark() // A wake-up is on its way, and must not end the next sleep.
 	return true
 }
 
-// SleepWithout is Sleep for a caller that gives up hold just after the latch.
+// SleepWithout is Sleep for a caller that holds another lock, as a Cond's waiter does. It
+// gives up the latch and then unlocks hold.
 func (w *Waiter) SleepWithout(done <-chan struct{}, hold sys.Unlocker) (woken bool) {
 	w.asleep.Set(true)
 	w.hold = hold
@@ -82,7 +87,8 @@ func (w *Waiter) Latch() *Latch {
 		if l == nil {
 			return nil
 		}
-		if l.Lock(); w.latch.Load() == l {
+		l.Lock()
+		if w.latch.Load() == l {
 			return l
 		}
 		l.Unlock()
@@ -95,7 +101,8 @@ func (w *Waiter) Listed() bool { return w.latch.Load() != nil }
 // Asleep reports whether w will do nothing more until it is woken or cancelled.
 func (w *Waiter) Asleep() bool { return w.asleep.Get() }
 
-// unpark returns the next waiter to unpark. After it, w may be reused.
+// unpark ends w's sleep, and returns the next waiter to unpark. It reads that first, since
+// w may be reused as soon as it runs.
 func (w *Waiter) unpark() (next *Waiter) {
 	next = w.nextWoken.Get()
 	w.nextWoken.Set(nil)
@@ -103,8 +110,8 @@ func (w *Waiter) unpark() (next *Waiter) {
 	return next
 }
 
-// departure is the part of Sleep that comes between the parker's getting ready
-// and its sleep.
+// A departure is the [sys.Unlocker] of Sleep. The parker calls it once it is ready for an
+// Unpark, and before it sleeps.
 type departure Waiter
 
 func (d *departure) Unlock() {
@@ -117,7 +124,7 @@ func (d *departure) Unlock() {
 	}
 }
 
-// handOver is the same part of SleepWithout.
+// A handOver is the [sys.Unlocker] of SleepWithout.
 type handOver Waiter
 
 func (h *handOver) Unlock() {

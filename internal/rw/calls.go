@@ -14,7 +14,7 @@ import (
 const monitorType = "RWMonitor"
 
 // Describe implements [watch.Subject].
-func (m *Monitor) Describe() watch.Lock { return m.turnstile.Describe(monitorType) }
+func (m *Monitor) Describe() watch.Description { return m.turnstile.Describe(monitorType) }
 
 // Acquire takes a hold for id.
 func (m *Monitor) Acquire(ctx context.Context, id sys.ID, mode watch.Mode) error {
@@ -66,8 +66,8 @@ func (m *Monitor) Suspend(id sys.ID) {
 	}
 }
 
-// Resume takes back what Suspend gave up, for a caller that may have the
-// turnstile already. It can't fail.
+// Resume takes back the write and read holds that Suspend gave up. hasTurnstile says that
+// the caller has already come through the turnstile's queue. Resume can't fail.
 func (m *Monitor) Resume(id sys.ID, writes, reads int, hasTurnstile bool) {
 	call := watch.Call{Subject: m, ID: id, Strict: true, Returning: true}
 	if writes > 0 {

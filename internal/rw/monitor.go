@@ -15,14 +15,15 @@ var ErrUpgrade = errors.New("synchronized: a reader can't upgrade")
 var errUpgrade = fmt.Errorf("%w: this goroutine holds the read lock and asked for the write lock, "+
 	"which would wait for itself; call RUnlock first, or take the write lock from the start", ErrUpgrade)
 
-// A Monitor is a read-write lock under Java's rules. The turnstile counts the
-// writer's holds. The state word counts each reader once, and a roll counts that
-// reader's holds.
+// A Monitor is a read-write lock under Java's rules. The turnstile counts the writer's
+// holds. The state word counts each reader once, and a roll (roll.go) counts that reader's
+// holds.
 //
-// A proxy's holds belong to nobody, so it never re-enters, and the state word
-// counts each of them.
+// A proxy's holds belong to no goroutine (see [sys.ID]). So a proxy never re-enters, and
+// the state word counts each of its holds.
 //
-// The calls in this file tell no tracer, and serve a table as well as calls.go.
+// The calls in this file tell neither the tracer nor the race detector, so that a table can
+// use them as well as calls.go.
 type Monitor struct {
 	core
 	roll sys.Pointer[roll]
@@ -39,15 +40,17 @@ func KindFor(id sys.ID) lock.Kind {
 	return lock.Monitor
 }
 
-// Write takes a write hold. A reader gets ErrUpgrade, with which a plain call panics.
+// Write takes a write hold. If the caller is a reader, Write returns an error that wraps
+// ErrUpgrade, or panics with it if the call has no context.
 func (m *Monitor) Write(call *watch.Call) error {
 	if id := call.ID; !id.IsProxy() {
 		if m.Holds(id) > 0 {
 			return m.turnstile.Take(call, lock.Monitor)
 		}
-		if reads := m.ReadHolds(id) > 0; reads && call.Ctx == nil {
-			panic(errUpgrade)
-		} else if reads {
+		if m.ReadHolds(id) > 0 {
+			if call.Ctx == nil {
+				panic(errUpgrade)
+			}
 			return errUpgrade
 		}
 	}
@@ -59,10 +62,10 @@ func (m *Monitor) Write(call *watch.Call) error {
 
 // finishWrite is the rest of Write, for a caller that has the turnstile.
 func (m *Monitor) finishWrite(call *watch.Call) error {
-	if m.claim() {
+	if m.becomeWriter() {
 		return call.Finish(nil)
 	}
-	m.announce()
+	m.startDraining()
 	return m.drain(call, lock.Monitor)
 }
 
@@ -74,7 +77,7 @@ func (m *Monitor) TryWrite(id sys.ID) bool {
 	if s := m.state.Load(); s&(writing|draining) != 0 || readers(s) > 0 || !m.turnstile.Try(id, KindFor(id)) {
 		return false
 	}
-	if m.claim() {
+	if m.becomeWriter() {
 		return true
 	}
 	m.turnstile.Release(id, lock.Monitor)
@@ -94,7 +97,8 @@ func (m *Monitor) Read(call *watch.Call) error {
 	if m.QuickRead(call.ID) {
 		return nil
 	}
-	if m.refuse(); m.ReadHolds(call.ID) == lock.MaxHolds {
+	m.checkReaderLimit()
+	if m.ReadHolds(call.ID) == lock.MaxHolds {
 		panic(errTooManyReaders)
 	}
 	if !m.mayStay(m.state.Add(oneReader)) {
@@ -114,44 +118,57 @@ func (m *Monitor) TryRead(id sys.ID) bool {
 	if m.ReadHolds(id) == lock.MaxHolds {
 		panic(errTooManyReaders)
 	}
-	return m.refuse()
+	m.checkReaderLimit()
+	return false
 }
 
-// QuickRead takes a read hold if that passes nobody. It neither waits nor panics,
-// so it can be called under a latch.
+// QuickRead takes a read hold if that needs no wait and overtakes nobody, and reports
+// whether it did. It never panics either, so it can be called under a latch.
 func (m *Monitor) QuickRead(id sys.ID) bool {
 	return m.tryReadUnless(id, writing|draining|queuedMask|fair)
 }
 
-// tryReadUnless turns away one who has no hold if any of the bits in unless is set.
+// tryReadUnless takes a read hold for id, and reports whether it did. It turns away a
+// caller that has no hold yet if the state has any of the bits in unless.
 func (m *Monitor) tryReadUnless(id sys.ID, unless uint64) bool {
-	switch before := m.countReads(id, 1); {
-	case before == lock.MaxHolds:
-	case before > 0 && !id.IsProxy(), m.addReader(unless), !id.IsProxy() && m.Holds(id) > 0 && m.addReader(0):
-		return true
+	before := m.countReads(id, 1)
+	got := false
+	if before != lock.MaxHolds {
+		// A reader that re-enters is in the state word already.
+		got = before > 0 && !id.IsProxy() || m.addReader(unless)
+		if !got && !id.IsProxy() && m.Holds(id) > 0 {
+			got = m.addReader(0) // The writer may read too.
+		}
 	}
-	m.countReads(id, -1)
-	return false
+	if !got {
+		m.countReads(id, -1)
+	}
+	return got
 }
 
 // EndRead gives up one of id's read holds, and reports false if there is none.
 func (m *Monitor) EndRead(id sys.ID) bool {
 	held, drained := m.QuickEndRead(id)
 	if drained {
-		m.Drained()
+		m.WakeDrainer()
 	}
 	return held
 }
 
-// QuickEndRead is the part of EndRead that can be called under a latch. If it reports
-// drained, the caller must go on to call Drained, with no latch.
+// QuickEndRead is the part of EndRead that can be called under a latch. held says that id
+// had a read hold. If drained is set, the caller must go on to call WakeDrainer, with no
+// latch held.
 func (m *Monitor) QuickEndRead(id sys.ID) (held, drained bool) {
 	holds := m.countReads(id, -1)
-	return holds > 0, (holds == 1 || holds > 1 && id.IsProxy()) && isDrained(m.state.Add(-oneReader))
+	if holds == 1 || holds > 1 && id.IsProxy() {
+		s := m.state.Add(-oneReader)
+		drained = isDrained(s)
+	}
+	return holds > 0, drained
 }
 
-// Adopt makes an idle lock that nobody else can reach one of class c, on which
-// id has these holds. At most one of the numbers is above zero.
+// Adopt sets up an idle lock that nobody else can reach yet. It gives the lock the class c,
+// and gives id these holds. At most one of the two numbers is above zero.
 func (m *Monitor) Adopt(c *lock.Class, id sys.ID, writes, reads int) {
 	m.turnstile.Adopt(c, id, writes)
 	state := stateOf(c)

@@ -18,7 +18,7 @@ type Mutex struct {
 const mutexType = "RWMutex"
 
 // Describe implements [watch.Subject].
-func (m *Mutex) Describe() watch.Lock { return m.turnstile.Describe(mutexType) }
+func (m *Mutex) Describe() watch.Description { return m.turnstile.Describe(mutexType) }
 
 // Readers implements [watch.Subject]. A Mutex knows of none.
 func (*Mutex) Readers(int) ([]sys.ID, bool) { return nil, true }
@@ -30,7 +30,7 @@ func (m *Mutex) call(ctx context.Context) watch.Call {
 	return watch.Call{Ctx: ctx, Subject: m, ID: sys.Self()}
 }
 
-// Lock takes the write lock. It fails only when ctx ends while it waits.
+// Lock takes the write lock. It fails only if ctx ends while it waits.
 func (m *Mutex) Lock(ctx context.Context) error {
 	grabbed := m.turnstile.Grab()
 	if grabbed && m.state.CompareAndSwap(0, writing) {
@@ -48,10 +48,10 @@ func (m *Mutex) LockSlow(ctx context.Context, hasTurnstile bool) error {
 				return err
 			}
 		}
-		if m.claim() {
+		if m.becomeWriter() {
 			return call.Finish(nil)
 		}
-		m.announce()
+		m.startDraining()
 		m.gatherToWrite()
 		return m.drain(&call, lock.Mutex)
 	})
@@ -64,7 +64,7 @@ func (m *Mutex) TryLock() bool {
 		return m.acquired(false, mutexType, id, watch.Exclusive)
 	}
 	m.gatherToWrite()
-	got := m.claim()
+	got := m.becomeWriter()
 	if !got {
 		m.turnstile.Release(id, lock.Mutex)
 	}
@@ -82,8 +82,9 @@ func (m *Mutex) Unlock() {
 	m.turnstile.Unlock(lock.UnlockPartSlow)
 }
 
-// RLock is the fast path of a read hold, and must be passed [RLockSlow]. It
-// passes that the state with the added bit set, or 0 if it has not added itself.
+// RLock is the fast path of a read hold, and must be passed [RLockSlow]. If it has counted
+// the reader but the state needs a closer look, it gives slow that state with the added bit
+// set. If it has not counted the reader, it gives slow 0.
 func (m *Mutex) RLock(slow func(*Mutex, uint64)) {
 	var s uint64
 	if !sys.Race && !watch.Tracing.Raw && m.shards.Load() == nil {
@@ -95,10 +96,12 @@ func (m *Mutex) RLock(slow func(*Mutex, uint64)) {
 	slow(m, s)
 }
 
-// added is a bit that no state has.
+// added is a bit that no state has. It keeps a state that RLock passes on from being 0,
+// which means that the reader has not been counted.
 const added = oneQueued / 2
 
-// RLockSlow is the rest of RLock.
+// RLockSlow finishes an RLock that passed it s. If the reader has met only other readers,
+// it has the lock already, and all that is left is to consider spreading them.
 func RLockSlow(m *Mutex, s uint64) {
 	if uint32(s) != added || readers(s) > MaxReaders {
 		_ = m.rlock(watch.Plain, s)
@@ -110,6 +113,7 @@ func RLockSlow(m *Mutex, s uint64) {
 // RLockContext is RLock, but fails if ctx ends while it waits.
 func (m *Mutex) RLockContext(ctx context.Context) error { return m.rlock(ctx, 0) }
 
+// rlock is read, and also tells the tracer and the race detector.
 func (m *Mutex) rlock(ctx context.Context, s uint64) error {
 	if s == 0 && (sys.Race || watch.Tracing.Get()) {
 		call := m.call(ctx)
@@ -118,6 +122,8 @@ func (m *Mutex) rlock(ctx context.Context, s uint64) error {
 	return m.read(ctx, s)
 }
 
+// read takes a read hold. s is the state that counting the reader made, or 0 if the reader
+// has not been counted yet.
 func (m *Mutex) read(ctx context.Context, s uint64) error {
 	if s == 0 {
 		if m.enterShard() {
@@ -137,11 +143,16 @@ func (m *Mutex) read(ctx context.Context, s uint64) error {
 
 // TryRLock takes a read hold unless a writer has the lock or is next.
 func (m *Mutex) TryRLock() bool {
-	return m.acquired(m.addReader(writing|draining|queuedMask) || m.refuse(), mutexType, sys.Self(), watch.AnyRead)
+	got := m.addReader(writing | draining | queuedMask)
+	if !got {
+		m.checkReaderLimit()
+	}
+	return m.acquired(got, mutexType, sys.Self(), watch.AnyRead)
 }
 
-// RUnlock is the fast path that gives up a read hold, and must be passed
-// [RUnlockSlow]. It passes that the state, or 0 if it has not taken itself out.
+// RUnlock is the fast path that gives up a read hold, and must be passed [RUnlockSlow]. If
+// it has taken the reader out but the state needs a closer look, it gives slow that state.
+// If it has not taken the reader out, it gives slow 0.
 func (m *Mutex) RUnlock(slow func(*Mutex, uint64)) {
 	var s uint64
 	if !sys.Race && !watch.Tracing.Raw && m.shards.Load() == nil {
@@ -152,7 +163,7 @@ func (m *Mutex) RUnlock(slow func(*Mutex, uint64)) {
 	slow(m, s)
 }
 
-// RUnlockSlow is the rest of RUnlock. It panics if there is no read hold.
+// RUnlockSlow finishes an RUnlock that passed it s. It panics if there is no read hold.
 func RUnlockSlow(m *Mutex, s uint64) {
 	if s == 0 {
 		if sys.Race || watch.Tracing.Get() {
@@ -164,16 +175,18 @@ func RUnlockSlow(m *Mutex, s uint64) {
 		s = m.state.Add(-oneReader)
 	}
 	if readers(s) < 0 && s&spread != 0 {
-		s = m.gather() // Another goroutine took the hold, or it was on its way out of its shard.
+		// The hold may be in another goroutine's shard, or on its way from a shard to the word.
+		s = m.gather()
 	}
 	if readers(s) < 0 {
-		m.wakeDrainer(m.state.Add(oneReader))
+		m.wakeIfDrained(m.state.Add(oneReader))
 		panic(lock.NotLocked("RUnlock"))
 	}
-	m.wakeDrainer(s)
+	m.wakeIfDrained(s)
 }
 
-// PassTurnstile makes a reader of the caller, which has the turnstile.
+// PassTurnstile gives a read hold to the caller, which has the turnstile, and releases the
+// turnstile.
 func (m *Mutex) PassTurnstile() {
 	id := sys.Self()
 	m.passTurnstile(id, lock.Mutex)

@@ -6,8 +6,8 @@ import (
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
-// mayStay is for a reader whose adding itself made the state s. If it reports
-// false, it has taken the reader out again.
+// mayStay reports whether a reader that has just counted itself, and so made the state s,
+// may keep its hold. If not, mayStay takes the reader out of the count again.
 func (c *core) mayStay(s uint64) bool {
 	if readers(s) > MaxReaders {
 		c.dropReader()
@@ -20,8 +20,8 @@ func (c *core) mayStay(s uint64) bool {
 	return false
 }
 
-// addReader counts a reader, unless there are too many or any of the bits in
-// unless is set.
+// addReader counts a reader, and reports whether it did. It refuses if there are too many
+// readers, or if the state has any of the bits in unless.
 func (c *core) addReader(unless uint64) bool {
 	for {
 		s := c.state.Load()
@@ -34,30 +34,32 @@ func (c *core) addReader(unless uint64) bool {
 	}
 }
 
-// refuse reports false for a reader that was not added, and panics if that was
-// because there are too many.
-func (c *core) refuse() bool {
+// checkReaderLimit panics if the lock has as many readers as it can take. addReader doesn't
+// say why it has refused, so its callers find out here.
+func (c *core) checkReaderLimit() {
 	if readers(c.state.Load()) >= MaxReaders {
 		panic(errTooManyReaders)
 	}
-	return false
 }
 
-func (c *core) dropReader() { c.wakeDrainer(c.state.Add(-oneReader)) }
+// dropReader takes one reader out of the count.
+func (c *core) dropReader() { c.wakeIfDrained(c.state.Add(-oneReader)) }
 
-// wakeDrainer follows each change that can leave no reader, and that made the
-// state s.
-func (c *core) wakeDrainer(s uint64) {
+// wakeIfDrained must follow each change that can leave the lock with no reader. s is the
+// state that the change made.
+func (c *core) wakeIfDrained(s uint64) {
 	if isDrained(s) {
-		c.Drained()
+		c.WakeDrainer()
 	}
 }
 
+// isDrained reports whether the last reader has left, and a sleeper or an observer may be
+// waiting to hear of that.
 func isDrained(s uint64) bool { return s&writing == 0 && s&(parked|marked) != 0 && readers(s) == 0 }
 
-// Drained wakes the writer that the last reader kept out. It may come late and wake
-// a later one, which sleeps again.
-func (c *core) Drained() {
+// WakeDrainer wakes the writer that the last reader kept out, and clears the readers' mark.
+// A late call may wake a later writer, which only goes back to sleep.
+func (c *core) WakeDrainer() {
 	c.unmark()
 	latch := c.latch()
 	if all := c.sleepers.Get(); all != nil && all.drainer.Len() > 0 {
@@ -66,7 +68,8 @@ func (c *core) Drained() {
 	latch.Unlock()
 }
 
-// awaitRead counts a reader that has been turned away, once it may stay.
+// awaitRead takes a read hold for a reader that has been turned away. In a fair class the
+// reader queues for the turnstile. Otherwise it spins briefly, and then sleeps.
 func (c *core) awaitRead(call *watch.Call, kind lock.Kind) error {
 	if c.state.Load()&fair != 0 {
 		err := c.turnstile.Take(call, kind)
@@ -81,17 +84,22 @@ func (c *core) awaitRead(call *watch.Call, kind lock.Kind) error {
 	return c.sleepToRead(call)
 }
 
-// passTurnstile makes a reader of the turnstile's holder.
+// passTurnstile gives a read hold to id, which has the turnstile, and releases the
+// turnstile.
 func (c *core) passTurnstile(id sys.ID, kind lock.Kind) {
 	added := c.addReader(0)
-	if c.turnstile.Release(id, kind); !added {
+	c.turnstile.Release(id, kind)
+	if !added {
 		panic(errTooManyReaders)
 	}
 }
 
+// sleepToRead sleeps until admitReaders has counted the caller as a reader, unless the way
+// is clear already. It sets parked by a compare-and-swap on the state that it found
+// blocked, so the writer that unblocks it can't miss the sleeper.
 func (c *core) sleepToRead(call *watch.Call) error {
 	since := sys.Now()
-	w := watch.Begin(call, sys.Shared, since)
+	w := watch.Begin(call, sys.NonDurable, since)
 	blocking := uint64(writing | draining)
 	if !c.turnstile.MayPass() {
 		blocking |= queuedMask
@@ -107,20 +115,22 @@ func (c *core) sleepToRead(call *watch.Call) error {
 			break
 		}
 	}
-	call.Count(c.turnstile.Class().Watched(), since)
-	w.Join(latch, &c.inflate().readers)
+	call.CountQueued(c.turnstile.Class().Watched(), since)
+	w.Join(latch, &c.ensureSleepers().readers)
 	w.Sleep(w.Done.Get(), watch.Blocking{})
-	// One that is still in the list was cancelled or doomed.
-	if latch = w.Latch(); latch != nil {
+	// admitReaders takes a reader out of the list, so one that is still there was cancelled or doomed.
+	latch = w.Latch()
+	if latch != nil {
 		w.Quit(false)
-		c.deflate()
+		c.freeSleepersIfNone()
 		latch.Unlock()
 	}
 	return call.Finish(w.End(latch == nil))
 }
 
-// admitReaders lets in all of the sleeping readers, unless a writer is at work.
-// It follows each writer's leaving, which made the state s.
+// admitReaders gives a read hold to each sleeping reader and wakes it, unless another
+// writer is at work. It must follow each writer's leaving or giving up. The state s says
+// whether anyone was asleep then.
 func (c *core) admitReaders(s uint64) {
 	if s&parked == 0 {
 		return
@@ -132,7 +142,8 @@ func (c *core) admitReaders(s uint64) {
 		return
 	}
 	for all.readers.Len() > 0 {
-		if s = c.state.Load(); s&(writing|draining) != 0 {
+		s = c.state.Load()
+		if s&(writing|draining) != 0 {
 			break
 		}
 		if c.state.CompareAndSwap(s, s+uint64(all.readers.Len())*oneReader) {
@@ -143,5 +154,5 @@ func (c *core) admitReaders(s uint64) {
 			}
 		}
 	}
-	c.deflate()
+	c.freeSleepersIfNone()
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
-// A roll counts each reader's holds on a Monitor.
+// A roll is the list of a Monitor's readers, with the number of holds that each has.
 type roll struct {
 	lock    sys.Cell[uintptr] // the address of the lock, which a copy doesn't share
 	latch   sys.SpinLatch
@@ -22,7 +22,8 @@ type reader struct {
 
 var freeReaders sys.Pool[chain.Node[reader]]
 
-// latchRoll returns m's roll, latched.
+// latchRoll returns m's roll with its latch held. It makes a new roll if m has none, or if
+// m is a copy and has the original's.
 func (m *Monitor) latchRoll() *roll {
 	for {
 		r := m.roll.Load()
@@ -60,8 +61,8 @@ func (m *Monitor) ReadHolds(id sys.ID) int {
 	return m.countReads(id, 0)
 }
 
-// countReads adds delta to id's holds, as far as they stay above zero, and
-// returns what they were.
+// countReads adds delta to id's read holds, and returns how many there were before. If none
+// is left, id comes off the roll.
 func (m *Monitor) countReads(id sys.ID, delta int) (before int) {
 	r, hash := m.latchRoll(), uint64(id)*sys.Golden
 	n := r.readers.First(hash)
@@ -70,7 +71,8 @@ func (m *Monitor) countReads(id sys.ID, delta int) (before int) {
 	}
 	switch {
 	case before+delta > 0 && n == nil:
-		if n = r.spare.Get(); n == nil {
+		n = r.spare.Get()
+		if n == nil {
 			n = freeReaders.Get()
 		}
 		r.spare.Set(nil)

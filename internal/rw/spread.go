@@ -7,23 +7,24 @@ import (
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
-// Readers that keep meeting in the state word from different cores, with no write
-// in between, spread out over shards: counters on cache lines of their own, chosen
-// by goroutine. A writer gathers them, which moves their counts into the word and
-// gives the shards up. As in Dice and Kogan's BRAVO, only a lock that is mostly
-// read pays for this.
+// shards let readers on different cores count themselves on different cache lines.
 //
-// Spreading and gathering happen under the latch, and shards are open only while
-// the spread bit is set. They go from lock to lock, so each opening has a number
-// of its own, which a late reader's compare-and-swap can't match.
+// Readers that keep meeting in the state word, with no write in between, spread out over
+// shards, which they choose by goroutine. A writer gathers the readers: it moves their
+// counts into the word and gives the shards up. As in Dice and Kogan's BRAVO, only a lock
+// that is mostly read pays for this.
+//
+// Spreading and gathering happen under the latch, and shards are open only while the spread
+// bit is set. Shards are recycled from lock to lock, so each opening counts from a base of
+// its own, which a late reader's compare-and-swap can't match.
 type shards struct {
 	lock sys.Uint64 // the address of the lock, which a copy doesn't share
-	open sys.Uint64 // the value of an open shard with no reader; stored after lock
+	open sys.Uint64 // the base, which is the value of an open shard with no reader; stored after lock
 	each sys.Cell[[]shard]
 }
 
 type shard struct {
-	sys.Uint64 // open, plus its readers; or 0
+	sys.Uint64 // the base plus the shard's readers, or 0 while the shard is not open
 	_          [sys.CacheLine - 8]byte
 }
 
@@ -36,22 +37,25 @@ func (s *shards) of(id sys.ID) *shard {
 	return &each[int(id)&(len(each)-1)]
 }
 
-// ownShards returns m's shards and their open value, or nil.
+// ownShards returns m's shards and their base. It returns nil if m has none, or if those
+// that it points to are another lock's.
 func (m *Mutex) ownShards() (own *shards, open uint64) {
 	if s := m.shards.Load(); s != nil {
-		if open = s.open.Load(); s.lock.Load() == uint64(uintptr(unsafe.Pointer(m))) {
+		open = s.open.Load()
+		if s.lock.Load() == uint64(uintptr(unsafe.Pointer(m))) {
 			return s, open
 		}
 	}
 	return nil, 0
 }
 
-// enterShard and leaveShard begin with a guess, which saves reading the shard first.
+// enterShard counts the caller as a reader in its shard, and reports false if that is full
+// or not open. It first guesses that the shard is empty, which saves a load.
 func (m *Mutex) enterShard() bool {
 	own, open := m.ownShards()
 	if own == nil {
 		if m.shards.Load() != nil {
-			m.gather() // They came with a copy.
+			m.gather() // m is a copy, and must let go of the original's shards.
 		}
 		return false
 	}
@@ -63,6 +67,8 @@ func (m *Mutex) enterShard() bool {
 	return false
 }
 
+// leaveShard takes a reader out of the caller's shard, and reports false if that is empty
+// or not open. It first guesses that the shard has one reader.
 func (m *Mutex) leaveShard() bool {
 	own, open := m.ownShards()
 	if own == nil {
@@ -76,7 +82,7 @@ func (m *Mutex) leaveShard() bool {
 	return false
 }
 
-// inShards counts the readers there.
+// inShards returns the number of readers that are counted in shards.
 func (m *Mutex) inShards() (n int) {
 	defer m.latch().Unlock()
 	if own, open := m.ownShards(); own != nil {
@@ -100,7 +106,9 @@ func (m *Mutex) collisions() *sys.Hint {
 	return &collisions[sys.Stripe(sys.Mix(uintptr(unsafe.Pointer(m))), collisionBits)]
 }
 
-// noteOverlap is for a sampled reader that has met another, and has made the state s.
+// noteOverlap is called by a sampled reader that has met another reader, and has made the
+// state s. It watches the word briefly. A change shows that another core is using the word,
+// and after enough of those noteOverlap spreads the readers.
 func (m *Mutex) noteOverlap(s uint64) {
 	for looks := 0; looks < 4 && sys.CanSpin(); looks++ {
 		sys.Pause(25 * time.Nanosecond)
@@ -116,7 +124,7 @@ func (m *Mutex) noteOverlap(s uint64) {
 	}
 }
 
-// Spread opens shards, unless a writer is about.
+// Spread opens shards, unless the state has a flag set or a writer queued.
 func (m *Mutex) Spread() {
 	defer m.latch().Unlock()
 	for s := m.state.Load(); ; s = m.state.Load() {
@@ -158,6 +166,8 @@ func (m *Mutex) gather() uint64 {
 	return m.state.Add(int64(n)*oneReader - spread)
 }
 
+// gatherToWrite gathers the readers for a writer, and restarts the count of collisions that
+// would spread them again.
 func (m *Mutex) gatherToWrite() {
 	if count := m.collisions(); count.Get() != 0 {
 		count.Set(0)

@@ -8,7 +8,9 @@ import (
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
-// takeTurnstile takes it for a writer that doesn't have it, and that must go on to drain.
+// takeTurnstile takes the turnstile for a writer that doesn't have it. A writer that has to
+// queue counts itself in the state, so that readers know of it, and leaves the queue with
+// draining set. So after a success the caller must go on to becomeWriter or drain.
 func (c *core) takeTurnstile(call *watch.Call, kind lock.Kind) error {
 	if c.turnstile.Enter(call.ID, kind) || c.turnstile.Spin(call.ID, kind) {
 		return nil
@@ -23,8 +25,9 @@ func (c *core) takeTurnstile(call *watch.Call, kind lock.Kind) error {
 	return call.Finish(err)
 }
 
-// claim makes the turnstile's holder the writer if there is no reader.
-func (c *core) claim() bool {
+// becomeWriter gives the write lock to the turnstile's holder if there is no reader, and
+// reports whether it did.
+func (c *core) becomeWriter() bool {
 	for {
 		s := c.state.Load()
 		if readers(s) != 0 || s&spread != 0 {
@@ -36,44 +39,47 @@ func (c *core) claim() bool {
 	}
 }
 
-// announce has the turnstile's holder turn new readers away.
-func (c *core) announce() {
+// startDraining turns new readers away. The caller holds the turnstile, so nobody else
+// changes the bit.
+func (c *core) startDraining() {
 	if c.state.Load()&draining == 0 {
 		c.state.Add(draining)
 	}
 }
 
-// A writer looks for the readers to have left this often, and this long, before it sleeps.
+// Before it sleeps, a writer checks every drainStep whether the readers have left, for
+// drainSpin in all.
 const drainStep, drainSpin = 80 * time.Nanosecond, 3 * time.Microsecond
 
-// drain makes the turnstile's holder, which has announced itself, the writer once
-// the readers have left. If it fails, it gives up the turnstile.
+// drain waits for the readers to leave, and then gives the write lock to the caller, which
+// holds the turnstile and has set draining. If it fails, it lets readers in again and
+// releases the turnstile.
 func (c *core) drain(call *watch.Call, kind lock.Kind) error {
 	for spent := time.Duration(0); spent < drainSpin && sys.CanSpin(); spent += drainStep {
-		if c.claim() {
+		if c.becomeWriter() {
 			return call.Finish(nil)
 		}
 		sys.Pause(drainStep)
 	}
-	if c.claim() {
+	if c.becomeWriter() {
 		return call.Finish(nil)
 	}
 	call.ForReaders = true
 	since := sys.Now()
-	w := watch.Begin(call, sys.Shared, since)
+	w := watch.Begin(call, sys.NonDurable, since)
 	latch := c.latch()
 	if c.sleepers.Get() == nil {
 		c.state.Add(parked)
 	}
-	call.Count(c.turnstile.Class().Watched(), since)
-	w.Join(latch, &c.inflate().drainer)
-	got := c.claim()
-	for woken := true; !got && woken && !w.Doomed(); got = c.claim() {
+	call.CountQueued(c.turnstile.Class().Watched(), since)
+	w.Join(latch, &c.ensureSleepers().drainer)
+	got := c.becomeWriter()
+	for woken := true; !got && woken && !w.Doomed(); got = c.becomeWriter() {
 		woken = w.Sleep(w.Done.Get(), watch.Blocking{})
 		latch = w.Latch()
 	}
 	w.Quit(got)
-	c.deflate()
+	c.freeSleepersIfNone()
 	latch.Unlock()
 	if !got {
 		c.admitReaders(c.state.Add(-draining))

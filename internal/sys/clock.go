@@ -39,8 +39,9 @@ func Since(then time.Duration) time.Duration {
 // InBubble reports whether the caller is in a testing/synctest bubble.
 func InBubble() bool { return isFake(time.Now()) }
 
-// isFake goes by this: only in a bubble has time.Now no monotonic reading to strip.
-// Equal would ignore that reading.
+// isFake reports whether now came from a bubble's clock. Only there does time.Now have no
+// monotonic reading for Round to strip. Time.Equal would ignore that reading, so the
+// comparison is by ==.
 func isFake(now time.Time) bool { return now == now.Round(0) }
 
 // OwnBubble returns the caller's bubble. It is slow inside one.
@@ -65,6 +66,6 @@ func Go(f func()) { go f() }
 
 // After calls f on a goroutine of its own once d has passed. The caller is in no bubble.
 //
-// There is no way to take that back, since even a stopped timer can stay in the
-// runtime's heap, and while it does Go won't end a program that has hung.
+// After returns no way to stop the timer. Even a stopped timer can stay in the runtime's
+// heap, and while it does Go won't end a program that has hung.
 func After(d time.Duration, f func()) { time.AfterFunc(d, f) }

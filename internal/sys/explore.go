@@ -145,7 +145,7 @@ type Parker struct {
 	kind     Cell[ParkKind]
 	pending  explore.Word
 	expected explore.Ghost // 1 from the start of a Park until its Unpark
-	untaken  explore.Ghost // 1 from an Unpark until the Park or Drain that takes it
+	untaken  explore.Ghost // 1 from an Unpark until the Park or AbsorbUnpark that takes it
 }
 
 func (p *Parker) Prepare(kind ParkKind) {
@@ -167,9 +167,9 @@ func (p *Parker) Park(u Unlocker, done <-chan struct{}) (unparked bool) {
 	return p.take(done)
 }
 
-func (p *Parker) Drain() {
+func (p *Parker) AbsorbUnpark() {
 	if p.kind.Get() != Cancellable {
-		explore.Failf("Drain of a parker that is not Cancellable")
+		explore.Failf("AbsorbUnpark of a parker that is not Cancellable")
 	}
 	p.take(nil)
 }

@@ -1,8 +1,9 @@
 package sys
 
-// An ID names whoever holds a lock. It fits in [IDBits] bits and is never zero.
-// Its top two bits tell three sorts apart: a goroutine's number, an explicit
-// owner, and a proxy, which is a hold that a goroutine took for anyone to release.
+// An ID names whoever holds a lock. It fits in [IDBits] bits and is never zero. Its top two
+// bits tell three sorts apart. A goroutine's ID is its number. An explicit owner holds
+// locks in place of a goroutine. A proxy holds what a goroutine has taken for any goroutine
+// to release.
 type ID uint64
 
 // IDBits is the width of an ID.

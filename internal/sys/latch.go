@@ -36,8 +36,8 @@ func (l *SpinLatch) Lock() {
 	}
 }
 
-// LockInTurn is Lock for a caller that keeps nobody waiting, and so can stand
-// aside for another core: see [Spin].
+// LockInTurn is Lock for a caller that holds nothing that others wait for, and so can stand
+// aside while another core uses the latch heavily: see [Spin].
 func (l *SpinLatch) LockInTurn() {
 	if !Spin(&l.held, 1, l.TryLock) {
 		l.Lock()

@@ -7,17 +7,17 @@ import (
 	"unsafe"
 )
 
-// A Parker puts one goroutine to sleep. Each Unpark ends exactly one Park, and
-// must follow the Unlock that this Park makes. A Parker with no Unpark pending
-// may be reused by any goroutine, in any testing/synctest bubble.
+// A Parker puts one goroutine to sleep. Each Unpark ends exactly one Park, and must come
+// after that Park has called its Unlocker. A Parker with no Unpark pending may be reused by
+// any goroutine, in any testing/synctest bubble.
 type Parker struct {
 	kind Cell[ParkKind]
 
-	gate   sync.Mutex // Shared: locked, except while an Unpark is pending
-	cond   sync.Cond  // Durable
+	mu     sync.Mutex // for a NonDurable sleep; locked, except while an Unpark is pending
+	cond   sync.Cond  // for a Durable sleep
 	unlock Unlocker   // what cond.Wait lets go of
 
-	signal Cell[chan struct{}] // Cancellable
+	wakeup Cell[chan struct{}] // for a Cancellable sleep
 	spare  chan struct{}       // belongs to no bubble, and so can be kept
 }
 
@@ -26,7 +26,7 @@ func (p *Parker) Prepare(kind ParkKind) {
 	if p.cond.L == nil {
 		p.cond.L = (*condLocker)(p)
 		hide()
-		p.gate.Lock()
+		p.mu.Lock()
 		show()
 	}
 	p.kind.Set(kind)
@@ -34,12 +34,12 @@ func (p *Parker) Prepare(kind ParkKind) {
 		return
 	}
 	if InBubble() {
-		p.signal.Set(make(chan struct{}, 1))
+		p.wakeup.Set(make(chan struct{}, 1))
 	} else {
 		if p.spare == nil {
 			p.spare = make(chan struct{}, 1)
 		}
-		p.signal.Set(p.spare)
+		p.wakeup.Set(p.spare)
 	}
 	// The race detector counts a send as a read of the channel, and can't be
 	// told otherwise, so the sender must come after the channel's making.
@@ -53,10 +53,10 @@ func (p *Parker) Prepare(kind ParkKind) {
 // synctest.Wait takes from it. Hiding Unpark is enough to keep other edges out.
 func (p *Parker) Park(u Unlocker, done <-chan struct{}) (unparked bool) {
 	switch p.kind.Get() {
-	case Shared:
+	case NonDurable:
 		u.Unlock()
 		hide()
-		p.gate.Lock()
+		p.mu.Lock()
 		show()
 	case Durable:
 		p.unlock = u
@@ -68,22 +68,23 @@ func (p *Parker) Park(u Unlocker, done <-chan struct{}) (unparked bool) {
 	return true
 }
 
-// await is apart from Park so that a plain sleep doesn't pay for its frame.
+// await is a Cancellable sleep. It is a separate function so that the other kinds don't pay
+// for its stack frame.
 //
 //go:noinline
 func (p *Parker) await(done <-chan struct{}) (unparked bool) {
 	select {
-	case <-p.signal.Get():
+	case <-p.wakeup.Get():
 		return true
 	case <-done:
 		return false
 	}
 }
 
-// Drain takes the Unpark that is pending, or on its way, after a cancelled Park.
-func (p *Parker) Drain() {
+// AbsorbUnpark takes the Unpark that is pending, or on its way, after a cancelled Park.
+func (p *Parker) AbsorbUnpark() {
 	hide()
-	<-p.signal.Get()
+	<-p.wakeup.Get()
 	show()
 }
 
@@ -95,12 +96,12 @@ func (p *Parker) Unpark() {
 	}
 	hide()
 	switch kind {
-	case Shared:
-		p.gate.Unlock()
+	case NonDurable:
+		p.mu.Unlock()
 	case Durable:
 		p.cond.Signal()
 	case Cancellable:
-		p.signal.Get() <- struct{}{}
+		p.wakeup.Get() <- struct{}{}
 	}
 	show()
 }

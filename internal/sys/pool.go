@@ -32,9 +32,9 @@ func (p *Pool[T]) Put(v *T) {
 // A Weak is a pointer that keeps nothing alive.
 type Weak[T any] = weak.Pointer[T]
 
-// MakeWeak returns a Weak for p, a value from a [Pool], and has gone called once
-// the pool has dropped that. It reports false, and gone is never called, if pools
-// keep nothing.
+// MakeWeak returns a Weak for p, which is a value from a [Pool], and has gone called once p
+// has been collected. Under the race detector pools keep nothing, so it reports false and
+// gone is never called.
 func MakeWeak[T any](p *T, gone func()) (w Weak[T], pooled bool) {
 	if !Race {
 		runtime.AddCleanup(p, func(gone func()) { gone() }, gone)

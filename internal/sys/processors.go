@@ -11,8 +11,8 @@ var alone Flag
 
 func init() { CountProcessors() }
 
-// CountProcessors brings [CanSpin] up to date with GOMAXPROCS. It takes the
-// scheduler's lock, so it is for now and then.
+// CountProcessors brings [CanSpin] up to date with GOMAXPROCS. It takes the scheduler's
+// lock, so it should be called only now and then.
 func CountProcessors() {
 	if now := min(runtime.GOMAXPROCS(0), runtime.NumCPU()) == 1; now != alone.Get() {
 		alone.Set(now)
@@ -22,5 +22,6 @@ func CountProcessors() {
 // CanSpin reports whether another goroutine could make progress while the caller spins.
 func CanSpin() bool { return !alone.Get() }
 
-// Shards is how many counters keep running goroutines apart. It is a power of two.
+// Shards is how many ways to split a counter so that running goroutines seldom share a
+// part. It is a power of two.
 var Shards = min(max(4<<bits.Len(uint(runtime.NumCPU()-1)), 32), 256)

@@ -27,7 +27,7 @@ func RaceRelease(edge unsafe.Pointer) { runtime.RaceReleaseMerge(edge) }
 // so that resetting the lock is a race. The lock's other writes to p are hidden.
 func RaceUse[T any](p *Pointer[T]) { runtime.RaceRead(unsafe.Pointer(p)) }
 
-// RaceChange tells it that the caller changes u atomically, so that copying the
+// RaceChange tells the race detector that the caller changes u atomically, so that copying the
 // lock is a race too. It is an edge in both directions, so only a holder may call it.
 func RaceChange(u *Uint64) { atomic.AddUint64(&u.Raw, 0) }
 

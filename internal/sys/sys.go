@@ -13,13 +13,14 @@ const CacheLine = 64
 // An Unlocker is what a goroutine lets go of as it parks.
 type Unlocker interface{ Unlock() }
 
-// A ParkKind says how a goroutine sleeps, which matters to testing/synctest.
+// A ParkKind says how a goroutine sleeps. That matters to testing/synctest, whose clock
+// advances only while every goroutine in the bubble is durably blocked.
 type ParkKind uint8
 
 const (
-	// Shared sleeps as sync.Mutex does: anyone may end the sleep, and a
+	// NonDurable sleeps as sync.Mutex does: anyone may end the sleep, and a
 	// bubble's clock stands still for it.
-	Shared ParkKind = iota
+	NonDurable ParkKind = iota
 	// Durable sleeps as sync.Cond does: a bubble's clock advances, and the
 	// sleep must be ended from the same bubble.
 	Durable

@@ -10,12 +10,13 @@ import (
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
-// In these calls mode is Exclusive, or Read in a table of read-write locks. A
-// proxy never re-enters.
+// In the calls in this file, mode is Exclusive, or may be Read in a table of read-write
+// locks. A proxy (see [sys.ID]) never re-enters.
 
-// edges returns the race detector's, since an idle key has no address.
-func edges(hash uint64) rw.Edges {
-	return rw.Edges{Writers: sys.RaceEdge(hash), Readers: sys.RaceEdge(^hash)}
+// raceEdges returns the race detector's edges for a key. They are found by its hash, since
+// an idle key has no address.
+func raceEdges(hash uint64) rw.RaceEdges {
+	return rw.RaceEdges{Writers: sys.RaceEdge(hash), Readers: sys.RaceEdge(^hash)}
 }
 
 // Enter takes a hold on key for id. It fails as [lock.Lock.Acquire] does, or with
@@ -55,9 +56,11 @@ func (t *Table[K]) acquired(hash uint64, key K, id sys.ID, mode watch.Mode) {
 	if watch.Tracing.Get() {
 		watch.Holds.Acquired(t.describe(hash, key), id, mode)
 	}
-	edges(hash).Acquire(mode)
+	raceEdges(hash).Acquire(mode)
 }
 
+// enterLatched takes a hold on key, waiting if need be. It is called with the stripe's
+// latch held, and gives the latch up.
 func (t *Table[K]) enterLatched(ctx context.Context, hash uint64, key K, id sys.ID, mode watch.Mode) (err error) {
 	n := t.enterOrPin(hash, key, holderOf(id, mode))
 	if n == nil {
@@ -66,7 +69,7 @@ func (t *Table[K]) enterLatched(ctx context.Context, hash uint64, key K, id sys.
 	call := watch.Call{Ctx: ctx, Subject: &n.Value, ID: id, Strict: true}
 	t.enterPinned(hash, n, func() bool {
 		switch r := &n.Value; {
-		case !t.shared.Get():
+		case !t.readWrite.Get():
 			err = r.Turnstile().Take(&call, rw.KindFor(id))
 		case mode == watch.Read:
 			err = r.Read(&call)
@@ -84,7 +87,7 @@ func (t *Table[K]) TryEnter(hash uint64, key K, id sys.ID, mode watch.Mode) bool
 	n := t.enterOrPin(hash, key, holderOf(id, mode))
 	got := n == nil || t.enterPinned(hash, n, func() bool {
 		switch r := &n.Value; {
-		case !t.shared.Get():
+		case !t.readWrite.Get():
 			return r.Turnstile().Try(id, rw.KindFor(id))
 		case mode == watch.Read:
 			return r.TryRead(id)
@@ -98,15 +101,17 @@ func (t *Table[K]) TryEnter(hash uint64, key K, id sys.ID, mode watch.Mode) bool
 	return got
 }
 
-// enterOrPin gives up the stripe's latch. It returns nil if it has taken the hold,
-// and otherwise pins key's record and returns that.
+// enterOrPin takes a hold for h if it can do that under the stripe's latch, and returns
+// nil. Otherwise it returns key's record, pinned so that it stays key's while the caller
+// waits for it. It is called with the latch held, and gives the latch up.
 func (t *Table[K]) enterOrPin(hash uint64, key K, h holder) *chain.Node[record[K]] {
 	s := t.stripe(hash)
-	s.settle(hash, h.id())
+	s.makeSteady(hash, h.id())
 	n := s.find(hash, key)
 	switch {
 	case n != nil:
-		if n.Value.use(1); h.mode() == watch.Read && n.Value.QuickRead(h.id()) {
+		n.Value.addUsers(1)
+		if h.mode() == watch.Read && n.Value.QuickRead(h.id()) {
 			n = nil
 		}
 	case s.heldBy() == 0:
@@ -117,13 +122,14 @@ func (t *Table[K]) enterOrPin(hash uint64, key K, h holder) *chain.Node[record[K
 		s.reentries.Set(s.reentries.Get() + 1)
 	default:
 		n = t.inflate(s, h.id())
-		n.Value.use(1)
+		n.Value.addUsers(1)
 	}
 	s.latch.Unlock()
 	return n
 }
 
-// enterPinned lets the pin on n become a hold, or drops it if enter fails or panics.
+// enterPinned calls enter, and lets the pin on n stand for the new hold. It drops the pin
+// if enter fails or panics.
 func (t *Table[K]) enterPinned(hash uint64, n *chain.Node[record[K]], enter func() bool) (entered bool) {
 	defer func() {
 		if !entered {
@@ -161,14 +167,15 @@ func (t *Table[K]) Do(hash uint64, key K, id sys.ID, mode watch.Mode, f func()) 
 	f()
 }
 
-// latchOwn is latch for id, which goes on to ask only of its own holds. It reports
-// whether the slot has id's hold on key in this mode.
+// latchOwn takes the latch of key's stripe, and reports whether the slot has id's hold on
+// key in this mode. The caller may ask only about id's own holds, which spares it a claim
+// on another's slot.
 func (t *Table[K]) latchOwn(hash uint64, key K, id sys.ID, mode watch.Mode) (s *stripe[K], inSlot bool) {
 	s = t.latch(hash)
 	if s.heldBy().id() != id {
 		return s, false
 	}
-	s.settle(hash, id)
+	s.makeSteady(hash, id)
 	return s, s.heldBy() == holderOf(id, mode) && s.has(hash, key)
 }
 
@@ -176,7 +183,7 @@ func (t *Table[K]) exitSlow(hash uint64, key K, id sys.ID, mode watch.Mode) {
 	if watch.Tracing.Get() && t.Holds(hash, key, id, mode) == 1 {
 		watch.Holds.Releasing(hash, id, mode)
 	}
-	edges(hash).Release(mode)
+	raceEdges(hash).Release(mode)
 	s, inSlot := t.latchOwn(hash, key, id, mode)
 	if inSlot {
 		if n := s.reentries.Get(); n == 0 {
@@ -192,7 +199,8 @@ func (t *Table[K]) exitSlow(hash uint64, key K, id sys.ID, mode watch.Mode) {
 	if n != nil && mode != watch.Read {
 		held = n.Value.Holds(id) > 0
 	} else if n != nil {
-		if held, drained = n.Value.QuickEndRead(id); held && !drained {
+		held, drained = n.Value.QuickEndRead(id)
+		if held && !drained {
 			t.unpinLatched(s, n)
 			return
 		}
@@ -202,8 +210,8 @@ func (t *Table[K]) exitSlow(hash uint64, key K, id sys.ID, mode watch.Mode) {
 	case !held:
 		panic(lock.NotOwner("release"))
 	case drained:
-		n.Value.Drained()
-	case !t.shared.Get():
+		n.Value.WakeDrainer()
+	case !t.readWrite.Get():
 		n.Value.Turnstile().Release(id, lock.Monitor)
 	default:
 		n.Value.EndWrite(id)
@@ -232,20 +240,21 @@ func (t *Table[K]) Holds(hash uint64, key K, id sys.ID, mode watch.Mode) (holds 
 
 // Wait is [lock.Lock.Wait] for a notification, in a table of monitors.
 func (t *Table[K]) Wait(ctx context.Context, hash uint64, key K, id sys.ID) error {
-	r := t.heldBy(hash, key, id, true, "wait on")
+	r := t.mustHold(hash, key, id, true, "wait on")
 	return r.Turnstile().Wait(ctx, id, lock.Monitor, r, lock.Notified)
 }
 
 // Notify is [lock.Lock.Notify], in a table of monitors.
 func (t *Table[K]) Notify(hash uint64, key K, id sys.ID, all bool) {
-	if r := t.heldBy(hash, key, id, false, "notify"); r != nil {
+	if r := t.mustHold(hash, key, id, false, "notify"); r != nil {
 		r.Turnstile().Notify(id, all)
 	}
 }
 
-// heldBy panics unless id holds key. It returns the record, which stays key's while
-// id holds or waits on it, or nil for the slot unless inflate is set.
-func (t *Table[K]) heldBy(hash uint64, key K, id sys.ID, inflate bool, tried string) *record[K] {
+// mustHold panics unless id holds key. It returns key's record, which stays key's while id
+// holds or waits on it. If the hold is in the slot, mustHold moves it to a record if
+// inflate is set, and otherwise returns nil.
+func (t *Table[K]) mustHold(hash uint64, key K, id sys.ID, inflate bool, tried string) *record[K] {
 	s, inSlot := t.latchOwn(hash, key, id, watch.Exclusive)
 	defer s.latch.Unlock()
 	if inSlot {

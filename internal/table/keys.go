@@ -32,16 +32,17 @@ type keysState[K comparable] struct {
 	risky sys.Cell[bool] // some values of K are not fit to be keys
 }
 
-// SetClass reports false, and changes nothing, if k has been used.
+// SetClass gives k's locks the class c. It reports false, and changes nothing, if k has
+// been used.
 func (k *Keys[K, S]) SetClass(c *lock.Class) bool { return k.init(c.ForTable()) }
 
 func (k *Keys[K, S]) init(class *lock.Class) bool {
 	s, typ := new(keysState[K]), "Keyed"
-	_, shared := any(S{}).(RWMonitors)
-	if shared {
+	_, readWrite := any(S{}).(RWMonitors)
+	if readWrite {
 		typ = "RWKeyed"
 	}
-	s.Init(uint(bits.Len(uint(min(runtime.NumCPU(), 32)-1)))+4, typ, shared, class)
+	s.Init(uint(bits.Len(uint(min(runtime.NumCPU(), 32)-1)))+4, typ, readWrite, class)
 	s.seed.Set(maphash.MakeSeed())
 	s.risky.Set(risky(reflect.TypeFor[K]()))
 	return k.state.CompareAndSwap(nil, s)
@@ -54,6 +55,8 @@ func (k *Keys[K, S]) load() *keysState[K] {
 	return k.state.Load()
 }
 
+// risky reports whether some values of t are not fit to be keys, because comparing them
+// panics or finds them unequal to themselves.
 func risky(t reflect.Type) bool {
 	switch t.Kind() {
 	case reflect.Interface, reflect.Float32, reflect.Float64, reflect.Complex64, reflect.Complex128:
@@ -76,16 +79,19 @@ func (k *Keys[K, S]) locate(key K) (*Table[K], uint64) {
 	if s == nil {
 		s = k.load()
 	}
-	if watch.Publish(); s.risky.Get() {
+	watch.Publish()
+	if s.risky.Get() {
 		checkKey(key)
 	}
 	return &s.Table, maphash.Comparable(s.seed.Get(), key)
 }
 
+// checkKey panics with ErrNotLockable unless key equals itself.
 func checkKey[K comparable](key K) {
 	why := "holds a slice, map or function, which can't be compared; lock by a string or number made from it"
 	defer func() {
-		if _ = recover(); why != "" {
+		_ = recover()
+		if why != "" {
 			panic(fmt.Errorf("%w: a key of type %T %s", lock.ErrNotLockable, key, why))
 		}
 	}()
@@ -128,8 +134,8 @@ func (k *Keys[K, S]) TryLock(key K, mode watch.Mode) bool {
 	return t.Holds(hash, key, id, watch.Exclusive) == 0 && t.TryEnter(hash, key, id, mode)
 }
 
-// Unlock undoes one Lock, or panics. That is mostly the caller's last, and then
-// there is no need to hash the key again.
+// Unlock undoes one Lock, or panics. The key is mostly the one that the caller locked last,
+// so Unlock tries that key's hash before it hashes again.
 func (k *Keys[K, S]) Unlock(key K, mode watch.Mode) {
 	id := sys.Self()
 	if s, last := k.state.Load(), lock.LastKey(id); s != nil && last.Get() != 0 {
@@ -143,7 +149,7 @@ func (k *Keys[K, S]) Unlock(key K, mode watch.Mode) {
 	t.Exit(hash, key, id, mode)
 }
 
-// Holds returns the caller's.
+// Holds returns how many times the caller holds key in this mode.
 func (k *Keys[K, S]) Holds(key K, mode watch.Mode) int {
 	t, hash := k.locate(key)
 	return t.Holds(hash, key, sys.Self(), mode)
@@ -199,11 +205,13 @@ func (k *Keys[K, S]) DoSet(ctx context.Context, write, read []K, f func() error)
 		f)
 }
 
-// Acquire is LockContext for the caller's proxy. release does nothing if it fails.
+// Acquire is LockContext for the caller's proxy, so any goroutine may call release. If
+// Acquire fails, release does nothing.
 func (k *Keys[K, S]) Acquire(ctx context.Context, key K, mode watch.Mode) (release func(), err error) {
 	t, hash := k.locate(key)
 	id := sys.Self().Proxy()
-	if err = ctx.Err(); err == nil {
+	err = ctx.Err()
+	if err == nil {
 		err = t.Enter(ctx, hash, key, id, mode)
 	}
 	if err != nil {
@@ -222,6 +230,8 @@ func (k *Keys[K, S]) TryAcquire(key K, mode watch.Mode) (release func(), ok bool
 	return t.releaser(hash, key, id, mode), true
 }
 
+// releaser returns a function that gives up id's hold on key, the first time that it is
+// called.
 func (t *Table[K]) releaser(hash uint64, key K, id sys.ID, mode watch.Mode) func() {
 	var pending sys.Pointer[K]
 	pending.Store(&key)

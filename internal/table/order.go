@@ -63,7 +63,7 @@ func (t *Table[K]) Order(keys []Key[K]) (ordered []Key[K], done func()) {
 	return slices.CompactFunc(keys, func(a, b Key[K]) bool { return a.Key == b.Key }), done
 }
 
-// nothing stands for a literal, which in a generic function would be allocated.
+// nothing stands in for an empty function literal, which a generic function would allocate.
 func nothing() {}
 
 // pin returns key's record, making one if need be, and keeps it until unpin.
@@ -76,6 +76,6 @@ func (t *Table[K]) pin(hash uint64, key K) *chain.Node[record[K]] {
 	} else if n == nil {
 		n = t.insert(s, hash, key, 0, 0)
 	}
-	n.Value.use(1)
+	n.Value.addUsers(1)
 	return n
 }

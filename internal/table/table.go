@@ -22,14 +22,14 @@ import (
 
 // A Table is a set of locks by key.
 type Table[K comparable] struct {
-	stripes sys.Cell[[]stripe[K]]
-	bits    sys.Cell[uint]
-	typ     sys.Cell[string]
-	shared  sys.Cell[bool] // its locks are read-write locks, and not monitors
-	class   sys.Cell[*lock.Class]
-	claim   sys.Cell[uint64] // what a goroutine or an owner fills a slot with
-	note    watch.Note
-	free    sys.Pool[chain.Node[record[K]]]
+	stripes   sys.Cell[[]stripe[K]]
+	bits      sys.Cell[uint]
+	typ       sys.Cell[string]
+	readWrite sys.Cell[bool] // its locks are read-write locks, and not monitors
+	class     sys.Cell[*lock.Class]
+	claim     sys.Cell[uint64] // what a goroutine or an owner fills a slot with
+	note      watch.Note
+	free      sys.Pool[chain.Node[record[K]]]
 }
 
 type stripe[K comparable] struct {
@@ -39,6 +39,7 @@ type stripe[K comparable] struct {
 	_       [sys.CacheLine - 24]byte
 }
 
+// A record is the lock of one key that is not in its stripe's slot.
 type record[K comparable] struct {
 	rw.Monitor // A table of monitors uses only its turnstile.
 	table      sys.Cell[*Table[K]]
@@ -47,12 +48,13 @@ type record[K comparable] struct {
 	users      sys.Cell[int] // one for each hold, and for each pin
 }
 
-// Init gives t 1<<bits stripes, for bits > 0. Its user knows it as a typ.
-func (t *Table[K]) Init(bits uint, typ string, shared bool, class *lock.Class) {
+// Init gives t 1<<bits stripes, for bits > 0. typ is the name of the type by which its user
+// knows it.
+func (t *Table[K]) Init(bits uint, typ string, readWrite bool, class *lock.Class) {
 	t.stripes.Set(make([]stripe[K], 1<<bits))
 	t.bits.Set(bits)
 	t.typ.Set(typ)
-	t.shared.Set(shared)
+	t.readWrite.Set(readWrite)
 	t.class.Set(class)
 	if !sys.Tuned || !class.MayFence() {
 		t.claim.Set(latched)
@@ -63,16 +65,18 @@ func (t *Table[K]) stripe(hash uint64) *stripe[K] {
 	return &t.stripes.Get()[sys.Stripe(hash, t.bits.Get())]
 }
 
+// latch returns the stripe for hash, with its latch held.
 func (t *Table[K]) latch(hash uint64) *stripe[K] {
 	s := t.stripe(hash)
 	s.latch.Lock()
 	return s
 }
 
-// latchSteady is latch for id, or for 0, which goes on to ask what is in the slot.
+// latchSteady is latch for a caller that goes on to ask what is in the slot. id is the
+// caller, or 0 if the caller is not acting as a holder.
 func (t *Table[K]) latchSteady(hash uint64, id sys.ID) *stripe[K] {
 	s := t.latch(hash)
-	s.settle(hash, id)
+	s.makeSteady(hash, id)
 	return s
 }
 
@@ -84,15 +88,17 @@ func (t *Table[K]) claimFor(h holder) uint64 {
 	return t.claim.Get()
 }
 
-func (t *Table[K]) describe(hash uint64, key K) watch.Lock {
-	return watch.Lock{Place: hash, Type: t.typ.Get(), Class: t.class.Get().Watched(), InTable: true, Key: key, Note: &t.note}
+func (t *Table[K]) describe(hash uint64, key K) watch.Description {
+	return watch.Description{Place: hash, Type: t.typ.Get(), Class: t.class.Get().Watched(), InTable: true, Key: key, Note: &t.note}
 }
 
 // Describe implements [watch.Subject].
-func (r *record[K]) Describe() watch.Lock { return r.table.Get().describe(r.hash.Get(), r.key.Get()) }
+func (r *record[K]) Describe() watch.Description {
+	return r.table.Get().describe(r.hash.Get(), r.key.Get())
+}
 
-// Edge implements [lock.Key].
-func (r *record[K]) Edge() unsafe.Pointer { return edges(r.hash.Get()).Writers }
+// RaceEdge implements [lock.Key].
+func (r *record[K]) RaceEdge() unsafe.Pointer { return raceEdges(r.hash.Get()).Writers }
 
 func (s *stripe[K]) find(hash uint64, key K) *chain.Node[record[K]] {
 	n := s.records.First(hash)
@@ -111,7 +117,7 @@ func (t *Table[K]) insert(s *stripe[K], hash uint64, key K, h holder, holds int)
 	r.hash.Set(hash)
 	r.users.Set(holds)
 	switch {
-	case !t.shared.Get():
+	case !t.readWrite.Get():
 		r.Turnstile().Adopt(t.class.Get(), h.id(), holds)
 	case h.mode() == watch.Read:
 		r.Adopt(t.class.Get(), h.id(), 0, holds)
@@ -135,7 +141,8 @@ func (t *Table[K]) inflate(s *stripe[K], id sys.ID) *chain.Node[record[K]] {
 	return n
 }
 
-func (r *record[K]) use(delta int) int {
+// addUsers adds delta to the count of r's users, and returns the sum.
+func (r *record[K]) addUsers(delta int) int {
 	r.users.Set(r.users.Get() + delta)
 	return r.users.Get()
 }
@@ -143,9 +150,9 @@ func (r *record[K]) use(delta int) int {
 // unpin takes a user from n, and frees it with the last.
 func (t *Table[K]) unpin(hash uint64, n *chain.Node[record[K]]) { t.unpinLatched(t.latch(hash), n) }
 
-// unpinLatched also gives up the latch.
+// unpinLatched is unpin for a caller that holds the stripe's latch. It gives the latch up.
 func (t *Table[K]) unpinLatched(s *stripe[K], n *chain.Node[record[K]]) {
-	if n.Value.use(-1) == 0 {
+	if n.Value.addUsers(-1) == 0 {
 		var zero K
 		s.records.Remove(n)
 		n.Value.key.Set(zero)

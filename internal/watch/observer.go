@@ -5,37 +5,41 @@ import "github.com/go-synchronized/synchronized/internal/sys"
 // An Observer hears of every wait. No lock depends on what it does, but for the
 // [Wait.Verdict] by which it can end a wait as a context would.
 type Observer interface {
-	// Began comes before w is in any line for a lock. It is on the waiter's goroutine
-	// unless w has no context and is for no owner. Ended is, once w is in no list.
+	// Began is called before w is in any line for a lock. It runs on the waiter's
+	// goroutine, except that a Cond's signal calls it for the waiters that it moves, which
+	// have no context and are not owners.
 	Began(*Wait)
+	// Ended is called on the waiter's goroutine, once w is in no list.
 	Ended(*Wait)
-	// Queued and Left come under the latch, as w joins and quits a line for its lock.
+	// Queued and Left are called under the latch, as w joins and quits a line for its lock.
 	Queued(w *Wait)
 	Left(w *Wait, got bool)
-	// Blocked comes with no latch, once someone is about to sleep in a line of l or has
-	// been moved there. outside says that the caller is known to be in no bubble.
+	// Blocked is called with no latch held, once someone is about to sleep in a line of l
+	// or has been moved there. outside says that the caller is known to be in no
+	// testing/synctest bubble.
 	Blocked(l Subject, outside bool)
-	// Released comes with no latch, on the goroutine that ends a marked hold.
+	// Released is called with no latch held, on the goroutine that ends a marked hold.
 	Released(lock uintptr)
 }
 
-// Waits is set as the program starts.
+// Waits is the observer, which is set as the program starts.
 var Waits Observer
 
-// A Subject is a lock that someone waits for. All but Describe may be called
-// after the wait has ended, when the answer is thrown away. None takes a
+// A Subject is a lock that someone waits for. Every method but Describe may be called after
+// the wait has ended, in which case the caller throws the answer away. No method takes a
 // waiter's latch.
 type Subject interface {
-	// Describe is called under the waiter's latch.
-	Describe() Lock
-	// Address is that of the exclusive lock in it, which is what Released is given.
+	// Describe says which lock this is. It is called under the waiter's latch.
+	Describe() Description
+	// Address returns the address of the exclusive lock inside the subject, which is what
+	// [Observer.Released] is given.
 	Address() uintptr
 	// Holder returns the exclusive holder, or 0.
 	Holder() sys.ID
 	// Readers returns the shared holders that the lock knows of. It reports false
 	// instead if there are more than most.
 	Readers(most int) (ids []sys.ID, ok bool)
-	// Reads reports whether id is among them.
+	// Reads reports whether id is among those holders.
 	Reads(id sys.ID) bool
 	// Mark marks the hold that is in the way. The mark goes when the hold does, so
 	// it tells one long hold from many short ones by the same goroutine.

@@ -15,7 +15,8 @@ func DoSet(ctx context.Context, id sys.ID, n int, enter func(i int) error, exit 
 	held := 0
 	var unwind func()
 	unwind = func() {
-		// If f has given up a hold of ours, exit panics. The rest still go.
+		// If f has given up one of the holds, exit panics. The other holds must still be
+		// released.
 		defer func() {
 			if held > 0 {
 				unwind()
@@ -33,7 +34,8 @@ func DoSet(ctx context.Context, id sys.ID, n int, enter func(i int) error, exit 
 	return f()
 }
 
-// enterAll counts the calls of enter that succeed in held.
+// enterAll calls enter until one call fails or n have succeeded. It keeps the count in
+// held, so that the caller can unwind even after a panic.
 func enterAll(id sys.ID, n int, held *int, enter func(i int) error) error {
 	if Tracing.Get() {
 		Holds.InSet(id, true)

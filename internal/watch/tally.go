@@ -8,45 +8,6 @@ import (
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
-const us, ms = time.Microsecond, time.Millisecond
-
-// Bounds has the longest wait in each bucket of a [Histogram], but for the last.
-var Bounds = [...]time.Duration{
-	10 * us, 25 * us, 50 * us, 100 * us, 250 * us, 500 * us, ms, 2500 * us, 5 * ms, 10 * ms,
-	25 * ms, 50 * ms, 100 * ms, 250 * ms, 500 * ms, 1000 * ms, 2500 * ms, 5000 * ms, 10000 * ms,
-}
-
-// A Histogram counts waits by their length.
-type Histogram [len(Bounds) + 1]uint64
-
-// Bucket returns where a wait of this length is counted.
-func Bucket(waited time.Duration) (i int) {
-	for i < len(Bounds) && waited > Bounds[i] {
-		i++
-	}
-	return i
-}
-
-// Count returns the number of waits.
-func (h *Histogram) Count() (n uint64) {
-	for _, count := range h {
-		n += count
-	}
-	return n
-}
-
-// Reach returns the first bucket by which the fraction q of the waits, and at least
-// one, has been counted. It reports false if there are none.
-func (h *Histogram) Reach(q float64) (bucket int, ok bool) {
-	all, seen := float64(h.Count()), uint64(0)
-	for i, count := range h {
-		if seen += count; seen > 0 && float64(seen)/all >= q {
-			return i, true
-		}
-	}
-	return 0, false
-}
-
 // Totals are the waits for some locks.
 type Totals struct {
 	Times   Histogram
@@ -56,7 +17,8 @@ type Totals struct {
 	Queued  int
 }
 
-// Add counts other's ended waits too. The two may be shared under a latch.
+// Add adds other's ended waits to t. The race detector can't see the latch that may guard
+// the two, so Add is hidden from it.
 //
 //go:norace
 func (t *Totals) Add(other *Totals) {
@@ -68,7 +30,7 @@ func (t *Totals) Add(other *Totals) {
 }
 
 // A tally is a class's totals for some of the goroutines, so that those on
-// different cores seldom share a line.
+// different cores seldom share a cache line.
 type tally struct {
 	queued, nanos, gaveUp sys.Uint64 // nanos is a float64, since many long waits overflow an integer
 	times                 [len(Histogram{})]sys.Uint64
@@ -108,9 +70,10 @@ func (t *tally) addWaited(waited time.Duration) {
 	}
 }
 
-// Count has class count c as queued from since, unless it is already. A call can
-// sleep in more than one line, and must reach Finish after the last.
-func (c *Call) Count(class *Class, since time.Duration) {
+// CountQueued counts c among the queued calls of class, from the time since. A call can
+// sleep in more than one line but is counted only once, so it must reach Finish after the
+// last.
+func (c *Call) CountQueued(class *Class, since time.Duration) {
 	if c.tally == nil {
 		tallies := class.tallies.Get()
 		c.tally, c.since = &tallies[int(c.ID)&(len(tallies)-1)], since
@@ -118,8 +81,8 @@ func (c *Call) Count(class *Class, since time.Duration) {
 	}
 }
 
-// Finish ends the count, if there is one. It is given the call's result, and
-// returns it.
+// Finish records the length of c's wait, if CountQueued has counted it. err is the call's
+// result, which Finish returns.
 func (c *Call) Finish(err error) error {
 	if c.tally != nil {
 		c.finish(err)

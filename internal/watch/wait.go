@@ -18,12 +18,13 @@ type Call struct {
 	Ctx     context.Context // may be Plain
 	Subject Subject
 	ID      sys.ID
-	// Strict says that nobody but its holder can release the lock.
+	// Strict says that nobody but its holder can release the lock, which makes a cycle
+	// of such waits a certain deadlock.
 	Strict bool
 	// Returning says that the caller comes back from a condition, and so must get
 	// the lock whatever happens.
 	Returning bool
-	// OnCond says that this condition is a Cond, whose signal needs no lock.
+	// OnCond says that the caller comes back from a Cond, whose signal needs no lock.
 	OnCond bool
 	// ForReaders says that the caller is a writer with only readers left to wait for.
 	ForReaders bool
@@ -58,8 +59,8 @@ type Verdict interface {
 
 var freeWaits sys.Pool[Wait]
 
-// Begin returns a Wait for the calling goroutine. If c has no context, it sleeps
-// as plain says. since is the time, or 0 for a wait on a condition.
+// Begin returns a Wait for the calling goroutine. If c has no context, the sleep is of the
+// kind plain. since is the present time, or 0 for a wait on a condition.
 func Begin(c *Call, plain sys.ParkKind, since time.Duration) *Wait {
 	w := freeWaits.Get()
 	w.Done.Set(w.Prepare(c.Ctx, plain))
@@ -108,8 +109,8 @@ func (w *Wait) Quit(got bool) {
 	w.Leave()
 }
 
-// Blocked is the last thing that w's goroutine does before it sleeps in a line.
-// It holds no latch.
+// Blocked tells the observer that w is about to sleep in a line. It is the last thing that
+// w's goroutine does before that, and the caller holds no latch.
 func (w *Wait) Blocked() { Waits.Blocked(w.Subject(), w.Since.Get() > 0) }
 
 // Blocking is the hook for a sleep in a line, if the lock needs none of its own.
@@ -121,7 +122,8 @@ func (Blocking) Depart(latch *park.Latch, w *park.Waiter) {
 	Of(w).Blocked()
 }
 
-// Doomed reports whether w has a verdict. The caller holds its latch.
+// Doomed reports whether the observer has chosen w's call to fail. The caller holds w's
+// latch.
 func (w *Wait) Doomed() bool { return w.Verdict.Get() != nil }
 
 // End recycles w, which is in no list. Unless the call got what it waited for, End

@@ -1,6 +1,7 @@
-// Package watch is the seam between the locks and the diagnostics. A lock says
-// here that a call joins or leaves a line, and that a hold begins or ends. What
-// is made of that is up to the packages under diag, which no lock imports.
+// Package watch is the seam between the locks and the diagnostics. A lock says here that a
+// call joins or leaves a line, which is any list of callers that wait for the lock, and
+// that a hold begins or ends. What is made of that is up to the packages under diag, which
+// packages lock, rw, cond and table don't import.
 package watch
 
 import (
@@ -9,24 +10,25 @@ import (
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
-// A Lock describes a lock as its user knows it.
-type Lock struct {
+// A Description says which lock something is about, in the terms by which its user knows
+// it.
+type Description struct {
 	// Place tells the lock from all others that are in use. It is the address, or
 	// the hash of a table's key.
 	Place uint64
 	Type  string // such as "Mutex"; empty for an object's monitor in the side table
 	Class *Class
-	// InTable says that the lock is that of Key. The Note is then the table's.
+	// InTable says that the lock is that of Key. Note then belongs to the whole table.
 	InTable bool
 	Key     any
 	Note    *Note // set only for a [Tracer]
 }
 
-// A Class is what observers know of one.
+// A Class is what observers know of a class of locks.
 type Class struct {
 	Name sys.Cell[string]
 	Note Note
-	// Users says that a user made it, and so that its locks have something in common.
+	// Users says that a user made the class, and so that its locks have something in common.
 	Users sys.Cell[bool]
 	// ShowsKeys says that its keys are no secrets.
 	ShowsKeys sys.Cell[bool]
@@ -54,12 +56,13 @@ func (n *Note) Keep(v any) any {
 	return n.Get()
 }
 
-// The race detector sees no edge between those who use a lock and a goroutine
-// that reports on it. This one is released all the time, and acquired only for
-// a report, so it orders nobody else.
+// published is the address through which the race detector orders the users of a lock
+// before a goroutine that reports on it. Users only release it, and only a report acquires
+// it, so it doesn't order the users among themselves and hides none of their races.
 var published byte
 
-// Publish lets observers read the keys and names that the caller has seen.
+// Publish lets observers read the keys and names that the caller has seen, without a
+// complaint from the race detector.
 func Publish() { sys.RaceRelease(unsafe.Pointer(&published)) }
 
 // Subscribe lets the caller read what has been published.

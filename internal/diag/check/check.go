@@ -1,13 +1,13 @@
-// Package check keeps track of who holds which lock, while Diagnostics.Check is
-// on, and reports what could deadlock on another run.
+// Package check keeps track of who holds which lock, while Diagnostics.Check is on, and
+// reports what could deadlock on another run.
 //
-// Each way into a lock calls [Checker.Want] before it can block and
-// [Checker.Got] once it has the lock; each way out calls a Drop method while it
-// still has it. Holds that began before the checker did are unknown to it.
+// Each way into a lock calls [Checker.Want] before it can block and [Checker.Got] once it
+// has the lock; each way out calls a Drop method while it still has the lock. Holds that
+// began before the checker did are unknown to it.
 //
-// None of this may give the race detector an edge between users of unrelated
-// locks. So what every call touches is built from package sys, and the rest
-// runs aside.
+// None of this may lead the race detector to order the users of unrelated locks. So what
+// every call touches is built from package sys, which the detector can't see. The rest is
+// said to run aside, which means inside Checker.aside.
 package check
 
 import (
@@ -68,8 +68,8 @@ func Stop() {
 	tellStop()
 }
 
-// aside calls f with c.mu held, and delivers its report if it has one. Under
-// the race detector another goroutine does it, and takes the edge from c.mu.
+// aside calls f with c.mu held, and delivers f's report if there is one. Under the race
+// detector another goroutine calls f, so that c.mu doesn't order the callers.
 func (c *Checker) aside(f func() *report.Report) {
 	var found sys.Pointer[report.Report]
 	locked := func() {

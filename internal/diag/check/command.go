@@ -2,8 +2,8 @@
 
 package check
 
-// The synchronized command sets this tag, and adds the calls below to the runtime. By them
-// the library's locks are in one graph with those of package sync, and in the audit.
+// The synchronized command sets this build tag, and adds the calls below to the runtime.
+// They put the library's locks in one graph with those of package sync.
 
 import (
 	"encoding/json"

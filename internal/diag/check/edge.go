@@ -9,25 +9,27 @@ import (
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
-// An edge is a time that someone asked for one lock while holding another.
+// An edge records one time that someone asked for a lock while holding another. It is a
+// label of the order graph.
 type edge struct {
 	id           sys.ID
 	held, wanted Ref
 	reading      bool
 	heldAt, at   unique.Handle[stack.Trace]
 	origin       uint64
-	gates        gates
+	alsoHeld     lockSet
 	fate         *fate // of the hold
 }
 
-// A gate is a further lock that was held at the time. Two goroutines can't both
-// be behind one gate unless both are reading.
-type gate struct {
+// A heldLock is a further lock that was held when an edge was made. Two edges that have one
+// in common can't happen at once, and so can't deadlock, unless both only read it.
+type heldLock struct {
 	id      uint64
 	written bool
 }
 
-type gates []gate
+// A lockSet is all the further locks that were held when an edge was made.
+type lockSet []heldLock
 
 func newEdge(held, wanted use) *edge {
 	return &edge{
@@ -46,29 +48,30 @@ func (e *edge) Gone() bool {
 }
 
 func (e *edge) Excludes(other *edge) bool {
-	return slices.ContainsFunc(e.gates, func(g gate) bool {
-		return slices.ContainsFunc(other.gates, func(o gate) bool { return g.id == o.id && (g.written || o.written) })
+	return slices.ContainsFunc(e.alsoHeld, func(h heldLock) bool {
+		return slices.ContainsFunc(other.alsoHeld, func(o heldLock) bool { return h.id == o.id && (h.written || o.written) })
 	})
 }
 
 func (e *edge) Covers(other *edge) bool {
-	return !slices.ContainsFunc(e.gates, func(g gate) bool { return !other.gates.imply(g) })
+	return !slices.ContainsFunc(e.alsoHeld, func(h heldLock) bool { return !other.alsoHeld.imply(h) })
 }
 
 func (e *edge) Meet(other *edge) *edge {
 	met := *e
-	met.gates = nil
-	for _, g := range e.gates {
-		if g.written = g.written && other.gates.imply(g); other.gates.imply(g) {
-			met.gates = append(met.gates, g)
+	met.alsoHeld = nil
+	for _, h := range e.alsoHeld {
+		h.written = h.written && other.alsoHeld.imply(h)
+		if other.alsoHeld.imply(h) {
+			met.alsoHeld = append(met.alsoHeld, h)
 		}
 	}
 	return &met
 }
 
-// imply reports whether gs keep out everyone that g does.
-func (gs gates) imply(g gate) bool {
-	return slices.ContainsFunc(gs, func(o gate) bool { return g.id == o.id && (o.written || !g.written) })
+// imply reports whether holding set keeps out everyone that holding h does.
+func (set lockSet) imply(h heldLock) bool {
+	return slices.ContainsFunc(set, func(o heldLock) bool { return h.id == o.id && (o.written || !h.written) })
 }
 
 func (e *edge) party() report.Party {

@@ -6,16 +6,16 @@ import (
 	"slices"
 	"unique"
 
-	"github.com/go-synchronized/synchronized/internal/diag/names"
 	"github.com/go-synchronized/synchronized/internal/diag/report"
 	"github.com/go-synchronized/synchronized/internal/diag/stack"
 	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 var lastSerial sys.Uint64
 
-// finding returns the report on some edges, or nil if nobody wants it because
-// their lines have had one of this sort. It is called aside.
+// finding returns the report on some edges, or nil if their lines of code have had all the
+// reports of this sort that anyone wants. It is called aside.
 func (c *Checker) finding(sort uint64, edges []*edge, explain func([]*edge) *report.Report) *report.Report {
 	signature := mix(c.signature(edges), sort)
 	before := c.reported[signature]
@@ -26,7 +26,7 @@ func (c *Checker) finding(sort uint64, edges []*edge, explain func([]*edge) *rep
 		clear(c.reported)
 	}
 	c.reported[signature] = before + 1
-	names.Subscribe()
+	watch.Subscribe()
 	r := explain(edges)
 	r.Repeat, r.Serial = before > 0, lastSerial.Add(1)
 	for _, e := range edges {

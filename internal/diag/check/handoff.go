@@ -21,7 +21,8 @@ type fate struct {
 // maxRemembered bounds fate.known, for a hold under which locks come and go.
 const maxRemembered = 64
 
-// fated is h.use, for a hold that an edge is to start from. The caller has the latch.
+// fated returns h.use for a hold that an edge is to start from, and gives the hold a fate
+// if need be. The caller has the latch.
 func (h *hold) fated() use {
 	if h.fate.Get() == nil {
 		h.fate.Set(new(fate))
@@ -34,7 +35,8 @@ func (c *Checker) remember(hash uint64, f *fate) {
 	if f.handed.Get() {
 		return
 	}
-	if c.slot(hash).Store(hash); len(f.known.Get()) < maxRemembered {
+	c.slot(hash).Store(hash)
+	if len(f.known.Get()) < maxRemembered {
 		f.known.Set(append(f.known.Get(), hash))
 	}
 }
@@ -60,13 +62,15 @@ func (c *Checker) handedOn(h *hold) bool {
 // its fate if it has one. The caller has the latch.
 func (c *Checker) noteHandOff(h *hold) *fate {
 	slot, hash := c.handingSlot(h.trace.Get())
-	if slot.Store(hash); h.id.Get().IsProxy() {
+	slot.Store(hash)
+	if h.id.Get().IsProxy() {
 		h.lock.Get().keyed().handed.Store(1)
 	}
 	return h.fate.Get()
 }
 
-// retract takes back all that rests on a hold.
+// retract takes back the edges and the reports that rest on a hold which another goroutine
+// has released.
 func (c *Checker) retract(f *fate) {
 	c.aside(func() *report.Report {
 		f.handed.Set(true)

@@ -8,6 +8,7 @@ import (
 	"github.com/go-synchronized/synchronized/internal/diag/names"
 	"github.com/go-synchronized/synchronized/internal/diag/stack"
 	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 // A Mode is a way to hold a lock.
@@ -60,11 +61,11 @@ type holder struct {
 
 // A stripe has the holds of some holders. Those of a proxy are its goroutine's.
 type stripe struct {
-	latch   sys.SpinLatch
-	holders chain.Table[holder]
-	holds   chain.Table[hold]
-	byPlace placeIndex
-	sweepAt sys.Cell[int]
+	latch    sys.SpinLatch
+	holders  chain.Table[holder]
+	holds    chain.Table[hold]
+	byPlace  placeIndex
+	forgetAt sys.Cell[int]
 
 	spareHolder sys.Cell[*chain.Node[holder]]
 	spareHolds  sys.Cell[*chain.Node[hold]] // linked by older
@@ -96,7 +97,8 @@ func (s *stripe) find(id sys.ID, place uint64, mode Mode) *chain.Node[hold] {
 func (s *stripe) holder(id sys.ID) *chain.Node[holder] {
 	n := s.holders.First(hashOf(id))
 	if n == nil {
-		if n = s.spareHolder.Get(); n == nil {
+		n = s.spareHolder.Get()
+		if n == nil {
 			n = new(chain.Node[holder])
 		}
 		s.spareHolder.Set(nil)
@@ -114,7 +116,7 @@ func (s *stripe) dismissIfIdle(n *chain.Node[holder]) {
 
 // Got notes that id holds the lock, since a time that is 0 if unknown.
 func (c *Checker) Got(lock Ref, id sys.ID, mode Mode, since time.Duration) {
-	names.Publish()
+	watch.Publish()
 	c.tellGot(lock, id, mode)
 	s := c.latch(id)
 	n := s.find(id, lock.place, mode)
@@ -133,8 +135,8 @@ func (c *Checker) Got(lock Ref, id sys.ID, mode Mode, since time.Duration) {
 }
 
 func (s *stripe) add(lock Ref, id sys.ID, mode Mode) *hold {
-	if s.holds.Len() > s.sweepAt.Get() {
-		s.sweep()
+	if s.holds.Len() > s.forgetAt.Get() {
+		s.forgetCollected()
 	}
 	n := s.spareHolds.Get()
 	if n == nil {
@@ -152,7 +154,8 @@ func (s *stripe) add(lock Ref, id sys.ID, mode Mode) *hold {
 	holder.Value.asked.Set(0)
 	h.holder.Set(holder)
 	older := holder.Value.newest.Get()
-	if h.older.Set(older); older != nil {
+	h.older.Set(older)
+	if older != nil {
 		older.Value.newer.Set(n)
 	}
 	holder.Value.newest.Set(n)
@@ -188,14 +191,14 @@ func (s *stripe) remove(n *chain.Node[hold]) {
 	}
 }
 
-// sweep forgets the holds on locks that were thrown away while held.
-func (s *stripe) sweep() {
+// forgetCollected forgets the holds on locks that were thrown away while held.
+func (s *stripe) forgetCollected() {
 	for _, n := range slices.Collect(s.holds.All()) {
 		if n.Value.lock.Get().about.gone() {
 			s.remove(n)
 		}
 	}
-	s.sweepAt.Set(2*s.holds.Len() + 64)
+	s.forgetAt.Set(2*s.holds.Len() + 64)
 }
 
 // Drop notes that id's hold on the lock at place is about to end, and reports
@@ -209,7 +212,8 @@ func (c *Checker) Drop(place uint64, id sys.ID, mode Mode) (known bool) {
 		if !id.IsOwner() && id.Principal() != sys.Self() {
 			handed = c.noteHandOff(&n.Value)
 		}
-		if n.Value.count.Set(n.Value.count.Get() - 1); n.Value.count.Get() == 0 {
+		n.Value.count.Set(n.Value.count.Get() - 1)
+		if n.Value.count.Get() == 0 {
 			s.remove(n)
 		}
 	}
@@ -260,7 +264,8 @@ func (c *Checker) InSet(id sys.ID, in bool) {
 	s := c.latch(id)
 	n := s.holder(id)
 	n.Value.inSet.Set(in)
-	if n.Value.outer.Set(nil); in {
+	n.Value.outer.Set(nil)
+	if in {
 		n.Value.outer.Set(n.Value.newest.Get())
 	}
 	s.dismissIfIdle(n)
@@ -269,7 +274,7 @@ func (c *Checker) InSet(id sys.ID, in bool) {
 
 // A Hold is a copy of what the checker knows about one.
 type Hold struct {
-	Lock    names.Lock
+	Lock    names.LockName
 	ID      sys.ID
 	Reading bool
 	Trace   stack.Trace

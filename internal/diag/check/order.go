@@ -9,9 +9,10 @@ import (
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
-// A holder's newest holds get an edge to the next lock, as far back as the
-// maxNesting-th that was asked for in turn. Older ones lead to it by way of those.
-// They don't by way of a tried lock or one of a set, so only maxEdgesTo counts these.
+// Each of a holder's newest holds gets an edge to the lock that it asks for next. Older
+// holds need none, since the graph leads from them to the newer ones. So the walk back
+// stops after maxNesting holds that the graph leads to in that way. It doesn't lead to a
+// lock that was tried or was taken in a set, so those count only towards maxEdgesTo.
 const (
 	maxNesting = 8
 	maxEdgesTo = 256
@@ -47,23 +48,25 @@ func (c *Checker) Want(lock Ref, id sys.ID, mode Mode) {
 	s.latch.Unlock()
 	if news != nil || again != nil {
 		wanted := use{lock: lock, id: id, mode: mode, trace: stack.Here()}
-		if c.consider(news, wanted); again != nil {
+		c.consider(news, wanted)
+		if again != nil {
 			c.recursiveRead(*again, wanted)
 		}
 	}
 }
 
-// A novelty is an edge that its graph may not have, or not with so few gates.
+// A novelty is an edge that the graph may lack, or may have only with more locks held
+// beside it.
 type novelty struct {
-	held  use
-	gates gates
-	// These go in known: one once the edge is there with no gates, and the other
-	// for this set of holds.
+	held     use
+	alsoHeld lockSet
+	// One of these goes in Checker.known: hash once the graph has the edge with no other
+	// lock held, and otherwise hashHere, which also covers this set of holds.
 	hash, hashHere uint64
 }
 
-// novelties returns those that come of asking for wanted with newest and the
-// holds before it. The caller has the latch.
+// novelties returns the novelties that come of asking for wanted while holding newest and
+// the holds before it. The caller has the latch.
 func (c *Checker) novelties(newest *chain.Node[hold], wanted Ref) (news []*novelty) {
 	type entry struct {
 		*hold
@@ -82,8 +85,8 @@ func (c *Checker) novelties(newest *chain.Node[hold], wanted Ref) (news []*novel
 		}
 	}
 	// The edges of a deep nest stand for longer ones, so they must not exclude each other.
-	gated := n == nil && len(holds) <= maxNesting
-	if !gated {
+	shallow := n == nil && len(holds) <= maxNesting
+	if !shallow {
 		here = 0
 	}
 	for _, from := range holds {
@@ -94,8 +97,8 @@ func (c *Checker) novelties(newest *chain.Node[hold], wanted Ref) (news []*novel
 		next := &novelty{held: from.fated(), hash: hash, hashHere: mix(hash, here)}
 		next.held.lock = from.ref
 		for _, other := range holds {
-			if gated && other.hold != from.hold && other.ref.id != 0 && !c.handedOn(other.hold) {
-				next.gates = append(next.gates, gate{other.ref.id, other.mode.Get() == Exclusive})
+			if shallow && other.hold != from.hold && other.ref.id != 0 && !c.handedOn(other.hold) {
+				next.alsoHeld = append(next.alsoHeld, heldLock{other.ref.id, other.mode.Get() == Exclusive})
 			}
 		}
 		news = append(news, next)
@@ -137,7 +140,8 @@ func (c *Checker) consider(news []*novelty, wanted use) {
 	}
 }
 
-// addEdge is called aside.
+// addEdge adds n to the graph, and returns the report on a cycle that it closes, or nil. It
+// is called aside.
 func (c *Checker) addEdge(n *novelty, wanted use) *report.Report {
 	graph := c.graph
 	if graph.Full() {
@@ -147,7 +151,7 @@ func (c *Checker) addEdge(n *novelty, wanted use) *report.Report {
 	}
 	from, to := vertices(n.held.lock, wanted.lock)
 	e := newEdge(n.held, wanted)
-	e.gates = n.gates
+	e.alsoHeld = n.alsoHeld
 	cycle := graph.Add(from.id, to.id, e)
 	hash := n.hashHere
 	if graph.Covers(from.id, to.id, new(edge)) {

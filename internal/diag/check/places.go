@@ -29,7 +29,8 @@ func placeHash(place uint64) uint64 { return place * sys.Golden }
 
 func (x *placeIndex) add(n *chain.Node[hold], place uint64) {
 	slot := bits.TrailingZeros16(^x.taken.Get())
-	if n.Value.slot.Set(slot); slot < fewHolds {
+	n.Value.slot.Set(slot)
+	if slot < fewHolds {
 		x.few[slot].Set(n)
 		x.taken.Set(x.taken.Get() | 1<<slot)
 		return

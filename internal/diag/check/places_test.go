@@ -13,7 +13,7 @@ func TestCallsAboutOneLockLookAtNoOtherHolds(t *testing.T) {
 	defer Stop()
 	c := Active()
 	const others, readers = 5000, 300
-	tag, keyed := NewTag(names.Lock{Place: 1}, nil), NewTag(names.Lock{}, nil)
+	tag, keyed := NewTag(names.LockName{Place: 1}, nil), NewTag(names.LockName{}, nil)
 	for i := range others {
 		c.Got(c.InTable(keyed, uint64(100+i), i), sys.ID(1e6+i), Exclusive, 0)
 		if i < readers {

@@ -18,25 +18,25 @@ import (
 type Ref struct {
 	about *about
 	id    uint64           // the vertex; no other lock ever has it
-	place uint64           // as in [names.Lock]
+	place uint64           // as in [names.LockName]
 	entry *sys.Cell[entry] // nil if about says it all
 }
 
-// An entry is what a side table's monitor is for: one or the other.
+// An entry says what a monitor in a table stands for, which is either a key or an object.
 type entry struct {
 	key    string
 	object names.Object
 }
 
-// unidentified stands for any object until it is nested with another lock. An
-// identity costs a weak pointer, which lasts as long as the object does, and
-// which the runtime finds by walking a list of all those into one allocation.
+// unidentified stands for any object until it is nested with another lock. Giving an object
+// an identity costs a weak pointer, which lasts as long as the object does, and which the
+// runtime finds by walking a list of all those into one allocation.
 var unidentified about
 
 // about is what never changes about a lock, a class or a keyed table.
 type about struct {
 	id    sys.Cell[uint64] // 0 if there is no telling the lock from a later one
-	name  sys.Cell[names.Lock]
+	name  sys.Cell[names.LockName]
 	class sys.Cell[*about]
 	life  sys.Cell[weak.Pointer[byte]]
 	table sys.Cell[*about] // the Keyed, if this is about a key that is a pointer
@@ -44,17 +44,20 @@ type about struct {
 	handed sys.Uint64
 }
 
-func (r Ref) name() names.Lock {
+func (r Ref) name() names.LockName {
 	if r.about == &unidentified {
 		return r.entry.Get().object.Name(r.place)
 	}
 	name := r.about.name.Get()
-	if name.Place = r.place; r.entry != nil {
+	name.Place = r.place
+	if r.entry != nil {
 		name.Key = r.entry.Get().key
 	}
 	return name
 }
 
+// gone reports whether the lock that a is about, or the table that it is in, has been
+// collected.
 func (a *about) gone() bool {
 	return a != nil && (a.id.Get() != 0 && a.life.Get().Value() == nil || a.table.Get().gone())
 }
@@ -70,7 +73,7 @@ type Tag struct{ ref sys.Cell[Ref] }
 var lastTag sys.Uint64
 
 // NewTag returns the tag for a lock of class, which may be nil.
-func NewTag(name names.Lock, class *Tag) *Tag {
+func NewTag(name names.LockName, class *Tag) *Tag {
 	t, a := new(Tag), new(about)
 	a.id.Set(mix(lastTag.Add(1), 0))
 	a.name.Set(name)
@@ -94,7 +97,7 @@ func (c *Checker) InTable(table *Tag, hash uint64, key any) Ref {
 		ref.about, ref.id, e.object = &unidentified, 0, k.Object()
 	} else if v := reflect.ValueOf(key); (v.Kind() == reflect.Pointer || v.Kind() == reflect.Chan) && !v.IsNil() {
 		// The next object at this address is an equal key, but another lock.
-		return c.byLife(hash, v.UnsafePointer(), ref.about, func() names.Lock { return names.InTable(hash, key, shown) })
+		return c.byLife(hash, v.UnsafePointer(), ref.about, func() names.LockName { return names.InTable(hash, key, shown) })
 	} else {
 		e.key = names.KeyOf(key, shown)
 	}
@@ -103,7 +106,7 @@ func (c *Checker) InTable(table *Tag, hash uint64, key any) Ref {
 	return ref
 }
 
-// identified returns r as the graph may keep it.
+// identified returns r with an identity that the graph can keep.
 func (c *Checker) identified(r Ref) Ref {
 	if r.about != &unidentified {
 		return r
@@ -117,8 +120,9 @@ func (c *Checker) identify(r Ref) Ref {
 
 var seed = maphash.MakeSeed()
 
-// byLife names a side table's monitor that is over once p has been collected.
-func (c *Checker) byLife(hash uint64, p unsafe.Pointer, table *about, name func() names.Lock) Ref {
+// byLife names a monitor in a table that stands for the object at p, and that ends when the
+// object is collected.
+func (c *Checker) byLife(hash uint64, p unsafe.Pointer, table *about, name func() names.LockName) Ref {
 	addr := (*byte)(p)
 	slot := &c.objects[sys.Stripe(hash, objectBits)]
 	if a := slot.Load(); a != nil && a.name.Get().Place == hash && (a.id.Get() == 0 || a.life.Get().Value() == addr) {

@@ -4,12 +4,10 @@ import (
 	"fmt"
 	"reflect"
 	"unsafe"
-
-	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
-// A Lock describes a lock, and keeps nothing of the user's alive.
-type Lock struct {
+// A LockName is what a report says of a lock. It keeps nothing of the user's alive.
+type LockName struct {
 	// Place tells the lock from all others that are in use. It is the address,
 	// or the hash of a side table's key.
 	Place   uint64
@@ -32,17 +30,17 @@ type Object struct {
 type ObjectKey interface{ Object() Object }
 
 // InTable describes the monitor of key, which has this hash. shown is as for [KeyOf].
-func InTable(hash uint64, key any, shown bool) Lock {
+func InTable(hash uint64, key any, shown bool) LockName {
 	k, ok := key.(ObjectKey)
 	if !ok {
-		return Lock{Place: hash, Type: "Keyed", Key: KeyOf(key, shown)}
+		return LockName{Place: hash, Type: "Keyed", Key: KeyOf(key, shown)}
 	}
 	return k.Object().Name(hash)
 }
 
 // Name describes the object's monitor, which has this hash.
-func (o Object) Name(hash uint64) Lock {
-	l := Lock{Place: hash, Type: "map or channel", Address: uintptr(o.Addr)}
+func (o Object) Name(hash uint64) LockName {
+	l := LockName{Place: hash, Type: "map or channel", Address: uintptr(o.Addr)}
 	if o.Type != nil {
 		l.Type = o.Type.String()
 	}
@@ -50,7 +48,7 @@ func (o Object) Name(hash uint64) Lock {
 }
 
 // String names the lock on one line.
-func (l Lock) String() string {
+func (l LockName) String() string {
 	switch typ := Cut(l.Type); {
 	case l.Key != "" && l.Class != "":
 		return fmt.Sprintf("%s key %s (class %s)", typ, l.Key, Quote(l.Class))
@@ -62,9 +60,3 @@ func (l Lock) String() string {
 		return fmt.Sprintf("%s %#x", typ, l.Address)
 	}
 }
-
-// Publish lets reports read the keys and names that the caller has seen.
-func Publish() { watch.Publish() }
-
-// Subscribe lets the caller read what has been published.
-func Subscribe() { watch.Subscribe() }

@@ -99,8 +99,10 @@ func (g *Graph[L]) Add(from, to uint64, label L) (cycle []L) {
 			g.prune()
 		}
 		e = &edge[L]{ends: g.ends(from, to), labels: []L{label}}
-		if path := g.rank(e); path != nil {
-			if cycle, e.state = along(path, label), retired; cycle == nil {
+		path := g.rank(e)
+		if path != nil {
+			cycle, e.state = along(path, label), retired
+			if cycle == nil {
 				e.state = excused
 			}
 		}
@@ -149,7 +151,8 @@ func (e *edge[L]) widen(label L) L {
 func (g *Graph[L]) ends(from, to uint64) [2]*vertex[L] {
 	t, h := g.vertices[from], g.vertices[to]
 	if t == nil {
-		if t = (&vertex[L]{id: from}); h != nil {
+		t = (&vertex[L]{id: from})
+		if h != nil {
 			t.rank = h.rank - 1
 		}
 	}

@@ -8,12 +8,12 @@ import (
 type label struct {
 	from, to, origin uint64
 	dead             map[uint64]bool
-	gates            uint8 // a set
+	alsoHeld         uint8 // a set
 }
 
-func (l label) Excludes(other label) bool { return l.gates&other.gates != 0 }
-func (l label) Covers(other label) bool   { return l.gates&^other.gates == 0 }
-func (l label) Meet(other label) label    { l.gates &= other.gates; return l }
+func (l label) Excludes(other label) bool { return l.alsoHeld&other.alsoHeld != 0 }
+func (l label) Covers(other label) bool   { return l.alsoHeld&^other.alsoHeld == 0 }
+func (l label) Meet(other label) label    { l.alsoHeld &= other.alsoHeld; return l }
 
 func (l label) Gone() bool     { return l.dead[l.from] || l.dead[l.to] }
 func (l label) Origin() uint64 { return l.origin }
@@ -64,28 +64,28 @@ func TestAgreesWithAPlainSearch(t *testing.T) {
 	}
 }
 
-// closes reports whether edges lead from one vertex to another with no gate used twice.
-func closes(edges []label, from, to uint64, gates uint8, seen uint64) bool {
+// closes reports whether edges lead from one vertex to another with no lock held twice.
+func closes(edges []label, from, to uint64, alsoHeld uint8, seen uint64) bool {
 	for _, e := range edges {
-		if e.from == from && from != to && e.gates&gates == 0 && seen&(1<<e.to) == 0 && closes(edges, e.to, to, gates|e.gates, seen|1<<from) {
+		if e.from == from && from != to && e.alsoHeld&alsoHeld == 0 && seen&(1<<e.to) == 0 && closes(edges, e.to, to, alsoHeld|e.alsoHeld, seen|1<<from) {
 			return true
 		}
 	}
 	return from == to
 }
 
-func TestTheFirstCycleWithNoCommonGateIsFound(t *testing.T) {
+func TestTheFirstCycleWithNoCommonLockIsFound(t *testing.T) {
 	found, excuses := 0, 0
 	for seed := range uint64(2000) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		g := New[label](100)
 		var all []label
 		for range 30 {
-			l := label{from: random.Uint64N(6), to: random.Uint64N(6), gates: uint8(random.UintN(8) | random.UintN(8))}
+			l := label{from: random.Uint64N(6), to: random.Uint64N(6), alsoHeld: uint8(random.UintN(8) | random.UintN(8))}
 			if l.from == l.to {
 				continue
 			}
-			cycle, want := g.Add(l.from, l.to, l), closes(all, l.to, l.from, l.gates, 0)
+			cycle, want := g.Add(l.from, l.to, l), closes(all, l.to, l.from, l.alsoHeld, 0)
 			if want != (cycle != nil) {
 				t.Fatalf("seed %d: adding %v to %v gave %v", seed, l, all, cycle)
 			}

@@ -85,7 +85,7 @@ func (v values) plus(other values) values {
 // A sample is the holds of one lock, or of one sort of lock, that ended at one stack.
 type sample struct {
 	trace stack.LongTrace
-	lock  names.Lock
+	lock  names.LockName
 	values
 }
 
@@ -109,19 +109,19 @@ func hashOf(trace *stack.LongTrace, place uint64, typ, class string) uint64 {
 }
 
 // Delayed charges the caller, which is releasing l, with others' waiting.
-func Delayed(l watch.Lock, waits int, waited time.Duration) {
+func Delayed(l watch.Description, waits int, waited time.Duration) {
 	trace := stack.Deep()
-	charge(hashOf(&trace, l.Place, l.Type, l.Class.Name.Get()), &trace, func() names.Lock { return names.Aside(l) },
+	charge(hashOf(&trace, l.Place, l.Type, l.Class.Name.Get()), &trace, func() names.LockName { return names.Aside(l) },
 		values{contentions: int64(waits), delay: int64(waited)})
 }
 
 // Held charges the caller, which is releasing l, with the length of its hold.
-func Held(l names.Lock, d time.Duration) {
+func Held(l names.LockName, d time.Duration) {
 	trace := stack.Deep()
-	charge(hashOf(&trace, l.Place, l.Type, l.Class), &trace, func() names.Lock { return l }, values{holds: 1, held: int64(d)})
+	charge(hashOf(&trace, l.Place, l.Type, l.Class), &trace, func() names.LockName { return l }, values{holds: 1, held: int64(d)})
 }
 
-func charge(hash uint64, trace *stack.LongTrace, name func() names.Lock, v values) {
+func charge(hash uint64, trace *stack.LongTrace, name func() names.LockName, v values) {
 	s := stripeOf(hash)
 	if s == nil {
 		return
@@ -137,8 +137,8 @@ func charge(hash uint64, trace *stack.LongTrace, name func() names.Lock, v value
 }
 
 // open takes the latch, and makes room and an entry for a sample.
-func (s *stripe) open(hash uint64, trace *stack.LongTrace, l names.Lock) *sys.Cell[sample] {
-	names.Publish()
+func (s *stripe) open(hash uint64, trace *stack.LongTrace, l names.LockName) *sys.Cell[sample] {
+	watch.Publish()
 	s.latch.Lock()
 	if entry := s.byLock.find(hash); entry != nil {
 		return entry
@@ -164,7 +164,8 @@ func (s *stripe) coarsen(light sample) {
 	s.byClass.trim(maxByClass, sample.weight, func(lighter sample) { s.rest.Set(s.rest.Get().plus(lighter.values)) })
 }
 
-// samples returns a copy of each, and has the caller subscribe to their names.
+// samples returns a copy of each sample. It calls [watch.Subscribe], so that the caller can
+// read their names.
 func (s *store) samples() (all []sample) {
 	for i := range s.stripes {
 		stripe := &s.stripes[i]
@@ -175,6 +176,6 @@ func (s *store) samples() (all []sample) {
 		}
 		stripe.latch.Unlock()
 	}
-	names.Subscribe()
+	watch.Subscribe()
 	return all
 }

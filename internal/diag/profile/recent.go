@@ -13,7 +13,7 @@ const period = time.Minute
 
 // A history is the waits for one lock that ended in two periods in a row.
 type history struct {
-	lock        names.Lock
+	lock        names.LockName
 	period      int64
 	this, prior watch.Totals
 }
@@ -23,7 +23,8 @@ type history struct {
 //go:norace
 func (h *history) advance(now time.Duration) {
 	if p := int64(now / period); p > h.period {
-		if h.prior = h.this; p > h.period+1 {
+		h.prior = h.this
+		if p > h.period+1 {
 			h.prior = watch.Totals{}
 		}
 		h.period, h.this = p, watch.Totals{}
@@ -35,7 +36,7 @@ func (h *history) advance(now time.Duration) {
 // that is known, nothing large is copied.
 //
 //go:norace
-func Waited(l watch.Lock, now, waited time.Duration, gaveUp bool) {
+func Waited(l watch.Description, now, waited time.Duration, gaveUp bool) {
 	hash := hashOf(nil, l.Place, l.Type, l.Class.Name.Get())
 	s := stripeOf(hash)
 	if s == nil {
@@ -58,9 +59,9 @@ func Waited(l watch.Lock, now, waited time.Duration, gaveUp bool) {
 }
 
 // admit takes the latch, and makes room and an entry for l.
-func (s *stripe) admit(l watch.Lock, hash uint64, now time.Duration) *sys.Cell[history] {
+func (s *stripe) admit(l watch.Description, hash uint64, now time.Duration) *sys.Cell[history] {
 	name := names.Aside(l)
-	names.Publish()
+	watch.Publish()
 	s.latch.Lock()
 	if entry := s.recent.find(hash); entry != nil {
 		return entry
@@ -77,7 +78,7 @@ func (h history) totals(now time.Duration) watch.Totals {
 
 // A Contended is a lock, and the recent waits for it that have ended.
 type Contended struct {
-	Lock names.Lock
+	Lock names.LockName
 	watch.Totals
 }
 
@@ -94,7 +95,7 @@ func Recent() (locks []Contended) {
 		all = stripe.recent.appendTo(all)
 		stripe.latch.Unlock()
 	}
-	names.Subscribe()
+	watch.Subscribe()
 	now := sys.Now()
 	for _, h := range all {
 		if totals := h.totals(now); totals.Times.Count() > 0 {

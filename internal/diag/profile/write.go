@@ -148,10 +148,10 @@ func headingOf(s sample) heading {
 }
 
 // Write writes the profile, which is empty if none has been collected.
-func Write(w io.Writer) error { return Mark{}.WriteSince(w) }
+func Write(w io.Writer) error { return Checkpoint{}.WriteSince(w) }
 
-// WriteSince writes what has been added to the profile since m.
-func (m Mark) WriteSince(w io.Writer) error {
+// WriteSince writes what has been added to the profile since c.
+func (c Checkpoint) WriteSince(w io.Writer) error {
 	e := &encoder{strings: map[string]int64{}, functions: map[[2]string]int64{}, locations: map[line]int64{}}
 	e.string("")
 	for _, t := range sampleTypes {
@@ -164,7 +164,7 @@ func (m Mark) WriteSince(w io.Writer) error {
 	if s := current.Load(); s == nil {
 		e.putNumber(commentField, e.string("The lock profile is off. Set SYNCHRONIZED=profile=1, or Diagnostics.Profile."))
 	} else {
-		began, sums := m.since(s)
+		began, sums := c.since(s)
 		e.putNumber(timeField, began.UnixNano())
 		e.putNumber(durationField, int64(max(time.Since(began), 0)))
 		e.samples(sums)
@@ -180,7 +180,8 @@ func (e *encoder) samples(sums map[heading]values) {
 	frames := map[stack.LongTrace][]stack.Frame{}
 	for h, v := range sums {
 		if frames[h.trace] == nil {
-			if frames[h.trace] = h.trace.Frames(); frames[h.trace] == nil {
+			frames[h.trace] = h.trace.Frames()
+			if frames[h.trace] == nil {
 				frames[h.trace] = []stack.Frame{{Function: "(other stacks)"}}
 			}
 		}

@@ -64,7 +64,8 @@ func (r *Report) Deliver() {
 	}
 }
 
-// closed is sys.Closed with the edge that tells the race detector so.
+// closed is sys.Closed, but also tells the race detector that the caller comes after the
+// closing.
 func closed(done <-chan struct{}) bool {
 	if !sys.Closed(done) {
 		return false

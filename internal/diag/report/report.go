@@ -58,7 +58,7 @@ type Party struct {
 	Held       time.Duration
 }
 
-// Ended is the State of a holder that is no more.
+// Ended is the State of a holder whose goroutine has ended.
 const Ended = "ended"
 
 // PartyOf returns a party that is id and says nothing else.

@@ -11,13 +11,13 @@ type Scene struct {
 	// have waiters, and neither an RWMutex's readers nor any HeldAt.
 	Checked bool
 	// Locks has those on cycles first, and then those with the most entrants.
-	Locks  []Lock
+	Locks  []LockState
 	Cycles []Cycle
 }
 
-// A Lock is one lock in a scene. Goroutines that wait for it at the same place
-// make one party, unless they are holders too.
-type Lock struct {
+// A LockState is one lock in a scene, with its holders and waiters. Goroutines that wait
+// for it at the same place make one party, unless they are holders too.
+type LockState struct {
 	Name     string
 	Holders  []Holder
 	Entering []Party // queued for the lock
@@ -30,7 +30,7 @@ type Holder struct {
 	Awaits int // the index in Scene.Locks of what it Wants, or -1
 }
 
-// A Cycle is waits that stood at one instant. Parties[i] waits for the lock at
+// A Cycle is a ring of waits that stood at one instant. Parties[i] waits for the lock at
 // index Locks[i] of the scene, which the next party holds.
 type Cycle struct {
 	Certain bool // no other goroutine can release any of the locks

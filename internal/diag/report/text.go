@@ -19,7 +19,7 @@ func (r *Report) String() string {
 	return b.String()
 }
 
-// write tells of p as it is now, or as it was.
+// write writes what p holds and wants, in the past tense if past is set.
 func (p Party) write(b *strings.Builder, indent string, past bool) {
 	b.WriteString(indent + p.Who())
 	if p.State != "" {

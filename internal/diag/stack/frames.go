@@ -83,7 +83,8 @@ func usersFrames(trace []uintptr) (user []Frame) {
 	// only if another address follows.
 	for frames, more := runtime.CallersFrames(append(trace, 0)), true; more; {
 		var f Frame
-		if f, more = frames.Next(); isUsers(f) {
+		f, more = frames.Next()
+		if isUsers(f) {
 			user = append(user, Frame{Function: f.Function, File: f.File, Line: f.Line})
 		}
 	}
@@ -98,7 +99,7 @@ func (t Trace) Hash() uint64 { return maphash.Comparable(seed, t) }
 // A LongTrace is a Trace with room for callers, and for the library's slow paths.
 type LongTrace [40]uintptr
 
-// Deep returns the caller's.
+// Deep returns the caller's LongTrace.
 func Deep() (t LongTrace) {
 	fill(t[:])
 	return t

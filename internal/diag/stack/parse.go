@@ -63,7 +63,8 @@ func parse(entry string) (g Goroutine) {
 			g.Frames = append(g.Frames, f)
 		case len(g.Frames) == 0 && !created && !inCall:
 			name, ours := strings.CutPrefix(function, module+".")
-			if name = plainName.Replace(name); ours && exported(name) {
+			name = plainName.Replace(name)
+			if ours && exported(name) {
 				g.State, inCall = name, true
 			}
 		}
@@ -85,7 +86,8 @@ func exported(name string) bool {
 
 // functionOf reads "main.f(0x1, {0x2})" or "created by main.f in goroutine 1".
 func functionOf(call string) (function string, created bool) {
-	if call, created = strings.CutPrefix(call, createdBy); created {
+	call, created = strings.CutPrefix(call, createdBy)
+	if created {
 		function, _, _ = strings.Cut(call, " in goroutine ")
 		return function, true
 	}

@@ -68,7 +68,7 @@ func take() Snapshot {
 	}
 }
 
-// Goroutines returns the number of each, in order.
+// Goroutines returns the numbers of all the goroutines, in order.
 func (s Snapshot) Goroutines() []uint64 { return slices.Sorted(maps.Keys(s.entries)) }
 
 // Of returns the goroutine with this number, or the zero value.

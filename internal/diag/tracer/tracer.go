@@ -1,5 +1,5 @@
-// Package tracer is the checker's end of the seam: it passes on what the locks
-// say of their holds.
+// Package tracer is the [watch.Tracer]. It passes what the locks say of their holds on to
+// the checker and the profile.
 package tracer
 
 import (
@@ -30,13 +30,13 @@ func init() { watch.Holds = new(tracer) }
 
 var modes = [...]check.Mode{watch.Exclusive: check.Exclusive, watch.Read: check.Read, watch.AnyRead: check.AnyRead}
 
-func (*tracer) Asking(l watch.Lock, id sys.ID, mode watch.Mode) {
+func (*tracer) Asking(l watch.Description, id sys.ID, mode watch.Mode) {
 	if c := check.Active(); c != nil {
 		c.Want(refOf(c, l), id, modes[mode])
 	}
 }
 
-func (*tracer) Acquired(l watch.Lock, id sys.ID, mode watch.Mode) {
+func (*tracer) Acquired(l watch.Description, id sys.ID, mode watch.Mode) {
 	if c := check.Active(); c != nil {
 		var since time.Duration
 		if profile.On() {
@@ -69,10 +69,10 @@ func (*tracer) InSet(id sys.ID, in bool) {
 	}
 }
 
-func refOf(c *check.Checker, l watch.Lock) check.Ref {
+func refOf(c *check.Checker, l watch.Description) check.Ref {
 	tag, _ := l.Note.Get().(*check.Tag)
 	if tag == nil {
-		name := names.Lock{Type: l.Type, Class: l.Class.Name.Get(), ShowsKeys: l.Class.ShowsKeys.Get()}
+		name := names.LockName{Type: l.Type, Class: l.Class.Name.Get(), ShowsKeys: l.Class.ShowsKeys.Get()}
 		if !l.InTable {
 			name = names.Of(l)
 		}
@@ -92,5 +92,5 @@ func classTag(c *watch.Class) *check.Tag {
 	if tag, ok := c.Note.Get().(*check.Tag); ok {
 		return tag
 	}
-	return c.Note.Keep(check.NewTag(names.Lock{}, nil)).(*check.Tag)
+	return c.Note.Keep(check.NewTag(names.LockName{}, nil)).(*check.Tag)
 }

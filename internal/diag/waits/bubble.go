@@ -5,12 +5,13 @@ import (
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
-// No sweep can be started from a testing/synctest bubble, nor wake anyone in it. So
-// there, whoever puts a sleeper in a line looks for a certain cycle at once. Of
-// several that close one together, the last sees the others.
+// No sweep can be started from a testing/synctest bubble, and no sweep can wake anyone in
+// one. So in a bubble, whoever puts a sleeper in a line looks for a certain cycle at once.
+// If several goroutines close a cycle together, the last of them sees the others' waits.
 
-// examineHolder looks for cycles through l's holder, which is on any that a new
-// sleeper of l has closed. A writer that waits for readers is that holder itself.
+// examineHolder looks for certain cycles through l's holder, and resolves them. Any cycle
+// that a new sleeper of l has closed passes through that holder. A writer that waits for
+// readers counts as the holder, since it has the turnstile.
 func examineHolder(l watch.Subject) {
 	sys.Barrier() // Whoever takes the lock after its holder is read here must find the sleeper in line.
 	for holder := l.Holder(); holder != 0 && !holder.IsProxy(); {
@@ -23,7 +24,7 @@ func examineHolder(l watch.Subject) {
 			return
 		}
 		c.startAtYoungest(sys.Self())
-		// A writer can close a cycle through each reader, so go on until one stays.
+		// A writer can close a cycle through each reader, so go on until a cycle can't be broken.
 		gone, fresh := c.resolve()
 		if fresh {
 			sys.Go(func() { c.explain(allStacks()).Deliver() })
@@ -34,22 +35,24 @@ func examineHolder(l watch.Subject) {
 	}
 }
 
-// A shortcut leads from one wait to a later one in its chain. Without them a chain
+// A shortcut leads from one wait to a later one in its chain. Without shortcuts a chain
 // would cost the square of its length, as each newcomer walked all of it.
 //
-// While the later wait lasts, none between them can get its lock. So the chain
-// stands, unless someone has given up.
+// While the later wait lasts, no wait between the two can get its lock. So the shortcut is
+// good until that wait ends or some call gives up.
 type shortcut struct {
-	from, to uint64 // serials
-	waiter   sys.ID
-	note     *note
-	givenUp  uint64
+	from, to uint64 // the serials of the two waits
+	waiter   sys.ID // the goroutine of the later wait
+	note     *note  // the note of the later wait
+	givenUp  uint64 // the value of givenUp when the shortcut was made
 }
 
 // givenUp counts the calls that have left a line without the lock.
 var givenUp sys.Uint64
 
-// leadsNowhere reports true only if the chain from first has an end.
+// leadsNowhere reports true if the chain of waits from first is known to end, so that no
+// search is needed. It then leaves shortcuts to that end. It reports false if the chain
+// loops, or branches at a wait for readers.
 func leadsNowhere(first Link) bool {
 	era, seen, path := givenUp.Load(), map[*note]bool{}, []Link{first}
 	for more := true; more; {
@@ -59,7 +62,8 @@ func leadsNowhere(first Link) bool {
 		}
 		seen[last.note] = true
 		var next Link
-		if next, more = last.follow(era); more {
+		next, more = last.follow(era)
+		if more {
 			path = append(path, next)
 		}
 	}
@@ -72,7 +76,8 @@ func leadsNowhere(first Link) bool {
 	return true
 }
 
-// follow returns a later wait in l's chain of certain waits, if there is one.
+// follow returns a later wait in l's chain of strict waits, if there is one. era is the
+// value of givenUp that a shortcut must have been made under.
 func (l *Link) follow(era uint64) (Link, bool) {
 	if cell := l.note.shortcut.Load(); cell != nil {
 		if s := cell.Get(); s.from == l.serial && s.givenUp == era {

@@ -10,27 +10,29 @@ import (
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
-// A census is the registry and the checker's holds, read a stripe at a time.
+// A census is a copy of some waits and of the checker's holds, grouped by lock. It is read
+// a stripe at a time, so its parts are from different instants.
 type census struct {
-	locks    map[uint64]*sighting // by place
-	serials  map[*watch.Wait]uint64
-	entering []*Link          // in the order of their goroutines
-	entrant  map[sys.ID]*Link // by goroutine, and by owner
-	holders  map[sys.ID]bool  // by goroutine or owner
+	locks    map[uint64]*sighting   // by place
+	serials  map[*watch.Wait]uint64 // which use of each Wait was seen
+	entering []*Link                // the blocked waits, in the order of their goroutines
+	entrant  map[sys.ID]*Link       // the same waits, by goroutine and by owner
+	holders  map[sys.ID]bool        // the goroutines and owners that are known to hold a lock
 }
 
 // A sighting is one lock in a census.
 type sighting struct {
-	name              names.Lock
+	name              names.LockName
 	holds             []check.Hold
-	entering, waiting []*Link
+	entering, waiting []*Link // those blocked on the lock, and those that wait for a condition
 	address           uintptr // as in [watch.Subject]; 0 if nobody was kept out
-	hold              tenure  // read before the holders were
+	hold              tenure  // the hold that is in the way, read before the holders were
 	onCycle           bool
 	miss              *miss
 }
 
-// takeCensus leaves out the waits that are not in earlier, unless that is nil.
+// takeCensus takes a census of all the waits. If earlier is not nil, it keeps only those
+// that were in earlier too.
 func takeCensus(checker *check.Checker, earlier *census) *census {
 	links := allWaits()
 	if earlier != nil {
@@ -39,6 +41,8 @@ func takeCensus(checker *check.Checker, earlier *census) *census {
 	return censusOf(links, checker)
 }
 
+// censusOf groups links by lock, times the hold that is in the way of each lock, and finds
+// its holders. checker is nil if Check is off.
 func censusOf(links []Link, checker *check.Checker) *census {
 	var holds []check.Hold
 	if checker != nil {
@@ -48,9 +52,9 @@ func censusOf(links []Link, checker *check.Checker) *census {
 		locks: map[uint64]*sighting{}, serials: make(map[*watch.Wait]uint64, len(links)),
 		entrant: make(map[sys.ID]*Link, len(links)), holders: map[sys.ID]bool{},
 	}
-	names.Subscribe()
+	watch.Subscribe()
 	for _, h := range holds {
-		s := c.sight(h.Lock.Place, func() names.Lock { return h.Lock })
+		s := c.sight(h.Lock.Place, func() names.LockName { return h.Lock })
 		s.holds = append(s.holds, h)
 	}
 	ordered := make([]*Link, len(links))
@@ -92,8 +96,8 @@ func censusOf(links []Link, checker *check.Checker) *census {
 	return c
 }
 
-// longest returns the entrant that has waited longest, of those for which a long
-// wait is a stall, or nil.
+// longest returns the entrant that has waited longest, or nil. It leaves out those whose
+// long wait is no stall.
 func (s *sighting) longest() (oldest *Link) {
 	for _, l := range s.entering {
 		if l.canStall() && (oldest == nil || l.since < oldest.since) {
@@ -109,7 +113,8 @@ func (s *sighting) timeHold() {
 	}
 }
 
-func (c *census) sight(place uint64, name func() names.Lock) *sighting {
+// sight returns the sighting of the lock at place, and adds one if need be.
+func (c *census) sight(place uint64, name func() names.LockName) *sighting {
 	if c.locks[place] == nil {
 		c.locks[place] = &sighting{name: name()}
 	}
@@ -140,7 +145,8 @@ func (s *sighting) addHolders(ids []sys.ID, reading bool) {
 	}
 }
 
-// cycles returns those of any sort, or only the certain ones. They may not stand.
+// cycles returns the cycles in the census, or only the certain ones. The caller must check
+// that each still stands.
 func (c *census) cycles(certainOnly bool) []*Cycle {
 	var roots []Link
 	for _, l := range c.entering {

@@ -8,15 +8,16 @@ import (
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
-// A Cycle is waits, each for a lock that the next one's caller holds. The first
-// is the one that closed it.
+// A Cycle is a ring of waits, each for a lock that the next one's caller holds. The first
+// wait is the one that closed the ring.
 type Cycle struct {
 	Links  []Link
 	Victim int // the index of the call that fails, or -1
 }
 
-// readersOf returns the known readers of l's lock. Those of an RWMutex are known
-// only to a census, which may be nil, with Check on.
+// readersOf returns the known readers of l's lock. It asks the census c, or the lock if c
+// is nil. The readers of an RWMutex are known only to a census that was taken with Check
+// on.
 func readersOf(l *Link, c *census) (ids []sys.ID) {
 	if c == nil {
 		ids, _ = l.subject.Readers(unlimited)
@@ -30,7 +31,7 @@ func readersOf(l *Link, c *census) (ids []sys.ID) {
 	return ids
 }
 
-// heldBy reports whether id is in the way of l, which has been described.
+// heldBy reports whether id now has a hold that keeps l out. l.Lock must be set.
 func (l *Link) heldBy(id sys.ID) bool {
 	if !l.forReaders {
 		return l.subject.Holder() == id
@@ -46,9 +47,10 @@ func (l *Link) heldBy(id sys.ID) bool {
 	return ok
 }
 
-// stands reports whether c existed at one instant. The search saw each edge at
-// a different time. But every wait had begun before the holders are read here,
-// and has not ended after; and a holder that waits can't release.
+// stands reports whether all of c existed at one instant, although the search saw each edge
+// at a different time. It reads the holders again, and then checks that no wait has ended.
+// Every wait then lasted throughout that reading, and a holder can't release while it
+// waits.
 func (c *Cycle) stands() bool {
 	for i := range c.Links {
 		if l := &c.Links[i]; !l.heldBy(l.Holder) {
@@ -63,8 +65,9 @@ func (c *Cycle) stands() bool {
 	return true
 }
 
-// startAtYoungest turns c so that the wait that began last is first. That is the
-// closer's if it has one on c, since a bubble's clock stands still.
+// startAtYoungest rotates c so that the wait that began last is first. If the goroutine
+// closer has a wait on c, that wait is taken to be the last, since a bubble's clock stands
+// still and can't tell.
 func (c *Cycle) startAtYoungest(closer sys.ID) {
 	youngest := 0
 	for i, l := range c.Links {
@@ -83,8 +86,9 @@ func (c *Cycle) startAtYoungest(closer sys.ID) {
 // and one report. It is taken before a waiter's latch.
 var judge sys.Latch
 
-// resolve breaks a certain cycle if it can. fresh says that the cycle stays, and that
-// the caller is the one to report it.
+// resolve breaks a certain cycle if it can, by failing one of its calls. gone says that the
+// cycle has been broken or had dissolved. fresh says that the cycle stays, and that the
+// caller is the one to report it.
 func (c *Cycle) resolve() (gone, fresh bool) {
 	judge.Lock()
 	defer judge.Unlock()
@@ -104,8 +108,9 @@ func (c *Cycle) resolve() (gone, fresh bool) {
 	return true, false
 }
 
-// chooseVictim takes the call with the earliest deadline, of those that can fail.
-// Ties go to the call that is nearest after the closing of the cycle.
+// chooseVictim returns the index of the call to fail, or -1 if none may. It takes the call
+// with the earliest deadline. A tie goes to the call that comes
+// first in the cycle.
 func (c *Cycle) chooseVictim() int {
 	if Settings().ReportOnly {
 		return -1
@@ -123,8 +128,8 @@ func (l Link) yieldsBefore(other Link) bool {
 	return !l.deadline.IsZero() && (other.deadline.IsZero() || l.deadline.Before(other.deadline))
 }
 
-// claimReport reports whether c has a wait that no report has named. The caller
-// holds judge.
+// claimReport notes that c's waits have been reported, and reports whether any of them had
+// not been. The caller holds judge.
 func (c *Cycle) claimReport() (fresh bool) {
 	for _, l := range c.Links {
 		if l.note.reported.Get() != l.serial {

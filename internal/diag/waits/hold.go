@@ -4,14 +4,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-synchronized/synchronized/internal/chain"
 	"github.com/go-synchronized/synchronized/internal/sys"
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
-// A lock gets an account when one of its holds is seen to keep someone out: by a
-// sweep, by a call that gives up, or with the profile on by any call that queues.
-// That marks the hold, so its release is told of, and closes the account.
+// An account is what is known of a lock whose hold has been seen to keep someone out. A
+// sweep or a call that gives up opens the account, and with the profile on so does any call
+// that queues. Each of those marks the hold, so that the lock tells of its release, which
+// closes the account unless there are waits left to bill.
 type account struct {
 	tenure
 	wanted time.Duration // when the hold was last seen to keep someone out
@@ -23,13 +23,15 @@ type account struct {
 
 const maxWitnesses = 64
 
-// A tenure is what is known of the hold that is in the way. Read holds count as one,
-// until the last of them ends or no reader is left of those that were seen first.
+// A tenure is what is known of the hold that is in the way. All read holds count as one
+// tenure, which ends when the last reader leaves, or when none of the readers that were
+// seen first is left.
 type tenure struct {
 	since  time.Duration // when it first kept someone out, which tells holds apart; 0 if there is none
-	shared bool
-	gaveUp int
-	// blamed says that a report has spoken for it, under this cause.
+	shared bool          // it is the readers' hold
+	gaveUp int           // the calls that have given up behind it
+	// blamed says that the hold needs no further report. cause is what it was put down to:
+	// see view.causeOf.
 	blamed bool
 	cause  uint64
 }
@@ -42,14 +44,16 @@ func (t tenure) age() time.Duration {
 	return age(t.since)
 }
 
-// observe marks the hold of l that is in the way of someone who has waited since asked.
+// observe marks l's present hold, and starts a new tenure unless that hold is the one that
+// the account knows. asked is when the caller that the hold keeps out began to wait.
 func (a *account) observe(l watch.Subject, asked, now time.Duration) {
 	m := l.Mark()
 	if !m.Held {
 		a.tenure = tenure{}
 		return
 	}
-	// Readers can take over from each other unseen while no writer waits.
+	// While no writer waits, readers can take over from each other unseen. So their tenure
+	// starts again if nobody has wanted the lock for a long time.
 	lapsed := m.Shared && !a.blamed && asked-a.wanted > stallAfter()
 	if !m.Known || a.since == 0 || a.shared != m.Shared || lapsed {
 		a.tenure, a.witnesses, a.missed = tenure{since: now, shared: m.Shared}, nil, 0
@@ -60,7 +64,8 @@ func (a *account) observe(l watch.Subject, asked, now time.Duration) {
 	a.wanted = now
 }
 
-// compareReaders starts the time again if all of the witnesses have left.
+// compareReaders starts the tenure again if all of the witnesses have left, since a stream
+// of short read holds is no stall.
 func (a *account) compareReaders(l watch.Subject, now time.Duration) {
 	ids, _ := l.Readers(maxWitnesses)
 	if len(ids) == 0 {
@@ -82,75 +87,6 @@ func (a *account) compareReaders(l watch.Subject, now time.Duration) {
 	a.witnesses.Set(next)
 }
 
-// A ledger has the accounts of some locks, by address. Its latch comes after a waiter's.
-type ledger struct {
-	latch    sys.SpinLatch
-	accounts chain.Table[sys.Cell[account]]
-	tidyAt   sys.Cell[int] // the number of accounts at which to look for forgotten ones
-	_        [sys.CacheLine + 16]byte
-}
-
-const ledgerBits = 6
-
-var (
-	ledgers      [1 << ledgerBits]ledger
-	freeAccounts sys.Pool[chain.Node[sys.Cell[account]]]
-)
-
-// An entry is a copy of a lock's account, or a blank one, with its ledger latched.
-type entry struct {
-	account
-	ledger *ledger
-	hash   uint64
-	node   *chain.Node[sys.Cell[account]]
-}
-
-// open fills e for the lock at this address. The caller must go on to call save.
-func (e *entry) open(lock uintptr) {
-	e.hash = sys.Mix(lock)
-	e.ledger = &ledgers[sys.Stripe(e.hash, ledgerBits)]
-	e.ledger.latch.Lock()
-	if e.node = e.ledger.accounts.First(e.hash); e.node != nil {
-		e.account = e.node.Value.Get()
-	}
-}
-
-// save keeps the account if it has a hold to time or waits to bill, and unlatches.
-func (e *entry) save() {
-	switch g, keep := e.ledger, e.since != 0 || e.waiting > 0; {
-	case keep && e.node == nil:
-		g.tidy(e.wanted)
-		e.node = freeAccounts.Get()
-		g.accounts.Insert(e.hash, e.node)
-		fallthrough
-	case keep:
-		e.node.Value.Set(e.account)
-	case e.node != nil:
-		g.close(e.node)
-	}
-	e.ledger.latch.Unlock()
-}
-
-func (g *ledger) close(n *chain.Node[sys.Cell[account]]) {
-	g.accounts.Remove(n)
-	n.Value.Set(account{})
-	freeAccounts.Put(n)
-}
-
-// tidy closes the accounts whose release may never be told of: the lock was
-// dropped while held, or the mark was lost.
-func (g *ledger) tidy(now time.Duration) {
-	if g.accounts.Len() < max(g.tidyAt.Get(), 16) {
-		return
-	}
-	for n := range g.accounts.All() {
-		if a := n.Value.Get(); a.waiting == 0 && (now-a.wanted)/2 > max(stallAfter(), time.Minute) {
-			g.close(n)
-		}
-	}
-	g.tidyAt.Set(2 * g.accounts.Len())
-}
-
 // tenureOf returns what is known of the hold on the lock at this address.
 func tenureOf(lock uintptr) tenure {
 	var e entry
@@ -168,7 +104,8 @@ func timeHold(l watch.Subject, asked, now time.Duration) tenure {
 	return e.tenure
 }
 
-// blame notes that a report has spoken for the hold that began at since.
+// blame notes that the hold which began at since, on the lock at this address, needs no
+// further report.
 func blame(lock uintptr, since time.Duration, cause uint64) {
 	var e entry
 	e.open(lock)

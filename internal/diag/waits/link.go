@@ -9,12 +9,13 @@ import (
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
-// A Link is a copy of one wait. It is an edge of the graph while it is blocked.
+// A Link is a copy of one wait, made under its latch. It is an edge of the wait graph while
+// the wait is blocked. Its flags are those of [watch.Call] and [watch.Wait].
 type Link struct {
 	Goroutine sys.ID
-	ID        sys.ID     // on whose behalf it waits
-	Holder    sys.ID     // in a cycle, the one of the lock's holders that leads to the next link
-	Lock      watch.Lock // if it has been described
+	ID        sys.ID            // on whose behalf it waits
+	Holder    sys.ID            // in a cycle, the one of the lock's holders that leads to the next link
+	Lock      watch.Description // set only if the copy was asked to describe the lock
 
 	wait     *watch.Wait
 	note     *note
@@ -29,7 +30,8 @@ type Link struct {
 	plain, strict, returning, onCond, forReaders bool
 }
 
-// linkOf copies w, which may be nil, if it is waiting for one of our locks.
+// linkOf copies w, and reports false if w is nil or is not waiting on one of our locks.
+// describe asks for Link.Lock to be set.
 func linkOf(w *watch.Wait, describe bool) (l Link, ok bool) {
 	if w == nil {
 		return l, false
@@ -66,17 +68,22 @@ func copyWait(w *watch.Wait, describe bool) Link {
 	return l
 }
 
-// canFail reports whether l's call has a way to return an error. A panic in its place
-// would leave the sections around it half done.
+// canFail reports whether l's call has a way to return an error. No other call can be a
+// victim, since a panic would leave the sections around it half done.
 func (l *Link) canFail() bool { return !l.plain && !l.returning }
 
+// cancelled reports whether l's context is known to have ended.
 func (l *Link) cancelled() bool { return l.done != nil && l.bubble.Reachable() && sys.Closed(l.done) }
-func (l *Link) blocked() bool   { return l.queued && !l.doomed && (l.returning || !l.cancelled()) }
 
-// current reports whether l's call is still blocked, and describes its lock.
+// blocked reports whether l is in line for its lock, and will stay there until it gets that
+// lock.
+func (l *Link) blocked() bool { return l.queued && !l.doomed && (l.returning || !l.cancelled()) }
+
+// current reports whether l's call is still blocked. If it is, current also sets l.Lock.
 func (l *Link) current() bool {
 	now, ok := linkOf(l.wait, true)
-	if ok = ok && now.serial == l.serial && now.blocked(); ok {
+	ok = ok && now.serial == l.serial && now.blocked()
+	if ok {
 		l.Lock = now.Lock
 	}
 	return ok
@@ -84,7 +91,8 @@ func (l *Link) current() bool {
 
 // ifWaiting calls f under l's latch, unless l's call has stopped waiting.
 func (l *Link) ifWaiting(f func(wake func())) {
-	if latch := l.wait.Latch(); latch != nil {
+	latch := l.wait.Latch()
+	if latch != nil {
 		if l.note.serial.Get() == l.serial {
 			f(func() { latch.Wake(&l.wait.Waiter) })
 		}
@@ -98,7 +106,8 @@ func (l *Link) inBubble() bool { return l.since < 0 }
 // canStall reports whether a long wait by l is worth a report.
 func (l *Link) canStall() bool { return !l.inBubble() && !l.standby }
 
-// waited returns 0 if nobody has read the clock, or if that or the caller's is fake.
+// waited returns how long l has waited. It returns 0 if nobody read the clock when the wait
+// began, or if the waiter or the caller is in a bubble.
 func (l *Link) waited() time.Duration { return age(l.since) }
 
 func age(since time.Duration) time.Duration {
@@ -108,5 +117,6 @@ func age(since time.Duration) time.Duration {
 	return max(sys.Now()-since, 0)
 }
 
-// name reads the key, so the caller must have called [names.Subscribe].
-func (l *Link) name() names.Lock { return names.Of(l.Lock) }
+// name names l's lock. That reads any key, so the caller must have called
+// [watch.Subscribe].
+func (l *Link) name() names.LockName { return names.Of(l.Lock) }

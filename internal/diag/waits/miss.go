@@ -10,12 +10,13 @@ import (
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
-// A miss is a call that gave up on an overdue hold. If all of a lock's waits are
-// too short for a sweep to see, there is no other way to that hold.
+// A miss is a call that gave up on a hold that had lasted for the stall time. If all of a
+// lock's waits are too short for a sweep to see, only a miss can lead the sweep to that
+// hold.
 type miss struct {
-	lock    watch.Lock
+	lock    watch.Description
 	address uintptr
-	since   time.Duration // of the hold
+	since   time.Duration // the tenure.since of the hold
 	holders []sys.ID
 
 	id     sys.ID
@@ -24,10 +25,11 @@ type miss struct {
 	next   *miss
 }
 
-// misses are those that the next sweep is to look at.
+// misses is the list of misses that the next sweep is to look at.
 var misses sys.Pointer[miss]
 
-// noteGivingUp comes on w's goroutine, under its latch.
+// noteGivingUp counts that w has left its line without the lock, and leaves a miss if the
+// hold in its way has lasted for the stall time. It runs on w's goroutine, under w's latch.
 func noteGivingUp(w *watch.Wait) {
 	givenUp.Add(1)
 	wantSweep() // A cycle may have ended, and left a stall.
@@ -60,7 +62,7 @@ func leaveMiss(l watch.Subject, hold tenure, waited time.Duration) {
 	}
 	for pushed := false; !pushed; pushed = misses.CompareAndSwap(m.next, m) {
 		m.next = misses.Load()
-		names.Publish()
+		watch.Publish()
 	}
 	wantSweep()
 }
@@ -73,14 +75,16 @@ func takeMisses() *miss {
 	}
 }
 
-// add has the census see the holds of m and of the misses after it, if those last.
+// add adds the list of misses that starts at m to the census, but leaves out those whose
+// hold has ended.
 func (c *census) add(m *miss) {
-	for names.Subscribe(); m != nil; m = m.next {
+	watch.Subscribe()
+	for ; m != nil; m = m.next {
 		hold := tenureOf(m.address)
 		if hold.since != m.since {
 			continue
 		}
-		s := c.sight(m.lock.Place, func() names.Lock { return names.Of(m.lock) })
+		s := c.sight(m.lock.Place, func() names.LockName { return names.Of(m.lock) })
 		if len(s.entering) == 0 {
 			s.address, s.hold = m.address, hold
 			s.addHolders(m.holders, hold.shared)
@@ -91,7 +95,7 @@ func (c *census) add(m *miss) {
 	}
 }
 
-func (m *miss) party(lock names.Lock) report.Party {
+func (m *miss) party(lock names.LockName) report.Party {
 	p := report.PartyOf(m.id)
 	p.State, p.Stack, p.Wants, p.Waited = "gave up", m.trace.Frames(), lock.String(), m.waited
 	return p

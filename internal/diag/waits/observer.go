@@ -9,9 +9,9 @@ import (
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
-// observer is this package's end of the seam. Each method does next to nothing for
-// a plain call under the default settings, and leaves the rest to a function of its
-// own, so that a sleeper's stack stays small.
+// observer is the [watch.Observer]. Each method does next to nothing for a plain call under
+// the default settings, and leaves the rest to a separate function, so that a sleeper's
+// stack stays small.
 type observer struct{}
 
 func init() { watch.Waits = new(observer) }
@@ -33,6 +33,9 @@ func (*observer) Began(w *watch.Wait) {
 	}
 }
 
+// readContext copies what a sweep needs of w's context. It does so on the waiter's
+// goroutine, because a context's methods are the user's code.
+//
 //go:norace
 func (n *note) readContext(w *watch.Wait) {
 	c := w.Call.Peek()
@@ -74,6 +77,7 @@ func (*observer) Queued(w *watch.Wait) {
 	}
 }
 
+// startTiming adds w to the debts of its lock, for the profile.
 func startTiming(w *watch.Wait) {
 	now := w.Since.Get()
 	if now == 0 {
@@ -105,6 +109,8 @@ func (*observer) Left(w *watch.Wait, got bool) {
 	}
 }
 
+// stopTiming takes w out of the debts of its lock, and marks the next hold if that keeps
+// anyone out.
 func stopTiming(w *watch.Wait, got bool) {
 	l, now := w.Subject(), sys.Now()
 	var e entry
@@ -142,7 +148,7 @@ func (*observer) Released(lock uintptr) {
 	var e entry
 	e.open(lock)
 	e.tenure = tenure{}
-	bill := e.settle(now)
+	bill := e.takeBill(now)
 	e.save()
 	bill.pay()
 	wantSweep() // Those who still wait are now behind another hold.

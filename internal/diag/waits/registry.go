@@ -1,10 +1,3 @@
-// Package waits knows who waits for which lock, and finds cycles and stalls.
-//
-// A sleeper does nothing but leave its identity in its line, and see to it that a
-// sweep will come (sweep.go). The sweep takes a census of the waits, and follows each
-// to the lock's holder, to the lock that the holder waits for, and so on (search.go). It
-// breaks a cycle if one of its calls can return an error (cycle.go), and times each hold
-// that is in someone's way (hold.go, stall.go). A lock that doesn't block pays nothing.
 package waits
 
 import (
@@ -15,11 +8,12 @@ import (
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
-// The registry finds a Wait by the goroutine or the owner that made it. It refers
-// to each only weakly, so that Go's goroutine-leak profile can see a lost sleeper.
+// The registry finds a Wait by the goroutine or the owner that made it. It refers to each
+// Wait only weakly, so that Go's goroutine-leak profile can see a lost sleeper.
 //
-// A Wait stays listed when it ends, since a pool mostly gives it back to the same
-// goroutine. So a listing is only a place to look.
+// A Wait stays listed when it ends, since the pool mostly gives it back to the same
+// goroutine, which then has nothing to change. So a listing only says where to look, and
+// the Wait itself says whether the goroutine is waiting.
 var registry = make([]stripe, sys.Shards)
 
 type stripe struct {
@@ -33,29 +27,32 @@ type listing struct {
 	id   sys.Cell[sys.ID] // 0 while it is not in the registry
 }
 
-// A note is what this package keeps with each Wait. It must not refer to that.
+// A note is what this package keeps with each Wait. The registry refers to the note
+// strongly, so the note must refer to its Wait only weakly.
 type note struct {
 	byGoroutine, byOwner chain.Node[listing]
-	pooled               sys.Cell[bool]
+	pooled               sys.Cell[bool] // the Wait may be reused, and so stays listed when it ends
 
-	// These are set as a wait begins, and read by others under its latch.
-	serial   sys.Cell[uint64]
+	// These fields are set as a wait begins, and read by others under its latch.
+	serial   sys.Cell[uint64]     // counts the uses of the Wait, and so tells one from the next
 	bubble   sys.Cell[sys.Bubble] // where its context may have been made
 	deadline sys.Cell[time.Time]
-	standby  sys.Cell[bool]
+	standby  sys.Cell[bool] // its context says that a long wait is intended
 
-	// The latch guards these.
+	// The wait's latch guards these fields.
 	noticed sys.Cell[time.Duration] // when a sweep or the profile first saw it in line
-	swept   sys.Cell[uint64]        // the serial under which a sweep last did
+	swept   sys.Cell[uint64]        // the serial under which a sweep last saw it in line
 	timed   sys.Cell[bool]          // it counts in its lock's debts
-	outcome sys.Cell[outcome]       // if so, how it ended
+	outcome sys.Cell[outcome]       // how a timed wait ended
 
 	shortcut sys.Pointer[sys.Cell[shortcut]]
 	reported sys.Cell[uint64] // the serial under which a cycle named it; guarded by judge
 }
 
+// An outcome is how a wait ended. It is kept until the waiter has given up the latch, and
+// can add it to the profile.
 type outcome struct {
-	lock   watch.Lock
+	lock   watch.Description
 	at     time.Duration
 	gaveUp bool
 }
@@ -66,7 +63,7 @@ func locate(id sys.ID) (*stripe, uint64) {
 	return &registry[int(id)&(len(registry)-1)], uint64(id) * sys.Golden
 }
 
-// list puts n under id, or takes it out for 0.
+// list puts n in the registry under id, or takes it out if id is 0.
 func list(n *chain.Node[listing], id sys.ID) {
 	old := n.Value.id.Get()
 	if old == id {
@@ -78,7 +75,8 @@ func list(n *chain.Node[listing], id sys.ID) {
 		s.listings.Remove(n)
 		s.latch.Unlock()
 	}
-	if n.Value.id.Set(id); id != 0 {
+	n.Value.id.Set(id)
+	if id != 0 {
 		s, hash := locate(id)
 		s.latch.Lock()
 		s.listings.Insert(hash, n)
@@ -120,21 +118,23 @@ func waitOf(id sys.ID) (l Link, ok bool) {
 	}
 	s.latch.Unlock()
 	for _, weak := range found {
-		if l, ok = linkOf(weak.Value(), false); ok && (l.Goroutine == id || l.ID == id) {
+		l, ok = linkOf(weak.Value(), false)
+		if ok && (l.Goroutine == id || l.ID == id) {
 			return l, true
 		}
 	}
 	return Link{}, false
 }
 
-// edgeOf is waitOf for a wait that only the lock's holders can end.
+// edgeOf returns id's edge in the wait graph, which is its wait if that is blocked on a
+// lock.
 func edgeOf(id sys.ID) (l Link, ok bool) {
 	l, ok = waitOf(id)
 	return l, ok && l.blocked()
 }
 
-// listedWaits returns the Waits that are in a list. One that passes to another
-// goroutine meanwhile may be there twice.
+// listedWaits returns the Waits that stand in a list, for a lock or for a condition. A Wait
+// that passes to another goroutine meanwhile may be returned twice.
 func listedWaits() (found []*watch.Wait) {
 	weak := make([]sys.Weak[watch.Wait], 0, 16)
 	for i := range registry {

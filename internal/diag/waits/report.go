@@ -11,19 +11,21 @@ import (
 	"github.com/go-synchronized/synchronized/internal/diag/report"
 	"github.com/go-synchronized/synchronized/internal/diag/stack"
 	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 // ErrDeadlock is what the victim of a certain deadlock gets.
 var ErrDeadlock = errors.New("synchronized: deadlock")
 
 // A diagnosis is ErrDeadlock with its report. A server may send an error's text to a
-// client, so that has no key, stack or path.
+// client, so the text has no key, stack or path.
 type diagnosis struct {
 	report *report.Report
 	why    string
 }
 
-// Fail delivers r, and returns the error for its victim, which is the caller. why names no lock.
+// Fail delivers r, and returns the error for the victim, which is the caller. why becomes
+// part of the error's text, and so must name no lock.
 func Fail(r *report.Report, why string) error {
 	r.Deliver()
 	return &diagnosis{r, why}
@@ -33,14 +35,14 @@ func (d *diagnosis) Error() string { return ErrDeadlock.Error() + ": " + d.why }
 
 func (*diagnosis) Unwrap() error { return ErrDeadlock }
 
-// As is for [errors.As].
+// As lets [errors.As] find the report.
 func (d *diagnosis) As(target any) bool { return report.Export(d.report, target) }
 
 // allStacks is a variable so that the schedule explorer can do without them.
 var allStacks = stack.All
 
-// Err runs on the victim's goroutine, once that has left its queue and while it
-// still holds its other locks.
+// Err implements [watch.Verdict]. It runs on the victim's goroutine, once that has left its
+// queue and while it still holds its other locks.
 func (c *Cycle) Err() error {
 	sys.RaceAcquire(unsafe.Pointer(c))
 	why := fmt.Sprintf("this call was failed to break a cycle of %s; errors.As gives the Report", report.Count(len(c.Links), "wait"))
@@ -51,9 +53,9 @@ func (c *Cycle) explain(stacks stack.Snapshot) *report.Report {
 	return &report.Report{Kind: report.Deadlock, Cause: c.cause(), Parties: c.parties(stacks)}
 }
 
-// outlasted returns the report on a cycle that has stood for the stall time, or
-// nil if it has dissolved or has had one. The report speaks for all of others that
-// are at the same lines, so that they don't stop the world once each.
+// outlasted returns the report on a cycle that has stood for the stall time, or nil if the
+// cycle has dissolved or has been reported. The report also covers those of others that are
+// at the same lines of code, so that each of them doesn't stop the world again.
 func (c *Cycle) outlasted(others []*Cycle) *report.Report {
 	if !c.claimIfStanding() {
 		return nil
@@ -71,7 +73,8 @@ func (c *Cycle) outlasted(others []*Cycle) *report.Report {
 	return r
 }
 
-// lines says where c's calls are, whichever comes first.
+// lines returns the stacks of c's calls, sorted so that it doesn't matter where the cycle
+// starts.
 func (c *Cycle) lines(stacks stack.Snapshot) (at []string) {
 	for _, l := range c.Links {
 		at = append(at, lines(stacks.Of(l.Goroutine.Number()).Frames))
@@ -80,6 +83,7 @@ func (c *Cycle) lines(stacks stack.Snapshot) (at []string) {
 	return at
 }
 
+// certain reports whether no goroutine outside c can release any of its locks.
 func (c *Cycle) certain() bool {
 	return !slices.ContainsFunc(c.Links, func(l Link) bool { return !l.strict })
 }
@@ -102,9 +106,10 @@ func (c *Cycle) cause() string {
 	return what + "\nNo call fails, since none of them can return an error. They wait for ever."
 }
 
-// parties returns one for each link.
+// parties returns a party for each link, with the lock that it holds and the lock that it
+// wants.
 func (c *Cycle) parties(stacks stack.Snapshot) (parties []report.Party) {
-	names.Subscribe()
+	watch.Subscribe()
 	before := c.Links[len(c.Links)-1]
 	for i, l := range c.Links {
 		p := l.party(stacks)
@@ -125,7 +130,8 @@ func (c *Cycle) parties(stacks stack.Snapshot) (parties []report.Party) {
 	return parties
 }
 
-// party describes l's caller and what it wants. The caller has subscribed.
+// party describes l's caller and what it wants. The caller must have called
+// [watch.Subscribe].
 func (l Link) party(stacks stack.Snapshot) report.Party {
 	p := report.PartyOf(l.Goroutine)
 	if l.ID.IsOwner() {

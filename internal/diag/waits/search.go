@@ -8,7 +8,7 @@ import (
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
-// A search is a depth-first walk of the graph.
+// A search is a depth-first walk of the wait graph.
 type search struct {
 	census      *census // where to look things up; nil for the registry and the locks
 	certainOnly bool
@@ -21,16 +21,18 @@ var steps sys.Uint64
 // Steps returns how many edges all searches have followed.
 func Steps() uint64 { return steps.Load() }
 
+// A frame is one wait on the path of a search.
 type frame struct {
 	Link
-	readers []sys.ID // those still to try
-	tried   bool
+	readers []sys.ID // the readers that are still to be followed
+	tried   bool     // the lock's holders have been read
 }
 
-// next returns the next of those who are in the way of f, or 0.
+// next returns the next holder that keeps f out, or 0 if all have been followed.
 func (s *search) next(f *frame) (holder sys.ID) {
 	if !f.tried {
-		if f.tried = true; !f.forReaders {
+		f.tried = true
+		if !f.forReaders {
 			return f.subject.Holder()
 		}
 		f.readers = readersOf(&f.Link, s.census)
@@ -52,8 +54,9 @@ func (s *search) edgeOf(id sys.ID) (Link, bool) {
 	return *l, true
 }
 
-// cycles returns some that can be reached from roots, and among them one through
-// the first root if there is any. Each starts at the link that was reached first.
+// cycles returns some of the cycles that can be reached from roots. If any cycle passes
+// through the first root, one such is among them. Each starts at the link that the search
+// reached first.
 func (s *search) cycles(roots ...Link) (cycles []*Cycle) {
 	const finished = -1
 	followed := 0
@@ -66,7 +69,8 @@ func (s *search) cycles(roots ...Link) (cycles []*Cycle) {
 		path, depth[root.wait] = append(path, frame{Link: root}), 1
 		for len(path) > 0 {
 			top := &path[len(path)-1]
-			if top.Holder = s.next(top); top.Holder == 0 {
+			top.Holder = s.next(top)
+			if top.Holder == 0 {
 				depth[top.wait], path = finished, path[:len(path)-1]
 				continue
 			}
@@ -75,10 +79,12 @@ func (s *search) cycles(roots ...Link) (cycles []*Cycle) {
 				continue
 			}
 			followed++
-			switch next, ok := s.edgeOf(top.Holder); {
+			next, ok := s.edgeOf(top.Holder)
+			switch {
 			case !ok || depth[next.wait] == finished:
 			case next.onCond && next.subject == top.subject:
-				// A signal can queue a waiter that has yet to give up this lock, but will.
+				// A signal can queue a Cond's waiter for a lock that the waiter has yet to
+				// give up. It is about to, so this is no edge.
 			case depth[next.wait] != 0:
 				c := &Cycle{Victim: -1}
 				for _, f := range path[depth[next.wait]-1:] {

@@ -10,7 +10,7 @@ import (
 
 var configured sys.Pointer[sys.Cell[settings.Diagnostics]]
 
-// Settings returns those in force.
+// Settings returns the settings that are in force.
 func Settings() (d settings.Diagnostics) {
 	if c := configured.Load(); c != nil {
 		d = c.Get()

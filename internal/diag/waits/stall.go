@@ -22,8 +22,8 @@ func (s *sighting) ageOf(h check.Hold) time.Duration {
 	return age(cmp.Or(since, s.draining()))
 }
 
-// draining returns when the writer that waits for s's readers began to, or 0.
-// Readers can change within one tenure, but not meanwhile.
+// draining returns when a writer began to wait for s's readers, or 0 if none waits. Readers
+// can come and go within one tenure, but no new one gets in while a writer waits.
 func (s *sighting) draining() time.Duration {
 	if i := slices.IndexFunc(s.entering, func(l *Link) bool { return l.forReaders }); i >= 0 {
 		return s.entering[i].since
@@ -57,8 +57,8 @@ func (s *sighting) blame(cause uint64) {
 	blame(s.address, s.hold.since, cause)
 }
 
-// takenAt is the same for locks that their holders took at the same places, and
-// 0 if none of those is known.
+// takenAt returns a hash of the places where holds were taken, or 0 if none of those places
+// is known.
 func takenAt(holds []check.Hold) (cause uint64) {
 	for _, h := range holds {
 		if h.Trace[0] != 0 {
@@ -87,13 +87,14 @@ func (v view) waitingLines(s *sighting) (hashes []uint64) {
 	return hashes
 }
 
-// causeOf is the same for holds that one report can speak for. For want of where
-// the lock was taken, it goes by where it is asked for.
+// causeOf returns a hash that is the same for holds that one report can cover. It goes by
+// where the lock was taken, or if that is unknown by where the lock is asked for.
 func (v view) causeOf(s *sighting) uint64 {
 	return cmp.Or(takenAt(s.holds), slices.Max(append(v.waitingLines(s), 0)))
 }
 
-// told is what the reports under the present settings have said. Only sweeps use it.
+// told is what the stall reports under the present settings have said. Only sweeps use it,
+// and they run one at a time.
 var told struct {
 	under *sys.Cell[settings.Diagnostics]
 	lines map[uint64]bool
@@ -101,11 +102,12 @@ var told struct {
 	quietUntil time.Duration
 }
 
-// stalls returns the report on the holds that are overdue, or nil if there is
-// nothing new to say, and when the next one can be due.
+// stalls returns the report on the holds that have lasted for the stall time, or nil if
+// there is nothing new to say. It also returns when the next report can be due.
 //
-// While a reported hold keeps anyone out, another with its cause is no news. Under
-// the default settings, nor is any whose waiting lines have all been reported.
+// While a reported hold keeps anyone out, another hold with the same cause is not reported.
+// Under the default settings, a hold is not reported either if all the lines of code that
+// wait for it have been in a report.
 func (c *census) stalls(checker *check.Checker, now time.Duration) (r *report.Report, next time.Duration) {
 	if under := configured.Load(); told.under != under || told.lines == nil {
 		told.under, told.lines, told.quietUntil = under, map[uint64]bool{}, 0
@@ -129,7 +131,8 @@ func (c *census) stalls(checker *check.Checker, now time.Duration) (r *report.Re
 	if overdue && now >= told.quietUntil {
 		r = c.lookForNews(checker, ongoing)
 		if r == nil {
-			// A service may stall at one line all day. It spends a thousandth of its time on that.
+			// A service may stall at one line all day, so the sweeps spend only about a
+			// thousandth of the time on stopping the world to find that out.
 			took := sys.Now() - now
 			told.quietUntil = now + min(1000*took, 12*min(after, time.Minute))
 		}
@@ -148,11 +151,14 @@ func (c *census) stalls(checker *check.Checker, now time.Duration) (r *report.Re
 	return nil, next
 }
 
-// lookForNews stops the world to see where the overdue holds keep others waiting.
+// lookForNews stops the world to see where the long holds keep others waiting. It returns
+// the report on those that are new, or nil. ongoing has the causes that have been reported
+// and still last.
 func (c *census) lookForNews(checker *check.Checker, ongoing map[uint64]bool) *report.Report {
 	v, after, news := c.look(checker), stallAfter(), map[uint64]bool{}
 	for place, s := range v.locks {
-		if s.onCycle = c.locks[place] != nil && c.locks[place].onCycle; !s.keptOutFor(after) {
+		s.onCycle = c.locks[place] != nil && c.locks[place].onCycle
+		if !s.keptOutFor(after) {
 			continue
 		}
 		untold := slices.ContainsFunc(v.waitingLines(s), func(line uint64) bool { return !told.lines[line] })
@@ -177,8 +183,8 @@ func (c *census) lookForNews(checker *check.Checker, ongoing map[uint64]bool) *r
 	return v.stallReport(locks)
 }
 
-// stalled returns the locks whose hold is overdue or soon will be, for one of the
-// causes, and those that any of their holders wait for.
+// stalled returns the locks whose hold has one of the causes and has lasted at least half
+// of the stall time, followed by the locks that their holders wait for.
 func (v view) stalled(causes map[uint64]bool, after time.Duration) (locks []*sighting) {
 	taken := map[*sighting]bool{}
 	for _, s := range v.locks {

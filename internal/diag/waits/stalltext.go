@@ -58,6 +58,7 @@ func (v view) stallReport(locks []*sighting) *report.Report {
 	return r
 }
 
+// culprit returns the sentence that says who is in the way, and where that goroutine is.
 func culprit(holder report.Party) string {
 	held := "The way is blocked by " + holder.Who()
 	switch {

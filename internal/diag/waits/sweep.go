@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/go-synchronized/synchronized/internal/diag/check"
@@ -13,9 +12,9 @@ import (
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
-// A sweep comes a tick after someone has joined a line, and looks at the waits that
-// the sweep before it saw too. Sweeps go on only while a report may yet be due. So an
-// idle or a hung program is left with no timer, and Go's own check can end the latter.
+// A sweep comes a tick after someone has joined a line, and looks at the waits that the
+// sweep before it saw too. Sweeps go on only while a report may yet be due. So an idle or a
+// hung program is left with no timer, and Go's own deadlock check can end a hung one.
 const (
 	tick = 10 * time.Millisecond
 	// longestPause bounds how long a timer outlives the waits that it was set for.
@@ -28,81 +27,7 @@ const (
 	restPerLasting = 25 * time.Microsecond
 )
 
-// sweepWanted is nonzero while a sweep that has yet to begin is sure to come.
-var sweepWanted sys.Uint64
-
-// wantSweep has a sweep see what the caller has stored. A bubble has no real
-// timers, so there it does nothing: see bubble.go.
-func wantSweep() {
-	sys.Barrier()
-	if sweepWanted.Load() == 0 {
-		askForSweep()
-	}
-}
-
-func askForSweep() {
-	if now := sys.Now(); now > 0 && sweepWanted.Swap(1) == 0 {
-		alarm.set(now, now+tick)
-	}
-}
-
-// An alarmClock starts sweeps.
-type alarmClock struct {
-	latch     sys.SpinLatch           // comes after a waiter's
-	due       sys.Cell[time.Duration] // 0 if no timer that is running counts
-	notBefore sys.Cell[time.Duration]
-}
-
-var alarm alarmClock
-
-// set has a sweep come by the time due.
-func (a *alarmClock) set(now, due time.Duration) {
-	a.latch.Lock()
-	due = max(min(due, now+longestPause), a.notBefore.Get())
-	sooner := a.due.Get() == 0 || due < a.due.Get()
-	if sooner {
-		a.due.Set(due)
-	}
-	a.latch.Unlock()
-	if sooner {
-		sys.After(due-now, func() { a.ring(due) })
-	}
-}
-
-var sweeping sync.Mutex
-
-// ring sweeps, unless the timer that was set for due has been overtaken.
-func (a *alarmClock) ring(due time.Duration) {
-	sweeping.Lock()
-	a.latch.Lock()
-	current := a.due.Get() == due
-	if current {
-		a.due.Set(0)
-	}
-	a.latch.Unlock()
-	var reports []*report.Report
-	if current {
-		reports = sweep()
-	}
-	sweeping.Unlock()
-	for _, r := range reports {
-		r.Deliver()
-	}
-}
-
-func (a *alarmClock) rest(until time.Duration) {
-	a.latch.Lock()
-	defer a.latch.Unlock()
-	a.notBefore.Set(until)
-}
-
-// SweepDue reports whether a timer is running that will start a sweep.
-func SweepDue() bool {
-	alarm.latch.Lock()
-	defer alarm.latch.Unlock()
-	return alarm.due.Get() != 0
-}
-
+// later returns t + by, or never if that would overflow.
 func later(t, by time.Duration) time.Duration { return t + min(by, never-t) }
 
 // sweep looks for cycles and stalls, returns the reports on them, and sets the alarm
@@ -119,7 +44,8 @@ func sweep() (reports []*report.Report) {
 		reports, next = c.judgeCycles(now)
 		if reportsStalls() {
 			r, due := c.stalls(checker, now)
-			if next = min(next, due); r != nil {
+			next = min(next, due)
+			if r != nil {
 				reports = append(reports, r)
 			}
 		}
@@ -156,8 +82,8 @@ func sift(waits []*watch.Wait, now time.Duration) (lasting []Link, young bool) {
 	return lasting, young
 }
 
-// judgeCycles breaks the certain cycles that can be broken. It returns the reports
-// on the others that are due, and when to look again.
+// judgeCycles breaks the certain cycles that can be broken. It returns the reports that are
+// due on the other cycles, and when to look again.
 func (c *census) judgeCycles(now time.Duration) (reports []*report.Report, next time.Duration) {
 	next = never
 	all := c.cycles(false)
@@ -170,20 +96,23 @@ func (c *census) judgeCycles(now time.Duration) (reports []*report.Report, next 
 		}
 		gone, fresh := cycle.resolve()
 		if gone {
-			next = now // Another may lie behind it.
+			next = now // The search may have missed another cycle through the same waits.
 		} else if fresh {
 			reports = append(reports, cycle.explain(allStacks()))
 		}
 		c.exempt(cycle)
 	}
-	// The rest could still be ended by a goroutine outside them, so they have to last.
+	// The rest could still be ended by a goroutine outside them, so they are reported only if they last.
 	all = slices.DeleteFunc(all, func(cycle *Cycle) bool { return cycle.certain() || cycle.inBubble() || !cycle.stands() })
 	for _, cycle := range all {
 		c.exempt(cycle)
 		// Its holders have been asleep since before its youngest wait began.
 		if due := later(cycle.Links[0].since, stallAfter()); now < due {
 			next = min(next, due)
-		} else if r := cycle.outlasted(all); r != nil {
+			continue
+		}
+		r := cycle.outlasted(all)
+		if r != nil {
 			reports = append(reports, r)
 		}
 	}
@@ -201,7 +130,8 @@ func (c *Cycle) inBubble() bool {
 	return slices.ContainsFunc(c.Links, func(l Link) bool { return l.inBubble() })
 }
 
-// hasVictimInBubble reports whether c is for a bubble to break, since only that can wake its own.
+// hasVictimInBubble reports whether a call on c is in a bubble and can fail. Such a cycle
+// is left for the bubble to break, since a sweep can't wake that call.
 func (c *Cycle) hasVictimInBubble() bool {
 	return slices.ContainsFunc(c.Links, func(l Link) bool { return l.inBubble() && l.canFail() })
 }
