@@ -93,7 +93,12 @@ func (d *datum) usualLock(p *flow.Package, locks []*types.Var) (usual *types.Var
 	for _, lock := range locks {
 		n := 0
 		for _, a := range d.uses {
-			if slices.Contains(p.Around(a.at), lock) {
+			// A lock that the function takes itself says more than one that some caller happens to hold.
+			switch {
+			case !slices.Contains(p.Around(a.at), lock):
+			case a.at.Func.Takes(lock):
+				n += 2
+			default:
 				n++
 			}
 		}

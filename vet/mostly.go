@@ -3,11 +3,9 @@ package vet
 import (
 	"cmp"
 	"fmt"
-	"go/ast"
 	"go/token"
 	"go/types"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -85,72 +83,6 @@ func (in *inference) checkReadHolds(d *datum) {
 	}
 }
 
-// A habit is the lock that the code mostly holds for a datum.
-type habit struct {
-	lock     *types.Var
-	declared bool // a comment says so too
-	with     []access
-	writes   []access // those of with that are writes
-	without  []slip
-}
-
-// A slip is an access without the lock, and the way to it.
-type slip struct {
-	access
-	gap *flow.Gap
-}
-
-// habitOf returns nil if d is never used under a lock, or doesn't change.
-func (in *inference) habitOf(d *datum) *habit {
-	locks := d.locks(in.Package, write)
-	if locks == nil && slices.ContainsFunc(d.uses, func(a access) bool { return a.use == write }) {
-		locks = d.locks(in.Package, read)
-	}
-	h := &habit{lock: d.usualLock(in.Package, locks)}
-	if h.lock == nil || d.fixed(in.Package) {
-		return nil
-	}
-	locks = slices.DeleteFunc(locks, func(lock *types.Var) bool { return lock == h.lock })
-	for _, a := range d.uses {
-		lock, _ := h.lockFor(a)
-		// One who holds any lock that a writer holds may be following a rule that we don't know.
-		gap := in.Missing(a.at, flow.Need{Lock: lock, For: &a.object, Inferred: true, Or: locks})
-		switch {
-		case gap != nil:
-			h.without = append(h.without, slip{a, gap})
-		case slices.Contains(in.Around(a.at), h.lock) && !in.Private(a.object, a.at):
-			h.with = append(h.with, a)
-			if a.use == write {
-				h.writes = append(h.writes, a)
-			}
-		}
-	}
-	return h
-}
-
-// lockFor returns h's lock for a. It is in an unknown object if a doesn't come by way of one that has it.
-func (h *habit) lockFor(a access) (lock flow.Place, known bool) {
-	if !h.lock.IsField() {
-		return flow.Variable(h.lock), true
-	}
-	if lock, _, ok := a.object.LockOnTheWay(h.lock); ok {
-		return lock, true
-	}
-	return flow.Place{}.Select(h.lock), false
-}
-
-// nameFor returns h's lock as the code at a would write it, or "" if a doesn't come by way of an object that has it.
-func (h *habit) nameFor(a access) string {
-	lock, known := h.lockFor(a)
-	if sel, ok := a.expr.(*ast.SelectorExpr); ok && a.owner != nil && hasField(a.owner, h.lock) {
-		return types.ExprString(sel.X) + "." + h.lock.Name()
-	}
-	if !known {
-		return ""
-	}
-	return lock.String()
-}
-
 // checkHabit notes the slips from h, if they are exceptions and can run beside a write.
 func (in *inference) checkHabit(d *datum, h *habit) {
 	writes := slices.DeleteFunc(h.writes, func(w access) bool {
@@ -172,19 +104,8 @@ func (in *inference) checkHabit(d *datum, h *habit) {
 		if i < 0 || lock == "" || in.excused(s) {
 			continue
 		}
-		// A value that is updated again and again is shared state, however few functions use it.
 		updated := slices.ContainsFunc(writes, func(w access) bool { return w.updates })
-		_, basic := d.variable.Type().Underlying().(*types.Basic)
-		needed := 2 * len(slippers)
-		switch {
-		case !d.beside(h.lock):
-			needed = 3 * len(slippers)
-		case len(slippers) <= maxBesideSetter && slices.ContainsFunc(writes, func(w access) bool { return in.locksToSet(w, h) }):
-			needed = 1
-		case h.declared, updated, basic && len(slippers) == 1 && s.use == read && in.Public(s.at.Func):
-			needed = len(slippers)
-		}
-		if len(keepers) < needed || !updated && in.justTested(s, h) {
+		if len(keepers) < in.keepersNeeded(d, h, s, writes, len(slippers)) || !updated && in.justTested(s, h) {
 			continue
 		}
 		finding := analysis.Diagnostic{
@@ -200,11 +121,22 @@ func (in *inference) checkHabit(d *datum, h *habit) {
 	}
 }
 
-func nameOf(f *flow.Func) string {
-	if f.Literal() {
-		return ""
+// keepersNeeded returns how many functions must hold h's lock for s, in one of so many that don't, to be an exception.
+func (in *inference) keepersNeeded(d *datum, h *habit, s slip, writes []access, slippers int) int {
+	_, basic := d.variable.Type().Underlying().(*types.Basic)
+	switch {
+	case !d.beside(h.lock):
+		return 3 * slippers
+	case s.use == write && !s.updates && !h.declared:
+		return max(3, 2*slippers) // A plain assignment is often set-up that no name gives away.
+	case slippers <= maxBesideSetter && slices.ContainsFunc(writes, func(w access) bool { return in.locksToSet(w, h) }):
+		return 1
+	case h.declared, slices.ContainsFunc(writes, func(w access) bool { return w.updates }):
+		return slippers // What is updated again and again is shared state, however few functions use it.
+	case basic && (slippers == 2 || slippers == 1 && in.Public(s.at.Func)):
+		return slippers
 	}
-	return f.Decl.Name.Name
+	return 2 * slippers
 }
 
 // maxBesideSetter is how many functions can pass over the lock that a setter takes before that looks like the rule.
@@ -235,7 +167,8 @@ func (in *inference) checkBareWrites(d *datum, h *habit) {
 	for _, s := range h.without {
 		i := slices.IndexFunc(h.with, func(r access) bool { return r.conflicts(s.access, d.variable) && r.at.Func != s.at.Func })
 		lock := h.nameFor(s.access)
-		if s.use != write || s.setsUp() || i < 0 || lock == "" || s.clears || in.excused(s) || !in.Public(s.at.Func) || !in.mostlyLocks(s.at.Func, h.lock) {
+		if s.use != write || s.setsUp() || i < 0 || lock == "" || s.clears || in.excused(s) ||
+			!in.Public(s.at.Func) || len(in.Around(s.at)) > 0 || !in.mostlyLocks(s.at.Func, h.lock) {
 			continue
 		}
 		in.add(s.at.Func.Cursor.Node().Pos(), analysis.Diagnostic{
@@ -261,44 +194,6 @@ func (in *inference) mostlyLocks(method *flow.Func, lock *types.Var) bool {
 	return balance > 0
 }
 
-var (
-	aboutSharing = regexp.MustCompile(`(?i)lock|mutex|\brac[ey]|safe|immutable|goroutine|thread|synchroni|concurren`)
-	forSetUp     = regexp.MustCompile(`(?i)\b(called|set|used) (only )?(before|prior to)\b`)
-)
-
-// excused reports whether the code around s shows that it is meant to hold nothing.
-func (in *inference) excused(s slip) bool {
-	if !s.gap.Goroutine && (in.Deliberate(s.at) || s.gap.Start.SetsUp() || s.at.Func.TearsDown() && in.HasStopped(s.at)) {
-		return true
-	}
-	own := lineOf(in.pass, s.expr.Pos())
-	for file := range s.at.Func.Cursor.Enclosing((*ast.File)(nil)) {
-		for _, group := range file.Node().(*ast.File).Comments {
-			distance := own.number - lineOf(in.pass, group.End()).number
-			if (distance < 0 || distance > 2) && (s.at.Func.Decl == nil || group != s.at.Func.Decl.Doc) {
-				continue
-			}
-			text := strings.Join(strings.Fields(group.Text()), " ")
-			if needsNoLock.MatchString(text) && aboutSharing.MatchString(text) || forSetUp.MatchString(text) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// justTested reports whether s is in a branch that has found, under the lock, that the value has been set.
-func (in *inference) justTested(s slip, h *habit) bool {
-	c, _ := s.at.Func.Cursor.FindNode(s.expr)
-	for branch := range c.Enclosing((*ast.IfStmt)(nil)) {
-		cond := branch.Node().(*ast.IfStmt).Cond
-		if s.use != write && slices.ContainsFunc(h.with, func(a access) bool { return cond.Pos() <= a.expr.Pos() && a.expr.End() <= cond.End() }) {
-			return true
-		}
-	}
-	return false
-}
-
 // add keeps a finding, unless a comment silences it.
 func (in *inference) add(mendAt token.Pos, finding analysis.Diagnostic) {
 	silenced := silence(in.pass, finding.Pos)
@@ -320,38 +215,4 @@ func (in *inference) report() {
 		}
 		in.pass.Report(signed(in.pass, first))
 	}
-}
-
-// overlap reports whether s and the write w can be under way at once, on two goroutines.
-func (in *inference) overlap(s slip, w access) bool {
-	reader := s.gap.Start
-	if in.HasWaited(w.at) && s.gap.Goroutine || in.HasStopped(w.at) && w.at.Func.TearsDown() && s.gap.Goroutine {
-		return false
-	}
-	// What starts a goroutine has set things up for it.
-	var starters []*flow.Func
-	for _, call := range reader.Calls() {
-		if call.Async {
-			starters = append(append(starters, call.Func), in.entriesOf(call.Func)...)
-		}
-	}
-	if slices.Contains(starters, w.at.Func) {
-		return false
-	}
-	return slices.ContainsFunc(in.entriesOf(w.at.Func), func(writer *flow.Func) bool {
-		if slices.Contains(in.entriesOf(reader), writer) && len(in.entriesOf(reader)) == 1 {
-			// A goroutine may read what only it writes. But a method that locks for its write expects company.
-			return w.at.Func == s.at.Func && in.Public(writer) && !w.at.Loops() && !streams(writer)
-		}
-		return !slices.Contains(starters, writer)
-	})
-}
-
-func (in *inference) entriesOf(f *flow.Func) []*flow.Func {
-	entries, ok := in.entries[f]
-	if !ok {
-		entries = in.Entries(f)
-		in.entries[f] = entries
-	}
-	return entries
 }

@@ -91,6 +91,9 @@ func (p *Package) addSite(f *Func, c inspector.Cursor) {
 		c = c.Parent()
 	}
 	fun := c.Node().(ast.Expr)
+	if conversion, ok := c.Parent().Node().(*ast.CallExpr); ok && p.info.Types[conversion.Fun].IsType() {
+		c = c.Parent() // It is something like http.HandlerFunc(f).
+	}
 	for target, value := range Assignments(c.Parent().Node()) {
 		if value == fun && p.FuncOf(target) == f {
 			return // The variable's uses are the sites.

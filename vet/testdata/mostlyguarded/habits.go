@@ -180,3 +180,30 @@ func (m *Meter) Read() string {
 	r := &reading{meter: m}
 	return r.meter.unit // want `r.meter.unit is read without r.meter.mu`
 }
+
+type Pump struct {
+	mu    sync.Mutex
+	pipes map[int]bool
+	tick  chan int
+}
+
+type valve func() bool
+
+func NewPump() *Pump {
+	p := &Pump{}
+	go p.Run()
+	return p
+}
+
+func (p *Pump) Add(n int)    { p.mu.Lock(); p.pipes[n] = true; p.mu.Unlock() }
+func (p *Pump) Remove(n int) { p.mu.Lock(); delete(p.pipes, n); p.mu.Unlock() }
+
+func (p *Pump) Run() {
+	for n := range p.tick {
+		println(p.pipes[n]) // want `p.pipes is read without p.mu`
+	}
+}
+
+func (p *Pump) Valve() any {
+	return valve(func() bool { return p.pipes[0] }) // want `p.pipes is read without p.mu`
+}
