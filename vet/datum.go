@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"reflect"
 	"regexp"
 	"slices"
 
@@ -133,8 +134,18 @@ func hasLock(t types.Type) bool {
 	return ok && slices.ContainsFunc(slices.Collect(s.Fields()), func(f *types.Var) bool { return flow.IsLock(f.Type()) })
 }
 
+// sharedData is an analyzer of its own so that the checks which need its result share one search.
+var sharedData = &analysis.Analyzer{
+	Name:       "shareddata",
+	Doc:        "find the uses of each field and package-level variable",
+	Requires:   []*analysis.Analyzer{flow.Analyzer},
+	ResultType: reflect.TypeFor[[]*datum](),
+	Run:        findData,
+}
+
 // findData returns the data that the package declares, in the order of their first use.
-func findData(pass *analysis.Pass, p *flow.Package) []*datum {
+func findData(pass *analysis.Pass) (any, error) {
+	p := pass.ResultOf[flow.Analyzer].(*flow.Package)
 	var data []*datum
 	index := map[[2]*types.Var]*datum{}
 	for file := range p.Root.Children() {
@@ -175,7 +186,7 @@ func findData(pass *analysis.Pass, p *flow.Package) []*datum {
 			d.uses = append(d.uses, whole.uses...)
 		}
 	}
-	return data
+	return data, nil
 }
 
 // readWrite notes how a, which is at c, writes its variable.

@@ -60,7 +60,7 @@ func hasLockFlag(f *flow.Func) bool {
 // reliances returns, for each function, the locks under which something is written that it or a callee uses.
 func reliances(pass *analysis.Pass, p *flow.Package) map[*flow.Func][]*types.Var {
 	relies := map[*flow.Func][]*types.Var{}
-	for _, d := range findData(pass, p) {
+	for _, d := range pass.ResultOf[sharedData].([]*datum) {
 		lock := d.usualLock(p, d.locks(p, write))
 		if lock == nil || !d.beside(lock) || d.fixed(p) {
 			continue

@@ -24,7 +24,7 @@ The comment is "guarded by mu", "protected by mu", "GUARDED_BY(mu)" or
 A write needs the write hold. A value under construction needs no lock, a helper
 has what all of its callers hold, and a new goroutine holds nothing. It also reports
 a call without the lock to a function whose name or comment asks for it.`,
-	Requires: []*analysis.Analyzer{ignores, annotations, flow.Analyzer},
+	Requires: []*analysis.Analyzer{ignores, annotations, sharedData, flow.Analyzer},
 	Run:      runGuarded,
 }
 

@@ -22,7 +22,7 @@ var MostlyGuarded = &analysis.Analyzer{
 It needs no comments. The field or package-level variable is written under the
 lock, most functions that use it hold the lock, and this use can run beside such
 a write. It also reports a write under a read hold.`,
-	Requires: []*analysis.Analyzer{ignores, annotations, flow.Analyzer},
+	Requires: []*analysis.Analyzer{ignores, annotations, sharedData, flow.Analyzer},
 	Run:      runMostlyGuarded,
 }
 
@@ -41,7 +41,7 @@ func runMostlyGuarded(pass *analysis.Pass) (any, error) {
 	for _, l := range lapses(pass, in.Package, guards) {
 		told[l.field] = told[l.field] || l.sure
 	}
-	data := findData(pass, in.Package)
+	data := pass.ResultOf[sharedData].([]*datum)
 	for _, d := range data {
 		for _, a := range d.uses {
 			in.writers[a.at.Func] = in.writers[a.at.Func] || a.use == write

@@ -85,6 +85,9 @@ func (f *Func) Demands() (words []string, ok bool) {
 		return nil, false
 	}
 	for sentence := range strings.SplitSeq(f.doc(), ".") {
+		if !mayDemand(sentence) {
+			continue
+		}
 		if callerDoesNot.MatchString(sentence) {
 			return nil, false
 		}
@@ -94,6 +97,13 @@ func (f *Func) Demands() (words []string, ok bool) {
 		}
 	}
 	return nil, demandingName.MatchString(f.Decl.Name.Name) && !stateName.MatchString(f.Decl.Name.Name)
+}
+
+// mayDemand reports whether sentence has one of the words that every demand has.
+// Most sentences have none, and this test costs far less than the patterns do.
+func mayDemand(sentence string) bool {
+	lower := strings.ToLower(sentence)
+	return slices.ContainsFunc([]string{"lock", "held", "hold", "mu", "mtx"}, func(word string) bool { return strings.Contains(lower, word) })
 }
 
 var (

@@ -37,9 +37,11 @@ func (p *Package) walk(f *Func) {
 	f.walked = true
 	w := &walker{Package: p, f: f}
 	entry := map[*cfg.Block]state{f.graph.Blocks[0]: {}}
+	ends := map[*cfg.Block]bool{} // the blocks whose ends control reaches
 	for queue := []*cfg.Block{f.graph.Blocks[0]}; len(queue) > 0; queue = queue[1:] {
 		b := queue[0]
-		if !w.run(b, entry[b]) {
+		ends[b] = w.run(b, entry[b])
+		if !ends[b] {
 			continue
 		}
 		for i, next := range b.Succs {
@@ -58,7 +60,11 @@ func (p *Package) walk(f *Func) {
 	w.final = true
 	var exits []exit
 	for _, b := range f.graph.Blocks {
-		if s, ok := entry[b]; ok && w.run(b, s) && b.Return() != nil {
+		// In a function with no locks, the states were complete from the start.
+		if s, ok := entry[b]; ok && len(f.locks) > 0 {
+			w.run(b, s)
+		}
+		if ends[b] && b.Return() != nil {
 			exits = append(exits, exit{b.Return(), b, w.state})
 		}
 	}
@@ -169,8 +175,10 @@ func (w *walker) visit(n, parent ast.Node) {
 	}
 }
 
+// record keeps the state at n. The first pass does so only until it meets a lock,
+// since a function that has one gets a final pass, and most functions have none.
 func (w *walker) record(n ast.Node) {
-	if !w.final {
+	if !w.final && len(w.f.locks) > 0 {
 		return
 	}
 	if w.last == nil || w.last.block != w.block || !w.last.state.is(w.state) {

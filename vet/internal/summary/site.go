@@ -3,10 +3,12 @@ package summary
 import (
 	"go/ast"
 	"go/types"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
+	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/go-synchronized/synchronized/vet/internal/flow"
 )
@@ -138,6 +140,7 @@ func (b *builder) readCall(s *site, call *ast.CallExpr) {
 		s.calls = []invocation{{fun: operand{expr: call.Args[0]}, under: []Hold{{Access: a, Text: types.ExprString(sel.X), taken: call.Pos()}}}}
 	case b.StartsGoroutine(call):
 		s.async, s.calls = true, []invocation{{fun: operand{expr: call.Args[len(call.Args)-1]}}}
+	case b.idleTestCall(s, call):
 	default:
 		s.calls = b.formatted(call)
 		// Most calls are of other packages' functions that have no events.
@@ -145,6 +148,14 @@ func (b *builder) readCall(s *site, call *ast.CallExpr) {
 			s.calls = append(s.calls, invocation{fun: operand{expr: call.Fun}, args: b.arguments(call)})
 		}
 	}
+}
+
+// idleTestCall reports whether call goes from a test file into other code, with no lock held and no
+// callback passed. Such a call can't deadlock by itself, and in a package with large tests most calls are such.
+func (b *builder) idleTestCall(s *site, call *ast.CallExpr) bool {
+	fn, ok := typeutil.Callee(b.info, call).(*types.Func)
+	return s.at.Func.InTest && ok && !(fn.Pkg() == b.pass.Pkg && b.InTest(fn.Pos())) && !s.async && !s.deferred && len(b.Holds(s.at)) == 0 &&
+		!slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return b.FuncOf(arg) != nil })
 }
 
 // arguments returns those that are each one parameter's.
