@@ -13,14 +13,15 @@ import (
 	"github.com/go-synchronized/synchronized/vet/internal/flow"
 )
 
-// Embedding reports two monitors where one was meant, and a lock's Do that hides another method.
+// Embedding reports two monitors where one was meant, and an embedded lock's method that hides something.
 var Embedding = &analysis.Analyzer{
 	Name: "lockembedding",
 	Doc: `report Do on a struct and on one that embeds a pointer to it, and a lock's Do that hides another
 
 Then Do(base, f) and Do(outer, f) take two monitors, unless the base embeds a Monitor.
 An embedded lock of package synchronized promotes its Do, which takes the place
-of a Do that is embedded more deeply.`,
+of a Do that is embedded more deeply. An embedded Guarded promotes its MarshalJSON,
+which leaves the struct's other fields out of its JSON.`,
 	Requires: []*analysis.Analyzer{ignores, flow.Analyzer, lockedTypes},
 	Run:      runEmbedding,
 }
@@ -97,10 +98,15 @@ func runEmbedding(pass *analysis.Pass) (any, error) {
 		}
 		emit(pass, d)
 	}
-	for c := range pass.ResultOf[flow.Analyzer].(*flow.Package).Root.Preorder((*ast.TypeSpec)(nil)) {
-		spec := c.Node().(*ast.TypeSpec)
-		if _, ok := spec.Type.(*ast.StructType); ok {
-			reportHidden(pass, pass.TypesInfo.Defs[spec.Name].Type())
+	for c := range pass.ResultOf[flow.Analyzer].(*flow.Package).Root.Preorder((*ast.TypeSpec)(nil), (*ast.CallExpr)(nil)) {
+		switch n := c.Node().(type) {
+		case *ast.CallExpr:
+			reportEncodedLoss(pass, n)
+		case *ast.TypeSpec:
+			if _, ok := n.Type.(*ast.StructType); ok {
+				reportHidden(pass, pass.TypesInfo.Defs[n.Name].Type())
+				reportTaggedLoss(pass, pass.TypesInfo.Defs[n.Name].Type())
+			}
 		}
 	}
 	return nil, nil

@@ -29,7 +29,7 @@ synchronized or package sync. It runs these checks:
   -guarded         a field or a helper used without the lock that its comment names
   -monitorwait     a monitor's Wait outside a loop, or on the wrong monitor
   -lockidentity    Do on a value that it refuses, or on a private copy
-  -lockembedding   Do on both sides of an embedded pointer; a hidden Do method
+  -lockembedding   an embedding that splits a monitor, hides a Do or drops JSON fields
   -unusedignore    an ignore comment that silences nothing
 
 This one is a guess, and runs only when its flag is given:
