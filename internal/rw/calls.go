@@ -19,8 +19,8 @@ func (m *Monitor) Describe() watch.Description { return m.turnstile.Describe(mon
 // Acquire takes a hold for id.
 func (m *Monitor) Acquire(ctx context.Context, id sys.ID, mode watch.Mode) error {
 	call := watch.Call{Ctx: ctx, Subject: m, ID: id, Strict: true}
-	again := watch.Tracing.Get() && m.Holds(id)+m.ReadHolds(id) > 0
-	return m.acquire(monitorType, &call, mode, again, func() error {
+	reentering := watch.Tracing.Get() && m.Holds(id)+m.ReadHolds(id) > 0
+	return m.acquire(monitorType, &call, mode, reentering, func() error {
 		if mode == watch.Read {
 			return m.Read(&call)
 		}
@@ -51,11 +51,11 @@ func (m *Monitor) Relinquish(id sys.ID, mode watch.Mode) {
 	}
 }
 
-// Suspend gives up all of id's holds.
+// Suspend gives up all of id's holds, for a wait on a Cond.
 func (m *Monitor) Suspend(id sys.ID) {
 	if m.ReadHolds(id) > 0 {
 		m.releasing(id, watch.Read, true)
-		m.countReads(id, -lock.MaxHolds)
+		m.countReads(id, -lock.MaxHolds) // This takes id off the roll, however many holds it has.
 		m.dropReader()
 	}
 	if holds := m.Holds(id); holds > 0 {

@@ -22,8 +22,8 @@ var errUpgrade = fmt.Errorf("%w: this goroutine holds the read lock and asked fo
 // A proxy's holds belong to no goroutine (see [sys.ID]). So a proxy never re-enters, and
 // the state word counts each of its holds.
 //
-// The calls in this file tell neither the tracer nor the race detector, so that a table can
-// use them as well as calls.go.
+// The calls in this file tell neither the tracer nor the race detector. Their two users do
+// that for themselves: calls.go for an RWMonitor, and package table for the lock of a key.
 type Monitor struct {
 	core
 	roll sys.Pointer[roll]
@@ -74,7 +74,7 @@ func (m *Monitor) TryWrite(id sys.ID) bool {
 	if !id.IsProxy() && m.Holds(id) > 0 {
 		return m.turnstile.Enter(id, lock.Monitor)
 	}
-	if s := m.state.Load(); s&(writing|draining) != 0 || readers(s) > 0 || !m.turnstile.Try(id, KindFor(id)) {
+	if !m.tryTurnstile(id, KindFor(id)) {
 		return false
 	}
 	if m.becomeWriter() {
@@ -130,12 +130,17 @@ func (m *Monitor) QuickRead(id sys.ID) bool {
 
 // tryReadUnless takes a read hold for id, and reports whether it did. It turns away a
 // caller that has no hold yet if the state has any of the bits in unless.
+//
+// It puts the hold on the roll first and takes it off again on failure, so that a success
+// takes the roll's latch only once.
 func (m *Monitor) tryReadUnless(id sys.ID, unless uint64) bool {
 	before := m.countReads(id, 1)
 	got := false
 	if before != lock.MaxHolds {
-		// A reader that re-enters is in the state word already.
-		got = before > 0 && !id.IsProxy() || m.addReader(unless)
+		got = before > 0 && !id.IsProxy() // A reader that re-enters is in the state word already.
+		if !got {
+			got = m.addReader(unless)
+		}
 		if !got && !id.IsProxy() && m.Holds(id) > 0 {
 			got = m.addReader(0) // The writer may read too.
 		}
@@ -171,7 +176,7 @@ func (m *Monitor) QuickEndRead(id sys.ID) (held, drained bool) {
 // and gives id these holds. At most one of the two numbers is above zero.
 func (m *Monitor) Adopt(c *lock.Class, id sys.ID, writes, reads int) {
 	m.turnstile.Adopt(c, id, writes)
-	state := stateOf(c)
+	state := idleState(c)
 	if writes > 0 {
 		state |= writing
 	} else if reads > 0 {

@@ -20,10 +20,10 @@ const mutexType = "RWMutex"
 // Describe implements [watch.Subject].
 func (m *Mutex) Describe() watch.Description { return m.turnstile.Describe(mutexType) }
 
-// Readers implements [watch.Subject]. A Mutex knows of none.
+// Readers implements [watch.Subject]. It lists nobody, since a Mutex doesn't know who reads it.
 func (*Mutex) Readers(int) ([]sys.ID, bool) { return nil, true }
 
-// Reads implements [watch.Subject].
+// Reads implements [watch.Subject]. It is always false, for the same reason.
 func (*Mutex) Reads(sys.ID) bool { return false }
 
 func (m *Mutex) call(ctx context.Context) watch.Call {
@@ -60,7 +60,7 @@ func (m *Mutex) LockSlow(ctx context.Context, hasTurnstile bool) error {
 // TryLock takes the write lock unless that means waiting.
 func (m *Mutex) TryLock() bool {
 	id := sys.Self()
-	if s := m.state.Load(); s&(writing|draining) != 0 || readers(s) > 0 || !m.turnstile.Try(id, lock.Mutex) {
+	if !m.tryTurnstile(id, lock.Mutex) {
 		return m.acquired(false, mutexType, id, watch.Exclusive)
 	}
 	m.gatherToWrite()
@@ -76,44 +76,52 @@ func (m *Mutex) Unlock() {
 	if sys.Race || watch.Tracing.Get() {
 		m.releasing(m.Holder(), watch.Exclusive, m.state.Load()&writing != 0)
 	}
-	if !m.state.CompareAndSwap(writing, 0) && !m.stopWriting() {
-		panic(lock.NotLocked("Unlock"))
+	if !m.state.CompareAndSwap(writing, 0) { // That is all it takes if nobody else has come.
+		if !m.stopWriting() {
+			panic(lock.NotLocked("Unlock"))
+		}
 	}
 	m.turnstile.Unlock(lock.UnlockPartSlow)
 }
 
-// RLock is the fast path of a read hold, and must be passed [RLockSlow]. If it has counted
-// the reader but the state needs a closer look, it gives slow that state with the added bit
-// set. If it has not counted the reader, it gives slow 0.
+// RLock is the fast path of a read hold. It must be passed [RLockSlow], which is a parameter
+// only so that RLock inlines: see fast.go in package lock.
+//
+// If it has counted the reader but the state needs a closer look, it gives slow that state
+// with the counted bit set. If it has not counted the reader, it gives slow 0.
 func (m *Mutex) RLock(slow func(*Mutex, uint64)) {
 	var s uint64
 	if !sys.Race && !watch.Tracing.Raw && m.shards.Load() == nil {
-		if s = m.state.Add(oneReader); s == oneReader {
+		s = m.state.Add(oneReader)
+		if s == oneReader {
 			return
 		}
-		s |= added
+		s |= counted
 	}
 	slow(m, s)
 }
 
-// added is a bit that no state has. It keeps a state that RLock passes on from being 0,
-// which means that the reader has not been counted.
-const added = oneQueued / 2
+// counted is a bit that the state word never has. RLock sets it in the state that it passes
+// on, because counting a reader makes the state 0 if the count was -1, and the slow path
+// would take 0 to mean that the reader has not been counted.
+const counted = oneQueued / 2
 
 // RLockSlow finishes an RLock that passed it s. If the reader has met only other readers,
 // it has the lock already, and all that is left is to consider spreading them.
 func RLockSlow(m *Mutex, s uint64) {
-	if uint32(s) != added || readers(s) > MaxReaders {
+	// The low half of s has the flags and the queued writers.
+	if uint32(s) != counted || readers(s) > MaxReaders {
 		_ = m.rlock(watch.Plain, s)
 	} else if lock.SampleOverlap(sys.Self()) {
-		m.noteOverlap(s &^ added)
+		m.noteOverlap(s &^ counted)
 	}
 }
 
 // RLockContext is RLock, but fails if ctx ends while it waits.
 func (m *Mutex) RLockContext(ctx context.Context) error { return m.rlock(ctx, 0) }
 
-// rlock is read, and also tells the tracer and the race detector.
+// rlock calls read, and tells the tracer and the race detector. If either of those is on,
+// RLock has not counted the reader, so s is 0.
 func (m *Mutex) rlock(ctx context.Context, s uint64) error {
 	if s == 0 && (sys.Race || watch.Tracing.Get()) {
 		call := m.call(ctx)
@@ -133,7 +141,7 @@ func (m *Mutex) read(ctx context.Context, s uint64) error {
 	}
 	if m.mayStay(s) {
 		if readers(s) > 1 && s&queuedMask == 0 && lock.SampleOverlap(sys.Self()) {
-			m.noteOverlap(s &^ added)
+			m.noteOverlap(s &^ counted)
 		}
 		return nil
 	}
@@ -152,11 +160,13 @@ func (m *Mutex) TryRLock() bool {
 
 // RUnlock is the fast path that gives up a read hold, and must be passed [RUnlockSlow]. If
 // it has taken the reader out but the state needs a closer look, it gives slow that state.
-// If it has not taken the reader out, it gives slow 0.
+// If it has not taken the reader out, it gives slow 0. The two can't be confused, since a
+// state of 0 needs no closer look.
 func (m *Mutex) RUnlock(slow func(*Mutex, uint64)) {
 	var s uint64
 	if !sys.Race && !watch.Tracing.Raw && m.shards.Load() == nil {
-		if s = m.state.Add(-oneReader); s&(1<<63|parked|marked) == 0 {
+		s = m.state.Add(-oneReader)
+		if s&(negative|parked|marked) == 0 {
 			return
 		}
 	}
@@ -179,6 +189,7 @@ func RUnlockSlow(m *Mutex, s uint64) {
 		s = m.gather()
 	}
 	if readers(s) < 0 {
+		// There was no hold to give up, so the count goes back to what it was.
 		m.wakeIfDrained(m.state.Add(oneReader))
 		panic(lock.NotLocked("RUnlock"))
 	}
@@ -207,7 +218,8 @@ func (m *Mutex) Written() bool { return m.state.Load()&writing != 0 }
 func (m *Mutex) Held() bool {
 	s := m.state.Load()
 	if s&spread != 0 && readers(s) <= 0 {
-		if own, open := m.ownShards(); own != nil && own.of(sys.Self()).Load()-open-1 < maxPerShard {
+		// The caller is most likely a reader itself, and finding it saves gathering the rest.
+		if own, open := m.ownShards(); own != nil && hasReader(own.of(sys.Self()).Load(), open) {
 			return true
 		}
 		s = m.gather()

@@ -78,8 +78,11 @@ func (c *core) awaitRead(call *watch.Call, kind lock.Kind) error {
 		}
 		return err
 	}
-	if c.state.Load()&parked == 0 && sys.Spin(&c.state, writing|draining, func() bool { return c.mayStay(c.state.Add(oneReader)) }) {
-		return nil
+	if c.state.Load()&parked == 0 { // If others have had to sleep, spinning is unlikely to pay.
+		tryAgain := func() bool { return c.mayStay(c.state.Add(oneReader)) }
+		if sys.Spin(&c.state, writing|draining, tryAgain) {
+			return nil
+		}
 	}
 	return c.sleepToRead(call)
 }
@@ -87,9 +90,9 @@ func (c *core) awaitRead(call *watch.Call, kind lock.Kind) error {
 // passTurnstile gives a read hold to id, which has the turnstile, and releases the
 // turnstile.
 func (c *core) passTurnstile(id sys.ID, kind lock.Kind) {
-	added := c.addReader(0)
+	got := c.addReader(0) // No writer can be at work, so only the limit can refuse.
 	c.turnstile.Release(id, kind)
-	if !added {
+	if !got {
 		panic(errTooManyReaders)
 	}
 }
@@ -118,7 +121,8 @@ func (c *core) sleepToRead(call *watch.Call) error {
 	call.CountQueued(c.turnstile.Class().Watched(), since)
 	w.Join(latch, &c.ensureSleepers().readers)
 	w.Sleep(w.Done.Get(), watch.Blocking{})
-	// admitReaders takes a reader out of the list, so one that is still there was cancelled or doomed.
+	// admitReaders takes a reader out of the list, and w.Latch then returns nil. A reader that
+	// is still in the list was cancelled, or was chosen to break a deadlock.
 	latch = w.Latch()
 	if latch != nil {
 		w.Quit(false)

@@ -9,10 +9,10 @@ import (
 
 // A roll is the list of a Monitor's readers, with the number of holds that each has.
 type roll struct {
-	lock    sys.Cell[uintptr] // the address of the lock, which a copy doesn't share
+	lock    sys.Cell[uintptr] // the address of the lock, so that a copy can tell that the roll isn't its own
 	latch   sys.SpinLatch
 	readers chain.Table[reader]
-	spare   sys.Cell[*chain.Node[reader]]
+	spare   sys.Cell[*chain.Node[reader]] // an unused node, which saves a lone reader a visit to the pool
 }
 
 type reader struct {

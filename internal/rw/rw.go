@@ -21,6 +21,7 @@ const (
 	oneQueued  = 1 << 8
 	oneReader  = 1 << 32
 	queuedMask = oneReader - oneQueued
+	negative   = 1 << 63 // the count of readers is below zero
 )
 
 // MaxReaders is the most read holds that a lock is sure to take.
@@ -32,7 +33,7 @@ var errTooManyReaders = fmt.Errorf("synchronized: a lock has more than %d read h
 // many, or after the release of a hold that is still counted in a shard.
 func readers(state uint64) int { return int(int64(state) >> 32) }
 
-// core is what Mutex and Monitor share.
+// A core is the part of a read-write lock that Mutex and Monitor have in common.
 type core struct {
 	turnstile lock.Lock
 	state     sys.Uint64
@@ -74,14 +75,18 @@ func (c *core) freeSleepersIfNone() {
 // SetClass gives the lock a class. It reports false, and changes nothing, if the lock is in
 // use or its turnstile shows that it has been.
 func (c *core) SetClass(class *lock.Class) bool {
-	if c.state.Load()&^(fair|marked) != 0 || !c.turnstile.SetClass(class) {
+	if c.state.Load()&^(fair|marked) != 0 {
 		return false
 	}
-	c.state.Store(stateOf(class))
+	if !c.turnstile.SetClass(class) {
+		return false
+	}
+	c.state.Store(idleState(class))
 	return true
 }
 
-func stateOf(class *lock.Class) uint64 {
+// idleState returns the state of an idle lock of this class.
+func idleState(class *lock.Class) uint64 {
 	if class.Fair() {
 		return fair
 	}
@@ -94,15 +99,19 @@ func (c *core) Holder() sys.ID { return c.turnstile.Holder() }
 // Address implements part of [watch.Subject].
 func (c *core) Address() uintptr { return c.turnstile.Address() }
 
-// Mark implements part of [watch.Subject].
+// Mark implements part of [watch.Subject]. All of the read holds share one mark, which is in
+// the state word. A writer's hold is marked in the turnstile.
 func (c *core) Mark() watch.Marking {
 	for {
 		s := c.state.Load()
 		if s&writing != 0 || readers(s) <= 0 {
 			return c.turnstile.Mark()
 		}
-		if known := s&marked != 0; known || c.state.CompareAndSwap(s, s|marked) {
-			return watch.Marking{Held: true, Known: known, Shared: true}
+		if s&marked != 0 {
+			return watch.Marking{Held: true, Known: true, Shared: true}
+		}
+		if c.state.CompareAndSwap(s, s|marked) {
+			return watch.Marking{Held: true, Shared: true}
 		}
 	}
 }

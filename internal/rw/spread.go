@@ -15,11 +15,14 @@ import (
 // that is mostly read pays for this.
 //
 // Spreading and gathering happen under the latch, and shards are open only while the spread
-// bit is set. Shards are recycled from lock to lock, so each opening counts from a base of
-// its own, which a late reader's compare-and-swap can't match.
+// bit is set. Shards are recycled from lock to lock, and a slow reader may still be about to
+// change one that it found under the earlier lock. So each opening counts from a new base,
+// higher than any earlier count, and that reader's compare-and-swap fails.
 type shards struct {
-	lock sys.Uint64 // the address of the lock, which a copy doesn't share
-	open sys.Uint64 // the base, which is the value of an open shard with no reader; stored after lock
+	lock sys.Uint64 // the address of the lock, so that a copy of the lock can tell that they aren't its own
+	// open is the base: the value of an open shard that has no reader. It is stored after lock
+	// and loaded before it, so nobody pairs a new base with the earlier lock.
+	open sys.Uint64
 	each sys.Cell[[]shard]
 }
 
@@ -30,8 +33,15 @@ type shard struct {
 
 const maxPerShard = 1<<10 - 1 // Further readers are counted in the word.
 
+// hasRoom and hasReader test the value n of a shard against the base that the caller knows.
+// If the shard has been closed or opened again since, the unsigned difference is out of
+// range, and both report false.
+func hasRoom(n, base uint64) bool   { return n-base < maxPerShard }
+func hasReader(n, base uint64) bool { return n-base-1 < maxPerShard }
+
 var freeShards sys.Pool[shards]
 
+// of returns the shard in which id counts itself.
 func (s *shards) of(id sys.ID) *shard {
 	each := s.each.Get()
 	return &each[int(id)&(len(each)-1)]
@@ -59,7 +69,7 @@ func (m *Mutex) enterShard() bool {
 		}
 		return false
 	}
-	for s, n := own.of(sys.Self()), open; n-open < maxPerShard; n = s.Load() {
+	for s, n := own.of(sys.Self()), open; hasRoom(n, open); n = s.Load() {
 		if s.CompareAndSwap(n, n+1) {
 			return true
 		}
@@ -74,7 +84,7 @@ func (m *Mutex) leaveShard() bool {
 	if own == nil {
 		return false
 	}
-	for s, n := own.of(sys.Self()), open+1; n-open-1 < maxPerShard; n = s.Load() {
+	for s, n := own.of(sys.Self()), open+1; hasReader(n, open); n = s.Load() {
 		if s.CompareAndSwap(n, n-1) {
 			return true
 		}
@@ -93,22 +103,23 @@ func (m *Mutex) inShards() (n int) {
 	return n
 }
 
-// collisions counts, by address, the sampled reads in a row that found another
-// core at work on the word. A writer that meets readers starts the count again.
+// collisions counts, by the lock's address, the sampled reads that have found another core
+// at work on the word. A writer that meets readers starts the count again.
 var collisions [1 << collisionBits]sys.Hint
 
 const (
 	collisionBits = 8
-	toSpread      = 4
+	toSpread      = 4 // the number of collisions at which the readers spread
 )
 
 func (m *Mutex) collisions() *sys.Hint {
 	return &collisions[sys.Stripe(sys.Mix(uintptr(unsafe.Pointer(m))), collisionBits)]
 }
 
-// noteOverlap is called by a sampled reader that has met another reader, and has made the
-// state s. It watches the word briefly. A change shows that another core is using the word,
-// and after enough of those noteOverlap spreads the readers.
+// noteOverlap is called now and then (see [lock.SampleOverlap]) by a reader that has met
+// another reader, and has made the state s. An overlap alone costs nothing, since the other
+// hold may just be long. So noteOverlap watches the word briefly, and counts a collision
+// only if another core changes it. After enough collisions it spreads the readers.
 func (m *Mutex) noteOverlap(s uint64) {
 	for looks := 0; looks < 4 && sys.CanSpin(); looks++ {
 		sys.Pause(25 * time.Nanosecond)
@@ -148,7 +159,7 @@ func (m *Mutex) Spread() {
 }
 
 // gather moves every read hold into the word, and returns the state after that.
-// Until then, the spread bit keeps a writer from claiming the lock.
+// Until then, the spread bit keeps a writer from taking the lock.
 func (m *Mutex) gather() uint64 {
 	defer m.latch().Unlock()
 	if s := m.state.Load(); s&spread == 0 {

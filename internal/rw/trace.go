@@ -31,11 +31,12 @@ func (e RaceEdges) Release(mode watch.Mode) {
 	}
 }
 
-// acquire calls take for a user, and tells the tracer and the race detector. again says
-// that the caller has the lock already, so that the tracer need not hear it ask.
-func (c *core) acquire(typ string, call *watch.Call, mode watch.Mode, again bool, take func() error) error {
+// acquire calls take for a user, and tells the tracer and the race detector. typ is the name
+// of the lock's public type. reentering says that the caller has the lock already, so that
+// the tracer need not hear it ask.
+func (c *core) acquire(typ string, call *watch.Call, mode watch.Mode, reentering bool, take func() error) error {
 	c.turnstile.RaceUse()
-	if watch.Tracing.Get() && !again {
+	if watch.Tracing.Get() && !reentering {
 		watch.Holds.Asking(c.turnstile.Traced(typ), call.ID, mode)
 	}
 	err := take()

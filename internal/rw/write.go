@@ -12,7 +12,10 @@ import (
 // queue counts itself in the state, so that readers know of it, and leaves the queue with
 // draining set. So after a success the caller must go on to becomeWriter or drain.
 func (c *core) takeTurnstile(call *watch.Call, kind lock.Kind) error {
-	if c.turnstile.Enter(call.ID, kind) || c.turnstile.Spin(call.ID, kind) {
+	if c.turnstile.Enter(call.ID, kind) {
+		return nil
+	}
+	if c.turnstile.Spin(call.ID, kind) {
 		return nil
 	}
 	c.state.Add(oneQueued)
@@ -21,8 +24,18 @@ func (c *core) takeTurnstile(call *watch.Call, kind lock.Kind) error {
 		c.state.Add(draining - oneQueued)
 		return nil
 	}
+	// Readers may have gone to sleep because this writer was overdue.
 	c.admitReaders(c.state.Add(-oneQueued))
 	return call.Finish(err)
+}
+
+// tryTurnstile takes the turnstile for a writer that won't wait, and reports whether it did.
+// It doesn't try if the state shows that the writer would have to wait afterwards.
+func (c *core) tryTurnstile(id sys.ID, kind lock.Kind) bool {
+	if s := c.state.Load(); s&(writing|draining) != 0 || readers(s) > 0 {
+		return false
+	}
+	return c.turnstile.Try(id, kind)
 }
 
 // becomeWriter gives the write lock to the turnstile's holder if there is no reader, and
@@ -73,10 +86,12 @@ func (c *core) drain(call *watch.Call, kind lock.Kind) error {
 	}
 	call.CountQueued(c.turnstile.Class().Watched(), since)
 	w.Join(latch, &c.ensureSleepers().drainer)
+	// The last reader may have left before parked was set, and so have woken nobody.
 	got := c.becomeWriter()
-	for woken := true; !got && woken && !w.Doomed(); got = c.becomeWriter() {
-		woken = w.Sleep(w.Done.Get(), watch.Blocking{})
+	for cancelled := false; !got && !cancelled && !w.Doomed(); {
+		cancelled = !w.Sleep(w.Done.Get(), watch.Blocking{})
 		latch = w.Latch()
+		got = c.becomeWriter()
 	}
 	w.Quit(got)
 	c.freeSleepersIfNone()
@@ -98,7 +113,7 @@ func (c *core) stopWriting() bool {
 		}
 		if c.state.CompareAndSwap(s, s&^writing) {
 			if s&parked != 0 {
-				c.turnstile.Unmark()
+				c.turnstile.Unmark() // The observer hears that the write is over before any read begins.
 				c.admitReaders(s)
 			}
 			return true
