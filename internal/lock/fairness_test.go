@@ -15,8 +15,8 @@ func TestPatienceRunsOutByTimeOrByCount(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var since time.Duration
 		for name, note := range map[string]func(*Patience){
-			"Defeated": func(p *Patience) { p.NoteDefeat(since) },
-			"Passed":   (*Patience).Passed,
+			"NoteDefeat":   func(p *Patience) { p.NoteDefeat(since) },
+			"CheckOverdue": (*Patience).CheckOverdue,
 		} {
 			var byTime, byCount Patience
 			since = sys.Now()

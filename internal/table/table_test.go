@@ -50,7 +50,7 @@ func TestKeysThatCollideMatchAModel(t *testing.T) {
 				}
 			default:
 				if h.id == id {
-					table.heldBy(k.Hash, k.Key, id, step%2 == 0, "")
+					table.mustHold(k.Hash, k.Key, id, step%2 == 0, "")
 				}
 				holds := table.Holds(k.Hash, k.Key, id, watch.Exclusive)
 				ok = h.id == id && holds == h.n || h.id != id && holds == 0
