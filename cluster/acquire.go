@@ -21,10 +21,11 @@ const abandonAfter = time.Second
 // Call Release even after a loss. A lost hold keeps this process's other callers
 // out, and Close waiting, until then or for a second.
 func (l *Locks) Acquire(ctx context.Context, key string) (*Hold, error) {
-	s, err := l.start(ctx, []claim{{key: key}}, blocking)
+	s, err := l.start(ctx, []demand{{key: key}}, blocking)
 	if err != nil {
 		return nil, notAcquired(err)
 	}
+	// The section has ended with ctx so far. From now on it ends only with the lease.
 	s.unlink()
 	s.cancel(nil)
 	s.bind(context.WithoutCancel(ctx))
@@ -53,8 +54,9 @@ func (h *Hold) Release() error {
 		return errSectionsHold
 	}
 	a.keep()
-	if err := a.end(); !a.released.Swap(true) {
-		return err
+	err := a.end()
+	if a.released.Swap(true) {
+		return nil
 	}
-	return nil
+	return err
 }

@@ -38,7 +38,8 @@ func TestAcquireBoundsOnlyTheWait(t *testing.T) {
 		ctx, cancel := context.WithTimeout(bg, 10*time.Millisecond)
 		none, err := q.Acquire(ctx, "k")
 		cancel()
-		if w.expect(err, context.DeadlineExceeded); none != nil {
+		w.expect(err, context.DeadlineExceeded)
+		if none != nil {
 			t.Error("a failed Acquire returned a Hold")
 		}
 	}

@@ -14,19 +14,20 @@ import (
 // the key once it is the oldest, and a reader's once no writer's is older.
 //
 // One goroutine at a time uses a writer's entry. Readers share theirs: the one at
-// the front of the line uses open, and the share's looker sets the rest.
+// the front of the line uses the field open, and the one that holds the share's looker
+// sets the other fields.
 type entry struct {
-	member
-	claim
+	leasedKey
+	demand
 	dir  string
-	open time.Time // a reader's: no writer was behind it at some time after this
+	open time.Time // for a reader's entry: at some time after this, no writer was behind it
 
-	// The rest is set once it holds the key.
-	token     int64 // a revision at which it did
-	spent     bool  // a writing section has seen that token
-	since     time.Time
-	confirmed time.Time // when etcd last said so
-	sections  int       // how many it has served
+	// These fields are set once the entry holds the key.
+	token     int64     // a revision at which it held the key
+	spent     bool      // a writing section has seen that token
+	since     time.Time // when it came to hold the key
+	confirmed time.Time // when etcd last said that it exists
+	sections  int       // the number of sections that it has served
 	unguard   func()
 }
 
@@ -35,19 +36,19 @@ func (e *entry) holds() bool { return e.token != 0 }
 // enqueue puts a new entry at the back of a key's queue, or when trying, into an
 // empty one only. If it returns an entry beside an error, that entry may exist
 // and must be removed.
-func (s *lease) enqueue(ctx context.Context, c claim, mode mode) (*entry, error) {
+func (s *lease) enqueue(ctx context.Context, c demand, mode mode) (*entry, error) {
 	dir := s.layout.queue(c.key)
-	e := &entry{member: s.newMember(dir, c.reading), claim: c, dir: dir}
+	e := &entry{leasedKey: s.newLeasedKey(dir, c.reading), demand: c, dir: dir}
 	list := s.layout.listQueue(c.key, c.reading, clientv3.WithKeysOnly())
 	// Putting a key that exists leaves its create revision, and so its place.
-	t := txn{when: []clientv3.Cmp{absent(s.layout.gate())}, then: []clientv3.Op{e.put(s.label)}}
+	t := txn{when: []clientv3.Cmp{absent(s.layout.sentinel())}, then: []clientv3.Op{e.put(s.label)}}
 	if c.reading {
 		t.then = append(t.then, clientv3.OpPut(e.mark, "", clientv3.WithLease(s.id)))
 	}
 	t.then = append(t.then, list...)
 	if mode == trying {
 		t.when = append(t.when, absent(dir).WithPrefix())
-		t.otherwise = append([]clientv3.Op{clientv3.OpGet(s.layout.gate(), clientv3.WithCountOnly())}, list...)
+		t.otherwise = append([]clientv3.Op{clientv3.OpGet(s.layout.sentinel(), clientv3.WithCountOnly())}, list...)
 	}
 	sent := time.Now()
 	resp, repeated, err := s.commit(ctx, t)
@@ -62,7 +63,7 @@ func (s *lease) enqueue(ctx context.Context, c claim, mode mode) (*entry, error)
 		return e, err
 	case !resp.Succeeded && (mode == blocking || resp.Responses[0].GetResponseRange().Count > 0):
 		s.names.disclaim(e.name)
-		return nil, fmt.Errorf("cluster: the etcd key %q exists, so these locks have moved to a layout that this release doesn't know; upgrade it", s.layout.gate())
+		return nil, fmt.Errorf("cluster: the etcd key %q exists, so these locks have moved to a layout that this release doesn't know; upgrade it", s.layout.sentinel())
 	}
 	q := s.layout.newQueue(resp.Header.Revision, resp.Responses[len(resp.Responses)-len(list):])
 	i := q.index(e.name)
@@ -145,7 +146,7 @@ func (e *entry) remove(ctx context.Context) {
 		e.unguard()
 	}
 	if s.err() != nil {
-		return // e goes with the lease
+		return // etcd deletes e with the lease.
 	}
 	deleted, repeated, err := e.discard(ctx)
 	switch {

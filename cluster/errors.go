@@ -24,7 +24,8 @@ var (
 	ErrBusy = notAcquired(errors.New("cluster: lock busy"))
 
 	// ErrUnreachable means that etcd didn't answer. If the call's context ended
-	// meanwhile, the error matches ctx.Err() too.
+	// meanwhile, the error matches ctx.Err() too. A call with no deadline can take up
+	// to two TTLs to find this out.
 	ErrUnreachable = errors.New("cluster: etcd unreachable")
 )
 
@@ -92,7 +93,7 @@ func ran(err error) error {
 	return err
 }
 
-// unanswered is the error of a call whose context ended while etcd was silent.
+// unanswered returns the error of a call whose context ended while etcd was silent.
 func unanswered(ctxErr error) error {
 	return fmt.Errorf("%w: %w", ErrUnreachable, ctxErr)
 }

@@ -25,7 +25,7 @@ type guard struct {
 	listener *listener
 }
 
-// guard guards e until unguard.
+// guard starts a guard for e, which lasts until e.unguard is called.
 func (e *entry) guard() {
 	s, g := e.lease, &guard{name: e.name}
 	timer := time.AfterFunc(guardAfter, func() {
@@ -63,6 +63,8 @@ type suspects struct {
 	looking bool // a goroutine is working through them
 }
 
+// suspect has g's entry looked for in etcd. A watch can't show that the entry was deleted
+// before the watch began, so only a read decides.
 func (s *lease) suspect(g *guard) {
 	s.suspects.mu.Lock()
 	defer s.suspects.mu.Unlock()
@@ -79,7 +81,8 @@ func (ss *suspects) next() (batch []*guard) {
 	defer ss.mu.Unlock()
 	for g := range ss.guards {
 		delete(ss.guards, g)
-		if batch = append(batch, g); len(batch) == guardBatch {
+		batch = append(batch, g)
+		if len(batch) == guardBatch {
 			break
 		}
 	}
@@ -89,6 +92,8 @@ func (ss *suspects) next() (batch []*guard) {
 	return batch
 }
 
+// lookForSuspects ends the lease if a suspect's entry is gone, and returns when no suspect
+// is left.
 func (s *lease) lookForSuspects() {
 	for batch := s.suspects.next(); len(batch) > 0; batch = s.suspects.next() {
 		var t txn
@@ -97,10 +102,11 @@ func (s *lease) lookForSuspects() {
 		}
 		resp, _, err := s.commit(s.ctx, t)
 		if err != nil {
-			continue // the release, or the next renewal, will find out
+			continue // The release, or the next renewal, will find out.
 		}
 		for i, g := range batch {
-			// A guard goes off before its entry is removed, so it is asked last.
+			// A release turns the guard off before it removes the entry. So if the guard is
+			// still on after the read, the removal was not ours.
 			if resp.Responses[i].GetResponseRange().Count == 0 && g.on() {
 				s.end(errDeleted)
 			}

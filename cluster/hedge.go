@@ -20,6 +20,7 @@ type pace func(n int) time.Duration
 // backoff is the pace of most requests. It slows down, to spare an etcd that is busy.
 func (c *config) backoff() pace { return slowing(c.hedgeAfter, max(c.hedgeAfter, c.patience()/2)) }
 
+// slowing returns a pace whose pauses grow by half each time, from first to longest.
 func slowing(first, longest time.Duration) pace {
 	return func(n int) time.Duration {
 		pause := first
@@ -43,7 +44,7 @@ func hedge[T any](ctx context.Context, c *config, pause pace, attempt func(conte
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	a := &attempts[T]{attempt: attempt, cancel: cancel}
-	life := 4 * c.patience() // of a further attempt, so that they don't pile up
+	life := 4 * c.patience() // Each further attempt ends after this, so that they don't pile up.
 	further := time.AfterFunc(pause(0), func() {
 		for n := 1; ctx.Err() == nil; n++ {
 			go func() {
@@ -67,7 +68,8 @@ func hedge[T any](ctx context.Context, c *config, pause pace, attempt func(conte
 	return a.outcome()
 }
 
-// attempts are those of one request. The first answer or refusal settles it.
+// attempts is the state that the attempts at one request share. The first answer or refusal
+// settles the request.
 type attempts[T any] struct {
 	attempt func(context.Context) (T, error)
 	cancel  context.CancelFunc // ends them all

@@ -42,7 +42,8 @@ func TestMain(m *testing.M) {
 	}
 	defer etcd.Close()
 	endpoints = etcd.Endpoints()
-	if admin, err = localetcd.Dial(endpoints); err != nil {
+	admin, err = localetcd.Dial(endpoints)
+	if err != nil {
 		log.Fatal(err)
 	}
 	defer admin.Close()

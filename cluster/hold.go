@@ -12,7 +12,7 @@ import (
 // return an error that matches [synchronized.ErrNotOwner].
 type Hold struct {
 	section  *section
-	acquired *acquisition // nil for a section's
+	acquired *acquisition // nil unless the hold is from Acquire
 }
 
 // Context returns the context that owns the hold, and ends with it. For a section,
@@ -53,7 +53,11 @@ func (h *Hold) Token() int64 { return h.section.currentToken() }
 //
 // The sections around this one lose the key with it, even if they run on other
 // goroutines. If another section has re-entered the key, and neither h nor ctx is from
-// inside it, Wait keeps the key and returns an error.
+// inside it, Wait keeps the key and returns an error. So goroutines that wait side by side
+// each need a Do of their own, from outside the section.
+//
+// A process can die after it has been notified. Where that matters, use [Hold.NotifyAll],
+// and wait with a deadline.
 func (h *Hold) Wait(ctx context.Context) error {
 	s := h.section
 	if err := h.pin(ctx); err != nil {
@@ -117,7 +121,7 @@ func (h *Hold) pin(ctx context.Context) error {
 	if !s.pin() {
 		return errNotHeld
 	}
-	ctxErr := ctx.Err() // first, in case it is the lease's end that ends it
+	ctxErr := ctx.Err() // This is read first, since the lease's end may be what ends ctx.
 	err := cmp.Or(s.lost(), ctxErr)
 	if err != nil {
 		s.release()

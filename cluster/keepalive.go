@@ -24,18 +24,21 @@ func (s *lease) run() {
 	go awaitVersions()
 	go s.keepSweeping()
 	for sleep(s.ctx, time.Until(last.sent.Add(last.ttl/4))) {
-		if last, err = s.renew(); err != nil {
+		last, err = s.renew()
+		if err != nil {
 			break
 		}
 		s.extend(last)
 	}
 	s.awaitVacancy()
-	if s.revokeErr = s.revoke(); s.revokeErr == nil {
+	s.revokeErr = s.revoke()
+	if s.revokeErr == nil {
 		s.watches.awaitClose()
 	}
 }
 
-// start gets the lease from servers that can keep it. awaitVersions is as from checkVersions.
+// start checks that the servers are new enough, and then asks for the lease. awaitVersions
+// finishes that check: see checkVersions.
 func (s *lease) start() (grant renewal, awaitVersions func(), err error) {
 	limit := 4 * s.patience()
 	ctx, cancel := context.WithTimeout(s.ctx, limit)
@@ -53,7 +56,8 @@ func (s *lease) start() (grant renewal, awaitVersions func(), err error) {
 	return grant, awaitVersions, err
 }
 
-// grant may leave other attempts' leases behind. They have no keys, and expire.
+// grant asks etcd for the lease. A repeated attempt may be granted another, which has no
+// keys and is left to expire.
 func (s *lease) grant(ctx context.Context) (renewal, error) {
 	type granted struct {
 		*clientv3.LeaseGrantResponse

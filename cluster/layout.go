@@ -36,8 +36,8 @@ func newLayout(prefix string) (layout, error) {
 	return layout{trimmed}, nil
 }
 
-// gate is the key by which a later layout shuts this one out.
-func (y layout) gate() string { return y.prefix + "/layout" }
+// sentinel returns the key that a later layout puts to shut this one out.
+func (y layout) sentinel() string { return y.prefix + "/layout" }
 
 func (y layout) all() string    { return y.prefix + "/v1/" }
 func (y layout) queues() string { return y.all() + "queue/" }
@@ -49,7 +49,8 @@ func (y layout) waitSet(key string) string { return y.all() + "wait/" + escape(k
 func (y layout) markOf(entry string) string { return y.marks() + entry[len(y.queues()):] }
 func (y layout) entryOf(mark string) string { return y.queues() + mark[len(y.marks()):] }
 
-func memberName(dir string, id clientv3.LeaseID, serial uint64) string {
+// nameIn returns the name of an entry or a waiter in dir.
+func nameIn(dir string, id clientv3.LeaseID, serial uint64) string {
 	return fmt.Sprintf("%s%016x-%016x", dir, uint64(id), serial)
 }
 

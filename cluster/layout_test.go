@@ -96,7 +96,7 @@ func TestKeysAreUnrelated(t *testing.T) {
 }
 
 // A later layout deletes the waiters, whom nobody is left to notify.
-func TestGateEndsAWait(t *testing.T) {
+func TestSentinelEndsAWait(t *testing.T) {
 	w := newWorld(t)
 	waiting := w.waiter(bg, w.process(calm))
 	_, err := admin.Put(bg, w.prefix+"/layout", "2")

@@ -13,7 +13,7 @@ import (
 // deadline counts from before the last confirmed request was sent and leaves a
 // margin. Once ended it stays so, whatever etcd says later.
 type lease struct {
-	config  // once granted, ttl is what etcd gave
+	config  // once the lease is granted, ttl is what etcd gave
 	id      clientv3.LeaseID
 	names   names
 	latePut *bell // rung when an entry may turn up that nobody claims
@@ -34,7 +34,7 @@ type lease struct {
 	mu       sync.Mutex
 	deadline time.Time   // zero until granted
 	expiry   *time.Timer // fires at deadline
-	refusal  error       // of the last renewal, if any
+	refusal  error       // etcd's refusal of the last renewal, if any
 	users    int
 	vacated  chan struct{} // closed when the last user leaves an ended lease
 }
@@ -104,7 +104,8 @@ func (s *lease) errLocked() error {
 func (s *lease) noteRefusal(err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.refusal = nil; isRefusal(err) {
+	s.refusal = nil
+	if isRefusal(err) {
 		s.refusal = err
 	}
 }
@@ -129,7 +130,8 @@ func (s *lease) extend(r renewal) {
 	s.expiry = time.AfterFunc(time.Until(s.deadline), func() { _ = s.err() })
 }
 
-// join keeps the lease from being revoked until leave, unless it has ended.
+// join keeps the lease from being revoked until the caller calls leave. It reports false if
+// the lease has ended.
 func (s *lease) join() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -143,7 +145,8 @@ func (s *lease) join() bool {
 func (s *lease) leave() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.users--; s.users == 0 && s.vacated != nil {
+	s.users--
+	if s.users == 0 && s.vacated != nil {
 		close(s.vacated)
 	}
 }
@@ -157,7 +160,7 @@ func (s *lease) awaitGrant(ctx context.Context) error {
 		return s.err()
 	case <-ctx.Done():
 	}
-	// Tell a short deadline from a silent etcd.
+	// Wait out the grace, to tell a deadline that was too short from an etcd that is silent.
 	select {
 	case <-s.granted:
 	case <-s.ctx.Done():

@@ -20,7 +20,7 @@ type level struct {
 
 	// The monitor's lock guards the rest.
 	listed  *list.Element // in the monitor's levels; nil once the section has ended
-	waiting list.List     // of the bells of the calls that wait to re-enter through it
+	waiting list.List     // the bell of each call that waits to re-enter through this level
 	standIn *standIn
 }
 
@@ -35,7 +35,8 @@ func (m *monitor) push(by *section) *level {
 // innermost returns the level whose turn it is. The caller holds m.mu, and a level.
 func (m *monitor) innermost() *level { return m.levels.Back().Value.(*level) }
 
-// pop notes that lv's section no longer counts on the key. Its hold is still to release.
+// pop notes that lv's section no longer counts on the key. The caller must still
+// release its hold.
 func (lv *level) pop() {
 	lv.mu.Lock()
 	defer lv.mu.Unlock()
@@ -58,7 +59,7 @@ func (lv *level) wakeNext() {
 }
 
 // take gets c's key for s, from the section around s that has it, or else from the line.
-func (s *section) take(c claim, mode mode) (*level, error) {
+func (s *section) take(c demand, mode mode) (*level, error) {
 	for {
 		outer := s.outer.holding(c.key)
 		if outer == nil {
@@ -70,7 +71,7 @@ func (s *section) take(c claim, mode mode) (*level, error) {
 		}
 		lv, away, err := outer.reenter(s, mode)
 		if away != nil {
-			lv, err = s.enterBeside(away, outer.claim, mode) // A reader inside a writer stays a writer.
+			lv, err = s.enterBeside(away, outer.demand, mode) // A reader inside a writer stays a writer.
 		}
 		if lv != nil || err != nil {
 			return lv, err
@@ -81,7 +82,7 @@ func (s *section) take(c claim, mode mode) (*level, error) {
 // enterBeside gets c's key from the line, while a wait of the section around s has given
 // it up. It returns nothing if that wait gets the key back first, because the section may
 // then wait for s, and would never let it have the key except by re-entry.
-func (s *section) enterBeside(away context.Context, c claim, mode mode) (*level, error) {
+func (s *section) enterBeside(away context.Context, c demand, mode mode) (*level, error) {
 	ctx, cancel := context.WithCancel(s)
 	defer cancel()
 	defer context.AfterFunc(away, cancel)()

@@ -56,7 +56,8 @@ func TestWideAndDeepReentry(t *testing.T) {
 	total := 0
 	var nest body
 	nest = func(ctx context.Context, _ *cluster.Hold) error {
-		if total++; total >= n/10 {
+		total++
+		if total >= n/10 {
 			return nil
 		}
 		return p.Do(ctx, "k", nest)

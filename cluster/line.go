@@ -16,9 +16,9 @@ const (
 	turnTime     = 25 * time.Millisecond
 )
 
-// staleAfter is how long etcd's word that an entry exists is good for passing
-// it on. It is about the least time in which anybody could revoke a lease and
-// hear back, so only a run of very short sections goes without asking.
+// staleAfter is how long after etcd has confirmed an entry the entry may be passed to the
+// next caller without asking again. It is about the least time in which anybody could revoke
+// a lease and hear back, so only a run of very short sections goes without asking.
 const staleAfter = 200 * time.Microsecond
 
 // lines holds the process's callers, by key. A caller takes three steps:
@@ -40,39 +40,41 @@ type lines struct {
 	byKey map[string]*line
 }
 
+// A line is the process's callers for one key, holders included.
 type line struct {
 	callers int
 	front   turnstile
 	share   *share // the newest, which the next reader may be able to join
 
 	writing bool // a writer has been admitted
-	readers int  // how many have been
+	readers int  // the number of readers that have been admitted
 
 	queued  list.List // of the places that wait in etcd, oldest first
 	standIn *standIn
 }
 
-// A claim is what a call wants of one key.
-type claim struct {
+// A demand is what a call wants of one key.
+type demand struct {
 	key     string
 	reading bool
 }
 
 // A place is one caller's standing in a line.
 type place struct {
-	claim
+	demand
 	sleeper
 	lines *lines
 	line  *line
 
-	entry   *entry // what the caller answers for, if anything
-	share   *share // a reader's, whose entry that is
-	offer   *share // one that it is counted in, and has yet to join or leave
+	entry   *entry // the entry that the caller must pass on or remove, if any
+	share   *share // for a reader, the share that entry belongs to
+	offer   *share // a share that counts the reader already, and that it has yet to join or leave
 	dismiss func() // undoes admit
 	blocker string // who is ahead in etcd, while the place is in line.queued
 }
 
-func (ls *lines) join(c claim, w sleeper) *place {
+// join gives a caller a place in the line for c's key, and makes that line if need be.
+func (ls *lines) join(c demand, w sleeper) *place {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	ln := ls.byKey[c.key]
@@ -84,7 +86,7 @@ func (ls *lines) join(c claim, w sleeper) *place {
 		ls.byKey[c.key] = ln
 	}
 	ln.callers++
-	return &place{claim: c, sleeper: w, lines: ls, line: ln}
+	return &place{demand: c, sleeper: w, lines: ls, line: ln}
 }
 
 // callers returns how many places key's line has, its holders' included.
@@ -97,13 +99,15 @@ func (ls *lines) callers(key string) int {
 	return 0
 }
 
+// locked calls f under the lines' lock.
 func (p *place) locked(f func()) {
 	p.lines.mu.Lock()
 	defer p.lines.mu.Unlock()
 	f()
 }
 
-// update is locked, for a change to who is in the way.
+// update is like locked, for an f that changes who is in the way. It drops the line's
+// stand-in, which names the one who was.
 func (p *place) update(f func()) {
 	p.locked(func() {
 		f()
@@ -116,7 +120,8 @@ func (p *place) update(f func()) {
 func (p *place) until(ctx context.Context, ready func() bool) error {
 	for {
 		var done bool
-		if p.locked(func() { done = ready() }); done {
+		p.locked(func() { done = ready() })
+		if done {
 			return nil
 		}
 		if err := p.sleep(ctx, p.sleepInSight); err != nil {
@@ -125,8 +130,8 @@ func (p *place) until(ctx context.Context, ready func() bool) error {
 	}
 }
 
-// take takes all three steps. Requests are made with lagging, which outlasts ctx
-// so that we learn what came of them.
+// take takes the three steps that [lines] lists. Requests to etcd are made with lagging,
+// which outlasts ctx, so that the caller learns what came of them.
 func (p *place) take(ctx, lagging context.Context, s *lease, mode mode) error {
 	arrived := time.Now()
 	err := p.advance(ctx, mode)
@@ -167,7 +172,8 @@ func (p *place) win(ctx, lagging context.Context, s *lease, mode mode) (err erro
 		return err
 	}
 	if p.entry == nil {
-		if p.entry, err = s.enqueue(lagging, p.claim, mode); err != nil {
+		p.entry, err = s.enqueue(lagging, p.demand, mode)
+		if err != nil {
 			return err
 		}
 	}
@@ -176,7 +182,7 @@ func (p *place) win(ctx, lagging context.Context, s *lease, mode mode) (err erro
 	case mode == blocking:
 		err = p.await(ctx, lagging)
 	default:
-		err = ErrBusy // it adopted a stray entry, which isn't the oldest
+		err = ErrBusy // The try has adopted a stray entry, which isn't the oldest.
 	}
 	if err == nil {
 		p.entry.sections++
@@ -227,7 +233,8 @@ func (p *place) admit(ctx context.Context, mode mode) (err error) {
 		release()
 		p.dismiss = func() {
 			p.update(func() {
-				if ln.readers--; ln.readers == 0 && ln.front.holder != nil {
+				ln.readers--
+				if ln.readers == 0 && ln.front.holder != nil {
 					ln.front.holder.bell.ring()
 				}
 			})
@@ -258,12 +265,15 @@ func (p *place) leave(ctx context.Context) {
 		p.leaveShare(ctx, p.offer, false)
 	case p.share != nil:
 		p.leaveShare(ctx, p.share, p.dismiss != nil)
-	case p.entry != nil && !p.handOver(ctx):
-		p.dropEntry(ctx)
+	case p.entry != nil:
+		if !p.handOver(ctx) {
+			p.dropEntry(ctx)
+		}
 	}
 	p.locked(func() {
 		p.line.front.leave(p)
-		if p.line.callers--; p.line.callers == 0 {
+		p.line.callers--
+		if p.line.callers == 0 {
 			p.line.dropStandIn()
 			delete(p.lines.byKey, p.key)
 		}
@@ -281,11 +291,17 @@ func (p *place) dropEntry(ctx context.Context) {
 func (p *place) handOver(ctx context.Context) (done bool) {
 	front := &p.line.front
 	writerIsNext := func() bool { return front.next() != nil && !front.next().reading }
-	if p.locked(func() { done = writerIsNext() }); !done || !mayPass(ctx, p.entry) {
+	p.locked(func() { done = writerIsNext() })
+	if !done {
 		return false
 	}
+	if !readyToPass(ctx, p.entry) {
+		return false
+	}
+	// The next caller may have given up while etcd was asked, so look again.
 	p.locked(func() {
-		if done = writerIsNext(); done {
+		done = writerIsNext()
+		if done {
 			front.next().entry, p.entry = p.entry, nil
 			front.leave(p)
 		}
@@ -293,8 +309,9 @@ func (p *place) handOver(ctx context.Context) (done bool) {
 	return done
 }
 
-// mayPass reports whether e can go to the next writer, with a token that is good for it.
-func mayPass(ctx context.Context, e *entry) bool {
+// readyToPass reports whether e can go to the next writer. If so, it has made sure that e's
+// token is good for that writer, which may take a request to etcd.
+func readyToPass(ctx context.Context, e *entry) bool {
 	var spent int64
 	switch {
 	case e.created == 0 || e.lease.err() != nil:

@@ -19,12 +19,14 @@ import (
 type Options struct {
 	// Prefix starts every key that is stored in etcd. Processes exclude each
 	// other only if they have the same one. Slashes at its end don't count.
-	// The default is "synchronized".
+	// It is at most 1,024 bytes, with no white space at either end. The default
+	// is "synchronized". Keep other data out of PREFIX/v1/.
 	Prefix string
 
 	// TTL is the lease's time to live: about how long a dead process's keys
 	// stay locked. It runs from 1 s to 24 h, and is rounded up to whole seconds
-	// and to the server's minimum. The default is 10 s.
+	// and to the server's minimum. The default is 10 s. It should be several of
+	// etcd's election timeouts, so that a change of leader costs no holds.
 	TTL time.Duration
 
 	// Label names this process to the others, in [Locks.Holders] and in reports.
@@ -44,7 +46,16 @@ const (
 
 // Locks is one process's access to the monitors under a prefix. It is safe for
 // concurrent use. Two Locks exclude each other as two processes do, even if they
-// share a client.
+// share a client, so make only one for each prefix.
+//
+// Processes get a key in the order in which they queued, and so do the callers within
+// one. A process may pass a key among its own writers for 64 sections or 25 ms, and then
+// queues again.
+//
+// An uncontended Do makes two writes to etcd. Passing a key within a process makes at most
+// one read, and one write if the last section asked for its token and nothing has been
+// written to etcd since. An idle process makes about 16 small requests in each TTL, however
+// many keys it holds.
 type Locks struct {
 	config
 	lines lines
@@ -52,7 +63,7 @@ type Locks struct {
 	mu      sync.Mutex
 	closed  atomic.Bool // set under mu
 	current *lease
-	leases  sync.WaitGroup // their goroutines
+	leases  sync.WaitGroup // counts the goroutines of leases
 }
 
 // config is what a Locks shares with its leases.
@@ -60,7 +71,7 @@ type config struct {
 	client *clientv3.Client
 	layout layout
 	ttl    time.Duration
-	label  string // the value of our keys, for whoever looks at them
+	label  string // what is stored as the value of each entry and waiter
 
 	// grace is how long a call may outlast its context to tidy up in etcd.
 	grace time.Duration
@@ -103,14 +114,13 @@ func New(client *clientv3.Client, opts Options) (*Locks, error) {
 }
 
 // Do calls f while holding key, and releases it however f ends. A key is any
-// string of 1 to 1,024 bytes, and is compared exactly.
+// string of 1 to 1,024 bytes, and is compared exactly. Anyone who can read the prefix in
+// etcd can read the key.
 //
 // The context that f receives owns the hold. A call on l with that context, or one
-// derived from it, re-enters key, from any goroutine. Such calls take turns with each
-// other, so a nested function must pass on its own context, and not that of a section
-// further out. A call with any other context waits for f to return. The context is
-// cancelled when f returns, when ctx ends, and when the hold is lost; in the last case
-// its [context.Cause] matches [ErrLost].
+// derived from it, re-enters key: see the package's overview. A call with any other
+// context waits for f to return. The context is cancelled when f returns, when ctx ends,
+// and when the hold is lost; in the last case its [context.Cause] matches [ErrLost].
 //
 // The error matches [ErrNotAcquired] exactly when f didn't run, and then also matches
 // the reason: ctx.Err(), ErrLost, [ErrUnreachable], or a refusal from etcd. If the hold
@@ -120,13 +130,13 @@ func New(client *clientv3.Client, opts Options) (*Locks, error) {
 // Among the callers of one Locks, the end of a section happens before the start
 // of the key's next one, even if the hold was lost.
 func (l *Locks) Do(ctx context.Context, key string, f func(ctx context.Context, h *Hold) error) error {
-	return l.do(ctx, []claim{{key: key}}, blocking, f)
+	return l.do(ctx, []demand{{key: key}}, blocking, f)
 }
 
 // TryDo is [Locks.Do], but returns [ErrBusy] rather than wait for another
 // caller. It does wait for etcd's answer.
 func (l *Locks) TryDo(ctx context.Context, key string, f func(ctx context.Context, h *Hold) error) error {
-	return l.do(ctx, []claim{{key: key}}, trying, f)
+	return l.do(ctx, []demand{{key: key}}, trying, f)
 }
 
 // DoAll is [Locks.Do] for a set of keys. Every process takes them in the same
@@ -145,22 +155,23 @@ func (l *Locks) DoAll(ctx context.Context, keys []string, f func(ctx context.Con
 // neither side starves.
 //
 // A context that holds key, either way, re-enters it even with a writer queued. If it
-// holds key for writing, the call takes its turn and stays a writer's. If it holds key only for reading, a call that asks to write it returns
-// [synchronized.ErrUpgrade] at once. A reader can't wait or notify. See
+// holds key for writing, the call takes its turn and stays a writer's. If it holds key
+// only for reading, the call runs beside any others, and a call that asks to write key
+// returns [synchronized.ErrUpgrade] at once. A reader can't wait or notify. See
 // [Hold.Token] for what its token means.
 func (l *Locks) RDo(ctx context.Context, key string, f func(ctx context.Context, h *Hold) error) error {
-	return l.do(ctx, []claim{{key: key, reading: true}}, blocking, f)
+	return l.do(ctx, []demand{{key: key, reading: true}}, blocking, f)
 }
 
 // DoSet is [Locks.DoAll] with some keys held for writing, and some for reading as
 // by [Locks.RDo]. It takes them all in one order. A key in both lists is written.
 func (l *Locks) DoSet(ctx context.Context, write, read []string, f func(ctx context.Context, h *Hold) error) error {
-	claims := make([]claim, 0, len(write)+len(read))
+	demands := make([]demand, 0, len(write)+len(read))
 	for i, key := range slices.Concat(write, read) {
-		claims = append(claims, claim{key: key, reading: i >= len(write)})
+		demands = append(demands, demand{key: key, reading: i >= len(write)})
 	}
-	slices.SortStableFunc(claims, func(a, b claim) int { return cmp.Compare(a.key, b.key) })
-	return l.do(ctx, slices.CompactFunc(claims, func(a, b claim) bool { return a.key == b.key }), blocking, f)
+	slices.SortStableFunc(demands, func(a, b demand) int { return cmp.Compare(a.key, b.key) })
+	return l.do(ctx, slices.CompactFunc(demands, func(a, b demand) bool { return a.key == b.key }), blocking, f)
 }
 
 // A mode says what a call does about a key that is taken.
@@ -174,29 +185,29 @@ const (
 // maxLeases is how many leases a call goes through before it reports the loss.
 const maxLeases = 3
 
-func (l *Locks) do(ctx context.Context, claims []claim, mode mode, f func(context.Context, *Hold) error) error {
+func (l *Locks) do(ctx context.Context, demands []demand, mode mode, f func(context.Context, *Hold) error) error {
 	if f == nil {
 		return notAcquired(errors.New("cluster: nil function"))
 	}
-	s, err := l.start(ctx, claims, mode)
+	s, err := l.start(ctx, demands, mode)
 	if err != nil {
 		return notAcquired(err)
 	}
 	return ran(s.run(f))
 }
 
-// start checks a call's arguments, and returns a section that has its claims.
-func (l *Locks) start(ctx context.Context, claims []claim, mode mode) (*section, error) {
+// start checks a call's arguments, and returns a section that has its demands.
+func (l *Locks) start(ctx context.Context, demands []demand, mode mode) (*section, error) {
 	if ctx == nil {
 		return nil, errNilContext
 	}
-	for _, c := range claims {
+	for _, c := range demands {
 		if err := checkKey(c.key); err != nil {
 			return nil, err
 		}
 	}
 	for n := 1; ; n++ {
-		s, err := l.begin(ctx, claims, mode)
+		s, err := l.begin(ctx, demands, mode)
 		if _, early := errors.AsType[earlyLoss](err); !early || n == maxLeases {
 			return s, err
 		}
@@ -213,10 +224,13 @@ func (l *Locks) join() (*lease, error) {
 	if l.isClosed() {
 		return nil, errClosed
 	}
-	if l.current == nil || !l.current.join() {
-		l.current = newLease(l.config, l.current)
-		l.leases.Go(l.current.run)
+	if l.current != nil {
+		if l.current.join() {
+			return l.current, nil
+		}
 	}
+	l.current = newLease(l.config, l.current)
+	l.leases.Go(l.current.run)
 	return l.current, nil
 }
 
@@ -225,7 +239,7 @@ func (l *Locks) join() (*lease, error) {
 // their keys. It waits for them no longer than the lease has left to live.
 //
 // An error means that the lease was left to expire. Close doesn't close the etcd
-// client, and a second call does no harm.
+// client, and must be called while that is still open. A second call does no harm.
 func (l *Locks) Close() error {
 	l.mu.Lock()
 	last := l.current

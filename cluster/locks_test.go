@@ -60,11 +60,14 @@ func TestExclusionAndTokens(t *testing.T) {
 						return err
 					}
 					var err error
-					if way := r.IntN(3); way == 0 {
+					switch r.IntN(3) {
+					case 0:
 						err = p.DoAll(ctx, set, f)
-					} else if set = set[:1]; way == 1 {
+					case 1:
+						set = set[:1]
 						err = p.Do(ctx, set[0], f)
-					} else {
+					default:
+						set = set[:1]
 						err = p.TryDo(ctx, set[0], f)
 					}
 					cancel()

@@ -14,8 +14,8 @@ import (
 type monitor struct {
 	lease *lease
 	lines *lines
-	claim
-	beside bool // it was taken while a wait of a section around its first had given up the key
+	demand
+	beside bool // the key was taken while a section further out had given it up to wait
 
 	// busy orders the requests that goroutines which share the owner make with its
 	// entry: notifications, new tokens and the starts of waits.
@@ -23,21 +23,21 @@ type monitor struct {
 
 	mu     sync.Mutex
 	holds  int
-	levels list.List // of the sections that count on the key, outermost first
+	levels list.List // a level for each section that counts on the key, outermost first
 
-	token   int64
+	token   int64  // the token that a section would get now
 	given   int64  // the highest token that a section has seen
-	givenTo *level // that section's
+	givenTo *level // the level of the section that saw it
 
-	yielded bool            // a wait has given up the key, and not got it back
-	place   *place          // nil during a wait
-	away    context.Context // ends with the latest wait
-	back    context.CancelFunc
-	forfeit error // why a wait never got the key back, if the lease stood
+	yielded bool               // a wait has given up the key, and not got it back
+	place   *place             // nil during a wait
+	away    context.Context    // ends when the latest wait does
+	back    context.CancelFunc // ends away
+	forfeit error              // why a wait never got the key back, if the lease stood
 }
 
 // enter waits for c's key until ctx ends, and returns by's level on a new monitor.
-func enter(ctx context.Context, by *section, c claim, mode mode) (*level, error) {
+func enter(ctx context.Context, by *section, c demand, mode mode) (*level, error) {
 	s, ls := by.lease, &by.locks.lines
 	lagging, cancel := s.following(ctx, s.grace)
 	defer cancel()
@@ -46,7 +46,7 @@ func enter(ctx context.Context, by *section, c claim, mode mode) (*level, error)
 	p.finish(err)
 	if err == nil {
 		s.stats.BeginHold()
-		m := &monitor{lease: s, lines: ls, claim: c, token: p.entry.token, place: p}
+		m := &monitor{lease: s, lines: ls, demand: c, token: p.entry.token, place: p}
 		return m.push(by), nil
 	}
 

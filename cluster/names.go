@@ -17,7 +17,7 @@ import (
 // it stands for next.
 type names struct {
 	mu      sync.Mutex
-	claimed map[string]bool // those that somebody answers for
+	claimed map[string]bool // the names that are in use
 	floor   uint64          // lower serials are retired
 	ceiling uint64          // this one and higher have never been used
 }
@@ -36,7 +36,7 @@ func (n *names) claim(dir string, id clientv3.LeaseID, reading bool) string {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for serial := n.floor; ; serial++ {
-		if name := memberName(dir, id, base+serial); !n.claimed[name] {
+		if name := nameIn(dir, id, base+serial); !n.claimed[name] {
 			n.claimed[name] = true
 			n.ceiling = max(n.ceiling, serial+1)
 			return name
@@ -44,7 +44,7 @@ func (n *names) claim(dir string, id clientv3.LeaseID, reading bool) string {
 	}
 }
 
-// claimStray claims name unless somebody has.
+// claimStray claims name, and reports false if somebody had claimed it already.
 func (n *names) claimStray(name string) bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -98,13 +98,16 @@ func (s *lease) sweep() {
 	for _, key := range attached.Keys {
 		name := string(key)
 		// A mark goes with its entry.
-		if strings.HasPrefix(name, s.layout.marks()) || !s.names.claimStray(name) {
+		if strings.HasPrefix(name, s.layout.marks()) {
 			continue
 		}
-		// Most have just been released, and their names are still good.
+		if !s.names.claimStray(name) {
+			continue
+		}
+		// Most unclaimed keys have just been released and are gone, so their names are still good.
 		if resp, err := s.get(ctx, name, clientv3.WithCountOnly()); err == nil && resp.Count > 0 {
 			s.names.retireAll()
-			stray := member{name: name}
+			stray := leasedKey{name: name}
 			if strings.HasPrefix(name, s.layout.queues()) {
 				stray.mark = s.layout.markOf(name)
 			}

@@ -50,7 +50,8 @@ func TestLearnerAmongTheEndpoints(t *testing.T) {
 		t.Run(fmt.Sprint("auth=", auth), func(t *testing.T) {
 			w, etcd := ownWorld(t, nil)
 			w.step(etcd.AddLearner(w.admin))
-			if w.endpoints = etcd.Endpoints(); auth {
+			w.endpoints = etcd.Endpoints()
+			if auth {
 				w.step(w.admin.AuthEnable(bg))
 			} else {
 				w.user = ""

@@ -169,17 +169,20 @@ func TestSetsExcludeAndTokensRise(t *testing.T) {
 		defer mu.Unlock()
 		for key, s := range states {
 			if slices.Contains(write, key) {
-				if s.writers += n; token < s.written || token == s.written && n > 0 || token <= s.read {
+				s.writers += n
+				if token < s.written || token == s.written && n > 0 || token <= s.read {
 					t.Errorf("a writer has token %d after %+v", token, *s)
 				}
 				s.written = token
 			} else if slices.Contains(read, key) {
-				if s.readers += n; token <= s.written {
+				s.readers += n
+				if token <= s.written {
 					t.Errorf("a reader has token %d after %+v", token, *s)
 				}
 				s.read = max(s.read, token)
 			}
-			if shared = shared || s.readers > 1; s.writers > 1 || s.writers > 0 && s.readers > 0 {
+			shared = shared || s.readers > 1
+			if s.writers > 1 || s.writers > 0 && s.readers > 0 {
 				t.Errorf("inside %q: %+v", key, *s)
 			}
 		}

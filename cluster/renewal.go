@@ -18,7 +18,7 @@ import (
 type renewal struct {
 	sent time.Time
 	ttl  time.Duration
-	term uint64 // Raft's, as the member that answered knew it
+	term uint64 // the Raft term, as the member that answered knew it
 }
 
 // renew returns a renewal, or else why the lease has ended. A refusal doesn't end it:
@@ -43,6 +43,8 @@ func (s *lease) renew() (renewal, error) {
 	return renewal{}, s.err()
 }
 
+// renewOnce asks for one renewal. sound says that it can be trusted.
+//
 // A renewal doesn't go through Raft, so a deposed leader that doesn't know it yet
 // will confirm one. A linearizable read in the same term shows that there was no
 // other leader, and any later one starts every TTL afresh as it takes office.
@@ -52,7 +54,7 @@ func (s *lease) renewOnce() (r renewal, sound bool, err error) {
 		return r, false, err
 	}
 	read, _, err := hedge(s.ctx, &s.config, s.urgently, func(ctx context.Context) (*clientv3.GetResponse, error) {
-		return s.client.Get(ctx, s.layout.gate(), clientv3.WithCountOnly())
+		return s.client.Get(ctx, s.layout.sentinel(), clientv3.WithCountOnly())
 	})
 	if err == nil && read.Header.RaftTerm != r.term {
 		s.leaveMember()
@@ -75,7 +77,9 @@ func (s *lease) leaveMember() {
 	if stream, _ := s.renewals.take(); stream != nil {
 		stream.close()
 	}
-	if rand.N(2) == 0 { // or each try may take as many turns as there are endpoints
+	// The client takes its endpoints in turn. If each try made as many requests as there are
+	// endpoints, every new stream would meet the same member, so a turn is skipped at random.
+	if rand.N(2) == 0 {
 		go s.skipEndpoint()
 	}
 }
@@ -86,7 +90,7 @@ func (s *lease) leaveMember() {
 type renewals struct {
 	mu     sync.Mutex
 	idle   *renewalStream
-	failed error // why the last stream did
+	failed error // why the last stream failed, if it did
 }
 
 // A renewalStream carries one request at a time, so a reply is to the last.
@@ -118,7 +122,7 @@ func (r *renewals) put(stream *renewalStream, failed error) {
 
 // keepAlive makes one attempt at a renewal.
 func (s *lease) keepAlive(ctx context.Context) (renewal, error) {
-	if s.client.ActiveConnection() == nil { // the client of an embedded server calls it directly
+	if s.client.ActiveConnection() == nil { // The client of an embedded server has no connection.
 		sent := time.Now()
 		resp, err := s.client.KeepAliveOnce(ctx, s.id)
 		if err != nil {
@@ -144,12 +148,13 @@ func (s *lease) keepAlive(ctx context.Context) (renewal, error) {
 func (s *lease) exchange(stream *renewalStream) (_ renewal, err error) {
 	if stream.Lease_LeaseKeepAliveClient == nil {
 		leases := pb.NewLeaseClient(s.client.ActiveConnection())
-		if stream.Lease_LeaseKeepAliveClient, err = leases.LeaseKeepAlive(stream.ctx, grpc.WaitForReady(true)); err != nil {
+		stream.Lease_LeaseKeepAliveClient, err = leases.LeaseKeepAlive(stream.ctx, grpc.WaitForReady(true))
+		if err != nil {
 			return renewal{}, rpctypes.Error(err)
 		}
 	}
 	sent := time.Now()
-	_ = stream.Send(&pb.LeaseKeepAliveRequest{ID: int64(s.id)}) // Recv says what went wrong
+	_ = stream.Send(&pb.LeaseKeepAliveRequest{ID: int64(s.id)}) // If this fails, Recv says why.
 	resp, err := stream.Recv()
 	if err != nil {
 		return renewal{}, rpctypes.Error(err)
@@ -157,7 +162,8 @@ func (s *lease) exchange(stream *renewalStream) (_ renewal, err error) {
 	return s.newRenewal(sent, resp.TTL, resp.Header)
 }
 
-// newRenewal goes by the seconds in etcd's answer, which may be fewer than it granted.
+// newRenewal makes a renewal from etcd's answer. It goes by the seconds in that answer, which
+// may be fewer than etcd first granted.
 func (s *lease) newRenewal(sent time.Time, seconds int64, header *pb.ResponseHeader) (renewal, error) {
 	if seconds <= 0 {
 		return renewal{}, rpctypes.ErrLeaseNotFound

@@ -15,7 +15,8 @@ import (
 
 const retryPause = 25 * time.Millisecond
 
-// patience is the unit of our timeouts: how long a healthy etcd takes at the very most.
+// patience returns the unit of this package's timeouts, which is how long
+// a healthy etcd takes at the very most.
 func (c *config) patience() time.Duration { return min(c.ttl/4, 5*time.Second) }
 
 // pollPause is the time between requests that wait for something to change.
@@ -50,7 +51,8 @@ func isRefusal(err error) bool {
 }
 
 // hadNoEffect reports whether a write that ended in err is sure never to be carried
-// out. The write that fills etcd's database is, and is then refused.
+// out. ErrNoSpace doesn't show that: etcd carries out the write that fills its database,
+// and then reports it as refused.
 func hadNoEffect(err error, repeated bool) bool {
 	return isRefusal(err) && !repeated && !errors.Is(err, rpctypes.ErrNoSpace)
 }
@@ -65,13 +67,18 @@ func isAlarm(err error) bool {
 // despiteAlarms repeats attempt while an alarm refuses it, until ctx ends.
 func (c *config) despiteAlarms(ctx context.Context, attempt func() error) error {
 	for {
-		if err := attempt(); !isAlarm(err) || !sleep(ctx, c.pollPause()) {
+		err := attempt()
+		if !isAlarm(err) {
+			return err
+		}
+		if !sleep(ctx, c.pollPause()) {
 			return err
 		}
 	}
 }
 
-// errLearner is the answer of a member that has no vote yet to nearly everything.
+// errLearner is how a learner, which is a member that has no vote yet, answers nearly
+// every request.
 var errLearner = rpctypes.Error(rpctypes.ErrGRPCNotSupportedForLearner)
 
 func isLearner(err error) bool { return errors.Is(err, errLearner) }
@@ -92,7 +99,7 @@ func (s *lease) sidestep(err error) {
 func (s *lease) skipEndpoint() {
 	ctx, cancel := context.WithTimeout(s.ctx, s.patience())
 	defer cancel()
-	_, _ = s.client.Get(ctx, s.layout.gate(), clientv3.WithSerializable(), clientv3.WithCountOnly())
+	_, _ = s.client.Get(ctx, s.layout.sentinel(), clientv3.WithSerializable(), clientv3.WithCountOnly())
 }
 
 func (c *config) get(ctx context.Context, key string, opts ...clientv3.OpOption) (*clientv3.GetResponse, error) {
@@ -107,14 +114,15 @@ type txn struct {
 	then, otherwise []clientv3.Op
 }
 
-// commit also reports whether another attempt may have been carried out, or may yet be.
+// commit carries out t. repeated reports whether another attempt than the one that was
+// answered may have been carried out, or may yet be.
 func (c *config) commit(ctx context.Context, t txn) (resp *clientv3.TxnResponse, repeated bool, err error) {
 	return hedge(ctx, c, c.backoff(), func(ctx context.Context) (*clientv3.TxnResponse, error) {
 		return c.client.Txn(ctx).If(t.when...).Then(t.then...).Else(t.otherwise...).Commit()
 	})
 }
 
-// commit also ends the lease if etcd says that it is gone.
+// commit is [config.commit], and also ends the lease if etcd says that the lease is gone.
 func (s *lease) commit(ctx context.Context, t txn) (resp *clientv3.TxnResponse, repeated bool, err error) {
 	resp, repeated, err = s.config.commit(ctx, t)
 	if errors.Is(err, rpctypes.ErrLeaseNotFound) {
@@ -152,7 +160,7 @@ func (s *lease) explain(ctx, lagging context.Context, err error) error {
 	return cmp.Or(ctxErr, err)
 }
 
-// sleep reports whether ctx outlasted d.
+// sleep waits for d, and reports false if ctx ended first.
 func sleep(ctx context.Context, d time.Duration) bool {
 	if ctx.Err() != nil {
 		return false

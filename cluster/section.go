@@ -19,13 +19,13 @@ type section struct {
 	caller context.Context
 	locks  *Locks
 	lease  *lease
-	outer  *section // the innermost one of locks that caller derives from
+	outer  *section // the innermost section of locks that caller derives from, or nil
 	levels []*level // in the order of their keys
 
 	mu      sync.Mutex
 	ended   bool
-	token   int64 // the last that it was given
-	failure error // why it could be given none
+	token   int64 // the last token that it was given
+	failure error // why it could be given no token
 }
 
 // A sectionKey is the context key for the innermost section of a Locks.
@@ -44,7 +44,8 @@ func (s *section) Value(key any) any {
 	return s.Context.Value(key)
 }
 
-// Err doesn't rely on timers having run, so it is right straight after a pause.
+// Err checks the lease against the clock. It doesn't rely on timers having run, so it is
+// right straight after a pause.
 func (s *section) Err() error {
 	if err := s.lease.err(); err != nil {
 		s.cancel(err)
@@ -52,16 +53,16 @@ func (s *section) Err() error {
 	return s.Context.Err()
 }
 
-// begin returns a section that has claims, which are in order.
-func (l *Locks) begin(ctx context.Context, claims []claim, mode mode) (*section, error) {
+// begin returns a section that has demands, which are in order.
+func (l *Locks) begin(ctx context.Context, demands []demand, mode mode) (*section, error) {
 	outer := l.sectionOf(ctx)
-	if err := outer.lostAny(claims); err != nil {
+	if err := outer.lostAny(demands); err != nil {
 		return nil, err
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	for _, c := range claims {
+	for _, c := range demands {
 		if !c.reading && outer.reads(c.key) {
 			return nil, errUpgrade
 		}
@@ -80,7 +81,7 @@ func (l *Locks) begin(ctx context.Context, claims []claim, mode mode) (*section,
 
 	s := &section{locks: l, lease: lease, outer: outer}
 	s.bind(ctx)
-	if err := s.takeAll(claims, mode); err != nil {
+	if err := s.takeAll(demands, mode); err != nil {
 		_ = s.end()
 		return nil, err
 	}
@@ -94,8 +95,8 @@ func (s *section) bind(caller context.Context) {
 	s.unlink = context.AfterFunc(s.lease.ctx, func() { cancel(s.lease.err()) })
 }
 
-func (s *section) takeAll(claims []claim, mode mode) error {
-	for _, c := range claims {
+func (s *section) takeAll(demands []demand, mode mode) error {
+	for _, c := range demands {
 		lv, err := s.take(c, mode)
 		if err != nil {
 			return err
@@ -166,13 +167,13 @@ func (s *section) fail(err error) {
 	s.cancel(err)
 }
 
-// lostAny returns an error if s, or a section around it, has lost a claim's key.
-func (s *section) lostAny(claims []claim) error {
+// lostAny returns an error if s, or a section around it, has lost a demand's key.
+func (s *section) lostAny(demands []demand) error {
 	for ; s != nil; s = s.outer {
 		if s.lost() == nil {
 			continue
 		}
-		for _, c := range claims {
+		for _, c := range demands {
 			lv, _ := s.find(c.key)
 			if lv == nil {
 				continue
@@ -185,6 +186,8 @@ func (s *section) lostAny(claims []claim) error {
 	return nil
 }
 
+// run calls f and ends the section. If the hold was lost, the error says so whatever f
+// returned.
 func (s *section) run(f func(context.Context, *Hold) error) (err error) {
 	defer func() {
 		switch lost := s.end(); {
@@ -215,8 +218,8 @@ func (s *section) end() error {
 		lv.pop()
 	}
 	s.release()
-	// These two may have come about at any time before the release found them
-	// out. Any other end that comes after the section takes nothing from it.
+	// If the release has found the lease revoked or the entry deleted, that may have happened
+	// while the section ran. Any other end of the lease came after the section was over.
 	if err := s.lease.err(); err == errRevoked || err == errDeleted {
 		return err
 	}

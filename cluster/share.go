@@ -12,8 +12,8 @@ import (
 // and one answer serves all the readers that came before the question.
 type share struct {
 	entry   *entry
-	sharers int       // the last to leave removes the entry
-	looker  turnstile // its holder is the one to wait in etcd
+	sharers int       // the readers that rely on it; the last to leave removes the entry
+	looker  turnstile // lets one of them at a time wait in etcd for all
 }
 
 // winShared gets the key in etcd for p, a reader at the front, which it leaves.
@@ -25,7 +25,7 @@ func (p *place) winShared(ctx, lagging context.Context, s *lease, arrived time.T
 		return err
 	}
 	if p.share == nil {
-		e, err := s.enqueue(lagging, p.claim, blocking)
+		e, err := s.enqueue(lagging, p.demand, blocking)
 		if e != nil {
 			p.entry, p.share = e, &share{entry: e, sharers: 1}
 		}
@@ -57,7 +57,7 @@ func (p *place) joinShare(ctx context.Context, s *lease, arrived time.Time) (err
 	p.locked(func() {
 		if sh == nil && p.line.share != nil {
 			sh = p.line.share
-			sh.sharers++ // so that the entry stays while we ask
+			sh.sharers++ // This keeps the entry in etcd while p asks about it.
 		}
 	})
 	if sh == nil {
@@ -81,7 +81,8 @@ func (p *place) joinShare(ctx context.Context, s *lease, arrived time.Time) (err
 func (p *place) leaveShare(ctx context.Context, sh *share, ran bool) {
 	var last bool
 	p.locked(func() {
-		if last = sh.sharers == 1; last || !ran {
+		last = sh.sharers == 1
+		if last || !ran {
 			sh.sharers--
 		}
 		if last && p.line.share == sh {
@@ -91,7 +92,7 @@ func (p *place) leaveShare(ctx context.Context, sh *share, ran bool) {
 	if last {
 		sh.entry.remove(ctx)
 	} else if ran {
-		_, _ = sh.entry.confirm(ctx) // a loss ends the lease
+		_, _ = sh.entry.confirm(ctx) // If the entry is gone, this ends the lease.
 		p.leaveShare(ctx, sh, false)
 	}
 }

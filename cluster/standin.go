@@ -82,8 +82,8 @@ func (p *place) sleepInSight(ctx context.Context) {
 	s.await(ctx)
 }
 
-// ensureStandIn returns nil if nobody is known to be in the way, as when the
-// caller at the front is waiting for etcd's answer.
+// ensureStandIn returns the line's stand-in, and makes one if need be. It returns nil if
+// nobody is known to be in the way, as when the caller at the front is waiting for etcd's answer.
 func (p *place) ensureStandIn() *standIn {
 	ln := p.line
 	switch first := ln.queued.Front(); {

@@ -52,7 +52,7 @@ func (st *stream) run() {
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
-		st.watch(ctx, st.lease.layout.gate(), func(resp clientv3.WatchResponse) {
+		st.watch(ctx, st.lease.layout.sentinel(), func(resp clientv3.WatchResponse) {
 			if resp.Created {
 				close(st.opened)
 			}
@@ -66,8 +66,9 @@ func (st *stream) run() {
 	}
 	select {
 	case <-st.opened:
-		// Even if our own watch has ended, since the others may have been resuming.
-		st.probe() // the client creates and resumes watches in order
+		// The probe is needed even if our own watch has ended, since the others may have
+		// been resuming.
+		st.probe() // The client creates and resumes watches in order, so this waits for them.
 		cancel()
 		<-ended
 	default:
@@ -83,7 +84,8 @@ func (st *stream) watch(ctx context.Context, key string, f func(clientv3.WatchRe
 	defer context.AfterFunc(ctx, cancel)()
 	var err error
 	for resp := range responses {
-		if err = resp.Err(); err == nil {
+		err = resp.Err()
+		if err == nil {
 			f(resp)
 		}
 	}
@@ -97,7 +99,7 @@ func (st *stream) watch(ctx context.Context, key string, f func(clientv3.WatchRe
 func (st *stream) probe() (revision int64) {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	st.watch(ctx, st.lease.layout.gate(), func(resp clientv3.WatchResponse) {
+	st.watch(ctx, st.lease.layout.sentinel(), func(resp clientv3.WatchResponse) {
 		revision = resp.Header.GetRevision()
 		cancel()
 	})
@@ -122,7 +124,7 @@ func (st *stream) supervise() {
 	s := st.lease
 	for {
 		var floor int64
-		if read, err := s.get(st.ctx, s.layout.gate(), clientv3.WithCountOnly()); err == nil {
+		if read, err := s.get(st.ctx, s.layout.sentinel(), clientv3.WithCountOnly()); err == nil {
 			floor = read.Header.Revision
 		}
 		if !sleep(st.ctx, 2*s.patience()) {

@@ -10,11 +10,11 @@ import (
 //
 // Once a writing section has seen a token, that token is spent for every other section,
 // because the first may have left a write on its way. The next needs a higher revision.
-// A writer that passes the key on fetches it beforehand (see mayPass). Around a
+// A writer that passes the key on fetches it beforehand (see readyToPass). Around a
 // re-entry it is fetched on demand, so that a call which asks for no token costs nothing,
 // and leaves the token of the section around it as it was.
 
-// currentToken is [Hold.Token].
+// currentToken carries out [Hold.Token].
 func (s *section) currentToken() int64 {
 	for {
 		token, spent := s.takeToken()

@@ -46,7 +46,8 @@ func (t *turnstile) leave(p *place) {
 	if t.holder != p {
 		return
 	}
-	if t.holder = t.next(); t.holder != nil {
+	t.holder = t.next()
+	if t.holder != nil {
 		t.waiting.Remove(t.waiting.Front())
 		t.holder.bell.ring()
 	}
@@ -88,7 +89,8 @@ func (b *bell) context(ctx context.Context) (context.Context, context.CancelFunc
 	ctx, cancel := context.WithCancel(ctx)
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.cancel = cancel; len(b.rung) > 0 {
+	b.cancel = cancel
+	if len(b.rung) > 0 {
 		cancel()
 	}
 	return ctx, cancel

@@ -61,14 +61,17 @@ func (m *monitor) wait(ctx context.Context, by *section) (notified bool, err err
 		p.entry = nil
 		p.leave(s.ctx)
 		notified, err = w.await(ctx)
-		p = m.lines.join(m.claim, newSleeper(nil))
+		p = m.lines.join(m.demand, newSleeper(nil))
 		err = p.regain(ctx, s, err)
 	}
 	if err != nil {
-		p.dropEntry(s.ctx) // first, so that no late attempt makes the waiter again
+		p.dropEntry(s.ctx) // This comes first, so that no late attempt makes the waiter again.
 		_, _, _ = w.discard(s.ctx)
-	} else if err = w.finish(p.entry, notified); err != nil {
-		p.dropEntry(s.ctx)
+	} else {
+		err = w.finish(p.entry, notified)
+		if err != nil {
+			p.dropEntry(s.ctx)
+		}
 	}
 	if err := m.resume(p, err); err != nil {
 		return false, err
@@ -94,7 +97,8 @@ func (p *place) regain(ctx context.Context, s *lease, failed error) error {
 	return failed
 }
 
-// must is for a wait that has no deadline. Ours are never a deadlock's victim.
+// must checks a step that was taken with no deadline. Such a step can't fail, since this
+// package's waits are never a deadlock's victim.
 func must(err error) {
 	if err != nil {
 		panic(err)

@@ -18,14 +18,14 @@ import (
 // A wait set gains a waiter only as an entry is removed. So while one entry holds
 // the key, a waiter that vanishes though its lease stands was deleted by that
 // entry's process, which is how a repeated notification knows its own work.
-type waiter struct{ member }
+type waiter struct{ leasedKey }
 
 // becomeWaiter swaps e, which holds its key, for a new waiter in one step. If etcd
 // refuses and e is sure to stay, it reports that e is kept. After any other error,
 // either of the two may exist.
 func (e *entry) becomeWaiter(waitSet string) (w waiter, kept bool, err error) {
 	s := e.lease
-	w = waiter{s.newMember(waitSet, false)}
+	w = waiter{s.newLeasedKey(waitSet, false)}
 	e.unguard()
 	find := clientv3.OpGet(w.name)
 	resp, repeated, err := s.commit(s.ctx, txn{
@@ -79,7 +79,7 @@ func (w waiter) await(ctx context.Context) (notified bool, err error) {
 func (w waiter) finish(e *entry, notified bool) error {
 	s := w.lease
 	if !notified {
-		_, _, _ = w.discard(s.ctx) // nobody notifies it, so it may as well go later
+		_, _, _ = w.discard(s.ctx) // Nobody notifies a withdrawn waiter, so a late deletion does no harm.
 		return nil
 	}
 	s.names.disclaim(w.name)

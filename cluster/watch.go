@@ -79,7 +79,8 @@ func (l *listener) stop() {
 	w, sc := l.watches, l.scope
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if delete(sc.listeners[l.subject], l); len(sc.listeners[l.subject]) == 0 {
+	delete(sc.listeners[l.subject], l)
+	if len(sc.listeners[l.subject]) == 0 {
 		delete(sc.listeners, l.subject)
 	}
 	if len(sc.listeners) == 0 {
@@ -152,7 +153,7 @@ func (w *watches) use(st *stream) {
 	w.stream = st
 	for _, sc := range w.scopes {
 		sc.setLive(false)
-		sc.cancel = nil // the old stream's end cancels its watch
+		sc.cancel = nil // The end of the old stream cancels the watch that was on it.
 		w.start(sc)
 	}
 }
@@ -170,12 +171,12 @@ func (w *watches) keep() {
 			st.supervise()
 			w.use(nil)
 		} else if context.Cause(st.ctx) == errSilent {
-			limit *= 2 // that stream can only be left to finish, so don't pile them up
+			limit *= 2 // A silent stream can only be left to finish, so don't pile them up.
 		}
 		if time.Since(began) > s.patience() {
 			pause = retryPause
 		} else if !isLearner(context.Cause(st.ctx)) {
-			pause = min(2*pause, s.patience()) // each stream costs a login
+			pause = min(2*pause, s.patience()) // Each new stream costs a login.
 		}
 		close(st.unused)
 		if !sleep(s.ctx, pause) {
@@ -187,7 +188,7 @@ func (w *watches) keep() {
 
 // awaitClose waits, for a while, until an ended lease's streams have closed.
 func (w *watches) awaitClose() {
-	w.mu.Lock() // after this, listen starts nothing
+	w.mu.Lock() // Once this lock has been taken, listen starts nothing.
 	started := w.started
 	w.mu.Unlock()
 	if !started {
@@ -210,7 +211,7 @@ func (w *watches) await(subject string, b *bell, sleep func() error, look func()
 	poll := time.AfterFunc(w.lease.pollPause(), b.ring)
 	defer poll.Stop()
 	for gaveUp := sleep(); ; {
-		l.narrow(nil) // any deletion may outdate the answer
+		l.narrow(nil) // While look runs, any deletion may make its answer out of date.
 		names, err := look()
 		switch {
 		case err != nil || len(names) == 0:

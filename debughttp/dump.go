@@ -13,7 +13,7 @@ import (
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
-// How long each list may be.
+// These are the most items that each list may have.
 const (
 	maxHot        = 20
 	maxLocks      = 200
@@ -41,7 +41,7 @@ func listOf[S, T any](all []S, most int, convert func(S) T) list[T] {
 
 func same[T any](v T) T { return v }
 
-// Len counts the omitted too.
+// Len returns the number of items, including those that were omitted.
 func (l list[T]) Len() int { return len(l.Items) + l.Omitted }
 
 // A dump is the JSON document, and what the page shows.

@@ -15,7 +15,7 @@ const (
 	boxHeight, rowHeight = 30, 42
 	charWidth            = 7.3 // of the page's 12px monospace font
 	maxGraphLocks        = 60
-	maxBoxesPerLock      = 4 // on each side
+	maxBoxesPerLock      = 4 // the most waiters, and the most holders, that are drawn for one lock
 )
 
 var columns = [...]struct{ x, width int }{{1, 250}, {311, 330}, {771, 270}}
@@ -52,7 +52,7 @@ type drawing struct {
 	cycleWaits, cycleHolds map[tie]bool
 }
 
-// draw returns nil if nobody is queued for a lock.
+// draw lays out the graph of the scene's waits. It returns nil if nobody is queued for a lock.
 func draw(scene *report.Scene) *graph {
 	d := drawing{
 		scene: scene, locks: map[int]*box{}, holders: map[string]*box{},
@@ -111,7 +111,7 @@ func (d *drawing) order() (order []int) {
 	return order
 }
 
-// shownHolders returns the first few, and any that are on a cycle.
+// shownHolders returns the lock's first few holders, and a few more if they are on a cycle.
 func (d *drawing) shownHolders(lock int) (shown []report.Holder) {
 	for i, h := range d.scene.Locks[lock].Holders {
 		if i < maxBoxesPerLock || d.cycleHolds[tie{h.Name, lock}] && len(shown) < 2*maxBoxesPerLock {

@@ -13,7 +13,7 @@ import (
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
-// A hotLock is one that has entrants now, or that was waited for lately.
+// A hotLock is a lock that has entrants now, or that was waited for lately.
 type hotLock struct {
 	Name   string        `json:"name"`
 	Oldest time.Duration `json:"oldest_wait_ns"`
@@ -22,7 +22,7 @@ type hotLock struct {
 	waitCounts
 }
 
-// waitCounts are those of a lock or a class.
+// waitCounts are the counters that the page shows for a lock and for a class alike.
 type waitCounts struct {
 	Waits      uint64          `json:"waits"`
 	TimeWaited time.Duration   `json:"time_waited_ns"`
@@ -35,7 +35,7 @@ func countsOf(t watch.Totals) waitCounts {
 	return waitCounts{t.Times.Count(), t.Waited, t.GaveUp, t.Queued, t.Times}
 }
 
-// hottest puts first the locks that have been waited for longest, now and lately.
+// hottest returns the hot locks, beginning with those that have been waited for longest.
 func hottest(scene *report.Scene, recent []profile.Contended) []hotLock {
 	byName, weight := map[string]hotLock{}, map[string]time.Duration{}
 	for _, c := range recent {
@@ -68,11 +68,11 @@ func hottest(scene *report.Scene, recent []profile.Contended) []hotLock {
 
 // A bar is one bucket in the picture of wait times.
 type bar struct {
-	Percent uint64 // of the tallest
+	Percent uint64 // its height, as a percentage of the tallest bar's
 	Title   string
 }
 
-// Bars returns the picture.
+// Bars returns the picture of c's wait times.
 func (c waitCounts) Bars() (bars []bar) {
 	tallest := max(slices.Max(c.WaitTimes[:]), 1)
 	for i, n := range c.WaitTimes {
@@ -85,7 +85,7 @@ func (c waitCounts) Bars() (bars []bar) {
 	return bars
 }
 
-// Percentile says what that share of the waits stayed within.
+// Percentile returns, in words, the time that this percentage of the waits stayed within.
 func (c waitCounts) Percentile(percent float64) string {
 	bucket, _ := c.WaitTimes.Reach(percent / 100)
 	return upTo(bucket)

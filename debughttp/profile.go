@@ -11,7 +11,8 @@ import (
 
 const maxSeconds = 24 * 60 * 60
 
-// serveProfile serves the whole profile, or if seconds is given what they add to it.
+// serveProfile serves the whole profile. If seconds is given, it waits that long and serves
+// only what was added meanwhile.
 func serveProfile(w http.ResponseWriter, r *http.Request, seconds string) {
 	w.Header().Set("X-Go-Pprof", "1") // This makes go tool pprof show an error's text.
 	var from profile.Checkpoint

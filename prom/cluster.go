@@ -11,7 +11,8 @@ func describeCluster(name, help string) *prometheus.Desc {
 
 var clusterWaitSeconds = describeCluster("wait_seconds", "How long calls waited for a cluster key that was taken, whether or not they got it.")
 
-var clusterPlain = [...]struct {
+// clusterMetrics are the metrics of a prefix that are one number each.
+var clusterMetrics = [...]struct {
 	desc  *prometheus.Desc
 	kind  prometheus.ValueType
 	value func(clusterstats.Totals) float64
@@ -34,7 +35,7 @@ type clusterCollector struct{}
 
 func (clusterCollector) Describe(descs chan<- *prometheus.Desc) {
 	descs <- clusterWaitSeconds
-	for _, m := range clusterPlain {
+	for _, m := range clusterMetrics {
 		descs <- m.desc
 	}
 }
@@ -47,7 +48,7 @@ func (clusterCollector) Collect(metrics chan<- prometheus.Metric) {
 			buckets[bound] = totals.WaitTimes[i]
 		}
 		metrics <- prometheus.MustNewConstHistogram(clusterWaitSeconds, totals.Waits, totals.Seconds, buckets, prefix)
-		for _, m := range clusterPlain {
+		for _, m := range clusterMetrics {
 			metrics <- prometheus.MustNewConstMetric(m.desc, m.kind, m.value(totals), prefix)
 		}
 	}

@@ -123,7 +123,8 @@ func TestTheHolderIsCharged(t *testing.T) {
 						waiters = append(waiters, locktest.Go(t, func() { quickWaiter(ctx, do) }).Blocks())
 					}
 					time.Sleep(pause)
-					if paused = time.Now(); giveUp {
+					paused = time.Now()
+					if giveUp {
 						cancel()
 						locktest.WaitAll(waiters...)
 					}
@@ -228,7 +229,8 @@ func TestAMillionKeysLeaveMemoryFlat(t *testing.T) {
 	var keyed synchronized.Keyed[int]
 	var early int64
 	for key := range keys {
-		if keyed.Do(key, func() {}); key == 20_000 {
+		keyed.Do(key, func() {})
+		if key == 20_000 {
 			early = heap()
 		}
 		if key == keys/2 {

@@ -18,8 +18,15 @@
 //	synchronized_lock_deadlocks_total          counter    reports of a [synchronized.Deadlock]
 //	synchronized_lock_stalls_total             counter    reports of a [synchronized.Stall]
 //
-// A process that uses package cluster also gets that package's synchronized_cluster_*
-// metrics, whose label is prefix.
+// A process that uses package cluster also gets these, whose label is prefix. The metrics
+// of classes leave the cluster's locks out.
+//
+//	synchronized_cluster_holds_total           counter    keys taken, not counting re-entry
+//	synchronized_cluster_held                  gauge      holds that the process has now
+//	synchronized_cluster_wait_seconds          histogram  ended waits for a key that was taken
+//	synchronized_cluster_waits_given_up_total  counter    those that ended without the key
+//	synchronized_cluster_waiters               gauge      waits that are going on
+//	synchronized_cluster_leases_lost_total     counter    leases that ended without Close
 package prom
 
 import (
@@ -39,7 +46,8 @@ var (
 	stalls    = prometheus.NewDesc("synchronized_lock_stalls_total", "Reports of a hold that kept others out for the stall time.", nil, nil)
 )
 
-var plain = [...]struct {
+// classMetrics are the metrics of a class that are one number each.
+var classMetrics = [...]struct {
 	desc  *prometheus.Desc
 	kind  prometheus.ValueType
 	value func(*counts) uint64
@@ -70,7 +78,7 @@ type collector struct{ classes ledger }
 
 func (*collector) Describe(descs chan<- *prometheus.Desc) {
 	descs <- waitSeconds
-	for _, m := range plain {
+	for _, m := range classMetrics {
 		descs <- m.desc
 	}
 	descs <- deadlocks
@@ -81,7 +89,7 @@ func (*collector) Describe(descs chan<- *prometheus.Desc) {
 func (c *collector) Collect(metrics chan<- prometheus.Metric) {
 	for name, sum := range c.classes.read() {
 		metrics <- histogram(name, &sum)
-		for _, m := range plain {
+		for _, m := range classMetrics {
 			metrics <- prometheus.MustNewConstMetric(m.desc, m.kind, float64(m.value(&sum)), name)
 		}
 	}

@@ -19,7 +19,8 @@ func (a *account) deposit(amount int64) {
 // tryWithdraw reports false if the funds aren't there.
 func (a *account) tryWithdraw(amount int64) (ok bool) {
 	synchronized.Do(a, func() {
-		if ok = a.balance >= amount; ok {
+		ok = a.balance >= amount
+		if ok {
 			a.balance -= amount
 		}
 	})
@@ -42,7 +43,8 @@ func (a *account) withdraw(ctx context.Context, amount int64) error {
 // directions can't deadlock, since DoAll chooses the order.
 func transfer(ctx context.Context, from, to *account, amount int64) (moved bool, err error) {
 	err = synchronized.DoAll(ctx, []any{from, to}, func() error {
-		if moved = from.tryWithdraw(amount); moved {
+		moved = from.tryWithdraw(amount)
+		if moved {
 			to.deposit(amount)
 		}
 		return nil

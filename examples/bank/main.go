@@ -76,7 +76,8 @@ func run(out io.Writer, numAccounts, workers, transfers int) error {
 	elapsed := time.Since(start)
 
 	total, err := audit(context.Background(), accounts)
-	if err = errors.Join(append(errs, err)...); err != nil {
+	err = errors.Join(append(errs, err)...)
+	if err != nil {
 		return err
 	}
 	fmt.Fprintf(out, "%d transfers among %d accounts by %d workers in %v: %.0f per second\n",
@@ -118,9 +119,11 @@ func work(accounts []*account, transfers int, t *tally) error {
 func payWhenFunded(from, to *account, amount int64) (moved bool, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	if err := from.withdraw(ctx, amount); errors.Is(err, context.DeadlineExceeded) {
+	err = from.withdraw(ctx, amount)
+	if errors.Is(err, context.DeadlineExceeded) {
 		return false, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return false, err
 	}
 	to.deposit(amount)

@@ -41,10 +41,12 @@ func (c *cache[K, V]) get(ctx context.Context, key K) (V, error) {
 		return v, nil
 	}
 	err := c.loading.DoContext(ctx, key, func() (err error) {
-		if v, ok = c.cached(key); ok {
+		v, ok = c.cached(key)
+		if ok {
 			return nil // It was loaded while we waited.
 		}
-		if v, err = c.load(ctx, key); err == nil {
+		v, err = c.load(ctx, key)
+		if err == nil {
 			c.mu.Do(func() { c.values[key] = v })
 		}
 		return err

@@ -15,7 +15,8 @@ func main() {
 	serving := flag.Bool("serve", false, "serve the files on loopback")
 	port := flag.Int("port", 8080, "the port for -serve; 0 for any")
 	scan := flag.Duration("scan", 2500*time.Millisecond, "how long -serve holds a path for each upload")
-	if flag.Parse(); *serving {
+	flag.Parse()
+	if *serving {
 		log.Fatal(serve(*port, *scan))
 	}
 

@@ -122,7 +122,8 @@ func (s *store) locked(ctx context.Context, op string, write, read []string, f f
 func (s *store) find(path string) (parent *directory, e entry, err error) {
 	e.dir = &s.root
 	for name := range strings.SplitSeq(path, "/") {
-		if parent = e.dir; parent == nil {
+		parent = e.dir
+		if parent == nil {
 			return nil, entry{}, errNotDir
 		}
 		var ok bool

@@ -132,7 +132,8 @@ func (b benchmark) run(endpoints, storeEndpoints []string) error {
 		var pair [2]float64
 		for _, side := range [2]int{i & 1, ^i & 1} {
 			var err error
-			if pair[side], err = measure([2][]locker{ours, peers}[side], work, b.span); err != nil {
+			pair[side], err = measure([2][]locker{ours, peers}[side], work, b.span)
+			if err != nil {
 				return err
 			}
 		}

@@ -29,7 +29,8 @@ func main() {
 	section := func(ctx context.Context, h *cluster.Hold) (err error) {
 		for err == nil {
 			fmt.Println(h.Token())
-			switch commands.Scan(); commands.Text() {
+			commands.Scan()
+			switch commands.Text() {
 			case "wait":
 				err = h.Wait(ctx)
 			case "notify":
