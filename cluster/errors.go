@@ -17,7 +17,8 @@ var (
 
 	// ErrLost means that the lease ended while the call held its key, or stood
 	// in the key's queue in etcd, or that Wait couldn't take the key back. If
-	// the section had started, another may have overlapped it.
+	// the section had started, another may have overlapped it. After the lease's end,
+	// the next call starts a new one.
 	ErrLost = errors.New("cluster: lock lost")
 
 	// ErrBusy means that TryDo found the key held or waited for.

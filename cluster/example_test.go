@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"sync"
 	"time"
 
 	"github.com/go-synchronized/synchronized/cluster"
@@ -35,6 +36,33 @@ func ExampleLocks() {
 	// Output:
 	// with the section's context: <nil>
 	// with another: cluster: lock busy
+}
+
+// Goroutines that re-enter a key with one section's context take turns, so no addition is lost.
+func ExampleLocks_Do_reentry() {
+	locks, err := cluster.New(admin, cluster.Options{Prefix: "/orders/locks"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer locks.Close()
+
+	items, total := []int{1, 2, 3, 4}, 0
+	err = locks.Do(context.Background(), "total", func(ctx context.Context, _ *cluster.Hold) error {
+		var wg sync.WaitGroup
+		errs := make([]error, len(items))
+		for i, item := range items {
+			wg.Go(func() {
+				errs[i] = locks.Do(ctx, "total", func(context.Context, *cluster.Hold) error {
+					total += item
+					return nil
+				})
+			})
+		}
+		wg.Wait()
+		return errors.Join(errs...)
+	})
+	fmt.Println(total, err)
+	// Output: 10 <nil>
 }
 
 func ExampleLocks_DoSet() {

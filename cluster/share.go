@@ -44,8 +44,11 @@ func (p *place) winShared(ctx, lagging context.Context, s *lease, arrived time.T
 	})
 
 	defer p.locked(func() { p.share.looker.leave(p) })
-	if err := p.pass(ctx, &p.share.looker); err != nil || p.entry.holds() {
+	if err := p.pass(ctx, &p.share.looker); err != nil {
 		return err
+	}
+	if p.entry.holds() {
+		return nil
 	}
 	return p.await(ctx, lagging)
 }

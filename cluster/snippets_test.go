@@ -2,8 +2,6 @@ package cluster_test
 
 import (
 	"context"
-	"errors"
-	"sync"
 
 	"github.com/go-synchronized/synchronized/cluster"
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -42,18 +40,6 @@ var _ = func(ctx context.Context, locks *cluster.Locks, jobs jobQueue) error {
 			}
 		}
 		return jobs.Take(ctx, h.Token())
-	})
-	return err
-}
-
-var _ = func(ctx context.Context, locks *cluster.Locks, items []int, errs []error, add func(int) body) error {
-	err := locks.Do(ctx, "total", func(ctx context.Context, _ *cluster.Hold) error {
-		var wg sync.WaitGroup
-		for i, item := range items {
-			wg.Go(func() { errs[i] = locks.Do(ctx, "total", add(item)) })
-		}
-		wg.Wait()
-		return errors.Join(errs...)
 	})
 	return err
 }

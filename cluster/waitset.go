@@ -68,7 +68,8 @@ func (w waiter) await(ctx context.Context) (notified bool, err error) {
 	if w.created == 0 {
 		return true, nil
 	}
-	if err := s.awaitDeletion(ctx, w.name); err == nil || ctx.Err() == nil {
+	err = s.awaitDeletion(ctx, w.name)
+	if err == nil || ctx.Err() == nil {
 		return err == nil, err
 	}
 	resp, _, err := s.commit(s.ctx, txn{when: []clientv3.Cmp{w.stands()}, then: []clientv3.Op{w.put("withdrawn")}})

@@ -140,8 +140,10 @@ func (m *Mutex) read(ctx context.Context, s uint64) error {
 		s = m.state.Add(oneReader)
 	}
 	if m.mayStay(s) {
-		if readers(s) > 1 && s&queuedMask == 0 && lock.SampleOverlap(sys.Self()) {
-			m.noteOverlap(s &^ counted)
+		if readers(s) > 1 && s&queuedMask == 0 {
+			if lock.SampleOverlap(sys.Self()) {
+				m.noteOverlap(s &^ counted)
+			}
 		}
 		return nil
 	}

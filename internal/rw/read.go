@@ -13,8 +13,13 @@ func (c *core) mayStay(s uint64) bool {
 		c.dropReader()
 		panic(errTooManyReaders)
 	}
-	if s&(writing|draining|fair) == 0 && (s&queuedMask == 0 || c.turnstile.MayPass()) {
-		return true
+	if s&(writing|draining|fair) == 0 {
+		if s&queuedMask == 0 {
+			return true
+		}
+		if c.turnstile.MayPass() { // This also counts that the first queued writer is overtaken.
+			return true
+		}
 	}
 	c.dropReader()
 	return false
