@@ -34,6 +34,8 @@ type access struct {
 	updates  bool       // it is a write that builds on the old value
 	given    bool       // it assigns a parameter
 	clears   bool       // it assigns nil
+	adopts   bool       // it assigns the receiver, and so points a part back at its owner
+	fills    bool       // it is in a branch that has found a field of the object to be nil
 	object   flow.Place // what has the datum in its own memory
 	owner    types.Type // the struct that declares a field
 }
@@ -59,17 +61,17 @@ var setter = regexp.MustCompile(`^(Set|Update|Replace|Swap|On)([A-Z]|$)`)
 
 // fixed reports whether d keeps its value while it is in use. What one statement
 // fills in is taken to be read only after that, unless that statement is a setter's
-// or marks the end. What is only cleared at the end is taken to be unused by then.
+// or marks the end. What is cleared and never set again is taken to be unused by then.
 func (d *datum) fixed(p *flow.Package) bool {
 	writes := slices.DeleteFunc(slices.Clone(d.uses), func(a access) bool {
-		return a.use != write || a.setsUp() || a.clears && a.at.Func.TearsDown() || p.Private(a.object, a.at)
+		return a.use != write || a.setsUp() || a.adopts || a.clears && a.at.Func.TearsDown() || p.Private(a.object, a.at)
 	})
 	if len(writes) != 1 {
 		return len(writes) == 0
 	}
 	w := writes[0]
 	_, basic := d.variable.Type().Underlying().(*types.Basic)
-	return !w.updates && !w.clears && !setter.MatchString(nameOf(w.at.Func)) && !w.at.Func.TearsDown() && !w.at.Loops() && !(basic && w.given)
+	return !w.updates && !setter.MatchString(nameOf(w.at.Func)) && !w.at.Func.TearsDown() && (w.fills || !w.at.Loops()) && !(basic && w.given)
 }
 
 // locks returns the locks that are held at some use of d of that kind.
@@ -206,6 +208,21 @@ func (a *access) readWrite(info *types.Info, c inspector.Cursor) {
 	id, _ := value.(*ast.Ident)
 	param, _ := info.Uses[id].(*types.Var)
 	a.clears, a.given = info.Types[value].IsNil(), a.at.Func.Param(param) > 1
+	a.adopts = a.at.Func.Param(param) == 1 && isPointer(param.Type()) && !types.Identical(param.Type(), info.TypeOf(objectOf(a.expr)))
+	for branch := range c.Enclosing((*ast.IfStmt)(nil)) {
+		test, ok := branch.Node().(*ast.IfStmt).Cond.(*ast.BinaryExpr)
+		if ok && test.Op == token.EQL && info.Types[test.Y].IsNil() && types.ExprString(objectOf(test.X)) == types.ExprString(objectOf(a.expr)) {
+			a.fills = true
+		}
+	}
+}
+
+// objectOf returns what e selects a field of, or else e.
+func objectOf(e ast.Expr) ast.Expr {
+	if sel, ok := e.(*ast.SelectorExpr); ok {
+		return sel.X
+	}
+	return e
 }
 
 // passesThrough reports whether c is a struct that is named only on the way to one of its fields or methods.

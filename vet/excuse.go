@@ -18,7 +18,7 @@ var (
 
 // excused reports whether the code around s shows that it is meant to hold nothing.
 func (in *inference) excused(s slip) bool {
-	if !s.gap.Goroutine && (in.Deliberate(s.at) || s.gap.Start.SetsUp() || s.at.Func.TearsDown() && in.HasStopped(s.at)) {
+	if !s.gap.Goroutine && (in.Deliberate(s.at) || s.gap.Start.SetsUp() || s.at.Func.SetsUp() || s.at.Func.TearsDown() && in.HasStopped(s.at)) {
 		return true
 	}
 	own := lineOf(in.pass, s.expr.Pos())

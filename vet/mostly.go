@@ -3,6 +3,7 @@ package vet
 import (
 	"cmp"
 	"fmt"
+	"go/ast"
 	"go/token"
 	"go/types"
 	"maps"
@@ -91,12 +92,13 @@ func (in *inference) checkHabit(d *datum, h *habit) {
 	slips := slices.DeleteFunc(h.without, func(s slip) bool {
 		return !slices.ContainsFunc(writes, func(w access) bool { return s.conflicts(w, d.variable) })
 	})
-	keepers, slippers := map[*flow.Func]bool{}, map[*flow.Func]bool{}
+	// A function and its literals count as one, since a single hold can cover them all.
+	keepers, slippers := map[*ast.FuncDecl]bool{}, map[*ast.FuncDecl]bool{}
 	for _, a := range h.with {
-		keepers[a.at.Func] = true
+		keepers[a.at.Func.Decl] = true
 	}
 	for _, s := range slips {
-		slippers[s.at.Func] = true
+		slippers[s.at.Func.Decl] = true
 	}
 	for _, s := range slips {
 		i := slices.IndexFunc(writes, func(w access) bool { return s.conflicts(w, d.variable) && in.overlap(s, w) })
@@ -148,8 +150,8 @@ func (in *inference) locksToSet(w access, h *habit) bool {
 }
 
 // checkBareWrites notes the writes to d, none of which holds the lock, if its readers all do.
-// A setter may be meant for use before the object is shared, so it counts only
-// if most of its type's methods lock.
+// Storing an argument is how an object is configured before it is shared, so that
+// doesn't count. Any other write counts only if most of its type's methods lock.
 func (in *inference) checkBareWrites(d *datum, h *habit) {
 	writers := map[*flow.Func]bool{}
 	for _, s := range h.without {
@@ -167,7 +169,7 @@ func (in *inference) checkBareWrites(d *datum, h *habit) {
 	for _, s := range h.without {
 		i := slices.IndexFunc(h.with, func(r access) bool { return r.conflicts(s.access, d.variable) && r.at.Func != s.at.Func })
 		lock := h.nameFor(s.access)
-		if s.use != write || s.setsUp() || i < 0 || lock == "" || s.clears || in.excused(s) ||
+		if s.use != write || s.setsUp() || i < 0 || lock == "" || s.clears || s.given || in.excused(s) ||
 			!in.Public(s.at.Func) || len(in.Around(s.at)) > 0 || !in.mostlyLocks(s.at.Func, h.lock) {
 			continue
 		}

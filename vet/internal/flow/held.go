@@ -264,10 +264,22 @@ func (p *Package) MayHaveLocked(at Point) bool {
 }
 
 // Deliberate reports whether at's function has given thought to holding nothing at at: it has
-// let go of a lock that it will take back, or has waited.
+// let go of a lock that it will take back, has waited, or has taken a token.
 func (p *Package) Deliberate(at Point) bool {
-	return p.HasWaited(at) || slices.ContainsFunc(at.Func.locks, func(l *lock) bool {
+	return p.HasWaited(at) || p.hasToken(at) || slices.ContainsFunc(at.Func.locks, func(l *lock) bool {
 		return all(at.state.ways(l), func(w way) bool { return w.left() < 0 })
+	})
+}
+
+// hasToken reports whether at comes after a blocking send of an empty struct, which is how a channel serves as a lock.
+func (p *Package) hasToken(at Point) bool {
+	return slices.ContainsFunc(at.Func.stages(), func(s stage) bool {
+		send, ok := s.cursor.Node().(*ast.SendStmt)
+		if !ok || s.end > at.node.Pos() || !types.Identical(p.info.TypeOf(send.Value), types.NewStruct(nil, nil)) {
+			return false
+		}
+		return s.cursor.ParentEdgeKind() != edge.CommClause_Comm ||
+			!slices.ContainsFunc(s.cursor.Parent().Parent().Node().(*ast.BlockStmt).List, func(c ast.Stmt) bool { return c.(*ast.CommClause).Comm == nil })
 	})
 }
 
@@ -287,7 +299,9 @@ func (p *Package) HasWaited(at Point) bool {
 
 // HasStopped is HasWaited, but also counts a call that is named like Stop or Close, and the function around a literal.
 func (p *Package) HasStopped(at Point) bool {
-	return slices.ContainsFunc(cmp.Or(p.bySyntax[at.Func.Decl], at.Func).stages(), func(s stage) bool { return s.end <= at.node.Pos() && s.change == joined && !p.closesChannel(s) })
+	return slices.ContainsFunc(cmp.Or(p.bySyntax[at.Func.Decl], at.Func).stages(), func(s stage) bool {
+		return s.end <= at.node.Pos() && s.change == joined && !p.closesChannel(s)
+	})
 }
 
 func (p *Package) closesChannel(s stage) bool {

@@ -99,7 +99,7 @@ func (s *search) callers(f *Func, need Need, gap Gap, alone bool) *Gap {
 		// An unexported function that nothing calls is for another platform, or is dead.
 		open = !f.Literal() && f.Decl.Name.IsExported() && (open || f.opaque) || alone && f.opaque
 		open = open || f.handedOut && (need.For == nil || need.For.root != nil && need.For.root.Kind() != types.LocalVar)
-		if open && !alone && !f.Takes(need.Lock.Class()) && s.onlyCalledUnder(f, need.Lock.Class()) {
+		if open && !alone && !f.Takes(need.Lock.Class()) && s.onlyCalledUnder(f, append([]*types.Var{need.Lock.Class()}, need.Or...)) {
 			return nil // It is exported, but the package itself calls it as a helper.
 		}
 		if open && !alone && need.For != nil && f.Param(need.For.root) > 1 && (f.Literal() || f.Sig.Recv() != nil) {
@@ -147,12 +147,13 @@ func (s *search) callers(f *Func, need Need, gap Gap, alone bool) *Gap {
 	return found
 }
 
-// onlyCalledUnder reports whether the package calls f, and always with a lock of that declaration.
-func (p *Package) onlyCalledUnder(f *Func, lock *types.Var) bool {
+// onlyCalledUnder reports whether the package calls f, and always with a lock of one of those declarations.
+func (p *Package) onlyCalledUnder(f *Func, locks []*types.Var) bool {
+	wanted := func(lock *types.Var) bool { return slices.Contains(locks, lock) }
 	calls := f.Calls()
 	return len(calls) > 0 && !slices.ContainsFunc(calls, func(c Call) bool {
-		return c.Async || !slices.Contains(p.Around(c.Point), lock) && !c.Func.trusted()
-	}) && slices.Contains(f.inherited, lock)
+		return c.Async || !slices.ContainsFunc(p.Around(c.Point), wanted) && !c.Func.trusted()
+	}) && slices.ContainsFunc(f.inherited, wanted)
 }
 
 // through searches from a site.

@@ -84,7 +84,12 @@ func (p *Package) misuse(at Point, verb Verb, l *lock, deferred bool) (Misuse, b
 			(!deferred || !slices.ContainsFunc(l.takes, func(pos token.Pos) bool { return pos > at.node.Pos() }))
 	}
 	m.Mistake, m.Other = Twice, l.released(at.node.Pos())
-	return m, !deferred && p.spent(at.state, l)
+	return m, !deferred && p.spent(at.state, l) && !p.waitsBetween(at.Func, m.Other, at.Pos())
+}
+
+// waitsBetween reports whether f waits between two positions. The other goroutine may hand it a lock meanwhile.
+func (p *Package) waitsBetween(f *Func, from, to token.Pos) bool {
+	return slices.ContainsFunc(f.stages(), func(s stage) bool { return from < s.end && s.end <= to && p.awaits(s) })
 }
 
 // spent reports whether every path has taken l and given it up, and nobody else can have a hold to give up.

@@ -201,7 +201,7 @@ func (p *Package) findRegisters(f *Func) {
 	}
 }
 
-var constructorName = regexp.MustCompile(`^(?i:must)?(?i:new|make|create|alloc|clone|copy)([A-Z0-9_]|$)`)
+var constructorName = regexp.MustCompile(`^(?i:must)?(?i:new|make|create|build|alloc|clone|copy)([A-Z0-9_]|$)`)
 
 // constructs reports whether e is a value that nobody else has yet.
 func (p *Package) constructs(e ast.Expr) bool {

@@ -67,7 +67,7 @@ func (b *builder) constant(e ast.Expr) (value string, equal, ok bool) {
 var aboutLocking = regexp.MustCompile(`^r?(un)?lock|[a-z]R?Lock|Unlock|^held|Held`)
 
 // conditions returns what the statements around s say must be so for s to run.
-// It is doubtful if one of them seems to ask whether the caller has a lock.
+// It is doubtful if one of them seems to ask whether the caller has a lock, or which object this is.
 func (b *builder) conditions(s *site) (when []Condition, doubtful bool) {
 	var assume func(e ast.Expr, truth bool)
 	add := func(e ast.Expr, value string, equal bool) {
@@ -95,6 +95,8 @@ func (b *builder) conditions(s *site) (when []Condition, doubtful bool) {
 				assume(e.Y, truth)
 			} else if value, equal, ok := b.constant(e.Y); ok && (e.Op == token.EQL || e.Op == token.NEQ) {
 				add(e.X, value, equal == (truth == (e.Op == token.EQL)))
+			} else if e.Op == token.NEQ && truth || e.Op == token.EQL && !truth {
+				doubtful = doubtful || b.tellsApart(e, s)
 			}
 		default:
 			add(e, "true", truth)
@@ -137,6 +139,20 @@ func (b *builder) conditions(s *site) (when []Condition, doubtful bool) {
 		}
 	}
 	return when, doubtful
+}
+
+// tellsApart reports whether comparison is of two pointers, one of which is in the
+// object that s locks. Code makes such a test to pass over the object that it already holds.
+func (b *builder) tellsApart(comparison *ast.BinaryExpr, s *site) bool {
+	_, pointers := b.info.TypeOf(comparison.X).Underlying().(*types.Pointer)
+	if !pointers || len(s.own) != 1 || s.own[0].Kind != Take {
+		return false
+	}
+	object, ok := s.own[0].On.Parent()
+	return ok && slices.ContainsFunc([]ast.Expr{comparison.X, comparison.Y}, func(e ast.Expr) bool {
+		_, within := b.Ref(b.PlaceOf(e)).Within(object)
+		return within
+	})
 }
 
 // leaves reports whether block ends by jumping elsewhere.

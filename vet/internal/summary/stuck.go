@@ -190,6 +190,8 @@ func (q inquiry) delayAt(s *site, wait Event, a answer, nth int) []Delay {
 	for _, e := range events {
 		switch {
 		case !q.credible(wait, e, nth):
+		case e.Kind == Take && q.private(s, e.On):
+			// The object is new, so this acquisition comes before any other goroutine's.
 		case e.Kind == Take && q.conflicts(e, a):
 			return []Delay{{e, a.pos}}
 		case e.waits() && e.Kind != Transfer && e.Kind != Sleep && nth < maxChain && (wait.Kind != Send || wait.conduit.unbuffered()) &&

@@ -63,3 +63,16 @@ func Downgrades(rw *synchronized.RWMonitor) {
 	rw.Unlock()
 	rw.RUnlock()
 }
+
+func handedBack(mu *synchronized.Mutex, locked chan bool) {
+	go func() {
+		mu.Lock()
+		close(locked)
+	}()
+	func() {
+		mu.Lock()
+		mu.Unlock()
+		<-locked
+		mu.Unlock()
+	}()
+}

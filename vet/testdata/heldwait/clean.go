@@ -62,3 +62,28 @@ func BothRead(rw *sync.RWMutex) {
 	wg.Go(func() { rw.RLock(); rw.RUnlock() })
 	wg.Wait()
 }
+
+// Session's maker takes the lock only to start the goroutine that later sends under it.
+type Session struct {
+	mu    sync.Mutex
+	ready chan bool
+}
+
+func Dial() *Session {
+	s := &Session{ready: make(chan bool)}
+	s.launch()
+	<-s.ready
+	return s
+}
+
+func (s *Session) launch() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	go s.greet()
+}
+
+func (s *Session) greet() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.ready <- true
+}

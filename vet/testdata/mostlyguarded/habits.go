@@ -171,10 +171,10 @@ func (m *Meter) Sum() int { return m.totals.sum }
 
 func (m *Meter) Totals() any { return m.totals } // want `m.totals is read without m.mu`
 
-func (m *Meter) SetScale(scale int) { m.scale = scale } // want `m.scale is written without m.mu, which its readers hold`
+func (m *Meter) Double() { m.scale *= 2 } // want `m.scale is written without m.mu, which its readers hold`
 
 // SetPrefix must be called before the first Add.
-func (m *Meter) SetPrefix(prefix string) { m.prefix = prefix }
+func (m *Meter) SetPrefix(prefix string) { m.prefix = prefix + " " }
 
 func (m *Meter) Read() string {
 	r := &reading{meter: m}

@@ -177,3 +177,26 @@ func (b *Box[V]) yield() { b.mu.Unlock(); b.mu.Lock() }
 var box Box[int]
 
 func Yields() { box.mu.Lock(); box.yield(); box.mu.Unlock() }
+
+// A Socket's link leads back to the Socket itself, or else to the listener that accepted it.
+type Socket struct {
+	mu   sync.Mutex
+	link *link
+}
+
+type link struct{ parent *Socket }
+
+func (s *Socket) Listen() { s.link = &link{parent: s} }
+
+func (s *Socket) Fail() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.link.detach()
+}
+
+func (l *link) detach() {
+	if parent := l.parent; parent.link != l {
+		parent.mu.Lock()
+		parent.mu.Unlock()
+	}
+}

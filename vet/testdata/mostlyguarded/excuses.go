@@ -1,0 +1,125 @@
+package mostlyguarded
+
+import "sync"
+
+// Nothing in this file is a finding.
+
+// Form's lock covers its text only by chance, in the literals of one function.
+type Form struct {
+	mu   sync.Mutex
+	text string
+}
+
+func (f *Form) Key(erase bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	add := func() { f.text += "a" }
+	cut := func() { f.text = f.text[1:] }
+	add()
+	if erase {
+		cut()
+	}
+}
+
+func (f *Form) Text() string { return f.text }
+func (f *Form) Width() int   { return len(f.text) }
+
+// A Device's write hold shuts out every user of its Ring.
+type Device struct {
+	mu   sync.RWMutex
+	ring *Ring
+}
+
+type Ring struct {
+	mu   sync.Mutex
+	next int
+}
+
+func (r *Ring) pop()    { r.mu.Lock(); r.next++; r.mu.Unlock() }
+func (r *Ring) Rewind() { r.next-- }
+
+func (d *Device) Drain() { d.mu.RLock(); d.ring.pop(); d.mu.RUnlock() }
+func (d *Device) Reset() { d.mu.Lock(); d.ring.Rewind(); d.mu.Unlock() }
+
+// Entry has fields that keep their values while it is in use.
+type Entry struct {
+	mu     sync.Mutex
+	value  any
+	size   int
+	mount  *int
+	owner  *Device
+	client bool
+}
+
+func (e *Entry) SetClient(client bool) { e.client = client }
+
+func (e *Entry) Fill(load func() (any, int)) {
+	for e.Describe() == nil {
+		e.mu.Lock()
+		if e.value == nil {
+			e.value, e.size = load()
+		}
+		e.mu.Unlock()
+	}
+}
+
+func (e *Entry) Describe() []any {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return []any{e.size, e.mount, e.owner, e.client}
+}
+
+func (e *Entry) Unmount() { e.mu.Lock(); e.mount = nil; e.mu.Unlock() }
+
+func (d *Device) Adopt(e *Entry)   { e.mu.Lock(); e.owner = d; e.mu.Unlock() }
+func (d *Device) Readopt(e *Entry) { e.mu.Lock(); e.owner = d; e.mu.Unlock() }
+
+func (e *Entry) Size() int      { return e.size }
+func (e *Entry) Mount() *int    { return e.mount }
+func (e *Entry) Owner() *Device { return e.owner }
+
+// Journal's writers take turns by a token, as well as by its lock.
+type Journal struct {
+	mu    sync.Mutex
+	turn  chan struct{}
+	pages int
+}
+
+func (j *Journal) Append() {
+	j.turn <- struct{}{}
+	j.mu.Lock()
+	j.pages++
+	j.mu.Unlock()
+	<-j.turn
+}
+
+func (j *Journal) Pages() int { j.mu.Lock(); defer j.mu.Unlock(); return j.pages }
+
+func (j *Journal) Begin() int {
+	j.turn <- struct{}{}
+	return j.pages
+}
+
+// Shelf is used bare only where a name says that nobody else has it.
+type Shelf struct {
+	mu    sync.Mutex
+	books []string
+}
+
+func (s *Shelf) Put(book string) { s.mu.Lock(); s.books = append(s.books, book); s.mu.Unlock() }
+func (s *Shelf) Take()           { s.mu.Lock(); s.books = s.books[1:]; s.mu.Unlock() }
+func (s *Shelf) Drop()           { s.mu.Lock(); s.books = s.books[2:]; s.mu.Unlock() }
+
+func (s *Shelf) Collapse()         { s.emptyWithoutLock() }
+func (s *Shelf) emptyWithoutLock() { s.books = s.books[:0] }
+
+func restoreShelf(s *Shelf) { s.books = append(s.books, "saved") }
+func Reopen(s *Shelf)       { restoreShelf(s) }
+
+func buildShelf(from func() *Shelf) *Shelf { return from() }
+
+func Stock(from func() *Shelf) *Shelf {
+	s := buildShelf(from)
+	s.books = append(s.books, "first")
+	return s
+}
