@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -129,8 +130,9 @@ func TestStallIsReportedWhileTheTestHangs(t *testing.T) {
 	p.env = append(p.env, "SYNCHRONIZED=stall=50ms", "RELEASE="+release)
 	cmd := p.command(binary, "test", "-run=TestStall", "-timeout=2m", "./...")
 	pipe, err := cmd.StderrPipe()
-	if err != nil || cmd.Start() != nil {
-		t.Fatal("can't start the command", err)
+	err = errors.Join(err, cmd.Start())
+	if err != nil {
+		t.Fatal("can't start the command:", err)
 	}
 	stderr := bufio.NewReader(pipe)
 	first, _ := stderr.ReadString('\n')
@@ -211,14 +213,16 @@ func TestSignalEndsTheRunCleanly(t *testing.T) {
 	cmd := p.command(binary, "run", ".", "wait")
 	_, errIn := cmd.StdinPipe() // The program lasts until Wait closes this.
 	stdout, errOut := cmd.StdoutPipe()
-	if errIn != nil || errOut != nil || cmd.Start() != nil {
-		t.Fatal("can't start the command", errIn, errOut)
+	err := errors.Join(errIn, errOut, cmd.Start())
+	if err != nil {
+		t.Fatal("can't start the command:", err)
 	}
 	if _, err := bufio.NewReader(stdout).ReadString('\n'); err != nil {
 		t.Error(err)
 	}
 	_ = cmd.Process.Signal(syscall.SIGTERM)
-	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 1 {
+	_ = cmd.Wait() // The status is checked next.
+	if cmd.ProcessState.ExitCode() != 1 {
 		t.Errorf("the command ended with %v", cmd.ProcessState)
 	}
 	if left, _ := filepath.Glob(filepath.Join(temp, "synchronized*")); len(left) > 0 {

@@ -17,7 +17,8 @@ type lineWriter struct {
 
 func (w *lineWriter) Write(text []byte) (int, error) {
 	for line := range bytes.Lines(text) {
-		if w.partial = append(w.partial, line...); bytes.HasSuffix(line, []byte("\n")) {
+		w.partial = append(w.partial, line...)
+		if bytes.HasSuffix(line, []byte("\n")) {
 			w.to <- w.partial
 			w.partial = nil
 		}

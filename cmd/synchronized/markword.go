@@ -86,7 +86,10 @@ func parseMarkwordArgs(args []string) (a markwordArgs, err error) {
 			}
 			if name == "locking" {
 				a.locking = hotspot.Locking(value)
-			} else if a.jdk, err = featureRelease(value); err != nil {
+				continue
+			}
+			a.jdk, err = featureRelease(value)
+			if err != nil {
 				return a, err
 			}
 		default:
@@ -130,7 +133,8 @@ func (a markwordArgs) decode() error {
 	assumed := a.jdk == 0 && a.locking == "" && !a.compact
 	if !assumed {
 		var err error
-		if layout, err = hotspot.NewLayout(cmp.Or(a.jdk, hotspot.Latest), a.locking, a.compact); err != nil {
+		layout, err = hotspot.NewLayout(cmp.Or(a.jdk, hotspot.Latest), a.locking, a.compact)
+		if err != nil {
 			return err
 		}
 		name = layout.String()

@@ -75,7 +75,8 @@ func TestMarkwordListsTheLayoutsThatDisagree(t *testing.T) {
 	} {
 		got := markword(t, "", strings.Fields(args)...)
 		_, others, _ := strings.Cut(got.stdout, "in other layouts:\n")
-		if others, _, _ = strings.Cut(others, "\nnote:"); got.status != 0 || others != want {
+		others, _, _ = strings.Cut(others, "\nnote:")
+		if got.status != 0 || others != want {
 			t.Errorf("%s: got %+v, want the list %q", args, got, want)
 		}
 	}

@@ -105,11 +105,13 @@ func (s *search) execute(t *trial, logs *logs) error {
 		}
 		cmd.Env = append(cmd.Env, wire.EnvScript+"="+script)
 	}
-	if err := cmd.Run(); cmd.ProcessState == nil || err != nil && ctx.Err() == nil && !errors.As(err, new(*exec.ExitError)) {
+	err = cmd.Run()
+	if cmd.ProcessState == nil || err != nil && ctx.Err() == nil && !errors.As(err, new(*exec.ExitError)) {
 		return err
 	}
 	t.Output, err = os.ReadFile(output.Name())
-	if t.Status = cmd.ProcessState.ExitCode(); t.Status < 0 {
+	t.Status = cmd.ProcessState.ExitCode()
+	if t.Status < 0 {
 		t.Output, t.Status = fmt.Appendln(t.Output, cmd.ProcessState), exitFailure
 	}
 	return err

@@ -83,7 +83,8 @@ func (p *Process) declaredAt(c *call) Declaration {
 	if i := slices.Index(seen, c.pc); i >= 0 && len(seen) == len(all) {
 		return all[i]
 	}
-	if all = slices.Compact(slices.Clone(all)); len(all) == 1 {
+	all = slices.Compact(slices.Clone(all))
+	if len(all) == 1 {
 		return all[0]
 	}
 	return Declaration{}

@@ -188,7 +188,8 @@ func (p *Process) addEdges(graph *order.Graph[*edge], n *nest, vertices func(hel
 			}
 			e.gates = append(e.gates, gate{id, !other.is(wire.Read)})
 		}
-		if cycle := graph.Add(from, to, e); cycle != nil {
+		cycle := graph.Add(from, to, e)
+		if cycle != nil {
 			p.inversion(cycle, possible)
 		}
 	}

@@ -125,7 +125,8 @@ func (p Party) write(b *strings.Builder) {
 	if p.Reading {
 		holds += " the read lock of"
 	}
-	if holds += " " + p.Holds; p.Held > 0 {
+	holds += " " + p.Holds
+	if p.Held > 0 {
 		holds += fmt.Sprintf(" (for at least %v)", round(p.Held))
 	}
 	if p.Holds != "" {

@@ -35,13 +35,6 @@ func (p *Process) judgeScene() {
 	}
 }
 
-// first reports whether a report that this goroutine leads is the first.
-func (p *Process) first(goroutine uint64) bool {
-	told := p.told.goroutines[goroutine]
-	p.told.goroutines[goroutine] = true
-	return !told
-}
-
 func (p *Process) deadlock(cycle []blocker, audit bool, seen map[uint64]bool) {
 	var holds []*hold
 	young, onlyLibrary := false, true
@@ -58,7 +51,7 @@ func (p *Process) deadlock(cycle []blocker, audit bool, seen map[uint64]bool) {
 		return slices.ContainsFunc(cycle, func(b blocker) bool { return b.by != nil && p.passes(b.by) })
 	}
 	for _, b := range cycle {
-		p.first(b.id)
+		p.told.goroutines[b.id] = true
 		r.Parties = append(r.Parties, p.partyOf(b.goroutine, b.by))
 		if b.by != nil {
 			p.told.stuckHolds[b.by.stack] = true
@@ -120,10 +113,10 @@ func (p *Process) heldForGood(seen map[uint64]bool) {
 }
 
 func (p *Process) reportHold(g *goroutine, h *hold, stuck []*goroutine) {
-	if !p.first(h.owner) {
+	if p.told.goroutines[h.owner] {
 		return
 	}
-	p.told.stuckHolds[h.stack] = true
+	p.told.goroutines[h.owner], p.told.stuckHolds[h.stack] = true, true
 	holder := p.partyOf(g, h)
 	r := &Report{Kind: Leak, Audited: true, Parties: append([]Party{holder}, p.parties(stuck)...), OnLock: len(stuck) > 0 || g != nil && g.entering}
 	r.Cause = fmt.Sprintf("A goroutine can never wake from [%s], and it holds %s.", holder.State, holder.Holds)
@@ -142,9 +135,10 @@ func (p *Process) leaks(seen map[uint64]bool) {
 	for _, g := range p.scene.goroutines {
 		if !seen[g.id] && p.lost(g) && users(g.frames()) != nil && !g.inTesting() {
 			seen[g.id] = true
-			if p.first(g.id) {
+			if !p.told.goroutines[g.id] {
 				left = append(left, g)
 			}
+			p.told.goroutines[g.id] = true
 		}
 	}
 	for _, party := range p.parties(left) {

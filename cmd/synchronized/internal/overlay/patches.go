@@ -57,15 +57,17 @@ var schedulerPatches = []patch{
 	{"runtime/proc.go", "runqput", "", "if synHoldBack(gp) { return }"},
 	{"runtime/proc.go", "findRunnable", "\ntop:", "\ntop: synSchedule();"},
 	{"runtime/coro.go", "coroswitch_m", "gogo(&gnext.sched)", "synCoroutine(gnext); gogo(&gnext.sched)"},
-	// The runtime has its own uses for this reason to wait, during which the token must stay.
+	// A holder keeps the token during waitReasonSemacquire, which the runtime uses for its own
+	// waits. A wait for a file's lock is the program's, so it gets another reason.
 	{"runtime/sema.go", "poll_runtime_Semacquire", "waitReasonSemacquire", "waitReasonIOWait"},
+	// Only synPoll may poll the sockets, so Go's scheduler and sysmon are told that there are none.
 	{"runtime/netpoll.go", "netpollinited", "", "if synSched.on { return false }"},
 	{"runtime/debug.go", "GOMAXPROCS", "", "if synSched.on { return synSetProcessors(n) }"},
 	{"runtime/debug.go", "SetDefaultGOMAXPROCS", "", "if synSched.on { synSetProcessors(synCPUs); return }"},
 	{"runtime/debug.go", "NumCPU", "", "if synSched.on { return synCPUs }"},
 
 	// The points, besides those of the checks.
-	{"runtime/proc.go", "newproc", atEnd, "synStarted()"},
+	{"runtime/proc.go", "newproc", atEnd, "synGoPoint()"},
 	{"runtime/proc.go", "Gosched", "", "if synGosched(sys.GetCallerPC()) { return }"},
 	{"runtime/chan.go", "chansend", "full(c) {\n\t\treturn false", "full(c) {\n\t\tsynUnheard(c); return false"},
 	{"runtime/select.go", "selectgo", "casi = -1\n\t\tgoto retc", "casi = -1; synUnheardSelect(scases, nsends)\n\t\tgoto retc"},
@@ -75,7 +77,7 @@ var schedulerPatches = []patch{
 	{"sync/map.go", "Map.Load Map.Store Map.Clear Map.LoadOrStore Map.LoadAndDelete Map.Delete Map.Swap Map.CompareAndSwap Map.CompareAndDelete Map.Range", "", "synMap(m)"},
 	{"sync/atomic/type.go", "Pointer.Store Pointer.Swap Pointer.CompareAndSwap", "", "synPoint(&x.v, false)"},
 	{"sync/atomic/value.go", "Value.Store Value.Swap Value.CompareAndSwap", "", "synPoint(v, false)"},
-	// Where it is not an intrinsic, this function panics.
+	// Atomic operations get their points by turning all intrinsics off, and then this function would panic.
 	{"crypto/internal/constanttime/constant_time.go", "boolToUint8", "", "if b { return 1 }; return 0"},
 
 	// Time.
@@ -83,8 +85,8 @@ var schedulerPatches = []patch{
 	{"runtime/time.go", "time_runtimeNow time_runtimeNano", "", "synReadClock()"},
 	{"runtime/time.go", "time_runtimeNow", "time_now()", "synWall()"},
 	{"runtime/time.go", "time_runtimeNano timeSleep timer.maybeRunChan", "nanotime()", "synPreciseNow()"},
-	{"runtime/time.go", "timeSleep", "", "synSleeping()"},
-	{"runtime/time.go", "stopTimer", "", "synStopping()"},
+	{"runtime/time.go", "timeSleep", "", "synTraceSleep()"},
+	{"runtime/time.go", "stopTimer", "", "synStopTimerPoint()"},
 	{"runtime/time.go", "timer.modify", "", "synSetTimer(t)"},
 	{"runtime/time.go", "timer.unlockAndRun", "", "synFire(t)"},
 	{"runtime/time.go", "timer.maybeAdd", "&mp.p.ptr().timers", "synTimers(t, &mp.p.ptr().timers)"},
@@ -103,9 +105,9 @@ var schedulerPatches = []patch{
 	{"runtime/mgc.go", "GC", "", "synClearPools()"},
 
 	// The outside.
-	{"runtime/proc.go", "syscall_runtime_BeforeFork", "", "synForked()"},
+	{"runtime/proc.go", "syscall_runtime_BeforeFork", "", "synForking()"},
 	{"os/exec.go", "Process.Wait", "", "defer runtime.SynchronizedWaited()"},
-	{"runtime/netpoll.go", "poll_runtime_pollOpen poll_runtime_pollReset poll_runtime_pollClose", "", "synStirred()"},
+	{"runtime/netpoll.go", "poll_runtime_pollOpen poll_runtime_pollReset poll_runtime_pollClose", "", "synRenewGrace()"},
 	{"os/exec.go", "Process.Signal", "", "runtime.SynchronizedSignalling()"},
 	{"syscall/zsyscall_linux_amd64.go", "Kill", "", "synSignalling()"},
 	{"syscall/zsyscall_linux_arm64.go", "Kill", "", "synSignalling()"},

@@ -79,7 +79,8 @@ func synNew(gp *g, place uint64, flags uint8) *synHold {
 	}
 	if h == nil {
 		lock(&synSpare.lock)
-		if h = synSpare.first; h != nil {
+		h = synSpare.first
+		if h != nil {
 			synSpare.first = h.older
 		}
 		unlock(&synSpare.lock)

@@ -1,5 +1,8 @@
 package runtime
 
+// This file takes chance out of the program: random numbers, the order of maps, what pools
+// keep, and the number of processors.
+
 import (
 	"internal/abi"
 	"unsafe"
@@ -31,7 +34,8 @@ func SynchronizedEntropy(b []byte) bool {
 }
 
 // synHash hashes a map's key. Addresses differ from run to run, and with them would the
-// order of a map such as a context's children. So typehash hashes a pointer by a tag.
+// order of a map such as a context's children. So a key with pointers goes to typehash,
+// which is patched to call synHashPointer.
 //
 //go:linkname synHash
 func synHash(t *abi.MapType, key unsafe.Pointer, seed uintptr) uintptr {
@@ -45,13 +49,16 @@ func synIsPointer(t *_type) bool {
 	return t.Kind() == abi.Pointer || t.Kind() == abi.Chan || t.Kind() == abi.UnsafePointer
 }
 
+// synHashPointer hashes the pointer at p by its object's tag: a number that is drawn from the seed
+// when the object is first hashed, and that it keeps for life.
 func synHashPointer(p unsafe.Pointer, seed uintptr) uintptr {
 	addr := *(*uintptr)(p)
-	// An object may have got its tag in an earlier test, so every hash draws, or none could.
+	// Every hash draws, needed or not. If only the first did, the stream would depend on whether
+	// an earlier test had hashed the object.
 	fresh := rand()
 	tag, ok := synTag(addr, synKindHash, func() uint64 { return fresh })
 	if !ok && addr != 0 {
-		tag = uint64(addr - firstmoduledata.text) // The program may be loaded anywhere.
+		tag = uint64(addr - firstmoduledata.text) // A static object keeps its offset wherever the program is loaded.
 	}
 	return uintptr(synMix(tag, uint64(seed)))
 }

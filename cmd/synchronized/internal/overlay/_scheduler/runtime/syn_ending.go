@@ -1,6 +1,12 @@
 package runtime
 
 // This file ends a run: when the tests are over, and when they can never be.
+//
+// After the tests comes the drain, in which the goroutines that are left get a little time to
+// end or to get stuck, so that the audit can tell which. During the tests, the scheduler may
+// freeze the program and call the monitor (see syn_monitor.go). The monitor either ends the
+// program at once, or first seeks a proof: it asks the collector whether the main goroutine
+// can ever wake.
 
 import (
 	"github.com/go-synchronized/synchronized/cmd/synchronized/internal/wire"
@@ -8,10 +14,10 @@ import (
 )
 
 const (
-	// synDrainSteps is how many steps goroutines get after the tests, to end or to get stuck.
+	// synDrainSteps bounds the drain, for goroutines that never block.
 	synDrainSteps = 20000
-	// synFirstProof is the step of a test at which the collector is first asked whether the
-	// test can still finish. Tickers keep a program busy long after its test has hung.
+	// synFirstProof is the step of a test at which a proof is first sought. Tickers keep a
+	// program busy long after its test has hung, so the scheduler can't wait for it to go idle.
 	synFirstProof = 1 << 16
 	// synTimeoutSteps is how many steps a test may take whatever its clock says, so that one
 	// that sleeps for longer than -timeout passes.
@@ -19,44 +25,48 @@ const (
 )
 
 var synEnding struct {
-	drainer   guintptr
-	drainTime int64
-	drainStep uint64
+	drainer       guintptr // the goroutine that waits in synDrain
+	drainTime     int64    // the drain ends at this virtual time,
+	drainProgress uint64   // or at this value of synSched.progress
 
-	timeout, started int64 // started is by the real clock
-	late             atomic.Bool
-	nextProof        uint64
-	provedAt         uint64 // the pulse
-	stuckSince       int64
+	timeout  int64       // the value of -timeout
+	started  int64       // the real time at which the program started
+	timedOut atomic.Bool // -timeout has passed by the real clock
 
-	why   string // for which the monitor is to end the program; if empty, it is to look first
-	still bool
+	nextProof     uint64 // the test's step at which the next proof is sought
+	stuckProgress uint64 // synSched.progress when synStuck last sought a proof
+	stuckSince    int64  // the real time at which it did
+
+	// These are the monitor's orders.
+	why        string // completes "ending this program, which"; if it is empty, a proof is wanted
+	allBlocked bool   // no goroutine can ever run again
 }
 
-// synDrain blocks the caller while the other goroutines settle.
+func synStartTimeout() {
+	synEnding.timeout, synEnding.started = int64(synEnv(wire.EnvTimeout)), nanotime()
+	synEnding.nextProof = synFirstProof
+}
+
+// synDrain blocks the caller until the drain is over.
 func synDrain() {
 	e := &synEnding
 	mp := acquirem()
 	e.drainer.set(getg())
-	e.drainTime, e.drainStep = synTime.now+synSettleTime, synOutside.pulse+synDrainSteps
+	e.drainTime, e.drainProgress = synTime.now+synSettleTime, synSched.progress+synDrainSteps
 	releasem(mp)
 	gopark(nil, nil, waitReasonSleep, traceBlockSleep, 1)
 	synRecord(wire.Ended, synSched.hash)
 }
 
-// synDrained wakes the goroutine that is in synDrain, if the next timer is too far off to wait for.
-func synDrained(next int64) bool {
+// synEndDrain wakes the goroutine that is in synDrain, and gives it the token.
+func synEndDrain() {
 	gp := synEnding.drainer.ptr()
-	if gp == nil || next != 0 && next <= synEnding.drainTime {
-		return false
-	}
 	synEnding.drainer = 0
 	synSched.holder.set(gp)
 	ready(gp, 0, false)
-	return true
 }
 
-// synFreeze leaves the caller as the only goroutine of the program that runs.
+// synFreeze leaves the caller, which is about to exit, as the only goroutine of the program that runs.
 func synFreeze() {
 	if synSched.on && !synSched.frozen {
 		synSched.frozen = true
@@ -64,43 +74,42 @@ func synFreeze() {
 	}
 }
 
-// synSchedulerTick runs on sysmon.
+// synSchedulerTick runs on sysmon, which has no P, and so only sets a flag.
 func synSchedulerTick(now int64) {
 	if e := &synEnding; e.timeout > 0 && now-e.started > e.timeout {
-		e.late.Store(true)
+		e.timedOut.Store(true)
 	}
 }
 
-// synInterrupted reports whether something other than a goroutine of the heap is to run next.
-func synInterrupted() bool {
+// synCheckLimits runs before each choice. It ends the drain or calls the monitor, if either is due.
+func synCheckLimits() {
 	e, s := &synEnding, &synSched
 	switch {
 	case e.drainer != 0:
-		return (synOutside.pulse > e.drainStep || synTime.now > e.drainTime) && synDrained(0)
-	case e.late.Load():
+		if s.progress > e.drainProgress || synTime.now > e.drainTime {
+			synEndDrain()
+		}
+	case e.timedOut.Load():
 		synEscape(synByTimeout)
 		synCallMonitor("has run for longer than -timeout", false)
 	case e.timeout > 0 && s.steps > synTimeoutSteps && synTime.now-synTime.began > e.timeout:
 		synCallMonitor("has run for longer than -timeout by its own clock", false)
 	case s.steps >= e.nextProof:
 		e.nextProof *= 4
-		synCallMonitor("", false)
-	default:
-		return false
+		synSeekProof()
 	}
-	return true
 }
 
 // synStuck is called when no goroutine can run, and there is no timer. If the program is
-// listening, something may yet come from outside, and gets the stall time to do so.
+// listening for input or a signal, that gets the stall time to come.
 func synStuck(listening bool) {
 	e := &synEnding
 	switch {
 	case !listening:
 		synCallMonitor("has no goroutine that can ever run again", true)
-	case e.provedAt != synOutside.pulse:
-		e.provedAt, e.stuckSince = synOutside.pulse, nanotime()
-		synCallMonitor("", false)
+	case e.stuckProgress != synSched.progress:
+		e.stuckProgress, e.stuckSince = synSched.progress, nanotime()
+		synSeekProof()
 	case nanotime()-e.stuckSince > synMonitor.stall:
 		synCallMonitor("has no goroutine that can run, and has had no input for the stall time", true)
 	default:
@@ -108,13 +117,16 @@ func synStuck(listening bool) {
 	}
 }
 
-func synCallMonitor(why string, still bool) {
-	synEnding.why, synEnding.still = why, still
+// synSeekProof has the monitor end the program if the collector proves that it has hung.
+func synSeekProof() { synCallMonitor("", false) }
+
+func synCallMonitor(why string, allBlocked bool) {
+	synEnding.why, synEnding.allBlocked = why, allBlocked
 	synSched.frozen = true
 	synWakeMonitor(synJobScheduler)
 }
 
-// synSchedulerJob runs on the monitor, while the program is frozen.
+// synSchedulerJob carries out the orders of synCallMonitor. It runs on the monitor.
 func synSchedulerJob() {
 	why := synEnding.why
 	if why == "" {
@@ -129,9 +141,10 @@ func synSchedulerJob() {
 	synOpenRecord(wire.Hung)
 	synString(why)
 	synCloseRecord()
-	synAudit(wire.Still * synBit(synEnding.still))
+	synAudit(wire.Still * synBit(synEnding.allBlocked))
 	print("synchronized: ending this program, which ", why, "\n")
-	if synEnding.late.Load() || synEnding.why != "" && !synEnding.still {
+	// After a time-out the audit may have proved nothing, so the user gets the stacks, as from go test.
+	if synEnding.timedOut.Load() || synEnding.why != "" && !synEnding.allBlocked {
 		tracebackothers(getg())
 	}
 	exit(1)

@@ -36,6 +36,7 @@ func (h *synHeap) up(i int) {
 	}
 }
 
+// remove takes out the goroutine at index i. The gap sinks to a leaf, where the last slot fills it.
 func (h *synHeap) remove(i int) *g {
 	gp := h.at(i)
 	h.n--

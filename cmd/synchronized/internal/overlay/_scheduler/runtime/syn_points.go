@@ -1,8 +1,10 @@
 package runtime
 
+// This file decides which code has points, by the frames of the goroutine that does an operation.
+//
 // Much of the standard library synchronizes only to fill caches, and so does more in the
 // first test than in a later one. If that took steps or drew random numbers, a test would
-// not run alone as it does in its suite. So such code has no points, and draws elsewhere.
+// not run alone as it does in its suite. So such code has no points, and draws from synNoise.
 
 import (
 	"github.com/go-synchronized/synchronized/cmd/synchronized/internal/wire"
@@ -11,27 +13,29 @@ import (
 	"unsafe"
 )
 
+// Each of these lists prefixes of files under GOROOT/src.
 const (
-	// These pass an operation on for their caller.
+	// synRelays do an operation on behalf of their caller, whose frame decides.
 	synRelays = "runtime/ internal/runtime/ sync/ time/"
-	// These pass random numbers on for their caller.
+	// synChanceRelays draw random numbers on behalf of their caller.
 	synChanceRelays = "math/ crypto/ maps/ slices/ iter/ reflect/ hash/maphash/ internal/sync/ encoding/binary/ io/ uuid/"
-	// These run goroutines against each other, and so have points as the user's code does.
+	// synConcurrent run goroutines against each other, and so have points as the user's code does.
 	synConcurrent = "context/ io/pipe.go log/ net/pipe.go net/http/ net/rpc/ database/sql/ expvar/"
-	// These are caches within the packages above.
+	// synCaches are caches within the relays.
 	synCaches = "sync/pool time/zoneinfo"
 )
 
+// synSchedulerAnswer answers one of the scheduler's questions for one frame; see synQuestion.
 func synSchedulerAnswer(q synQuestion, function, file string, standard bool) synAnswer {
 	switch {
 	case !standard && synInLibrary(function) && !stringslite.HasSuffix(file, "_test.go"):
-		return synNo // It spreads its work by address. See synLibraryPoint.
+		return synNo // Its steps would depend on addresses, which vary. See synLibraryPoint.
 	case !standard || synUnder(file, synConcurrent):
 		return synYes
 	case synUnder(file, synCaches) || function == "sync.(*Once).doSlow":
 		return synNo
 	case q == synIsAtomic && !synUnder(file, "runtime/ sync/atomic/"):
-		return synNo // It is part of an operation that has had its point.
+		return synNo // This atomic operation is inside another, such as Lock, which has had its point.
 	case synUnder(file, synRelays) || q == synIsSeeded && synUnder(file, synChanceRelays):
 		return synAskCaller
 	}
@@ -42,7 +46,8 @@ func synInLibrary(function string) bool {
 	return synUnder(function, synLibrary+". "+synLibrary+"/internal/")
 }
 
-// synAskCallers puts a question to the frames of the calling goroutine.
+// synAskCallers puts a question to the frames of the calling goroutine, from the innermost
+// outwards, until one answers. It reports whether that answer is yes.
 //
 //go:noinline
 func synAskCallers(q synQuestion) bool {
@@ -61,6 +66,8 @@ func synAskCallers(q synQuestion) bool {
 	return false
 }
 
+// synAtomic is the point before an operation of package sync/atomic.
+//
 //go:linkname synAtomic
 func synAtomic(object uintptr, loads bool) {
 	if loads {
@@ -70,9 +77,10 @@ func synAtomic(object uintptr, loads bool) {
 	}
 }
 
-func synStarted() { synPoint(wire.OpGo, 0) }
+// synGoPoint comes after a go statement, not before it, so that the new goroutine may run first.
+func synGoPoint() { synPoint(wire.OpGo, 0) }
 
-// synUnheard notes a send that did not happen because nobody was receiving.
+// synUnheard notes, for the story, a send that did not happen because nobody was receiving.
 func synUnheard(c *hchan) { synTraceStep(wire.OpSendUnheard, uintptr(unsafe.Pointer(c))) }
 
 func synUnheardSelect(cases []scase, sends int) {

@@ -1,59 +1,84 @@
 package runtime
 
-// This is a seeded scheduler on top of Go's own, which is left with one P.
+// This is a seeded scheduler on top of Go's own, which is left with one P. Code that has
+// that P may use the scheduler's variables without a lock.
 //
-// One goroutine of the program holds a token. The others that could run wait in a heap,
-// where Go's scheduler doesn't see them. The token moves only when its holder blocks or
-// comes to a point, which is an operation that other goroutines can observe. The holder
-// keeps it while it is preempted, in a system call or helping the collector, so none of
-// those changes the order of the program's steps. Whoever has the P may touch synSched.
+// One goroutine of the program, the holder, has a token. The others that could run wait in
+// the heap synReady, where Go's scheduler doesn't see them. The token moves only when its
+// holder blocks, or comes to a point: the place just before an operation that other goroutines
+// can observe. The holder keeps the token while it is preempted, in a system call or helping
+// the collector, so none of those changes the order of the program's operations.
 //
-// The goroutine with the highest priority runs. With some seeds a priority lasts until
-// a rare demotion, as in PCT (Burckhardt and others, 2010). With the rest each step draws
+// The token goes round by four hooks, which patches.go puts into Go's runtime:
+//
+//	synHoldBack   in runqput       diverts a goroutine that has become runnable to the heap
+//	synStep       at each point    lets the holder go on, or has it give the token up
+//	synSchedule   in findRunnable  takes the token from a holder that has blocked, fires the
+//	                               timers, and gives the token to the top of the heap
+//	synCoroutine  in coroswitch    moves the token where Go switches with no run queue
+//
+// The goroutine with the highest priority runs. Under an even seed a priority lasts until
+// a rare demotion, as in PCT (Burckhardt and others, 2010). Under an odd seed each step draws
 // a new one, as in POS (Yuan and others, 2018).
 //
-// Each goroutine draws from its own streams, which come from its parent's, and a test's
-// from the seed and its name. So what ran earlier has little bearing on a test.
+// These words have one meaning in all the scheduler's files:
+//
+//	step    a goroutine's passing a point, or its blocking
+//	choice  the decision of who gets the token after a step
+//	stream  a counter from which synDraw makes pseudo-random numbers
+//	slice   synSlice steps in a row by one goroutine
+//	escape  an event that the seed doesn't decide; see syn_outside.go
+//	script  a list of choices that replaces the priorities; see syn_script.go
+//
+// Each goroutine has its own streams, which are derived from its parent's, and a test's are
+// derived from the seed and the test's name. So what ran earlier has little bearing on a test.
 
 import (
 	"github.com/go-synchronized/synchronized/cmd/synchronized/internal/wire"
 	"internal/stringslite"
 )
 
-// synScheduleG is added to every g.
+// synScheduleG is the scheduler's part of every g.
 type synScheduleG struct {
-	on       bool   // it belongs to the program, and not to the runtime
-	key      uint64 // names it in the same way in every run
-	children uint64
+	on       bool   // the goroutine needs the token to run, as the runtime's own don't
+	key      uint64 // names the goroutine in the same way in every run
+	children uint64 // how many goroutines it has started
 	steps    uint64
-	streak   uint64 // steps since it last blocked
+	streak   uint64 // its steps since it last blocked
+	wokenIn  uint32 // the test that was running when it last started or woke
 	dice     uint64 // the stream for its priorities
-	chance   uint64 // the stream for select, map order and random numbers
+	chance   uint64 // the stream for its selects, map orders and random numbers
 	priority uint64
-	object   uintptr // that it is about to touch, or synAnyObject
+	object   uintptr // what it is about to touch while it waits at a point, or synAnyObject
 }
 
+// synAnyObject is the object of a select, which may touch any of several channels.
 const synAnyObject = 1
 
-// synTurn is how many steps a goroutine takes in a row before the scheduler thinks again.
-const synTurn = 1024
+// synSlice is how many steps a goroutine may take in a row before a choice is made anyway.
+const synSlice = 1024
+
+// synCrowd is the number of runnable goroutines from which the scheduler economizes.
+const synCrowd = 32
 
 var synSched struct {
-	on     bool
-	frozen bool     // no goroutine of the program may run
-	holder guintptr // of the token
-	last   guintptr // the one that gave the token up at a point, and could go on
-	tired  bool     // that one has had its turn, or has called Gosched
-	choice uint64   // names the choice that is to be made next
+	on        bool
+	frozen    bool // the token stays where it is, because the monitor is looking or the program is ending
+	holder    guintptr
+	last      guintptr // the goroutine that has just given the token up at a point, and could go on
+	lastSpent bool     // that goroutine has used up its slice, or has called Gosched
+	choice    uint64   // names the next choice by the step that led to it, for scripts
+	progress  uint64   // counts all steps of all goroutines
+	floor     uint64   // the priority of the last goroutine to be demoted, which is the lowest
+	seed      uint64
 
-	seed        uint64
-	test        uint32 // the one that is running
-	redraw      bool   // POS, and not PCT
-	demoteOnce  uint64 // in so many steps
-	lateWaiters bool   // see synDemoteOnce
-	floor       uint64 // the priority of the last goroutine to be demoted
-	steps       uint64 // since the test began
-	hash        uint64 // of those steps
+	// These start afresh with each test.
+	test         uint32 // the number of the test that is running
+	redraw       bool   // priorities are drawn as in POS, and not as in PCT
+	demotePeriod uint64 // one step in so many demotes its goroutine
+	lateWaiters  bool   // see synDemotePeriod
+	steps        uint64 // the steps that count as the test's; see synCount
+	hash         uint64 // of the order of the test's steps, by which the command compares two runs
 }
 
 func synScheduled() bool { return synSched.on }
@@ -72,19 +97,22 @@ func synStartScheduler() {
 	}
 	GOMAXPROCS(1)
 	netpollGenericInit()
-	gcBgMarkStartWorkers() // It uses a channel, so it must not wait for the first collection.
+	// Starting the collector's workers waits on a channel. At the first collection, that would
+	// move the token at a moment that the seed doesn't decide.
+	gcBgMarkStartWorkers()
 	synSched.seed, synSched.floor = synEnv(wire.EnvSeed), 1<<62
 	synStartTime()
 	synStartScript()
-	synSetEnv(wire.EnvSeed, "") // A child process runs freely.
+	synStartTimeout()
+	synSetEnv(wire.EnvSeed, "") // A child process runs under Go's own scheduler.
 	gp := getg()
 	synReseed(gp, synSched.seed)
 	synSched.holder.set(gp)
 	synSched.on = true
 }
 
-// SynchronizedSeedTest starts the schedule afresh for the calling test, which has this
-// place among them all.
+// SynchronizedSeedTest starts the schedule afresh for the calling test. place is the test's
+// index among all those of the binary, and round tells its runs apart, as under -count.
 func SynchronizedSeedTest(name string, place, round int) {
 	mp := acquirem()
 	key := synMix(synSched.seed, uint64(round))
@@ -92,69 +120,96 @@ func SynchronizedSeedTest(name string, place, round int) {
 		key = synMix(key, uint64(name[i]))
 	}
 	gp := getg()
-	synReseed(gp, key)
 	synSched.test = gp.syn.test
+	synReseed(gp, key)
 	synRecord(wire.Turn, uint64(gp.syn.test))
 	synBeginTestTime(place)
 	synBeginTestOutside()
+	synEnding.nextProof = synFirstProof
 	releasem(mp)
 }
 
+// These salts derive unrelated numbers from one key.
+const (
+	synSaltPeriod = 1 + iota
+	synSaltTime
+	synSaltDice
+	synSaltChance
+	synSaltWaiters
+	synSaltNoise
+)
+
+// synReseed derives the strategy and all streams from key, and gives that key to gp.
 func synReseed(gp *g, key uint64) {
 	s := &synSched
-	// Neighbouring seeds differ in kind, so that a short search tries both.
-	s.redraw, s.demoteOnce = s.seed%2 == 1, 512
+	// Neighbouring seeds differ in strategy, so that a short search tries both.
+	s.redraw, s.demotePeriod = s.seed%2 == 1, 512
 	if !s.redraw {
-		s.demoteOnce = [...]uint64{4, 8, 16, 32, 64, 256, 4096, 1 << 18}[synMix(key, 1)%8]
+		s.demotePeriod = [...]uint64{4, 8, 16, 32, 64, 256, 4096, 1 << 18}[synMix(key, synSaltPeriod)%8]
 	}
-	s.lateWaiters = synMix(key, 5)%3 != 0
+	s.lateWaiters = synMix(key, synSaltWaiters)%3 != 0
 	s.steps, s.hash = 0, 0
-	synTime.stream, synNoise = synMix(key, 2), synMix(key, 6)
+	synTime.key, synNoise = synMix(key, synSaltTime), synMix(key, synSaltNoise)
 	synEnlist(gp, key)
 }
 
+// synEnlist puts gp under the scheduler.
 func synEnlist(gp *g, key uint64) {
-	gp.syn.schedule = synScheduleG{on: true, key: key, dice: synMix(key, 3), chance: synMix(key, 4)}
-	synRoll(gp)
+	gp.syn.schedule = synScheduleG{
+		on: true, key: key, wokenIn: synSched.test,
+		dice: synMix(key, synSaltDice), chance: synMix(key, synSaltChance),
+	}
+	synDrawPriority(gp)
 }
 
+// synScheduleBorn enlists a new goroutine, with a key that doesn't depend on the order in
+// which other goroutines have been started.
 func synScheduleBorn(gp, parent *g) {
 	switch {
 	case !synSched.on || isSystemGoroutine(gp, false):
-	case funcname(findfunc(gp.startpc)) == "os/signal.loop":
-		synOutside.signals = true // That goroutine sits in the kernel, so it runs freely.
+	case synUnder(funcname(findfunc(gp.startpc)), synServants):
+		synOutside.hasServant = true
 	case parent.syn.schedule.on:
 		parent.syn.schedule.children++
 		synEnlist(gp, synMix(parent.syn.schedule.key, parent.syn.schedule.children<<8))
-	default: // It comes from a timer, or from a finalizer.
+	default: // A timer or a finalizer has started it.
 		gp.syn.test = synTime.firing.test
-		synEnlist(gp, synDraw(&synTime.firing.key))
+		synEnlist(gp, synDraw(&synTime.firing.keys))
 	}
 }
 
-func synRoll(gp *g) { gp.syn.schedule.priority = synDraw(&gp.syn.schedule.dice) | 1<<63 }
+// synDrawPriority gives gp a priority above that of every demoted goroutine.
+func synDrawPriority(gp *g) { gp.syn.schedule.priority = synDraw(&gp.syn.schedule.dice) | 1<<63 }
 
+// synDemote gives gp a priority below that of every other goroutine.
 func synDemote(gp *g) {
 	synSched.floor--
 	gp.syn.schedule.priority = synSched.floor
 }
 
-// synHoldBack takes a goroutine that has become runnable away from Go's scheduler.
+// synHoldBack puts a goroutine that has become runnable in the heap. It returns false for
+// one that may go on Go's run queue: the holder, or one of the runtime's.
 func synHoldBack(gp *g) bool {
-	if !gp.syn.schedule.on || gp == synSched.holder.ptr() {
+	s := &synSched
+	if !gp.syn.schedule.on || gp == s.holder.ptr() {
 		return false
 	}
 	if waker := getg().m.curg; waker != nil && !waker.syn.schedule.on && !waker.syn.exempt {
 		synEscape(synByRuntime)
 	}
-	if synScript.on && (gp != synSched.last.ptr() || synSched.tired) {
-		synDemote(gp) // The heap is a queue.
+	woken := gp != s.last.ptr()
+	if woken {
+		gp.syn.schedule.wokenIn = s.test
+	}
+	if synScript.on && (woken || s.lastSpent) {
+		synDemote(gp) // Under a script, goroutines run in the order in which they came.
 	}
 	synReady.push(gp)
 	return true
 }
 
-// synPoint comes before an operation on object. The token may move here.
+// synPoint comes before an operation on object. It takes a step, unless the code that has
+// asked for the operation has no points; see syn_points.go.
 func synPoint(op uint8, object uintptr) {
 	if gp := getg(); gp.syn.schedule.on {
 		q := synIsPoint
@@ -167,13 +222,16 @@ func synPoint(op uint8, object uintptr) {
 	}
 }
 
-// synLibraryPoint is synPoint for the library's locks, whose insides have no points.
+// synLibraryPoint is the point before an operation on one of package synchronized's locks.
+// It always takes a step, since that package's own code has no points.
 func synLibraryPoint(op uint8, object uintptr) {
 	if gp := getg(); gp.syn.schedule.on {
 		synStep(gp, op, object)
 	}
 }
 
+// synStep takes the calling goroutine past a point. It returns when that goroutine has the
+// token, and may do its operation.
 func synStep(gp *g, op uint8, object uintptr) {
 	s, me := &synSched, &gp.syn.schedule
 	if s.frozen || !canPreemptM(gp.m) {
@@ -182,29 +240,21 @@ func synStep(gp *g, op uint8, object uintptr) {
 	mp := acquirem()
 	me.steps++
 	me.streak++
-	synOutside.pulse++
+	s.progress++
 	synCount(gp, op)
 	me.object = object
 	if op == wire.OpSelect {
 		me.object = synAnyObject
 	}
-	// A goroutine that spins must go to the back, or it starves the one that it waits for.
-	spins := op == wire.OpYield && synTime.yields > 4 || synTime.polls >= synTurn && me.streak%synTurn == 0
-	// To hold back the holder of a spin lock costs a turn of everyone who wants it. So in a
-	// crowd switches are rarer, which keeps the steps of a run in proportion to its work.
-	crowd := 1 + uint64(synReady.n)/32
-	switch dice := synDraw(&me.dice); {
-	case synScript.on:
-	case spins || dice%(synDemoteOnce(op)*crowd) == 0:
-		synDemote(gp)
-	case s.redraw && (crowd == 1 || dice>>32%crowd == 0):
-		synRoll(gp)
+	if !synScript.on {
+		synReprioritize(gp, op)
 	}
-	choice, tired := synMix(me.key, me.steps), op == wire.OpYield || me.streak%synTurn == 0
+	choice, spent := synMix(me.key, me.steps), op == wire.OpYield || me.streak%synSlice == 0
 	outranked := !synScript.on && synReady.n > 0 && synReady.slots[0].priority > me.priority
-	yield := gp != s.holder.ptr() || outranked || tired || synScript.chosen(choice) != 0 || synTimerDue() || synPollDue()
-	if yield && gp == s.holder.ptr() {
-		s.choice, s.tired = choice, tired
+	stray := gp != s.holder.ptr() // See synOverdue.
+	yield := stray || outranked || spent || synScript.chosen(choice) != 0 || synTimerDue() || synPollDue()
+	if yield && !stray {
+		s.choice, s.lastSpent = choice, spent
 	}
 	releasem(mp)
 	if yield {
@@ -217,20 +267,38 @@ func synStep(gp *g, op uint8, object uintptr) {
 	me.object = 0
 }
 
-// synDemoteOnce returns in how many steps of this kind a goroutine is demoted once. A wake-up
-// is lost when the waiter is late just before it waits, so that is made likely.
-func synDemoteOnce(op uint8) uint64 {
+// synReprioritize applies the test's strategy to a goroutine that is at a point.
+func synReprioritize(gp *g, op uint8) {
+	me := &gp.syn.schedule
+	// A goroutine that spins must be demoted, or it starves the one that it waits for.
+	spins := op == wire.OpYield && synTime.yields > 4 || synTime.looks >= synSlice && me.streak%synSlice == 0
+	// When the holder of a spin lock is held back, everyone who wants that lock spins for a while.
+	// So switches are rarer in a crowd, which keeps the steps of a run in proportion to its work.
+	crowd := 1 + uint64(synReady.n)/synCrowd
+	dice := synDraw(&me.dice)
+	switch {
+	case spins || dice%(synDemotePeriod(op)*crowd) == 0:
+		synDemote(gp)
+	case synSched.redraw && dice>>32%crowd == 0:
+		synDrawPriority(gp)
+	}
+}
+
+// synDemotePeriod returns n such that one step of this kind in n demotes its goroutine. A
+// wake-up is lost when the waiter is late just before it waits, so some seeds make that likely.
+func synDemotePeriod(op uint8) uint64 {
 	switch {
 	case op == wire.OpCondWait && synSched.lateWaiters:
 		return 2
 	case (op == wire.OpReceive || op == wire.OpSelect) && synSched.lateWaiters:
 		return 4
 	}
-	return synSched.demoteOnce
+	return synSched.demotePeriod
 }
 
-// synCount adds a step to the test's, and lets time pass. The goroutines that earlier tests
-// have left don't count unless they keep the P, so that the test runs as it does alone.
+// synCount adds a step to those of the running test, and lets time pass. A test must run as it
+// does alone, so the steps of goroutines that earlier tests have left don't count. The exception
+// is a goroutine that never blocks: the clock can't jump while it runs, so its steps must move it.
 func synCount(gp *g, op uint8) {
 	s := &synSched
 	if gp.syn.test == s.test {
@@ -242,9 +310,10 @@ func synCount(gp *g, op uint8) {
 	synTickTime(gp, op)
 }
 
-// synRedrawRivals gives new priorities to those that are about to touch what gp touches.
+// synRedrawRivals gives new priorities to the goroutines that are about to touch what gp
+// touches. POS does so to make each order of operations that conflict about as likely.
 func synRedrawRivals(gp *g) {
-	if synReady.n >= 32 {
+	if synReady.n >= synCrowd {
 		return // Among so many, the order is mixed well enough.
 	}
 	mp := acquirem()
@@ -253,14 +322,15 @@ func synRedrawRivals(gp *g) {
 		rival := synReady.at(i)
 		theirs := rival.syn.schedule.object
 		if theirs != 0 && rival.syn.test == gp.syn.test && (theirs == mine || theirs == synAnyObject || mine == synAnyObject) {
-			synRoll(rival)
+			synDrawPriority(rival)
 			synReady.slots[i].priority = rival.syn.schedule.priority
 		}
-		synReady.up(i)
+		synReady.up(i) // This rebuilds the heap as it goes, so a priority may fall as well as rise.
 	}
 	releasem(mp)
 }
 
+// synYield gives the token up. gp goes to the heap by way of runqput and synHoldBack.
 func synYield(gp *g) {
 	if gp == synSched.holder.ptr() {
 		synSched.holder = 0
@@ -269,7 +339,8 @@ func synYield(gp *g) {
 	goyield_m(gp)
 }
 
-// synGosched reports whether it has done the work of a call of Gosched from pc.
+// synGosched takes a step in place of a call of Gosched from pc. It returns false if the
+// call is the runtime's own, which must not move the token.
 //
 //go:yeswritebarrierrec
 func synGosched(pc uintptr) bool {
@@ -288,38 +359,52 @@ func synCoroutine(next *g) {
 	}
 }
 
-// synBlocked takes the token from a holder that has blocked or ended.
-func synBlocked(gp *g) {
+// synTakeToken takes the token from a holder that can't go on.
+func synTakeToken(gp *g) {
 	s, me := &synSched, &gp.syn.schedule
 	me.steps++
 	me.streak = 0
-	s.holder, s.last, s.tired, s.choice = 0, 0, false, synMix(me.key, me.steps)
-	synOutside.pulse++
+	s.holder, s.last, s.lastSpent, s.choice = 0, 0, false, synMix(me.key, me.steps)
+	s.progress++
 	if gp.syn.test == s.test {
 		s.steps++
-		synTime.polls, synTime.yields = 0, 0
+		synTime.looks, synTime.yields = 0, 0
 	}
 }
 
-// synSchedule runs whenever Go's scheduler looks for work. If the token is free, it
-// hands it on, and puts the new holder on the real run queue.
+// synCheckHolder frees the token if its holder has ended, has blocked or is overdue.
+func synCheckHolder() {
+	holder := synSched.holder.ptr()
+	if holder == nil {
+		return
+	}
+	synNoteProgress()
+	switch {
+	case !holder.syn.schedule.on || !synIsProgram(holder) || synIsBlocked(holder):
+		synTakeToken(holder)
+	case synOverdue(holder):
+		synMakeStray(holder)
+		synTakeToken(holder)
+	}
+}
+
+// synSchedule runs whenever Go's scheduler looks for work. If the token is free, it hands
+// it on, and puts the new holder on Go's run queue. It returns when Go's scheduler has
+// something to do, so the P doesn't go idle while the program waits.
 //
 //go:yeswritebarrierrec
 func synSchedule() {
 	s := &synSched
 	for pause := uint32(10); s.on && !s.frozen; {
-		pp, holder := getg().m.p.ptr(), s.holder.ptr()
-		if holder != nil && (!holder.syn.schedule.on || !synIsProgram(holder) || synIsBlocked(holder) || synOverdue(holder)) {
-			synBlocked(holder)
-			holder = nil
-		}
+		synCheckHolder()
 		synCollectStrays()
+		pp, holder := getg().m.p.ptr(), s.holder.ptr()
 		switch {
 		case !runqempty(pp) || !sched.runq.empty() || sched.gcwaiting.Load() || pp.runSafePointFn != 0:
 			return
 		case holder != nil && readgstatus(holder)&^_Gscan == _Gwaiting:
-			return // It waits for the collector.
-		case holder != nil: // It is in a system call.
+			return // The holder waits for the runtime, as for the end of a collection.
+		case holder != nil: // The holder is in a system call.
 			usleep(pause)
 			pause = min(2*pause, 1000)
 			continue
@@ -328,8 +413,9 @@ func synSchedule() {
 		if synPollDue() {
 			synPoll(0)
 		}
+		synCheckLimits()
 		switch {
-		case synInterrupted():
+		case s.frozen || s.holder != 0: // A limit has called the monitor, or has ended the drain.
 		case synReady.n == 0:
 			synIdle()
 		default:

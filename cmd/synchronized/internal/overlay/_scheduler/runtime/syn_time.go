@@ -8,25 +8,32 @@ import "github.com/go-synchronized/synchronized/cmd/synchronized/internal/wire"
 // synEpoch is the date at which every run starts, in nanoseconds since 1970.
 const synEpoch = 1798761600e9
 
-// synTimer is added to every timer.
+// synMaxTick bounds the nanoseconds that a waiting loop adds to the clock with one step.
+const synMaxTick = 20e3
+
+// synTimer is the scheduler's part of every timer. It stands in for the parent of the
+// goroutines that the timer starts.
 type synTimer struct {
-	key  uint64 // the stream for the keys of the goroutines that it starts
+	keys uint64 // the stream for those goroutines' keys
 	test uint32
 }
 
 var synTime struct {
-	now    int64
-	date   int64 // what is added to now to give the wall clock
-	suite  int64 // the wall clock when the first test began
-	began  int64 // now, when the last test began
-	lag    int64
-	timers timers
-	firing synTimer
-	stream uint64
-	polls  int64  // steps in a row that have only looked at something
-	yields int64  // calls of Gosched since a goroutine last blocked
-	reads  int64  // of the clock, since the last step
-	lagged uint64 // the last choice at which a timer could overtake
+	now    int64    // the monotonic clock
+	date   int64    // what is added to now to give the wall clock
+	suite  int64    // the wall clock when the first test began
+	began  int64    // the monotonic clock when the running test began
+	key    uint64   // from which the running test's late timers are derived
+	timers timers   // the program's, which no P has
+	firing synTimer // of the timer that has fired last
+
+	lag    int64  // the value of -sync.lag
+	lagged uint64 // the last choice at which a timer could overtake, so that each has one chance
+
+	// These three tell a loop that waits from one that works.
+	looks  int64 // steps in a row that have changed nothing, such as atomic loads
+	yields int64 // calls of Gosched since one of the test's goroutines last blocked
+	reads  int64 // readings of the clock since the last step
 }
 
 func synStartTime() {
@@ -34,8 +41,9 @@ func synStartTime() {
 	synTime.lag = int64(synEnv(wire.EnvLag))
 }
 
-// synBeginTestTime moves the wall clock on to the second that belongs to a test, so that
-// the test sees the same dates alone. If that is past, only the fraction is the same.
+// synBeginTestTime moves the wall clock on, so that the test at index n starts n+1 seconds into
+// the suite, and sees the same dates when it runs alone. The clock never goes back, so if earlier
+// tests have slept past that second, only the fraction of the second is the same.
 func synBeginTestTime(place int) {
 	t := &synTime
 	wall := t.date + t.now
@@ -44,32 +52,51 @@ func synBeginTestTime(place int) {
 	}
 	seconds := max(int64(place)+1, (wall-t.suite)/1e9+1)
 	t.date, t.began = t.suite+seconds*1e9-t.now, t.now
-	t.polls, t.yields, t.reads = 0, 0, 0
+	t.looks, t.yields, t.reads = 0, 0, 0
 }
 
 // synTickTime lets the time of one step pass.
 func synTickTime(gp *g, op uint8) {
 	t := &synTime
-	// A turn lasts about 5 µs, so that holding a goroutine back trips no time-out.
-	tick := min(1+5e3/int64(synSched.demoteOnce), 100)
+	// The steps between two demotions take 5 µs at most, so that holding a goroutine back trips no time-out.
+	tick := min(1+5e3/int64(synSched.demotePeriod), 100)
 	if gp.syn.schedule.streak > 1<<20 {
-		tick = max(tick, 25)
+		tick = max(tick, 25) // A loop that works until a timer fires would otherwise take too long.
 	}
-	// A loop that only waits for something speeds the clock up.
+	// A loop that only waits for something speeds the clock up, the more the longer it has waited.
 	switch op {
 	case wire.OpYield:
 		t.yields++
-		tick += min(t.yields, 20e3)
+		tick += min(t.yields, synMaxTick)
 	case wire.OpClock, wire.OpLoad, wire.OpTryReceive, wire.OpTrySend, wire.OpTryLock:
-		t.polls++
-		tick += min(t.polls>>12, 20e3) + 50*int64(synBit(op == wire.OpClock))
+		t.looks++
+		tick += min(t.looks>>12, synMaxTick) + 50*int64(synBit(op == wire.OpClock))
 	default:
-		t.polls = 0
+		t.looks = 0
 	}
 	t.now += tick
 	t.reads = 0
+	if op == wire.OpYield && t.yields%synCrowd == 0 && synOnlyLeftoversSpin(gp) {
+		synJump(t.timers.wakeTime())
+	}
 }
 
+// synOnlyLeftoversSpin reports whether all that keeps the clock from jumping is goroutines that
+// have been spinning since before the test began. Alone, the test would jump to its next timer.
+func synOnlyLeftoversSpin(gp *g) bool {
+	leftover := func(gp *g) bool { return gp.syn.test != synSched.test && gp.syn.schedule.wokenIn != synSched.test }
+	if !leftover(gp) || synEnding.drainer != 0 || synOutside.answerers != 0 || synOutside.strays || netpollAnyWaiters() {
+		return false
+	}
+	for i := range synReady.n {
+		if !leftover(synReady.at(i)) {
+			return false
+		}
+	}
+	return synTime.timers.wakeTime() != 0
+}
+
+// synPreciseNow is the monotonic clock that the program sees.
 func synPreciseNow() int64 {
 	if synSched.on {
 		return synTime.now
@@ -77,20 +104,22 @@ func synPreciseNow() int64 {
 	return nanotime()
 }
 
-// synReadClock comes before the program reads the clock. Where there is no point, only a
-// loop on the clock makes time pass, so that a flag such as -v doesn't change the schedule.
+// synReadClock comes before the program reads the clock. In code that has no points, a reading
+// takes no time, so that a flag such as -v doesn't change the schedule. Only a loop of readings
+// moves the clock there, since it would otherwise never end.
 func synReadClock() {
 	gp := getg()
 	if !gp.syn.schedule.on {
 		return
 	}
 	synTime.reads++
-	if synTime.reads > synTurn {
-		synTime.now += min(synTime.reads>>4, 20e3)
+	if synTime.reads > synSlice {
+		synTime.now += min(synTime.reads>>4, synMaxTick)
 	}
 	synPoint(wire.OpClock, 0)
 }
 
+// synWall is time_now for the program.
 func synWall() (sec int64, nsec int32, mono int64) {
 	if !synSched.on {
 		return time_now()
@@ -99,11 +128,13 @@ func synWall() (sec int64, nsec int32, mono int64) {
 	return wall / 1e9, int32(wall % 1e9), synTime.now
 }
 
-func synSleeping() { synTraceStep(wire.OpSleep, 0) }
+// synTraceSleep puts a Sleep in the story. It needs no point, since the goroutine is about to block.
+func synTraceSleep() { synTraceStep(wire.OpSleep, 0) }
 
-func synStopping() { synPoint(wire.OpClock, 0) }
+// synStopTimerPoint is the point before a timer's Stop, which races with its firing.
+func synStopTimerPoint() { synPoint(wire.OpClock, 0) }
 
-// synTimers returns the heap in which t belongs.
+// synTimers returns the heap in which t belongs. Only the scavenger's timer keeps the real clock.
 func synTimers(t *timer, real *timers) *timers {
 	if !synSched.on || t == scavenger.timer {
 		return real
@@ -118,8 +149,9 @@ func synSetTimer(t *timer) {
 	}
 }
 
+// synFire comes before t's function runs, and tells synScheduleBorn whose goroutines are starting.
 func synFire(t *timer) {
-	t.syn.key += 1 << 32
+	t.syn.keys += 1 << 32 // Each firing draws from another stretch of the stream.
 	synTime.firing = t.syn
 }
 
@@ -128,21 +160,24 @@ func synTimerDue() bool {
 	return next != 0 && next <= synTime.now
 }
 
+// synRunTimers fires the timers that are due. Under -sync.lag it may first move the clock to the
+// next timer though goroutines could run, as happens on a machine that is busy with something else.
 func synRunTimers() {
 	t := &synTime
 	if next := t.timers.wakeTime(); synReady.n > 0 && next > t.now && next-t.now <= t.lag && t.lagged != synSched.choice {
 		t.lagged = synSched.choice
-		if synChooseLag() {
-			t.now = next // So it is on a machine that is busy with something else.
+		overtakes := synChooseLag()
+		if overtakes {
+			t.now = next
 		}
 	}
 	t.timers.check(t.now, nil)
 }
 
-// synJump moves the clock to a timer's time, and often a little past it. Real timers are
-// late too, and so goroutines that sleep for the same time meet when they wake.
+// synJump moves the clock to a timer's time, and often a few microseconds past it. Real timers
+// are late too, and so goroutines that sleep for nearly the same time meet when they wake.
 func synJump(when int64) {
-	late := int64(synMix(synTime.stream, uint64(when-synTime.began))%4) * 4e3
+	late := int64(synMix(synTime.key, uint64(when-synTime.began))%4) * 4e3
 	synTime.now = max(synTime.now, min(when, maxWhen-late)+late)
 	synSched.steps++
 	synTime.reads = 0
