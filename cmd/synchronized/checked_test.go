@@ -101,7 +101,7 @@ func TestProjectThatUsesTheLibrary(t *testing.T) {
 	p := unpack(t, "user")
 	checkout, _ := filepath.Abs("../..")
 	p.write("go.work", fmt.Sprintf("go 1.26.0\nuse .\nuse %q\n", checkout))
-	got := p.run(1, "synchronized test: FAIL (1 deadlock, 3 lock order inversions)", "test")
+	got := p.run(1, "synchronized test: FAIL (1 deadlock, 2 lock order inversions)", "test")
 	p.wantReported(got.stderr)
 	wantAll(t, got.stdout, "handled lock order\n")
 	wantReport(t, got.stderr, "in TestMixed ", "TestMixed.mu (Mutex ", "Monitor 0x")

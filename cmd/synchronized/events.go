@@ -61,7 +61,7 @@ func (t *tally) amend(line []byte) []byte {
 		}
 		events = append(events, event{e.Time, "fail", e.Package, test, "", new(0.0)})
 	}
-	for _, f := range t.standing() {
+	for _, f := range t.fresh() {
 		if i := slices.IndexFunc(f.seen, func(s sighting) bool { return s.pkg == e.Package }); i >= 0 && t.failsOn(f) {
 			fail(f.seen[i].test(), f.text())
 		}

@@ -98,10 +98,8 @@ var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 // tell returns the story of a trial that replays, or nothing if it has none: an order of
 // locks is wrong whatever the schedule.
 func (s *search) tell(failed *trial, what failure) (string, error) {
-	if i := slices.IndexFunc(failed.faults, func(f *fault) bool { return f.id == what.fault }); i >= 0 {
-		if kind := failed.faults[i].seen[0].Kind; kind != judge.Deadlock && kind != judge.Leak {
-			return "", nil
-		}
+	if what.how == hasReport {
+		return "", nil
 	}
 	p := failed.plan
 	p.trace = wire.TraceChoices

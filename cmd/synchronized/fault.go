@@ -17,6 +17,7 @@ import (
 // A fault is the reports of a run that have one id.
 type fault struct {
 	id       string
+	lines    string // is to the lines alone what id is to them and the sort
 	sort     sort
 	accepted bool // by the baseline
 	ignored  bool // by a comment

@@ -12,7 +12,8 @@ import (
 	"github.com/go-synchronized/synchronized/cmd/synchronized/internal/judge"
 )
 
-// A search runs one test binary under one seed after another, until one fails.
+// A search runs one test binary under one seed after another, until one fails. A wrong
+// order of locks doesn't end it, since a later seed may show the hang, and so have a story.
 type search struct {
 	*shaker
 	request
@@ -20,6 +21,7 @@ type search struct {
 
 	finished atomic.Int64
 	failing  atomic.Bool
+	reported *trial // the first that has failed and not ended the search
 
 	// These are the result.
 	err     error
@@ -42,8 +44,11 @@ func (s *search) run() error {
 	}
 	for next := 0; next < s.shake; {
 		failed, err := s.sweep(next, workers)
-		if err != nil || failed == nil {
+		if err != nil {
 			return err
+		}
+		if failed == nil {
+			break
 		}
 		next = int(failed.seed-s.seed) + 1
 		s.failing.Store(true)
@@ -66,7 +71,16 @@ func (s *search) run() error {
 		s.ending += text
 		return err
 	}
-	return nil
+	if s.reported == nil {
+		return nil
+	}
+	first, again, err := s.rerun(s.reported)
+	if err != nil {
+		return err
+	}
+	text, err := s.explain(s.reported, first, again)
+	s.ending += text
+	return err
 }
 
 // mayHaveClashed reports whether another run of the same tests could be all that made t fail.
@@ -74,7 +88,7 @@ func (s *search) mayHaveClashed(t *trial) bool {
 	return t.schedule.Escapes == nil && !slices.ContainsFunc(t.faults, s.failsOn) && !bytes.Contains(t.Output, []byte("WARNING: DATA RACE"))
 }
 
-// sweep runs the schedules from the one at index first, and returns the first of them that fails.
+// sweep runs the schedules from the one at index first, and returns the first that ends the search.
 // It keeps those before that, in order, so that the result doesn't depend on the number of workers.
 func (s *search) sweep(first, workers int) (failed *trial, err error) {
 	var (
@@ -99,8 +113,8 @@ func (s *search) sweep(first, workers int) (failed *trial, err error) {
 					stop, err = true, cmp.Or(err, failure)
 					return
 				}
-				waiting[index], stop = t, stop || t.failed()
-				for ; waiting[kept] != nil && !waiting[kept].failed(); kept++ {
+				waiting[index], stop = t, stop || t.endsSearch()
+				for ; waiting[kept] != nil && !waiting[kept].endsSearch(); kept++ {
 					s.keep(waiting[kept])
 					s.finished.Add(1)
 					delete(waiting, kept)
@@ -115,11 +129,14 @@ func (s *search) sweep(first, workers int) (failed *trial, err error) {
 // keep adds what a trial has found to the result, within bounds.
 func (s *search) keep(t *trial) {
 	s.last = t
-	if len(s.hearers) == 0 || s.profile != "" || t.failed() {
+	if s.reported == nil && t.failed() {
+		s.reported = t
+	}
+	if len(s.hearers) == 0 || s.profile != "" || t.endsSearch() {
 		s.hearers = append(s.hearers, t.processes...)
 	}
 	for _, f := range t.faults {
-		if s.times[f.id] < judge.MaxRepeats || t.failed() {
+		if s.times[f.id] < judge.MaxRepeats || t.endsSearch() {
 			s.times[f.id]++
 			s.faults = append(s.faults, f)
 		}

@@ -95,6 +95,18 @@ func TestLostWakeUpShowsTheEarlySignal(t *testing.T) {
 	}
 }
 
+func TestSearchGoesOnFromAnInversionToItsDeadlock(t *testing.T) {
+	first, _ := scheduled(t, "racy").shake("-run=BothOrders")
+	wantAll(t, first.stderr, "TestBothOrders of example.com/racy hangs", "<- held back after this", "FAIL (go test failed, 1 deadlock, ")
+	if strings.Contains(first.stderr, "schedule 1 of") {
+		t.Error("the first seed hangs, so this tests nothing; start from another")
+	}
+	// The inversion, and the test's wait for the two goroutines, are the same fault.
+	if reports := reportsIn(first.stderr, ""); len(reports) != 1 || strings.Contains(reports[0], "has waited") {
+		t.Errorf("want one report, with no virtual times in it, got\n%s", first.stderr)
+	}
+}
+
 func TestLagLetsTimersOvertake(t *testing.T) {
 	p := scheduled(t, "racy")
 	p.run(0, "synchronized test: ok (no lock reports, 50 schedules)", "test", "-sync.shake=50", "-run=Sleeps")

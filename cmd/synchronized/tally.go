@@ -50,7 +50,7 @@ func (t *tally) identify(r *judge.Report) *fault {
 	}
 	all = append(all, sites...)
 	f := &fault{sort: sortOf(r)}
-	f.id = t.source.ID(f.sort.noun, sites)
+	f.id, f.lines = t.source.ID(f.sort.noun, sites), t.source.ID("", sites)
 	f.accepted = t.files.Accepts(f.id)
 	f.ignored = slices.ContainsFunc(all, func(s findings.Site) bool { return ignores(&t.source, s) })
 	return f
@@ -128,9 +128,18 @@ func standing(faults []*fault) []*fault {
 	})
 }
 
-// fresh returns the standing faults that the baseline doesn't have.
+// fresh returns the standing faults that the user is to read. It leaves out those of the baseline,
+// and an inversion whose deadlock has happened. That one stays among the findings, so that a
+// baseline accepts it in a run that doesn't hang.
 func (t *tally) fresh() []*fault {
-	return slices.DeleteFunc(t.standing(), func(f *fault) bool { return f.accepted })
+	fresh := slices.DeleteFunc(t.standing(), func(f *fault) bool { return f.accepted })
+	deadlocked := map[string]bool{}
+	for _, f := range fresh {
+		if f.seen[0].Kind == judge.Deadlock {
+			deadlocked[f.lines] = true
+		}
+	}
+	return slices.DeleteFunc(fresh, func(f *fault) bool { return f.seen[0].Kind == judge.Inversion && deadlocked[f.lines] })
 }
 
 func (t *tally) failsOn(f *fault) bool { return !f.accepted && (t.strict || f.sort.fails) }
@@ -240,7 +249,7 @@ func (t *tally) summary(goSucceeded bool) string {
 			facts = append(facts, s.count(n))
 		}
 	}
-	accepted := len(t.standing()) - len(fresh)
+	accepted := len(slices.DeleteFunc(t.standing(), func(f *fault) bool { return !f.accepted }))
 	switch {
 	case !t.args.runs(t.verb):
 		facts = append(facts, "built with the checks")

@@ -45,7 +45,12 @@ type failure struct {
 	fault string // the id of one that fails the run, if no test does
 }
 
-const hangs = "hangs"
+// These are values of how.
+const (
+	hangs     = "hangs"
+	getsStuck = "leaves a goroutine stuck"
+	hasReport = "has a report" // that doesn't depend on the schedule, as one of an order doesn't
+)
 
 // try runs the binary by a plan, once a core is free.
 func (s *search) try(p plan) (*trial, error) {
@@ -138,9 +143,15 @@ func (s *search) judge(t *trial) {
 		t.schedule, tests = t.processes[0].Schedule, t.processes[0].Tests
 	}
 	if t.Status == exitOK {
-		if i := slices.IndexFunc(t.faults, s.failsOn); i >= 0 {
-			f := t.faults[i]
-			t.failure = failure{f.seen[0].test(), "has a report", f.id}
+		for _, f := range t.faults {
+			switch first := f.seen[0]; {
+			case !s.failsOn(f):
+			case first.Kind == judge.Deadlock || first.Kind == judge.Leak:
+				t.failure = failure{first.test(), getsStuck, f.id}
+				return
+			case !t.failed():
+				t.failure = failure{first.test(), hasReport, f.id}
+			}
 		}
 		return
 	}
@@ -167,3 +178,5 @@ func (t *trial) repeats(earlier failure) bool {
 }
 
 func (t *trial) failed() bool { return t.failure != failure{} }
+
+func (t *trial) endsSearch() bool { return t.failed() && t.failure.how != hasReport }

@@ -123,6 +123,9 @@ func (p *Process) decode(kind uint64, d *decoder) (act func()) {
 				t.Ended, t.Failed = true, failed
 			}
 			p.mixIn(hash)
+			if failed && p.maxSteps == 0 {
+				p.maxSteps = len(p.Steps) + epilogue
+			}
 		}
 	case wire.Nest:
 		n := decodeNest(d)

@@ -17,7 +17,13 @@ type Schedule struct {
 	// These are there if they were asked for.
 	Choices []Choice
 	Steps   []Step
+
+	maxSteps int // is set once a test has failed
 }
+
+// epilogue is how many steps are kept after a test has failed. They show what came too late
+// for it, and later ones would only bury that.
+const epilogue = 8
 
 // A Choice is one of the scheduler's.
 type Choice struct{ Key, Chosen uint64 }
@@ -30,6 +36,12 @@ type Step struct {
 }
 
 func (s *Schedule) mixIn(hash uint64) { s.Hash = s.Hash*0x9e3779b97f4a7c15 + hash }
+
+func (s *Schedule) addStep(step Step) {
+	if s.maxSteps == 0 || len(s.Steps) < s.maxSteps {
+		s.Steps = append(s.Steps, step)
+	}
+}
 
 func (s *Schedule) decode(kind uint64, d *decoder) func() {
 	switch kind {
@@ -54,13 +66,13 @@ func (s *Schedule) decode(kind uint64, d *decoder) func() {
 		return func() { s.Choices = append(s.Choices, c) }
 	case wire.Switch:
 		step := Step{Goroutine: d.number()}
-		return func() { s.Steps = append(s.Steps, step) }
+		return func() { s.addStep(step) }
 	case wire.Step:
 		step := Step{Goroutine: d.number(), Op: d.number(), Object: d.number()}
 		if lines := top(d.stack().frames()); lines != nil {
 			step.Line = lines[len(lines)-1]
 		}
-		return func() { s.Steps = append(s.Steps, step) }
+		return func() { s.addStep(step) }
 	}
 	return nil
 }

@@ -15,7 +15,8 @@ func (p *Process) judgeScene() {
 	hung := slices.ContainsFunc(p.Running(), func(t *Test) bool { return s.byID[t.goroutine] != nil && s.byID[t.goroutine].leaked() })
 	audit := hung || s.flags&(wire.Final|wire.Still) != 0
 	seen := map[uint64]bool{}
-	for _, cycle := range p.cycles() {
+	cycles := p.cycles()
+	for _, cycle := range cycles {
 		p.deadlock(cycle, audit, seen)
 	}
 	if !audit {
@@ -23,6 +24,12 @@ func (p *Process) judgeScene() {
 		return
 	}
 	p.heldForGood(seen)
+	// A test that waits for its own deadlocked goroutines is no second fault.
+	for _, b := range slices.Concat(cycles...) {
+		if t := p.test(b.test); t != nil && !t.Ended {
+			seen[t.goroutine] = true
+		}
+	}
 	p.leaks(seen)
 	p.Audited = p.Testing
 	if hung && s.flags&wire.Final == 0 {

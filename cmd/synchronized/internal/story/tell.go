@@ -156,14 +156,16 @@ func lastIndex(lines []*line, match func(*line) bool) int {
 	return -1
 }
 
-// choose says which lines are shown: those with notes, and their neighbours.
+// choose says which lines are shown: those with notes, and their neighbours. The last lines
+// show how a test came to fail, but after a hang they are only those of tickers and the like.
 func choose(lines []*line) []bool {
 	shown, noted := make([]bool, len(lines)), 0
+	hung := slices.ContainsFunc(lines, func(l *line) bool { return l.vital })
 	for i, l := range slices.Backward(lines) {
 		if l.notes != nil {
 			noted++
 		}
-		if len(lines) <= whole || l.vital || l.notes != nil && noted <= maxNoted || i == len(lines)-1 {
+		if len(lines) <= whole || l.vital || l.notes != nil && noted <= maxNoted || i == len(lines)-1 && !hung {
 			for j := max(i-context, 0); j <= min(i+context, len(lines)-1); j++ {
 				shown[j] = true
 			}

@@ -10,7 +10,7 @@ func synScene(flags uint64) {
 	}
 	stw := stopTheWorld(stwAllGoroutinesStack)
 	systemstack(func() {
-		now := synPreciseNow()
+		now := nanotime()
 		synRecord(wire.Scene, flags)
 		forEachGRace(func(gp *g) {
 			if synIsProgram(gp) {
@@ -40,8 +40,14 @@ func synRevive(gp *g) {
 	}
 }
 
-// age returns the least that h is known to have lasted.
-func (h *synHold) age(now int64) uint64 { return uint64(max(now-h.since-synMonitor.tick, 0)) }
+// age returns the least that h is known to have lasted. Under the scheduler it is 0: the clock
+// races ahead once a test has hung, so an age would tell only of the time-out.
+func (h *synHold) age(now int64) uint64 {
+	if synScheduled() {
+		return 0
+	}
+	return uint64(max(now-h.since-synMonitor.tick, 0))
+}
 
 func synIsProgram(gp *g) bool {
 	status := readgstatus(gp) &^ _Gscan
