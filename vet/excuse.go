@@ -14,7 +14,33 @@ import (
 var (
 	aboutSharing = regexp.MustCompile(`(?i)lock|mutex|\brac[ey]|safe|immutable|goroutine|thread|synchroni|concurren`)
 	forSetUp     = regexp.MustCompile(`(?i)\b(called|set|used) (only )?(before|prior to)\b`)
+
+	// A package that supports tests is left out as test files are, since a test can know that it is alone.
+	supportsTests = regexp.MustCompile(`^(test|mock|fake)|(testing|testutils?|mocks?)$`)
 )
+
+// setUpMethods returns the names of the functions, and of the methods of interfaces, whose comments say that they are for set-up.
+func setUpMethods(p *flow.Package) map[string]bool {
+	names := map[string]bool{}
+	read := func(name *ast.Ident, doc *ast.CommentGroup) {
+		if name.IsExported() && forSetUp.MatchString(strings.Join(strings.Fields(doc.Text()), " ")) {
+			names[name.Name] = true
+		}
+	}
+	for c := range p.Root.Preorder((*ast.FuncDecl)(nil), (*ast.InterfaceType)(nil)) {
+		switch n := c.Node().(type) {
+		case *ast.FuncDecl:
+			read(n.Name, n.Doc)
+		case *ast.InterfaceType:
+			for _, method := range n.Methods.List {
+				for _, name := range method.Names {
+					read(name, method.Doc)
+				}
+			}
+		}
+	}
+	return names
+}
 
 // excused reports whether the code around s shows that it is meant to hold nothing.
 func (in *inference) excused(s slip) bool {

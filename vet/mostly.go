@@ -29,14 +29,25 @@ a write. It also reports a write under a read hold.`,
 
 type inference struct {
 	*flow.Package
-	pass    *analysis.Pass
-	writers map[*flow.Func]bool
-	entries map[*flow.Func][]*flow.Func
-	found   map[token.Pos][]analysis.Diagnostic // by where one hold would mend them: a function, or a call of a helper
+	pass      *analysis.Pass
+	writers   map[*flow.Func]bool
+	entries   map[*flow.Func][]*flow.Func
+	beforeUse map[string]bool                     // the names of the methods that a comment keeps for set-up
+	found     map[token.Pos][]analysis.Diagnostic // by where one hold would mend them: a function, or a call of a helper
 }
 
 func runMostlyGuarded(pass *analysis.Pass) (any, error) {
-	in := &inference{pass.ResultOf[flow.Analyzer].(*flow.Package), pass, map[*flow.Func]bool{}, map[*flow.Func][]*flow.Func{}, map[token.Pos][]analysis.Diagnostic{}}
+	if supportsTests.MatchString(pass.Pkg.Name()) {
+		return nil, nil
+	}
+	in := &inference{
+		Package: pass.ResultOf[flow.Analyzer].(*flow.Package),
+		pass:    pass,
+		writers: map[*flow.Func]bool{},
+		entries: map[*flow.Func][]*flow.Func{},
+		found:   map[token.Pos][]analysis.Diagnostic{},
+	}
+	in.beforeUse = setUpMethods(in.Package)
 	guards := pass.ResultOf[annotations].(*guards)
 	told := map[*types.Var]bool{} // the guarded check speaks for these
 	for _, l := range lapses(pass, in.Package, guards) {
@@ -87,7 +98,7 @@ func (in *inference) checkReadHolds(d *datum) {
 // checkHabit notes the slips from h, if they are exceptions and can run beside a write.
 func (in *inference) checkHabit(d *datum, h *habit) {
 	writes := slices.DeleteFunc(h.writes, func(w access) bool {
-		return w.setsUp() || !slices.ContainsFunc(in.entriesOf(w.at.Func), func(f *flow.Func) bool { return !f.SetsUp() || f.Spawned() })
+		return w.setsUp() || in.beforeUse[nameOf(w.at.Func)] || !slices.ContainsFunc(in.entriesOf(w.at.Func), func(f *flow.Func) bool { return !f.SetsUp() || f.Spawned() })
 	})
 	slips := slices.DeleteFunc(h.without, func(s slip) bool {
 		return !slices.ContainsFunc(writes, func(w access) bool { return s.conflicts(w, d.variable) })

@@ -17,7 +17,8 @@ var Order = &analysis.Analyzer{
 	Name: "lockorder",
 	Doc: `report locks that are taken in orders that form a cycle
 
-A lock is known by its declaration, so one field of all objects is one lock.
+A lock is known by its declaration, so one field of all objects is one lock,
+unless the objects were made for different fields.
 Orders under a common lock, and on objects under construction, are left out.
 The finding is at the cycle's rarest order, unless that is in a generated file.`,
 	Requires: []*analysis.Analyzer{ignores, summary.Analyzer},
@@ -82,7 +83,8 @@ func closeCycle(graph map[flow.Class][]*arc, first summary.Order, longest int) [
 				continue
 			}
 			i := slices.IndexFunc(a.orders, func(o summary.Order) bool {
-				return !slices.ContainsFunc(path, func(earlier summary.Order) bool { return exclusive(o, earlier) })
+				return follows(o, path[len(path)-1]) && (a.to != first.From || follows(first, o)) &&
+					!slices.ContainsFunc(path, func(earlier summary.Order) bool { return exclusive(o, earlier) })
 			})
 			if i < 0 {
 				continue
@@ -100,6 +102,9 @@ func closeCycle(graph map[flow.Class][]*arc, first summary.Order, longest int) [
 	}
 	return nil
 }
+
+// follows reports whether the lock that next holds can be the very one that o waits for.
+func follows(next, o summary.Order) bool { return !next.On.Distinct(o.Event.On) }
 
 // exclusive reports whether a common lock keeps a and b from happening at once.
 func exclusive(a, b summary.Order) bool {

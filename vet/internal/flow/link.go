@@ -21,13 +21,14 @@ const (
 func (p *Package) findLinks() {
 	p.links = map[*types.Var]Link{}
 	give := func(name, value ast.Expr, c inspector.Cursor) {
+		adopted := false
 		if sel, ok := name.(*ast.SelectorExpr); ok {
-			name = sel.Sel
+			name, adopted = sel.Sel, p.adopts(sel.X, value)
 		}
 		id, _ := name.(*ast.Ident)
 		switch v, ok := p.info.Uses[id].(*types.Var); {
 		case !ok || !v.IsField() || !refers(v.Type()):
-		case p.constructs(value):
+		case adopted || p.constructs(value):
 			p.links[v.Origin()] = Down
 		case p.links[v.Origin()] == Across && p.isMaker(p.PlaceOf(value), c, 0):
 			p.links[v.Origin()] = Up
@@ -41,6 +42,17 @@ func (p *Package) findLinks() {
 			give(target, value, c)
 		}
 	}
+}
+
+// adopts reports whether owner is a method's receiver, and value a variable with an object that the method has made.
+func (p *Package) adopts(owner, value ast.Expr) bool {
+	id, _ := value.(*ast.Ident)
+	part, ok := p.info.Uses[id].(*types.Var)
+	if !ok || part.Kind() != types.LocalVar || !p.alwaysNew(part) {
+		return false
+	}
+	root := p.PlaceOf(owner).root
+	return root != nil && root.Kind() == types.RecvVar
 }
 
 // isMaker reports whether pl, at c, is the object that the code works for: the

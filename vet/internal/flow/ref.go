@@ -118,6 +118,12 @@ func (r Ref) Below(lock Ref) bool {
 	return ok && r.SameRoot(lock) && r.Link == Down && way != ""
 }
 
+// Distinct reports whether r and other are in parts that were made for two different fields.
+func (r Ref) Distinct(other Ref) bool {
+	field := func(r Ref) string { return r.Owner()[strings.LastIndexByte(r.Owner(), '.')+1:] }
+	return r.Link == Down && other.Link == Down && field(r) != field(other)
+}
+
 // maxPath ends the paths that recursion would lengthen for ever.
 const maxPath = 6
 

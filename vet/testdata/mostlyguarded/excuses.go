@@ -123,3 +123,17 @@ func Stock(from func() *Shelf) *Shelf {
 	s.books = append(s.books, "first")
 	return s
 }
+
+type Prober interface {
+	// SetLabel must be called before Probe.
+	SetLabel(string)
+}
+
+// Pinger's setter locks, but its interface keeps it for set-up.
+type Pinger struct {
+	mu    sync.Mutex
+	label string
+}
+
+func (p *Pinger) SetLabel(label string) { p.mu.Lock(); p.label = label; p.mu.Unlock() }
+func (p *Pinger) Probe() string         { return p.label }

@@ -111,3 +111,27 @@ func (l *Lists) Down() {
 	defer l.mu.Unlock()
 	l.sizes.Each(func() {})
 }
+
+// Router's two queues are of one type, but each was made for its own field.
+type Router struct {
+	mu               sync.Mutex
+	pending, retries *backlog
+}
+
+type backlog struct{ mu sync.Mutex }
+
+func (b *backlog) drain(f func()) { b.mu.Lock(); defer b.mu.Unlock(); f() }
+
+func NewRouter() *Router { return &Router{pending: &backlog{}} }
+
+func (r *Router) Flush() {
+	r.pending.drain(func() { r.mu.Lock(); r.mu.Unlock() })
+}
+
+func (r *Router) Retry() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	fresh := &backlog{}
+	r.retries.drain(func() {})
+	r.retries = fresh
+}
