@@ -34,13 +34,13 @@ func NewCond(l sync.Locker) *Cond { return &Cond{L: l} }
 // returns. The signal that wakes it happens before it returns. Another
 // goroutine may get the lock first, so call it in a loop. If c.L has been
 // replaced meanwhile, Wait locks the new one, once.
-func (c *Cond) Wait() { _ = c.c.Wait(watch.Plain, &c.L, c.lock()) }
+func (c *Cond) Wait() { _ = c.c.Wait(watch.Plain, &c.L, suspendable) }
 
 // WaitContext is [Cond.Wait], but returns ctx.Err() if ctx is done already or
 // ends before a signal. It holds c.L either way. A wait that returns an error
 // has used up no signal.
 func (c *Cond) WaitContext(ctx context.Context) error {
-	return c.c.Wait(required(ctx), &c.L, c.lock())
+	return c.c.Wait(required(ctx), &c.L, suspendable)
 }
 
 // Signal wakes the longest waiter, if there is one. The caller need not hold c.L.
@@ -56,9 +56,13 @@ var ofReentrant = object.Embedding{Wanted: []reflect.Type{
 	reflect.TypeFor[Monitor](), reflect.TypeFor[RWMonitor](), reflect.TypeFor[rwMonitorReader](),
 }}
 
-// lock leaves a type that embeds a mutex its own Lock and Unlock, as sync.Cond does.
-func (c *Cond) lock() cond.Suspendable {
-	switch l := object.Unwrap(c.L).(type) {
+// suspendable returns the way to give up a Cond's L and take it back. A type that embeds a
+// mutex keeps its own Lock and Unlock, as it does with sync.Cond.
+func suspendable(user *sync.Locker) cond.Suspendable {
+	if m, ok := (*user).(*Mutex); ok {
+		return cond.Mutex{L: &m.l} // The commonest case skips Unwrap.
+	}
+	switch l := object.Unwrap(*user).(type) {
 	case *Mutex:
 		return cond.Mutex{L: &l.l}
 	case *RWMutex:
@@ -72,5 +76,5 @@ func (c *Cond) lock() cond.Suspendable {
 			return l.forCond()
 		}
 	}
-	return cond.Foreign{L: &c.L}
+	return cond.Foreign{L: user}
 }

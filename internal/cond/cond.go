@@ -65,9 +65,15 @@ type waiter struct {
 	lock sys.Cell[Suspendable]
 }
 
-var freeWaiters sys.Pool[waiter]
+var freeWaiters sys.Spares[waiter]
 
 func waiterOf(w *park.Waiter) *waiter { return (*waiter)(unsafe.Pointer(w)) }
+
+// Depart implements [park.Hook]. It gives up the latch, and then the user's lock.
+func (w *waiter) Depart(latch *park.Latch, _ *park.Waiter) {
+	latch.Unlock()
+	w.lock.Get().Unlock()
+}
 
 // Waiting returns the number of waiters that no signal has chosen.
 func (c *Cond) Waiting() int { return int(c.length.Load()) }
@@ -82,22 +88,26 @@ type lockerWords struct{ typ, value unsafe.Pointer }
 //go:norace
 func wordsOf(l *sync.Locker) lockerWords { return *(*lockerWords)(unsafe.Pointer(l)) }
 
-// Wait gives up l, sleeps, and takes the lock back. user points to the Cond's L, which l
-// stands for. If the user replaces L meanwhile, Wait locks the new one, as sync.Cond does.
-// It returns nil unless ctx, which may be plain, ended before a signal chose the caller.
-func (c *Cond) Wait(ctx context.Context, user *sync.Locker, l Suspendable) error {
+// Wait gives up the Cond's L, sleeps, and takes the lock back. user points to L, and adapt
+// says what kind of lock that is. If the user replaces L meanwhile, Wait locks the new one,
+// as sync.Cond does. It returns nil unless ctx, which may be plain, ended before a signal
+// chose the caller.
+func (c *Cond) Wait(ctx context.Context, user *sync.Locker, adapt func(*sync.Locker) Suspendable) error {
 	if !c.isHome() {
 		c.checkCopy()
 	}
-	id := sys.Self()
+	id, l := sys.Self(), adapt(user)
 	holds, queue := l.prepare(id)
 	if ctx != nil && ctx.Err() != nil {
 		return ctx.Err()
 	}
-	w, of := freeWaiters.Get(), wordsOf(user)
+	w, of := freeWaiters.Get(id), wordsOf(user)
 	w.id.Set(id)
 	w.lock.Set(l)
-	done := w.Prepare(ctx, sys.Durable)
+	var done <-chan struct{}
+	if ctx != nil || !w.Durable() {
+		done = w.Prepare(ctx, sys.Durable)
+	}
 	c.join(&w.Waiter, target{queue, of, queue != nil && queue.Fair()})
 
 	slept := false
@@ -106,7 +116,11 @@ func (c *Cond) Wait(ctx context.Context, user *sync.Locker, l Suspendable) error
 			c.abandon(w, queue)
 		}
 	}()
-	w.SleepWithout(done, l)
+	if ctx == nil {
+		w.SleepDurably(w)
+	} else {
+		w.Sleep(done, w)
+	}
 	slept = true
 
 	signalled, entered := true, false
@@ -114,7 +128,7 @@ func (c *Cond) Wait(ctx context.Context, user *sync.Locker, l Suspendable) error
 		signalled, entered = c.leave(w, queue)
 	}
 	w.lock.Set(nil)
-	freeWaiters.Put(w)
+	freeWaiters.Put(id, w)
 	if signalled {
 		sys.RaceAcquire(unsafe.Pointer(c))
 	}
@@ -142,9 +156,11 @@ func switchLocks(user *sync.Locker, old Suspendable, h holds, entered bool) {
 // join puts w at the back of the line, and returns with the latch held.
 func (c *Cond) join(w *park.Waiter, to target) {
 	c.latch.Lock()
-	if c.waiters.Len() == 0 {
+	switch {
+	case c.target.Get() == to:
+	case c.waiters.Len() == 0:
 		c.target.Set(to)
-	} else if c.target.Get() != to {
+	default:
 		c.target.Set(target{})
 	}
 	c.waiters.Push(&c.latch, w)

@@ -3,17 +3,19 @@ package cond
 import (
 	"context"
 
+	"github.com/go-synchronized/synchronized/internal/park"
 	"github.com/go-synchronized/synchronized/internal/sys"
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
-// WaitOutside gives up hold, sleeps, and takes nothing back. It returns nil unless ctx
-// ended before a signal chose the caller. A dump lists the caller as a waiter of subject.
-func (c *Cond) WaitOutside(ctx context.Context, subject watch.Subject, hold sys.Unlocker) error {
+// WaitOutside has release give up the caller's lock, sleeps, and takes nothing back. It
+// returns nil unless ctx ended before a signal chose the caller. A dump lists the caller as
+// a waiter of subject.
+func (c *Cond) WaitOutside(ctx context.Context, subject watch.Subject, release park.Hook) error {
 	call := watch.Call{Ctx: ctx, Subject: subject, ID: sys.Self()}
 	w := watch.Begin(&call, sys.Durable, 0)
 	c.join(&w.Waiter, target{})
-	w.SleepWithout(w.Done.Get(), hold)
+	w.Sleep(w.Done.Get(), release)
 	latch := w.Latch()
 	if latch != nil {
 		w.Leave()

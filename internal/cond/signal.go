@@ -12,14 +12,11 @@ import (
 // Signal chooses the longest waiter, or all of them. user is as for Wait, or nil if
 // the waiters have no lock to take back.
 func (c *Cond) Signal(all bool, user *sync.Locker) {
-	if !c.isHome() || c.length.Load() != 0 {
-		c.signal(all, user)
-	}
-}
-
-func (c *Cond) signal(all bool, user *sync.Locker) {
 	if !c.isHome() {
 		c.checkCopy()
+	}
+	if c.length.Load() == 0 {
+		return
 	}
 	sys.RaceRelease(unsafe.Pointer(c))
 	for {
@@ -32,6 +29,11 @@ func (c *Cond) signal(all bool, user *sync.Locker) {
 		if c.move(to, all) {
 			return
 		}
+	}
+	if c.waiters.Len() == 1 {
+		c.length.StoreLight(0)
+		c.latch.DismissAndUnlock(&c.waiters)
+		return
 	}
 	for more := true; more && c.waiters.Len() > 0; more = all {
 		c.latch.Dismiss(c.waiters.Front())

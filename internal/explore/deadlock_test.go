@@ -104,13 +104,34 @@ func under(ctx context.Context, lock func(context.Context) error) func() error {
 }
 
 var cycleScenarios = []cycleScenario{
-	{name: "cycle-has-one-victim", bound: 2, sweptBound: 2, body: func(run finder) {
+	{name: "cycle-has-one-victim", bound: 3, sweptBound: 2, body: func(run finder) {
 		a, b, v := biasedMonitor(nil), newMonitor(nil), new(victims)
 		explore.Run(a.Lock, b.Lock)
 		run(v.want(patiently(b.LockContext), b.Unlock, a.Unlock), v.want(patiently(a.LockContext), a.Unlock, b.Unlock))
 		v.exactlyOne()
 		a.idle()
 		b.idle()
+	}},
+	// The sweep that an earlier wait has asked for may be under way as the cycle forms.
+	{name: "cycle-forms-during-a-sweep", bound: 1, sweptBound: 1, body: func(run finder) {
+		a, b, v := newMonitor(nil), newMonitor(nil), new(victims)
+		explore.Run(a.Lock, b.Lock)
+		waits.WantSweep()
+		run(v.want(patiently(b.LockContext), b.Unlock, a.Unlock), v.want(patiently(a.LockContext), a.Unlock, b.Unlock))
+		v.exactlyOne()
+	}},
+	// A search may find task 2 among the readers, and later find it waiting for task 1.
+	{name: "reader-that-left-closes-no-cycle", bound: 1, body: func(run finder) {
+		a, v := newMonitor(nil), new(victims)
+		l, _ := newRWMonitor()
+		explore.Run(a.Lock, l.RLock, l.RLock)
+		run(
+			v.want(patiently(l.LockContext), l.Unlock, a.Unlock),
+			steps(l.RUnlock, v.want(patiently(a.LockContext), a.Unlock, nothing)),
+			l.RUnlock)
+		v.none()
+		a.idle()
+		l.idle()
 	}},
 	{name: "cycle-of-three-kinds", bound: 1, body: func(run finder) {
 		a, k, v := newMonitor(nil), newKeyed(), new(victims)

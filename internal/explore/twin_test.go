@@ -15,9 +15,9 @@ func TestTunedCountIsCountWrittenOut(t *testing.T) {
 	want := body(t, "count.go", "Count")
 	for _, step := range [][2]string{
 		{`sys\.Race \|\| `, ""}, // No race build has the second.
-		{`r\.count\(n\)`, strings.ReplaceAll(body(t, "biased.go", "count"), "return ", "; ")},
+		{`r\.storeHolds\(n\)`, strings.ReplaceAll(body(t, "biased.go", "storeHolds"), "return ", "; ")},
 		{`n := r\.holds\.Load\(\) \+ step; r\.holds\.StoreLight\(holds\) ; holds`, "r.holds.Raw += step; r.holds.Raw"},
-		{`l\.address\(\)`, strings.TrimPrefix(body(t, "word.go", "address"), "return ")},
+		{`l\.Address\(\)`, strings.TrimPrefix(body(t, "word.go", "Address"), "return ")},
 		{`\.(Load|Get)\(\)`, ".Raw"},
 	} {
 		want = regexp.MustCompile(step[0]).ReplaceAllLiteralString(want, step[1])

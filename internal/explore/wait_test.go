@@ -102,6 +102,47 @@ var waitScenarios = []scenario{
 		}, steps(cancel, m.once), m.tryOnce)
 		m.idle()
 	}},
+	{name: "roused-waiter-vs-entrant", bound: 2, body: func() {
+		m := heldMonitor(nil)
+		explore.Run(func() { m.wait(m.Wait); m.out() }, steps(m.in, m.Notify, m.out), m.onceOrCancel)
+		m.idle()
+	}},
+	{name: "roused-waiter-vs-cancel", bound: 3, reach: bothOutcomes, body: func() {
+		m := heldMonitor(nil)
+		var notified explore.Plain[bool]
+		explore.Run(func() {
+			ctx, _ := explore.WithCancel()
+			m.wait(func() { must(!outcome(m.WaitContext(ctx)) || notified.Get(), "no spurious wake-up") })
+			m.out()
+		}, func() { m.in(); m.Notify(); notified.Set(true); m.out() })
+		m.idle()
+	}},
+	{name: "ping-pong", bound: 2, body: func() {
+		m := newMonitor(nil)
+		var turn explore.Plain[int]
+		play := func(side int) func() {
+			return func() {
+				for m.in(); turn.Get() != side; {
+					m.wait(m.Wait)
+				}
+				turn.Set(1 - side)
+				m.Notify()
+				m.out()
+			}
+		}
+		explore.Run(steps(play(0), play(0)), steps(play(1), play(1)))
+		m.idle()
+	}},
+	{name: "fair-notify-queues-at-once", bound: 3, body: func() {
+		m := heldMonitor(fair())
+		var back explore.Plain[bool]
+		explore.Run(func() { m.wait(m.Wait); back.Set(true); m.out() }, func() {
+			steps(m.in, m.Notify, m.out, m.in)()
+			must(back.Get(), "those who had queued to go first")
+			m.out()
+		})
+		m.idle()
+	}},
 	{name: "notify-all", bound: 2, body: func() {
 		m := newMonitor(nil)
 		var open explore.Plain[bool]

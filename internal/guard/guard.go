@@ -18,6 +18,7 @@ import (
 
 	"github.com/go-synchronized/synchronized/internal/cond"
 	"github.com/go-synchronized/synchronized/internal/lock"
+	"github.com/go-synchronized/synchronized/internal/park"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
@@ -152,6 +153,12 @@ func (g *Guard) AwaitChange(ctx context.Context, s *State) error {
 		s.waiters.Store(new(cond.Cond))
 	}
 	return s.waiters.Load().WaitOutside(ctx, g.Lock.Subject(lock.Guard), g)
+}
+
+// Depart implements [park.Hook] for AwaitChange. It gives up the latch, and then the lock.
+func (g *Guard) Depart(latch *park.Latch, _ *park.Waiter) {
+	latch.Unlock()
+	g.Unlock()
 }
 
 // Inspect reads the lock and counts its waiters, and changes nothing.

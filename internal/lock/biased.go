@@ -34,7 +34,7 @@ var noLimit sys.Uint64
 
 // favours reports whether r is the record of a bias of l to id, revoked or not.
 func (r *record) favours(l *Lock, id sys.ID) bool {
-	return r != nil && r.favoured.Get() == id && r.of.Get() == l.Address()
+	return r != nil && r.favoured.Get() == id && r.biasOf.Get() == l.Address()
 }
 
 // storeHolds stores the favoured one's hold count, and reports whether every revoker is
@@ -75,12 +75,17 @@ func (l *Lock) confirmEntry(r *record) bool {
 	return counted
 }
 
+// impossibleHolds equals no count that the favoured one can store.
+const impossibleHolds = 1 << 63
+
 // lastStoreCounted carries out confirmExit, for a caller that holds the latch.
 func (r *record) lastStoreCounted() bool {
 	holds := r.holds.Load()
 	if r.ended.Get() {
 		seen := r.seen.Get()
-		r.seen.Set(1 << 63) // A copy of the lock may bring r back, and must match nothing.
+		// A user who saved a copy of the lock while it was biased can assign that back, and with
+		// it r. The favoured one's stores to r must not count then.
+		r.seen.Set(impossibleHolds)
 		return holds == seen
 	}
 	if valid := r.validHolds(); valid != holds {
@@ -110,7 +115,7 @@ func (l *Lock) favour(id sys.ID, e *epoch) {
 	r := newRecord(l, c)
 	r.displaced.Set(rest)
 	r.favoured.Set(id)
-	r.of.Set(l.Address())
+	r.biasOf.Set(l.Address())
 	r.holds.StoreLight(1)
 	r.joinEpoch(e)
 	l.record.Store(r)
@@ -121,7 +126,7 @@ func (l *Lock) favour(id sys.ID, e *epoch) {
 // liveBias returns the record of l's bias. It returns nil if l has none, which is so for a
 // biased word if the lock is only biasable or is a copy. The caller holds the latch.
 func (l *Lock) liveBias() *record {
-	if r := l.record.Load(); r != nil && r.of.Get() == l.Address() && !r.ended.Get() {
+	if r := l.record.Load(); r != nil && r.biasOf.Get() == l.Address() && !r.ended.Get() {
 		return r
 	}
 	return nil

@@ -11,7 +11,7 @@ import (
 // It must be passed In and [CountInSlow], or Out and [CountOutSlow].
 func (o *Owner) Count(l *Lock, step uint64, slow func(*Owner, *Lock, *record) error) error {
 	r := l.record.Load()
-	if sys.Race || watch.Tracing.Get() || r == nil || r.favoured.Get() != o.id.Get() || r.of.Get() != l.Address() {
+	if sys.Race || watch.Tracing.Get() || r == nil || r.favoured.Get() != o.id.Get() || r.biasOf.Get() != l.Address() {
 		r = nil
 	} else if n := r.holds.Load() + step; r.storeHolds(n) {
 		return nil

@@ -13,7 +13,7 @@ import (
 // and the compiler moves none across the store.
 func (o *Owner) Count(l *Lock, step uint64, slow func(*Owner, *Lock, *record) error) error {
 	r := l.record.Raw
-	if watch.Tracing.Raw || r == nil || r.favoured.Raw != o.id.Raw || r.of.Raw != uintptr(unsafe.Pointer(l)) {
+	if watch.Tracing.Raw || r == nil || r.favoured.Raw != o.id.Raw || r.biasOf.Raw != uintptr(unsafe.Pointer(l)) {
 		r = nil
 	} else if r.holds.Raw += step; r.holds.Raw < r.limit.Raw.Raw {
 		return nil

@@ -15,7 +15,7 @@
 //	thin      owner and holds           at rest
 //	inflated  as unlocked or thin       a queue's
 //	biasable  biased                    at rest
-//	biased    biased, and the favoured  a bias's, which has the holds
+//	biased    biased, and an owner      a bias's, which has the holds
 //
 //	from      to        who, and how                                   where
 //	unlocked  thin      an entrant, by compare-and-swap                thin.go
@@ -39,6 +39,7 @@
 //   - The signal is a word in the record, by which sleepers ask for work from a release.
 //   - An entrant is a caller that wants the lock. The successor is the first in the entry
 //     queue.
+//   - The favoured one is the goroutine or owner that a lock is biased to.
 //   - The tuned build has light stores, fences and assembly. In any other, a light store is
 //     an atomic one, and barriers and fences are not needed.
 //
@@ -53,8 +54,8 @@
 // The record changes only under the latch. Nobody fences or sleeps while holding the latch.
 //
 // The next holder may reset or copy the lock while a release is still returning. So once a
-// release has taken effect it only reads the lock, unless the record shows that someone
-// else has yet to finish with the lock.
+// release has taken effect it only reads the lock, unless the record has a queue. Those
+// in the queue are still inside their calls, so no correct program resets the lock then.
 //
 // # A contended call
 //

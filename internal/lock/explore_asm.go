@@ -68,8 +68,8 @@ func symbols() explore.Symbols {
 			"record_favoured": func(p unsafe.Pointer) location {
 				return explore.ReadOnly(func() uint64 { return uint64((*record)(p).favoured.Get()) })
 			},
-			"record_of": func(p unsafe.Pointer) location {
-				return explore.ReadOnly(func() uint64 { return uint64((*record)(p).of.Get()) })
+			"record_biasOf": func(p unsafe.Pointer) location {
+				return explore.ReadOnly(func() uint64 { return uint64((*record)(p).biasOf.Get()) })
 			},
 		},
 		Globals: map[string]location{"idOffset": explore.ReadOnly(func() uint64 { return idOffset })},

@@ -60,11 +60,12 @@ const (
 // Patience decides when the first waiter in a queue has been overtaken for too long. Every
 // method but CountBarge needs the queue's latch.
 type Patience struct {
-	barges            sys.Hint
-	firstCheck        sys.Cell[time.Duration]
-	lastTurn          sys.Cell[time.Duration] // when the last waiter was served, or this one was defeated
-	checks, defeats   sys.Cell[int]
-	starving, overdue sys.Cell[bool]
+	barges          sys.Hint                // calls of CountBarge for this waiter
+	firstCheck      sys.Cell[time.Duration] // when CheckOverdue was first called for this waiter
+	lastTurn        sys.Cell[time.Duration] // when the last waiter was served, or this one was defeated
+	checks, defeats sys.Cell[int]           // calls of CheckOverdue and NoteDefeat for this waiter
+	starving        sys.Cell[bool]          // patience has run out, in either way, so the queue is closed
+	overdue         sys.Cell[bool]          // it ran out in the second way, which keeps readers out too
 }
 
 // Starving reports whether newcomers must queue.

@@ -65,14 +65,23 @@ func (l *Lock) grabPortably() bool {
 // LockContext takes the lock under the rules of kind. It fails if ctx is done already, and
 // otherwise only as [Lock.Take] does.
 func (l *Lock) LockContext(ctx context.Context, kind Kind) error {
-	if err := ctx.Err(); err != nil || kind != Monitor && l.Grab() {
+	if err := ctx.Err(); err != nil {
 		return err
+	}
+	if kind != Monitor {
+		grabbed := l.Grab()
+		if grabbed {
+			return nil
+		}
 	}
 	return l.Acquire(ctx, sys.Self(), kind)
 }
 
 // Unlock is the fast path that releases a mutex. It calls slow, with the word that it
 // found, if it could not release the mutex or if the release has more to do.
+//
+// The low 16 bits of a word equal oneHold if it has one hold and no flag. The index of
+// gates is [Lock.gate], written out to fit the inliner's budget.
 func (l *Lock) Unlock(slow func(*Lock, Word)) {
 	if sys.Tuned {
 		w := l.word.Load()

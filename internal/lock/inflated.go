@@ -15,6 +15,7 @@ type queue struct {
 	entrants park.List
 	waitSet  park.List     // those who wait for Notify
 	awaiters park.List     // those who wait for the next release, to test a condition again
+	roused   sys.Cell[int] // waiters that Notify has woken and that have yet to run
 	spilled  sys.Cell[int] // holds past WordHolds
 	patience Patience
 }
@@ -108,7 +109,7 @@ func (l *Lock) updateSignal(q *queue) {
 	signal := old & classBits
 	switch successor := q.entrants.Front(); {
 	case successor == nil:
-		if q.waitSet.Len()|q.awaiters.Len()|q.spilled.Get() == 0 {
+		if q.waitSet.Len()|q.awaiters.Len()|q.roused.Get()|q.spilled.Get() == 0 {
 			l.deflate(q)
 			return
 		}

@@ -24,7 +24,9 @@ func (l *Lock) Mark() watch.Marking {
 // Unmark clears the mark, if there is one, and tells the observer that the hold is over.
 // The caller is about to release the lock, and holds no latch.
 func (l *Lock) Unmark() {
-	if w := l.load(); w&marked != 0 && l.word.CompareAndSwap(uint64(w), uint64(w&^marked)) {
+	w := l.load()
+	cleared := w&marked != 0 && l.word.CompareAndSwap(uint64(w), uint64(w&^marked))
+	if cleared {
 		watch.Waits.Released(l.Address())
 	}
 }

@@ -31,7 +31,7 @@ type record struct {
 
 	// These fields are zero except in a bias's record. See biased.go.
 	favoured sys.Cell[sys.ID]        // never changes
-	of       sys.Cell[uintptr]       // a copy of lock, so that only a bias's record matches an address
+	biasOf   sys.Cell[uintptr]       // a copy of lock, so that only a bias's record matches an address
 	holds    sys.Uint64              // stored by the favoured one alone
 	limit    sys.Pointer[sys.Uint64] // its epoch's, or noLimit
 	revocation

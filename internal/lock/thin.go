@@ -21,7 +21,8 @@ func (l *Lock) Try(id sys.ID, kind Kind) bool {
 	}
 	l.exposeRelease()
 	if l.signal()&closed != 0 {
-		// Whoever holds the latch may be about to open the queue, so wait for them.
+		// A cancelled waiter may have found the lock held, and be about to leave and open the
+		// queue. Nobody would get the lock then, so wait for that waiter to give up the latch.
 		l.latch().Unlock()
 	}
 	return l.enter(id, kind, true)

@@ -43,7 +43,7 @@ take: \
 	JEQ   thin; \
 	CMPQ  DX, record_favoured(SI); \
 	JNE   unfavoured; \
-	CMPQ  DI, record_of(SI); \
+	CMPQ  DI, record_biasOf(SI); \
 	JNE   slow; \
 	MOVQ  record_holds(SI), AX
 

@@ -33,9 +33,6 @@ type Key interface {
 // MustHold returns how many times id holds the lock, and panics if it doesn't. tried is the
 // verb for the panic's message, such as "notify".
 func (l *Lock) MustHold(id sys.ID, tried string) (holds int) {
-	if l.load()&^careful == Word(id)<<ownerShift|oneHold {
-		return 1
-	}
 	holds = l.Holds(id)
 	if holds == 0 {
 		panic(NotOwner(tried))
@@ -43,15 +40,32 @@ func (l *Lock) MustHold(id sys.ID, tried string) (holds int) {
 	return holds
 }
 
-// Wait gives up all of id's holds, sleeps until the event or the end of ctx, and
-// takes them back. It returns nil if the event came first. key is nil unless the
+// heldOnceBy reports true if id has a single thin hold. That is the usual case, and needs
+// no call to find out.
+func (l *Lock) heldOnceBy(id sys.ID) bool {
+	return l.load()&^careful == Word(id)<<ownerShift|oneHold
+}
+
+// Caller stands for the calling goroutine's ID in Wait and Notify, so that the methods
+// which call them can be inlined.
+const Caller sys.ID = 0
+
+// Wait gives up all of id's holds on a monitor, sleeps until the event or the end of ctx,
+// and takes them back. It returns nil if the event came first. key is nil unless the
 // lock is in a table. It tells the tracer and the race detector.
-func (l *Lock) Wait(ctx context.Context, id sys.ID, kind Kind, key Key, until Event) error {
-	holds := l.MustHold(id, "wait on")
+func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, until Event) error {
+	if id == Caller {
+		id = sys.Self()
+	}
+	holds := 1
+	if !l.heldOnceBy(id) {
+		holds = l.MustHold(id, "wait on")
+	}
 	if ctx != nil && ctx.Err() != nil {
 		return ctx.Err()
 	}
-	c := watch.Call{Ctx: ctx, Subject: l.Subject(kind), ID: id, Strict: true, Returning: true}
+	var c watch.Call // A literal would be built elsewhere and then copied.
+	c.Ctx, c.Subject, c.ID, c.Strict, c.Returning = ctx, l.Subject(Monitor), id, true, true
 	if key != nil {
 		c.Subject = key
 	}
@@ -59,11 +73,13 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, kind Kind, key Key, until Ev
 		sys.RaceRelease(l.raceEdge(key))
 	}
 	if watch.Tracing.Get() {
-		watch.Holds.Releasing(l.traced(kind, key).Place, id, watch.Exclusive)
-		l.traceAsking(id, kind, key)
+		watch.Holds.Releasing(l.traced(Monitor, key).Place, id, watch.Exclusive)
+		l.traceAsking(id, Monitor, key)
 	}
 
-	l.Unmark()
+	if l.load()&marked != 0 {
+		l.Unmark()
+	}
 	w := watch.Begin(&c, sys.Durable, 0)
 	latch := l.latch()
 	q := l.queue()
@@ -84,33 +100,59 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, kind Kind, key Key, until Ev
 		q.awaiters.Push(latch, &w.Waiter)
 		l.updateSignal(q) // The next holder must find the signal raised, so this comes before the release.
 	}
-	l.word.StoreLight(uint64(kind.idle()))
+	l.word.StoreLight(used)
+	woken := true
+	if ctx == nil {
+		w.SleepDurably((*waitSetHook)(l))
+	} else {
+		woken = w.Sleep(w.Done.Get(), (*waitSetHook)(l))
+	}
 
-	woken := w.Sleep(w.Done.Get(), (*waitSetHook)(l))
-	latch = w.Latch()
-	notified := w.Queued.Get()
-	if !notified {
-		// The context has ended, but the caller must still get its holds back.
+	latch.Lock()
+	notified := l.retake(latch, q, w, woken)
+	if holds > 1 {
+		l.setHolds(l.load(), holds)
+	}
+	if sys.Race || watch.Tracing.Get() {
+		l.acquired(id, Monitor, key)
+	}
+	return w.End(notified)
+}
+
+// retake takes the monitor back after a sleep in Wait, and reports whether the event came.
+// It is called with the latch held, and gives the latch up. woken is as for takeTurn.
+func (l *Lock) retake(latch *park.Latch, q *queue, w *watch.Wait, woken bool) (notified bool) {
+	// The event has either moved w to the entry queue or roused it. Otherwise the context has
+	// ended, but the caller must still get its holds back.
+	queued, roused := w.Queued.Get(), !w.Listed()
+	if roused {
+		q.roused.Set(q.roused.Get() - 1)
+		got := q.entrants.Len() == 0 && l.take(used, HeldBy(w.ID(), 1), q.signal.Load())
+		if got {
+			if q.waitSet.Len() == 0 {
+				l.updateSignal(q)
+			}
+			latch.Unlock()
+			return true
+		}
+	}
+	if !queued {
 		w.Since.Set(sys.Now())
 		w.Join(latch, &q.entrants)
 	}
 	l.takeTurn(latch, w, nil, woken)
-	if holds > 1 {
-		l.setHolds(l.load(), holds)
-	}
-	l.acquired(id, kind, key)
-	return w.End(notified)
+	return queued || roused
 }
 
 // Await waits until ready reports true. It calls ready with id's holds in place: at once,
 // and again after other holders have released the lock.
-func (l *Lock) Await(ctx context.Context, id sys.ID, kind Kind, ready func() bool) error {
+func (l *Lock) Await(ctx context.Context, id sys.ID, ready func() bool) error {
 	l.MustHold(id, "wait on")
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	for until := Released; !ready(); until = ReleasedAgain {
-		if err := l.Wait(ctx, id, kind, nil, until); err != nil {
+		if err := l.Wait(ctx, id, nil, until); err != nil {
 			return err
 		}
 	}
@@ -123,27 +165,50 @@ type waitSetHook Lock
 
 func (w *waitSetHook) Depart(latch *park.Latch, _ *park.Waiter) {
 	l := (*Lock)(w)
-	l.unlatch(latch, l.ownQueue())
+	if q := l.ownQueue(); q.entrants.Len() > 0 {
+		l.unlatch(latch, q)
+	} else {
+		latch.Unlock()
+	}
 }
 
-// Notify moves the longest waiter, or all of them, from the wait set to the
-// entry queue. It wakes nobody, since id holds the monitor.
+// Notify moves the longest waiter, or all of them, from the wait set to the entry queue.
+// That wakes nobody, since id holds the monitor.
+//
+// But a waiter with no rival for the monitor is roused: it is woken at once, and stands in
+// no list until it runs. By then the monitor is mostly free, so neither this caller's
+// release nor the waiter has any queue to serve. An owner is never roused, because its
+// state must show as blocked when Notify returns.
 func (l *Lock) Notify(id sys.ID, all bool) {
-	l.MustHold(id, "notify")
+	if id == Caller {
+		id = sys.Self()
+	}
+	if !l.heldOnceBy(id) {
+		l.MustHold(id, "notify")
+	}
 	// Only a holder joins the wait set, so a lock that has no queue now has nobody to
 	// notify.
 	if r := l.record.Load(); r == nil || r.queue.Get() == nil {
 		return
 	}
 	latch := l.latch()
-	if q := l.queue(); q != nil && q.waitSet.Len() > 0 {
-		if all {
-			q.admitAll(latch, &q.waitSet)
-		} else {
-			watch.Of(q.waitSet.Front()).Join(latch, &q.entrants)
-		}
-		l.updateSignal(q)
+	q := l.queue()
+	if q == nil || q.waitSet.Len() == 0 {
+		latch.Unlock()
+		return
 	}
+	first := watch.Of(q.waitSet.Front())
+	switch {
+	case q.waitSet.Len()+q.entrants.Len() == 1 && q.signal.Load()&fair == 0 && !first.ID().IsOwner():
+		q.roused.Set(q.roused.Get() + 1)
+		latch.DismissAndUnlock(&q.waitSet)
+		return
+	case all:
+		q.admitAll(latch, &q.waitSet)
+	default:
+		first.Join(latch, &q.entrants)
+	}
+	l.updateSignal(q)
 	latch.Unlock()
 }
 

@@ -21,8 +21,9 @@ const (
 	// biased says that the holds are counted in a bias's record, and not in the word.
 	biased = 1 << iota
 	// careful sends the release of a hold down the slow path, which tells the tracer and
-	// releases with an atomic operation. A sleeper behind such a hold needs no fence. On a
-	// free word, careful says that the lock has not been used since SetClass.
+	// releases with an atomic operation. A sleeper behind such a hold needs no fence.
+	// A free word has no hold to be careful of, so SetClass borrows the bit to show that the
+	// lock has not been used since.
 	careful
 	// entering says that the goroutine which took this hold is about to store to the word
 	// again. Anyone may release a mutex, but must wait until that store has landed.

@@ -151,7 +151,7 @@ func Sleepers() (n int) {
 
 // asleep reads a goroutine's stack trace, from its status on.
 func asleep(trace string) bool {
-	if !strings.Contains(trace, "sys.(*Parker).Park(") || strings.Contains(trace, "park.(*departure).Unlock(") {
+	if !strings.Contains(trace, "sys.(*Parker).Park") || strings.Contains(trace, "park.(*departure).Unlock(") {
 		return false
 	}
 	return strings.HasPrefix(trace, "sync.") || strings.HasPrefix(trace, "select") || strings.HasPrefix(trace, "chan ")

@@ -121,7 +121,7 @@ func (o ID) Holds(id sys.ID) int {
 // Wait is [lock.Lock.Wait] for a notification.
 func (o ID) Wait(ctx context.Context, id sys.ID) error {
 	if m := o.monitor(); m != nil {
-		return m.Wait(ctx, id, lock.Monitor, nil, lock.Notified)
+		return m.Wait(ctx, id, nil, lock.Notified)
 	}
 	return sideTable.Wait(ctx, o.hash(), o, id)
 }

@@ -25,8 +25,8 @@ func (l *List) Push(latch *Latch, w *Waiter) {
 		l.front.Set(w)
 	} else {
 		back.next.Set(w)
+		w.prev.Set(back)
 	}
-	w.prev.Set(back)
 	w.list.Set(l)
 	l.back.Set(w)
 	l.len.Set(l.Len() + 1)
@@ -52,14 +52,14 @@ func (w *Waiter) unlink() {
 		l.front.Set(next)
 	} else {
 		prev.next.Set(next)
+		w.prev.Set(nil)
 	}
 	if next == nil {
 		l.back.Set(prev)
 	} else {
 		next.prev.Set(prev)
+		w.next.Set(nil)
 	}
-	w.prev.Set(nil)
-	w.next.Set(nil)
 	w.list.Set(nil)
 	l.len.Set(l.Len() - 1)
 }

@@ -54,25 +54,36 @@ func (l *Latch) Dismiss(w *Waiter) {
 	w.Leave()
 }
 
-// Unlock gives the latch up, and unparks those that were woken under it.
-func (l *Latch) Unlock() {
-	last := l.woken.Get()
-	if last == nil {
-		l.spin.Unlock()
-		return
-	}
-	l.woken.Set(nil)
-	l.spin.Unlock()
-	if last.nextWoken.Get() == nil {
-		last.parker.Unpark()
-	} else {
-		unparkAll(last)
+// DismissAndUnlock is a faster Dismiss and Unlock, for the only waiter in list.
+func (l *Latch) DismissAndUnlock(list *List) {
+	w := list.Front()
+	asleep := w.Asleep()
+	list.front.Set(nil)
+	list.back.Set(nil)
+	list.len.Set(0)
+	w.asleep.Set(false)
+	w.list.Set(nil)
+	w.latch.StoreLight(nil)
+	l.Unlock()
+	if asleep {
+		w.parker.Unpark()
 	}
 }
 
-// unparkAll unparks a chain of two or more waiters, so that they run in the order of their
-// waking.
-func unparkAll(last *Waiter) {
+// Unlock gives the latch up, and unparks those that were woken under it.
+func (l *Latch) Unlock() {
+	if l.woken.Get() == nil {
+		l.spin.Unlock()
+	} else {
+		l.unlockAndUnpark()
+	}
+}
+
+// unlockAndUnpark has the waiters run in the order of their waking.
+func (l *Latch) unlockAndUnpark() {
+	last := l.woken.Get()
+	l.woken.Set(nil)
+	l.spin.Unlock()
 	var first *Waiter
 	for last != nil {
 		before := last.nextWoken.Get()

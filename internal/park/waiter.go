@@ -17,7 +17,6 @@ type Waiter struct {
 
 	// Only the waiter's own goroutine uses the rest, except that others unpark the parker.
 	hook   Hook
-	hold   sys.Unlocker
 	parker sys.Parker
 	uses   uint8
 }
@@ -37,9 +36,13 @@ func (w *Waiter) Prepare(ctx context.Context, plain sys.ParkKind) (done <-chan s
 			kind = sys.Cancellable
 		}
 	}
-	w.parker.Prepare(kind)
+	w.parker.Prepare(kind, (*departure)(w))
 	return done
 }
+
+// Durable reports whether w was last prepared for a Durable sleep. It needs no Prepare for
+// another such sleep with no context.
+func (w *Waiter) Durable() bool { return w.parker.Kind() == sys.Durable }
 
 // A Hook is a waiter's last act before it sleeps. It must give up the latch. The
 // waiter is asleep by then as far as others can tell, so it can't miss a wake-up,
@@ -52,7 +55,14 @@ type Hook interface{ Depart(*Latch, *Waiter) }
 func (w *Waiter) Sleep(done <-chan struct{}, hook Hook) (woken bool) {
 	w.asleep.Set(true)
 	w.hook = hook
-	return w.parker.Park((*departure)(w), done) || w.wokenAnyway()
+	return w.parker.Park(done) || w.wokenAnyway()
+}
+
+// SleepDurably is a faster Sleep, for a Durable waiter that has no context.
+func (w *Waiter) SleepDurably(hook Hook) {
+	w.asleep.Set(true)
+	w.hook = hook
+	w.parker.ParkDurably()
 }
 
 // wokenAnyway follows a sleep that its context has ended, and reports whether someone had
@@ -69,14 +79,6 @@ func (w *Waiter) wokenAnyway() bool {
 	}
 	w.parker.AbsorbUnpark() // A wake-up is on its way, and must not end the next sleep.
 	return true
-}
-
-// SleepWithout is Sleep for a caller that holds another lock, as a Cond's waiter does. It
-// gives up the latch and then unlocks hold.
-func (w *Waiter) SleepWithout(done <-chan struct{}, hold sys.Unlocker) (woken bool) {
-	w.asleep.Set(true)
-	w.hold = hold
-	return w.parker.Park((*handOver)(w), done) || w.wokenAnyway()
 }
 
 // Latch takes and returns the latch of w's list, or returns nil if w is in none.
@@ -110,9 +112,11 @@ func (w *Waiter) unpark() (next *Waiter) {
 	return next
 }
 
-// A departure is the [sys.Unlocker] of Sleep. The parker calls it once it is ready for an
+// A departure is the parker's [sync.Locker]. The parker unlocks it once it is ready for an
 // Unpark, and before it sleeps.
 type departure Waiter
+
+func (*departure) Lock() {}
 
 func (d *departure) Unlock() {
 	latch, hook := d.latch.Load(), d.hook
@@ -122,14 +126,4 @@ func (d *departure) Unlock() {
 	} else {
 		hook.Depart(latch, (*Waiter)(d))
 	}
-}
-
-// A handOver is the [sys.Unlocker] of SleepWithout.
-type handOver Waiter
-
-func (h *handOver) Unlock() {
-	hold := h.hold
-	h.hold = nil
-	h.latch.Load().Unlock()
-	hold.Unlock()
 }

@@ -3,6 +3,7 @@
 package sys
 
 import (
+	"sync"
 	"time"
 	"unsafe"
 
@@ -143,27 +144,38 @@ func (l *SpinLatch) Unlock()       { l.held.StoreLight(off) }
 // A Parker blocks one task, and checks the rules that the real one relies on.
 type Parker struct {
 	kind     Cell[ParkKind]
+	locker   sync.Locker
 	pending  explore.Word
 	expected explore.Ghost // 1 from the start of a Park until its Unpark
 	untaken  explore.Ghost // 1 from an Unpark until the Park or AbsorbUnpark that takes it
 }
 
-func (p *Parker) Prepare(kind ParkKind) {
+func (p *Parker) Prepare(kind ParkKind, l sync.Locker) {
 	if p.untaken.Get() != 0 {
 		explore.Failf("a parker is reused with an Unpark pending")
 	}
 	p.expected.Add(-p.expected.Get()) // Its last Park may have been cancelled.
 	p.kind.Set(kind)
+	p.locker = l
 }
 
-func (p *Parker) Park(u Unlocker, done <-chan struct{}) (unparked bool) {
+func (p *Parker) Kind() ParkKind { return p.kind.Get() }
+
+func (p *Parker) ParkDurably() {
+	if p.Kind() != Durable || p.untaken.Get() != 0 {
+		explore.Failf("ParkDurably of a parker that is not Durable, or has an Unpark pending")
+	}
+	p.Park(nil)
+}
+
+func (p *Parker) Park(done <-chan struct{}) (unparked bool) {
 	if p.kind.Get() != Cancellable {
 		done = nil
 	}
 	if p.untaken.Get() == 0 && p.expected.Get() == 0 {
 		p.expected.Add(1)
 	}
-	u.Unlock()
+	p.locker.Unlock()
 	return p.take(done)
 }
 
@@ -217,6 +229,12 @@ func (p *Pool[T]) Get() (value *T) {
 func (p *Pool[T]) Put(value *T) {
 	p.top.Update(func(top explore.Value) (explore.Value, bool) { return pointer(&pooled[T]{value, top}), true })
 }
+
+// A Spares is a Pool.
+type Spares[T any] struct{ rest Pool[T] }
+
+func (s *Spares[T]) Get(ID) *T      { return s.rest.Get() }
+func (s *Spares[T]) Put(_ ID, v *T) { s.rest.Put(v) }
 
 // Stripe ignores the bits of hash, so that no schedule depends on an address.
 func Stripe(hash uint64, bits uint) int { return explore.Stripe(hash) % (1 << bits) }

@@ -8,23 +8,23 @@ import (
 )
 
 // A Parker puts one goroutine to sleep. Each Unpark ends exactly one Park, and must come
-// after that Park has called its Unlocker. A Parker with no Unpark pending may be reused by
+// after that Park has called Unlock. A Parker with no Unpark pending may be reused by
 // any goroutine, in any testing/synctest bubble.
 type Parker struct {
 	kind Cell[ParkKind]
 
-	mu     sync.Mutex // for a NonDurable sleep; locked, except while an Unpark is pending
-	cond   sync.Cond  // for a Durable sleep
-	unlock Unlocker   // what cond.Wait lets go of
+	mu   sync.Mutex // for a NonDurable sleep; locked, except while an Unpark is pending
+	cond sync.Cond  // for a Durable sleep; its L is what every kind of sleep unlocks
 
 	wakeup Cell[chan struct{}] // for a Cancellable sleep
 	spare  chan struct{}       // belongs to no bubble, and so can be kept
 }
 
-// Prepare chooses how the calling goroutine will sleep.
-func (p *Parker) Prepare(kind ParkKind) {
+// Prepare chooses how the calling goroutine will sleep. Park unlocks l, which must be the
+// same at every call, and may lock it again.
+func (p *Parker) Prepare(kind ParkKind, l sync.Locker) {
 	if p.cond.L == nil {
-		p.cond.L = (*condLocker)(p)
+		p.cond.L = l
 		hide()
 		p.mu.Lock()
 		show()
@@ -46,27 +46,33 @@ func (p *Parker) Prepare(kind ParkKind) {
 	RaceRelease(unsafe.Pointer(p))
 }
 
-// Park unlocks u and sleeps until Unpark. A Cancellable sleep also ends when
+// Park calls Unlock and sleeps until Unpark. A Cancellable sleep also ends when
 // done is closed; Park then reports false, and an Unpark stays pending.
 //
 // The race detector must see a durable sleep begin, for the edge that
 // synctest.Wait takes from it. Hiding Unpark is enough to keep other edges out.
-func (p *Parker) Park(u Unlocker, done <-chan struct{}) (unparked bool) {
+func (p *Parker) Park(done <-chan struct{}) (unparked bool) {
 	switch p.kind.Get() {
 	case NonDurable:
-		u.Unlock()
+		p.cond.L.Unlock()
 		hide()
 		p.mu.Lock()
 		show()
 	case Durable:
-		p.unlock = u
-		p.cond.Wait()
+		p.ParkDurably()
 	case Cancellable:
-		u.Unlock()
+		p.cond.L.Unlock()
 		return p.await(done)
 	}
 	return true
 }
+
+// ParkDurably is Park for a Durable parker. It inlines, and that matters: a processor
+// mispredicts each return that follows a switch of goroutines.
+func (p *Parker) ParkDurably() { p.cond.Wait() }
+
+// Kind returns what Prepare chose last.
+func (p *Parker) Kind() ParkKind { return p.kind.Get() }
 
 // await is a Cancellable sleep. It is a separate function so that the other kinds don't pay
 // for its stack frame.
@@ -116,15 +122,4 @@ func Closed(done <-chan struct{}) bool {
 	default:
 		return false
 	}
-}
-
-// condLocker lets sync.Cond take its place in line before the Unlock.
-type condLocker Parker
-
-func (*condLocker) Lock() {}
-
-func (c *condLocker) Unlock() {
-	u := c.unlock
-	c.unlock = nil
-	u.Unlock()
 }

@@ -10,9 +10,6 @@ package sys
 // CacheLine is the padding that keeps two hot words from sharing a line.
 const CacheLine = 64
 
-// An Unlocker is what a goroutine lets go of as it parks.
-type Unlocker interface{ Unlock() }
-
 // A ParkKind says how a goroutine sleeps. That matters to testing/synctest, whose clock
 // advances only while every goroutine in the bubble is durably blocked.
 type ParkKind uint8

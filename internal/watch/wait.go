@@ -57,13 +57,15 @@ type Verdict interface {
 	Err() error
 }
 
-var freeWaits sys.Pool[Wait]
+var freeWaits sys.Spares[Wait]
 
 // Begin returns a Wait for the calling goroutine. If c has no context, the sleep is of the
 // kind plain. since is the present time, or 0 for a wait on a condition.
 func Begin(c *Call, plain sys.ParkKind, since time.Duration) *Wait {
-	w := freeWaits.Get()
-	w.Done.Set(w.Prepare(c.Ctx, plain))
+	w := freeWaits.Get(c.ID)
+	if c.Ctx != nil || plain != sys.Durable || !w.Durable() {
+		w.Done.Set(w.Prepare(c.Ctx, plain))
+	}
 	w.Introduce(c, since)
 	return w
 }
@@ -131,13 +133,13 @@ func (w *Wait) Doomed() bool { return w.Verdict.Get() != nil }
 //
 //go:norace
 func (w *Wait) End(got bool) error {
-	ctx, verdict := w.Call.Peek().Ctx, w.Verdict.Get()
+	id, ctx, verdict := w.ID(), w.Call.Peek().Ctx, w.Verdict.Get()
 	w.Reset()
 	if ctx != nil {
 		w.Done.Set(nil)
 		w.Verdict.Set(nil)
 	}
-	freeWaits.Put(w)
+	freeWaits.Put(id, w)
 	switch {
 	case got:
 		return nil

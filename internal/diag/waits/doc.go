@@ -19,4 +19,16 @@
 // The sweep also times each hold that is in someone's way (hold.go), and reports a stall
 // when one lasts too long (stall.go). In a testing/synctest bubble there are no sweeps: see
 // bubble.go.
+//
+// # Words
+//
+//   - A line is any list of callers that wait for a lock, and not for a condition.
+//   - A sighting is one lock in a census, with its holders and waits. A view is a census
+//     with everyone's stacks, from which a report is written.
+//   - A tenure is one hold that keeps someone out, from when that was first seen.
+//   - An account is what is remembered of a lock between sweeps: its tenure and its debts.
+//     A ledger has accounts.
+//   - Debts are the time that callers have waited, until the profile bills a release for it.
+//   - A miss is a call that gave up behind a long tenure.
+//   - To blame a tenure is to note that a report has covered it.
 package waits

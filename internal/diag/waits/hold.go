@@ -89,15 +89,15 @@ func (a *account) compareReaders(l watch.Subject, now time.Duration) {
 
 // tenureOf returns what is known of the hold on the lock at this address.
 func tenureOf(lock uintptr) tenure {
-	var e entry
+	var e openAccount
 	e.open(lock)
 	defer e.save()
 	return e.tenure
 }
 
-// timeHold is [account.observe] for a caller that has no entry open.
+// timeHold is [account.observe] for a caller that has no account open.
 func timeHold(l watch.Subject, asked, now time.Duration) tenure {
-	var e entry
+	var e openAccount
 	e.open(l.Address())
 	defer e.save()
 	e.observe(l, asked, now)
@@ -107,7 +107,7 @@ func timeHold(l watch.Subject, asked, now time.Duration) tenure {
 // blame notes that the hold which began at since, on the lock at this address, needs no
 // further report.
 func blame(lock uintptr, since time.Duration, cause uint64) {
-	var e entry
+	var e openAccount
 	e.open(lock)
 	defer e.save()
 	if e.since == since {

@@ -23,8 +23,8 @@ var (
 	freeAccounts sys.Pool[chain.Node[sys.Cell[account]]]
 )
 
-// An entry is a copy of a lock's account, or a blank one, with its ledger latched.
-type entry struct {
+// An openAccount is a copy of a lock's account, or a blank one, with its ledger latched.
+type openAccount struct {
 	account
 	ledger *ledger
 	hash   uint64
@@ -32,7 +32,7 @@ type entry struct {
 }
 
 // open fills e for the lock at this address. The caller must go on to call save.
-func (e *entry) open(lock uintptr) {
+func (e *openAccount) open(lock uintptr) {
 	e.hash = sys.Mix(lock)
 	e.ledger = &ledgers[sys.Stripe(e.hash, ledgerBits)]
 	e.ledger.latch.Lock()
@@ -44,7 +44,7 @@ func (e *entry) open(lock uintptr) {
 
 // save writes the account back if it has a hold to time or waits to bill, and otherwise
 // closes it. It then gives up the ledger's latch.
-func (e *entry) save() {
+func (e *openAccount) save() {
 	switch g, keep := e.ledger, e.since != 0 || e.waiting > 0; {
 	case keep && e.node == nil:
 		g.tidy(e.wanted)

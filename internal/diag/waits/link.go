@@ -10,7 +10,7 @@ import (
 )
 
 // A Link is a copy of one wait, made under its latch. It is an edge of the wait graph while
-// the wait is blocked. Its flags are those of [watch.Call] and [watch.Wait].
+// the wait is blocked.
 type Link struct {
 	Goroutine sys.ID
 	ID        sys.ID            // on whose behalf it waits
@@ -26,8 +26,14 @@ type Link struct {
 	deadline time.Time
 	since    time.Duration
 
-	queued, doomed, standby                      bool
-	plain, strict, returning, onCond, forReaders bool
+	queued     bool // it is in a line, and no longer waits for a condition
+	doomed     bool // it has been chosen to fail
+	standby    bool // its context says that a long wait is intended
+	plain      bool // it has no context
+	strict     bool // only the lock's holder can release that lock, so the edge is certain
+	returning  bool // it comes back from a condition, and so can't fail
+	onCond     bool // that condition is a Cond
+	forReaders bool // it is a writer with only readers left to wait for
 }
 
 // linkOf copies w, and reports false if w is nil or is not waiting on one of our locks.

@@ -38,7 +38,7 @@ func noteGivingUp(w *watch.Wait) {
 		return
 	}
 	now := sys.Now()
-	var e entry
+	var e openAccount
 	e.open(c.Subject.Address())
 	e.observe(c.Subject, asked, now)
 	e.gaveUp++

@@ -89,7 +89,7 @@ func startTiming(w *watch.Wait) {
 	n, l := noteOf(w), w.Subject()
 	n.timed.Set(true)
 	n.noticed.Set(now)
-	var e entry
+	var e openAccount
 	e.open(l.Address())
 	defer e.save()
 	if e.waiting == 0 {
@@ -113,7 +113,7 @@ func (*observer) Left(w *watch.Wait, got bool) {
 // anyone out.
 func stopTiming(w *watch.Wait, got bool) {
 	l, now := w.Subject(), sys.Now()
-	var e entry
+	var e openAccount
 	e.open(l.Address())
 	defer e.save()
 	noteOf(w).outcome.Set(outcome{lock: e.lock, at: now, gaveUp: !got && !w.Doomed()})
@@ -145,7 +145,7 @@ func timeSleep(l watch.Subject) {
 
 func (*observer) Released(lock uintptr) {
 	now := sys.Now()
-	var e entry
+	var e openAccount
 	e.open(lock)
 	e.tenure = tenure{}
 	bill := e.takeBill(now)

@@ -90,6 +90,8 @@ func (c *census) judgeCycles(now time.Duration) (reports []*report.Report, next 
 	if len(all) == 0 {
 		return nil, next
 	}
+	// A search finds only some cycles, so an uncertain one could hide a certain one that shares
+	// its waits. A second search follows only the certain edges.
 	for _, cycle := range c.cycles(true) {
 		if cycle.hasVictimInBubble() {
 			continue
@@ -106,7 +108,7 @@ func (c *census) judgeCycles(now time.Duration) (reports []*report.Report, next 
 	all = slices.DeleteFunc(all, func(cycle *Cycle) bool { return cycle.certain() || cycle.inBubble() || !cycle.stands() })
 	for _, cycle := range all {
 		c.exempt(cycle)
-		// Its holders have been asleep since before its youngest wait began.
+		// Its holders have been asleep since before its youngest wait began, which is the first.
 		if due := later(cycle.Links[0].since, stallAfter()); now < due {
 			next = min(next, due)
 			continue

@@ -25,3 +25,10 @@ func Owner(o *synchronized.Owner, m *synchronized.Monitor) error {
 	o.Lock(m)          // inlines synchronized.(*Owner).Lock; tuned: lock.(*Owner).Count
 	return o.Unlock(m) // inlines synchronized.(*Owner).Unlock; tuned: lock.(*Owner).Count
 }
+
+func Waits(m *synchronized.Monitor, c *synchronized.Cond) {
+	m.Wait()   // inlines synchronized.(*Monitor).Wait
+	m.Notify() // inlines synchronized.(*Monitor).Notify
+	c.Wait()   // inlines synchronized.(*Cond).Wait
+	c.Signal() // inlines synchronized.(*Cond).Signal
+}
