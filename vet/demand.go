@@ -38,7 +38,8 @@ func checkDemands(pass *analysis.Pass, p *flow.Package, told map[token.Pos]bool)
 			continue
 		}
 		for _, call := range bare {
-			if told[call.Pos()] {
+			// A caller that holds some other lock may be shutting out the same writers by that.
+			if told[call.Pos()] || !call.Async && call.HoldsAny() {
 				continue
 			}
 			emit(pass, analysis.Diagnostic{

@@ -47,6 +47,9 @@ func (in *inference) excused(s slip) bool {
 	if !s.gap.Goroutine && (in.Deliberate(s.at) || s.gap.Start.SetsUp() || s.at.Func.SetsUp() || s.at.Func.TearsDown() && in.HasStopped(s.at)) {
 		return true
 	}
+	if in.HasJoined(s.at) {
+		return true
+	}
 	own := lineOf(in.pass, s.expr.Pos())
 	for file := range s.at.Func.Cursor.Enclosing((*ast.File)(nil)) {
 		for _, group := range file.Node().(*ast.File).Comments {
@@ -73,6 +76,28 @@ func (in *inference) justTested(s slip, h *habit) bool {
 		}
 	}
 	return false
+}
+
+// readsOwnWrites reports whether s is a read in an unexported function whose own callees make all
+// the writes. Such a function is usually run by one goroutine at a time, and locks only for other readers.
+func (in *inference) readsOwnWrites(s slip, writes []access) bool {
+	reader := s.at.Func.Decl
+	return s.use != write && reader != nil && !reader.Name.IsExported() && !slices.ContainsFunc(writes, func(w access) bool {
+		return w.at.Func.Decl == reader || !calledOnlyBy(w.at.Func, reader, maxOwnCalls)
+	})
+}
+
+// maxOwnCalls is how many calls below a function a write still counts as its own.
+const maxOwnCalls = 3
+
+// calledOnlyBy reports whether every way to f is a chain of at most so many plain calls from caller.
+func calledOnlyBy(f *flow.Func, caller *ast.FuncDecl, calls int) bool {
+	if f.Cursor.Node() == ast.Node(caller) {
+		return true
+	}
+	return calls > 0 && len(f.Calls()) > 0 && !ast.IsExported(nameOf(f)) && !slices.ContainsFunc(f.Calls(), func(c flow.Call) bool {
+		return c.Async || !calledOnlyBy(c.Func, caller, calls-1)
+	})
 }
 
 // overlap reports whether s and the write w can be under way at once, on two goroutines.

@@ -114,7 +114,7 @@ func (in *inference) checkHabit(d *datum, h *habit) {
 	for _, s := range slips {
 		i := slices.IndexFunc(writes, func(w access) bool { return s.conflicts(w, d.variable) && in.overlap(s, w) })
 		lock := h.nameFor(s.access)
-		if i < 0 || lock == "" || in.excused(s) {
+		if i < 0 || lock == "" || in.excused(s) || in.readsOwnWrites(s, writes) {
 			continue
 		}
 		updated := slices.ContainsFunc(writes, func(w access) bool { return w.updates })

@@ -67,7 +67,7 @@ func readWaiter(p *flow.Package, info *types.Info, c inspector.Cursor) (*waiter,
 			if parent.Cond != nil {
 				r.read(parent.Cond, false, 0)
 			}
-			r.readExits(parent.Body)
+			r.readExits(parent.Body, parent.Cond != nil)
 			r.w.loop = parent
 			return r.w, true
 		}
@@ -75,12 +75,13 @@ func readWaiter(p *flow.Package, info *types.Info, c inspector.Cursor) (*waiter,
 	return nil, false
 }
 
-// readExits reads the statements that leave a loop.
-func (r waiterReader) readExits(body *ast.BlockStmt) {
+// readExits reads the statements that leave a loop. In one that has a condition of its
+// own, a test of an error only passes on the failure of the work that it waits for.
+func (r waiterReader) readExits(body *ast.BlockStmt, hasCondition bool) {
 	for _, stmt := range body.List {
 		switch stmt := stmt.(type) {
 		case *ast.IfStmt:
-			if exits(stmt.Body.List) {
+			if exits(stmt.Body.List) && !(hasCondition && r.testsError(stmt.Cond)) {
 				r.read(stmt.Cond, true, 0)
 			}
 		case *ast.SelectStmt:
@@ -94,6 +95,11 @@ func (r waiterReader) readExits(body *ast.BlockStmt) {
 			}
 		}
 	}
+}
+
+func (r waiterReader) testsError(cond ast.Expr) bool {
+	comparison, ok := cond.(*ast.BinaryExpr)
+	return ok && r.info.TypeOf(comparison.X) == types.Universe.Lookup("error").Type()
 }
 
 func exits(list []ast.Stmt) bool {

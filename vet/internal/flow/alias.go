@@ -92,6 +92,9 @@ func (p *Package) findCondLocks() {
 			if lock == nil {
 				continue
 			}
+			if call, ok := lock.(*ast.CallExpr); ok && p.SyncCall(call) == "RWMutex.RLocker" {
+				lock = ast.Unparen(call.Fun).(*ast.SelectorExpr).X
+			}
 			owner, field := p.PlaceOf(cond).split()
 			if pl := p.PlaceOf(lock); field != nil && pl.hasPrefix(owner) && IsLock(pl.typ) && len(pl.steps) > len(owner.steps) {
 				found[field] = pl.steps[len(owner.steps):]

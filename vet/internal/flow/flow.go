@@ -166,6 +166,14 @@ func (p *Package) InTest(pos token.Pos) bool {
 	return pos.IsValid() && strings.HasSuffix(p.pass.Fset.File(pos).Name(), "_test.go")
 }
 
+// generated reports whether f is in a generated file.
+func (f *Func) generated() bool {
+	for file := range f.Cursor.Enclosing((*ast.File)(nil)) {
+		return ast.IsGenerated(file.Node().(*ast.File))
+	}
+	return false
+}
+
 // Literal reports whether f is a function literal.
 func (f *Func) Literal() bool { return f.Cursor.Node() != ast.Node(f.Decl) }
 

@@ -175,6 +175,9 @@ func (p *Package) Around(at Point) []*types.Var {
 	return locks
 }
 
+// HoldsAny reports whether at's own function holds some lock on every path to at.
+func (at Point) HoldsAny() bool { return len(at.holding()) > 0 }
+
 // holding returns the declarations of the locks that are held on every path to at.
 func (at Point) holding() []*types.Var {
 	var locks []*types.Var
@@ -294,6 +297,14 @@ func (p *Package) HasWaited(at Point) bool {
 			return within(clause.Parent().Node(), at.node)
 		}
 		return true
+	})
+}
+
+// HasJoined reports whether at comes after a WaitGroup's Wait, which has ended the goroutines that its function shared with.
+func (p *Package) HasJoined(at Point) bool {
+	return slices.ContainsFunc(at.Func.stages(), func(s stage) bool {
+		_, isCall := s.cursor.Node().(*ast.CallExpr)
+		return isCall && s.end <= at.node.Pos() && p.awaits(s) && precedes(s.cursor, at.node)
 	})
 }
 

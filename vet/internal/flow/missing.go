@@ -16,7 +16,7 @@ type Need struct {
 	For   *Place // the object that is guarded: while it is private, it needs no lock
 
 	// Inferred is set if nothing but the code's habits says so. Then only short ways
-	// count, and none through a function that claims to be called with a lock.
+	// count, and none through generated code or a function that claims to be called with a lock.
 	Inferred bool
 	Or       []*types.Var // the declarations of locks that would do as well
 }
@@ -115,7 +115,7 @@ func (s *search) callers(f *Func, need Need, gap Gap, alone bool) *Gap {
 	var call token.Pos
 	held := false
 	for _, site := range sites {
-		if site.Func.InTest && !f.InTest {
+		if site.Func.InTest && !f.InTest || need.Inferred && site.Func.generated() {
 			continue
 		}
 		outer := need

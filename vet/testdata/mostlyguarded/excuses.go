@@ -137,3 +137,37 @@ type Pinger struct {
 
 func (p *Pinger) SetLabel(label string) { p.mu.Lock(); p.label = label; p.mu.Unlock() }
 func (p *Pinger) Probe() string         { return p.label }
+
+// Hub's table is used bare by helpers, and once its workers have ended.
+type Hub struct {
+	mu    sync.Mutex
+	busy  sync.WaitGroup
+	peers map[int]bool
+}
+
+func (h *Hub) Join(n int)  { h.mu.Lock(); h.peers[n] = true; h.prune(); h.mu.Unlock() }
+func (h *Hub) Leave(n int) { h.mu.Lock(); delete(h.peers, n); h.mu.Unlock() }
+func (h *Hub) Kick()       { h.mu.Lock(); delete(h.peers, 1); h.mu.Unlock() }
+func (h *Hub) prune()      { delete(h.peers, 0) }
+
+func (h *Hub) Wipe()         { h.unlockedWipe() }
+func (h *Hub) unlockedWipe() { clear(h.peers) }
+
+func (h *Hub) Launch() { go h.work() }
+
+func (h *Hub) work() {
+	h.busy.Wait()
+	println(len(h.peers))
+}
+
+// Cursor's offset is written only on behalf of commit, which its callers keep to one at a time.
+type Cursor struct {
+	mu     sync.Mutex
+	offset int
+}
+
+func (c *Cursor) Offset() int { c.mu.Lock(); defer c.mu.Unlock(); return c.offset }
+func (c *Cursor) advance()    { c.mu.Lock(); c.offset++; c.mu.Unlock() }
+func (c *Cursor) commit() int { c.advance(); return c.offset }
+func (c *Cursor) Save() int   { return c.commit() }
+func (c *Cursor) Sync() int   { return c.commit() }
