@@ -8,10 +8,11 @@ type synHeap struct {
 	slots [1 << 21]synSlot // Pages that are not reached cost nothing.
 }
 
-// A synSlot has a copy of the priority, which saves a cache miss for each comparison.
+// A synSlot has copies of two fields of synScheduleG, which saves a cache miss for each comparison.
 type synSlot struct {
 	g        guintptr
 	priority uint64
+	object   uintptr
 }
 
 func (h *synHeap) at(i int) *g { return h.slots[i].g.ptr() }
@@ -25,7 +26,7 @@ func (h *synHeap) push(gp *g) {
 		throw("synchronized: more than 2,097,152 goroutines could run at once, which is too many to schedule")
 	}
 	h.slots[h.n].g.set(gp)
-	h.slots[h.n].priority = gp.syn.schedule.priority
+	h.slots[h.n].priority, h.slots[h.n].object = gp.syn.schedule.priority, gp.syn.schedule.object
 	h.up(h.n)
 	h.n++
 }

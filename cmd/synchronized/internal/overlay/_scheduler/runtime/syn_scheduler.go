@@ -257,10 +257,16 @@ func synStep(gp *g, op uint8, object uintptr) {
 		s.choice, s.lastSpent = choice, spent
 	}
 	releasem(mp)
+	// The story has each operation where it takes effect, and a go statement has done so already.
+	if op == wire.OpGo {
+		synTraceStep(op, object)
+	}
 	if yield {
 		mcall(synYield)
 	}
-	synTraceStep(op, object)
+	if op != wire.OpGo {
+		synTraceStep(op, object)
+	}
 	if s.redraw && !synScript.on && me.object != 0 {
 		synRedrawRivals(gp)
 	}
@@ -317,15 +323,17 @@ func synRedrawRivals(gp *g) {
 		return // Among so many, the order is mixed well enough.
 	}
 	mp := acquirem()
-	mine := gp.syn.schedule.object
+	mine, changed := gp.syn.schedule.object, false
 	for i := range synReady.n {
-		rival := synReady.at(i)
-		theirs := rival.syn.schedule.object
-		if theirs != 0 && rival.syn.test == gp.syn.test && (theirs == mine || theirs == synAnyObject || mine == synAnyObject) {
+		slot := &synReady.slots[i]
+		conflicts := slot.object == mine || slot.object == synAnyObject || slot.object != 0 && mine == synAnyObject
+		if rival := slot.g.ptr(); conflicts && rival.syn.test == gp.syn.test {
 			synDrawPriority(rival)
-			synReady.slots[i].priority = rival.syn.schedule.priority
+			slot.priority, changed = rival.syn.schedule.priority, true
 		}
-		synReady.up(i) // This rebuilds the heap as it goes, so a priority may fall as well as rise.
+		if changed {
+			synReady.up(i) // This rebuilds the heap as it goes, so a priority may fall as well as rise.
+		}
 	}
 	releasem(mp)
 }
@@ -378,11 +386,12 @@ func synCheckHolder() {
 	if holder == nil {
 		return
 	}
-	synNoteProgress()
-	switch {
-	case !holder.syn.schedule.on || !synIsProgram(holder) || synIsBlocked(holder):
+	if !holder.syn.schedule.on || !synIsProgram(holder) || synIsBlocked(holder) {
 		synTakeToken(holder)
-	case synOverdue(holder):
+		return
+	}
+	synNoteProgress()
+	if synOverdue(holder) {
 		synMakeStray(holder)
 		synTakeToken(holder)
 	}
@@ -422,6 +431,7 @@ func synSchedule() {
 			gp := synChoose()
 			s.holder.set(gp)
 			runqput(pp, gp, false)
+			return
 		}
 	}
 }
