@@ -12,7 +12,7 @@ import (
 // This file has the reasons for which a use without the lock may be right.
 
 var (
-	aboutSharing = regexp.MustCompile(`(?i)lock|mutex|\brac[ey]|safe|immutable|goroutine|thread|synchroni|concurren`)
+	aboutSharing = regexp.MustCompile(`(?i)lock|mutex|protect|guard|\brac[ey]|safe|immutable|goroutine|thread|synchroni|concurren`)
 	forSetUp     = regexp.MustCompile(`(?i)\b(called|set|used) (only )?(before|prior to)\b`)
 
 	// A package that supports tests is left out as test files are, since a test can know that it is alone.
@@ -76,6 +76,13 @@ func (in *inference) justTested(s slip, h *habit) bool {
 		}
 	}
 	return false
+}
+
+// leftToCallers reports whether s is reached from a method of a type that exports h's lock and never takes it itself.
+func (in *inference) leftToCallers(s slip, h *habit) bool {
+	recv := s.gap.Start.Sig.Recv()
+	return h.lock.Exported() && declares(recv, h.lock) &&
+		!slices.ContainsFunc(in.Funcs, func(f *flow.Func) bool { return declares(f.Sig.Recv(), h.lock) && f.Takes(h.lock) })
 }
 
 // readsOwnWrites reports whether s is a read in an unexported function whose own callees make all

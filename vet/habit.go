@@ -52,6 +52,13 @@ func (in *inference) habitOf(d *datum) *habit {
 	return h
 }
 
+// advertises reports whether w is made by an exported function that takes h's lock, or by
+// its helper. Such a function invites calls while the object is in use.
+func (h *habit) advertises(w access) bool {
+	locks := func(f *flow.Func) bool { return f.Decl != nil && f.Decl.Name.IsExported() && f.Takes(h.lock) }
+	return locks(w.at.Func) || slices.ContainsFunc(w.at.Func.Calls(), func(c flow.Call) bool { return !c.Async && locks(c.Func) })
+}
+
 // lockFor returns h's lock for a. It is in an unknown object if a doesn't come by way of one that has it.
 func (h *habit) lockFor(a access) (lock flow.Place, known bool) {
 	if !h.lock.IsField() {

@@ -114,7 +114,7 @@ func (in *inference) checkHabit(d *datum, h *habit) {
 	for _, s := range slips {
 		i := slices.IndexFunc(writes, func(w access) bool { return s.conflicts(w, d.variable) && in.overlap(s, w) })
 		lock := h.nameFor(s.access)
-		if i < 0 || lock == "" || in.excused(s) || in.readsOwnWrites(s, writes) {
+		if i < 0 || lock == "" || in.excused(s) || in.readsOwnWrites(s, writes) || in.leftToCallers(s, h) {
 			continue
 		}
 		updated := slices.ContainsFunc(writes, func(w access) bool { return w.updates })
@@ -138,6 +138,9 @@ func (in *inference) checkHabit(d *datum, h *habit) {
 func (in *inference) keepersNeeded(d *datum, h *habit, s slip, writes []access, slippers int) int {
 	_, basic := d.variable.Type().Underlying().(*types.Basic)
 	switch {
+	case !h.declared && !s.at.Func.Spawned() && !slices.ContainsFunc(writes, h.advertises):
+		// Internal code often has phases and owners that no lock shows, so only a lone exception counts.
+		return max(3, 4*slippers-2)
 	case !d.beside(h.lock):
 		return 3 * slippers
 	case s.use == write && !s.updates && !h.declared:

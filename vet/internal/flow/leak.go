@@ -32,7 +32,7 @@ func (p *Package) Leaks() []Leak {
 				always := !slices.ContainsFunc(ways, func(w way) bool { return !keeps(w) })
 				switch {
 				case !slices.ContainsFunc(ways, func(w way) bool { return keeps(w) && (always || !w.unlikely) }):
-				case !always && l.correlated, p.unsure(e.state, l):
+				case !always && l.correlated, p.unsure(e.state, l), endsProgram(e):
 				case onPurpose && !(always && p.fails(f, e.stmt) && f.returnsWithout(l)):
 				default:
 					leaks = append(leaks, Leak{e.stmt.Pos(), l.taken, l.text, l.release, always})
@@ -41,6 +41,20 @@ func (p *Package) Leaks() []Leak {
 		}
 	}
 	return leaks
+}
+
+// endsProgram reports whether e comes straight after a call of exit or quit, so that nobody will need its locks.
+func endsProgram(e exit) bool {
+	nodes := e.block.Nodes
+	if len(nodes) < 2 {
+		return false
+	}
+	stmt, ok := nodes[len(nodes)-2].(*ast.ExprStmt)
+	if !ok {
+		return false
+	}
+	call, ok := stmt.X.(*ast.CallExpr)
+	return ok && slices.Contains([]string{"exit", "quit"}, types.ExprString(call.Fun))
 }
 
 // confused reports whether f releases a lock that it didn't take, which may be l by another name.

@@ -48,7 +48,7 @@ func (p *Package) findLinks() {
 func (p *Package) adopts(owner, value ast.Expr) bool {
 	id, _ := value.(*ast.Ident)
 	part, ok := p.info.Uses[id].(*types.Var)
-	if !ok || part.Kind() != types.LocalVar || !p.alwaysNew(part) {
+	if !ok || part.Kind() != types.LocalVar || !p.AlwaysNew(part) {
 		return false
 	}
 	root := p.PlaceOf(owner).root

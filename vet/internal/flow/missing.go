@@ -115,7 +115,11 @@ func (s *search) callers(f *Func, need Need, gap Gap, alone bool) *Gap {
 	var call token.Pos
 	held := false
 	for _, site := range sites {
-		if site.Func.InTest && !f.InTest || need.Inferred && site.Func.generated() {
+		if site.Func.InTest && !f.InTest {
+			continue
+		}
+		// A caller that has waited once, outside any loop, may have been lent another goroutine's hold.
+		if need.Inferred && (site.Func.generated() || !site.async && !site.Loops() && s.HasWaited(site.Point)) {
 			continue
 		}
 		outer := need

@@ -55,7 +55,7 @@ func (p *Package) Private(obj Place, at Point) bool {
 		case s.end > at.node.Pos():
 		case s.change == made:
 			// An object that is made only if none was found is as shared as one that was.
-			if obj.hasPrefix(s.object) && !p.leadsOut(obj.steps[len(s.object.steps):]) && (len(s.object.steps) > 0 || precedes(s.cursor, at.node) || p.alwaysNew(obj.root)) {
+			if obj.hasPrefix(s.object) && !p.leadsOut(obj.steps[len(s.object.steps):]) && (len(s.object.steps) > 0 || precedes(s.cursor, at.node) || p.AlwaysNew(obj.root)) {
 				own, away, findable, public = true, false, false, false
 			}
 		case !own:
@@ -250,11 +250,11 @@ func (p *Package) returnsNew(f *Func, ret *ast.ReturnStmt) bool {
 		}
 		v = pl.root
 	}
-	return f.Declares(v) && (p.alwaysNew(v) || v.Kind() == types.LocalVar && !refers(v.Type()) && refers(f.Sig.Results().At(0).Type()))
+	return f.Declares(v) && (p.AlwaysNew(v) || v.Kind() == types.LocalVar && !refers(v.Type()) && refers(f.Sig.Results().At(0).Type()))
 }
 
-// alwaysNew reports whether each value that v is given is newly constructed.
-func (p *Package) alwaysNew(v *types.Var) bool {
+// AlwaysNew reports whether each value that v is given is newly constructed.
+func (p *Package) AlwaysNew(v *types.Var) bool {
 	return len(p.bindings[v]) > 0 && !slices.ContainsFunc(p.bindings[v], func(b binding) bool {
 		return b.value != nil && (b.ranged || !p.constructs(b.value))
 	})

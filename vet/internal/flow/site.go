@@ -103,7 +103,7 @@ func (p *Package) addSite(f *Func, c inspector.Cursor) {
 	at, reached := p.At(call)
 	if !ok || !reached || p.FuncOf(fun) != f {
 		f.opaque = true
-		f.handedOut = f.handedOut || c.ParentEdgeKind() == edge.ReturnStmt_Results && !isIterator(f.Sig)
+		f.handedOut = f.handedOut || c.ParentEdgeKind() == edge.ReturnStmt_Results && !isIterator(f.Sig) && f.Decl != nil && f.Decl.Name.IsExported()
 		return
 	}
 	s := site{Point: at, fun: fun}

@@ -65,7 +65,7 @@ var closerName = regexp.MustCompile(`(?i)close|stop|shutdown|disconnect`)
 // stuck returns what holds up the wait e, the nth of a chain, or nil.
 func (q inquiry) stuck(e Event, nth int) []Delay {
 	c := e.conduit
-	if e.Kind == Send && (c.othersReceive || !c.unbuffered() && !c.fills()) || e.Kind == Receive && (c.othersSend || c.measured) {
+	if e.Kind == Send && (c.othersReceive || !c.unbuffered() && (e.occasional || !c.fills())) || e.Kind == Receive && (c.othersSend || c.measured) {
 		return nil
 	}
 	var found []Delay
@@ -103,7 +103,7 @@ func (q inquiry) heldUp(e Event, a answer, nth, climbed int) []Delay {
 		return nil // Nothing shows how often it is called, and so whether the buffer fills.
 	}
 	for _, s := range f.sites {
-		if s.async || q.beforeArming(f, s, e.conduit) {
+		if s.async || q.beforeArming(f, s, e.conduit) || q.beforeMaking(s, a) {
 			continue
 		}
 		chain := q.delayAt(s, e, a, nth)
@@ -173,6 +173,12 @@ func (f *function) arms(c *conduit) bool {
 func (q inquiry) beforeArming(f *function, s *site, c *conduit) bool {
 	return slices.ContainsFunc(f.armings, func(x arming) bool { return x.conduit == c && s.at.Pos() < x.pos }) ||
 		slices.ContainsFunc(s.uses, func(callee *function) bool { return callee.arms(c) })
+}
+
+// beforeMaking reports whether s comes before its function makes the object that a answers on. Nobody can be waiting on that yet.
+func (q inquiry) beforeMaking(s *site, a answer) bool {
+	v := a.on.Var()
+	return s.at.Func.Declares(v) && s.at.Pos() < v.Pos() && q.AlwaysNew(v)
 }
 
 // delayAt returns how s would hold up a, an answer to wait, if it came first.

@@ -83,6 +83,7 @@ type Event struct {
 
 	conduit     *conduit // what a wait is on
 	cancellable bool     // the wait is a select's, which shutting down also ends
+	occasional  bool     // the wait is a send in a branch, for which a buffer was presumably sized
 }
 
 func (e *Event) waits() bool { return e.Kind >= Send }
@@ -243,7 +244,7 @@ func (f *function) add(e Event) bool {
 
 // covers reports whether a caller learns nothing from other that it doesn't from e.
 func (e *Event) covers(other *Event) bool {
-	return e.Kind == other.Kind && e.conduit == other.conduit && (!e.cancellable || other.cancellable) &&
+	return e.Kind == other.Kind && e.conduit == other.conduit && (!e.cancellable || other.cancellable) && (!e.occasional || other.occasional) &&
 		e.Access == other.Access && e.Method == other.Method &&
 		(!e.Dynamic || other.Dynamic) && subset(e.Released, other.Released) && subset(e.When, other.When) &&
 		(e.Kind != Call && e.Kind != Callback || len(e.Under) >= len(other.Under))

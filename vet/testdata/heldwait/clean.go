@@ -118,3 +118,54 @@ func (c *Cluster) Add() {
 	c.mu.Unlock()
 	c.synced.Broadcast()
 }
+
+// Terminal's buffer has room for each of its rare events.
+type Terminal struct {
+	mu     sync.Mutex
+	events chan int
+	loaded bool
+}
+
+func NewTerminal() *Terminal {
+	t := &Terminal{events: make(chan int, 2)}
+	go t.loop()
+	return t
+}
+
+func (t *Terminal) Update() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !t.loaded {
+		t.loaded = true
+		t.events <- 1
+	}
+}
+
+func (t *Terminal) loop() {
+	for range t.events {
+		t.mu.Lock()
+		t.mu.Unlock()
+	}
+}
+
+// Kiosk's takers lock before they make the ticket that a giver waits on.
+type Kiosk struct {
+	mu   sync.Mutex
+	next *ticket
+}
+
+type ticket struct{ served sync.WaitGroup }
+
+func (l *Kiosk) Give() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.next.served.Wait()
+}
+
+func (l *Kiosk) Take() {
+	l.mu.Lock()
+	t := &ticket{}
+	l.next = t
+	l.mu.Unlock()
+	t.served.Done()
+}

@@ -171,3 +171,43 @@ func (c *Cursor) advance()    { c.mu.Lock(); c.offset++; c.mu.Unlock() }
 func (c *Cursor) commit() int { c.advance(); return c.offset }
 func (c *Cursor) Save() int   { return c.commit() }
 func (c *Cursor) Sync() int   { return c.commit() }
+
+// Batch is locked only while its workers fill it, which no exported function does.
+type Batch struct {
+	mu    sync.Mutex
+	nodes []int
+}
+
+func (b *Batch) add(n int) { b.mu.Lock(); b.nodes = append(b.nodes, n); b.mu.Unlock() }
+func (b *Batch) Fill()     { b.add(1) }
+func (b *Batch) Len() int  { return len(b.nodes) }
+
+// Members leaves locking to its callers.
+type Members struct {
+	sync.Mutex
+	names []string
+}
+
+func Enrol(m *Members)      { m.Lock(); m.names = append(m.names, "new"); m.Unlock() }
+func (m *Members) Len() int { return len(m.names) }
+
+// Desk's papers are used bare by a painter, by a helper with a borrowed hold, and where a comment allows it.
+type Desk struct {
+	mu     sync.Mutex
+	lent   chan bool
+	papers []int
+}
+
+func (d *Desk) Put()   { d.mu.Lock(); d.papers = append(d.papers, 1); d.mu.Unlock() }
+func (d *Desk) Shred() { d.mu.Lock(); d.papers = d.papers[1:]; d.mu.Unlock() }
+func (d *Desk) Burn()  { d.mu.Lock(); d.papers = d.papers[2:]; d.mu.Unlock() }
+
+func (d *Desk) painter() func() int { return func() int { return len(d.papers) } }
+
+func (d *Desk) count() int  { return len(d.papers) }
+func (d *Desk) Borrow() int { <-d.lent; return d.count() }
+
+func (d *Desk) Archive() int {
+	// There is no need to protect the papers, which are final by now.
+	return len(d.papers)
+}
