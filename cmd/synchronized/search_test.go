@@ -107,6 +107,12 @@ func TestSearchGoesOnFromAnInversionToItsDeadlock(t *testing.T) {
 	}
 }
 
+func TestHangThatOnlyTheTimeOutEndsIsTold(t *testing.T) {
+	first, _ := scheduled(t, "racy").shake("-run=BesideATicker")
+	wantAll(t, first.stdout, "longer than -timeout by its own clock")
+	wantAll(t, first.stderr, "cond.Broadcast()   <- too early", "never returns\n")
+}
+
 func TestLagLetsTimersOvertake(t *testing.T) {
 	p := scheduled(t, "racy")
 	p.run(0, "synchronized test: ok (no lock reports, 50 schedules)", "test", "-sync.shake=50", "-run=Sleeps")

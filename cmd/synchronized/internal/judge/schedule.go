@@ -12,7 +12,7 @@ type Schedule struct {
 	Escapes []string // what happened that the seed doesn't decide
 	Test    uint64   // the number of the last to have its turn
 	Hung    string   // why the scheduler ended the program
-	Stuck   []uint64 // the goroutines that can never wake
+	Stuck   []uint64 // the goroutines that can never wake, or that didn't before the time-out
 
 	// These are there if they were asked for.
 	Choices []Choice

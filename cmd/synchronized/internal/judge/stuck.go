@@ -35,8 +35,14 @@ func (p *Process) judgeScene() {
 	if hung && s.flags&wire.Final == 0 {
 		p.Hopeless = "has a test that can never finish"
 	}
+	// A time-out proves nothing of any goroutine, so those that have long been silent stand for the stuck.
+	timedOut := p.Hung != "" && !hung && s.flags&wire.Still == 0
+	active := map[uint64]bool{}
+	for _, step := range p.Steps[len(p.Steps)/2:] {
+		active[step.Goroutine] = true
+	}
 	for _, g := range s.goroutines {
-		if seen[g.id] {
+		if seen[g.id] || timedOut && g.flags&wire.Blocked != 0 && !active[g.id] {
 			p.Stuck = append(p.Stuck, g.id)
 		}
 	}

@@ -22,6 +22,12 @@ func Script(choices []judge.Choice) (file []byte) {
 // Reduce returns some of the choices, with which the run still fails. It takes out ever
 // smaller stretches of them, until no single one can go or more reports false.
 func Reduce(choices []judge.Choice, fails func([]judge.Choice) bool, more func() bool) []judge.Choice {
+	// After a hang, tickers go on making choices until the time-out. Those that matter are the first few.
+	for n := 16; n < len(choices)/4 && more(); n *= 4 {
+		if fails(choices[:n]) {
+			choices = choices[:n]
+		}
+	}
 	for size := len(choices); size > 0; {
 		before := len(choices)
 		// The last choices go first, since taking one out changes what the later ones mean.

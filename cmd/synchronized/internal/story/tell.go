@@ -19,6 +19,11 @@ var opNames = map[uint64]string{
 	wire.OpClock: "clock", wire.OpSleep: "Sleep",
 }
 
+// waitOps are the operations in which a goroutine may block.
+var waitOps = []uint64{
+	wire.OpLock, wire.OpRLock, wire.OpCondWait, wire.OpGroupWait, wire.OpOnce, wire.OpSend, wire.OpReceive, wire.OpSelect, wire.OpSleep,
+}
+
 const (
 	context  = 3  // lines that are shown on each side of one that matters
 	maxNoted = 12 // lines that matter, counted from the end
@@ -121,19 +126,14 @@ func (l *line) note(text string) {
 func noteStuck(lines []*line, stuck []uint64) {
 	places := map[judge.Frame]bool{}
 	for _, goroutine := range stuck {
-		at := lastIndex(lines, func(l *line) bool { return l.Goroutine == goroutine })
-		if at < 0 {
+		last := lastIndex(lines, func(l *line) bool { return l.Goroutine == goroutine })
+		at := lastIndex(lines, func(l *line) bool { return l.Goroutine == goroutine && slices.Contains(waitOps, l.Op) })
+		// A Cond's Wait takes more steps as it releases its lock. Any other wait that has steps after
+		// it has returned, and the goroutine is stuck in code that has no points.
+		if at < 0 || at != last && lines[at].Op != wire.OpCondWait || places[lines[at].Line] {
 			continue
 		}
 		wait := lines[at]
-		if wait.Op == wire.OpUnlock { // A Cond's Wait may be held back before it releases the lock.
-			if i := lastIndex(lines[:at], func(l *line) bool { return l.Goroutine == goroutine }); i >= 0 && lines[i].Op == wire.OpCondWait {
-				at, wait = i, lines[i]
-			}
-		}
-		if places[wait.Line] {
-			continue
-		}
 		places[wait.Line], wait.vital = true, true
 		wait.note("never returns")
 		early := lastIndex(lines[:at], func(l *line) bool {

@@ -22,6 +22,9 @@ const (
 	// synTimeoutSteps is how many steps a test may take whatever its clock says, so that one
 	// that sleeps for longer than -timeout passes.
 	synTimeoutSteps = 1 << 20
+	// synReducingSteps replaces synTimeoutSteps in the many runs by which a schedule is reduced.
+	// The story comes from one more run, which is traced, and which checks their result in full.
+	synReducingSteps = 1 << 15
 )
 
 var synEnding struct {
@@ -30,6 +33,7 @@ var synEnding struct {
 	drainProgress uint64   // or at this value of synSched.progress
 
 	timeout  int64       // the value of -timeout
+	minSteps uint64      // synTimeoutSteps or synReducingSteps
 	started  int64       // the real time at which the program started
 	timedOut atomic.Bool // -timeout has passed by the real clock
 
@@ -44,7 +48,10 @@ var synEnding struct {
 
 func synStartTimeout() {
 	synEnding.timeout, synEnding.started = int64(synEnv(wire.EnvTimeout)), nanotime()
-	synEnding.nextProof = synFirstProof
+	synEnding.nextProof, synEnding.minSteps = synFirstProof, synTimeoutSteps
+	if synScript.on && synTracing.kind == 0 {
+		synEnding.minSteps = synReducingSteps
+	}
 }
 
 // synDrain blocks the caller until the drain is over.
@@ -92,7 +99,7 @@ func synCheckLimits() {
 	case e.timedOut.Load():
 		synEscape(synByTimeout)
 		synCallMonitor("has run for longer than -timeout", false)
-	case e.timeout > 0 && s.steps > synTimeoutSteps && synTime.now-synTime.began > e.timeout:
+	case e.timeout > 0 && s.steps > e.minSteps && synTime.now-synTime.began > e.timeout:
 		synCallMonitor("has run for longer than -timeout by its own clock", false)
 	case s.steps >= e.nextProof:
 		e.nextProof *= 4
