@@ -32,7 +32,7 @@ func (c *Cond) Signal(all bool, user *sync.Locker) {
 	}
 	if c.waiters.Len() == 1 {
 		c.length.StoreLight(0)
-		c.latch.DismissAndUnlock(&c.waiters)
+		c.latch.WakeOnlyAndUnlock(&c.waiters, false)
 		return
 	}
 	for more := true; more && c.waiters.Len() > 0; more = all {

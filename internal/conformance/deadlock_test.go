@@ -243,6 +243,26 @@ func TestG1_ANotifiedWaiterIsOnTheCycle(t *testing.T) {
 	waiter.Wait()
 }
 
+// Nobody reads the clock as the waiter is notified, so a sweep takes it for the youngest.
+func TestG1_TheCloserIsTheVictimBesideANotifiedWaiter(t *testing.T) {
+	diagnose(t, synchronized.Diagnostics{})
+	var outer, inner, third synchronized.Monitor
+	waiter := locktest.Go(t, func() { outer.Do(func() { inner.Do(inner.Wait) }) }).Blocks()
+	closer := locktest.NewActor(t)
+	closer.Do(third.Lock)
+	notifier := locktest.Go(t, func() {
+		inner.Do(func() {
+			inner.NotifyAll()
+			locktest.Is(t, third.DoContext(t.Context(), func() error { return nil }), nil)
+		})
+	}).Blocks()
+	closer.Do(func() {
+		defer third.Unlock()
+		wantDeadlock(t, outer.LockContext(t.Context()), "Monitor.Wait")
+	})
+	locktest.WaitAll(waiter, notifier)
+}
+
 func TestG1_ThroughAReaderOfAnRWMonitor(t *testing.T) {
 	in := diagnose(t, synchronized.Diagnostics{})
 	var rw synchronized.RWMonitor

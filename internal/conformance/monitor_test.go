@@ -2,8 +2,10 @@ package conformance_test
 
 import (
 	"context"
+	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/go-synchronized/synchronized"
@@ -352,5 +354,54 @@ func TestB6_PingPong(t *testing.T) {
 				})
 			})
 		})
+	})
+}
+
+// With one processor, the notified waiter can't run until the notifier lets it.
+func TestA4_ANotifiedWaiterIsAnEntrant(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	each(t, func(t *testing.T, m anyMonitor, s subject) {
+		served, n := false, 0
+		w := waiter(t, m, func() { m.Wait(); served = true }).Blocks()
+		m.Lock()
+		m.Notify()
+		for ; !served && n < fewMilliseconds; n++ {
+			m.Unlock()
+			m.Lock()
+		}
+		m.Unlock()
+		w.Wait()
+		if n == fewMilliseconds {
+			t.Errorf("a notified waiter was overtaken %d times", n)
+		}
+	})
+}
+
+func TestG8_ANotifiedWaiterIsInTheDump(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	var m synchronized.Monitor
+	w := locktest.Go(t, func() { m.Do(m.Wait) }).Blocks()
+	var dump strings.Builder
+	m.Do(func() {
+		m.Notify()
+		locktest.Is(t, synchronized.Dump(&dump), nil)
+	})
+	w.Wait()
+	if want := fmt.Sprintf("Monitor %p", &m); !strings.Contains(dump.String(), want) {
+		t.Errorf("the dump lacks %s:\n%s", want, &dump)
+	}
+}
+
+func TestA4_ANotifiedWaiterGoesBeforeALaterEntrant(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	each(t, func(t *testing.T, m anyMonitor, s subject) {
+		var order []string
+		w := waiter(t, m, func() { m.Wait(); order = append(order, "waiter") }).Blocks()
+		m.Lock()
+		m.Notify()
+		entrant := locktest.Go(t, func() { m.Do(func() { order = append(order, "entrant") }) }).Blocks()
+		m.Unlock()
+		locktest.WaitAll(w, entrant)
+		locktest.Equal(t, "the first", order[0], "waiter")
 	})
 }

@@ -65,6 +65,20 @@ func (m *monitor) awaiter(ctx context.Context, n *explore.Plain[int], want int) 
 	}
 }
 
+// takeTurns returns a task that waits for each of its turns, and passes the turn on.
+func (m *monitor) takeTurns(turn *explore.Plain[int], own ...int) func() {
+	return func() {
+		for _, mine := range own {
+			for m.in(); turn.Get() != mine; {
+				m.wait(m.Wait)
+			}
+			turn.Set(mine + 1)
+			m.NotifyAll()
+			m.out()
+		}
+	}
+}
+
 var waitScenarios = []scenario{
 	{name: "wait-thin", bound: 3, body: waitNotify(1, func() *monitor { return heldMonitor(nil) })},
 	{name: "wait-light", bound: 3, body: waitNotify(1, func() *monitor { return lightMonitor(nil) })},
@@ -118,19 +132,13 @@ var waitScenarios = []scenario{
 		m.idle()
 	}},
 	{name: "ping-pong", bound: 2, body: func() {
-		m := newMonitor(nil)
-		var turn explore.Plain[int]
-		play := func(side int) func() {
-			return func() {
-				for m.in(); turn.Get() != side; {
-					m.wait(m.Wait)
-				}
-				turn.Set(1 - side)
-				m.Notify()
-				m.out()
-			}
-		}
-		explore.Run(steps(play(0), play(0)), steps(play(1), play(1)))
+		m, turn := newMonitor(nil), new(explore.Plain[int])
+		explore.Run(m.takeTurns(turn, 0, 2), m.takeTurns(turn, 1, 3))
+		m.idle()
+	}},
+	{name: "turns-of-three", bound: 1, body: func() {
+		m, turn := newMonitor(nil), new(explore.Plain[int])
+		explore.Run(m.takeTurns(turn, 1), m.takeTurns(turn, 0, 2), m.takeTurns(turn, 3))
 		m.idle()
 	}},
 	{name: "fair-notify-queues-at-once", bound: 3, body: func() {

@@ -36,7 +36,7 @@ func (l *Lock) enqueue(c *watch.Call) (*park.Latch, *watch.Wait) {
 	latch := l.latchThin(c.ID)
 	q := l.inflate()
 	c.CountQueued(q.class.Load().Watched(), since)
-	w.Join(latch, &q.entrants)
+	w.Join(latch, q.line(latch))
 	return latch, w
 }
 

@@ -77,7 +77,7 @@ func (p *Patience) Starving() bool { return p.starving.Get() }
 func (p *Patience) CountBarge() bool {
 	n := p.barges.Get() + 1
 	p.barges.Set(n)
-	return n&(n-1) == 0 || n%checkEvery == 0
+	return n > 0 && (n&(n-1) == 0 || n%checkEvery == 0)
 }
 
 // CheckOverdue makes the woken waiter overdue if it has been overtaken for maxWait since

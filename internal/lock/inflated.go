@@ -13,11 +13,16 @@ type queue struct {
 	// entrants is the entry queue. Its first waiter is the successor, which keeps its place
 	// until it has the lock or gives up. No other entrant is woken to try meanwhile.
 	entrants park.List
+	// roused is a successor that Notify has woken and that has yet to run, or nil. It takes no
+	// place in entrants until it has a rival, so entrants is empty meanwhile.
+	roused   sys.Cell[*watch.Wait]
 	waitSet  park.List     // those who wait for Notify
 	awaiters park.List     // those who wait for the next release, to test a condition again
-	roused   sys.Cell[int] // waiters that Notify has woken and that have yet to run
 	spilled  sys.Cell[int] // holds past WordHolds
 	patience Patience
+	// rested is the Wait of a roused waiter that has returned while another waits, or nil. Two
+	// goroutines that take turns wait again at once, and save a tenth by reusing it.
+	rested sys.Cell[*watch.Wait]
 }
 
 var freeQueues sys.Pool[queue]
@@ -30,12 +35,35 @@ func (l *Lock) queue() *queue {
 	return nil
 }
 
+// line returns the entry queue for someone to join, after putting any roused waiter in it.
+func (q *queue) line(latch *park.Latch) *park.List {
+	if w := q.roused.Get(); w != nil {
+		q.roused.Set(nil)
+		w.Join(latch, &q.entrants)
+	}
+	return &q.entrants
+}
+
+// takeRested returns the rested Wait if that is id's, and otherwise ends it and returns nil.
+func (q *queue) takeRested(id sys.ID) *watch.Wait {
+	w := q.rested.Get()
+	if w == nil {
+		return nil
+	}
+	q.rested.Set(nil)
+	if w.ID() != id {
+		_ = w.End(true)
+		return nil
+	}
+	return w
+}
+
 // ownQueue returns l's queue to a caller that is in it. The lock can't deflate then, so
 // there is nothing to check.
 func (l *Lock) ownQueue() *queue { return l.record.Load().queue.Get() }
 
 // inflate returns the queue of l, which is not biased, and makes one if need be.
-// The caller holds the latch, and must go on to call settle.
+// The caller holds the latch, and must go on to put someone in the queue or to call settle.
 func (l *Lock) inflate() *queue {
 	if q := l.queue(); q != nil {
 		return q
@@ -62,6 +90,7 @@ func (l *Lock) inflate() *queue {
 // latch.
 func (l *Lock) deflate(q *queue) {
 	q.class.Load().count(Deflations, 1)
+	q.takeRested(0)
 	l.record.StoreLight(q.displaced.Get())
 	q.displaced.Set(nil)
 	q.lock.Set(0)
@@ -108,8 +137,10 @@ func (l *Lock) updateSignal(q *queue) {
 	old := q.signal.Load()
 	signal := old & classBits
 	switch successor := q.entrants.Front(); {
+	case q.roused.Get() != nil:
+		signal |= passing
 	case successor == nil:
-		if q.waitSet.Len()|q.awaiters.Len()|q.roused.Get()|q.spilled.Get() == 0 {
+		if q.waitSet.Len()|q.awaiters.Len()|q.spilled.Get() == 0 {
 			l.deflate(q)
 			return
 		}
@@ -166,7 +197,8 @@ func (l *Lock) serveQueue() {
 		moved = watch.Of(first).Subject()
 		q.admitAll(latch, &q.awaiters)
 	}
-	if successor := q.entrants.Front(); successor != nil && !successor.Asleep() {
+	successor := q.line(latch).Front()
+	if successor != nil && !successor.Asleep() {
 		q.patience.CheckOverdue()
 	}
 	l.unlatch(latch, q)
@@ -179,6 +211,6 @@ func (l *Lock) serveQueue() {
 // admitAll moves every waiter in from to the back of the entry queue.
 func (q *queue) admitAll(latch *park.Latch, from *park.List) {
 	for from.Len() > 0 {
-		watch.Of(from.Front()).Join(latch, &q.entrants)
+		watch.Of(from.Front()).Join(latch, q.line(latch))
 	}
 }

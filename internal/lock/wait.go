@@ -64,11 +64,6 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, until Event) error 
 	if ctx != nil && ctx.Err() != nil {
 		return ctx.Err()
 	}
-	var c watch.Call // A literal would be built elsewhere and then copied.
-	c.Ctx, c.Subject, c.ID, c.Strict, c.Returning = ctx, l.Subject(Monitor), id, true, true
-	if key != nil {
-		c.Subject = key
-	}
 	if sys.Race {
 		sys.RaceRelease(l.raceEdge(key))
 	}
@@ -80,14 +75,18 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, until Event) error 
 	if l.load()&marked != 0 {
 		l.Unmark()
 	}
-	w := watch.Begin(&c, sys.Durable, 0)
 	latch := l.latch()
 	q := l.queue()
-	if q == nil {
-		if l.load().Biased() {
-			latch.Unlock()
-			latch = l.latchThin(id)
-		}
+	var w *watch.Wait
+	if q != nil && ctx == nil {
+		w = q.takeRested(id)
+	}
+	if w != nil {
+		w.Renew()
+	} else {
+		latch.Unlock() // Beginning a wait can allocate, and calls the user's context.
+		w = l.beginWait(ctx, id, key)
+		latch = l.latchThin(id)
 		q = l.inflate()
 	}
 	q.spilled.Set(0)
@@ -109,39 +108,57 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, until Event) error 
 	}
 
 	latch.Lock()
-	notified := l.retake(latch, q, w, woken)
+	notified := w.Queued.Get() // Nothing but the event takes a waiter out of the list that it joined.
+	rests := l.retake(latch, q, w, woken, ctx == nil)
 	if holds > 1 {
 		l.setHolds(l.load(), holds)
 	}
 	if sys.Race || watch.Tracing.Get() {
 		l.acquired(id, Monitor, key)
 	}
+	if rests {
+		return nil
+	}
 	return w.End(notified)
 }
 
-// retake takes the monitor back after a sleep in Wait, and reports whether the event came.
-// It is called with the latch held, and gives the latch up. woken is as for takeTurn.
-func (l *Lock) retake(latch *park.Latch, q *queue, w *watch.Wait, woken bool) (notified bool) {
-	// The event has either moved w to the entry queue or roused it. Otherwise the context has
-	// ended, but the caller must still get its holds back.
-	queued, roused := w.Queued.Get(), !w.Listed()
-	if roused {
-		q.roused.Set(q.roused.Get() - 1)
-		got := q.entrants.Len() == 0 && l.take(used, HeldBy(w.ID(), 1), q.signal.Load())
+func (l *Lock) beginWait(ctx context.Context, id sys.ID, key Key) *watch.Wait {
+	c := watch.Call{Ctx: ctx, Subject: l.Subject(Monitor), ID: id, Strict: true, Returning: true}
+	if key != nil {
+		c.Subject = key
+	}
+	return watch.Begin(&c, sys.Durable, 0)
+}
+
+// retake takes the monitor back after a sleep in Wait. It is called with the latch held, and
+// gives the latch up. woken says that the sleep was not ended by a context. retake reports
+// true if it has left w, which must be plain, to rest in q.
+func (l *Lock) retake(latch *park.Latch, q *queue, w *watch.Wait, woken, plain bool) (rests bool) {
+	if q.roused.Get() == w {
+		signal := q.signal.Load()
+		got := l.take(used, HeldBy(w.ID(), 1), signal)
 		if got {
-			if q.waitSet.Len() == 0 {
+			q.roused.Set(nil)
+			w.Leave()
+			rests = plain && q.waitSet.Len() > 0 && q.rested.Get() == nil
+			if rests {
+				q.rested.Set(w)
+				q.signal.StoreLight(signal &^ passing)
+			} else {
 				l.updateSignal(q)
 			}
 			latch.Unlock()
-			return true
+			return rests
 		}
 	}
-	if !queued {
+	line := q.line(latch)
+	if !w.Queued.Get() {
+		// The context has ended, but the caller must still get its holds back.
 		w.Since.Set(sys.Now())
-		w.Join(latch, &q.entrants)
+		w.Join(latch, line)
 	}
 	l.takeTurn(latch, w, nil, woken)
-	return queued || roused
+	return false
 }
 
 // Await waits until ready reports true. It calls ready with id's holds in place: at once,
@@ -175,10 +192,10 @@ func (w *waitSetHook) Depart(latch *park.Latch, _ *park.Waiter) {
 // Notify moves the longest waiter, or all of them, from the wait set to the entry queue.
 // That wakes nobody, since id holds the monitor.
 //
-// But a waiter with no rival for the monitor is roused: it is woken at once, and stands in
-// no list until it runs. By then the monitor is mostly free, so neither this caller's
-// release nor the waiter has any queue to serve. An owner is never roused, because its
-// state must show as blocked when Notify returns.
+// But if no other waiter or entrant could be its rival, the waiter is roused: it is woken
+// at once, as the successor. By the time that it runs the monitor is mostly free, and then
+// neither this caller's release nor the waiter has any queue to serve. A fair class rouses
+// nobody, since its queue must close to newcomers at once.
 func (l *Lock) Notify(id sys.ID, all bool) {
 	if id == Caller {
 		id = sys.Self()
@@ -199,14 +216,17 @@ func (l *Lock) Notify(id sys.ID, all bool) {
 	}
 	first := watch.Of(q.waitSet.Front())
 	switch {
-	case q.waitSet.Len()+q.entrants.Len() == 1 && q.signal.Load()&fair == 0 && !first.ID().IsOwner():
-		q.roused.Set(q.roused.Get() + 1)
-		latch.DismissAndUnlock(&q.waitSet)
+	case q.waitSet.Len()+q.entrants.Len() == 1 && q.roused.Get() == nil && q.signal.Load()&fair == 0:
+		first.Queued.Set(true)
+		q.roused.Set(first)
+		q.patience.barges.Set(-1) // This caller's release overtakes nobody.
+		q.signal.StoreLight(q.signal.Load() | passing)
+		latch.WakeOnlyAndUnlock(&q.waitSet, true)
 		return
 	case all:
 		q.admitAll(latch, &q.waitSet)
 	default:
-		first.Join(latch, &q.entrants)
+		first.Join(latch, q.line(latch))
 	}
 	l.updateSignal(q)
 	latch.Unlock()
@@ -218,8 +238,9 @@ func (l *Lock) Notify(id sys.ID, all bool) {
 func (l *Lock) Admit(move func(latch *park.Latch, entrants *park.List)) {
 	latch := l.latchThin(sys.Self())
 	q := l.inflate()
-	alone := q.entrants.Len() == 0
-	move(latch, &q.entrants)
+	line := q.line(latch)
+	alone := line.Len() == 0
+	move(latch, line)
 	if alone && q.entrants.Len() > 0 {
 		// Waking the new successor is cheaper than the fence that leaving it asleep could need.
 		latch.Wake(q.entrants.Front())

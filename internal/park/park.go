@@ -54,8 +54,9 @@ func (l *Latch) Dismiss(w *Waiter) {
 	w.Leave()
 }
 
-// DismissAndUnlock is a faster Dismiss and Unlock, for the only waiter in list.
-func (l *Latch) DismissAndUnlock(list *List) {
+// WakeOnlyAndUnlock is a faster Dismiss and Unlock, for the only waiter in list. With stay,
+// that waiter goes on belonging to l, although it is in no list, until it leaves or is pushed.
+func (l *Latch) WakeOnlyAndUnlock(list *List, stay bool) {
 	w := list.Front()
 	asleep := w.Asleep()
 	list.front.Set(nil)
@@ -63,7 +64,9 @@ func (l *Latch) DismissAndUnlock(list *List) {
 	list.len.Set(0)
 	w.asleep.Set(false)
 	w.list.Set(nil)
-	w.latch.StoreLight(nil)
+	if !stay {
+		w.latch.StoreLight(nil)
+	}
 	l.Unlock()
 	if asleep {
 		w.parker.Unpark()

@@ -9,7 +9,7 @@ import (
 // A Waiter is one goroutine's place in a list, for the length of one blocking
 // call. While it is in a list, that list's latch guards it.
 type Waiter struct {
-	latch      sys.Pointer[Latch] // nil unless it is in a list
+	latch      sys.Pointer[Latch] // nil unless it is in a list, or stays: see Latch.WakeOnlyAndUnlock
 	list       sys.Cell[*List]
 	next, prev sys.Cell[*Waiter]
 	asleep     sys.Cell[bool] // it has called Sleep, and nobody has woken it

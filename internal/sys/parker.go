@@ -21,7 +21,7 @@ type Parker struct {
 }
 
 // Prepare chooses how the calling goroutine will sleep. Park unlocks l, which must be the
-// same at every call, and may lock it again.
+// same at every call. Its Lock must do nothing, since only a Durable sleep calls that.
 func (p *Parker) Prepare(kind ParkKind, l sync.Locker) {
 	if p.cond.L == nil {
 		p.cond.L = l

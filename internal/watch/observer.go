@@ -9,7 +9,8 @@ type Observer interface {
 	// goroutine, except that a Cond's signal calls it for the waiters that it moves, which
 	// have no context and are not owners.
 	Began(*Wait)
-	// Ended is called on the waiter's goroutine, once w is in no list.
+	// Ended is called once w is in no list. If w has been in a line, that is on the waiter's
+	// goroutine, with no latch held.
 	Ended(*Wait)
 	// Queued and Left are called under the latch, as w joins and quits a line for its lock.
 	Queued(w *Wait)

@@ -78,7 +78,13 @@ func (w *Wait) Introduce(c *Call, since time.Duration) {
 	Waits.Began(w)
 }
 
-// Reset undoes Introduce, on w's goroutine, once w is in no list.
+// Renew is End and then Begin with the same call, for a plain wait that has been in no line.
+func (w *Wait) Renew() {
+	w.Queued.Set(false)
+	Waits.Began(w)
+}
+
+// Reset undoes Introduce, once w is in no list.
 func (w *Wait) Reset() {
 	Waits.Ended(w)
 	w.Call.Set(Call{})

@@ -109,8 +109,8 @@ func (c *Cycle) resolve() (gone, fresh bool) {
 }
 
 // chooseVictim returns the index of the call to fail, or -1 if none may. It takes the call
-// with the earliest deadline. A tie goes to the call that comes
-// first in the cycle.
+// with the earliest deadline. A tie goes to the call that began last, or else to the one
+// that comes first in the cycle.
 func (c *Cycle) chooseVictim() int {
 	if Settings().ReportOnly {
 		return -1
@@ -125,6 +125,9 @@ func (c *Cycle) chooseVictim() int {
 }
 
 func (l Link) yieldsBefore(other Link) bool {
+	if l.deadline.Equal(other.deadline) {
+		return l.since > other.since
+	}
 	return !l.deadline.IsZero() && (other.deadline.IsZero() || l.deadline.Before(other.deadline))
 }
 
