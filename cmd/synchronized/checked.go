@@ -105,7 +105,8 @@ func runChecked(verb string, args []string) (status int, err error) {
 	}
 	r.stall = cmp.Or(settings.Env.StallAfter, stallWithin(r.args.values["timeout"]))
 
-	scratch, err := os.MkdirTemp("", "synchronized")
+	// The underscore hides the overlay's Go files from ./..., when TMPDIR is inside the module.
+	scratch, err := os.MkdirTemp("", "_synchronized")
 	if err != nil {
 		return 0, err
 	}

@@ -37,6 +37,16 @@ func TestInversionFailsPassingAndCachedTests(t *testing.T) {
 	}
 }
 
+func TestTemporaryFolderInsideTheModule(t *testing.T) {
+	p := example(t)
+	temp := filepath.Join(p.dir, "tmp")
+	if err := os.Mkdir(temp, 0o777); err != nil {
+		t.Fatal(err)
+	}
+	p.env = append(p.env, "TMPDIR="+temp)
+	wantAll(t, finish(t, p.command(binary, "test", "./...")).stderr, oneInversion)
+}
+
 func TestCoverageAndJSON(t *testing.T) {
 	p := example(t)
 	profile := filepath.Join(t.TempDir(), "cover.out")
@@ -225,7 +235,7 @@ func TestSignalEndsTheRunCleanly(t *testing.T) {
 	if cmd.ProcessState.ExitCode() != 1 {
 		t.Errorf("the command ended with %v", cmd.ProcessState)
 	}
-	if left, _ := filepath.Glob(filepath.Join(temp, "synchronized*")); len(left) > 0 {
+	if left, _ := filepath.Glob(filepath.Join(temp, "_synchronized*")); len(left) > 0 {
 		t.Errorf("%v was left behind", left)
 	}
 }
