@@ -81,8 +81,10 @@ func (g *guards) read(pass *analysis.Pass, syntax *ast.StructType, owner types.T
 		}
 		if i > 0 && line(decl.Pos()) <= line(syntax.Fields.List[i-1].End())+1 {
 			doc = heading
-		} else if heading = ""; plural.MatchString(doc) {
+		} else if plural.MatchString(doc) {
 			heading = doc
+		} else {
+			heading = ""
 		}
 		n := max(1, len(decl.Names))
 		declared := fields[:n]
@@ -100,7 +102,10 @@ func (g *guards) read(pass *analysis.Pass, syntax *ast.StructType, owner types.T
 			// What a field's own comment says about locking comes before what a lock's does.
 			if lock, ok := claims[field.Name()]; ok && names == nil && !aboutLocks.MatchString(comments+decl.Doc.Text()) {
 				g.add(pass, owner, field, []string{lock}, true)
-			} else if unknown := g.add(pass, owner, field, names, loose); formal && unknown != "" {
+				continue
+			}
+			unknown := g.add(pass, owner, field, names, loose)
+			if formal && unknown != "" {
 				g.unknown[decl.Pos()] = unknown
 			}
 		}
@@ -182,11 +187,13 @@ func findGuard(pkg *types.Package, owner types.Type, name string) (guard, bool) 
 	g := guard{name: name}
 	first, rest, _ := strings.Cut(name, ".")
 	var ok bool
-	if g.fields, ok = lookup(pkg, owner, name); ok {
+	g.fields, ok = lookup(pkg, owner, name)
+	if ok {
 		return g, true
 	}
 	if first == "this" || isReceiverName(owner, first) {
-		if g.fields, ok = lookup(pkg, owner, rest); rest == "" && len(g.fields) == 0 {
+		g.fields, ok = lookup(pkg, owner, rest)
+		if rest == "" && len(g.fields) == 0 {
 			g.fields = flow.LockedPart(types.NewPointer(owner))
 		}
 		return g, ok

@@ -60,7 +60,8 @@ func listed(text string) []string {
 	var names []string
 	for _, item := range listBreak.Split(text, -1) {
 		item = strings.TrimSuffix(strings.TrimSuffix(item, " field"), " fields")
-		if item = strings.Trim(item, "`'\"[]."); token.IsIdentifier(item) {
+		item = strings.Trim(item, "`'\"[].")
+		if token.IsIdentifier(item) {
 			names = append(names, item)
 		}
 	}

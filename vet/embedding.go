@@ -74,7 +74,8 @@ func runLockedTypes(pass *analysis.Pass) (any, error) {
 			}
 			l.uses = append(l.uses, objectUse{t, op.Name, named})
 			if _, seen := l.first[named.Obj()]; !seen {
-				if l.first[named.Obj()] = call.Pos(); named.Obj().Pkg() == pass.Pkg {
+				l.first[named.Obj()] = call.Pos()
+				if named.Obj().Pkg() == pass.Pkg {
 					pass.ExportObjectFact(named.Obj(), new(lockedFact))
 				}
 			}

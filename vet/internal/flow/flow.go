@@ -149,7 +149,8 @@ func (p *Package) findFuncs(graphs *ctrlflow.CFGs) {
 		switch n := c.Node().(type) {
 		case *ast.FuncDecl:
 			obj := p.info.Defs[n.Name].(*types.Func)
-			if f.Sig, f.graph = obj.Signature(), graphs.FuncDecl(n); f.graph == nil {
+			f.Sig, f.graph = obj.Signature(), graphs.FuncDecl(n)
+			if f.graph == nil {
 				continue // It has no body, or the compiler replaces it.
 			}
 			p.byObject[obj] = f

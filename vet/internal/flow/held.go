@@ -106,7 +106,8 @@ func (p *Package) LeftHeld(at Point, t Target) (Hold, bool) {
 		return h, true
 	}
 	// Otherwise the hold is this call's own, from the last turn of a loop.
-	if h.Taken = at.node.Pos(); l.read && !cycled || at.Func.Literal() && len(l.releases) == 0 {
+	h.Taken = at.node.Pos()
+	if l.read && !cycled || at.Func.Literal() && len(l.releases) == 0 {
 		return Hold{}, false // It gathers holds for other code to give up.
 	}
 	kind := block.ParentEdgeKind()

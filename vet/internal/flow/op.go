@@ -225,7 +225,8 @@ func (p *Package) receivers(method *ast.SelectorExpr, kind string, args []ast.Ex
 	name := method.Sel.Name
 	t := Target{Place: p.Receiver(method), Expr: method.X, Text: types.ExprString(method.X), release: "Unlock"}
 	t.Reentrant = strings.HasSuffix(kind, "Keyed") || strings.HasSuffix(kind, "Monitor")
-	if t.Read = readName.MatchString(name); t.Read {
+	t.Read = readName.MatchString(name)
+	if t.Read {
 		t.release = "RUnlock"
 	}
 	if strings.HasSuffix(name, "Acquire") {

@@ -146,7 +146,8 @@ func (r Ref) Within(prefix Ref) (Ref, bool) {
 	if !ok || !r.SameRoot(prefix) || rest != "" && rest[0] != '.' && rest[0] != '[' {
 		return Ref{}, false
 	}
-	if r.Path = rest; len(r.Tail) > len(rest) {
+	r.Path = rest
+	if len(r.Tail) > len(rest) {
 		r.Tail = rest
 	}
 	return r, true
@@ -162,7 +163,8 @@ func (p *Package) Outside(r Ref, f *Func) Ref {
 	if !f.Declares(r.v) {
 		return r
 	}
-	if r.Param = f.Param(r.v); r.Param == 0 || !p.Stable(r.v) {
+	r.Param = f.Param(r.v)
+	if r.Param == 0 || !p.Stable(r.v) {
 		return r.Class.anywhere()
 	}
 	r.v = nil
@@ -196,18 +198,21 @@ func (p *Package) Ref(pl Place) Ref {
 	}
 	for _, s := range pl.steps {
 		if s.field == nil {
-			if r.Tail, r.Link = "", Across; s.varies {
+			r.Tail, r.Link = "", Across
+			if s.varies {
 				s.text = "[?]"
 			}
 			r.Path += s.text
 			continue
 		}
 		name := p.fields.name(s.field)
-		if r.Path, r.Tail = r.Path+s.text, r.Tail+s.text; !name.wraps {
+		r.Path, r.Tail = r.Path+s.text, r.Tail+s.text
+		if !name.wraps {
 			r.Class = name.class.in(r.Class)
 		}
 		if t := s.field.Type(); refers(t) && !IsLock(t) {
-			if r.Tail, r.Link = "", p.links[s.field]; r.Link == Up && (name.owner == nil || sameKind(name.owner, Deref(t))) {
+			r.Tail, r.Link = "", p.links[s.field]
+			if r.Link == Up && (name.owner == nil || sameKind(name.owner, Deref(t))) {
 				r.Link = Across // Among objects of one type, the maker is just another.
 			}
 		}

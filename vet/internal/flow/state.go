@@ -123,7 +123,8 @@ func (s state) assume(info *types.Info, cond ast.Expr, value bool) state {
 			}
 			// The outcome is settled once the opposite one is ruled out.
 			opposite := w
-			if opposite.succeeded = !w.succeeded; !opposite.allows(info, cond, value) {
+			opposite.succeeded = !w.succeeded
+			if !opposite.allows(info, cond, value) {
 				w.try, w.result, w.succeeded = nil, nil, false
 			}
 			return []way{w}

@@ -52,7 +52,8 @@ func (p *Package) walk(f *Func) {
 			if old, ok := entry[next]; ok {
 				s, grew = old.join(s)
 			}
-			if entry[next] = s; grew && !slices.Contains(queue[1:], next) {
+			entry[next] = s
+			if grew && !slices.Contains(queue[1:], next) {
 				queue = append(queue, next)
 			}
 		}
@@ -266,7 +267,8 @@ func (w *walker) count(l *lock, n int, deferred bool, call *ast.CallExpr) {
 		}
 	}
 	w.state = w.state.change(l, func(way *way) {
-		if way.unlikely = false; deferred {
+		way.unlikely = false
+		if deferred {
 			way.deferred -= n
 		} else {
 			way.net, way.taken = way.net+n, way.taken || n > 0

@@ -308,7 +308,8 @@ func (b *builder) static(e ast.Expr, method string) (target, bool) {
 			if t.unbound && len(sel.Index()) > 1 {
 				return target{}, true
 			}
-			if t.receiver.expr = e.X; t.function != nil && !t.unbound && len(sel.Index()) > 1 {
+			t.receiver.expr = e.X
+			if t.function != nil && !t.unbound && len(sel.Index()) > 1 {
 				t.receiver = operand{ref: new(b.Ref(b.Receiver(e)))}
 			}
 			return t, true

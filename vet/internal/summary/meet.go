@@ -221,7 +221,8 @@ func (b *builder) entry(f *function) []Gate {
 		if i > 0 {
 			gates = slices.DeleteFunc(gates, func(g Gate) bool { return !slices.Contains(common, g) })
 		}
-		if common = gates; len(common) == 0 {
+		common = gates
+		if len(common) == 0 {
 			break
 		}
 	}

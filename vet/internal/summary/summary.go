@@ -199,7 +199,12 @@ func (b *builder) extend(round int) (grew bool) {
 				continue
 			}
 			for _, e := range b.events(s, b.scope(s)) {
-				if e, ok := b.outside(s, e); ok && fn.add(e) {
+				e, matters := b.outside(s, e)
+				if !matters {
+					continue
+				}
+				added := fn.add(e)
+				if added {
 					fn.grown, grew = round, true
 				}
 			}
@@ -278,7 +283,8 @@ func (b *builder) outside(s *site, e Event) (Event, bool) {
 	}
 	for _, c := range inner.When {
 		// A field can change on the way, so only the nearest callers are told of a condition on one.
-		if c.Of = b.Outside(c.Of, f); c.Of.SameRoot(c.Of) && (c.Of.Path == "" || len(e.Trail) < 3) && !slices.Contains(e.When, c) {
+		c.Of = b.Outside(c.Of, f)
+		if c.Of.SameRoot(c.Of) && (c.Of.Path == "" || len(e.Trail) < 3) && !slices.Contains(e.When, c) {
 			e.When = append(e.When, c)
 		}
 	}

@@ -71,7 +71,8 @@ func (b *builder) filling(sl slot) []source {
 	var seen []*function
 	for _, s := range b.sources(sl.v) {
 		if t, _ := b.static(s.expr, sl.method); t.function != nil && !slices.Contains(seen, t.function) {
-			if seen, found = append(seen, t.function), append(found, s); len(found) > maxTargets {
+			seen, found = append(seen, t.function), append(found, s)
+			if len(found) > maxTargets {
 				found = nil
 				break
 			}
