@@ -71,6 +71,9 @@ func readChanges(info *types.Info, n ast.Node) []change {
 			c.moves = down
 		case token.ASSIGN:
 			c.moves, c.value = assigned(info, value), info.Types[value].Value
+			if strings.HasPrefix(types.ExprString(value), types.ExprString(target)+".") {
+				c.moves = 0 // A cursor moves on from a value that was not nil.
+			}
 			if c.expr != target && c.moves == 0 {
 				c.moves = up // An element is added.
 			}

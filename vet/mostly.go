@@ -143,6 +143,8 @@ func (in *inference) keepersNeeded(d *datum, h *habit, s slip, writes []access, 
 		return max(3, 4*slippers-2)
 	case !d.beside(h.lock):
 		return 3 * slippers
+	case s.at.HoldsAny() && !h.declared:
+		return 2 * slippers // Code that takes another lock has given some thought to locking.
 	case s.use == write && !s.updates && !h.declared:
 		return max(3, 2*slippers) // A plain assignment is often set-up that no name gives away.
 	case slippers <= maxBesideSetter && slices.ContainsFunc(writes, func(w access) bool { return in.locksToSet(w, h) }):

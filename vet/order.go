@@ -83,7 +83,7 @@ func closeCycle(graph map[flow.Class][]*arc, first summary.Order, longest int) [
 				continue
 			}
 			i := slices.IndexFunc(a.orders, func(o summary.Order) bool {
-				return follows(o, path[len(path)-1]) && (a.to != first.From || follows(first, o)) &&
+				return follows(o, path[len(path)-1]) && (a.to != first.From || follows(first, o)) && !unlikely(path, o) &&
 					!slices.ContainsFunc(path, func(earlier summary.Order) bool { return exclusive(o, earlier) })
 			})
 			if i < 0 {
@@ -105,6 +105,15 @@ func closeCycle(graph map[flow.Class][]*arc, first summary.Order, longest int) [
 
 // follows reports whether the lock that next holds can be the very one that o waits for.
 func follows(next, o summary.Order) bool { return !next.On.Distinct(o.Event.On) }
+
+// unlikely reports whether path and then o depend on too many conditions to report.
+func unlikely(path []summary.Order, o summary.Order) bool {
+	events := []summary.Event{o.Event}
+	for _, earlier := range path {
+		events = append(events, earlier.Event)
+	}
+	return summary.Unlikely(events...)
+}
 
 // exclusive reports whether a common lock keeps a and b from happening at once.
 func exclusive(a, b summary.Order) bool {

@@ -25,7 +25,7 @@ func runRelock(pass *analysis.Pass) (any, error) {
 	reported := map[token.Pos]bool{}
 	for _, m := range pass.ResultOf[summary.Analyzer].(*summary.Package).Relocks {
 		e := m.Event
-		if reported[start(e)] {
+		if reported[start(e)] || summary.Unlikely(e) {
 			continue
 		}
 		reported[start(e)] = true

@@ -36,6 +36,7 @@ type wakeUps struct {
 	pass    *analysis.Pass
 	waiters []*waiter
 	signals []signal
+	changes []change
 	locks   []flow.Point
 	minds   map[*flow.Func]bool // it, or something that it calls, signals or waits
 }
@@ -47,7 +48,8 @@ func runLostSignal(pass *analysis.Pass) (any, error) {
 		return nil, nil
 	}
 	reported := map[token.Pos]bool{}
-	for c := range changes(pass, u.Package) {
+	u.changes = slices.Collect(changes(pass, u.Package))
+	for _, c := range u.changes {
 		if d, ok := u.check(c); ok && !reported[d.Pos] && !reported[c.at.Func.Cursor.Node().Pos()] {
 			reported[d.Pos], reported[c.at.Func.Cursor.Node().Pos()] = true, true
 			emit(pass, d)
@@ -122,7 +124,7 @@ func (u *wakeUps) check(c change) (analysis.Diagnostic, bool) {
 					Related: []analysis.RelatedInformation{note(c.expr.Pos(), "it is changed here"), tested},
 				}, true
 			}
-			if c.frees(t) && u.unannounced(c.at, u.PlaceOf(c.expr), 0) {
+			if c.frees(t) && !u.offset(c, w) && u.unannounced(c.at, u.PlaceOf(c.expr), 0) {
 				return analysis.Diagnostic{
 					Pos:     c.expr.Pos(),
 					Message: fmt.Sprintf("%s is changed with no Signal or Broadcast, so a goroutine that waits for that sleeps on; wake the waiters of %s", name, w.cond.Name()),
@@ -132,6 +134,14 @@ func (u *wakeUps) check(c change) (analysis.Diagnostic, bool) {
 		}
 	}
 	return analysis.Diagnostic{}, false
+}
+
+// offset reports whether c's function also moves something else that w tests, and the wrong way for w.
+func (u *wakeUps) offset(c change, w *waiter) bool {
+	return slices.ContainsFunc(u.changes, func(other change) bool {
+		return other.at.Func == c.at.Func && other.variable != c.variable &&
+			slices.ContainsFunc(w.tests, func(t test) bool { return t.variable == other.variable && !other.mayFree(t) })
+	})
 }
 
 // unlockedSignalAbove is unlockedSignal, but also for the callers of a helper that takes no lock to make the change.

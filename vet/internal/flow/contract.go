@@ -44,7 +44,7 @@ func (p *Package) trusts(f *Func) bool {
 func (f *Func) Initializes() bool { return !f.Literal() && initName.MatchString(f.Decl.Name.Name) }
 
 var (
-	setUpName    = regexp.MustCompile(`^((?i:init|setup|start|listen|enable|configure|recover)([A-Z_]|$)|(?i:open|serve)$)`)
+	setUpName    = regexp.MustCompile(`^((?i:init|setup|start|listen|enable|configure|recover)([A-Z_]|$)|(?i:open|serve|accept|handshake)$)`)
 	makerName    = regexp.MustCompile(`^(?i:new|open|create|prepare|build|load|restore)([A-Z_]|$)`)
 	tearDownName = regexp.MustCompile(`^(?i:close|stop|shutdown|destroy|dispose|release|free|finish|cleanup|teardown)([A-Z_]|$)`)
 )

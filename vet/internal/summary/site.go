@@ -19,6 +19,7 @@ type site struct {
 	at       flow.Point
 	async    bool // on a new goroutine
 	deferred bool
+	inBranch bool
 	own      []Event
 	calls    []invocation
 	uses     []*function // the summaries that its events depend on
@@ -71,7 +72,7 @@ func (b *builder) findSites() {
 		if !reached {
 			continue
 		}
-		s := &site{cursor: c, at: at}
+		s := &site{cursor: c, at: at, inBranch: inBranch(c, at.Func)}
 		s.async, s.deferred = c.ParentEdgeKind() == edge.GoStmt_Call, c.ParentEdgeKind() == edge.DeferStmt_Call
 		if call, ok := c.Node().(*ast.CallExpr); ok {
 			b.readCall(s, call)
@@ -95,6 +96,17 @@ func (b *builder) findSites() {
 			b.readMake(target, value)
 		}
 	}
+}
+
+// inBranch reports whether only some runs of f, or turns of its loop, come to c.
+func inBranch(c inspector.Cursor, f *flow.Func) bool {
+	for ; c != f.Cursor; c = c.Parent() {
+		switch c.ParentEdgeKind() {
+		case edge.IfStmt_Body, edge.IfStmt_Else, edge.CaseClause_Body, edge.CommClause_Body:
+			return true
+		}
+	}
+	return false
 }
 
 // readMake notes an assignment of a new channel.

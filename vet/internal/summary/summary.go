@@ -88,6 +88,24 @@ type Event struct {
 
 func (e *Event) waits() bool { return e.Kind >= Send }
 
+// maxBranches is how many calls on the way to a finding may be in branches. With more, it is
+// likely that their conditions can't all hold at once.
+const maxBranches = 2
+
+// Unlikely reports whether the ways to events, taken together, depend on too many conditions to report.
+// The operation at the end of each way is not counted.
+func Unlikely(events ...Event) bool {
+	branches := 0
+	for _, e := range events {
+		for _, s := range e.Trail[:len(e.Trail)-1] {
+			if s.InBranch {
+				branches++
+			}
+		}
+	}
+	return branches > maxBranches
+}
+
 // A Hold is a lock that is held during an Event.
 type Hold struct {
 	Access
@@ -102,9 +120,10 @@ func (h Hold) Taken() token.Pos { return h.taken }
 
 // A Step is one call on the way to an Event.
 type Step struct {
-	Name  string // what is called
-	Where string // its file and line, if it is in another package
-	pos   token.Pos
+	Name     string // what is called
+	Where    string // its file and line, if it is in another package
+	InBranch bool   // some condition that is not evaluated decides whether it is made
+	pos      token.Pos
 }
 
 // Pos is the position of s, if it is in this package.

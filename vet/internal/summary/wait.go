@@ -91,7 +91,7 @@ func (b *builder) settleWait(s *site) {
 	others := otherCases(s.cursor)
 	e.cancellable = len(others) > 0
 	lasts := e.Kind == Send || len(e.conduit.answers) > 0
-	e.occasional = e.Kind == Send && inBranch(s)
+	e.occasional = e.Kind == Send && s.inBranch
 	if e.Kind == Transfer {
 		lasts = lasts && !b.setsDeadlines
 	}
@@ -102,17 +102,6 @@ func (b *builder) settleWait(s *site) {
 	if !lasts {
 		s.own = nil
 	}
-}
-
-// inBranch reports whether only some runs of its function or loop come to s.
-func inBranch(s *site) bool {
-	for c := s.cursor; c != s.at.Func.Cursor; c = c.Parent() {
-		switch c.ParentEdgeKind() {
-		case edge.IfStmt_Body, edge.IfStmt_Else, edge.CaseClause_Body, edge.CommClause_Body:
-			return true
-		}
-	}
-	return false
 }
 
 // received returns the channel that the case of a select receives from and keeps nothing of, or nil.

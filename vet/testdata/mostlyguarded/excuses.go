@@ -211,3 +211,15 @@ func (d *Desk) Archive() int {
 	// There is no need to protect the papers, which are final by now.
 	return len(d.papers)
 }
+
+// Wire's sink is used under a lock of its own, and its window before the connection is in use.
+type Wire struct {
+	mu, writing sync.Mutex
+	sink        func()
+	window      int
+}
+
+func (w *Wire) OnWrite(sink func()) { w.mu.Lock(); w.sink = sink; w.mu.Unlock() }
+func (w *Wire) Write()              { w.writing.Lock(); w.sink(); w.writing.Unlock() }
+func (w *Wire) Consume()            { w.mu.Lock(); w.window--; w.mu.Unlock() }
+func (w *Wire) Accept() int         { return w.window }

@@ -135,3 +135,31 @@ func (r *Router) Retry() {
 	r.retries.drain(func() {})
 	r.retries = fresh
 }
+
+// Rare's cycle needs three conditions to hold at once.
+type Rare struct{ a, b sync.Mutex }
+
+func (r *Rare) lockA() { r.a.Lock(); r.a.Unlock() }
+func (r *Rare) lockB() { r.b.Lock(); r.b.Unlock() }
+
+func (r *Rare) maybeB(n int) {
+	if n > 1 {
+		r.lockB()
+	}
+}
+
+func (r *Rare) AB(n int) {
+	r.a.Lock()
+	defer r.a.Unlock()
+	if n < 1 {
+		r.maybeB(n)
+	}
+}
+
+func (r *Rare) BA(n int) {
+	r.b.Lock()
+	defer r.b.Unlock()
+	if n > 0 {
+		r.lockA()
+	}
+}
