@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"github.com/go-synchronized/synchronized/internal/rw"
-	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 // An RWMutex is a [sync.RWMutex] with contexts and classes, whose reads scale
@@ -21,7 +20,7 @@ import (
 type RWMutex struct{ l rw.Mutex }
 
 // Lock locks m for writing, and waits for any reader or writer.
-func (m *RWMutex) Lock() { _ = m.l.Lock(watch.Plain) }
+func (m *RWMutex) Lock() { m.l.Lock() }
 
 // LockContext is [RWMutex.Lock], but returns ctx.Err() without the lock if ctx
 // is done already or ends first. The readers that it held back then go on.
@@ -29,7 +28,7 @@ func (m *RWMutex) LockContext(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return m.l.Lock(ctx)
+	return m.l.LockContext(ctx)
 }
 
 // TryLock locks m for writing if it is free, and reports whether it did.

@@ -13,8 +13,8 @@ func TestFastPathsInlineThroughPackageSync(t *testing.T) {
 		t.Skip("what fits the inliner's budget depends on which atomic operations are intrinsic")
 	}
 	output := user(t, "inline").run("go", "build", "-gcflags=-m", "./swapped")
-	for _, callee := range []string{"(*Mutex).Lock", "(*Mutex).Unlock", "(*RWMutex).RLock", "(*RWMutex).RUnlock"} {
-		if !strings.Contains(output, "inlining call to synchronized."+callee+"\n") { // It shows only if the wrapper has inlined.
+	for _, callee := range []string{"synchronized.(*Mutex).Lock", "synchronized.(*Mutex).Unlock", "rw.(*Mutex).RLock", "rw.(*Mutex).RUnlock"} {
+		if !strings.Contains(output, "inlining call to "+callee+"\n") { // It shows only if the wrapper has inlined.
 			t.Errorf("%s doesn't inline:\n%s", callee, output)
 		}
 	}

@@ -40,7 +40,7 @@ func (q *queue) barringBits(signal uint64) uint64 {
 // runs, so readers overtake it until it is overdue. If they waited whenever the queue was
 // closed, each writer in it would put every reader to sleep.
 func (l *Lock) MayPass() bool {
-	l.heedSignal()
+	l.heedSignal(sys.Self())
 	return l.signal()&overdue == 0
 }
 
@@ -60,7 +60,7 @@ const (
 // Patience decides when the first waiter in a queue has been overtaken for too long. Every
 // method but CountBarge needs the queue's latch.
 type Patience struct {
-	barges          sys.Hint                // calls of CountBarge for this waiter
+	barges          sys.Hint                // calls of CountBarge for this waiter, up to checkEvery
 	firstCheck      sys.Cell[time.Duration] // when CheckOverdue was first called for this waiter
 	lastTurn        sys.Cell[time.Duration] // when the last waiter was served, or this one was defeated
 	checks, defeats sys.Cell[int]           // calls of CheckOverdue and NoteDefeat for this waiter
@@ -71,13 +71,18 @@ type Patience struct {
 // Starving reports whether newcomers must queue.
 func (p *Patience) Starving() bool { return p.starving.Get() }
 
-// CountBarge records that a newcomer took the lock ahead of the woken waiter. Reading the
-// clock costs more than a lock, so it reports true only now and then, when the caller
-// should call CheckOverdue. It does so often at first, in case each hold is long.
-func (p *Patience) CountBarge() bool {
-	n := p.barges.Get() + 1
-	p.barges.Set(n)
-	return n > 0 && (n&(n-1) == 0 || n%checkEvery == 0)
+// CountBarge records that the newcomer id took the lock ahead of the woken waiter. Reading
+// the clock costs more than a lock, so it reports true only now and then, when the caller
+// should call CheckOverdue. It does so often at first, in case each hold is long. After
+// that each newcomer counts for itself, so that cores don't fight over the count.
+func (p *Patience) CountBarge(id sys.ID) bool {
+	if n := p.barges.Get() + 1; n <= checkEvery {
+		p.barges.Set(n)
+		return n > 0 && n&(n-1) == 0
+	}
+	own := &samplersOf(id).barges
+	own.Set(own.Get() + 1)
+	return own.Get()%checkEvery == 0
 }
 
 // CheckOverdue makes the woken waiter overdue if it has been overtaken for maxWait since

@@ -20,14 +20,21 @@ import (
 // and the caller's ID is quick to find.
 var portableFast sys.Flag
 
+// NilUnlessTracing lets a fast path learn in one comparison that a pointer is nil and that
+// tracing is off.
+var NilUnlessTracing unsafe.Pointer
+
 func init() { SetTracing(false) }
 
 // SetTracing turns tracing on or off. While it is on, every lock call takes a slow path
 // that tells [watch.Holds]. Calls of SetTracing must not overlap.
 func SetTracing(on bool) {
 	// A hold that the tracer knows of must not be released by a fast path.
-	if !on {
+	if on {
+		NilUnlessTracing = unsafe.Pointer(&portableFast)
+	} else {
 		watch.Tracing.Set(false)
+		NilUnlessTracing = nil
 	}
 	portableFast.Set(!on && sys.HasQuickSelf)
 	useAssembly(!on)
@@ -109,15 +116,17 @@ func (l *Lock) Unlock(slow func(*Lock, Word)) {
 // UnlockSlow finishes an Unlock that found the word w. It panics if the mutex is not
 // locked.
 func UnlockSlow(l *Lock, w Word) {
-	if !l.finishUnlock(w) {
+	if uint16(w) == oneHold {
+		l.afterRelease(w.Owner())
+	} else if !l.finishUnlock(w) {
 		must(l.Relinquish(sys.Self(), Mutex))
 	}
 }
 
-// finishUnlock does the work that follows the release, if Unlock has released the word w.
-// It reports false if Unlock has released nothing.
+// finishUnlock is for a word w that is not just one hold. It reports false if Unlock has
+// released nothing. Only the portable Unlock releases such a word.
 func (l *Lock) finishUnlock(w Word) bool {
-	if w == 0 || sys.Tuned && uint16(w) != oneHold {
+	if w == 0 || sys.Tuned {
 		return false
 	}
 	if w&marked != 0 {
@@ -130,7 +139,9 @@ func (l *Lock) finishUnlock(w Word) bool {
 // UnlockPartSlow is UnlockSlow for a mutex that is part of another lock. That lock has
 // already checked that it is held, and has told the tracer and the race detector.
 func UnlockPartSlow(l *Lock, w Word) {
-	if !l.finishUnlock(w) {
+	if uint16(w) == oneHold {
+		l.afterRelease(w.Owner())
+	} else if !l.finishUnlock(w) {
 		l.Release(sys.Self(), Mutex)
 	}
 }

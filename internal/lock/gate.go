@@ -63,9 +63,12 @@ func (g Gate) IsOpen() bool { return gates[g].Load() == gateOpen }
 // fence.
 func (g Gate) PayBarrier(id sys.ID) {
 	sys.Barrier()
-	if !sample(&samplersOf(id).barriers) {
-		return
+	if sample(&samplersOf(id).barriers) {
+		g.openIfRested()
 	}
+}
+
+func (g Gate) openIfRested() {
 	if now := sys.Now(); now-time.Duration(shutAt[g].Get()) >= gateRest && canAffordFence(now) {
 		g.Open()
 	}
@@ -101,9 +104,14 @@ func (g Gate) Shut() sys.Ticket {
 // unless the gate is open, and then reads the signal.
 func (l *Lock) afterRelease(id sys.ID) {
 	if sys.Tuned && !l.gate().IsOpen() {
-		l.gate().PayBarrier(id)
+		sys.Barrier() // This is PayBarrier, which is too large to inline.
+		if sample(&samplersOf(id).barriers) {
+			l.gate().openIfRested()
+		}
 	}
-	l.heedSignal()
+	if l.signal()&(wake|passing) != 0 {
+		l.heedSignal(id)
+	}
 }
 
 // exposeRelease is the sleeper's side of the gate, for a caller that has seen the lock

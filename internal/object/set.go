@@ -52,7 +52,7 @@ func (m Member) enter(ctx context.Context, id sys.ID) error {
 	case m.typ == rwMutex && m.mode == watch.Read:
 		return (*rw.Mutex)(m.addr).RLockContext(ctx)
 	case m.typ == rwMutex:
-		return (*rw.Mutex)(m.addr).Lock(ctx)
+		return (*rw.Mutex)(m.addr).LockContext(ctx)
 	case m.typ == rwMonitor:
 		return (*rw.Monitor)(m.addr).Acquire(ctx, id, m.mode)
 	}

@@ -2,6 +2,7 @@ package rw
 
 import (
 	"context"
+	"unsafe"
 
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/sys"
@@ -30,8 +31,17 @@ func (m *Mutex) call(ctx context.Context) watch.Call {
 	return watch.Call{Ctx: ctx, Subject: m, ID: sys.Self()}
 }
 
-// Lock takes the write lock. It fails only if ctx ends while it waits.
-func (m *Mutex) Lock(ctx context.Context) error {
+// Lock takes the write lock.
+func (m *Mutex) Lock() {
+	grabbed := m.turnstile.Grab()
+	if grabbed && m.state.CompareAndSwap(0, writing) {
+		return
+	}
+	_ = m.LockSlow(watch.Plain, grabbed)
+}
+
+// LockContext is Lock, but fails if ctx ends while it waits.
+func (m *Mutex) LockContext(ctx context.Context) error {
 	grabbed := m.turnstile.Grab()
 	if grabbed && m.state.CompareAndSwap(0, writing) {
 		return nil
@@ -90,15 +100,14 @@ func (m *Mutex) Unlock() {
 // If it has counted the reader but the state needs a closer look, it gives slow that state
 // with the counted bit set. If it has not counted the reader, it gives slow 0.
 func (m *Mutex) RLock(slow func(*Mutex, uint64)) {
-	var s uint64
-	if !sys.Race && !watch.Tracing.Raw && m.shards.Load() == nil {
-		s = m.state.Add(oneReader)
-		if s == oneReader {
-			return
+	if sys.Race || unsafe.Pointer(m.shards.Load()) != lock.NilUnlessTracing {
+		slow(m, 0)
+	} else {
+		s := m.state.Add(oneReader)
+		if s != oneReader {
+			slow(m, s|counted)
 		}
-		s |= counted
 	}
-	slow(m, s)
 }
 
 // counted is a bit that the state word never has. RLock sets it in the state that it passes
@@ -165,14 +174,14 @@ func (m *Mutex) TryRLock() bool {
 // If it has not taken the reader out, it gives slow 0. The two can't be confused, since a
 // state of 0 needs no closer look.
 func (m *Mutex) RUnlock(slow func(*Mutex, uint64)) {
-	var s uint64
-	if !sys.Race && !watch.Tracing.Raw && m.shards.Load() == nil {
-		s = m.state.Add(-oneReader)
-		if s&(negative|parked|marked) == 0 {
-			return
+	if sys.Race || unsafe.Pointer(m.shards.Load()) != lock.NilUnlessTracing {
+		slow(m, 0)
+	} else {
+		s := m.state.Add(-oneReader)
+		if s&(negative|parked|marked) != 0 {
+			slow(m, s)
 		}
 	}
-	slow(m, s)
 }
 
 // RUnlockSlow finishes an RUnlock that passed it s. It panics if there is no read hold.

@@ -62,7 +62,7 @@ var bugs = []bug{
 	{"sleeper drops its fence", "light-release-vs-sleeper",
 		"internal/lock/gate.go", "Fence(l.gate().Shut())", "l.gate().Shut()", parked},
 	{"release drops its barrier", "shut-gate-mutex-vs-sleeper",
-		"internal/lock/gate.go", "sys.Barrier()", "", parked},
+		"internal/lock/gate.go", "sys.Barrier() // This", "// This", parked},
 	{"second sleeper trusts a gate that is still shutting", "light-locks-share-a-gate",
 		"internal/lock/gate.go", "state&(gateOpen|gateShutting) != 0", "state&gateOpen != 0", parked},
 	{"mutex ignores the record behind an open gate", "gate-reopens-before-mutex-release",
