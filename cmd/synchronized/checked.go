@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -83,6 +84,7 @@ func checked(verb string) func(args []string) int {
 }
 
 func runChecked(verb string, args []string) (status int, err error) {
+	debug.SetGCPercent(400) // Collecting the parsed files of the overlay would cost as much as parsing them.
 	r := &run{verb: verb}
 	r.chdir, args = cutC(args)
 	if r.chdir != "" {

@@ -51,6 +51,7 @@ func (r *run) carryOut(ctx context.Context) (status int, err error) {
 		if err != nil {
 			return 0, err
 		}
+		r.project.SetRoots(roots)
 		r.tested = slices.DeleteFunc(roots, func(p *codebase.Package) bool { return p.TestGoFiles == nil && p.XTestGoFiles == nil })
 	}
 	t := newTally(r)

@@ -150,9 +150,18 @@ func (t *tally) fails() bool {
 
 // findings returns the accepted faults too, so that the report can be the next baseline.
 func (t *tally) findings() (all []findings.Finding) {
+	known := map[string]findings.Entry{}
+	for _, e := range t.files.Baseline() {
+		known[e.ID] = e
+	}
 	for _, f := range t.standing() {
 		for _, s := range f.seen {
-			all = append(all, t.finding(f, s))
+			finding := t.finding(f, s)
+			// Which tests come upon a fault may vary from run to run, and a renewed baseline must not.
+			if e, ok := known[f.id]; ok && t.heard[e.Package] != nil && t.heard[e.Package].ran[e.Test] {
+				finding.Package, finding.Test = e.Package, e.Test
+			}
+			all = append(all, finding)
 		}
 	}
 	return all

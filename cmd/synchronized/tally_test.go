@@ -66,6 +66,16 @@ func TestOneReportForEachFaultAndABaseline(t *testing.T) {
 	p.run(0, "synchronized test: ok (2 in the baseline)", "test", "-sync.strict", "-sync.baseline="+file)
 }
 
+func TestRenewedBaselineKeepsItsTest(t *testing.T) {
+	p, file := unpack(t, "orders"), filepath.Join(t.TempDir(), "reports")
+	p.run(1, oneInversion, "test", "-run=PipeB", "-sync.report="+file)
+	before, _ := os.ReadFile(file)
+	p.run(0, "synchronized test: ok (1 in the baseline)", "test", "-run=Pipe", "-sync.baseline="+file, "-sync.report="+file)
+	if after, _ := os.ReadFile(file); !bytes.Equal(before, after) {
+		t.Errorf("got\n%s\nand then\n%s", before, after)
+	}
+}
+
 func TestDependenciesAreChecked(t *testing.T) {
 	p, proxy, cache := unpack(t, "dependent"), t.TempDir(), t.TempDir()
 	var archive bytes.Buffer

@@ -20,7 +20,14 @@ type typing struct {
 	positions    *token.FileSet
 	syntax       map[string]*ast.File
 	declarations map[string]map[spot]declaration
-	calls        map[string]map[callLine][]judge.Declaration
+	calls        map[string]*fileCalls
+	rootCalls    map[string]*fileCalls // as far as they are known without the imports
+}
+
+// fileCalls is the calls of a file that take a lock.
+type fileCalls struct {
+	declarations map[callLine][]judge.Declaration
+	untyped      map[callLine]bool // a call here has a receiver whose type is not known
 }
 
 // A callLine is the calls of one method on one line.
@@ -30,7 +37,7 @@ type callLine struct {
 }
 
 func newTyping() typing {
-	return typing{token.NewFileSet(), map[string]*ast.File{}, map[string]map[spot]declaration{}, map[string]map[callLine][]judge.Declaration{}}
+	return typing{token.NewFileSet(), map[string]*ast.File{}, map[string]map[spot]declaration{}, map[string]*fileCalls{}, map[string]*fileCalls{}}
 }
 
 // Declared is a [judge.Namer].
@@ -38,8 +45,14 @@ func (p *Project) Declared(line judge.Frame, method string) []judge.Declaration 
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	_, file := p.locate(line.File)
+	at := callLine{line.Line, method}
+	all, ok := p.declaredInRoot(file, at)
+	if ok {
+		return all
+	}
+	p.load()
 	if p.calls[file] == nil {
-		p.calls[file] = map[callLine][]judge.Declaration{}
+		p.calls[file] = &fileCalls{}
 		// The last package that has the file is the one with its tests.
 		for _, pkg := range slices.Backward(p.packages) {
 			if pkg.Dir == filepath.Dir(file) && slices.Contains(pkg.files(), file) {
@@ -48,7 +61,7 @@ func (p *Project) Declared(line judge.Frame, method string) []judge.Declaration 
 			}
 		}
 	}
-	return p.calls[file][callLine{line.Line, method}]
+	return p.calls[file].declarations[at]
 }
 
 // Table returns the declarations at all calls in the main modules, by [judge.CallKey].
@@ -63,7 +76,7 @@ func (p *Project) Table() (map[string][]judge.Declaration, error) {
 		}
 		p.check(pkg)
 		for _, file := range pkg.files() {
-			for at, declarations := range p.calls[file] {
+			for at, declarations := range p.calls[file].declarations {
 				file := filepath.ToSlash(file)
 				table[judge.CallKey(pkg.Path(), file, at.line, at.method)] = declarations
 				if pkg.Name == "main" {
@@ -93,23 +106,28 @@ func (p *Project) parse(file string) *ast.File {
 	return p.syntax[file]
 }
 
-// check notes the calls in a package. Errors in it are for the compiler to report.
+// check notes the calls in a package.
 func (p *Project) check(pkg *Package) {
-	var files []*ast.File
-	for _, file := range pkg.files() {
-		files = append(files, p.parse(file))
-	}
 	export := func(path string) (io.ReadCloser, error) {
 		if imported := p.byPath[cmp.Or(pkg.ImportMap[path], path)]; imported != nil {
 			return os.Open(imported.Export)
 		}
 		return nil, os.ErrNotExist
 	}
-	config := types.Config{Importer: importer.ForCompiler(p.positions, "gc", export), FakeImportC: true, Error: func(error) {}}
+	p.checkWith(pkg, importer.ForCompiler(p.positions, "gc", export), p.calls)
+}
+
+// checkWith adds the calls of a package to calls. Errors in it are for the compiler to report.
+func (p *Project) checkWith(pkg *Package, imports types.Importer, calls map[string]*fileCalls) {
+	var files []*ast.File
+	for _, file := range pkg.files() {
+		files = append(files, p.parse(file))
+	}
+	config := types.Config{Importer: imports, FakeImportC: true, Error: func(error) {}}
 	c := checked{p, &types.Info{Uses: map[*ast.Ident]types.Object{}, Selections: map[*ast.SelectorExpr]*types.Selection{}}}
 	_, _ = config.Check(pkg.Path(), p.positions, files, c.info)
 	for i, file := range pkg.files() {
-		p.calls[file] = c.callsIn(files[i])
+		calls[file] = c.callsIn(files[i])
 	}
 }
 
@@ -121,20 +139,24 @@ type checked struct {
 
 var takers = []string{"Lock", "RLock", "TryLock", "TryRLock", "Wait", "Do"}
 
-func (c checked) callsIn(f *ast.File) map[callLine][]judge.Declaration {
-	calls := map[callLine][]judge.Declaration{}
+func (c checked) callsIn(f *ast.File) *fileCalls {
+	calls := &fileCalls{map[callLine][]judge.Declaration{}, map[callLine]bool{}}
 	for n := range ast.Preorder(f) {
 		call, ok := n.(*ast.CallExpr)
 		if !ok {
 			continue
 		}
 		selector, _ := ast.Unparen(call.Fun).(*ast.SelectorExpr)
-		selection := c.info.Selections[selector]
-		if selection == nil || !slices.Contains(takers, selector.Sel.Name) || !inSync(selection.Obj()) {
+		if selector == nil || !slices.Contains(takers, selector.Sel.Name) {
 			continue
 		}
 		at := callLine{c.positions.Position(call.Lparen).Line, selector.Sel.Name}
-		calls[at] = append(calls[at], c.receiver(selector, selection))
+		switch selection := c.info.Selections[selector]; {
+		case selection == nil:
+			calls.untyped[at] = true
+		case inSync(selection.Obj()):
+			calls.declarations[at] = append(calls.declarations[at], c.receiver(selector, selection))
+		}
 	}
 	return calls
 }

@@ -59,6 +59,7 @@ type Project struct {
 	list    func() ([]*Package, error)
 
 	mu       sync.Mutex
+	roots    map[string]*Package // by directory
 	listed   bool
 	err      error
 	packages []*Package
@@ -71,7 +72,7 @@ type Project struct {
 // New returns the project that args, which are flags and packages for go list, describe.
 // Files are read through the overlay.
 func New(ctx context.Context, g *toolchain.Go, overlay map[string]string, args ...string) *Project {
-	return &Project{goroot: g.GOROOT, overlay: overlay, typing: newTyping(), list: func() ([]*Package, error) {
+	return &Project{goroot: g.GOROOT, overlay: overlay, roots: map[string]*Package{}, typing: newTyping(), list: func() ([]*Package, error) {
 		return List(ctx, g, append([]string{"-deps", "-export"}, args...)...)
 	}}
 }
@@ -113,6 +114,9 @@ func (p *Project) Locate(file string) (pkg, onDisk string) {
 }
 
 func (p *Project) locate(file string) (pkg, onDisk string) {
+	if root := p.roots[filepath.Dir(file)]; root != nil {
+		return root.ImportPath, filepath.FromSlash(file)
+	}
 	p.load()
 	if rest, ok := strings.CutPrefix(file, "$GOROOT"); ok { // So export data has it.
 		file = filepath.ToSlash(p.goroot) + rest
