@@ -2,6 +2,7 @@ package synchronized
 
 import (
 	"context"
+	"unsafe"
 
 	"github.com/go-synchronized/synchronized/internal/guard"
 	"github.com/go-synchronized/synchronized/internal/lock"
@@ -41,21 +42,31 @@ func must(err error) {
 // Do calls f on the value with the lock held, and releases it however f ends.
 func (g *Guarded[T]) Do(f func(*T)) {
 	needFunc(f == nil)
-	c := (*guard.Cell[T])(g.g.Grab())
-	if c == nil {
-		c = guard.Open[T](&g.g)
-		must(g.g.Enter(watch.Plain))
+	// Grab and Exit are written out, since they are too large to inline.
+	c := (*guard.Cell[T])(unsafe.Pointer(g.g.Opened()))
+	if c == nil || !g.g.Lock.Grab() {
+		c = g.enter()
+	} else if c.Poison != nil {
+		g.g.Unlock()
+		c = g.enter()
 	}
 	returned := false
 	defer func() {
 		if !returned {
 			c.PoisonBy(f)
 		}
-		g.g.Lock.Unlock(lock.UnlockSlow) // This is Exit, which is too large to inline.
+		g.g.Lock.Unlock(lock.UnlockSlow)
 		c.Wake()
 	}()
 	f(&c.Value)
 	returned = true
+}
+
+// enter is the slow path of a plain call. It panics if the value is poisoned.
+func (g *Guarded[T]) enter() *guard.Cell[T] {
+	c := guard.Open[T](&g.g)
+	must(g.g.Enter(watch.Plain))
+	return c
 }
 
 // DoContext is [Guarded.Do], but returns ctx.Err() without calling f if ctx is
@@ -161,8 +172,7 @@ func (g *Guarded[T]) Repair(f func(*T) error) error {
 func (g *Guarded[T]) Load() T {
 	c := (*guard.Cell[T])(g.g.Grab())
 	if c == nil {
-		c = guard.Open[T](&g.g)
-		must(g.g.Enter(watch.Plain))
+		c = g.enter()
 	}
 	if !c.Copyable {
 		must(guard.CheckCopy(&g.g, c))

@@ -8,6 +8,7 @@ import (
 	"github.com/go-synchronized/synchronized"
 	"github.com/go-synchronized/synchronized/internal/explore"
 	"github.com/go-synchronized/synchronized/internal/lock"
+	"github.com/go-synchronized/synchronized/internal/object"
 	"github.com/go-synchronized/synchronized/internal/sys"
 	"github.com/go-synchronized/synchronized/internal/table"
 	"github.com/go-synchronized/synchronized/internal/watch"
@@ -31,7 +32,7 @@ func (k *keyed) idle()               { must(k.Len() == 0, "an empty table") }
 // lightTable returns a table with one slot for the hash 0, which is left with no barrier.
 func lightTable() (t *table.Table[int], rooms *[2]room) {
 	t = new(table.Table[int])
-	t.Init(1, "", false, lock.TableClass)
+	t.Init(make([]table.Stripe[int], 2), "", false, lock.TableClass)
 	if sys.Tuned {
 		lock.GateOf(0).Open()
 	}
@@ -39,11 +40,39 @@ func lightTable() (t *table.Table[int], rooms *[2]room) {
 }
 
 func visitKey(t *table.Table[int], rooms *[2]room, key int) func() {
-	return func() { t.Do(0, key, sys.Self(), watch.Exclusive, rooms[key].visit) }
+	return func() {
+		must(t.Enter(watch.Plain, 0, key, sys.Self(), watch.Exclusive) == nil, "Enter to succeed")
+		rooms[key].visit()
+		t.Exit(0, key, sys.Self(), watch.Exclusive)
+	}
 }
 
 // objects are global so that their addresses, and so DoAll's order, stay put.
 var objects [2]int
+
+// visitObjects has one task for each list of objects, which it visits by the package's Do.
+// The objects share a stripe. With light, its gate is open, and a further task opens it again.
+func visitObjects(light bool, lists ...[]int) func() {
+	return func() {
+		object.Retune()
+		synchronized.Do(&objects[0], nothing) // The first call classifies the type.
+		var rooms [len(objects)]room
+		var tasks []func()
+		for _, list := range lists {
+			tasks = append(tasks, func() {
+				for _, i := range list {
+					synchronized.Do(&objects[i], rooms[i].visit)
+				}
+			})
+		}
+		if light && sys.Tuned {
+			lock.GateOf(0).Open()
+			tasks = append(tasks, lock.GateOf(0).Open)
+		}
+		explore.Run(tasks...)
+		must(object.Len() == 0, "an empty table")
+	}
+}
 
 var tableScenarios = []scenario{
 	{name: "table-first-use", bound: 3, body: func() {
@@ -65,15 +94,9 @@ var tableScenarios = []scenario{
 	}},
 	{name: "table-equal-hashes", bound: 1, body: func() {
 		t := new(table.Table[int])
-		t.Init(1, "", false, lock.TableClass)
+		t.Init(make([]table.Stripe[int], 2), "", false, lock.TableClass)
 		var rooms [2]room
-		once := func(key int) func() {
-			return func() {
-				must(t.Enter(watch.Plain, 0, key, sys.Self(), watch.Exclusive) == nil, "Enter to succeed")
-				rooms[key].visit()
-				t.Exit(0, key, sys.Self(), watch.Exclusive)
-			}
-		}
+		once := func(key int) func() { return visitKey(t, &rooms, key) }
 		explore.Run(once(0), once(1), steps(once(1), once(0)))
 		must(t.Len() == 0, "an empty table")
 	}},
@@ -106,6 +129,9 @@ var tableScenarios = []scenario{
 		})
 		must(t.Len() == 0, "an empty table")
 	}},
+	{name: "object-exit-vs-rival", bound: 3, collide: true, body: visitObjects(false, []int{0, 0}, []int{0})},
+	{name: "object-light-exit-vs-rival", bound: 2, collide: true, body: visitObjects(true, []int{0}, []int{0})},
+	{name: "object-moved-hold-vs-another", bound: 1, collide: true, body: visitObjects(false, []int{0}, []int{0}, []int{1})},
 	{name: "table-reentry-vs-inflation", bound: 3, body: func() {
 		k := newKeyed()
 		explore.Run(func() {

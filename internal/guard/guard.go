@@ -108,11 +108,20 @@ func (g *Guard) Enter(ctx context.Context) error {
 	return nil
 }
 
+// Opened is the fast path of Open, and returns the start of the [Cell]. It returns nil if
+// the call needs more.
+func (g *Guard) Opened() *State {
+	if s := g.state.Load(); !sys.Race && s != nil && s.home.Load() == g.address() {
+		return s
+	}
+	return nil
+}
+
 // Grab is the fast path of Open and Enter, and returns the start of the [Cell]. It
 // returns nil, and holds nothing, if the call needs more.
 func (g *Guard) Grab() unsafe.Pointer {
-	s := g.state.Load()
-	if sys.Race || s == nil || s.home.Load() != g.address() {
+	s := g.Opened()
+	if s == nil {
 		return nil
 	}
 	grabbed := g.Lock.Grab()

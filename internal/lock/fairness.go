@@ -71,6 +71,12 @@ type Patience struct {
 // Starving reports whether newcomers must queue.
 func (p *Patience) Starving() bool { return p.starving.Get() }
 
+// lateBarges counts the barges that no Patience does. Goroutines share counts by ID.
+var lateBarges [256]struct {
+	sys.Hint
+	_ [sys.CacheLine - 8]byte
+}
+
 // CountBarge records that the newcomer id took the lock ahead of the woken waiter. Reading
 // the clock costs more than a lock, so it reports true only now and then, when the caller
 // should call CheckOverdue. It does so often at first, in case each hold is long. After
@@ -80,7 +86,7 @@ func (p *Patience) CountBarge(id sys.ID) bool {
 		p.barges.Set(n)
 		return n > 0 && n&(n-1) == 0
 	}
-	own := &samplersOf(id).barges
+	own := &lateBarges[id%sys.ID(len(lateBarges))].Hint
 	own.Set(own.Get() + 1)
 	return own.Get()%checkEvery == 0
 }

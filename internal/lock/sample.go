@@ -2,12 +2,12 @@ package lock
 
 import "github.com/go-synchronized/synchronized/internal/sys"
 
-// samplers count how often a goroutine takes each of four paths, so that the costly work
+// samplers count how often a goroutine takes each of three paths, so that the costly work
 // of earning a faster mode is done only now and then. Goroutines share samplers by ID.
 type samplers struct {
 	entries, barriers, overlaps sys.Hint
-	barges, lastKey             sys.Hint
-	_                           [sys.CacheLine - 40]byte
+	lastKey                     sys.Hint
+	_                           [sys.CacheLine - 32]byte // The linker aligns by 32 bytes, so a further field could share a line.
 }
 
 const (

@@ -11,9 +11,14 @@ import (
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
-var sideTable table.Table[ID]
+const stripeBits = 10
 
-func init() { sideTable.Init(10, "", false, lock.TableClass) }
+var (
+	sideTable table.Table[ID]
+	stripes   = new([1 << stripeBits]table.Stripe[ID]) // on the heap, which aligns them with cache lines
+)
+
+func init() { sideTable.Init(stripes[:], "", false, lock.TableClass) }
 
 // Len returns how many plain objects are held or waited for.
 func Len() int { return sideTable.Len() }
@@ -26,7 +31,8 @@ func (o ID) monitor() *lock.Lock {
 	return (*lock.Lock)(o.addr)
 }
 
-// Do is [ID.Do] for the calling goroutine, by the fastest paths.
+// Do is [ID.Do] for the calling goroutine, by the fastest paths. It has the side table's
+// steps written out, since calls and generic code would add half again to their cost.
 func Do(obj any, f func()) {
 	o := words(obj)
 	if e := shapes.chain(o.typ).Load(); e != nil && e.typ.Get() == o.typ && o.addr != nil && e.value.Get().typ != indirect {
@@ -34,11 +40,38 @@ func Do(obj any, f func()) {
 	} else {
 		o = Of(obj)
 	}
-	if m := o.monitor(); m != nil {
-		m.Do(f)
-	} else {
-		sideTable.Do(o.hash(), o, sys.Self(), watch.Exclusive, f)
+	if o.typ == embedded {
+		(*lock.Lock)(o.addr).Do(f)
+		return
 	}
+	h, key := table.HolderOf(sys.Self(), watch.Exclusive), o
+	hash := key.hash()
+	s := &stripes[sys.Stripe(hash, stripeBits)]
+	if sys.Race || watch.Tracing.Get() || !s.TryLatch() {
+		key.Do(h.ID(), f)
+		return
+	}
+	if !s.Idle() {
+		s.Unlatch()
+		key.Do(h.ID(), f)
+		return
+	}
+	sideTable.Fill(s, hash, key, h)
+	s.Unlatch()
+	defer func() {
+		if !watch.Tracing.Get() && s.HasOnly(h) && s.Key() == key {
+			s.BeginLeaving(h)
+			if s.MayEmpty() {
+				s.Empty()
+				return
+			}
+			if s.FinishLeaving(h) {
+				return
+			}
+		}
+		key.Exit(h.ID())
+	}()
+	f()
 }
 
 // EnterSelf is Enter for the calling goroutine, by the fastest paths.

@@ -26,10 +26,10 @@ func raceEdges(hash uint64) rw.RaceEdges {
 // nothing on the stack, which the atomic operation would have to wait for.
 func (t *Table[K]) Enter(ctx context.Context, hash uint64, key K, id sys.ID, mode watch.Mode) error {
 	if s := t.stripe(hash); !sys.Race && !watch.Tracing.Get() && s.latch.TryLock() {
-		if s.heldBy() != 0 || s.records.Len() != 0 {
+		if !s.Idle() {
 			return t.enterLatched(ctx, hash, key, id, mode)
 		}
-		h := holderOf(id, mode)
+		h := HolderOf(id, mode)
 		s.fill(hash, key, h, t.claimFor(h))
 		s.latch.Unlock()
 		return nil
@@ -62,7 +62,7 @@ func (t *Table[K]) acquired(hash uint64, key K, id sys.ID, mode watch.Mode) {
 // enterLatched takes a hold on key, waiting if need be. It is called with the stripe's
 // latch held, and gives the latch up.
 func (t *Table[K]) enterLatched(ctx context.Context, hash uint64, key K, id sys.ID, mode watch.Mode) (err error) {
-	n := t.enterOrPin(hash, key, holderOf(id, mode))
+	n := t.enterOrPin(hash, key, HolderOf(id, mode))
 	if n == nil {
 		return nil
 	}
@@ -84,7 +84,7 @@ func (t *Table[K]) enterLatched(ctx context.Context, hash uint64, key K, id sys.
 // TryEnter is Enter, but reports false rather than wait.
 func (t *Table[K]) TryEnter(hash uint64, key K, id sys.ID, mode watch.Mode) bool {
 	t.latch(hash)
-	n := t.enterOrPin(hash, key, holderOf(id, mode))
+	n := t.enterOrPin(hash, key, HolderOf(id, mode))
 	got := n == nil || t.enterPinned(hash, n, func() bool {
 		switch r := &n.Value; {
 		case !t.readWrite.Get():
@@ -104,24 +104,24 @@ func (t *Table[K]) TryEnter(hash uint64, key K, id sys.ID, mode watch.Mode) bool
 // enterOrPin takes a hold for h if it can do that under the stripe's latch, and returns
 // nil. Otherwise it returns key's record, pinned so that it stays key's while the caller
 // waits for it. It is called with the latch held, and gives the latch up.
-func (t *Table[K]) enterOrPin(hash uint64, key K, h holder) *chain.Node[record[K]] {
+func (t *Table[K]) enterOrPin(hash uint64, key K, h Holder) *chain.Node[record[K]] {
 	s := t.stripe(hash)
-	s.makeSteady(hash, h.id())
+	s.makeSteady(hash, h.ID())
 	n := s.find(hash, key)
 	switch {
 	case n != nil:
 		n.Value.addUsers(1)
-		if h.mode() == watch.Read && n.Value.QuickRead(h.id()) {
+		if h.mode() == watch.Read && n.Value.QuickRead(h.ID()) {
 			n = nil
 		}
 	case s.heldBy() == 0:
 		s.fill(hash, key, h, t.claimFor(h))
 	case !s.has(hash, key):
 		t.insert(s, hash, key, h, 1)
-	case s.heldBy() == h && !h.id().IsProxy() && 1+s.reentries.Get() < lock.MaxHolds:
+	case s.heldBy() == h && !h.ID().IsProxy() && 1+s.reentries.Get() < lock.MaxHolds:
 		s.reentries.Set(s.reentries.Get() + 1)
 	default:
-		n = t.inflate(s, h.id())
+		n = t.inflate(s, h.ID())
 		n.Value.addUsers(1)
 	}
 	s.latch.Unlock()
@@ -141,42 +141,21 @@ func (t *Table[K]) enterPinned(hash uint64, n *chain.Node[record[K]], enter func
 
 // Exit gives up one of id's holds on key, and panics if there is none.
 func (t *Table[K]) Exit(hash uint64, key K, id sys.ID, mode watch.Mode) {
-	if id.IsProxy() || watch.Tracing.Get() || !t.stripe(hash).leave(key, holderOf(id, mode)) {
+	if id.IsProxy() || watch.Tracing.Get() || !t.stripe(hash).leave(key, HolderOf(id, mode)) {
 		t.exitSlow(hash, key, id, mode)
 	}
-}
-
-// Do calls f inside a plain Enter and Exit, for an id that is no proxy.
-func (t *Table[K]) Do(hash uint64, key K, id sys.ID, mode watch.Mode, f func()) {
-	s, h := t.stripe(hash), holderOf(id, mode)
-	if !sys.Race && !watch.Tracing.Get() && s.latch.TryLock() {
-		if s.heldBy() == 0 && s.records.Len() == 0 {
-			s.fill(hash, key, h, t.claim.Get())
-			s.latch.Unlock()
-		} else {
-			_ = t.enterLatched(watch.Plain, hash, key, h.id(), h.mode())
-		}
-	} else {
-		_ = t.enterSlow(watch.Plain, hash, key, h.id(), h.mode())
-	}
-	defer func() {
-		if watch.Tracing.Get() || !s.leave(key, h) {
-			t.exitSlow(hash, key, h.id(), h.mode())
-		}
-	}()
-	f()
 }
 
 // latchOwn takes the latch of key's stripe, and reports whether the slot has id's hold on
 // key in this mode. The caller may ask only about id's own holds, which spares it a claim
 // on another's slot.
-func (t *Table[K]) latchOwn(hash uint64, key K, id sys.ID, mode watch.Mode) (s *stripe[K], inSlot bool) {
+func (t *Table[K]) latchOwn(hash uint64, key K, id sys.ID, mode watch.Mode) (s *Stripe[K], inSlot bool) {
 	s = t.latch(hash)
-	if s.heldBy().id() != id {
+	if s.heldBy().ID() != id {
 		return s, false
 	}
 	s.makeSteady(hash, id)
-	return s, s.heldBy() == holderOf(id, mode) && s.has(hash, key)
+	return s, s.heldBy() == HolderOf(id, mode) && s.has(hash, key)
 }
 
 func (t *Table[K]) exitSlow(hash uint64, key K, id sys.ID, mode watch.Mode) {
@@ -187,7 +166,7 @@ func (t *Table[K]) exitSlow(hash uint64, key K, id sys.ID, mode watch.Mode) {
 	s, inSlot := t.latchOwn(hash, key, id, mode)
 	if inSlot {
 		if n := s.reentries.Get(); n == 0 {
-			s.empty()
+			s.Empty()
 		} else {
 			s.reentries.Set(n - 1)
 		}

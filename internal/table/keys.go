@@ -42,7 +42,7 @@ func (k *Keys[K, S]) init(class *lock.Class) bool {
 	if readWrite {
 		typ = "RWKeyed"
 	}
-	s.Init(uint(bits.Len(uint(min(runtime.NumCPU(), 32)-1)))+4, typ, readWrite, class)
+	s.Init(make([]Stripe[K], 16<<bits.Len(uint(min(runtime.NumCPU(), 32)-1))), typ, readWrite, class)
 	s.seed.Set(maphash.MakeSeed())
 	s.risky.Set(risky(reflect.TypeFor[K]()))
 	return k.state.CompareAndSwap(nil, s)
@@ -141,7 +141,7 @@ func (k *Keys[K, S]) Unlock(key K, mode watch.Mode) {
 	if s, last := k.state.Load(), lock.LastKey(id); s != nil && last.Get() != 0 {
 		hash := uint64(last.Get())
 		last.Set(0)
-		if !watch.Tracing.Get() && s.stripe(hash).leave(key, holderOf(id, mode)) {
+		if !watch.Tracing.Get() && s.stripe(hash).leave(key, HolderOf(id, mode)) {
 			return
 		}
 	}
@@ -170,7 +170,10 @@ func (k *Keys[K, S]) Notify(key K, all bool) {
 // Do calls f inside Lock and Unlock.
 func (k *Keys[K, S]) Do(key K, mode watch.Mode, f func()) {
 	t, hash := k.locate(key)
-	t.Do(hash, key, sys.Self(), mode, f)
+	id := sys.Self()
+	_ = t.Enter(watch.Plain, hash, key, id, mode)
+	defer t.Exit(hash, key, id, mode)
+	f()
 }
 
 // DoContext calls f inside LockContext and Unlock.

@@ -44,29 +44,32 @@ const (
 	latched
 )
 
-// A holder is an ID and a mode, in one word.
-type holder uint64
+// A Holder is an ID and a mode, in one word.
+type Holder uint64
 
-const leaving holder = 1 << 7
+const leaving Holder = 1 << 7
 
-func holderOf(id sys.ID, mode watch.Mode) holder { return holder(id)<<8 | holder(mode) }
+// HolderOf returns id as the holder of a hold in this mode.
+func HolderOf(id sys.ID, mode watch.Mode) Holder { return Holder(id)<<8 | Holder(mode) }
 
-func (h holder) id() sys.ID       { return sys.ID(h >> 8) }
-func (h holder) mode() watch.Mode { return watch.Mode(h &^ leaving) }
+// ID returns who h is.
+func (h Holder) ID() sys.ID       { return sys.ID(h >> 8) }
+func (h Holder) mode() watch.Mode { return watch.Mode(h &^ leaving) }
 
-func (s *slot[K]) heldBy() holder  { return holder(s.holder.Load()) }
+func (s *slot[K]) heldBy() Holder  { return Holder(s.holder.Load()) }
 func (s *slot[K]) gate() lock.Gate { return lock.GateOf(s.hash.Get()) }
 
 // fill puts h's hold on key in the empty slot. The caller holds the latch, and claim is
 // unclaimed or latched.
-func (s *slot[K]) fill(hash uint64, key K, h holder, claim uint64) {
+func (s *slot[K]) fill(hash uint64, key K, h Holder, claim uint64) {
 	s.hash.Set(hash)
 	s.key.Set(key)
 	s.claim.StoreLight(claim)
 	s.holder.StoreLight(uint64(h))
 }
 
-func (s *slot[K]) empty() {
+// Empty ends the hold that is in the slot.
+func (s *slot[K]) Empty() {
 	var zero K
 	s.key.Set(zero)
 	s.holder.StoreLight(0)
@@ -75,19 +78,61 @@ func (s *slot[K]) empty() {
 // leave ends h's only hold on key without the latch, and reports whether it could. h must
 // not be a proxy, since other goroutines could empty and refill a proxy's slot while leave
 // read it.
-func (s *slot[K]) leave(key K, h holder) (left bool) {
-	if !sys.Tuned || s.heldBy() != h || s.claim.Load() != unclaimed || s.reentries.Get() != 0 || s.key.Get() != key {
+func (s *slot[K]) leave(key K, h Holder) (left bool) {
+	if !s.HasOnly(h) || s.Key() != key {
 		return false
 	}
-	s.holder.StoreLight(uint64(h | leaving))
+	s.BeginLeaving(h)
+	if s.MayEmpty() {
+		s.Empty()
+		return true
+	}
+	return s.FinishLeaving(h)
+}
+
+// The steps of an uncontended hold are exported, and each is small enough to inline. They
+// come in the order TryLatch, Idle, Fill and Unlatch, and then as in leave.
+
+// TryLatch takes the stripe's latch if that is free.
+func (s *Stripe[K]) TryLatch() bool { return s.latch.TryLock() }
+
+// Unlatch gives the latch up.
+func (s *Stripe[K]) Unlatch() { s.latch.Unlock() }
+
+// Idle reports whether no key of the stripe is in use. The caller holds the latch.
+func (s *Stripe[K]) Idle() bool { return s.holder.Load()|uint64(s.records.Len()) == 0 }
+
+// Fill puts the hold of h, which is no proxy, in the idle stripe s.
+func (t *Table[K]) Fill(s *Stripe[K], hash uint64, key K, h Holder) {
+	s.fill(hash, key, h, t.claim.Get())
+}
+
+// HasOnly reports whether the slot has a single hold, which is h's and may end without the
+// latch. Only then may h read the Key.
+func (s *slot[K]) HasOnly(h Holder) bool {
+	return sys.Tuned && s.holder.Load()^uint64(h)|s.claim.Load() == 0 && s.reentries.Get() == 0
+}
+
+// Key returns the key that is in the slot.
+func (s *slot[K]) Key() K { return s.key.Get() }
+
+// BeginLeaving tells rivals that h is leaving.
+func (s *slot[K]) BeginLeaving(h Holder) { s.holder.StoreLight(uint64(h | leaving)) }
+
+// MayEmpty reports true if FinishLeaving would have nothing to do but Empty.
+func (s *slot[K]) MayEmpty() bool { return s.gate().IsOpen() && s.claim.Load() == unclaimed }
+
+// FinishLeaving empties the slot, unless a rival has claimed it. Then it takes BeginLeaving
+// back, and reports false.
+func (s *slot[K]) FinishLeaving(h Holder) bool {
 	if gate := s.gate(); !gate.IsOpen() {
-		gate.PayBarrier(h.id())
+		gate.PayBarrier(h.ID())
 	}
 	if s.claim.Load() != unclaimed {
 		s.holder.StoreLight(uint64(h))
 		return false
 	}
-	s.empty()
+	s.Empty()
 	return true
 }
 
@@ -101,15 +146,15 @@ func (s *slot[K]) has(hash uint64, key K) bool {
 // keeps the latch. If that takes a fence or a wait for the holder, trySteady gives up the
 // latch meanwhile and reports false. It also empties a slot whose hold was id's and has
 // moved.
-func (s *stripe[K]) trySteady(hash uint64, id sys.ID) bool {
+func (s *Stripe[K]) trySteady(hash uint64, id sys.ID) bool {
 	h, claim := s.heldBy(), s.claim.Load()
 	switch {
 	case h == 0 || s.hash.Get() != hash && claim != moved || claim == latched:
 		return true
-	case h.id() == id:
+	case h.ID() == id:
 		if claim == moved {
 			s.reentries.Set(0)
-			s.empty()
+			s.Empty()
 		}
 		return true
 	case claim == moved:
@@ -132,7 +177,7 @@ func (s *stripe[K]) trySteady(hash uint64, id sys.ID) bool {
 
 // makeSteady calls trySteady until that succeeds. The caller holds the latch, but may lose
 // it for a time.
-func (s *stripe[K]) makeSteady(hash uint64, id sys.ID) {
+func (s *Stripe[K]) makeSteady(hash uint64, id sys.ID) {
 	for !s.trySteady(hash, id) {
 	}
 }

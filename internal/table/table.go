@@ -11,6 +11,7 @@
 package table
 
 import (
+	"math/bits"
 	"unsafe"
 
 	"github.com/go-synchronized/synchronized/internal/chain"
@@ -22,7 +23,7 @@ import (
 
 // A Table is a set of locks by key.
 type Table[K comparable] struct {
-	stripes   sys.Cell[[]stripe[K]]
+	stripes   sys.Cell[[]Stripe[K]]
 	bits      sys.Cell[uint]
 	typ       sys.Cell[string]
 	readWrite sys.Cell[bool] // its locks are read-write locks, and not monitors
@@ -32,7 +33,8 @@ type Table[K comparable] struct {
 	free      sys.Pool[chain.Node[record[K]]]
 }
 
-type stripe[K comparable] struct {
+// A Stripe has the locks of the keys that hash to it.
+type Stripe[K comparable] struct {
 	slot[K]
 	latch   sys.SpinLatch // guards the records, and each one's key and users
 	records chain.Table[record[K]]
@@ -48,11 +50,11 @@ type record[K comparable] struct {
 	users      sys.Cell[int] // one for each hold, and for each pin
 }
 
-// Init gives t 1<<bits stripes, for bits > 0. typ is the name of the type by which its user
-// knows it.
-func (t *Table[K]) Init(bits uint, typ string, readWrite bool, class *lock.Class) {
-	t.stripes.Set(make([]stripe[K], 1<<bits))
-	t.bits.Set(bits)
+// Init gives t its stripes, whose number is a power of two above 1. typ is the name of the
+// type by which its user knows it.
+func (t *Table[K]) Init(stripes []Stripe[K], typ string, readWrite bool, class *lock.Class) {
+	t.stripes.Set(stripes)
+	t.bits.Set(uint(bits.TrailingZeros(uint(len(stripes)))))
 	t.typ.Set(typ)
 	t.readWrite.Set(readWrite)
 	t.class.Set(class)
@@ -61,12 +63,12 @@ func (t *Table[K]) Init(bits uint, typ string, readWrite bool, class *lock.Class
 	}
 }
 
-func (t *Table[K]) stripe(hash uint64) *stripe[K] {
+func (t *Table[K]) stripe(hash uint64) *Stripe[K] {
 	return &t.stripes.Get()[sys.Stripe(hash, t.bits.Get())]
 }
 
 // latch returns the stripe for hash, with its latch held.
-func (t *Table[K]) latch(hash uint64) *stripe[K] {
+func (t *Table[K]) latch(hash uint64) *Stripe[K] {
 	s := t.stripe(hash)
 	s.latch.Lock()
 	return s
@@ -74,15 +76,15 @@ func (t *Table[K]) latch(hash uint64) *stripe[K] {
 
 // latchSteady is latch for a caller that goes on to ask what is in the slot. id is the
 // caller, or 0 if the caller is not acting as a holder.
-func (t *Table[K]) latchSteady(hash uint64, id sys.ID) *stripe[K] {
+func (t *Table[K]) latchSteady(hash uint64, id sys.ID) *Stripe[K] {
 	s := t.latch(hash)
 	s.makeSteady(hash, id)
 	return s
 }
 
 // claimFor returns the claim with which h fills a slot.
-func (t *Table[K]) claimFor(h holder) uint64 {
-	if h.id().IsProxy() {
+func (t *Table[K]) claimFor(h Holder) uint64 {
+	if h.ID().IsProxy() {
 		return latched
 	}
 	return t.claim.Get()
@@ -100,7 +102,7 @@ func (r *record[K]) Describe() watch.Description {
 // RaceEdge implements [lock.Key].
 func (r *record[K]) RaceEdge() unsafe.Pointer { return raceEdges(r.hash.Get()).Writers }
 
-func (s *stripe[K]) find(hash uint64, key K) *chain.Node[record[K]] {
+func (s *Stripe[K]) find(hash uint64, key K) *chain.Node[record[K]] {
 	n := s.records.First(hash)
 	for n != nil && n.Value.key.Get() != key {
 		n = n.Next()
@@ -109,7 +111,7 @@ func (s *stripe[K]) find(hash uint64, key K) *chain.Node[record[K]] {
 }
 
 // insert adds a record with these holds, and a user for each.
-func (t *Table[K]) insert(s *stripe[K], hash uint64, key K, h holder, holds int) *chain.Node[record[K]] {
+func (t *Table[K]) insert(s *Stripe[K], hash uint64, key K, h Holder, holds int) *chain.Node[record[K]] {
 	n := t.free.Get()
 	r := &n.Value
 	r.table.Set(t)
@@ -118,23 +120,23 @@ func (t *Table[K]) insert(s *stripe[K], hash uint64, key K, h holder, holds int)
 	r.users.Set(holds)
 	switch {
 	case !t.readWrite.Get():
-		r.Turnstile().Adopt(t.class.Get(), h.id(), holds)
+		r.Turnstile().Adopt(t.class.Get(), h.ID(), holds)
 	case h.mode() == watch.Read:
-		r.Adopt(t.class.Get(), h.id(), 0, holds)
+		r.Adopt(t.class.Get(), h.ID(), 0, holds)
 	default:
-		r.Adopt(t.class.Get(), h.id(), holds, 0)
+		r.Adopt(t.class.Get(), h.ID(), holds, 0)
 	}
 	s.records.Insert(hash, n)
 	return n
 }
 
 // inflate moves the slot's lock into a record, on id's behalf.
-func (t *Table[K]) inflate(s *stripe[K], id sys.ID) *chain.Node[record[K]] {
+func (t *Table[K]) inflate(s *Stripe[K], id sys.ID) *chain.Node[record[K]] {
 	h := s.heldBy() &^ leaving
 	n := t.insert(s, s.hash.Get(), s.key.Get(), h, 1+s.reentries.Get())
-	if h.id() == id || s.claim.Load() == latched {
+	if h.ID() == id || s.claim.Load() == latched {
 		s.reentries.Set(0)
-		s.empty()
+		s.Empty()
 	} else {
 		s.claim.StoreLight(moved)
 	}
@@ -151,7 +153,7 @@ func (r *record[K]) addUsers(delta int) int {
 func (t *Table[K]) unpin(hash uint64, n *chain.Node[record[K]]) { t.unpinLatched(t.latch(hash), n) }
 
 // unpinLatched is unpin for a caller that holds the stripe's latch. It gives the latch up.
-func (t *Table[K]) unpinLatched(s *stripe[K], n *chain.Node[record[K]]) {
+func (t *Table[K]) unpinLatched(s *Stripe[K], n *chain.Node[record[K]]) {
 	if n.Value.addUsers(-1) == 0 {
 		var zero K
 		s.records.Remove(n)
@@ -169,7 +171,7 @@ func (t *Table[K]) Inspect(hash uint64, key K) lock.View {
 	v := lock.View{Class: t.class.Get()}
 	if s.has(hash, key) {
 		v.Holds = 1 + s.reentries.Get()
-		v.Word = lock.HeldBy(s.heldBy().id(), v.Holds)
+		v.Word = lock.HeldBy(s.heldBy().ID(), v.Holds)
 	} else if n := s.find(hash, key); n != nil {
 		v = n.Value.Turnstile().Inspect()
 	}

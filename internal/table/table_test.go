@@ -13,7 +13,7 @@ import (
 
 func newTable() *Table[int] {
 	t := new(Table[int])
-	t.Init(1, "Keyed", false, lock.TableClass)
+	t.Init(make([]Stripe[int], 2), "Keyed", false, lock.TableClass)
 	return t
 }
 

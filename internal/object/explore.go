@@ -1,0 +1,6 @@
+//go:build explore
+
+package object
+
+// Retune calls [table.Table.Retune] on the side table.
+func Retune() { sideTable.Retune() }
