@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -13,6 +14,10 @@ import (
 
 	"github.com/go-synchronized/synchronized/vet"
 )
+
+// gcPercent trades a little time for a lower peak. Most of the heap is a package's syntax
+// and types, which stay live, so the default would let a large package's heap double.
+const gcPercent = 65
 
 // serveGoVet takes over the process if args are ones that go vet gives its tool.
 func serveGoVet(args []string) {
@@ -36,6 +41,8 @@ func serveGoVet(args []string) {
 			for i, check := range checks {
 				checks[i] = factsOnly(check)
 			}
+		} else if os.Getenv("GOGC") == "" {
+			debug.SetGCPercent(gcPercent)
 		}
 		unitchecker.Main(checks...)
 	case args[0] == "-V=full":
