@@ -43,12 +43,22 @@ func (l *Lock) Acquire(ctx context.Context, id sys.ID, kind Kind) error {
 	return nil
 }
 
+// traceAsking and traceAcquired pass a description straight on, since each copy of one is slow.
+
 func (l *Lock) traceAsking(id sys.ID, kind Kind, key Key) {
-	watch.Holds.Asking(l.traced(kind, key), id, watch.Exclusive)
+	if key != nil {
+		watch.Holds.Asking(key.Describe(), id, watch.Exclusive)
+	} else {
+		watch.Holds.Asking(l.Traced(kind.String()), id, watch.Exclusive)
+	}
 }
 
 func (l *Lock) traceAcquired(id sys.ID, kind Kind, key Key) {
-	watch.Holds.Acquired(l.traced(kind, key), id, watch.Exclusive)
+	if key != nil {
+		watch.Holds.Acquired(key.Describe(), id, watch.Exclusive)
+	} else {
+		watch.Holds.Acquired(l.Traced(kind.String()), id, watch.Exclusive)
+	}
 }
 
 // acquired tells the tracer and the race detector that id has taken a hold. key is as for
@@ -65,13 +75,6 @@ func (l *Lock) acquired(id sys.ID, kind Kind, key Key) {
 			sys.RaceChange(&l.word)
 		}
 	}
-}
-
-func (l *Lock) traced(kind Kind, key Key) watch.Description {
-	if key != nil {
-		return key.Describe()
-	}
-	return l.Traced(kind.String())
 }
 
 func (l *Lock) raceEdge(key Key) unsafe.Pointer {

@@ -68,7 +68,11 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, until Event) error 
 		sys.RaceRelease(l.raceEdge(key))
 	}
 	if watch.Tracing.Get() {
-		watch.Holds.Releasing(l.traced(Monitor, key).Place, id, watch.Exclusive)
+		place := l.Place()
+		if key != nil {
+			place = key.Describe().Place
+		}
+		watch.Holds.Releasing(place, id, watch.Exclusive)
 		l.traceAsking(id, Monitor, key)
 	}
 
