@@ -83,13 +83,21 @@ func (m *Mutex) TryLock() bool {
 
 // Unlock gives up the write lock, and panics if nobody has it.
 func (m *Mutex) Unlock() {
+	// One compare-and-swap is all it takes if nobody else has come.
+	if sys.Race || watch.Tracing.Get() || !m.state.CompareAndSwap(writing, 0) {
+		m.unlockSlow()
+		return
+	}
+	m.turnstile.Unlock(lock.UnlockPartSlow)
+}
+
+func (m *Mutex) unlockSlow() {
 	if sys.Race || watch.Tracing.Get() {
 		m.releasing(m.Holder(), watch.Exclusive, m.state.Load()&writing != 0)
 	}
-	if !m.state.CompareAndSwap(writing, 0) { // That is all it takes if nobody else has come.
-		if !m.stopWriting() {
-			panic(lock.NotLocked("Unlock"))
-		}
+	stopped := m.stopWriting()
+	if !stopped {
+		panic(lock.NotLocked("Unlock"))
 	}
 	m.turnstile.Unlock(lock.UnlockPartSlow)
 }
