@@ -52,6 +52,23 @@ type synBucket struct {
 	lastRelease synRelease
 }
 
+// enter locks b. The scheduler leaves one P, so under it a goroutine only has to keep that.
+func (b *synBucket) enter() {
+	if synScheduled() {
+		acquirem()
+	} else {
+		lock(&b.lock)
+	}
+}
+
+func (b *synBucket) leave() {
+	if synScheduled() {
+		releasem(getg().m)
+	} else {
+		unlock(&b.lock)
+	}
+}
+
 var synBuckets [1 << 12]synBucket
 
 func synBucketOf(place uint64) *synBucket { return &synBuckets[place*0x9e3779b97f4a7c15>>52] }
@@ -141,7 +158,7 @@ func synGot(gp *g, place uint64, flags uint8) *synHold {
 	h.clock, h.births, h.since = gp.syn.clock, synBirths.Load(), synNow()
 
 	b := synBucketOf(place)
-	lock(&b.lock)
+	b.enter()
 	if flags&wire.Read == 0 {
 		// Any other hold on this lock is from before the lock was overwritten with a new one.
 		for other := b.first; other != nil; {
@@ -160,7 +177,7 @@ func synGot(gp *g, place uint64, flags uint8) *synHold {
 		b.first.prev = h
 	}
 	b.first = h
-	unlock(&b.lock)
+	b.leave()
 
 	h.older, h.newer = gp.syn.newest, nil
 	if h.older != nil {
@@ -221,7 +238,7 @@ func (s *synG) held(h *synHold) *synHold {
 func synDrop(gp *g, place uint64, flags uint8) {
 	matches := func(h *synHold) bool { return h.isOn(place, flags) && h.flags&wire.Read == flags&wire.Read }
 	b := synBucketOf(place)
-	lock(&b.lock)
+	b.enter()
 	h := gp.syn.held(gp.syn.newest)
 	if h == nil || !matches(h) {
 		for h = b.first; h != nil && !(h.goid == gp.goid && matches(h)); {
@@ -235,7 +252,7 @@ func synDrop(gp *g, place uint64, flags uint8) {
 		}
 		gp.syn.unlink(h)
 		h.older, gp.syn.recent = gp.syn.recent, h
-		unlock(&b.lock)
+		b.leave()
 		return
 	}
 	// The release is on behalf of another goroutine. Nobody can say which reader that
@@ -251,7 +268,7 @@ func synDrop(gp *g, place uint64, flags uint8) {
 		}
 		h = next
 	}
-	unlock(&b.lock)
+	b.leave()
 }
 
 // synMaxNesting is how many of a goroutine's newest holds are ordered before the next.
@@ -333,12 +350,12 @@ func synBorn(gp, parent *g) *g {
 func synDied(gp *g) {
 	for h := gp.syn.newest; h != nil; {
 		older, b := h.older, synBucketOf(h.place)
-		lock(&b.lock)
+		b.enter()
 		h.flags |= wire.Orphan
 		if h.released.Load() {
 			synFree(h)
 		}
-		unlock(&b.lock)
+		b.leave()
 		h = older
 	}
 	for h := gp.syn.recent; h != nil; {

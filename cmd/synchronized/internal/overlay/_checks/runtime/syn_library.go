@@ -77,7 +77,7 @@ func SynchronizedLibraryDrop(place uint64, reading bool) {
 func SynchronizedLibraryForget() {
 	for i := range synBuckets {
 		b := &synBuckets[i]
-		lock(&b.lock)
+		b.enter()
 		for h := b.first; h != nil; {
 			next := h.next
 			if h.flags&wire.Library != 0 {
@@ -85,7 +85,7 @@ func SynchronizedLibraryForget() {
 			}
 			h = next
 		}
-		unlock(&b.lock)
+		b.leave()
 	}
 }
 

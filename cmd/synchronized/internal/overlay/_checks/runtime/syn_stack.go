@@ -137,17 +137,32 @@ const (
 )
 
 // synAnswers caches, for a return address, that address and then two bits for each question.
-var synAnswers [1 << 14]atomic.Uint64
+// A miss takes microseconds, so each set has two entries, lest two busy addresses evict each other.
+var synAnswers [1 << 13][2]atomic.Uint64
+
+func synAnswerSet(pc uintptr) *[2]atomic.Uint64 {
+	return &synAnswers[uint64(pc)*0x9e3779b97f4a7c15>>51]
+}
+
+// synRecall is the part of synAsk that is small enough to be inlined.
+func synRecall(q synQuestion, pc uintptr) (answer synAnswer, known bool) {
+	entry := synAnswerSet(pc)[0].Load()
+	return synAnswer(entry >> (2 * q & 15) & 3), entry>>16 == uint64(pc)
+}
 
 func synAsk(q synQuestion, pc uintptr) synAnswer {
-	slot := &synAnswers[uint64(pc)*0x9e3779b97f4a7c15>>50]
-	entry := slot.Load()
+	set := synAnswerSet(pc)
+	entry := set[0].Load()
+	if entry>>16 != uint64(pc) {
+		entry = set[1].Load()
+	}
 	if entry>>16 != uint64(pc) {
 		entry = uint64(pc) << 16
 		for q := range synQuestions {
 			entry |= uint64(synAnswerAt(q, pc)) << (2 * q)
 		}
-		slot.Store(entry)
+		set[1].Store(set[0].Load())
+		set[0].Store(entry)
 	}
 	return synAnswer(entry >> (2 * q) & 3)
 }

@@ -50,10 +50,10 @@ var synIdentities atomic.Uint64
 // synIdentity returns a number for the live object at addr that no other object has had.
 func synIdentity(addr uintptr) uint64 {
 	b := synBucketOf(uint64(addr))
-	lock(&b.lock)
+	b.enter()
 	// An object that is alive now can't be freed until the next sweep has begun.
 	id, cached := b.lastID, b.lastAddr == addr && b.lastSweep == mheap_.sweepgen
-	unlock(&b.lock)
+	b.leave()
 	if cached {
 		return id
 	}
@@ -61,8 +61,8 @@ func synIdentity(addr uintptr) uint64 {
 	if !ok {
 		id = uint64(addr)
 	}
-	lock(&b.lock)
+	b.enter()
 	b.lastID, b.lastAddr, b.lastSweep = id, addr, mheap_.sweepgen
-	unlock(&b.lock)
+	b.leave()
 	return id
 }

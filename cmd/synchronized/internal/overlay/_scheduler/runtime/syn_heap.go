@@ -3,8 +3,11 @@ package runtime
 // synReady is a heap of the goroutines that could run, with the highest priority first.
 var synReady synHeap
 
+// A synHeap may be loose: only its top is in place, and the rest are in any order. A few goroutines
+// whose priorities change at every step cost less to search than to keep in order.
 type synHeap struct {
 	n     int
+	loose bool
 	slots [1 << 21]synSlot // Pages that are not reached cost nothing.
 }
 
@@ -27,13 +30,37 @@ func (h *synHeap) push(gp *g) {
 	}
 	h.slots[h.n].g.set(gp)
 	h.slots[h.n].priority, h.slots[h.n].object = gp.syn.schedule.priority, gp.syn.schedule.object
-	h.up(h.n)
 	h.n++
+	switch {
+	case !h.loose:
+		h.up(h.n - 1)
+	case h.n > 2*synCrowd:
+		h.loose = false
+		for i := range h.n {
+			h.up(i)
+		}
+	case h.above(h.n-1, 0):
+		h.swap(h.n-1, 0)
+	}
+}
+
+func (h *synHeap) swap(i, j int) { h.slots[i], h.slots[j] = h.slots[j], h.slots[i] }
+
+// loosen finds the top anew, after any changes of priority.
+func (h *synHeap) loosen() {
+	top, highest := uint64(0), uint64(0)
+	for i := range h.slots[:h.n] {
+		priority := h.slots[i].priority
+		top ^= (top ^ uint64(i)) & -synBit(priority > highest) // A branch here could not be predicted.
+		highest = max(highest, priority)
+	}
+	h.swap(int(top), 0)
+	h.loose = true
 }
 
 func (h *synHeap) up(i int) {
 	for ; i > 0 && h.above(i, (i-1)/2); i = (i - 1) / 2 {
-		h.slots[i], h.slots[(i-1)/2] = h.slots[(i-1)/2], h.slots[i]
+		h.swap(i, (i-1)/2)
 	}
 }
 
@@ -41,6 +68,11 @@ func (h *synHeap) up(i int) {
 func (h *synHeap) remove(i int) *g {
 	gp := h.at(i)
 	h.n--
+	if h.loose {
+		h.slots[i] = h.slots[h.n]
+		h.loosen()
+		return gp
+	}
 	for child := 2*i + 1; child < h.n; i, child = child, 2*child+1 {
 		if child+1 < h.n && h.above(child+1, child) {
 			child++

@@ -53,12 +53,16 @@ func synInLibrary(function string) bool {
 func synAskCallers(q synQuestion) bool {
 	for fp := getfp(); fp != 0; fp = *(*uintptr)(unsafe.Pointer(fp)) {
 		pc := *(*uintptr)(unsafe.Pointer(fp + goarch.PtrSize))
-		// The stack may move during the call, but a frame keeps its distance from the top.
-		depth := getg().stack.hi - fp
-		if answer := synAsk(q, pc); answer != synAskCaller {
+		answer, known := synRecall(q, pc)
+		if !known {
+			// The stack may move during the call, but a frame keeps its distance from the top.
+			depth := getg().stack.hi - fp
+			answer = synAsk(q, pc)
+			fp = getg().stack.hi - depth
+		}
+		if answer != synAskCaller {
 			return answer == synYes
 		}
-		fp = getg().stack.hi - depth
 		if next := *(*uintptr)(unsafe.Pointer(fp)); next <= fp || next >= getg().stack.hi {
 			break
 		}

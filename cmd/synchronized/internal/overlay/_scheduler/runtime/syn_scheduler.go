@@ -35,6 +35,7 @@ package runtime
 
 import (
 	"github.com/go-synchronized/synchronized/cmd/synchronized/internal/wire"
+	"internal/runtime/sys"
 	"internal/stringslite"
 )
 
@@ -147,6 +148,8 @@ func synReseed(gp *g, key uint64) {
 	if !s.redraw {
 		s.demotePeriod = [...]uint64{4, 8, 16, 32, 64, 256, 4096, 1 << 18}[synMix(key, synSaltPeriod)%8]
 	}
+	// The steps between two demotions take 5 µs at most, so that holding a goroutine back trips no time-out.
+	synTime.tick = min(1+5e3/int64(s.demotePeriod), 100)
 	s.lateWaiters = synMix(key, synSaltWaiters)%3 != 0
 	s.steps, s.hash = 0, 0
 	synTime.key, synNoise = synMix(key, synSaltTime), synMix(key, synSaltNoise)
@@ -283,11 +286,19 @@ func synReprioritize(gp *g, op uint8) {
 	crowd := 1 + uint64(synReady.n)/synCrowd
 	dice := synDraw(&me.dice)
 	switch {
-	case spins || dice%(synDemotePeriod(op)*crowd) == 0:
+	case spins || synDivides(synDemotePeriod(op)*crowd, dice):
 		synDemote(gp)
-	case synSched.redraw && dice>>32%crowd == 0:
+	case synSched.redraw && synDivides(crowd, dice>>32):
 		synDrawPriority(gp)
 	}
+}
+
+// synDivides reports whether n is a multiple of d. Most often d is a power of two, which needs no division.
+func synDivides(d, n uint64) bool {
+	if d&(d-1) == 0 {
+		return n&(d-1) == 0
+	}
+	return n%d == 0
 }
 
 // synDemotePeriod returns n such that one step of this kind in n demotes its goroutine. A
@@ -319,21 +330,27 @@ func synCount(gp *g, op uint8) {
 // synRedrawRivals gives new priorities to the goroutines that are about to touch what gp
 // touches. POS does so to make each order of operations that conflict about as likely.
 func synRedrawRivals(gp *g) {
-	if synReady.n >= synCrowd {
-		return // Among so many, the order is mixed well enough.
+	if synReady.n == 0 || synReady.n >= synCrowd {
+		return // In a crowd, the order is mixed well enough.
 	}
 	mp := acquirem()
-	mine, changed := gp.syn.schedule.object, false
-	for i := range synReady.n {
-		slot := &synReady.slots[i]
-		conflicts := slot.object == mine || slot.object == synAnyObject || slot.object != 0 && mine == synAnyObject
-		if rival := slot.g.ptr(); conflicts && rival.syn.test == gp.syn.test {
+	// The rivals are first gathered as bits, since a branch for each goroutine could not be predicted.
+	mine, rivals := gp.syn.schedule.object, uint64(0)
+	slots := synReady.slots[:synReady.n]
+	for i := range slots {
+		object := slots[i].object
+		conflicts := synBit(object == mine) | synBit(object == synAnyObject) | synBit(object != 0)&synBit(mine == synAnyObject)
+		rivals |= conflicts << (i & 63)
+	}
+	for rest := rivals; rest != 0; rest &= rest - 1 {
+		slot := &slots[sys.TrailingZeros64(rest)]
+		if rival := slot.g.ptr(); rival.syn.test == gp.syn.test {
 			synDrawPriority(rival)
-			slot.priority, changed = rival.syn.schedule.priority, true
+			slot.priority = rival.syn.schedule.priority
 		}
-		if changed {
-			synReady.up(i) // This rebuilds the heap as it goes, so a priority may fall as well as rise.
-		}
+	}
+	if rivals != 0 {
+		synReady.loosen()
 	}
 	releasem(mp)
 }

@@ -23,6 +23,7 @@ var synTime struct {
 	date   int64    // what is added to now to give the wall clock
 	suite  int64    // the wall clock when the first test began
 	began  int64    // the monotonic clock when the running test began
+	tick   int64    // the least time that a step takes
 	key    uint64   // from which the running test's late timers are derived
 	timers timers   // the program's, which no P has
 	firing synTimer // of the timer that has fired last
@@ -58,8 +59,7 @@ func synBeginTestTime(place int) {
 // synTickTime lets the time of one step pass.
 func synTickTime(gp *g, op uint8) {
 	t := &synTime
-	// The steps between two demotions take 5 µs at most, so that holding a goroutine back trips no time-out.
-	tick := min(1+5e3/int64(synSched.demotePeriod), 100)
+	tick := t.tick
 	if gp.syn.schedule.streak > 1<<20 {
 		tick = max(tick, 25) // A loop that works until a timer fires would otherwise take too long.
 	}
