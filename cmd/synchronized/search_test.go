@@ -120,6 +120,13 @@ func TestLagLetsTimersOvertake(t *testing.T) {
 	wantAll(t, first.stderr, "a timer has just overtaken")
 }
 
+func TestBriefTimersOvertakeWithoutLag(t *testing.T) {
+	p := scheduled(t, "racy")
+	first, _ := p.shake("-run=Naps")
+	wantAll(t, first.stderr, "a timer has just overtaken")
+	p.run(0, "synchronized test: ok (no lock reports, 50 schedules)", "test", "-sync.seed=1", "-sync.shake=50", "-run=Margin")
+}
+
 func TestChildProcessIsNamed(t *testing.T) {
 	first, _ := scheduled(t, "racy").shake("-run=Child")
 	wantAll(t, first.stderr, "may not replay: it starts a child process")

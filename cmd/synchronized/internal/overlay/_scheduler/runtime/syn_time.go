@@ -11,6 +11,11 @@ const synEpoch = 1798761600e9
 // synMaxTick bounds the nanoseconds that a waiting loop adds to the clock with one step.
 const synMaxTick = 20e3
 
+// synLeeway is how long a goroutine that could run may be kept waiting without -sync.lag. A real
+// thread can take that long to wake, so a timer that is set for no longer orders nothing. It is
+// well under a millisecond, which is the margin that tests commonly rely on.
+const synLeeway = 250e3
+
 // synTimer is the scheduler's part of every timer. It stands in for the parent of the
 // goroutines that the timer starts.
 type synTimer struct {
@@ -28,8 +33,10 @@ var synTime struct {
 	timers timers   // the program's, which no P has
 	firing synTimer // of the timer that has fired last
 
-	lag    int64  // the value of -sync.lag
-	lagged uint64 // the last choice at which a timer could overtake, so that each has one chance
+	lag       int64  // the value of -sync.lag
+	brief     int64  // when the next timer fires that was set for at most synLeeway
+	overtaken int64  // what timers have added to the clock by overtaking, since it last jumped
+	lagged    uint64 // the last choice at which a timer could overtake, so that each has one chance
 
 	// These three tell a loop that waits from one that works.
 	looks  int64 // steps in a row that have changed nothing, such as atomic loads
@@ -54,6 +61,7 @@ func synBeginTestTime(place int) {
 	seconds := max(int64(place)+1, (wall-t.suite)/1e9+1)
 	t.date, t.began = t.suite+seconds*1e9-t.now, t.now
 	t.looks, t.yields, t.reads = 0, 0, 0
+	t.brief, t.overtaken = 0, 0
 }
 
 // synTickTime lets the time of one step pass.
@@ -128,8 +136,11 @@ func synWall() (sec int64, nsec int32, mono int64) {
 	return wall / 1e9, int32(wall % 1e9), synTime.now
 }
 
-// synTraceSleep puts a Sleep in the story. It needs no point, since the goroutine is about to block.
-func synTraceSleep() { synTraceStep(wire.OpSleep, 0) }
+// synSleep comes before a Sleep. It needs no point, since the goroutine is about to block.
+func synSleep(d int64) {
+	synTraceStep(wire.OpSleep, 0)
+	synNoteBrief(d)
+}
 
 // synStopTimerPoint is the point before a timer's Stop, which races with its firing.
 func synStopTimerPoint() { synPoint(wire.OpClock, 0) }
@@ -143,7 +154,8 @@ func synTimers(t *timer, real *timers) *timers {
 }
 
 // synSetTimer ties t to the goroutine that sets it.
-func synSetTimer(t *timer) {
+func synSetTimer(t *timer, when int64) {
+	synNoteBrief(when - synTime.now)
 	if gp := getg(); gp.syn.schedule.on && !t.isChan {
 		t.syn = synTimer{synMix(gp.syn.schedule.key, gp.syn.schedule.steps<<8|1), gp.syn.test}
 	}
@@ -160,15 +172,38 @@ func synTimerDue() bool {
 	return next != 0 && next <= synTime.now
 }
 
-// synRunTimers fires the timers that are due. Under -sync.lag it may first move the clock to the
-// next timer though goroutines could run, as happens on a machine that is busy with something else.
+// synNoteBrief notes a timer that the caller sets to fire after d. Only the running test's own
+// timers count, since it must run as it does alone.
+func synNoteBrief(d int64) {
+	t, gp := &synTime, getg()
+	own := gp.syn.schedule.on && gp.syn.test == synSched.test && gp.bubble == nil
+	if own && d > 0 && d <= synLeeway && (t.brief <= t.now || t.now+d < t.brief) {
+		t.brief = t.now + d
+	}
+}
+
+// synOvertaker returns the time of the timer that may overtake the goroutines that could run, or 0.
+func synOvertaker() int64 {
+	t := &synTime
+	if next := t.timers.wakeTime(); next > t.now && next-t.now <= t.lag {
+		return next
+	}
+	if t.brief > t.now && t.overtaken+t.brief-t.now <= synLeeway {
+		return t.brief
+	}
+	return 0
+}
+
+// synRunTimers fires the timers that are due. It may first move the clock to a timer though
+// goroutines could run, as happens on a machine that is busy with something else.
 func synRunTimers() {
 	t := &synTime
-	if next := t.timers.wakeTime(); synReady.n > 0 && next > t.now && next-t.now <= t.lag && t.lagged != synSched.choice {
+	if when := synOvertaker(); when != 0 && synReady.n > 0 && t.lagged != synSched.choice {
 		t.lagged = synSched.choice
 		overtakes := synChooseLag()
 		if overtakes {
-			t.now = next
+			t.overtaken += when - t.now
+			t.now = when
 		}
 	}
 	t.timers.check(t.now, nil)
@@ -180,5 +215,5 @@ func synJump(when int64) {
 	late := int64(synMix(synTime.key, uint64(when-synTime.began))%4) * 4e3
 	synTime.now = max(synTime.now, min(when, maxWhen-late)+late)
 	synSched.steps++
-	synTime.reads = 0
+	synTime.reads, synTime.overtaken = 0, 0
 }
