@@ -166,7 +166,7 @@ func (t *tally) finding(f *fault, s sighting) findings.Finding {
 		return cmp.Or(cmp.Compare(a.Package, b.Package), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 	})
 	return findings.Finding{
-		Kind: s.Kind, ID: f.id, Package: s.pkg, Test: s.test(), Fails: t.strict || f.sort.fails, Possible: s.Possible,
+		Kind: s.Kind, ID: f.id, Package: s.pkg, Fails: t.strict || f.sort.fails, Possible: s.Possible,
 		Message: "synchronized: " + s.Kind + "\n" + meanings[f.sort.noun],
 		Sites:   slices.CompactFunc(sites, func(a, b findings.Site) bool { return a.File == b.File && a.Line == b.Line }),
 	}

@@ -31,7 +31,6 @@ type tally struct {
 // A hearing is what the processes of one package have said.
 type hearing struct {
 	testing, audited, libraryUnchecked bool
-	ran                                map[string]bool // tests
 }
 
 func newTally(r *run) *tally {
@@ -87,14 +86,11 @@ func (t *tally) addLive(p *judge.Process, r *judge.Report) {
 func (t *tally) addProcess(p *judge.Process) {
 	pkg := t.packageOf(p)
 	if t.heard[pkg] == nil {
-		t.heard[pkg] = &hearing{ran: map[string]bool{}}
+		t.heard[pkg] = &hearing{}
 	}
 	h := t.heard[pkg]
 	h.testing, h.audited = h.testing || p.Testing, h.audited || p.Audited
 	h.libraryUnchecked = h.libraryUnchecked || p.LibraryUnchecked()
-	for _, test := range p.Tests {
-		h.ran[test.Name] = true
-	}
 	t.samples = append(t.samples, p.Samples...)
 }
 
@@ -157,9 +153,9 @@ func (t *tally) findings() (all []findings.Finding) {
 	for _, f := range t.standing() {
 		for _, s := range f.seen {
 			finding := t.finding(f, s)
-			// Which tests come upon a fault may vary from run to run, and a renewed baseline must not.
-			if e, ok := known[f.id]; ok && t.heard[e.Package] != nil && t.heard[e.Package].ran[e.Test] {
-				finding.Package, finding.Test = e.Package, e.Test
+			// Which packages come upon a fault may vary from run to run, and a renewed baseline must not.
+			if e, ok := known[f.id]; ok && t.heard[e.Package] != nil {
+				finding.Package = e.Package
 			}
 			all = append(all, finding)
 		}
@@ -236,7 +232,7 @@ func (t *tally) couldFind(e findings.Entry) bool {
 	if !isOurs || t.heard[e.Package] == nil {
 		return false
 	}
-	return t.heard[e.Package].ran[e.Test] || !t.args.has("run") && !t.args.has("skip") && !t.args.has("list")
+	return !t.args.has("run") && !t.args.has("skip") && !t.args.has("list")
 }
 
 // summary returns the line that ends a run.

@@ -49,7 +49,7 @@ func TestOneReportForEachFaultAndABaseline(t *testing.T) {
 	}
 	var inversion string
 	for i, e := range entries {
-		if e["kind"] != "lock order" || e["package"] != "example.com/orders" || e["fails"] != (e["test"] != "TestPark") {
+		if e["kind"] != "lock order" || e["package"] != "example.com/orders" || e["fails"] != (e["possible"] != true) {
 			t.Errorf("the report file has %v", e)
 		} else if e["fails"] == true {
 			inversion = strings.Split(string(text), "\n")[i]
@@ -66,13 +66,15 @@ func TestOneReportForEachFaultAndABaseline(t *testing.T) {
 	p.run(0, "synchronized test: ok (2 in the baseline)", "test", "-sync.strict", "-sync.baseline="+file)
 }
 
-func TestRenewedBaselineKeepsItsTest(t *testing.T) {
+func TestBaselineIsTheSameWhicheverTestFindsTheFault(t *testing.T) {
 	p, file := unpack(t, "orders"), filepath.Join(t.TempDir(), "reports")
 	p.run(1, oneInversion, "test", "-run=PipeB", "-sync.report="+file)
-	before, _ := os.ReadFile(file)
+	first, _ := os.ReadFile(file)
+	p.run(1, oneInversion, "test", "-run=PipeC", "-sync.report="+file)
+	fresh, _ := os.ReadFile(file)
 	p.run(0, "synchronized test: ok (1 in the baseline)", "test", "-run=Pipe", "-sync.baseline="+file, "-sync.report="+file)
-	if after, _ := os.ReadFile(file); !bytes.Equal(before, after) {
-		t.Errorf("got\n%s\nand then\n%s", before, after)
+	if renewed, _ := os.ReadFile(file); !bytes.Equal(first, fresh) || !bytes.Equal(first, renewed) {
+		t.Errorf("got\n%s\nthen\n%s\nand on renewal\n%s", first, fresh, renewed)
 	}
 }
 

@@ -13,11 +13,10 @@ import (
 
 // An Entry is a line of the file that -sync.report writes and -sync.baseline
 // reads. Only the id decides what is accepted. The first version of the file also
-// had the fields "count" and "seed", which are passed over.
+// had the fields "test", "count" and "seed". They vary from run to run, and are passed over.
 type Entry struct {
 	Kind     string `json:"kind"`
 	Package  string `json:"package"`
-	Test     string `json:"test"`
 	Fails    bool   `json:"fails"`
 	ID       string `json:"id"`
 	Possible bool   `json:"possible,omitempty"`
@@ -91,7 +90,7 @@ func (fs *Files) writeReport(all []Finding) error {
 	for _, f := range all {
 		accepted := fs.Accepts(f.ID) && !renewing
 		err := lines.Encode(Entry{
-			Kind: f.Kind, Package: f.Package, Test: f.Test, Fails: f.Fails && !accepted, ID: f.ID,
+			Kind: f.Kind, Package: f.Package, Fails: f.Fails && !accepted, ID: f.ID,
 			Possible: f.Possible, Accepted: accepted, Text: fs.text(f),
 		})
 		if err != nil {

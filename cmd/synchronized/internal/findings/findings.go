@@ -15,12 +15,11 @@ import (
 )
 
 // A Finding is one fault. None of its strings may hold an address, a goroutine's
-// number or a duration, since the files must be the same on every write.
+// number, a duration or a test's name, since the files must be the same on every write.
 type Finding struct {
 	Kind     string // a report's title, or the name of a check
 	ID       string // from [Source.ID]
 	Package  string
-	Test     string
 	Fails    bool // unless the baseline accepts it
 	Possible bool
 	Message  string
@@ -132,7 +131,7 @@ func sameFile(a, b string) bool {
 func (fs *Files) Write(subcommand string, all []Finding) error {
 	all = slices.Clone(all)
 	slices.SortFunc(all, func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Package, b.Package), cmp.Compare(a.Test, b.Test), cmp.Compare(fs.text(a), fs.text(b)))
+		return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Package, b.Package), cmp.Compare(fs.text(a), fs.text(b)))
 	})
 	all = slices.CompactFunc(all, func(a, b Finding) bool { return a.ID == b.ID })
 	return errors.Join(fs.writeReport(all), fs.writeSARIF(subcommand, all))
