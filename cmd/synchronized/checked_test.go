@@ -134,11 +134,14 @@ func TestStandardLibrarysLocks(t *testing.T) {
 	}
 }
 
-func TestStallIsReportedWhileTheTestHangs(t *testing.T) {
+// releaseAfter runs a test that hangs until a report has begun with this line, and must then pass.
+// It returns the rest of standard error.
+func releaseAfter(t *testing.T, test, line string) string {
+	t.Helper()
 	p := unpack(t, "hangs")
 	release := filepath.Join(t.TempDir(), "release")
 	p.env = append(p.env, "SYNCHRONIZED=stall=50ms", "RELEASE="+release)
-	cmd := p.command(binary, "test", "-run=TestStall", "-timeout=2m", "./...")
+	cmd := p.command(binary, "test", "-run="+test, "-timeout=2m", "./...")
 	pipe, err := cmd.StderrPipe()
 	err = errors.Join(err, cmd.Start())
 	if err != nil {
@@ -150,10 +153,25 @@ func TestStallIsReportedWhileTheTestHangs(t *testing.T) {
 		t.Fatal(err)
 	}
 	rest, _ := io.ReadAll(stderr)
-	if err := cmd.Wait(); err != nil || first != "synchronized: stall\n" {
+	if err := cmd.Wait(); err != nil || first != line {
 		t.Errorf("%v after\n%s%s", err, first, rest)
 	}
-	wantAll(t, string(rest), "/hangs_test.go:19\n", "synchronized test: ok (1 stall)\n")
+	return string(rest)
+}
+
+func TestStallIsReportedWhileTheTestHangs(t *testing.T) {
+	wantAll(t, releaseAfter(t, "TestStall", "synchronized: stall\n"), "/hangs_test.go:19\n", "synchronized test: ok (1 stall)\n")
+}
+
+func TestMutexAsASlowSignalFailsNothing(t *testing.T) {
+	wantAll(t, releaseAfter(t, "TestSignal", "synchronized: deadlock\n"), "is withdrawn", "synchronized test: ok (no lock reports)\n")
+}
+
+func TestSignalThatCannotComeEndsTheTest(t *testing.T) {
+	p := unpack(t, "hangs")
+	p.env = append(p.env, "SYNCHRONIZED=stall=50ms")
+	got := p.run(1, "synchronized test: FAIL (go test failed, 1 deadlock)", "test", "-run=TestUnsignalled", "-timeout=2m")
+	wantAll(t, got.stdout, "ending this program, which has a test that can never finish")
 }
 
 func TestSlowTestsAreLeftToFinish(t *testing.T) {

@@ -79,6 +79,8 @@ func (p *Process) deadlock(cycle []blocker, audit bool, seen map[uint64]bool) {
 		r.Cause = "A goroutine waits for a lock that it holds itself."
 	}
 	switch {
+	case !audit && maySignal(cycle):
+		r.Cause += fmt.Sprintf("\nThis has lasted %v. The program goes on, in case another goroutine is to unlock.", p.stall)
 	case !audit:
 		r.Cause += fmt.Sprintf("\nThis has lasted %v.", p.stall)
 		p.Hopeless = "has deadlocked"
@@ -91,6 +93,18 @@ func (p *Process) deadlock(cycle []blocker, audit bool, seen map[uint64]bool) {
 		r.Cause += fmt.Sprintf(" Behind it %s stuck.", are(len(stuck)))
 	}
 	p.report(r)
+}
+
+// maySignal reports whether a cycle has the form of a Mutex that serves as a signal: one call of
+// a function locks it on one line, and again on a later one to wait for another goroutine's Unlock.
+func maySignal(cycle []blocker) bool {
+	b := cycle[0]
+	if len(cycle) > 1 || b.by == nil || b.state != "sync.Mutex.Lock" || b.wanted.isOnce() {
+		return false
+	}
+	held, wanted := b.by.stack.frames(), b.wanted.stack.frames()
+	return len(held) > 0 && len(wanted) > 0 && held[0].Function == wanted[0].Function &&
+		held[0].Line < wanted[0].Line && slices.Equal(held[1:], wanted[1:])
 }
 
 // lost reports whether g can never wake. When nothing can run that is true of all, but a
