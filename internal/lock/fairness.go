@@ -1,6 +1,7 @@
 package lock
 
 import (
+	"math/rand/v2"
 	"time"
 
 	"github.com/go-synchronized/synchronized/internal/sys"
@@ -40,7 +41,7 @@ func (q *queue) barringBits(signal uint64) uint64 {
 // runs, so readers overtake it until it is overdue. If they waited whenever the queue was
 // closed, each writer in it would put every reader to sleep.
 func (l *Lock) MayPass() bool {
-	l.heedSignal(sys.Self())
+	l.heedSignal()
 	return l.signal()&overdue == 0
 }
 
@@ -71,24 +72,16 @@ type Patience struct {
 // Starving reports whether newcomers must queue.
 func (p *Patience) Starving() bool { return p.starving.Get() }
 
-// lateBarges counts the barges that no Patience does. Goroutines share counts by ID.
-var lateBarges [256]struct {
-	sys.Hint
-	_ [sys.CacheLine - 8]byte
-}
-
-// CountBarge records that the newcomer id took the lock ahead of the woken waiter. Reading
-// the clock costs more than a lock, so it reports true only now and then, when the caller
+// CountBarge records that a newcomer took the lock ahead of the woken waiter. Reading the
+// clock costs more than a lock, so it reports true only now and then, when the caller
 // should call CheckOverdue. It does so often at first, in case each hold is long. After
-// that each newcomer counts for itself, so that cores don't fight over the count.
-func (p *Patience) CountBarge(id sys.ID) bool {
+// that it draws lots, so that cores don't fight over a count.
+func (p *Patience) CountBarge() bool {
 	if n := p.barges.Get() + 1; n <= checkEvery {
 		p.barges.Set(n)
 		return n > 0 && n&(n-1) == 0
 	}
-	own := &lateBarges[id%sys.ID(len(lateBarges))].Hint
-	own.Set(own.Get() + 1)
-	return own.Get()%checkEvery == 0
+	return rand.Uint32()%checkEvery == 0
 }
 
 // CheckOverdue makes the woken waiter overdue if it has been overtaken for maxWait since

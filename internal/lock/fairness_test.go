@@ -11,6 +11,22 @@ import (
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
+// A check must come however many goroutines the barges are spread over.
+func TestBargesOfShortLivedNewcomersAreChecked(t *testing.T) {
+	var p Patience
+	for range checkEvery {
+		p.CountBarge()
+	}
+	checked := make(chan bool)
+	for range 40 * checkEvery { // The odds of no check are below 1 in 10^17.
+		go func() { checked <- p.CountBarge() }()
+		if <-checked {
+			return
+		}
+	}
+	t.Error("no barge was checked")
+}
+
 func TestPatienceRunsOutByTimeOrByCount(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var since time.Duration

@@ -21,7 +21,7 @@ import (
 var portableFast sys.Flag
 
 // NilUnlessTracing lets a fast path learn in one comparison that a pointer is nil and that
-// tracing is off.
+// tracing is off. While tracing is on, it is an address that no such pointer has.
 var NilUnlessTracing unsafe.Pointer
 
 func init() { SetTracing(false) }

@@ -21,7 +21,7 @@ type queue struct {
 	spilled  sys.Cell[int] // holds past WordHolds
 	patience Patience
 	// rested is the Wait of a roused waiter that has returned while another waits, or nil. Two
-	// goroutines that take turns wait again at once, and save a tenth by reusing it.
+	// goroutines that take turns wait again at once, and reusing it makes each turn a tenth faster.
 	rested sys.Cell[*watch.Wait]
 }
 

@@ -88,7 +88,7 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, until Event) error 
 	if w != nil {
 		w.Renew()
 	} else {
-		latch.Unlock() // Beginning a wait can allocate, and calls the user's context.
+		latch.Unlock() // Beginning a wait is slow the first time, and calls the user's context.
 		w = l.beginWait(ctx, id, key)
 		latch = l.latchThin(id)
 		q = l.inflate()
@@ -135,8 +135,8 @@ func (l *Lock) beginWait(ctx context.Context, id sys.ID, key Key) *watch.Wait {
 }
 
 // retake takes the monitor back after a sleep in Wait. It is called with the latch held, and
-// gives the latch up. woken says that the sleep was not ended by a context. retake reports
-// true if it has left w, which must be plain, to rest in q.
+// gives the latch up. woken says that the sleep was not ended by a context, and plain that
+// the call has none. retake reports true if it has left w to rest in q, and so not to be ended.
 func (l *Lock) retake(latch *park.Latch, q *queue, w *watch.Wait, woken, plain bool) (rests bool) {
 	if q.roused.Get() == w {
 		signal := q.signal.Load()

@@ -7,10 +7,10 @@ import "github.com/go-synchronized/synchronized/internal/sys"
 type Observer interface {
 	// Began is called before w is in any line for a lock. It runs on the waiter's
 	// goroutine, except that a Cond's signal calls it for the waiters that it moves, which
-	// have no context and are not owners.
+	// have no context and are not owners. A wait with no context may be begun under a latch.
 	Began(*Wait)
 	// Ended is called once w is in no list. If w has been in a line, that is on the waiter's
-	// goroutine, with no latch held.
+	// goroutine, with no latch held. Otherwise any goroutine may call it, under a latch.
 	Ended(*Wait)
 	// Queued and Left are called under the latch, as w joins and quits a line for its lock.
 	Queued(w *Wait)
