@@ -176,7 +176,9 @@ func mix(x uint64, steps int) uint64 {
 }
 
 // busy computes for some steps, and touches no memory.
-func busy(steps int) { mix(uint64(steps), steps) }
+func busy(steps int) {
+	mix(uint64(steps), steps) //lint:ignore SA4017 The time that it takes is its use.
+}
 
 var steps = flag.Int("steps", 0, "take this many steps of work for 100 ns, and don't measure them")
 
