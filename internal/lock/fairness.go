@@ -45,6 +45,15 @@ func (l *Lock) MayPass() bool {
 	return l.signal()&overdue == 0
 }
 
+// MakeWay yields the processor if the successor is awake, and so may be waiting for one. A
+// read-write lock calls it before it spins, because every read takes a slow path for as long
+// as a writer is queued.
+func (l *Lock) MakeWay() {
+	if l.signal()&(closed|passing) == passing && sys.CanSpin() {
+		sys.Yield()
+	}
+}
+
 // maxDefeats and maxChecks end a waiter's patience when the clock stands still, as it does
 // in a testing/synctest bubble.
 const (

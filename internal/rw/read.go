@@ -84,6 +84,7 @@ func (c *core) awaitRead(call *watch.Call, kind lock.Kind) error {
 		return err
 	}
 	if c.state.Load()&parked == 0 { // If others have had to sleep, spinning is unlikely to pay.
+		c.turnstile.MakeWay()
 		tryAgain := func() bool { return c.mayStay(c.state.Add(oneReader)) }
 		if sys.Spin(&c.state, writing|draining, tryAgain) {
 			return nil

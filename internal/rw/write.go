@@ -15,6 +15,7 @@ func (c *core) takeTurnstile(call *watch.Call, kind lock.Kind) error {
 	if c.turnstile.Enter(call.ID, kind) {
 		return nil
 	}
+	c.turnstile.MakeWay()
 	if c.turnstile.Spin(call.ID, kind) {
 		return nil
 	}
