@@ -320,24 +320,28 @@ func TestA10_CostGrowsInProportion(t *testing.T) {
 }
 
 // In a bubble each sleeper looks for a cycle itself, and must not walk the whole chain.
+// The test has a process of its own, since a sweep that an earlier test asked for would add
+// its steps to the count.
 func TestA10_AChainInABubbleGrowsInProportion(t *testing.T) {
+	locktest.Isolated(t, func() { synctest.Test(t, chainInABubble) })
+}
+
+func chainInABubble(t *testing.T) {
 	const n, stepsPerWait = 1000, 4
-	synctest.Test(t, func(t *testing.T) {
-		diagnose(t, synchronized.Diagnostics{})
-		locks, before := make([]synchronized.Monitor, n+1), waits.Steps()
-		var all sync.WaitGroup
-		locks[0].Lock()
-		for i := range n {
-			all.Go(func() { locks[i+1].Do(func() { locktest.Is(t, locks[i].DoContext(t.Context(), succeed), nil) }) })
-			synctest.Wait()
-		}
-		if steps := waits.Steps() - before; steps > n*stepsPerWait {
-			t.Errorf("the searches followed %d edges", steps)
-		}
-		wantDeadlock(t, locks[n].LockContext(t.Context()))
-		locks[0].Unlock()
-		all.Wait()
-	})
+	diagnose(t, synchronized.Diagnostics{})
+	locks, before := make([]synchronized.Monitor, n+1), waits.Steps()
+	var all sync.WaitGroup
+	locks[0].Lock()
+	for i := range n {
+		all.Go(func() { locks[i+1].Do(func() { locktest.Is(t, locks[i].DoContext(t.Context(), succeed), nil) }) })
+		synctest.Wait()
+	}
+	if steps := waits.Steps() - before; steps > n*stepsPerWait {
+		t.Errorf("the searches followed %d edges", steps)
+	}
+	wantDeadlock(t, locks[n].LockContext(t.Context()))
+	locks[0].Unlock()
+	all.Wait()
 }
 
 // The middle of a chain gives up, and closes a cycle that an old shortcut would skip.
