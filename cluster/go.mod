@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/anishathalye/porcupine v1.3.1
-	github.com/go-synchronized/synchronized v0.0.0-20261229183749-989e90938e18
+	github.com/go-synchronized/synchronized v0.0.0-20261230092536-caca7508c208
 	go.etcd.io/etcd/api/v3 v3.7.4
 	go.etcd.io/etcd/client/v3 v3.7.4
 	go.etcd.io/etcd/server/v3 v3.7.4

@@ -3,7 +3,7 @@ module github.com/go-synchronized/synchronized/golangci
 go 1.26.0
 
 require (
-	github.com/go-synchronized/synchronized v0.0.0-20261229190219-83b5ebc56e1c
+	github.com/go-synchronized/synchronized v0.0.0-20261230092536-caca7508c208
 	github.com/golangci/plugin-module-register v0.1.2
 	golang.org/x/tools v0.53.0
 )

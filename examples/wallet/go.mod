@@ -3,7 +3,7 @@ module example.com/wallet
 go 1.26.0
 
 require (
-	github.com/go-synchronized/synchronized v0.0.0-20261229180039-9c8b0ed348ac
+	github.com/go-synchronized/synchronized v0.0.0-20261230092536-caca7508c208
 	github.com/go-synchronized/synchronized/prom v0.0.0
 	github.com/prometheus/client_golang v1.25.0
 )
