@@ -117,12 +117,16 @@ func Spin(word *Uint64, taken uint64, try func() bool) bool {
 // cache line away, which shows in how long a load takes.
 func isWritten(word *Uint64, w uint64) bool {
 	const looks = 3
+	var cached Uint64
 	for range looks {
 		Pause(watchFor / looks)
 		before := time.Since(start)
 		changed := word.Load() != w
 		after := time.Since(start)
-		if changed || after-before > time.Since(start)-after+cacheMiss {
+		cached.Load()
+		hit := time.Since(start) - after
+		// Under the race detector, a load's time says more about the detector than about the cache.
+		if changed || !Race && after-before > hit+cacheMiss {
 			return true
 		}
 	}
