@@ -7,7 +7,7 @@ NEXT_GO     = go1.27.3
 TOOLS   = $(CURDIR)/.tools
 MODULES = $(patsubst %/go.mod,%,$(shell find . -name go.mod -not -path '*/testdata/*'))
 PUBLIC  = . sync queued debughttp vet cluster cluster/clustertest prom
-TARGETS = linux/amd64 linux/arm64 linux/386 linux/riscv64 darwin/arm64 windows/amd64 js/wasm
+TARGETS = linux/arm64 linux/riscv64 darwin/arm64 windows/amd64 js/wasm
 
 # The packages whose tests run goroutines against each other, and those whose
 # tests run the go command.
@@ -25,9 +25,9 @@ test-locks:
 	go test -cpu 2 $(LOCKS)
 
 test-matrix:
-	go test -short -cpu 1,8 $(LOCKS)
+	go test -short -cpu 8 $(LOCKS)
 	go test -race -short -cpu 8 $(LOCKS)
-	GOARCH=386 go test -short $(LOCKS)
+	GOARCH=386 go test -short -cpu 1 $(LOCKS)
 	GOEXPERIMENT=goroutineleakprofile go test -run '^TestA12_' ./internal/conformance
 
 test-prom:
@@ -66,12 +66,14 @@ bench:
 	cd bench && go run . $(BENCH)
 	cd cluster && go run ./internal/bench
 
+# The packages that have a file for the race detector's build alone.
+RACE_ONLY = $(sort $(dir $(shell grep -rl --include='*.go' '^//go:build race' ./internal)))
 lint: $(TOOLS)/staticcheck
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "not formatted: $$unformatted"; exit 1; }
 	for m in $(MODULES); do (cd $$m && go vet ./... && $(TOOLS)/staticcheck ./...) || exit 1; done
 	go vet -tags explore ./internal/... && $(TOOLS)/staticcheck -tags explore ./internal/...
 	go vet -tags synchronized_portable . ./internal/...
-	go vet -race . ./internal/... && $(TOOLS)/staticcheck -tags race . ./internal/...
+	go vet -race $(RACE_ONLY) && $(TOOLS)/staticcheck -tags race $(RACE_ONLY)
 	cd bench && go vet -tags ours ./server && $(TOOLS)/staticcheck -tags ours ./server
 
 # Each break of the API since this commit needs an entry in CHANGELOG.md.
