@@ -30,9 +30,9 @@ type Cache struct {
 }
 
 func ignore(s *struct{ n int }) int {
-	n := s.n //synchronized:ignore mostlyguarded a stale count will do
+	n := s.n //synchronized:ignore mostlyguarded,relock the reason
 
-	//synchronized:ignore alone on its line, it covers the next; with no check's name, it covers all
+	//synchronized:ignore alone, it covers the next line; naming no check, it covers all
 	return n
 }
 
