@@ -150,7 +150,12 @@ func overtakes(t *testing.T, l anyLock, limit int, enter, work func()) (n int) {
 		served = true
 		l.Unlock()
 	}).Blocks()
-	for ; !served && n < limit; n++ {
+	return retakes(l, waiter, &served, limit, work)
+}
+
+// retakes is overtakes for a waiter that is under way, and that sets *served under l.
+func retakes(l anyLock, waiter *locktest.Call, served *bool, limit int, work func()) (n int) {
+	for ; !*served && n < limit; n++ {
 		work()
 		l.Unlock()
 		l.Lock()

@@ -361,17 +361,11 @@ func TestB6_PingPong(t *testing.T) {
 func TestA4_ANotifiedWaiterIsAnEntrant(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	each(t, func(t *testing.T, m anyMonitor, s subject) {
-		served, n := false, 0
+		served := false
 		w := waiter(t, m, func() { m.Wait(); served = true }).Blocks()
 		m.Lock()
 		m.Notify()
-		for ; !served && n < fewMilliseconds; n++ {
-			m.Unlock()
-			m.Lock()
-		}
-		m.Unlock()
-		w.Wait()
-		if n == fewMilliseconds {
+		if n := retakes(m, w, &served, fewMilliseconds, func() {}); n == fewMilliseconds {
 			t.Errorf("a notified waiter was overtaken %d times", n)
 		}
 	})

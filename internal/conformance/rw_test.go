@@ -110,16 +110,10 @@ func TestE1_QueuedWriterDoesNotStarveBehindReaders(t *testing.T) {
 
 func TestE1_ReaderDoesNotStarveBehindAWriter(t *testing.T) {
 	each(t, func(t *testing.T, rw rwLock, s subject) {
-		read, n := false, 0
+		read := false
 		rw.Lock()
 		reader := locktest.Go(t, func() { reading(rw, func() { read = true }) }).Blocks()
-		for ; !read && n < fewMilliseconds; n++ {
-			rw.Unlock()
-			rw.Lock()
-		}
-		rw.Unlock()
-		reader.Wait()
-		if n == fewMilliseconds {
+		if n := retakes(rw, reader, &read, fewMilliseconds, func() {}); n == fewMilliseconds {
 			t.Errorf("a reader was overtaken %d times", n)
 		}
 	})
