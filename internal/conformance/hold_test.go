@@ -205,11 +205,12 @@ func TestG5_ACycleThatKeepsBeingRetriedIsAStall(t *testing.T) {
 		var a, b synchronized.Mutex
 		b.Lock()
 		other := locktest.Go(t, func() { nestLocks(&a, &b) }).Blocks()
-		for len(in.of()) == 0 {
+		locktest.Until(t, "there is a report", func() bool {
 			ctx, cancel := context.WithTimeout(t.Context(), 7*soon)
+			defer cancel()
 			locktest.Is(t, a.LockContext(ctx), context.DeadlineExceeded)
-			cancel()
-		}
+			return len(in.of()) > 0
+		})
 		b.Unlock()
 		other.Wait()
 	}

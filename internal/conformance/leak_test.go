@@ -1,12 +1,15 @@
 package conformance_test
 
 import (
+	"runtime"
 	"runtime/pprof"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/go-synchronized/synchronized"
+	"github.com/go-synchronized/synchronized/internal/diag/waits"
 	"github.com/go-synchronized/synchronized/internal/locktest"
 )
 
@@ -82,6 +85,27 @@ func loseSleeper(t *testing.T, set trap) {
 	locktest.Go(t, func() { sleepLost(sleep) })
 }
 
+// exactCollector keeps the collector from taking a stale word for a pointer, as it may in the
+// frame of a goroutine that a signal has stopped.
+const exactCollector = "GODEBUG=asyncpreemptoff=1"
+
+// whileSweeping calls f while sweeps run without a break, as they may during a collection in a
+// large and busy program.
+func whileSweeping(f func()) {
+	var sweeper sync.WaitGroup
+	var done atomic.Bool
+	defer sweeper.Wait()
+	defer done.Store(true)
+	begun := make(chan struct{})
+	sweeper.Go(func() {
+		for close(begun); !done.Load(); runtime.Gosched() {
+			waits.SweepNow()
+		}
+	})
+	<-begun
+	f()
+}
+
 func TestA12_TheLeakProfileShowsLostSleepersOnly(t *testing.T) {
 	profile := pprof.Lookup("goroutineleak")
 	if profile == nil {
@@ -105,17 +129,21 @@ func TestA12_TheLeakProfileShowsLostSleepersOnly(t *testing.T) {
 	for name, set := range traps {
 		t.Run(name, func(t *testing.T) {
 			locktest.Isolated(t, func() {
+				diagnose(t, synchronized.Diagnostics{StallAfter: soon})
 				loseSleeper(t, set)
 				sleep, wake := set()
 				live := locktest.Go(t, func() { sleepLive(sleep) })
 				untilStill(t)
-				var leaked strings.Builder
-				locktest.Is(t, profile.WriteTo(&leaked, 1), nil)
-				locktest.Equal(t, "whether the lost sleeper is listed", strings.Contains(leaked.String(), ".sleepLost"), true)
-				locktest.Equal(t, "whether the live sleeper is listed", strings.Contains(leaked.String(), ".sleepLive"), false)
+				sweepsEnd(t)
+				whileSweeping(func() {
+					var leaked strings.Builder
+					locktest.Is(t, profile.WriteTo(&leaked, 1), nil)
+					locktest.Equal(t, "whether the lost sleeper is listed", strings.Contains(leaked.String(), ".sleepLost"), true)
+					locktest.Equal(t, "whether the live sleeper is listed", strings.Contains(leaked.String(), ".sleepLive"), false)
+				})
 				wake()
 				live.Wait()
-			})
+			}, exactCollector)
 		})
 	}
 }

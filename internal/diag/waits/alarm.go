@@ -35,7 +35,7 @@ type alarmClock struct {
 
 var alarm alarmClock
 
-// set has a sweep come by the time due, or as soon after that as the rest between sweeps
+// set has a sweep come by the time due, or as soon after that as the gap between sweeps
 // allows. A timer can't be stopped, so if the one that is running is too late, set starts
 // another, and the late one does nothing when it rings.
 func (a *alarmClock) set(now, due time.Duration) {
@@ -73,8 +73,8 @@ func (a *alarmClock) ring(due time.Duration) {
 	}
 }
 
-// rest keeps timers that are set from now on from ringing before until.
-func (a *alarmClock) rest(until time.Duration) {
+// holdOff keeps timers that are set from now on from ringing before until.
+func (a *alarmClock) holdOff(until time.Duration) {
 	a.latch.Lock()
 	defer a.latch.Unlock()
 	a.notBefore.Set(until)
@@ -85,4 +85,12 @@ func SweepDue() bool {
 	alarm.latch.Lock()
 	defer alarm.latch.Unlock()
 	return alarm.due.Get() != 0
+}
+
+// SweepNow runs a sweep at once. It is for tests.
+func SweepNow() {
+	alarm.latch.Lock()
+	due := alarm.due.Get()
+	alarm.latch.Unlock()
+	alarm.ring(due)
 }

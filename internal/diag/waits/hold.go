@@ -44,6 +44,9 @@ func (t tenure) age() time.Duration {
 	return age(t.since)
 }
 
+// long reports whether waits may have come to rest behind the hold.
+func (t tenure) long() bool { return t.blamed || age(t.since) >= stallAfter() }
+
 // observe marks l's present hold, and starts a new tenure unless that hold is the one that
 // the account knows. asked is when the caller that the hold keeps out began to wait.
 func (a *account) observe(l watch.Subject, asked, now time.Duration) {
@@ -113,4 +116,13 @@ func blame(lock uintptr, since time.Duration, cause uint64) {
 	if e.since == since {
 		e.blamed, e.cause = true, cause
 	}
+}
+
+// keepAccount keeps the account of the lock at this address from being taken for forgotten
+// while its waits are at rest, until someone looks at the lock again.
+func keepAccount(lock uintptr) {
+	var e openAccount
+	e.open(lock)
+	defer e.save()
+	e.wanted = never
 }

@@ -71,6 +71,7 @@ func (n *note) recordWait() {
 }
 
 func (*observer) Queued(w *watch.Wait) {
+	noteOf(w).standing().StoreLight(inLine)
 	wantSweep()
 	if profile.On() {
 		startTiming(w)
@@ -101,7 +102,12 @@ func startTiming(w *watch.Wait) {
 }
 
 func (*observer) Left(w *watch.Wait, got bool) {
-	if noteOf(w).timed.Get() {
+	n := noteOf(w)
+	if n.standing().Load() != inLine {
+		stir() // It may have been on a cycle, whose other waits are now a stall.
+	}
+	n.standing().StoreLight(notInLine)
+	if n.timed.Get() {
 		stopTiming(w, got)
 	}
 	if !got {
@@ -147,6 +153,9 @@ func (*observer) Released(lock uintptr) {
 	now := sys.Now()
 	var e openAccount
 	e.open(lock)
+	if e.since == 0 || e.long() {
+		stir()
+	}
 	e.tenure = tenure{}
 	bill := e.takeBill(now)
 	e.save()

@@ -25,6 +25,8 @@ type stripe struct {
 type listing struct {
 	wait sys.Cell[sys.Weak[watch.Wait]]
 	id   sys.Cell[sys.ID] // 0 while it is not in the registry
+	// standing is used only in a listing by goroutine, and changes under the wait's latch.
+	standing sys.Uint64
 }
 
 // A note is what this package keeps with each Wait. The registry refers to the note
@@ -133,15 +135,15 @@ func edgeOf(id sys.ID) (l Link, ok bool) {
 	return l, ok && l.blocked()
 }
 
-// listedWaits returns the Waits that stand in a list, for a lock or for a condition. A Wait
-// that passes to another goroutine meanwhile may be returned twice.
-func listedWaits() (found []*watch.Wait) {
+// listedWaits returns the Waits that stand in a list, for a lock or for a condition, and whose
+// standing is wanted. A Wait that passes to another goroutine meanwhile may be returned twice.
+func listedWaits(wanted func(standing uint64) bool) (found []*watch.Wait) {
 	weak := make([]sys.Weak[watch.Wait], 0, 16)
 	for i := range registry {
 		s := &registry[i]
 		s.latch.Lock()
 		for n := range s.listings.All() {
-			if !n.Value.id.Get().IsOwner() {
+			if !n.Value.id.Get().IsOwner() && wanted(n.Value.standing.Load()) {
 				weak = append(weak, n.Value.wait.Get())
 			}
 		}
@@ -158,7 +160,7 @@ func listedWaits() (found []*watch.Wait) {
 
 // allWaits returns every wait, with its lock described.
 func allWaits() (links []Link) {
-	for _, w := range listedWaits() {
+	for _, w := range listedWaits(func(uint64) bool { return true }) {
 		if l, ok := linkOf(w, true); ok {
 			links = append(links, l)
 		}

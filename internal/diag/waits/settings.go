@@ -24,7 +24,8 @@ func Configure(d settings.Diagnostics) (old settings.Diagnostics) {
 	c := new(sys.Cell[settings.Diagnostics])
 	c.Set(d)
 	configured.Store(c)
-	if len(listedWaits()) > 0 {
+	stir()
+	if len(listedWaits(func(standing uint64) bool { return standing != notInLine })) > 0 {
 		wantSweep() // A report may now be due on those who wait already.
 	}
 	return old

@@ -23,8 +23,8 @@ const (
 
 	// Sweeps are kept apart by this much for each wait, so that they take a few
 	// percent of one core at the most.
-	restPerListed  = 2 * time.Microsecond
-	restPerLasting = 25 * time.Microsecond
+	gapPerListed  = 2 * time.Microsecond
+	gapPerLasting = 25 * time.Microsecond
 )
 
 // later returns t + by, or never if that would overflow.
@@ -34,13 +34,9 @@ func later(t, by time.Duration) time.Duration { return t + min(by, never-t) }
 // if there is more to come.
 func sweep() (reports []*report.Report) {
 	sweepWanted.Store(0)
-	missed, listed, now, next := takeMisses(), listedWaits(), sys.Now(), never
-	lasting, young := sift(listed, now)
-	alarm.rest(now + time.Duration(len(listed))*restPerListed + time.Duration(len(lasting))*restPerLasting)
-	if len(lasting) > 0 || missed != nil {
-		checker := check.Active()
-		c := censusOf(lasting, checker)
-		c.add(missed)
+	rest, checker, now, next := resting(), check.Active(), sys.Now(), never
+	c, young := takeStock(rest, checker, now)
+	if c != nil {
 		reports, next = c.judgeCycles(now)
 		if reportsStalls() {
 			r, due := c.stalls(checker, now)
@@ -48,6 +44,9 @@ func sweep() (reports []*report.Report) {
 			if r != nil {
 				reports = append(reports, r)
 			}
+		}
+		if next > now {
+			c.putToRest(rest, now)
 		}
 	}
 	if young {
@@ -58,6 +57,27 @@ func sweep() (reports []*report.Report) {
 		alarm.set(now, max(next, now+tick))
 	}
 	return reports
+}
+
+// takeStock returns a census of the misses and the lasting waits, or nil if there are neither.
+// It has the waits whose standing is rest only if it needs them. takeStock also reports
+// whether any wait is young, and spaces out the sweeps.
+func takeStock(rest uint64, checker *check.Checker, now time.Duration) (c *census, young bool) {
+	missed := takeMisses()
+	listed := listedWaits(func(standing uint64) bool { return standing != notInLine && standing != rest })
+	lasting, young := sift(listed, now)
+	if len(lasting) > 0 || missed != nil {
+		c = censusOf(lasting, checker)
+		c.add(missed)
+	}
+	if c != nil && c.needsResting(rest) {
+		old, _ := sift(listedWaits(func(standing uint64) bool { return standing == rest }), now)
+		lasting = append(lasting, old...)
+		c = censusOf(lasting, checker)
+		c.add(missed)
+	}
+	alarm.holdOff(now + time.Duration(len(listed))*gapPerListed + time.Duration(len(lasting))*gapPerLasting)
+	return c, young
 }
 
 // sift returns the waits in a line that an earlier sweep has seen there, and reports
