@@ -33,6 +33,7 @@ type access struct {
 	indexed  bool       // it reaches one element
 	updates  bool       // it is a write that builds on the old value
 	given    bool       // it assigns a parameter
+	constant bool       // it assigns a constant
 	clears   bool       // it assigns nil
 	adopts   bool       // it assigns the receiver, and so points a part back at its owner
 	fills    bool       // it is in a branch that has found a field of the object to be nil
@@ -45,6 +46,11 @@ func (a access) conflicts(w access, variable *types.Var) bool {
 	return !w.elements || a.elements && !(w.indexed && isList(variable.Type())) || a.use == write && !a.elements
 }
 
+// clash reports whether a and b, two uses of d, race if nothing keeps them apart.
+func (d *datum) clash(a, b access) bool {
+	return b.use == write && a.conflicts(b, d.variable) || a.use == write && b.conflicts(a, d.variable)
+}
+
 // isList reports whether t is a slice or an array, whose elements goroutines can each have to themselves.
 func isList(t types.Type) bool {
 	switch t.Underlying().(type) {
@@ -54,10 +60,25 @@ func isList(t types.Type) bool {
 	return false
 }
 
+func isBasic(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Basic)
+	return ok
+}
+
+func isMap(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Map)
+	return ok
+}
+
 // setsUp reports whether a, a write, gives a first value.
 func (a access) setsUp() bool { return !a.updates && (a.at.Func.SetsUp() || a.at.Func.Makes()) }
 
 var setter = regexp.MustCompile(`^(Set|Update|Replace|Swap|On)([A-Z]|$)`)
+
+// sets reports whether a, a write, stores a value that its caller chooses.
+func (a access) sets() bool {
+	return a.given || setter.MatchString(nameOf(a.at.Func)) && !a.constant && !a.clears && !a.fills
+}
 
 // fixed reports whether d keeps its value while it is in use. What one statement
 // fills in is taken to be read only after that, unless that statement is a setter's
@@ -70,8 +91,7 @@ func (d *datum) fixed(p *flow.Package) bool {
 		return len(writes) == 0
 	}
 	w := writes[0]
-	_, basic := d.variable.Type().Underlying().(*types.Basic)
-	return !w.updates && !setter.MatchString(nameOf(w.at.Func)) && !w.at.Func.TearsDown() && (w.fills || !w.at.Loops()) && !(basic && w.given)
+	return !w.updates && !setter.MatchString(nameOf(w.at.Func)) && !w.at.Func.TearsDown() && (w.fills || !w.at.Loops()) && !(isBasic(d.variable.Type()) && w.given)
 }
 
 // locks returns the locks that are held at some use of d of that kind.
@@ -200,7 +220,11 @@ func (a *access) readWrite(info *types.Info, c inspector.Cursor) {
 	}
 	v := sharedVariable(info, c.Node().(ast.Expr))
 	value := assign.Rhs[min(c.ParentEdgeIndex(), len(assign.Rhs)-1)]
+	call, isCall := value.(*ast.CallExpr)
 	for n := range ast.Preorder(value) {
+		if isCall && !info.Types[call.Fun].IsBuiltin() && !isList(v.Type()) && !isMap(v.Type()) {
+			break // It wraps the old value, as set-up does with a logger or a reader.
+		}
 		if e, ok := n.(ast.Expr); ok && sharedVariable(info, e) == v && types.ExprString(e) == types.ExprString(c.Node().(ast.Expr)) {
 			a.updates = true
 		}
@@ -208,6 +232,7 @@ func (a *access) readWrite(info *types.Info, c inspector.Cursor) {
 	id, _ := value.(*ast.Ident)
 	param, _ := info.Uses[id].(*types.Var)
 	a.clears, a.given = info.Types[value].IsNil(), a.at.Func.Param(param) > 1
+	a.constant = info.Types[value].Value != nil
 	a.adopts = a.at.Func.Param(param) == 1 && isPointer(param.Type()) && !types.Identical(param.Type(), info.TypeOf(objectOf(a.expr)))
 	for branch := range c.Enclosing((*ast.IfStmt)(nil)) {
 		test, ok := branch.Node().(*ast.IfStmt).Cond.(*ast.BinaryExpr)
@@ -236,7 +261,7 @@ func passesThrough(info *types.Info, c inspector.Cursor) bool {
 }
 
 func reachesElements(info *types.Info, c inspector.Cursor) bool {
-	_, isMap := info.TypeOf(c.Node().(ast.Expr)).Underlying().(*types.Map)
+	isMap := isMap(info.TypeOf(c.Node().(ast.Expr)))
 	switch c.ParentEdgeKind() {
 	case edge.IndexExpr_X, edge.RangeStmt_X:
 		return true

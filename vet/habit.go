@@ -3,18 +3,26 @@ package vet
 import (
 	"go/ast"
 	"go/types"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/go-synchronized/synchronized/vet/internal/flow"
 )
 
 // A habit is the lock that the code mostly holds for a datum.
 type habit struct {
-	lock     *types.Var
-	declared bool // a comment says so too
-	with     []access
-	writes   []access // those of with that are writes
-	without  []slip
+	*datum
+	lock    *types.Var
+	with    []access
+	without []slip
+
+	beside bool // the lock is declared along with the datum
+	fixed  bool // the datum seems to keep its value while it is in use
+
+	// These count the functions that do and don't hold the lock. A function
+	// and its literals are one, since a single hold can cover them all.
+	keepers, slippers int
 }
 
 // A slip is an access without the lock, and the way to it.
@@ -23,14 +31,14 @@ type slip struct {
 	gap *flow.Gap
 }
 
-// habitOf returns nil if d is never used under a lock, or doesn't change.
+// habitOf returns nil if d is never used under a lock.
 func (in *inference) habitOf(d *datum) *habit {
 	locks := d.locks(in.Package, write)
 	if locks == nil && slices.ContainsFunc(d.uses, func(a access) bool { return a.use == write }) {
 		locks = d.locks(in.Package, read)
 	}
-	h := &habit{lock: d.usualLock(in.Package, locks)}
-	if h.lock == nil || d.fixed(in.Package) {
+	h := &habit{datum: d, lock: d.usualLock(in.Package, locks)}
+	if h.lock == nil {
 		return nil
 	}
 	locks = slices.DeleteFunc(locks, func(lock *types.Var) bool { return lock == h.lock })
@@ -44,19 +52,57 @@ func (in *inference) habitOf(d *datum) *habit {
 			h.without = append(h.without, slip{a, gap})
 		case slices.Contains(in.Around(a.at), h.lock) && !in.Private(a.object, a.at):
 			h.with = append(h.with, a)
-			if a.use == write {
-				h.writes = append(h.writes, a)
-			}
 		}
 	}
+	h.without = slices.DeleteFunc(h.without, func(s slip) bool {
+		return !slices.ContainsFunc(h.with, func(w access) bool { return h.clash(s.access, w) })
+	})
+	keepers, slippers := map[*ast.FuncDecl]bool{}, map[*ast.FuncDecl]bool{}
+	for _, a := range h.with {
+		keepers[a.at.Func.Decl] = true
+	}
+	for _, s := range h.without {
+		slippers[s.at.Func.Decl] = true
+	}
+	h.keepers, h.slippers = len(keepers), len(slippers)
+	h.beside, h.fixed = d.beside(h.lock), d.fixed(in.Package)
 	return h
 }
 
-// advertises reports whether w is made by an exported function that takes h's lock, or by
-// its helper. Such a function invites calls while the object is in use.
-func (h *habit) advertises(w access) bool {
-	locks := func(f *flow.Func) bool { return f.Decl != nil && f.Decl.Name.IsExported() && f.Takes(h.lock) }
-	return locks(w.at.Func) || slices.ContainsFunc(w.at.Func.Calls(), func(c flow.Call) bool { return !c.Async && locks(c.Func) })
+// locksForAnyone reports whether f is exported and takes h's lock, and so invites calls while its object is in use.
+func (h *habit) locksForAnyone(f *flow.Func) bool {
+	return ast.IsExported(nameOf(f)) && f.Takes(h.lock)
+}
+
+var lockSuffix = regexp.MustCompile(`(?i)_?(rw)?(mu|mux|mx|mtx|mutex|lock|lk)$`)
+
+// namedForDatum reports whether the lock is named as connMu is for conn.
+func (h *habit) namedForDatum() bool {
+	return strings.EqualFold(lockSuffix.ReplaceAllString(h.lock.Name(), ""), h.variable.Name())
+}
+
+// usual reports whether at least twice as many functions hold the lock as don't.
+func (h *habit) usual() bool { return h.keepers >= 2*h.slippers }
+
+// forgets reports whether s's function takes the lock for the datum elsewhere, or is a helper whose other callers take it.
+func (h *habit) forgets(s slip) bool {
+	start := s.gap.Start.Cursor.Node()
+	return h.usedBy(s.at.Func) || !s.gap.Goroutine && start.Pos() <= s.gap.Call && s.gap.Call < start.End()
+}
+
+// usedBy reports whether f takes the lock and uses the datum under it.
+func (h *habit) usedBy(f *flow.Func) bool {
+	return f.Takes(h.lock) && slices.ContainsFunc(h.with, func(a access) bool { return a.at.Func == f })
+}
+
+// testedBefore reports whether w's function reads the datum first, as one does that sets it only once.
+func (h *habit) testedBefore(w access) bool {
+	return slices.ContainsFunc(h.with, func(a access) bool { return a.use != write && a.at.Func == w.at.Func && a.expr.Pos() < w.expr.Pos() })
+}
+
+// writtenBy reports whether f writes the datum under the lock.
+func (h *habit) writtenBy(f *flow.Func) bool {
+	return slices.ContainsFunc(h.with, func(a access) bool { return a.use == write && a.at.Func == f })
 }
 
 // lockFor returns h's lock for a. It is in an unknown object if a doesn't come by way of one that has it.

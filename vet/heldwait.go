@@ -26,6 +26,7 @@ for a goroutine that does.`,
 
 func runHeldWait(pass *analysis.Pass) (any, error) {
 	reported := map[token.Pos]bool{}
+	var causes causes
 	for _, s := range pass.ResultOf[summary.Analyzer].(*summary.Package).Stuck {
 		d := analysis.Diagnostic{
 			Pos: start(s.Event),
@@ -43,9 +44,12 @@ func runHeldWait(pass *analysis.Pass) (any, error) {
 		}
 		if !reported[d.Pos] {
 			reported[d.Pos] = true
-			emit(pass, d)
+			// Waits that one acquisition holds up have one cause.
+			needs := s.Chain[len(s.Chain)-1]
+			causes.add(pass, d, s.Text+" is held during "+route(s.Event), [2]token.Pos{start(needs.First), needs.Answers})
 		}
 	}
+	causes.report(pass)
 	checkPolls(pass, pass.ResultOf[flow.Analyzer].(*flow.Package))
 	return nil, nil
 }

@@ -112,7 +112,14 @@ func unlikely(path []summary.Order, o summary.Order) bool {
 	for _, earlier := range path {
 		events = append(events, earlier.Event)
 	}
-	return summary.Unlikely(events...)
+	stored := 0
+	for _, e := range events {
+		if e.Dynamic {
+			stored++
+		}
+	}
+	// Each further lock or stored call is one more guess that two names are for one object.
+	return stored > 1 || len(events) > 2 && stored > 0 || summary.Unlikely(events...)
 }
 
 // exclusive reports whether a common lock keeps a and b from happening at once.

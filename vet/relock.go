@@ -21,11 +21,15 @@ it waits behind any writer that has arrived in between.`,
 	Run:      runRelock,
 }
 
+// maxRelockSteps bounds the way to a second lock. On a longer one, some condition usually rules it out.
+const maxRelockSteps = 5
+
 func runRelock(pass *analysis.Pass) (any, error) {
 	reported := map[token.Pos]bool{}
+	var causes causes
 	for _, m := range pass.ResultOf[summary.Analyzer].(*summary.Package).Relocks {
 		e := m.Event
-		if reported[start(e)] || summary.Unlikely(e) {
+		if reported[start(e)] || summary.Unlikely(e) || len(e.Trail) > maxRelockSteps {
 			continue
 		}
 		reported[start(e)] = true
@@ -50,7 +54,13 @@ func runRelock(pass *analysis.Pass) (any, error) {
 		if m.Taken() != d.Pos {
 			d.Related = append(taken(m.Hold), d.Related...)
 		}
-		emit(pass, d)
+		// Holders that come to the second lock by one inner call have one cause.
+		var inner []any
+		if n := len(e.Trail); n > 3 {
+			inner = append(inner, [2]summary.Step(e.Trail[n-2:]))
+		}
+		causes.add(pass, d, m.Text+" is locked again"+by, inner...)
 	}
+	causes.report(pass)
 	return nil, nil
 }

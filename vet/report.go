@@ -1,10 +1,12 @@
 package vet
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/token"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/tools/go/analysis"
 )
@@ -19,6 +21,40 @@ func emit(pass *analysis.Pass, d analysis.Diagnostic) {
 	silenced := silence(pass, d.Pos)
 	if !silenced {
 		pass.Report(signed(pass, d))
+	}
+}
+
+// causes gathers findings, so that those with one cause are reported as one.
+type causes struct {
+	findings []*analysis.Diagnostic
+	of       map[any]*analysis.Diagnostic
+}
+
+// add adds d, unless a comment silences it. If an earlier finding has
+// one of its keys, d becomes a note on that, which says what is wrong there.
+func (c *causes) add(pass *analysis.Pass, d analysis.Diagnostic, what string, keys ...any) {
+	silenced := silence(pass, d.Pos)
+	if silenced {
+		return
+	}
+	finding := &d
+	if i := slices.IndexFunc(keys, func(key any) bool { return c.of[key] != nil }); i >= 0 {
+		finding = c.of[keys[i]]
+		finding.Related = append(finding.Related, note(d.Pos, "here too, %s", what))
+	} else {
+		c.findings = append(c.findings, finding)
+	}
+	if c.of == nil {
+		c.of = map[any]*analysis.Diagnostic{}
+	}
+	for _, key := range keys {
+		c.of[key] = cmp.Or(c.of[key], finding)
+	}
+}
+
+func (c *causes) report(pass *analysis.Pass) {
+	for _, d := range c.findings {
+		pass.Report(signed(pass, *d))
 	}
 }
 

@@ -58,6 +58,7 @@ func runLostSignal(pass *analysis.Pass) (any, error) {
 	for _, s := range u.signals {
 		if s.one {
 			u.checkAlike(s)
+			u.checkFinal(s)
 		}
 	}
 	return nil, nil
@@ -136,12 +137,15 @@ func (u *wakeUps) check(c change) (analysis.Diagnostic, bool) {
 	return analysis.Diagnostic{}, false
 }
 
-// offset reports whether c's function also moves something else that w tests, and the wrong way for w.
+// offset reports whether c's function also looks at or changes something else that w tests. It may know that w can't go on yet, or has been woken.
 func (u *wakeUps) offset(c change, w *waiter) bool {
-	return slices.ContainsFunc(u.changes, func(other change) bool {
-		return other.at.Func == c.at.Func && other.variable != c.variable &&
-			slices.ContainsFunc(w.tests, func(t test) bool { return t.variable == other.variable && !other.mayFree(t) })
-	})
+	for use := range c.at.Func.Cursor.Preorder((*ast.SelectorExpr)(nil)) {
+		v := sharedVariable(u.pass.TypesInfo, use.Node().(ast.Expr))
+		if v != c.variable && slices.ContainsFunc(w.tests, func(t test) bool { return t.variable == v }) {
+			return true
+		}
+	}
+	return false
 }
 
 // unlockedSignalAbove is unlockedSignal, but also for the callers of a helper that takes no lock to make the change.
@@ -212,6 +216,30 @@ func (u *wakeUps) checkAlike(s signal) {
 		}
 		emit(u.pass, d)
 		return
+	}
+}
+
+// checkFinal reports s, a Signal, if it announces a flag that stays set, and so frees every waiter.
+func (u *wakeUps) checkFinal(s signal) {
+	for _, c := range u.changes {
+		if c.at.Func != s.Func || !isBool(c.variable.Type()) || c.moves != up || !c.at.Reaches(s.Point) ||
+			slices.ContainsFunc(u.changes, func(other change) bool {
+				return other.variable == c.variable && other.moves != up && !other.at.Func.SetsUp()
+			}) {
+			continue
+		}
+		for _, w := range u.waiters {
+			i := slices.IndexFunc(w.tests, func(t test) bool { return t.variable == c.variable && c.frees(t) })
+			passesOn := slices.ContainsFunc(u.signals, func(next signal) bool { return next.cond == s.cond && next.Func == w.at.Func })
+			if i >= 0 && w.cond == s.cond && u.several(w) && !passesOn {
+				emit(u.pass, analysis.Diagnostic{
+					Pos:     s.Pos(),
+					Message: fmt.Sprintf("Signal wakes one waiter of %s, but %s ends the wait of all, so the others sleep on; use Broadcast", s.cond.Name(), types.ExprString(c.expr)),
+					Related: []analysis.RelatedInformation{note(w.tests[i].expr.Pos(), "a waiter checks it here")},
+				})
+				return
+			}
+		}
 	}
 }
 

@@ -1,6 +1,8 @@
 package vet
 
 import (
+	"fmt"
+
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/go-synchronized/synchronized/vet/internal/flow"
@@ -19,13 +21,18 @@ released by another function of the package.`,
 }
 
 func runUnreleased(pass *analysis.Pass) (any, error) {
+	var causes causes
 	for _, leak := range pass.ResultOf[flow.Analyzer].(*flow.Package).Leaks() {
 		returns := "can return"
 		if leak.Always {
 			returns = "returns"
 		}
-		report(pass, leak.Return, "%s with %s still held (locked at %s), though other paths release it; call %s first, or defer it",
-			returns, leak.Lock, where(pass, leak.Taken), leak.Release)
+		what := fmt.Sprintf("%s with %s still held", returns, leak.Lock)
+		causes.add(pass, analysis.Diagnostic{
+			Pos:     leak.Return,
+			Message: fmt.Sprintf("%s (locked at %s), though other paths release it; call %s first, or defer it", what, where(pass, leak.Taken), leak.Release),
+		}, "it "+what, leak.Taken)
 	}
+	causes.report(pass)
 	return nil, nil
 }

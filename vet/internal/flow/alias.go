@@ -175,9 +175,9 @@ func (pl Place) Holder() *types.Var {
 func (pl Place) LockOnTheWay(lock *types.Var) (found Place, beside, ok bool) {
 	for beside = true; ; pl = pl.Owner() {
 		if pl.typ != nil {
-			_, index, _ := types.LookupFieldOrMethod(pl.typ, true, lock.Pkg(), lock.Name())
-			if fields := Fields(pl.typ, index); len(fields) > 0 && fields[len(fields)-1].Origin() == lock {
-				return pl.Select(fields...), beside, true
+			obj, index, _ := types.LookupFieldOrMethod(pl.typ, true, lock.Pkg(), lock.Name())
+			if field, ok := obj.(*types.Var); ok && field.Origin() == lock {
+				return pl.Select(Fields(pl.typ, index)...), beside, true
 			}
 		}
 		if len(pl.steps) == 0 {

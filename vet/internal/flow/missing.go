@@ -36,6 +36,9 @@ func (p *Package) Missing(at Point, need Need) *Gap {
 	return (&search{Package: p}).from(at, need, false, Gap{})
 }
 
+// maxInferred is how far above a function an Inferred Need is followed.
+const maxInferred = 6
+
 // A search goes up through callers.
 type search struct {
 	*Package
@@ -93,7 +96,7 @@ func (s *search) callers(f *Func, need Need, gap Gap, alone bool) *Gap {
 	sites := f.sites
 	open := len(sites) == 0 && !f.opaque || s.Public(f)
 	if need.Inferred {
-		if !alone && !f.Literal() && f.trusted() || s.depth == maxCallers {
+		if !alone && !f.Literal() && f.trusted() || s.depth == maxInferred {
 			return nil
 		}
 		// An unexported function that nothing calls is for another platform, or is dead.

@@ -261,3 +261,6 @@ func (p *Package) argument(v *types.Var, f *Func, call *ast.CallExpr, fun ast.Ex
 	}
 	return Place{}, false
 }
+
+// Root returns the variable that pl starts at, or nil.
+func (pl Place) Root() *types.Var { return pl.root }

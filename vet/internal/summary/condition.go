@@ -42,6 +42,10 @@ func (b *builder) decide(c Condition, arg operand) (holds, known bool) {
 		return !c.Equal, c.Value == "nil"
 	case *ast.UnaryExpr:
 		return !c.Equal, c.Value == "nil" && e.Op == token.AND
+	case *ast.Ident:
+		// A flag that says whether to lock, and that the caller changes, is taken to say the right thing.
+		v, ok := b.info.Uses[e].(*types.Var)
+		return false, ok && aboutLocking.MatchString(e.Name) && !b.Stable(v)
 	case *ast.SelectorExpr, *ast.CallExpr:
 		// A caller that means nil writes it.
 		return false, c.Value == "nil" && c.Equal

@@ -70,6 +70,9 @@ func (q inquiry) stuck(e Event, nth int) []Delay {
 	}
 	var found []Delay
 	for _, a := range c.answers {
+		if a.closes && e.Kind == Receive && a.pos < last(e) && a.f.Cursor.Node().Pos() < last(e) && last(e) < a.f.Cursor.Node().End() {
+			return nil // The waiter only drains a channel that it has closed.
+		}
 		if a.ends != e.Kind || a.f.InTest && !q.holder.InTest {
 			continue
 		}
@@ -89,6 +92,9 @@ func (q inquiry) stuck(e Event, nth int) []Delay {
 	return found
 }
 
+// last returns where the operation at the end of e's way is.
+func last(e Event) token.Pos { return e.Trail[len(e.Trail)-1].pos }
+
 // maxClimb is how many callers above an answer are searched.
 const maxClimb = 3
 
@@ -103,7 +109,8 @@ func (q inquiry) heldUp(e Event, a answer, nth, climbed int) []Delay {
 		return nil // Nothing shows how often it is called, and so whether the buffer fills.
 	}
 	for _, s := range f.sites {
-		if s.async || q.beforeArming(f, s, e.conduit) || q.beforeMaking(s, a) {
+		// What set-up locks once is over before anyone waits for it.
+		if s.async || q.beforeArming(f, s, e.conduit) || q.beforeMaking(s, a) || a.f.SetsUp() && !s.at.Loops() {
 			continue
 		}
 		chain := q.delayAt(s, e, a, nth)
@@ -221,9 +228,8 @@ func (q inquiry) credible(wait, e Event, nth int) bool {
 		steps += len(wait.Trail) + 1
 	}
 	// A goroutine that came to the holder's own code would wait for itself, lock or no lock.
-	last := e.Trail[len(e.Trail)-1].pos
-	returns := len(e.Trail) > 2 && q.holder.Cursor.Node().Pos() <= last && last < q.holder.Cursor.Node().End()
-	return steps <= maxSteps && !returns && !(e.Dynamic && (wait.Dynamic || nth > 1))
+	returns := len(e.Trail) > 2 && q.holder.Cursor.Node().Pos() <= last(e) && last(e) < q.holder.Cursor.Node().End()
+	return steps <= maxSteps && !returns && !e.Dynamic && !wait.Dynamic
 }
 
 // needs returns the events at s. A call of a parameter stands for the events of all that the package passes for it.
@@ -263,6 +269,12 @@ func (q inquiry) conflicts(take Event, a answer) bool {
 	if !take.On.Class.Known() {
 		// The lock is a parameter, so the callers know which it is.
 		return slices.ContainsFunc(q.local[a.f].callers, func(c caller) bool { return c.restate(q.builder, take.On).Is(q.On) })
+	}
+	// Several types can embed one lock. If the other goroutine takes that of the object that it answers on, the holder must hold the same one.
+	inAnswerer := take.On.SameRoot(a.on) && take.On.Owner() == a.on.Owner()
+	inAwaited := q.On.SameRoot(q.Event.On) && q.On.Owner() == q.Event.On.Owner()
+	if inAnswerer && !inAwaited && q.On.Class.Type() != q.Event.On.Class.Type() {
+		return false
 	}
 	return take.On.Class == q.On.Class && !q.On.Apart(q.Event.On, take.On, a.on)
 }

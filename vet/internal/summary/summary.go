@@ -83,7 +83,7 @@ type Event struct {
 
 	conduit     *conduit // what a wait is on
 	cancellable bool     // the wait is a select's, which shutting down also ends
-	occasional  bool     // the wait is a send in a branch, for which a buffer was presumably sized
+	occasional  bool     // the wait is a send in a branch or at closing, for which a buffer was presumably sized
 }
 
 func (e *Event) waits() bool { return e.Kind >= Send }

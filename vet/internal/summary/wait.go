@@ -91,7 +91,7 @@ func (b *builder) settleWait(s *site) {
 	others := otherCases(s.cursor)
 	e.cancellable = len(others) > 0
 	lasts := e.Kind == Send || len(e.conduit.answers) > 0
-	e.occasional = e.Kind == Send && s.inBranch
+	e.occasional = e.Kind == Send && (s.inBranch || s.at.Func.TearsDown())
 	if e.Kind == Transfer {
 		lasts = lasts && !b.setsDeadlines
 	}

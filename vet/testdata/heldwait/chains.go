@@ -40,7 +40,6 @@ func (s *Spool) Close() { close(s.quit) }
 func (s *Spool) Put() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.queue <- 1 // want `s.mu is held during the send on s.queue`
 	select {
 	case s.queue <- 2: // want `s.mu is held during the send on s.queue`
 	case <-s.quit:
@@ -57,6 +56,7 @@ func (s *Spool) Put() {
 		s.sized <- 1
 	}
 	s.Public <- 1 // An importer may receive it.
+	s.queue <- 1  // It has the same cause as the first.
 }
 
 type Ship struct {

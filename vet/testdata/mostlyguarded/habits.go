@@ -82,6 +82,7 @@ type Name struct {
 }
 
 func (n *Name) Use()  { n.mu.Lock(); n.bump(); n.mu.Unlock() }
+func (n *Name) Drop() { n.mu.Lock(); n.uses--; n.mu.Unlock() }
 func (n *Name) bump() { n.uses++ }
 
 func fill(n *Name) *Name { n.Use(); return n }
@@ -171,7 +172,7 @@ func (m *Meter) Sum() int { return m.totals.sum }
 
 func (m *Meter) Totals() any { return m.totals } // want `m.totals is read without m.mu`
 
-func (m *Meter) Double() { m.scale *= 2 } // want `m.scale is written without m.mu, which its readers hold`
+func (m *Meter) Double() { m.scale *= 2 } // Nothing shows that this is done while m is in use.
 
 // SetPrefix must be called before the first Add.
 func (m *Meter) SetPrefix(prefix string) { m.prefix = prefix + " " }
@@ -184,6 +185,7 @@ func (m *Meter) Read() string {
 type Pump struct {
 	mu    sync.Mutex
 	pipes map[int]bool
+	open  map[int]bool
 	tick  chan int
 }
 
@@ -195,7 +197,7 @@ func NewPump() *Pump {
 	return p
 }
 
-func (p *Pump) Add(n int)    { p.mu.Lock(); p.pipes[n] = true; p.mu.Unlock() }
+func (p *Pump) Add(n int)    { p.mu.Lock(); p.pipes[n], p.open[n] = true, true; p.mu.Unlock() }
 func (p *Pump) Remove(n int) { p.mu.Lock(); delete(p.pipes, n); p.mu.Unlock() }
 
 func (p *Pump) Run() {
@@ -205,5 +207,5 @@ func (p *Pump) Run() {
 }
 
 func (p *Pump) Valve() any {
-	return valve(func() bool { return p.pipes[0] }) // want `p.pipes is read without p.mu`
+	return valve(func() bool { return p.open[0] }) // want `p.open is read without p.mu`
 }

@@ -32,3 +32,30 @@ func (c *Chat) Reply(query string) {
 	defer c.mu.Unlock()
 	c.dispatch(query) // want `c.mu is locked again while it is held, by dispatch -> answer -> send`
 }
+
+func (c *Chat) step1() { c.step2() }
+func (c *Chat) step2() { c.step3() }
+func (c *Chat) step3() { c.step4() }
+func (c *Chat) step4() { c.send() }
+
+// The first way is too long, and the third has the same cause as the second.
+func (c *Chat) Far()     { c.mu.Lock(); c.step1(); c.mu.Unlock() }
+func (c *Chat) Near()    { c.mu.Lock(); c.step2(); c.mu.Unlock() } // want `c.mu is locked again`
+func (c *Chat) NearToo() { c.mu.Lock(); c.step3(); c.mu.Unlock() }
+
+func (c *Chat) remove(locked bool) {
+	if !locked {
+		c.send()
+	}
+}
+
+func (c *Chat) leave(locked bool) {
+	if !locked {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+	}
+	locked = true
+	c.remove(locked)
+}
+
+func (c *Chat) Leave() { c.mu.Lock(); c.leave(true); c.mu.Unlock() }

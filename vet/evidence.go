@@ -1,0 +1,165 @@
+package vet
+
+import (
+	"go/ast"
+	"regexp"
+	"slices"
+
+	"github.com/go-synchronized/synchronized/vet/internal/flow"
+)
+
+// This file decides whether a use without the lock is shown to race. Code often has phases and
+// owners that no lock reveals, so a use is reported only with a witness: a use under the lock that
+// conflicts with it, is of a kind that is made while the object is shared, and can run beside it.
+
+// witness returns a use under h's lock that s races with.
+func (in *inference) witness(h *habit, s slip) (access, bool) {
+	if !in.runsWhileShared(h, s) {
+		return access{}, false
+	}
+	for _, w := range h.with {
+		if h.clash(s.access, w) && in.recurs(w) && in.shows(h, s, w) && in.overlap(s, w) {
+			return w, true
+		}
+	}
+	return access{}, false
+}
+
+// lopsided is how many functions must hold the lock, for each that doesn't, if nothing else shows that it is needed.
+const lopsided = 3
+
+// shows reports whether w is of a kind that shows s to need the lock.
+func (in *inference) shows(h *habit, s slip, w access) bool {
+	switch {
+	case w.use != write:
+		return in.readerShows(h, s, w)
+	case s.use == write && !s.updates && !h.forgets(s):
+		return false // A plain assignment is often set-up that no name gives away.
+	case w.updates && h.beside:
+		// A number that only internal code updates often has one owner, who locks for other readers.
+		return h.locksForAnyone(w.at.Func) || h.usedBy(s.at.Func) || h.usual() && (!isBasic(h.variable.Type()) || ast.IsExported(nameOf(s.at.Func)))
+	case justTested(s, h):
+		return false
+	case w.constant && isBool(h.variable.Type()) && h.beside:
+		return h.locksForAnyone(w.at.Func) || h.usual()
+	}
+	return !h.fixed && h.assignmentShows(s, w)
+}
+
+// assignmentShows is shows for a w that assigns a new value, which may be only the first.
+func (h *habit) assignmentShows(s slip, w access) bool {
+	invites := h.locksForAnyone(w.at.Func)
+	switch {
+	case h.beside && invites && w.sets() && (setter.MatchString(nameOf(w.at.Func)) || !h.testedBefore(w)):
+		return !s.at.HoldsAny() || h.usual() // Code that takes another lock has given some thought to locking.
+	case h.writtenBy(s.at.Func):
+		return false
+	case h.beside && h.namedForDatum() && h.keepers >= h.slippers:
+		return true
+	}
+	return h.keepers >= lopsided*h.slippers && (h.forgets(s) || invites && s.gap.Start == s.at.Func)
+}
+
+// readerShows is shows for a write and a w that only reads. The lock must be there for that
+// reader's sake, and the write a goroutine's, or a setter's that has just let go of the lock.
+func (in *inference) readerShows(h *habit, s slip, w access) bool {
+	inGoroutine := s.gap.Goroutine && s.at.Func.Param(s.object.Root()) == 1 && h.locksForAnyone(w.at.Func)
+	tooLate := s.given && h.locksForAnyone(s.at.Func) && in.MayHaveLocked(s.at) && w.at.Func.Takes(h.lock)
+	return (inGoroutine || tooLate) && (h.keepers >= h.slippers || h.writtenBy(s.at.Func)) && h.beside && !h.fixed
+}
+
+// callbackName matches the methods that other code calls back, often under a lock that it was called with.
+var callbackName = regexp.MustCompile(`^On[A-Z]`)
+
+// runsWhileShared reports whether s can be reached at any time in its object's life.
+func (in *inference) runsWhileShared(h *habit, s slip) bool {
+	if in.HasJoined(s.at) || in.commentExcuses(s) || in.leftToCallers(s, h) {
+		return false
+	}
+	if s.gap.Goroutine {
+		return true
+	}
+	start := s.gap.Start
+	// A function that assigns the whole afresh is building it.
+	builds := slices.ContainsFunc(h.without, func(o slip) bool {
+		return o.at.Func == s.at.Func && o.use == write && !o.updates && !o.gap.Call.IsValid() && !o.at.Func.Takes(h.lock)
+	})
+	return !builds && !in.Deliberate(s.at) && !start.SetsUp() && (!s.at.Func.SetsUp() || h.usedBy(s.at.Func)) && !start.TearsDown() && !callbackName.MatchString(nameOf(start))
+}
+
+// recurs reports whether w can be made after its object has been set up.
+func (in *inference) recurs(w access) bool {
+	return !w.setsUp() && !w.at.Func.Acquires() && !in.beforeUse[nameOf(w.at.Func)] &&
+		slices.ContainsFunc(in.entriesOf(w.at.Func), func(f *flow.Func) bool { return !f.SetsUp() || f.Spawned() || w.updates && f == w.at.Func })
+}
+
+// overlap reports whether s and w can be under way at once, on two goroutines.
+func (in *inference) overlap(s slip, w access) bool {
+	if s.gap.Goroutine && (in.HasWaited(w.at) && !w.at.Loops() || in.HasStopped(w.at) && w.at.Func.TearsDown()) {
+		return false
+	}
+	// What starts a goroutine has set things up for it.
+	var starters []*flow.Func
+	for _, call := range s.gap.Start.Calls() {
+		if call.Async {
+			starters = append(append(starters, call.Func), in.entriesOf(call.Func)...)
+		}
+	}
+	if slices.Contains(starters, w.at.Func) {
+		return false
+	}
+	if w.at.Func == s.at.Func {
+		// A function may read what only it writes. But one that locks to update a value, and that anyone may call, expects company.
+		return (w.updates || w.constant) && !w.at.Loops() && !streams(w.at.Func) && (ast.IsExported(nameOf(w.at.Func)) || len(in.entriesOf(w.at.Func)) > 1)
+	}
+	own := in.entriesOf(s.gap.Start)
+	return slices.ContainsFunc(in.entriesOf(w.at.Func), func(other *flow.Func) bool {
+		return !slices.Contains(starters, other) && (!other.SetsUp() || other.Spawned() || other == w.at.Func) && (len(own) > 1 || !slices.Contains(own, other))
+	})
+}
+
+// justTested reports whether s is in a branch that has found, under the lock, that the value has been set.
+func justTested(s slip, h *habit) bool {
+	c, _ := s.at.Func.Cursor.FindNode(s.expr)
+	for branch := range c.Enclosing((*ast.IfStmt)(nil)) {
+		cond := branch.Node().(*ast.IfStmt).Cond
+		if s.use != write && slices.ContainsFunc(h.with, func(a access) bool { return cond.Pos() <= a.expr.Pos() && a.expr.End() <= cond.End() }) {
+			return true
+		}
+	}
+	return false
+}
+
+// leftToCallers reports whether s is reached from a method of a type that exports h's lock and never takes it itself.
+func (in *inference) leftToCallers(s slip, h *habit) bool {
+	recv := s.gap.Start.Sig.Recv()
+	return h.lock.Exported() && declares(recv, h.lock) &&
+		!slices.ContainsFunc(in.Funcs, func(f *flow.Func) bool { return declares(f.Sig.Recv(), h.lock) && f.Takes(h.lock) })
+}
+
+// sharesReadHold reports whether two goroutines are shown to make a, a write under the read hold h, at once.
+// One goroutine alone may write what no other reader looks at.
+func (in *inference) sharesReadHold(a access, h flow.Hold) bool {
+	entries := in.entriesOf(a.at.Func)
+	if a.updates {
+		return len(entries) > 1 || slices.ContainsFunc(entries, func(e *flow.Func) bool { return !e.Spawned() && !streams(e) })
+	}
+	return !a.fills && a.at.Func.Takes(h.Place.Class()) &&
+		slices.ContainsFunc(entries, func(e *flow.Func) bool { return in.Public(e) && !e.SetsUp() && !streams(e) })
+}
+
+func (in *inference) entriesOf(f *flow.Func) []*flow.Func {
+	entries, ok := in.entries[f]
+	if !ok {
+		entries = in.Entries(f)
+		in.entries[f] = entries
+	}
+	return entries
+}
+
+func nameOf(f *flow.Func) string {
+	if f.Literal() {
+		return ""
+	}
+	return f.Decl.Name.Name
+}

@@ -1,0 +1,112 @@
+package mostlyguarded
+
+import (
+	"io"
+	"sync"
+)
+
+// Each type here has one kind of witness, beside a use that lacks it.
+
+// Gate has a flag.
+type Gate struct {
+	mu     sync.Mutex
+	closed bool
+	stage  int
+}
+
+func (g *Gate) Shut()      { g.mu.Lock(); g.closed, g.stage = true, 2; g.mu.Unlock() }
+func (g *Gate) Stage() int { return g.stage }
+func (g *Gate) Pass() bool { return !g.closed } // want `g.closed is read without g.mu`
+func (g *Gate) Peek() bool { return g.closed }  // It is a part of the finding above.
+
+// Dial has a setter, and a value that is set once.
+type Dial struct {
+	mu         sync.Mutex
+	level, pin int
+}
+
+func (d *Dial) Turn(level int) { d.mu.Lock(); d.level = level; d.mu.Unlock() }
+func (d *Dial) Level() int     { return d.level } // want `d.level is read without d.mu`
+func (d *Dial) Pin() int       { return d.pin }
+func (d *Dial) OnTick() int    { return d.level }
+
+func (d *Dial) Bind(pin int) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.pin == 0 {
+		d.pin = pin
+	}
+}
+
+// Link has a lock that is named for one of the fields that it covers.
+type Link struct {
+	connMu      sync.Mutex
+	conn, spare io.Closer
+}
+
+func (l *Link) Redial(dial func() io.Closer) {
+	l.connMu.Lock()
+	l.conn, l.spare = dial(), dial()
+	l.connMu.Unlock()
+}
+
+func (l *Link) Hang()            { l.connMu.Lock(); l.conn, l.spare = nil, nil; l.connMu.Unlock() }
+func (l *Link) Spare() io.Closer { return l.spare }
+func (l *Link) Conn() io.Closer  { return l.conn } // want `l.conn is read without l.connMu`
+
+// Voter's getter locks for what a goroutine writes.
+type Voter struct {
+	mu          sync.Mutex
+	term, quota int
+	name        string
+}
+
+func (v *Voter) Term() int { v.mu.Lock(); defer v.mu.Unlock(); return v.term + v.quota + len(v.name) }
+
+func (v *Voter) Campaign(terms chan int) { go v.follow(terms) }
+func (v *Voter) SetQuota(quota int)      { v.quota = quota }
+
+func (v *Voter) follow(terms chan int) {
+	for term := range terms {
+		v.term = term // want `v.term is written without v.mu`
+	}
+}
+
+func (v *Voter) SetName(name string) {
+	v.mu.Lock()
+	println(v.term)
+	v.mu.Unlock()
+	v.name = name // want `v.name is written without v.mu`
+}
+
+// Screen's helper has the lock from all callers but one.
+type Screen struct {
+	mu    sync.Mutex
+	width int
+}
+
+func (s *Screen) Show()      { s.mu.Lock(); s.resize(); s.mu.Unlock() }
+func (s *Screen) Blank()     { s.mu.Lock(); s.width = 0; s.mu.Unlock() }
+func (s *Screen) Widen()     { s.mu.Lock(); s.width = 132; s.mu.Unlock() }
+func (s *Screen) Width() int { s.mu.Lock(); defer s.mu.Unlock(); return s.width }
+func (s *Screen) Fit()       { s.resize() }
+func (s *Screen) resize()    { s.width = 80 } // want `s.width is written without s.mu`
+
+// Sweeper is written under a read hold by anyone, and by its one goroutine.
+type Sweeper struct {
+	mu           sync.RWMutex
+	swept, asked int
+}
+
+func (s *Sweeper) Launch() { go s.sweep() }
+func (s *Sweeper) sweep()  { s.mu.RLock(); s.swept++; s.mu.RUnlock() }
+func (s *Sweeper) Ask()    { s.mu.RLock(); s.asked = 1; s.mu.RUnlock() } // want `s.asked is written with only a read hold`
+
+// Seat has a method with the name of a lock that is held around its field.
+type Seat struct{ turns int }
+
+func (s *Seat) A()  {}
+func (s *Seat) B()  {}
+func (s *Seat) mu() {}
+
+func (g *Gate) Admit(s *Seat) { g.mu.Lock(); s.turns++; g.mu.Unlock() }
