@@ -2,8 +2,10 @@ package vet
 
 import (
 	"go/ast"
+	"go/types"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/go-synchronized/synchronized/vet/internal/flow"
 )
@@ -73,7 +75,7 @@ var callbackName = regexp.MustCompile(`^On[A-Z]`)
 
 // runsWhileShared reports whether s can be reached at any time in its object's life.
 func (in *inference) runsWhileShared(h *habit, s slip) bool {
-	if in.HasJoined(s.at) || in.commentExcuses(s) || in.leftToCallers(s, h) {
+	if in.HasJoined(s.at) || in.commentExcuses(s) || assertsPhase(s.at.Func) || in.leftToCallers(s, h) {
 		return false
 	}
 	if s.gap.Goroutine {
@@ -128,6 +130,24 @@ func justTested(s slip, h *habit) bool {
 		}
 	}
 	return false
+}
+
+// assertsPhase reports whether f starts by panicking unless a flag of its object is as it should be.
+func assertsPhase(f *flow.Func) bool {
+	if f.Literal() || len(f.Decl.Body.List) == 0 {
+		return false
+	}
+	first, ok := f.Decl.Body.List[0].(*ast.IfStmt)
+	if !ok || len(first.Body.List) != 1 {
+		return false
+	}
+	flag := first.Cond
+	if not, ok := flag.(*ast.UnaryExpr); ok {
+		flag = not.X
+	}
+	_, isField := flag.(*ast.SelectorExpr)
+	only, ok := first.Body.List[0].(*ast.ExprStmt)
+	return isField && ok && strings.HasPrefix(types.ExprString(only.X), "panic(")
 }
 
 // leftToCallers reports whether s is reached from a method of a type that exports h's lock and never takes it itself.

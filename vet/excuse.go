@@ -13,6 +13,7 @@ import (
 var (
 	aboutSharing = regexp.MustCompile(`(?i)lock|mutex|protect|guard|\brac[ey]|safe|immutable|goroutine|thread|synchroni|concurren`)
 	forSetUp     = regexp.MustCompile(`(?i)\b(called|set|used) (only )?(before|prior to)\b`)
+	forLater     = regexp.MustCompile(`(?i)\b(after|until|once)\b[^.]*(\.\w+)? (is|are|has been|have been) (called|done|finished|closed|complete)`)
 
 	// A package that supports tests is left out as test files are, since a test can know that it is alone.
 	supportsTests = regexp.MustCompile(`(^|/)((test|mock|fake)\w*$|(tests?|e2e|integration|testing)(/|$))|(testing|testutils?|mocks?)$`)
@@ -41,7 +42,7 @@ func setUpMethods(p *flow.Package) map[string]bool {
 	return names
 }
 
-// commentExcuses reports whether a comment beside s, or on its function, says that it needs no lock.
+// commentExcuses reports whether a comment beside s, or on its function, says that it needs no lock, or keeps it for one phase.
 func (in *inference) commentExcuses(s slip) bool {
 	own := lineOf(in.pass, s.expr.Pos())
 	for file := range s.at.Func.Cursor.Enclosing((*ast.File)(nil)) {
@@ -51,7 +52,7 @@ func (in *inference) commentExcuses(s slip) bool {
 				continue
 			}
 			text := strings.Join(strings.Fields(group.Text()), " ")
-			if needsNoLock.MatchString(text) && aboutSharing.MatchString(text) || forSetUp.MatchString(text) {
+			if needsNoLock.MatchString(text) && aboutSharing.MatchString(text) || forSetUp.MatchString(text) || forLater.MatchString(text) {
 				return true
 			}
 		}

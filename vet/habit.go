@@ -84,10 +84,12 @@ func (h *habit) namedForDatum() bool {
 // usual reports whether at least twice as many functions hold the lock as don't.
 func (h *habit) usual() bool { return h.keepers >= 2*h.slippers }
 
-// forgets reports whether s's function takes the lock for the datum elsewhere, or is a helper whose other callers take it.
+// forgets reports whether s's function takes the lock for the datum elsewhere, or is
+// a helper that writes it, and that other methods of its type call under the lock.
 func (h *habit) forgets(s slip) bool {
-	start := s.gap.Start.Cursor.Node()
-	return h.usedBy(s.at.Func) || !s.gap.Goroutine && start.Pos() <= s.gap.Call && s.gap.Call < start.End()
+	caller, recv := s.gap.Start, s.at.Func.Sig.Recv()
+	return h.usedBy(s.at.Func) || s.use == write && !s.gap.Goroutine && caller.Cursor.Node().Pos() <= s.gap.Call && s.gap.Call < caller.Cursor.Node().End() &&
+		recv != nil && caller.Sig.Recv() != nil && types.Identical(recv.Type(), caller.Sig.Recv().Type())
 }
 
 // usedBy reports whether f takes the lock and uses the datum under it.

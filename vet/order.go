@@ -112,14 +112,15 @@ func unlikely(path []summary.Order, o summary.Order) bool {
 	for _, earlier := range path {
 		events = append(events, earlier.Event)
 	}
-	stored := 0
+	calls, stored := 0, 0
 	for _, e := range events {
+		calls += len(e.Trail) - 1
 		if e.Dynamic {
 			stored++
 		}
 	}
 	// Each further lock or stored call is one more guess that two names are for one object.
-	return stored > 1 || len(events) > 2 && stored > 0 || summary.Unlikely(events...)
+	return stored > 1 || len(events) > 2 && (stored > 0 || calls > len(events)) || summary.Unlikely(events...)
 }
 
 // exclusive reports whether a common lock keeps a and b from happening at once.

@@ -21,15 +21,12 @@ it waits behind any writer that has arrived in between.`,
 	Run:      runRelock,
 }
 
-// maxRelockSteps bounds the way to a second lock. On a longer one, some condition usually rules it out.
-const maxRelockSteps = 5
-
 func runRelock(pass *analysis.Pass) (any, error) {
 	reported := map[token.Pos]bool{}
 	var causes causes
 	for _, m := range pass.ResultOf[summary.Analyzer].(*summary.Package).Relocks {
 		e := m.Event
-		if reported[start(e)] || summary.Unlikely(e) || len(e.Trail) > maxRelockSteps {
+		if reported[start(e)] || summary.Unlikely(e) {
 			continue
 		}
 		reported[start(e)] = true

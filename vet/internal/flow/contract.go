@@ -46,7 +46,7 @@ func (f *Func) Initializes() bool { return !f.Literal() && initName.MatchString(
 var (
 	setUpName    = regexp.MustCompile(`^((?i:init|setup|start|listen|enable|configure|recover)([A-Z_]|$)|(?i:open|serve|accept|handshake)$)`)
 	makerName    = regexp.MustCompile(`^(?i:new|open|create|prepare|build|load|restore)([A-Z_]|$)`)
-	tearDownName = regexp.MustCompile(`^(?i:close|stop|shutdown|destroy|dispose|release|free|finish|cleanup|teardown)([A-Z_]|$)`)
+	tearDownName = regexp.MustCompile(`^(?i:close|stop|shutdown|destroy|dispose|release|free|finish|cleanup|teardown|recycle)([A-Z_]|$)`)
 )
 
 // SetsUp reports whether f's name says that it runs before its object is in use.

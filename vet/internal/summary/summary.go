@@ -92,11 +92,14 @@ func (e *Event) waits() bool { return e.Kind >= Send }
 // likely that their conditions can't all hold at once.
 const maxBranches = 2
 
-// Unlikely reports whether the ways to events, taken together, depend on too many conditions to report.
+// Unlikely reports whether the ways to events, taken together, are too long or depend on too many conditions to report.
 // The operation at the end of each way is not counted.
 func Unlikely(events ...Event) bool {
 	branches := 0
 	for _, e := range events {
+		if len(e.Trail) > maxDepth {
+			return true
+		}
 		for _, s := range e.Trail[:len(e.Trail)-1] {
 			if s.InBranch {
 				branches++

@@ -110,3 +110,23 @@ func (s *Seat) B()  {}
 func (s *Seat) mu() {}
 
 func (g *Gate) Admit(s *Seat) { g.mu.Lock(); s.turns++; g.mu.Unlock() }
+
+// Catalog is used bare only in a phase that an assertion, a comment or a name marks.
+type Catalog struct {
+	mu     sync.Mutex
+	sealed bool
+	items  []int
+}
+
+func (c *Catalog) Add(n int) { c.mu.Lock(); c.items = append(c.items, n); c.mu.Unlock() }
+func (c *Catalog) Seal()     { c.mu.Lock(); c.sealed = true; c.mu.Unlock() }
+func (c *Catalog) Recycle()  { println(len(c.items)) }
+
+// Items can be read after c.Seal is called.
+func (c *Catalog) Items() []int { return c.items }
+
+func (c *Catalog) Check() {
+	if !c.sealed {
+		panic("not sealed")
+	}
+}

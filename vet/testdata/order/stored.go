@@ -17,3 +17,15 @@ func NewHooks() *Hooks {
 
 func (h *Hooks) In()  { h.in.Lock(); h.onIn(); h.in.Unlock() }
 func (h *Hooks) Out() { h.out.Lock(); h.onOut(); h.out.Unlock() }
+
+// A Ring's cycle needs three locks and four calls.
+type Ring struct{ a, b, c sync.Mutex }
+
+func (r *Ring) takeA() { r.a.Lock(); r.a.Unlock() }
+func (r *Ring) takeB() { r.b.Lock(); r.b.Unlock() }
+func (r *Ring) takeC() { r.c.Lock(); r.c.Unlock() }
+func (r *Ring) viaA()  { r.takeA() }
+
+func (r *Ring) AB() { r.a.Lock(); r.takeB(); r.a.Unlock() }
+func (r *Ring) BC() { r.b.Lock(); r.takeC(); r.b.Unlock() }
+func (r *Ring) CA() { r.c.Lock(); r.viaA(); r.c.Unlock() }
