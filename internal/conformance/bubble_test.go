@@ -3,6 +3,7 @@ package conformance_test
 import (
 	"context"
 	"io"
+	"regexp"
 	"runtime"
 	"strings"
 	"sync"
@@ -158,11 +159,14 @@ func TestA8_TheOutsideLeavesABubblesContextAlone(t *testing.T) {
 	outsider.Wait()
 }
 
+// inPlainSleep matches the state of a goroutine that sleeps as a plain Lock does.
+var inPlainSleep = regexp.MustCompile(`\[sync\.(RW)?Mutex\.Lock`)
+
 // outsiderSleeps reports whether a plain Lock has got past its search.
 func outsiderSleeps() bool {
 	buf := make([]byte, 1<<20)
 	for trace := range strings.SplitSeq(string(buf[:runtime.Stack(buf, true)]), "\n\n") {
-		if strings.Contains(trace, "[sync.Mutex.Lock") && strings.Contains(trace, "TheOutsideLeavesABubblesContextAlone") {
+		if inPlainSleep.MatchString(trace) && strings.Contains(trace, "TheOutsideLeavesABubblesContextAlone") {
 			return true
 		}
 	}
@@ -218,7 +222,7 @@ func TestA8_SignalledWaitersMayWaitForTheOutside(t *testing.T) {
 func asleepOutsideTheClock() (n int) {
 	buf := make([]byte, 1<<20)
 	for trace := range strings.SplitSeq(string(buf[:runtime.Stack(buf, true)]), "\n\n") {
-		if strings.Contains(trace, "[sync.Mutex.Lock") && strings.Contains(trace, "synchronized.(*Cond).Wait") {
+		if inPlainSleep.MatchString(trace) && strings.Contains(trace, "synchronized.(*Cond).Wait") {
 			n++
 		}
 	}

@@ -13,8 +13,8 @@ import (
 type Parker struct {
 	kind Cell[ParkKind]
 
-	mu   sync.Mutex // for a NonDurable sleep; locked, except while an Unpark is pending
-	cond sync.Cond  // for a Durable sleep; its L is what every kind of sleep unlocks
+	sema semaphore // for a NonDurable sleep
+	cond sync.Cond // for a Durable sleep; its L is what every kind of sleep unlocks
 
 	wakeup Cell[chan struct{}] // for a Cancellable sleep
 	spare  chan struct{}       // belongs to no bubble, and so can be kept
@@ -26,7 +26,7 @@ func (p *Parker) Prepare(kind ParkKind, l sync.Locker) {
 	if p.cond.L == nil {
 		p.cond.L = l
 		hide()
-		p.mu.Lock()
+		p.sema.init()
 		show()
 	}
 	p.kind.Set(kind)
@@ -56,7 +56,7 @@ func (p *Parker) Park(done <-chan struct{}) (unparked bool) {
 	case NonDurable:
 		p.cond.L.Unlock()
 		hide()
-		p.mu.Lock()
+		p.sema.wait()
 		show()
 	case Durable:
 		p.ParkDurably()
@@ -103,7 +103,7 @@ func (p *Parker) Unpark() {
 	hide()
 	switch kind {
 	case NonDurable:
-		p.mu.Unlock()
+		p.sema.post()
 	case Durable:
 		p.cond.Signal()
 	case Cancellable:

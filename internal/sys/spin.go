@@ -19,15 +19,13 @@ import (
 // cache line from that core, and each change of hands takes the data too. Both cores get
 // more done by taking long turns.
 const (
-	firstLook, slowestLook = 40 * time.Nanosecond, 640 * time.Nanosecond
+	firstLook, slowestLook = 40 * time.Nanosecond, 1280 * time.Nanosecond
 	// spinFor is about what a sleep and its wake-up cost.
-	spinFor = 4 * time.Microsecond
-	// watchFor is about what a change of hands costs. A holder that comes back
-	// sooner than that does less outside the lock than moving the lock would take.
-	watchFor = 180 * time.Nanosecond
+	spinFor  = 4 * time.Microsecond
 	asideFor = 25 * time.Microsecond
-	// A load that takes this much longer than reading the clock has missed the cache.
-	cacheMiss = 15 * time.Nanosecond
+	// A load that takes quickestMiss longer than reading the clock has missed the cache. One
+	// that takes longer than slowestMiss has been interrupted too.
+	quickestMiss, slowestMiss = 15 * time.Nanosecond, 400 * time.Nanosecond
 )
 
 // A habit is what has been learned of the locks at some addresses.
@@ -35,7 +33,8 @@ type habit struct {
 	failures Hint // spins in a row, more or less, in which the lock never came free
 	rush     Hint // how sure it is that the lock is used flat out
 	calls    Hint // since the last one that tested what has been learned
-	_        [CacheLine - 24]byte
+	miss     Hint // how long the lock's line has lately taken to come from another core
+	_        [CacheLine - 32]byte
 }
 
 const (
@@ -101,34 +100,37 @@ func Spin(word *Uint64, taken uint64, try func() bool) bool {
 		cameFree = true
 		if watch {
 			watch = false
-			h.learnRush(isWritten(word, w))
+			h.learnRush(h.isWritten(word, w))
 		}
 		got = try()
 	}
 	if !cameFree {
-		h.learnRush(isWritten(word, word.Load())) // It may be free for too short a time to be seen.
+		h.learnRush(h.isWritten(word, word.Load())) // It may be free for too short a time to be seen.
 	}
 	h.learnSpin(cameFree)
 	return got
 }
 
-// isWritten reports whether another core writes to word, which was just w, within watchFor.
-// A whole hold can come and go in that time and leave w as it was, but it takes the
-// cache line away, which shows in how long a load takes.
-func isWritten(word *Uint64, w uint64) bool {
-	const looks = 3
+// isWritten reports whether another core writes to word, which was just w, within the time
+// of two cache misses. That is what a change of hands costs, for the lock and its data, so a
+// holder that comes back sooner does less outside the lock than moving the lock would take.
+//
+// A whole hold can come and go in that time and leave w as it was, but it takes the cache
+// line away, which shows in how long a load takes. That also keeps the length of a miss up to
+// date. It differs fivefold between near and far cores of one processor.
+func (h *habit) isWritten(word *Uint64, w uint64) bool {
 	var cached Uint64
-	for range looks {
-		Pause(watchFor / looks)
-		before := time.Since(start)
-		changed := word.Load() != w
-		after := time.Since(start)
-		cached.Load()
-		hit := time.Since(start) - after
-		// Under the race detector, a load's time says more about the detector than about the cache.
-		if changed || !Race && after-before > hit+cacheMiss {
-			return true
-		}
+	usual := time.Duration(h.miss.Get())
+	Pause(2 * usual)
+	before := time.Since(start)
+	changed := word.Load() != w
+	after := time.Since(start)
+	cached.Load()
+	miss := after - before - (time.Since(start) - after)
+	// Under the race detector, a load's time says more about the detector than about the cache.
+	if Race || miss <= quickestMiss {
+		return changed
 	}
-	return false
+	h.miss.Set(int64(usual + (min(miss, slowestMiss)-usual)/4))
+	return true
 }

@@ -1,0 +1,21 @@
+//go:build !explore && !race
+
+package sys
+
+import "sync"
+
+// A semaphore lets one goroutine sleep until another posts it, in a way that is not durable in
+// a testing/synctest bubble. It is read-locked, except while a post is pending.
+//
+// A sync.Mutex would be simpler, but it spins before it sleeps. On a busy lock the next
+// release comes within that spin, so a defeated waiter would never leave its processor.
+type semaphore struct{ rw sync.RWMutex }
+
+func (s *semaphore) init() { s.rw.RLock() }
+func (s *semaphore) post() { s.rw.RUnlock() }
+
+func (s *semaphore) wait() {
+	s.rw.Lock()
+	s.rw.Unlock() //lint:ignore SA2001 Getting the lock is the wait.
+	s.rw.RLock()
+}
