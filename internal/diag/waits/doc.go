@@ -18,7 +18,7 @@
 //
 // The sweep also times each hold that is in someone's way (hold.go), and reports a stall
 // when one lasts too long (stall.go). In a testing/synctest bubble there are no sweeps: see
-// bubble.go. A wait on which nothing is left to report is left alone (rest.go).
+// bubble.go. A sweep leaves out the waits that can tell it nothing new (stock.go).
 //
 // # Words
 //

@@ -71,7 +71,7 @@ func (n *note) recordWait() {
 }
 
 func (*observer) Queued(w *watch.Wait) {
-	noteOf(w).standing().StoreLight(inLine)
+	noteOf(w).place().join(w.Subject().Address())
 	wantSweep()
 	if profile.On() {
 		startTiming(w)
@@ -103,10 +103,10 @@ func startTiming(w *watch.Wait) {
 
 func (*observer) Left(w *watch.Wait, got bool) {
 	n := noteOf(w)
-	if n.standing().Load() != inLine {
+	if n.place().standing.Load() != inLine {
 		stir() // It may have been on a cycle, whose other waits are now a stall.
 	}
-	n.standing().StoreLight(notInLine)
+	n.place().standing.StoreLight(notInLine)
 	if n.timed.Get() {
 		stopTiming(w, got)
 	}

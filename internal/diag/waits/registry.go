@@ -23,10 +23,9 @@ type stripe struct {
 }
 
 type listing struct {
-	wait sys.Cell[sys.Weak[watch.Wait]]
-	id   sys.Cell[sys.ID] // 0 while it is not in the registry
-	// standing is used only in a listing by goroutine, and changes under the wait's latch.
-	standing sys.Uint64
+	wait  sys.Cell[sys.Weak[watch.Wait]]
+	id    sys.Cell[sys.ID] // 0 while it is not in the registry
+	place                  // used only in a listing by goroutine
 }
 
 // A note is what this package keeps with each Wait. The registry refers to the note
@@ -42,8 +41,7 @@ type note struct {
 	standby  sys.Cell[bool] // its context says that a long wait is intended
 
 	// The wait's latch guards these fields.
-	noticed sys.Cell[time.Duration] // when a sweep or the profile first saw it in line
-	swept   sys.Cell[uint64]        // the serial under which a sweep last saw it in line
+	noticed sys.Cell[time.Duration] // when the profile saw it join its line
 	timed   sys.Cell[bool]          // it counts in its lock's debts
 	outcome sys.Cell[outcome]       // how a timed wait ended
 
@@ -136,14 +134,14 @@ func edgeOf(id sys.ID) (l Link, ok bool) {
 }
 
 // listedWaits returns the Waits that stand in a list, for a lock or for a condition, and whose
-// standing is wanted. A Wait that passes to another goroutine meanwhile may be returned twice.
-func listedWaits(wanted func(standing uint64) bool) (found []*watch.Wait) {
+// place is wanted. A Wait that passes to another goroutine meanwhile may be returned twice.
+func listedWaits(wanted func(*place) bool) (found []*watch.Wait) {
 	weak := make([]sys.Weak[watch.Wait], 0, 16)
 	for i := range registry {
 		s := &registry[i]
 		s.latch.Lock()
 		for n := range s.listings.All() {
-			if !n.Value.id.Get().IsOwner() && wanted(n.Value.standing.Load()) {
+			if !n.Value.id.Get().IsOwner() && wanted(&n.Value.place) {
 				weak = append(weak, n.Value.wait.Get())
 			}
 		}
@@ -160,7 +158,7 @@ func listedWaits(wanted func(standing uint64) bool) (found []*watch.Wait) {
 
 // allWaits returns every wait, with its lock described.
 func allWaits() (links []Link) {
-	for _, w := range listedWaits(func(uint64) bool { return true }) {
+	for _, w := range listedWaits(func(*place) bool { return true }) {
 		if l, ok := linkOf(w, true); ok {
 			links = append(links, l)
 		}

@@ -25,7 +25,7 @@ func Configure(d settings.Diagnostics) (old settings.Diagnostics) {
 	c.Set(d)
 	configured.Store(c)
 	stir()
-	if len(listedWaits(func(standing uint64) bool { return standing != notInLine })) > 0 {
+	if len(listedWaits(func(p *place) bool { return p.standing.Load() != notInLine })) > 0 {
 		wantSweep() // A report may now be due on those who wait already.
 	}
 	return old

@@ -1,7 +1,6 @@
 package waits
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -9,7 +8,6 @@ import (
 	"github.com/go-synchronized/synchronized/internal/diag/check"
 	"github.com/go-synchronized/synchronized/internal/diag/report"
 	"github.com/go-synchronized/synchronized/internal/sys"
-	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 // A sweep comes a tick after someone has joined a line, and looks at the waits that the
@@ -30,11 +28,15 @@ const (
 // later returns t + by, or never if that would overflow.
 func later(t, by time.Duration) time.Duration { return t + min(by, never-t) }
 
+// lastSweep is the time of the latest sweep. No two have the same, however coarse the clock.
+var lastSweep sys.Cell[time.Duration]
+
 // sweep looks for cycles and stalls, returns the reports on them, and sets the alarm
 // if there is more to come.
 func sweep() (reports []*report.Report) {
 	sweepWanted.Store(0)
-	rest, checker, now, next := resting(), check.Active(), sys.Now(), never
+	rest, checker, now, next := resting(), check.Active(), max(sys.Now(), lastSweep.Get()+1), never
+	lastSweep.Set(now)
 	c, young := takeStock(rest, checker, now)
 	if c != nil {
 		reports, next = c.judgeCycles(now)
@@ -57,49 +59,6 @@ func sweep() (reports []*report.Report) {
 		alarm.set(now, max(next, now+tick))
 	}
 	return reports
-}
-
-// takeStock returns a census of the misses and the lasting waits, or nil if there are neither.
-// It has the waits whose standing is rest only if it needs them. takeStock also reports
-// whether any wait is young, and spaces out the sweeps.
-func takeStock(rest uint64, checker *check.Checker, now time.Duration) (c *census, young bool) {
-	missed := takeMisses()
-	listed := listedWaits(func(standing uint64) bool { return standing != notInLine && standing != rest })
-	lasting, young := sift(listed, now)
-	if len(lasting) > 0 || missed != nil {
-		c = censusOf(lasting, checker)
-		c.add(missed)
-	}
-	if c != nil && c.needsResting(rest) {
-		old, _ := sift(listedWaits(func(standing uint64) bool { return standing == rest }), now)
-		lasting = append(lasting, old...)
-		c = censusOf(lasting, checker)
-		c.add(missed)
-	}
-	alarm.holdOff(now + time.Duration(len(listed))*gapPerListed + time.Duration(len(lasting))*gapPerLasting)
-	return c, young
-}
-
-// sift returns the waits in a line that an earlier sweep has seen there, and reports
-// whether there are others. Most waits are too short to be seen twice.
-func sift(waits []*watch.Wait, now time.Duration) (lasting []Link, young bool) {
-	for _, w := range waits {
-		latch := w.Latch()
-		if latch == nil {
-			continue
-		}
-		switch n := noteOf(w); {
-		case !w.Queued.Get():
-		case n.swept.Get() != n.serial.Get():
-			n.swept.Set(n.serial.Get())
-			n.noticed.Set(cmp.Or(n.noticed.Get(), now))
-			young = true
-		default:
-			lasting = append(lasting, copyWait(w, true))
-		}
-		latch.Unlock()
-	}
-	return lasting, young
 }
 
 // judgeCycles breaks the certain cycles that can be broken. It returns the reports that are

@@ -2,6 +2,7 @@ package conformance_test
 
 import (
 	"context"
+	"sync"
 	"testing"
 
 	"github.com/go-synchronized/synchronized"
@@ -71,4 +72,47 @@ func TestG5_ACycleThatWasReportedLeavesAStall(t *testing.T) {
 	close(finish)
 	quitter.Wait()
 	stayer.Wait()
+}
+
+// A sweep looks at only a few of the waits for one lock, unless it needs more.
+
+func TestG1_ACycleThroughOneOfACrowd(t *testing.T) {
+	const crowd = 200
+	diagnose(t, synchronized.Diagnostics{StallAfter: never})
+	var wanted synchronized.Monitor
+	own := make([]synchronized.Monitor, crowd)
+	var all, holding sync.WaitGroup
+	wanted.Lock()
+	holding.Add(crowd)
+	for i := range own {
+		all.Go(func() {
+			own[i].Do(func() {
+				holding.Done()
+				wanted.Do(func() {})
+			})
+		})
+	}
+	holding.Wait()
+	for i := 0; i < crowd; i += crowd / 8 {
+		locktest.Is(t, own[i].LockContext(t.Context()), synchronized.ErrDeadlock)
+	}
+	wanted.Unlock()
+	all.Wait()
+}
+
+func TestG5_OneStallInACrowdOfStandbys(t *testing.T) {
+	in := diagnose(t, synchronized.Diagnostics{StallAfter: soon})
+	var m synchronized.Mutex
+	var all sync.WaitGroup
+	m.Lock()
+	for i := range 400 {
+		ctx := t.Context()
+		if i != 200 {
+			ctx = standby.Context(ctx)
+		}
+		all.Go(func() { locktest.Is(t, m.DoContext(ctx, succeed), nil) })
+	}
+	in.await(synchronized.Stall)
+	m.Unlock()
+	all.Wait()
 }
