@@ -6,7 +6,10 @@ import "unsafe"
 
 // A Program is amd64 assembly that tasks can run. Its loads and stores are those of
 // the explorer: a plain store is buffered, and a locked instruction is atomic.
-type Program struct{ texts map[string]*text }
+type Program struct {
+	texts map[string]*text
+	g     Array
+}
 
 // Symbols give the names in a Program their meaning.
 type Symbols struct {
@@ -16,7 +19,7 @@ type Symbols struct {
 	// Globals are read with ·name(SB), and Arrays found with LEAQ.
 	Globals map[string]Location
 	Arrays  map[string]Array
-	// G is the runtime's record of the running goroutine, at (TLS).
+	// G is the runtime's record of the running goroutine, in R14.
 	G Array
 	// Funcs are the Go functions that it may jump to.
 	Funcs map[string]func(Frame)
@@ -81,11 +84,12 @@ type cpu struct {
 	then                func(Frame) // where it has jumped to
 }
 
-var registerNames = [...]string{"AX", "BX", "CX", "DX", "SI", "DI", "R8", "R9"}
+var registerNames = [...]string{"AX", "BX", "CX", "DX", "SI", "DI", "R8", "R9", "R14"}
 
 // Call runs the named function, and then any in Go that it jumps to.
 func (p *Program) Call(name string, args Frame) Frame {
 	c, t, code := &cpu{frame: args}, current.running, p.texts[name].code
+	c.registers[register("R14")] = datum{array: p.g}
 	for c.next >= 0 {
 		t.at = &code[c.next]
 		c.next++

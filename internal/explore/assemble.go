@@ -13,7 +13,7 @@ import (
 // Assemble reads the source of an assembly file. It knows #define without
 // parameters, and the instructions and operands below. All else is an error.
 func Assemble(file, source string, symbols Symbols) (p *Program, err error) {
-	a := &assembler{Symbols: symbols, macros: map[string][]statement{}, Program: Program{map[string]*text{}}}
+	a := &assembler{Symbols: symbols, macros: map[string][]statement{}, Program: Program{map[string]*text{}, symbols.G}}
 	defer func() {
 		if why := recover(); why != nil {
 			p, err = nil, fmt.Errorf("%s: the explorer can't read %q: %v", a.at.source, a.at.words, why)
@@ -186,9 +186,6 @@ func (a *assembler) reader(operand string) func(*cpu) datum {
 	if m := immediate.FindStringSubmatch(operand); m != nil {
 		d := number(a.constant(m[1] + m[2]))
 		return func(*cpu) datum { return d }
-	}
-	if operand == "(TLS)" {
-		return func(*cpu) datum { return datum{array: a.G} }
 	}
 	at := a.memory(operand)
 	return func(c *cpu) datum { return datum{Value: at(c).Load(), known: true} }

@@ -88,16 +88,16 @@ func (l *Lock) LockContext(ctx context.Context, kind Kind) error {
 // found, if it could not release the mutex or if the release has more to do.
 //
 // The low 16 bits of a word equal oneHold if it has one hold and no flag. The index of
-// gates is [Lock.gate], written out to fit the inliner's budget.
+// gates is [Lock.gate], written out to fit the inliner's budget. One test of a sum says that
+// the gate is open and the record nil, since no record's address is as small as gateOpen.
 func (l *Lock) Unlock(slow func(*Lock, Word)) {
 	if sys.Tuned {
 		w := l.word.Load()
 		if uint16(w) == oneHold {
 			l.word.StoreLight(0)
-			if gates[uint8(uintptr(unsafe.Pointer(l))/sys.CacheLine)].Load() == gateOpen {
-				if l.record.Load() == nil { // With &&, the compiler makes a flag and tests it.
-					return
-				}
+			gate := gates[uint8(uintptr(unsafe.Pointer(l))/sys.CacheLine)].LoadLight()
+			if gate+uint64(uintptr(unsafe.Pointer(l.record.Load()))) == gateOpen {
+				return
 			}
 		}
 		slow(l, Word(w))

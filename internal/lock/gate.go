@@ -56,7 +56,7 @@ func (l *Lock) gate() Gate { return Gate(l.Address() / sys.CacheLine) }
 
 // IsOpen reports whether g is open. A release calls it just after its light store, and must
 // go on to call PayBarrier if g is not.
-func (g Gate) IsOpen() bool { return gates[g].Load() == gateOpen }
+func (g Gate) IsOpen() bool { return gates[g].LoadLight() == gateOpen }
 
 // PayBarrier makes the barrier for id's release behind a gate that is not open. Now and
 // then it also opens g, if g has been shut for long enough and the budget allows another

@@ -6,7 +6,8 @@
 // The first steps of enter and Release in thin.go. The schedule explorer runs
 // this very file, so it may use only what explore/asm.go can read.
 //
-// DI: the lock. DX: the caller's ID. SI: the record.
+// DI: the lock. DX: the caller's ID. SI: the record. R14 is the runtime's record of the
+// caller, as Go code leaves it; package sys checks that at start-up.
 //
 // Each entry stores the word again after its compare-and-swap. On Intel a load of
 // what an atomic operation has just written waits some ten cycles for it, which
@@ -17,25 +18,29 @@
 	MOVQ  ·idOffset(SB), AX; \
 	TESTQ AX, AX; \
 	JEQ   slow; \
-	MOVQ  (TLS), DX; \
-	MOVQ  (DX)(AX*1), DX; \
+	MOVQ  (R14)(AX*1), DX; \
 	MOVQ  Lock_record(DI), SI
 
+// TAKE_MUTEX is laid out so that a mutex with no record takes no jump.
 #define TAKE_MUTEX \
 	SELF; \
 	TESTQ SI, SI; \
-	JEQ   take; \
-	TESTQ $(const_closed|const_classed), record_signal(SI); \
-	JNE   slow; \
+	JNE   recorded; \
 take: \
-	SHLQ  $const_ownerShift, DX; \
-	ORQ   $const_oneHold, DX; \
 	MOVQ  $(const_oneHold|const_entering), CX; \
 	XORQ  AX, AX; \
 	LOCK; \
 	CMPXCHGQ CX, Lock_word(DI); \
 	JNE   slow; \
+	SHLQ  $const_ownerShift, DX; \
+	ORQ   $const_oneHold, DX; \
 	MOVQ  DX, Lock_word(DI)
+
+// HEED_RECORD is the rest of TAKE_MUTEX, and falls through to slow.
+#define HEED_RECORD \
+recorded: \
+	TESTQ $(const_closed|const_classed), record_signal(SI); \
+	JEQ   take
 
 // FAVOURED is record.favours, and goes to thin if the answer is no.
 #define FAVOURED \
@@ -60,6 +65,7 @@ doubt: \
 TEXT ·lockFast(SB), NOSPLIT, $0-8
 	TAKE_MUTEX
 	RET
+	HEED_RECORD
 slow:
 	JMP   ·LockSlow(SB)
 
@@ -67,6 +73,7 @@ TEXT ·grabFast(SB), NOSPLIT, $0-9
 	TAKE_MUTEX
 	MOVB  $1, ret+8(FP)
 	RET
+	HEED_RECORD
 slow:
 	MOVB  $0, ret+8(FP)
 	RET

@@ -5,7 +5,7 @@
 // the turnstile gives writers their queueing, fairness, bias and cancellation. Readers
 // count themselves in a state word, whose flags rw.go explains:
 //
-//	| readers, 32 bits | queued writers, 24 bits | marked | spread | fair | parked | draining | writing |
+//	| readers, 34 bits | queued writers, 24 bits | marked | spread | fair | parked | draining | writing |
 //
 //	state     flag      a new reader  the turnstile's holder
 //	open      none      gets in       there is none, or it has yet to set a flag or to release

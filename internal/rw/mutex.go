@@ -32,6 +32,8 @@ func (m *Mutex) call(ctx context.Context) watch.Call {
 }
 
 // Lock takes the write lock.
+//
+//go:nosplit
 func (m *Mutex) Lock() {
 	grabbed := m.turnstile.Grab()
 	if grabbed && m.state.CompareAndSwap(0, writing) {
@@ -82,6 +84,8 @@ func (m *Mutex) TryLock() bool {
 }
 
 // Unlock gives up the write lock, and panics if nobody has it.
+//
+//go:nosplit
 func (m *Mutex) Unlock() {
 	// One compare-and-swap is all it takes if nobody else has come.
 	if sys.Race || watch.Tracing.Get() || !m.state.CompareAndSwap(writing, 0) {
@@ -105,32 +109,27 @@ func (m *Mutex) unlockSlow() {
 // RLock is the fast path of a read hold. It must be passed [RLockSlow], which is a parameter
 // only so that RLock inlines: see fast.go in package lock.
 //
-// If it has counted the reader but the state needs a closer look, it gives slow that state
-// with the counted bit set. If it has not counted the reader, it gives slow 0.
+// If it has counted the reader and the lock was not idle, it gives slow the state that it
+// found. If it has not counted the reader, it gives slow 0.
 func (m *Mutex) RLock(slow func(*Mutex, uint64)) {
 	if sys.Race || unsafe.Pointer(m.shards.Load()) != lock.NilUnlessTracing {
 		slow(m, 0)
 	} else {
-		s := m.state.Add(oneReader)
-		if s != oneReader {
-			slow(m, s|counted)
+		found := m.state.Add(oneReader) - oneReader
+		if found != 0 {
+			slow(m, found)
 		}
 	}
 }
 
-// counted is a bit that the state word never has. RLock sets it in the state that it passes
-// on, because counting a reader makes the state 0 if the count was -1, and the slow path
-// would take 0 to mean that the reader has not been counted.
-const counted = oneQueued / 2
-
-// RLockSlow finishes an RLock that passed it s. If the reader has met only other readers,
+// RLockSlow finishes an RLock that passed it found. If the reader has met only other readers,
 // it has the lock already, and all that is left is to consider spreading them.
-func RLockSlow(m *Mutex, s uint64) {
-	// The low half of s has the flags and the queued writers.
-	if uint32(s) != counted || readers(s) > MaxReaders {
-		_ = m.rlock(watch.Plain, s)
+func RLockSlow(m *Mutex, found uint64) {
+	// Below the readers, a state has the flags and the queued writers.
+	if found == 0 || found%oneReader != 0 || readers(found) >= MaxReaders {
+		_ = m.rlock(watch.Plain, found)
 	} else if lock.SampleOverlap(sys.Self()) {
-		m.noteOverlap(s &^ counted)
+		m.noteOverlap(found + oneReader)
 	}
 }
 
@@ -138,19 +137,20 @@ func RLockSlow(m *Mutex, s uint64) {
 func (m *Mutex) RLockContext(ctx context.Context) error { return m.rlock(ctx, 0) }
 
 // rlock calls read, and tells the tracer and the race detector. If either of those is on,
-// RLock has not counted the reader, so s is 0.
-func (m *Mutex) rlock(ctx context.Context, s uint64) error {
-	if s == 0 && (sys.Race || watch.Tracing.Get()) {
+// RLock has not counted the reader, so found is 0.
+func (m *Mutex) rlock(ctx context.Context, found uint64) error {
+	if found == 0 && (sys.Race || watch.Tracing.Get()) {
 		call := m.call(ctx)
 		return m.acquire(mutexType, &call, watch.AnyRead, false, func() error { return m.read(ctx, 0) })
 	}
-	return m.read(ctx, s)
+	return m.read(ctx, found)
 }
 
-// read takes a read hold. s is the state that counting the reader made, or 0 if the reader
-// has not been counted yet.
-func (m *Mutex) read(ctx context.Context, s uint64) error {
-	if s == 0 {
+// read takes a read hold. found is the state that the reader was counted into, or 0 if it has
+// not been counted yet.
+func (m *Mutex) read(ctx context.Context, found uint64) error {
+	s := found + oneReader
+	if found == 0 {
 		if m.enterShard() {
 			return nil
 		}
@@ -159,7 +159,7 @@ func (m *Mutex) read(ctx context.Context, s uint64) error {
 	if m.mayStay(s) {
 		if readers(s) > 1 && s&queuedMask == 0 {
 			if lock.SampleOverlap(sys.Self()) {
-				m.noteOverlap(s &^ counted)
+				m.noteOverlap(s)
 			}
 		}
 		return nil

@@ -18,8 +18,10 @@ const (
 	spread               // the readers may be in shards too: see spread.go
 	marked               // an observer is timing the read holds; the last reader to leave clears it
 
-	oneQueued  = 1 << 8
-	oneReader  = 1 << 32
+	readerShift = 30 // With more, oneReader would not fit in an instruction.
+
+	oneQueued  = 1 << 6
+	oneReader  = 1 << readerShift
 	queuedMask = oneReader - oneQueued
 	negative   = 1 << 63 // the count of readers is below zero
 )
@@ -31,7 +33,7 @@ var errTooManyReaders = fmt.Errorf("synchronized: a lock has more than %d read h
 
 // readers returns the count of readers in a state. It is below zero after one release too
 // many, or after the release of a hold that is still counted in a shard.
-func readers(state uint64) int { return int(int64(state) >> 32) }
+func readers(state uint64) int { return int(int64(state) >> readerShift) }
 
 // A core is the part of a read-write lock that Mutex and Monitor have in common.
 type core struct {

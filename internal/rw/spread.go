@@ -139,7 +139,7 @@ func (m *Mutex) noteOverlap(s uint64) {
 func (m *Mutex) Spread() {
 	defer m.latch().Unlock()
 	for s := m.state.Load(); ; s = m.state.Load() {
-		if uint32(s) != 0 {
+		if s%oneReader != 0 {
 			return
 		}
 		if m.state.CompareAndSwap(s, s|spread) {

@@ -28,6 +28,16 @@ func (u *Uint64) Load() uint64 {
 	return atomic.LoadUint64(&u.Raw)
 }
 
+// LoadLight is Load for a word that is only compared. In the tuned build the compiler can
+// fold it into the comparison, and still moves it across no store and no Load.
+func (u *Uint64) LoadLight() uint64 {
+	if Tuned {
+		return u.Raw
+	} else {
+		return u.Load()
+	}
+}
+
 // Store replaces the word.
 func (u *Uint64) Store(v uint64) {
 	if Race {

@@ -34,6 +34,7 @@ var off, on = explore.Value{}, explore.Value{N: 1}
 type Uint64 struct{ w explore.Word }
 
 func (u *Uint64) Load() uint64        { return u.w.Load().N }
+func (u *Uint64) LoadLight() uint64   { return u.Load() }
 func (u *Uint64) Store(v uint64)      { u.w.Store(explore.Value{N: v}) }
 func (u *Uint64) StoreLight(v uint64) { u.w.StoreLight(explore.Value{N: v}) }
 

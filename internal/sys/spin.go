@@ -98,6 +98,9 @@ func Spin(word *Uint64, taken uint64, try func() bool) bool {
 			continue
 		}
 		cameFree = true
+		if h.rush.Get() > 0 {
+			step = firstLook
+		}
 		if watch {
 			watch = false
 			h.learnRush(h.isWritten(word, w))

@@ -2,10 +2,11 @@
 
 #include "textflag.h"
 
+// Go code keeps the runtime's record of the goroutine in R14, and only Go code calls these.
+
 TEXT ·wordOfG(SB), NOSPLIT, $0-16
-	MOVQ (TLS), AX
-	ADDQ offset+0(FP), AX
-	MOVQ (AX), AX
+	MOVQ offset+0(FP), AX
+	MOVQ (R14)(AX*1), AX
 	MOVQ AX, ret+8(FP)
 	RET
 
@@ -13,8 +14,7 @@ TEXT ·Self(SB), NOSPLIT, $0-8
 	MOVQ  ·idOffset(SB), AX
 	TESTQ AX, AX
 	JEQ   slow
-	MOVQ  (TLS), CX
-	MOVQ  (CX)(AX*1), AX
+	MOVQ  (R14)(AX*1), AX
 	MOVQ  AX, ret+0(FP)
 	RET
 slow:

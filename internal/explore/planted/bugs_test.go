@@ -66,7 +66,7 @@ var bugs = []bug{
 	{"second sleeper trusts a gate that is still shutting", "light-locks-share-a-gate",
 		"internal/lock/gate.go", "state&(gateOpen|gateShutting) != 0", "state&gateOpen != 0", parked},
 	{"mutex ignores the record behind an open gate", "gate-reopens-before-mutex-release",
-		"internal/lock/fast.go", "if l.record.Load() == nil { //", "if true { //", parked},
+		"internal/lock/fast.go", "gate+uint64(uintptr(unsafe.Pointer(l.record.Load()))) == gateOpen", "gate == gateOpen", parked},
 	{"TryLock trusts a light hold", "try-light-mutex",
 		"internal/lock/thin.go", "l.exposeRelease() if l.signal()", "if l.signal()", unseen},
 	{"TryLock is kept out by a waiter that then gives up", "try-vs-cancelled-starving-waiter",
