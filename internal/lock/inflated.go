@@ -169,7 +169,13 @@ func (l *Lock) unlatch(latch *park.Latch, q *queue) {
 // catchRelease makes sure that a release which missed the wake bit leaves nobody asleep. If
 // the lock turns out to be free, catchRelease wakes the successor itself. The caller holds
 // no latch.
+//
+// A busy lock is released again sooner than a fence could be made, and that release clears
+// the bit. Waiting for it keeps the gate open, so later releases need no barrier.
 func (l *Lock) catchRelease() {
+	if sys.Tuned && l.gate().IsOpen() && sys.Soon(func() bool { return l.signal()&wake == 0 }) {
+		return
+	}
 	l.exposeRelease()
 	if !l.load().free() {
 		return

@@ -254,6 +254,9 @@ func fenceAllCores()        { explore.Fence() }
 // Spin looks once.
 func Spin(word *Uint64, taken uint64, try func() bool) bool { return word.Load()&taken == 0 && try() }
 
+// Soon looks once too.
+func Soon(happened func() bool) bool { return happened() }
+
 func Barrier()                            { explore.Barrier() }
 func CanSpin() bool                       { return false }
 func CountProcessors()                    {}

@@ -99,7 +99,7 @@ func Spin(word *Uint64, taken uint64, try func() bool) bool {
 		}
 		cameFree = true
 		if h.rush.Get() > 0 {
-			step = firstLook
+			step = firstLook // The gaps are short, so it takes many looks to hit one.
 		}
 		if watch {
 			watch = false
@@ -112,6 +112,18 @@ func Spin(word *Uint64, taken uint64, try func() bool) bool {
 	}
 	h.learnSpin(cameFree)
 	return got
+}
+
+// Soon reports whether happened comes true within the time that a fence would take.
+func Soon(happened func() bool) bool {
+	const step, fenceTakes = 500 * time.Nanosecond, 2 * time.Microsecond
+	for spent := time.Duration(0); spent < fenceTakes && CanSpin(); spent += step {
+		Pause(step)
+		if happened() {
+			return true
+		}
+	}
+	return false
 }
 
 // isWritten reports whether another core writes to word, which was just w, within the time
@@ -132,6 +144,11 @@ func (h *habit) isWritten(word *Uint64, w uint64) bool {
 	miss := after - before - (time.Since(start) - after)
 	// Under the race detector, a load's time says more about the detector than about the cache.
 	if Race || miss <= quickestMiss {
+		// Two threads of one core share a cache, so there only a look can show a hold.
+		for looks := 0; looks < 2 && !changed; looks++ {
+			Pause(quickestMiss)
+			changed = word.Load() != w
+		}
 		return changed
 	}
 	h.miss.Set(int64(usual + (min(miss, slowestMiss)-usual)/4))
