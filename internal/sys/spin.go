@@ -88,7 +88,12 @@ func Spin(word *Uint64, taken uint64, try func() bool) bool {
 	case h.failures.Get() < maxFailures:
 		watch = h.due(watchEvery)
 	case !h.due(spinEvery):
-		return false
+		Pause(firstLook)
+		if word.Load()&taken != 0 || !try() {
+			return false
+		}
+		h.learnSpin(true)
+		return true
 	}
 	cameFree, got := false, false
 	for spent, step := time.Duration(0), firstLook; spent < spinFor && !got; spent, step = spent+step, min(2*step, slowestLook) {
