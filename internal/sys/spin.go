@@ -13,7 +13,7 @@ import (
 //	the lock                          the caller
 //	comes free and stays free         spins, and takes it at once
 //	is retaken as soon as it is free  stands aside for a while, and then spins
-//	doesn't come free                 sleeps without spinning
+//	doesn't come free                 looks once, and sleeps
 //
 // A lock that is retaken at once is used flat out by another core. Each look takes its
 // cache line from that core, and each change of hands takes the data too. Both cores get
@@ -76,7 +76,7 @@ func (h *habit) learnRush(retaken bool) {
 }
 
 // Spin watches word until none of the bits in taken is set and try succeeds. It
-// gives up after a few microseconds, or at once where that has not paid.
+// gives up after a few microseconds, or after one look where spinning has not paid.
 func Spin(word *Uint64, taken uint64, try func() bool) bool {
 	h, watch := habitOf(word), true
 	switch rush := h.rush.Get(); {
@@ -89,11 +89,9 @@ func Spin(word *Uint64, taken uint64, try func() bool) bool {
 		watch = h.due(watchEvery)
 	case !h.due(spinEvery):
 		Pause(firstLook)
-		if word.Load()&taken != 0 || !try() {
-			return false
-		}
-		h.learnSpin(true)
-		return true
+		got := word.Load()&taken == 0 && try()
+		h.learnSpin(got)
+		return got
 	}
 	cameFree, got := false, false
 	for spent, step := time.Duration(0), firstLook; spent < spinFor && !got; spent, step = spent+step, min(2*step, slowestLook) {

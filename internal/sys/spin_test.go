@@ -22,12 +22,12 @@ func TestSpinningStopsWhereItDoesNotPayAndStartsAgain(t *testing.T) {
 	})
 	word.Store(0)
 	habitOf(word).calls.Set(0)
-	refused := 0
-	for !spin() {
-		refused++
-	}
-	locktest.Equal(t, "the calls that left a free lock alone", refused, spinEvery-1)
-	locktest.Equal(t, "whether the next spins", spin(), true)
+	tries := 0
+	secondTry := func() bool { tries++; return tries == 2 }
+	locktest.Equal(t, "whether it goes on after one look", Spin(word, 1, secondTry), false)
+	locktest.Equal(t, "whether one look takes a free lock", spin(), true)
+	tries = 0
+	locktest.Equal(t, "whether the next spins", Spin(word, 1, secondTry), true)
 }
 
 func TestOnlyALockThatIsNearlyAlwaysRetakenIsRushed(t *testing.T) {
