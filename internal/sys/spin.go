@@ -94,8 +94,9 @@ func Spin(word *Uint64, taken uint64, try func() bool) bool {
 		return got
 	}
 	cameFree, got := false, false
-	for spent, step := time.Duration(0), firstLook; spent < spinFor && !got; spent, step = spent+step, min(2*step, slowestLook) {
+	for spent, step := time.Duration(0), firstLook; spent < spinFor && !got; step = min(2*step, slowestLook) {
 		Pause(step)
+		spent += step
 		w := word.Load()
 		if w&taken != 0 {
 			continue
