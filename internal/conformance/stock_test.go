@@ -2,10 +2,13 @@ package conformance_test
 
 import (
 	"context"
+	"runtime"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/go-synchronized/synchronized"
+	"github.com/go-synchronized/synchronized/internal/diag/waits"
 	"github.com/go-synchronized/synchronized/internal/locktest"
 	"github.com/go-synchronized/synchronized/internal/standby"
 )
@@ -72,6 +75,66 @@ func TestG5_ACycleThatWasReportedLeavesAStall(t *testing.T) {
 	close(finish)
 	quitter.Wait()
 	stayer.Wait()
+}
+
+// The older wait outlasts the stall time while it is on a cycle that doesn't.
+func TestG5_AYoungWaitLeavesACycle(t *testing.T) {
+	const stall = 40 * soon
+	in := diagnose(t, synchronized.Diagnostics{StallAfter: stall})
+	var a, b synchronized.Mutex
+	a.Lock()
+	old := locktest.Go(t, func() { nestLocks(&b, &a) }).Blocks()
+	repeat(2, func() {
+		ctx, cancel := context.WithTimeout(standby.Context(t.Context()), stall*8/10)
+		defer cancel()
+		locktest.Is(t, b.LockContext(ctx), context.DeadlineExceeded)
+	})
+	locktest.Until(t, "there is a report", func() bool { return len(in.of()) > 0 })
+	a.Unlock()
+	old.Wait()
+}
+
+// Sweeps run without a break as each hold reaches the stall time, so some do that in the
+// middle of one.
+func TestG5_AHoldThatComesOfAgeDuringASweep(t *testing.T) {
+	const stall = time.Millisecond
+	in := diagnose(t, synchronized.Diagnostics{Stalls: true, StallAfter: stall})
+	hold := func(m *synchronized.Mutex) *locktest.Call {
+		m.Lock()
+		return locktest.Go(t, func() { nestLocks(m) }).Blocks()
+	}
+	var reported, later synchronized.Mutex
+	first := hold(&reported)
+	in.await(synchronized.Stall)
+	sweepsEnd(t)
+	repeat(200, func() {
+		waiter := hold(&later)
+		for start := time.Now(); time.Since(start) < stall*11/10; {
+			waits.SweepNow()
+		}
+		later.Unlock()
+		waiter.Wait()
+	})
+	in.only(synchronized.Stall)
+	reported.Unlock()
+	first.Wait()
+}
+
+func TestG8_ANotifiedWaiterIsNotAsOldAsItsLastWait(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	var m synchronized.Monitor
+	m.Lock()
+	waiter := locktest.Go(t, func() { m.Do(m.Wait) }).Blocks()
+	untilSwept(t)
+	m.Unlock()
+	untilDumpHas(t, "1 waiting")
+	m.Lock()
+	notified := time.Now()
+	m.Notify()
+	entering := waits.Glance().Locks[0].Entering
+	locktest.Equal(t, "whether its wait began with the notification", entering[0].Waited <= time.Since(notified), true)
+	m.Unlock()
+	waiter.Wait()
 }
 
 // A sweep looks at only a few of the waits for one lock, unless it needs more.

@@ -4,7 +4,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-synchronized/synchronized/internal/diag/report"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
@@ -63,10 +62,15 @@ func (a *alarmClock) ring(due time.Duration) {
 		a.due.Set(0)
 	}
 	a.latch.Unlock()
-	var reports []*report.Report
 	if current {
-		reports = sweep()
+		sweepAndUnlock()
+	} else {
+		sweeping.Unlock()
 	}
+}
+
+func sweepAndUnlock() {
+	reports := sweep()
 	sweeping.Unlock()
 	for _, r := range reports {
 		r.Deliver()
@@ -87,10 +91,8 @@ func SweepDue() bool {
 	return alarm.due.Get() != 0
 }
 
-// SweepNow runs a sweep at once. It is for tests.
+// SweepNow runs a sweep at once, and leaves any timer running. It is for tests.
 func SweepNow() {
-	alarm.latch.Lock()
-	due := alarm.due.Get()
-	alarm.latch.Unlock()
-	alarm.ring(due)
+	sweeping.Lock()
+	sweepAndUnlock()
 }

@@ -18,6 +18,7 @@ type census struct {
 	entering []*Link                // the blocked waits, in the order of their goroutines
 	entrant  map[sys.ID]*Link       // the same waits, by goroutine and by owner
 	holders  map[sys.ID]bool        // the goroutines and owners that are known to hold a lock
+	partial  bool                   // it may lack lasting waits: see stock.go
 }
 
 // A sighting is one lock in a census.

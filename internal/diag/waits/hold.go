@@ -118,11 +118,11 @@ func blame(lock uintptr, since time.Duration, cause uint64) {
 	}
 }
 
-// keepAccount keeps the account of the lock at this address from being taken for forgotten
-// while its waits are at rest, until someone looks at the lock again.
-func keepAccount(lock uintptr) {
+// setWanted notes when the hold on the lock at this address last kept someone out. While that
+// is never, which stands for waits at rest, the account isn't taken for a forgotten one.
+func setWanted(lock uintptr, at time.Duration) {
 	var e openAccount
 	e.open(lock)
 	defer e.save()
-	e.wanted = never
+	e.wanted = at
 }

@@ -62,7 +62,7 @@ func copyWait(w *watch.Wait, describe bool) Link {
 		since: cmp.Or(w.Since.Get(), n.noticed.Get()), queued: w.Queued.Get(), doomed: w.Doomed(),
 		plain: c.Ctx == nil, strict: c.Strict, returning: c.Returning, onCond: c.OnCond, forReaders: c.ForReaders,
 	}
-	if l.since == 0 && l.queued {
+	if l.since == 0 && n.place().standing.Load() != notInLine {
 		l.since = time.Duration(n.place().seen.Load())
 	}
 	if !l.plain {

@@ -103,7 +103,10 @@ func startTiming(w *watch.Wait) {
 
 func (*observer) Left(w *watch.Wait, got bool) {
 	n := noteOf(w)
-	if n.place().standing.Load() != inLine {
+	if standing := n.place().standing.Load(); standing != inLine {
+		if standing >= firstRest {
+			setWanted(w.Subject().Address(), sys.Now())
+		}
 		stir() // It may have been on a cycle, whose other waits are now a stall.
 	}
 	n.place().standing.StoreLight(notInLine)
@@ -153,12 +156,15 @@ func (*observer) Released(lock uintptr) {
 	now := sys.Now()
 	var e openAccount
 	e.open(lock)
-	if e.since == 0 || e.long() {
-		stir()
-	}
+	long := e.since == 0 || e.long()
 	e.tenure = tenure{}
 	bill := e.takeBill(now)
 	e.save()
 	bill.pay()
-	wantSweep() // Those who still wait are now behind another hold.
+	// Those who still wait are now behind another hold.
+	if long {
+		stir()
+	} else {
+		wantSweep()
+	}
 }

@@ -24,9 +24,8 @@ func Configure(d settings.Diagnostics) (old settings.Diagnostics) {
 	c := new(sys.Cell[settings.Diagnostics])
 	c.Set(d)
 	configured.Store(c)
-	stir()
 	if len(listedWaits(func(p *place) bool { return p.standing.Load() != notInLine })) > 0 {
-		wantSweep() // A report may now be due on those who wait already.
+		stir() // A report may now be due on those who wait already.
 	}
 	return old
 }

@@ -122,6 +122,9 @@ func (c *census) stalls(checker *check.Checker, now time.Duration) (r *report.Re
 		if !s.keptOutFor(after) {
 			continue
 		}
+		if c.partial {
+			return nil, now // The hold has only just come of age, and the next sweep will see all.
+		}
 		if cause := takenAt(s.holds); cause != 0 && ongoing[cause] {
 			s.blame(cause)
 		} else {

@@ -19,7 +19,7 @@ import (
 //
 // If that census shows that the others matter, the sweep takes one of all the lasting waits.
 // And whatever could bring a new report on a wait at rest stirs them all: the end of a long
-// hold or of such a wait, or a change of settings.
+// hold, of such a wait or of a cycle, or a change of settings.
 
 const crowd = 16
 
@@ -30,10 +30,11 @@ type place struct {
 	seen     sys.Uint64 // when a sweep first saw it, or 0
 }
 
-// Any other standing than these two is what resting() was when the wait came to rest.
+// Any other standing than these is what resting() was when the wait came to rest.
 const (
 	notInLine = iota
 	inLine
+	onCycle // in line, and seen on a cycle, whose other waits may have come to rest
 	firstRest
 )
 
@@ -56,17 +57,21 @@ var stirs sys.Uint64
 // resting returns the standing of the waits that have come to rest since the last stir.
 func resting() uint64 { return firstRest + stirs.Load() }
 
-func stir() { stirs.Add(1) }
+// stir has a sweep come, and look at the waits that are at rest too.
+func stir() {
+	stirs.Add(1)
+	wantSweep()
+}
 
 // takeStock returns the census for the sweep at the time now, with the misses, or nil if it
 // would be empty. It also reports whether a young wait needs another sweep, and spaces out the sweeps.
 func takeStock(rest uint64, checker *check.Checker, now time.Duration) (c *census, young bool) {
-	missed, listed, chosen, crowds := takeMisses(), 0, 0, map[uint64]int{}
+	missed, listed, chosen, cut, crowds := takeMisses(), 0, 0, false, map[uint64]int{}
 	links := lastingLinks(now, func(p *place) bool {
+		listed++
 		if s := p.standing.Load(); s == notInLine || s == rest {
 			return false
 		}
-		listed++
 		if p.seen.CompareAndSwap(0, uint64(now)) {
 			young = true
 			return false
@@ -74,17 +79,19 @@ func takeStock(rest uint64, checker *check.Checker, now time.Duration) (c *censu
 		lock := p.lock.Load()
 		crowds[lock]++
 		if crowds[lock] > crowd {
+			cut = true
 			return false
 		}
 		chosen++
 		return true
 	})
-	if len(links) < chosen && chosen < listed {
+	if cut && len(links) < chosen {
 		young = true // The few that stood for a crowd may have gone.
 	}
 	if len(links) > 0 || missed != nil {
 		c = censusOf(links, checker)
 		c.add(missed)
+		c.partial = true
 	}
 	if c != nil && c.needsAll(crowds, now) {
 		links = lastingLinks(now, func(p *place) bool { return p.lasting(now) })
@@ -145,7 +152,7 @@ func (c *census) putToRest(rest uint64, now time.Duration) {
 		}
 		l.ifWaiting(func(func()) { l.note.place().standing.Store(rest) })
 		if s.hold.blamed {
-			keepAccount(s.address)
+			setWanted(s.address, never)
 		}
 	}
 }

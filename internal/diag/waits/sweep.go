@@ -19,8 +19,8 @@ const (
 	longestPause = 250 * time.Millisecond
 	never        = time.Duration(math.MaxInt64)
 
-	// Sweeps are kept apart by this much for each wait, so that they take a few
-	// percent of one core at the most.
+	// Sweeps are kept apart by this much for each listing and each wait that they copy, so
+	// that they take a few percent of one core at the most.
 	gapPerListed  = 2 * time.Microsecond
 	gapPerLasting = 25 * time.Microsecond
 )
@@ -100,10 +100,19 @@ func (c *census) judgeCycles(now time.Duration) (reports []*report.Report, next 
 	return reports, next
 }
 
-// exempt keeps the locks of a cycle from being reported as stalled too.
+// exempt keeps the locks of a cycle from being reported as stalled too, for as long as all
+// of its waits last.
 func (c *census) exempt(cycle *Cycle) {
 	for _, l := range cycle.Links {
 		c.locks[l.Lock.Place].onCycle = true
+		lasts := false
+		l.ifWaiting(func(func()) {
+			lasts = true
+			l.note.place().standing.CompareAndSwap(inLine, onCycle)
+		})
+		if !lasts {
+			stir()
+		}
 	}
 }
 
