@@ -84,10 +84,12 @@ func TestG5_AYoungWaitLeavesACycle(t *testing.T) {
 	var a, b synchronized.Mutex
 	a.Lock()
 	old := locktest.Go(t, func() { nestLocks(&b, &a) }).Blocks()
-	repeat(2, func() {
-		ctx, cancel := context.WithTimeout(standby.Context(t.Context()), stall*8/10)
-		defer cancel()
-		locktest.Is(t, b.LockContext(ctx), context.DeadlineExceeded)
+	whileSweeping(func() {
+		repeat(2, func() {
+			ctx, cancel := context.WithTimeout(standby.Context(t.Context()), stall*8/10)
+			defer cancel()
+			locktest.Is(t, b.LockContext(ctx), context.DeadlineExceeded)
+		})
 	})
 	locktest.Until(t, "there is a report", func() bool { return len(in.of()) > 0 })
 	a.Unlock()
