@@ -160,6 +160,11 @@ func (in *inference) leftToCallers(s slip, h *habit) bool {
 // sharesReadHold reports whether two goroutines are shown to make a, a write under the read hold h, at once.
 // One goroutine alone may write what no other reader looks at.
 func (in *inference) sharesReadHold(a access, h flow.Hold) bool {
+	// A pointer to a lock that nothing here takes for writing is another object's, lent to an iterator or the like.
+	if lock := h.Place.Class(); lock != nil && isPointer(lock.Type()) &&
+		!slices.ContainsFunc(in.Funcs, func(f *flow.Func) bool { return f.TakesForWriting(lock) }) {
+		return false
+	}
 	entries := in.entriesOf(a.at.Func)
 	if a.updates {
 		return len(entries) > 1 || slices.ContainsFunc(entries, func(e *flow.Func) bool { return !e.Spawned() && !streams(e) })

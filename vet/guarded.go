@@ -67,6 +67,9 @@ func lapses(pass *analysis.Pass, p *flow.Package, guards *guards) []lapse {
 	writes := map[*types.Var][]fieldUse{} // those that have the lock
 	lapsed := map[*types.Var][]*flow.Func{}
 	for u := range fieldUses(pass, p, guards) {
+		if u.use == calls && locksItself(pass, u.field) {
+			continue
+		}
 		for _, g := range guards.guarding(pass.TypesInfo.Selections[u.expr]) {
 			obj := p.Receiver(u.expr)
 			gap := p.Missing(u.at, flow.Need{Lock: g.lock(obj), Write: u.use == write, For: &obj})
@@ -89,6 +92,14 @@ func lapses(pass *analysis.Pass, p *flow.Package, guards *guards) []lapse {
 		})
 	}
 	return found
+}
+
+// locksItself reports whether field always points to one object, which has a lock of its own for its methods.
+func locksItself(pass *analysis.Pass, field *types.Var) bool {
+	return !field.Exported() && isPointer(field.Type()) && hasLock(field.Type()) &&
+		!slices.ContainsFunc(pass.ResultOf[sharedData].([]*datum), func(d *datum) bool {
+			return d.variable == field && slices.ContainsFunc(d.uses, func(a access) bool { return a.use == write })
+		})
 }
 
 // lock returns g's lock for a field of obj.

@@ -250,6 +250,11 @@ func (f *Func) Takes(class *types.Var) bool {
 	return slices.ContainsFunc(f.locks, func(l *lock) bool { return l.place.Class() == class && l.taken.IsValid() && !l.borrowed })
 }
 
+// TakesForWriting reports whether f itself takes a lock of that declaration, other than for reading.
+func (f *Func) TakesForWriting(class *types.Var) bool {
+	return slices.ContainsFunc(f.locks, func(l *lock) bool { return l.place.Class() == class && l.taken.IsValid() && !l.read })
+}
+
 // Releases reports whether f gives up a hold that its caller has on a lock of that declaration.
 func (f *Func) Releases(class *types.Var) bool {
 	return slices.ContainsFunc(f.locks, func(l *lock) bool { return l.place.Class() == class && l.borrowed })

@@ -130,3 +130,18 @@ func (c *Catalog) Check() {
 		panic("not sealed")
 	}
 }
+
+// A Walker has its collection's lock, which doesn't cover the Walker. A Tab has a lock of its own.
+type Walker struct {
+	shared *sync.RWMutex
+	index  int
+}
+
+type Tab struct {
+	mu  *sync.RWMutex
+	sum int
+}
+
+func (w *Walker) Next() { w.shared.RLock(); w.index++; w.shared.RUnlock() }
+func (t *Tab) Settle()  { t.mu.Lock(); t.sum = 0; t.mu.Unlock() }
+func (t *Tab) Charge()  { t.mu.RLock(); t.sum++; t.mu.RUnlock() } // want `t.sum is written with only a read hold`
