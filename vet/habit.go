@@ -31,7 +31,7 @@ type slip struct {
 	gap *flow.Gap
 }
 
-// habitOf returns nil if d is never used under a lock.
+// habitOf returns nil if d is never used under a lock, or doesn't change.
 func (in *inference) habitOf(d *datum) *habit {
 	locks := d.locks(in.Package, write)
 	if locks == nil && slices.ContainsFunc(d.uses, func(a access) bool { return a.use == write }) {
@@ -40,6 +40,10 @@ func (in *inference) habitOf(d *datum) *habit {
 	h := &habit{datum: d, lock: d.usualLock(in.Package, locks)}
 	if h.lock == nil {
 		return nil
+	}
+	h.fixed = d.fixed(in.Package)
+	if h.fixed && !isBool(d.variable.Type()) {
+		return nil // Of what is set only once, only a flag can have a witness.
 	}
 	locks = slices.DeleteFunc(locks, func(lock *types.Var) bool { return lock == h.lock })
 	for _, a := range d.uses {
@@ -65,7 +69,7 @@ func (in *inference) habitOf(d *datum) *habit {
 		slippers[s.at.Func.Decl] = true
 	}
 	h.keepers, h.slippers = len(keepers), len(slippers)
-	h.beside, h.fixed = d.beside(h.lock), d.fixed(in.Package)
+	h.beside = d.beside(h.lock)
 	return h
 }
 
