@@ -64,7 +64,8 @@ func stir() {
 }
 
 // takeStock returns the census for the sweep at the time now, with the misses, or nil if it
-// would be empty. It also reports whether a young wait needs another sweep, and spaces out the sweeps.
+// would be empty. It also reports whether a young wait needs another sweep, and spaces
+// out the sweeps.
 func takeStock(rest uint64, checker *check.Checker, now time.Duration) (c *census, young bool) {
 	missed, listed, chosen, cut, crowds := takeMisses(), 0, 0, false, map[uint64]int{}
 	links := lastingLinks(now, func(p *place) bool {
@@ -150,9 +151,11 @@ func (c *census) putToRest(rest uint64, now time.Duration) {
 		if !judged || l.inBubble() || now < later(l.since, stallAfter()) {
 			continue
 		}
-		l.ifWaiting(func(func()) { l.note.place().standing.Store(rest) })
-		if s.hold.blamed {
-			setWanted(s.address, never)
-		}
+		l.ifWaiting(func(func()) {
+			l.note.place().standing.Store(rest)
+			if s.hold.blamed {
+				setWanted(s.address, never)
+			}
+		})
 	}
 }
