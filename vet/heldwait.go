@@ -17,7 +17,7 @@ var HeldWait = &analysis.Analyzer{
 	Doc: `report a wait, under a lock, for a goroutine that needs that lock
 
 The wait is on a channel, a WaitGroup, a Cond of another lock, or a connection,
-or is a loop that sleeps until a field changes.
+or is the stopping of another package's pool, or a loop that sleeps until a field changes.
 It is reported when whoever would end it takes the lock first, or waits in turn
 for a goroutine that does.`,
 	Requires: []*analysis.Analyzer{ignores, flow.Analyzer, summary.Analyzer},

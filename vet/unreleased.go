@@ -13,7 +13,7 @@ var Unreleased = &analysis.Analyzer{
 	Name: "unreleased",
 	Doc: `report a return that keeps a lock which the function's other paths release
 
-A function that hands its lock over on purpose is left alone: one that returns
+It also reports a lock that no path releases. A function that hands its lock over on purpose is left alone: one that returns
 the means to release it, that says so in its name or comment, or whose lock is
 released by another function of the package.`,
 	Requires: []*analysis.Analyzer{ignores, flow.Analyzer},
@@ -23,6 +23,10 @@ released by another function of the package.`,
 func runUnreleased(pass *analysis.Pass) (any, error) {
 	var causes causes
 	for _, leak := range pass.ResultOf[flow.Analyzer].(*flow.Package).Leaks() {
+		if leak.Never {
+			report(pass, leak.Taken, "%s is locked and never released; defer %s, or say in the function's comment that its caller unlocks", leak.Lock, leak.Release)
+			continue
+		}
 		returns := "can return"
 		if leak.Always {
 			returns = "returns"

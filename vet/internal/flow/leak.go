@@ -14,6 +14,7 @@ type Leak struct {
 	Lock    string
 	Release string // the name of the call that is missing
 	Always  bool   // every path to this return holds it
+	Never   bool   // no path releases it; Return is then the acquisition
 }
 
 // Leaks returns the leaks in all functions.
@@ -22,7 +23,13 @@ func (p *Package) Leaks() []Leak {
 	var leaks []Leak
 	for _, f := range p.Funcs {
 		for _, l := range f.locks {
-			if !l.cycled && !f.returnsWithout(l) || p.confused(f, l) {
+			if p.confused(f, l) {
+				continue
+			}
+			if !l.cycled && !f.returnsWithout(l) {
+				if !handed[l.place.Class()] && p.abandons(f, l) {
+					leaks = append(leaks, Leak{Return: l.taken, Taken: l.taken, Lock: l.text, Release: l.release, Never: true})
+				}
 				continue
 			}
 			onPurpose := handed[l.place.Class()] || f.saysHandsOver() && (f.Sig.Results().Len() > 0 || !f.returnsWithout(l))
@@ -35,12 +42,39 @@ func (p *Package) Leaks() []Leak {
 				case !always && l.correlated, p.unsure(e.state, l), endsProgram(e):
 				case onPurpose && !(always && p.fails(f, e.stmt) && f.returnsWithout(l)):
 				default:
-					leaks = append(leaks, Leak{e.stmt.Pos(), l.taken, l.text, l.release, always})
+					leaks = append(leaks, Leak{Return: e.stmt.Pos(), Taken: l.taken, Lock: l.text, Release: l.release, Always: always})
 				}
 			}
 		}
 	}
 	return leaks
+}
+
+// abandons reports whether f takes l, a field that only this package can release, and leaves nobody to release it.
+func (p *Package) abandons(f *Func, l *lock) bool {
+	class := l.place.Class()
+	if f.Literal() || f.InTest || !l.taken.IsValid() || len(l.releases) > 0 || class == nil || !class.IsField() || class.Pkg() != p.pass.Pkg ||
+		f.saysHandsOver() || lockName.MatchString(f.Decl.Name.Name) || returnsFunc(f.Sig) || len(f.Decl.Body.List) == 1 {
+		return false
+	}
+	if n, sure := f.effect(l); n <= 0 || !sure || slices.ContainsFunc(f.exits, func(e exit) bool { return p.unsure(e.state, l) }) {
+		return false
+	}
+	c, _ := f.Cursor.FindByPos(l.taken, l.taken+1)
+	for call := range c.Enclosing((*ast.CallExpr)(nil)) {
+		if _, direct := p.OpOf(call.Node().(*ast.CallExpr)); direct {
+			return !releasedAbove(f, class, maxCallers)
+		}
+	}
+	return false
+}
+
+// releasedAbove reports whether a caller of f, up to depth calls away, releases a lock of that declaration.
+func releasedAbove(f *Func, class *types.Var, depth int) bool {
+	return depth > 0 && slices.ContainsFunc(f.sites, func(s site) bool {
+		return releasedAbove(s.Func, class, depth-1) ||
+			slices.ContainsFunc(s.Func.locks, func(l *lock) bool { return l.place.Class() == class && len(l.releases) > 0 })
+	})
 }
 
 // endsProgram reports whether e comes straight after a call of exit or quit, so that nobody will need its locks.

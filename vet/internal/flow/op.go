@@ -91,8 +91,11 @@ func homeMade(t *types.Named) string {
 	if !strings.Contains(name, "utex") && !strings.HasSuffix(name, "Lock") || specialName.MatchString(name) {
 		return ""
 	}
-	declared := 0
-	for m := range t.Methods() {
+	declared, methods := 0, t.Methods()
+	if iface, ok := t.Underlying().(*types.Interface); ok {
+		methods = iface.ExplicitMethods()
+	}
+	for m := range methods {
 		if (m.Name() == "Lock" || m.Name() == "Unlock") && m.Signature().Params().Len()+m.Signature().Results().Len() == 0 {
 			declared++
 		}

@@ -41,12 +41,15 @@ func (c Class) in(outer Class) Class {
 	return c
 }
 
-// anywhere returns a Ref for the lock of class c in an unknown object.
-func (c Class) anywhere() Ref {
-	if c.Generic {
+// anywhere returns a Ref for r's lock in an unknown object. It keeps only whether a back pointer leads there.
+func (r Ref) anywhere() Ref {
+	switch {
+	case r.Class.Generic:
 		return Ref{}
+	case r.Link == Up:
+		return Ref{Class: r.Class, Link: Up}
 	}
-	return Ref{Class: c}
+	return Ref{Class: r.Class}
 }
 
 // Known reports whether c is a declaration.
@@ -91,6 +94,13 @@ func (r Ref) LeadsBackTo(lock Ref) bool {
 		strings.HasPrefix(way, ".") && strings.Count(way, ".") == 2 && !strings.Contains(lock.Path, "[?]")
 }
 
+// MadeBy reports whether r goes from some part to its maker, and lock is that of a method's
+// receiver of the maker's type. A method rarely handles the parts of another such object.
+func (r Ref) MadeBy(lock Ref) bool {
+	return r.Link == Up && r.Class.Known() && r.Class == lock.Class && !r.SameRoot(lock) &&
+		lock.v != nil && lock.v.Kind() == types.RecvVar && lock.Owner() == "" && (r.Tail == "" || r.Tail == lock.Tail)
+}
+
 // Same reports whether r and other are one lock, by one name or by way of a back pointer.
 func (r Ref) Same(other Ref) bool { return r.Is(other) || r.LeadsBackTo(other) || other.LeadsBackTo(r) }
 
@@ -106,7 +116,7 @@ func (r Ref) Apart(shared, other, otherShared Ref) bool {
 		start := shared
 		start.Path, start.Tail, start.Link, start.Class = way, "", Across, Class{}
 		other = other.From(start)
-	} else if r.SameRoot(shared) != other.SameRoot(otherShared) && r.Class.Type() == shared.Class.Type() && r.SameRoot(r) && other.SameRoot(other) {
+	} else if otherShared.Path != "" && r.SameRoot(shared) != other.SameRoot(otherShared) && r.Class.Type() == shared.Class.Type() && r.SameRoot(r) && other.SameRoot(other) {
 		return true // One lock is in the shared thing's own object, and the other is in a second of that type.
 	}
 	return r.SameRoot(other) && r.Path != other.Path && !r.Same(other) && r.Class.Type() == shared.Class.Type()
@@ -135,7 +145,7 @@ func (r Ref) From(base Ref) Ref {
 	r.Class = r.Class.in(base.Class)
 	r.v, r.Param, r.Global, r.Path = base.v, base.Param, base.Global, base.Path+r.Path
 	if !r.SameRoot(r) || strings.Count(r.Path, ".") > maxPath {
-		return r.Class.anywhere()
+		return r.anywhere()
 	}
 	return r
 }
@@ -165,7 +175,7 @@ func (p *Package) Outside(r Ref, f *Func) Ref {
 	}
 	r.Param = f.Param(r.v)
 	if r.Param == 0 || !p.Stable(r.v) {
-		return r.Class.anywhere()
+		return r.anywhere()
 	}
 	r.v = nil
 	return r
@@ -218,9 +228,14 @@ func (p *Package) Ref(pl Place) Ref {
 		}
 	}
 	if pl.root == nil {
-		return r.Class.anywhere()
+		return r.anywhere()
 	}
 	return r
+}
+
+// Field returns the way from an object to one of its fields, to be given to From.
+func (p *Package) Field(field *types.Var) Ref {
+	return p.Ref(Variable(field).Select(field))
 }
 
 // Given returns r by way of the pointer that its variable's literal gives a
@@ -327,7 +342,7 @@ func (n *fieldNames) scope(v *types.Var) string {
 // Portable returns r without a variable, which only this package could name.
 func (r Ref) Portable() Ref {
 	if r.v != nil {
-		return r.Class.anywhere()
+		return r.anywhere()
 	}
 	return r
 }

@@ -256,7 +256,7 @@ func (b *builder) resolve(fun operand, method string) ([]target, *parameterCall)
 		if s := b.info.Selections[sel]; s != nil && s.Kind() == types.MethodVal {
 			if len(s.Index()) > 1 {
 				fields := flow.Fields(s.Recv(), s.Index()[:len(s.Index())-1])
-				return b.held(fields[len(fields)-1].Origin(), b.Ref(b.Receiver(sel)), sel.Sel.Name), nil
+				return b.held(fields[len(fields)-1].Origin(), fields[len(fields)-1].Type(), b.Ref(b.Receiver(sel)), sel.Sel.Name), nil
 			}
 			e, method = sel.X, sel.Sel.Name
 		}
@@ -266,10 +266,16 @@ func (b *builder) resolve(fun operand, method string) ([]target, *parameterCall)
 		return nil, &parameterCall{Call, on, method}
 	}
 	v := b.variable(e)
-	if field := b.PlaceOf(e).Class(); b.fillable(field) {
-		return b.held(v, on, method), &parameterCall{Callback, on, method}
+	field := b.PlaceOf(e).Class()
+	if field != nil && field.Kind() == types.LocalVar && len(b.values[field]) == 1 {
+		if from := b.values[field][0].expr; b.fillable(b.PlaceOf(from).Class()) {
+			return b.held(v, b.typeOf(e), on, method), &parameterCall{Callback, b.ref(operand{expr: from}), method}
+		}
 	}
-	return b.held(v, on, method), nil
+	if b.fillable(field) {
+		return b.held(v, b.typeOf(e), on, method), &parameterCall{Callback, on, method}
+	}
+	return b.held(v, b.typeOf(e), on, method), nil
 }
 
 // static returns the function that e, or that method of e, is, if e's syntax and type decide it.
@@ -333,7 +339,7 @@ func (b *builder) function(fn *types.Func) *function {
 	}
 	f, ok := b.others[fn]
 	if fact := new(funcFact); !ok && fn.Pkg() != nil && b.pass.ImportObjectFact(fn, fact) {
-		f = &function{name: fn.Name(), events: fact.Events}
+		f = &function{name: fn.Name(), events: fact.Events, joiner: fact.Joins}
 	}
 	b.others[fn] = f
 	return f

@@ -5,7 +5,6 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
-	"strings"
 
 	"github.com/go-synchronized/synchronized/vet/internal/flow"
 )
@@ -33,8 +32,7 @@ func (b *builder) classOf(field *types.Var) flow.Class {
 // fillable reports whether importers can put a value in field, and if so tells them how.
 // The standard library's writers and handlers are too many to be told apart by their field.
 func (b *builder) fillable(field *types.Var) bool {
-	first, _, _ := strings.Cut(b.pass.Pkg.Path(), "/")
-	if field == nil || !field.IsField() || field.Pkg() != b.pass.Pkg || !strings.Contains(first, ".") && (b.pass.Module == nil || b.pass.Module.Path == "") {
+	if field == nil || !field.IsField() || field.Pkg() != b.pass.Pkg || b.standard(b.pass.Pkg) {
 		return false
 	}
 	fillable, ok := b.fillables[field]
@@ -90,15 +88,25 @@ func (b *builder) callbacks(keeper ast.Expr, e Event) []target {
 	at := b.PlaceOf(keeper)
 	var targets []target
 	for _, given := range b.entrusted[e.On.Class] {
-		for _, s := range append([]source{{expr: given}}, b.sources(b.variable(given))...) {
-			t, _ := b.static(s.expr, e.Method)
-			if t.function == nil || t.flow == nil || slices.ContainsFunc(targets, func(old target) bool { return old.function == t.function }) {
+		for _, t := range b.functionsIn(given, e.Method) {
+			if slices.ContainsFunc(targets, func(old target) bool { return old.function == t.function }) {
 				continue
 			}
 			if owner, ok := b.worksOn(t, at.Class()); ok {
 				t.dynamic, t.via = true, &stored{b.Ref(at), owner}
 				targets = append(targets, t)
 			}
+		}
+	}
+	return targets
+}
+
+// functionsIn returns the functions of this package that e may be, or may have as that method.
+func (b *builder) functionsIn(e ast.Expr, method string) []target {
+	var targets []target
+	for _, s := range append([]source{{expr: e}}, b.sources(b.variable(e))...) {
+		if t, _ := b.static(s.expr, method); t.function != nil && t.flow != nil {
+			targets = append(targets, t)
 		}
 	}
 	return targets

@@ -112,7 +112,8 @@ func (b *builder) exposeSignatures() {
 			continue
 		}
 		for v := range f.Sig.Params().Variables() {
-			if carriesWaits(v.Type()) {
+			// What the package itself passes has the ends that the package shows.
+			if carriesWaits(v.Type()) && len(f.Calls()) == 0 {
 				b.conduitOf(v).exposeBothEnds()
 			}
 		}

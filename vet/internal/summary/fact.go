@@ -12,10 +12,16 @@ import (
 )
 
 // A funcFact is the summary of a function that other packages can call.
-type funcFact struct{ Events []Event }
+type funcFact struct {
+	Events []Event
+	Joins  bool // it waits for its receiver's goroutines
+}
 
 // An orderFact has a package's own orders among the locks that other packages can hold.
-type orderFact struct{ Orders []Order }
+type orderFact struct {
+	Orders  []Order
+	Upcalls []Order // each is from a lock to a field whose callback is called under it
+}
 
 func (*funcFact) AFact()  {}
 func (*orderFact) AFact() {}
@@ -31,20 +37,27 @@ func (b *builder) export() {
 		if !ok || !decl.Name.IsExported() {
 			continue
 		}
-		var fact funcFact
+		fact := funcFact{Joins: b.local[f].joins() && closerName.MatchString(decl.Name.Name)}
 		for _, e := range b.local[f].events {
 			if e.Kind == Call || e.Kind == Callback || e.Kind == Take && exposed(e.On.Class) {
 				fact.Events = append(fact.Events, b.portable(e))
 			}
 		}
-		if fact.Events != nil {
+		if fact.Events != nil || fact.Joins {
 			b.pass.ExportObjectFact(b.info.Defs[decl.Name], &fact)
 		}
 	}
 	for keeper, list := range b.keeps {
 		b.pass.ExportObjectFact(keeper, &keptFact{list})
 	}
+	if !b.standard(b.pass.Pkg) {
+		b.exportInterfaces()
+	}
 	var fact orderFact
+	for _, o := range b.upcalls {
+		o.Meeting = Meeting{Hold: portableHold(o.Hold), Event: b.portable(o.Event)}
+		fact.Upcalls = append(fact.Upcalls, o)
+	}
 	for _, o := range b.out.Orders {
 		if exposed(o.From) && exposed(o.To) && !slices.ContainsFunc(fact.Orders, func(old Order) bool {
 			return old.From == o.From && old.To == o.To && subset(old.Gates, o.Gates)
@@ -53,7 +66,7 @@ func (b *builder) export() {
 			fact.Orders = append(fact.Orders, o)
 		}
 	}
-	if fact.Orders != nil {
+	if fact.Orders != nil || fact.Upcalls != nil {
 		b.pass.ExportPackageFact(&fact)
 	}
 	for _, pkg := range b.pass.Pkg.Imports() {
@@ -71,6 +84,9 @@ func (b *builder) exposed() func(flow.Class) bool {
 	exposed := func(c flow.Class) bool {
 		name := c.Name[strings.LastIndexByte(c.Name, '.')+1:]
 		return held[c] || c.Scope != b.pass.Pkg.Path() || token.IsExported(name)
+	}
+	for _, o := range b.upcalls {
+		held[o.From] = true
 	}
 	for f, fn := range b.local {
 		if f.Decl == nil || !f.Decl.Name.IsExported() {

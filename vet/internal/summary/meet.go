@@ -38,7 +38,7 @@ func (e *Event) relock() (Hold, bool) {
 		return Hold{}, false
 	}
 	same := slices.DeleteFunc(slices.Clone(e.Under), func(h Hold) bool {
-		return h.Sometimes || h.Once != e.Once || !h.On.Is(e.On) && !e.On.LeadsBackTo(h.On)
+		return h.Once != e.Once || !h.On.Is(e.On) && !e.On.LeadsBackTo(h.On) && (!e.On.MadeBy(h.On) || last(*e) == h.taken)
 	})
 	if len(same) == 0 {
 		return Hold{}, false
@@ -125,6 +125,8 @@ func (b *builder) meet(s *site, e Event) {
 				gates[i].Class = from
 			}
 			b.out.Orders = append(b.out.Orders, Order{from, to, Meeting{Hold: h, Event: e}, gates})
+		} else if e.Kind == Callback {
+			b.noteUpcall(s, h, e)
 		} else if e.waits() && !h.Met && !h.Sometimes {
 			b.judge(s, Meeting{Hold: h, Event: e})
 		}

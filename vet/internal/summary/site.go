@@ -83,17 +83,17 @@ func (b *builder) findSites() {
 			b.local[at.Func].sites = append(b.local[at.Func].sites, s)
 		}
 	}
-	for _, f := range b.Funcs {
-		for _, s := range b.local[f].sites {
-			b.settleWait(s)
-		}
-	}
 	for c := range b.Root.Preorder((*ast.AssignStmt)(nil), (*ast.KeyValueExpr)(nil)) {
 		if pair, ok := c.Node().(*ast.KeyValueExpr); ok {
 			b.readMake(pair.Key, pair.Value)
 		}
 		for target, value := range flow.Assignments(c.Node()) {
 			b.readMake(target, value)
+		}
+	}
+	for _, f := range b.Funcs {
+		for _, s := range b.local[f].sites {
+			b.settleWait(s)
 		}
 	}
 }
@@ -109,10 +109,14 @@ func inBranch(c inspector.Cursor, f *flow.Func) bool {
 	return false
 }
 
-// readMake notes an assignment of a new channel.
+// readMake notes an assignment of a new channel, or of a runner that is made with its work.
 func (b *builder) readMake(target, value ast.Expr) {
 	call, ok := value.(*ast.CallExpr)
-	if !ok || b.builtin(call) != "make" || !isChannel(b.info.TypeOf(call)) {
+	if !ok {
+		return
+	}
+	if b.builtin(call) != "make" || !isChannel(b.info.TypeOf(call)) {
+		b.giveWork(target, call)
 		return
 	}
 	if at, reached := b.At(call); reached {

@@ -83,7 +83,7 @@ type Event struct {
 
 	conduit     *conduit // what a wait is on
 	cancellable bool     // the wait is a select's, which shutting down also ends
-	occasional  bool     // the wait is a send in a branch or at closing, for which a buffer was presumably sized
+	occasional  bool     // the wait is a send in a branch, at closing or to one of many waiters, for which a buffer was presumably sized
 }
 
 func (e *Event) waits() bool { return e.Kind >= Send }
@@ -149,6 +149,7 @@ type function struct {
 	grown   int    // the last round that added to events
 	gates   []Gate // what all of its callers hold, once entered is set
 	entered bool
+	joiner  bool // it is in another package, and waits for its receiver's goroutines
 }
 
 type builder struct {
@@ -161,13 +162,16 @@ type builder struct {
 	reaching map[*types.Var][]source // the same, followed through other variables
 	fillings map[slot][]source
 	conduits map[*types.Var]*conduit
-	out      Package
+
+	implementing map[*types.Named][]*types.Named
+	out          Package
 
 	setsDeadlines bool
 
 	takers    map[*types.Var]*flow.Func // the exported function that has each parameter
 	fillables map[*types.Var]bool
 	keeps     map[types.Object][]kept
+	upcalls   []Order                   // the calls of fillable fields under this package's locks
 	entrusted map[flow.Class][]ast.Expr // what this package puts in each field of another
 }
 
@@ -186,6 +190,8 @@ func run(pass *analysis.Pass) (any, error) {
 		fillables: map[*types.Var]bool{},
 		keeps:     map[types.Object][]kept{},
 		entrusted: map[flow.Class][]ast.Expr{},
+
+		implementing: map[*types.Named][]*types.Named{},
 	}
 	for _, f := range b.Funcs {
 		b.local[f] = &function{flow: f, name: "a function"}
@@ -205,6 +211,7 @@ func run(pass *analysis.Pass) (any, error) {
 	for round := 1; b.extend(round); round++ {
 	}
 	b.conclude()
+	b.answerUpcalls()
 	b.export()
 	return &b.out, nil
 }

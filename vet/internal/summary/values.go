@@ -82,8 +82,13 @@ func (b *builder) filling(sl slot) []source {
 	return found
 }
 
-// held returns the functions that v, which the caller finds at at, may be or may have as that method.
-func (b *builder) held(v *types.Var, at flow.Ref, method string) []target {
+// held returns the functions that v, a value of type typ that the caller finds at at, may be or may have as that method.
+func (b *builder) held(v *types.Var, typ types.Type, at flow.Ref, method string) []target {
+	if method != "" && typ != nil && !slices.ContainsFunc(b.sources(v), func(s source) bool { return !b.InTest(s.expr.Pos()) }) {
+		if targets := b.implemented(typ, at, method); targets != nil {
+			return targets
+		}
+	}
 	var targets []target
 	for _, s := range b.filling(slot{v, method}) {
 		t, _ := b.static(s.expr, method)
@@ -246,7 +251,7 @@ func (b *builder) giveArguments(call *ast.CallExpr) {
 	if f := b.FuncOf(call.Fun); f != nil && f.Literal() {
 		callees = append(callees, f.Sig)
 	}
-	foreign := typeutil.StaticCallee(b.info, call)
+	foreign, _ := typeutil.Callee(b.info, call).(*types.Func)
 	for i, arg := range b.arguments(call) {
 		for _, sig := range callees {
 			if i < sig.Params().Len() {

@@ -91,7 +91,8 @@ func (b *builder) settleWait(s *site) {
 	others := otherCases(s.cursor)
 	e.cancellable = len(others) > 0
 	lasts := e.Kind == Send || len(e.conduit.answers) > 0
-	e.occasional = e.Kind == Send && (s.inBranch || s.at.Func.TearsDown())
+	reply := e.On.Path == "" || strings.HasSuffix(e.On.Path, "]")
+	e.occasional = e.Kind == Send && (s.inBranch || s.at.Func.TearsDown() || reply)
 	if e.Kind == Transfer {
 		lasts = lasts && !b.setsDeadlines
 	}
@@ -114,14 +115,18 @@ func (b *builder) received(comm ast.Stmt) ast.Expr {
 	return ch
 }
 
-// isOwnDone reports whether ch is the Done of a context that an object keeps. A caller's context may have a deadline.
+// isOwnDone reports whether ch is like the Done of a context that an object keeps. A caller's context may have a deadline.
 func (b *builder) isOwnDone(ch ast.Expr) bool {
 	call, ok := ast.Unparen(ch).(*ast.CallExpr)
-	if !ok {
+	if !ok || !isChannel(b.info.TypeOf(ch)) {
 		return false
 	}
 	sel, ok := call.Fun.(*ast.SelectorExpr)
-	return ok && sel.Sel.Name == "Done" && b.variable(sel.X) != nil && b.variable(sel.X).IsField()
+	if !ok || len(call.Args) > 0 || !flow.Empty(b.info.TypeOf(ch).Underlying().(*types.Chan).Elem()) {
+		return false
+	}
+	v := b.variable(sel.X)
+	return v != nil && (v.IsField() || v.Kind() == types.RecvVar)
 }
 
 func (b *builder) onlyClosed(c *conduit) bool { return !c.sent && !c.othersSend }
@@ -177,7 +182,7 @@ func (b *builder) readWaitCall(s *site, call *ast.CallExpr) bool {
 		case "WaitGroup.Add":
 			b.arm(s.at.Func, c, call.Pos())
 		case "WaitGroup.Go", "WaitGroup.TryGo":
-			b.readGo(call, c, on)
+			b.readGo(call, call.Args[0], c, on)
 			return false
 		}
 		return true
@@ -192,6 +197,8 @@ func (b *builder) readWaitCall(s *site, call *ast.CallExpr) bool {
 			} else {
 				waitOn(Transfer, b.conduitOf(on.Class()), on)
 			}
+		} else {
+			b.readRunnerCall(s, call, sel)
 		}
 	} else if fn := typeutil.StaticCallee(b.info, call); fn != nil && fn.Pkg() != b.pass.Pkg && !strings.HasPrefix(fn.Name(), "New") &&
 		fn.Signature().Results().Len() > 0 && fn.Signature().Results().At(fn.Signature().Results().Len()-1).Type() == errorType {
@@ -207,14 +214,14 @@ func (b *builder) readWaitCall(s *site, call *ast.CallExpr) bool {
 
 var errorType = types.Universe.Lookup("error").Type()
 
-// readGo records the function that a WaitGroup's Go starts as an answer, on its return.
-func (b *builder) readGo(call *ast.CallExpr, c *conduit, group flow.Place) {
-	a := answer{ends: Join, on: b.Ref(group), pos: call.Pos(), f: b.FuncOf(call.Args[0])}
+// readGo records work, a function that call has a group run, as an answer, on its return.
+func (b *builder) readGo(call *ast.CallExpr, work ast.Expr, c *conduit, group flow.Place) {
+	a := answer{ends: Join, on: b.Ref(group), pos: call.Pos(), f: b.FuncOf(work)}
 	if a.f == nil {
 		return
 	}
 	// A method value names the group's object by its receiver.
-	if method, ok := ast.Unparen(call.Args[0]).(*ast.SelectorExpr); ok && a.f.Sig.Recv() != nil {
+	if method, ok := ast.Unparen(work).(*ast.SelectorExpr); ok && a.f.Sig.Recv() != nil {
 		if rest, ok := a.on.Within(b.Ref(b.Receiver(method))); ok {
 			a.on = rest.From(b.Ref(flow.Variable(a.f.Sig.Recv())))
 		}

@@ -1,0 +1,57 @@
+package summary
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/types/typeutil"
+)
+
+// This file treats another package's pool, scheduler or client as a WaitGroup. Giving it a
+// function to keep is like the group's Go, and a method that waits for its goroutines is like Wait.
+
+// joins reports whether f, a method, waits for goroutines of its receiver's.
+func (f *function) joins() bool {
+	return f.joiner || slices.ContainsFunc(f.events, func(e Event) bool {
+		return e.On.Param == 1 && !e.cancellable && (e.Kind == Join || e.Kind == Receive && !e.conduit.sent)
+	})
+}
+
+// readRunnerCall reads call if it is of a method of another package's value that a field or a package-level variable has.
+func (b *builder) readRunnerCall(s *site, call *ast.CallExpr, method *ast.SelectorExpr) {
+	fn, ok := typeutil.Callee(b.info, call).(*types.Func)
+	if !ok || fn.Pkg() == nil || fn.Pkg() == b.pass.Pkg || s.at.Func.InTest {
+		return
+	}
+	callee, named := b.function(fn), strings.HasSuffix(fn.Name(), "Wait")
+	if !named && (callee == nil || !callee.joins()) {
+		b.giveWork(method.X, call)
+		return
+	}
+	if on := b.PlaceOf(method.X); lasting(on.Class()) {
+		s.own = []Event{{Kind: Join, Access: Access{On: b.Ref(on)}, conduit: b.conduitOf(on.Class()), Trail: []Step{{Name: types.ExprString(call.Fun), pos: call.Pos()}}}}
+	}
+}
+
+// giveWork records the functions that call, of another package's function, gives to runner to be run later.
+func (b *builder) giveWork(runner ast.Expr, call *ast.CallExpr) {
+	for i, arg := range call.Args {
+		if b.FuncOf(arg) == nil {
+			continue
+		}
+		fn, ok := typeutil.Callee(b.info, call).(*types.Func)
+		on := b.PlaceOf(runner)
+		if !ok || fn.Pkg() == nil || fn.Pkg() == b.pass.Pkg || b.standard(fn.Pkg()) || !lasting(on.Class()) {
+			return
+		}
+		callee := b.function(fn)
+		if callee == nil || !slices.ContainsFunc(callee.events, func(e Event) bool { return e.Kind == Call && e.On.Param == i+2 }) {
+			b.readGo(call, arg, b.conduitOf(on.Class()), on)
+		}
+	}
+}
+
+// lasting reports whether v, which may be nil, outlives a call.
+func lasting(v *types.Var) bool { return v != nil && (v.IsField() || v.Kind() == types.PackageVar) }

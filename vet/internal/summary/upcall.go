@@ -1,0 +1,56 @@
+package summary
+
+import (
+	"slices"
+
+	"github.com/go-synchronized/synchronized/vet/internal/flow"
+)
+
+// An upcall is a package's call of a callback that an importer has given it. One that is made
+// under a lock puts that lock before all that the callback takes, whichever goroutine makes it.
+
+// noteUpcall records that e, a Callback at s, is under h.
+func (b *builder) noteUpcall(s *site, h Hold, e Event) {
+	from, to := h.On.Class, e.On.Class
+	if s.at.Func.InTest || h.Once || h.Sometimes || !from.Known() || from.Generic || from.Scope != b.pass.Pkg.Path() || to.Scope != from.Scope {
+		return
+	}
+	i := slices.IndexFunc(b.upcalls, func(o Order) bool { return o.From == from && o.To == to && o.Event.Method == e.Method })
+	if o := (Order{from, to, Meeting{Hold: h, Event: e}, b.gates(s, e.Under)}); i < 0 {
+		b.upcalls = append(b.upcalls, o)
+	} else if len(e.Trail) < len(b.upcalls[i].Event.Trail) {
+		b.upcalls[i] = o
+	}
+}
+
+// answerUpcalls adds the orders that come of the callbacks which this package gives to those that it imports.
+func (b *builder) answerUpcalls() {
+	for _, pkg := range b.pass.Pkg.Imports() {
+		var fact orderFact
+		if !b.pass.ImportPackageFact(pkg, &fact) {
+			continue
+		}
+		for _, up := range fact.Upcalls {
+			for _, given := range b.entrusted[up.To] {
+				for _, t := range b.functionsIn(given, up.Event.Method) {
+					b.answerUpcall(up, t, Step{Name: pkg.Name() + "'s call of " + t.name, pos: given.Pos()})
+				}
+			}
+		}
+	}
+}
+
+// answerUpcall adds the orders that up makes when it calls t, by the step first.
+func (b *builder) answerUpcall(up Order, t target, first Step) {
+	for _, e := range t.events {
+		if e.Kind != Take || e.Once || e.Dynamic || !e.On.Class.Known() || e.On.Class.Scope == up.From.Scope {
+			continue
+		}
+		e.On, e.Dynamic, e.Trail = flow.Ref{Class: e.On.Class}, true, append([]Step{first}, e.Trail...)
+		gates := slices.Clone(up.Gates)
+		for _, h := range e.Under {
+			gates = append(gates, Gate{h.On.Class, h.Read})
+		}
+		b.out.Orders = append(b.out.Orders, Order{up.From, e.On.Class, Meeting{Hold: up.Hold, Event: e}, gates})
+	}
+}

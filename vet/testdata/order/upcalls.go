@@ -1,0 +1,36 @@
+package order
+
+import (
+	"sync"
+
+	"github.com/go-synchronized/synchronized/vet/testdata/order/keeper"
+)
+
+// A Dashboard is called back under a lock that it also takes under its own.
+type Dashboard struct {
+	mu     sync.Mutex
+	ticker *keeper.Ticker
+}
+
+func (d *Dashboard) Attach() { d.ticker.OnTick(d.redraw) } // want `Dashboard.mu is locked under Ticker.mu, by keeper's call of redraw`
+func (d *Dashboard) redraw() { d.mu.Lock(); d.mu.Unlock() }
+func (d *Dashboard) Rewind() { d.mu.Lock(); d.ticker.Reset(); d.mu.Unlock() }
+
+// A Mirror's listener is kept behind an interface.
+type Mirror struct {
+	mu      sync.Mutex
+	watcher keeper.Watcher
+}
+
+func (m *Mirror) Attach()  { m.watcher.Register(m) }
+func (m *Mirror) Changed() { m.mu.Lock(); m.mu.Unlock() }
+func (m *Mirror) Copy()    { m.mu.Lock(); m.watcher.Value(); m.mu.Unlock() }
+
+// An Observer calls the keeper only when it holds nothing.
+type Observer struct {
+	mu     sync.Mutex
+	ticker *keeper.Ticker
+}
+
+func (o *Observer) Attach() { o.ticker.OnTick(func() { o.mu.Lock(); o.mu.Unlock() }) }
+func (o *Observer) Rewind() { o.ticker.Reset() }

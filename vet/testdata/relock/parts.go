@@ -1,0 +1,71 @@
+package relock
+
+import "sync"
+
+// A Hub hands one of its lines to a method that holds its lock.
+type Hub struct {
+	mu    sync.Mutex
+	lines map[*line]bool
+}
+
+type line struct{ hub *Hub }
+
+func (h *Hub) Connect() { h.lines[&line{hub: h}] = true }
+func (l *line) hangUp() { l.hub.mu.Lock(); l.hub.mu.Unlock() }
+
+func (h *Hub) drop(l *line) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	l.hangUp() // want `h.mu is locked again while it is held, by hangUp`
+}
+
+// Nothing says that this function's hub is the line's.
+func rehome(l *line, to *Hub) { to.mu.Lock(); l.hangUp(); to.mu.Unlock() }
+
+// A Plug is known only by the one type that implements it.
+type Plug interface{ Unplug() }
+
+type Strip struct {
+	mu    sync.Mutex
+	Plugs []Plug
+}
+
+type cord struct{ strip *Strip }
+
+func (s *Strip) Cord() any { return &cord{strip: s} }
+func (c *cord) Unplug()    { c.strip.mu.Lock(); c.strip.mu.Unlock() }
+
+// Unplug makes a Strip a Plug too, but one that only passes the call on.
+func (s *Strip) Unplug() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, p := range s.Plugs {
+		p.Unplug() // want `s.mu is locked again while it is held, by Unplug -> c.strip.mu.Lock`
+	}
+}
+
+// A Disk locks only if it is shared, and then twice.
+type Disk struct {
+	mu     latchMutex
+	shared bool
+}
+
+type latchMutex interface {
+	Lock()
+	Unlock()
+}
+
+func (d *Disk) Create() {
+	if d.shared {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+	}
+}
+
+func (d *Disk) Replace() {
+	if d.shared {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+	}
+	d.Create() // want `d.mu can still be held when it is locked again, by Create`
+}

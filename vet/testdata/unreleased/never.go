@@ -1,0 +1,25 @@
+package unreleased
+
+import "sync"
+
+type Diary struct {
+	mu    sync.Mutex
+	pages []string
+}
+
+func (d *Diary) Write(page string) {
+	d.mu.Lock() // want `d.mu is locked and never released; defer Unlock`
+	d.pages = append(d.pages, page)
+}
+
+// open's caller releases the lock.
+func (d *Diary) open() int {
+	d.mu.Lock()
+	return len(d.pages)
+}
+
+func (d *Diary) Pages() int {
+	n := d.open()
+	d.mu.Unlock()
+	return n
+}
