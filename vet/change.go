@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 	"iter"
+	"regexp"
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
@@ -20,10 +21,14 @@ type change struct {
 	at       flow.Point
 	moves    direction      // zero if that isn't known
 	value    constant.Value // what is assigned, if that is a constant
+	contents bool           // it is a call of a collection's method
 }
 
 // frees reports whether c certainly moves its variable the way that t waits for.
 func (c change) frees(t test) bool {
+	if c.contents != t.contents {
+		return false
+	}
 	if t.value != nil {
 		return c.value != nil && (c.value.ExactString() == t.value.ExactString()) != t.unless
 	}
@@ -32,7 +37,7 @@ func (c change) frees(t test) bool {
 
 // mayFree is frees, but also for a change or a test that has no known direction.
 func (c change) mayFree(t test) bool {
-	return c.frees(t) || t.value != nil && c.value == nil || t.value == nil && (c.moves == 0 || t.frees == 0)
+	return c.frees(t) || c.contents == t.contents && (t.value != nil && c.value == nil || t.value == nil && (c.moves == 0 || t.frees == 0))
 }
 
 // changes yields the changes that are made outside tests.
@@ -107,9 +112,29 @@ func assigned(info *types.Info, value ast.Expr) direction {
 			}
 			return up
 		}
+		if moves := movedBy(e); moves != 0 && (isList(tv.Type) || isMap(tv.Type)) {
+			return moves
+		}
 	}
 	if tv.Value != nil || tv.Type != nil && (isPointer(tv.Type) || types.IsInterface(tv.Type)) {
 		return up
+	}
+	return 0
+}
+
+var (
+	adderName   = regexp.MustCompile(`^(?i:push|add|append|enqueue|put|insert|write)`)
+	removerName = regexp.MustCompile(`^(?i:pop|remove|delete|dequeue|clear)`)
+)
+
+// movedBy returns the way that call changes the size of a collection, if its name says so.
+func movedBy(call *ast.CallExpr) direction {
+	name := types.ExprString(call.Fun)
+	switch name = name[strings.LastIndexByte(name, '.')+1:]; {
+	case adderName.MatchString(name):
+		return up
+	case removerName.MatchString(name):
+		return down
 	}
 	return 0
 }
@@ -124,6 +149,9 @@ func readChangingCall(info *types.Info, call *ast.CallExpr) []change {
 		}
 	}
 	operand, name, args := atomicCall(info, call)
+	if method, ok := call.Fun.(*ast.SelectorExpr); ok && operand == nil && info.Selections[method] != nil && movedBy(call) != 0 {
+		return []change{{expr: method.X, moves: movedBy(call), contents: true}}
+	}
 	if operand == nil || len(args) == 0 {
 		return nil
 	}
@@ -131,7 +159,7 @@ func readChangingCall(info *types.Info, call *ast.CallExpr) []change {
 	switch n := info.Types[last].Value; {
 	case !strings.HasPrefix(name, "Add"):
 		c.moves, c.value = assigned(info, last), n
-	case n != nil && constant.Sign(n) < 0:
+	case n != nil && constant.Sign(n) < 0, strings.HasPrefix(types.ExprString(last), "-"):
 		c.moves = down
 	case n != nil && n.ExactString() == "1":
 		c.moves = up // A large number may be an unsigned one's way down.

@@ -23,7 +23,7 @@ func checkPolls(pass *analysis.Pass, p *flow.Package) {
 		}
 		fn := typeutil.StaticCallee(pass.TypesInfo, call)
 		w, loops := readWaiter(p, pass.TypesInfo, c)
-		if fn == nil || fn.FullName() != "time.Sleep" || !loops {
+		if fn == nil || fn.FullName() != "time.Sleep" || !loops || w.loop == nil {
 			continue
 		}
 		for _, h := range p.Holds(w.at) {

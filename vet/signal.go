@@ -18,7 +18,8 @@ var LostSignal = &analysis.Analyzer{
 	Doc: `report a way for a goroutine that waits on a Cond to miss its wake-up
 
 That is a change to what the waiter's loop tests, with no signal or outside the
-lock, or a Signal where the waiters wait for different things.`,
+lock; a Signal where the waiters wait for different things, or are all freed;
+or a waiter whose context can end with nothing to wake it.`,
 	Requires: []*analysis.Analyzer{ignores, flow.Analyzer},
 	Run:      runLostSignal,
 }
@@ -38,11 +39,11 @@ type wakeUps struct {
 	signals []signal
 	changes []change
 	locks   []flow.Point
-	minds   map[*flow.Func]bool // it, or something that it calls, signals or waits
+	minds   map[*flow.Func][]flow.Point // where it signals, by itself or by a call
 }
 
 func runLostSignal(pass *analysis.Pass) (any, error) {
-	u := &wakeUps{Package: pass.ResultOf[flow.Analyzer].(*flow.Package), pass: pass, minds: map[*flow.Func]bool{}}
+	u := &wakeUps{Package: pass.ResultOf[flow.Analyzer].(*flow.Package), pass: pass, minds: map[*flow.Func][]flow.Point{}}
 	u.read()
 	if u.waiters == nil {
 		return nil, nil
@@ -55,10 +56,14 @@ func runLostSignal(pass *analysis.Pass) (any, error) {
 			emit(pass, d)
 		}
 	}
+	for _, w := range u.waiters {
+		if w.context != nil && !u.watchesContext(w.at.Func, 0) {
+			report(pass, w.at.Pos(), "this waiter checks %s, but nothing wakes it when that ends; have context.AfterFunc broadcast under the lock", types.ExprString(w.context))
+		}
+	}
 	for _, s := range u.signals {
-		if s.one {
-			u.checkAlike(s)
-			u.checkFinal(s)
+		if d, ok := u.checkOne(s); ok {
+			emit(pass, d)
 		}
 	}
 	return nil, nil
@@ -75,19 +80,25 @@ func (u *wakeUps) read() {
 			if !slices.Contains([]string{"Signal", "Broadcast", "Wait", "WaitContext", "Lock", "RLock"}, name) {
 				continue
 			}
-			if name == "Signal" || name == "Broadcast" {
-				u.mind(f) // It may be a method value, or be in a literal that is stored.
-			}
 			call, _ := c.Parent().Node().(*ast.CallExpr)
 			at, reached := u.At(call)
-			if !reached || at.Func != f || call.Fun != sel {
+			signals := name == "Signal" || name == "Broadcast"
+			if !reached || call.Fun != sel || at.Func != f && len(at.Func.Calls()) == 0 {
+				if signals {
+					u.mind(f, flow.Point{}) // It is a method value, or is in a literal that is stored.
+				}
 				continue
+			}
+			if at.Func != f {
+				continue
+			}
+			if signals {
+				u.mind(f, at)
 			}
 			switch u.SyncCall(call) {
 			case "Cond.Signal", "Cond.Broadcast":
 				u.signals = append(u.signals, signal{at, u.Receiver(sel).Class(), name == "Signal"})
 			case "Cond.Wait":
-				u.mind(f)
 				if w, ok := readWaiter(u.Package, u.pass.TypesInfo, c.Parent()); ok && u.Receiver(sel).Class() != nil {
 					w.cond = u.Receiver(sel).Class()
 					u.waiters = append(u.waiters, w)
@@ -99,14 +110,30 @@ func (u *wakeUps) read() {
 	}
 }
 
-func (u *wakeUps) mind(f *flow.Func) {
-	if u.minds[f] {
+// mind records that f signals at at, or at any time if that is zero.
+func (u *wakeUps) mind(f *flow.Func, at flow.Point) {
+	u.minds[f] = append(u.minds[f], at)
+	if len(u.minds[f]) > 1 {
 		return
 	}
-	u.minds[f] = true
 	for _, call := range f.Calls() {
-		u.mind(call.Func)
+		u.mind(call.Func, call.Point)
 	}
+}
+
+// watchesContext reports whether f or a near caller signals in a goroutine, a callback or a helper, as one does to pass on a context's end.
+func (u *wakeUps) watchesContext(f *flow.Func, depth int) bool {
+	direct := func(at flow.Point) bool {
+		return at.Func != nil && slices.ContainsFunc(u.signals, func(s signal) bool { return s.Func == f && s.Pos() == at.Pos() })
+	}
+	return slices.ContainsFunc(u.minds[f], func(at flow.Point) bool { return !direct(at) }) ||
+		depth < maxAnnouncers && slices.ContainsFunc(f.Calls(), func(c flow.Call) bool { return u.watchesContext(c.Func, depth+1) })
+}
+
+// announces reports whether some path through at also signals, or goes on to wait, and so sees the change itself.
+func (u *wakeUps) announces(at flow.Point) bool {
+	return slices.ContainsFunc(u.minds[at.Func], func(s flow.Point) bool { return s.Func == nil || at.Reaches(s) || s.Reaches(at) }) ||
+		slices.ContainsFunc(u.waiters, func(w *waiter) bool { return w.at.Func == at.Func && at.Reaches(w.at) })
 }
 
 // check returns the finding, if there is one, about a change that a waiter can miss.
@@ -125,7 +152,7 @@ func (u *wakeUps) check(c change) (analysis.Diagnostic, bool) {
 					Related: []analysis.RelatedInformation{note(c.expr.Pos(), "it is changed here"), tested},
 				}, true
 			}
-			if c.frees(t) && !u.offset(c, w) && u.unannounced(c.at, u.PlaceOf(c.expr), 0) {
+			if c.frees(t) && (t.expr == w.sequel || !u.offset(c, w)) && u.unannounced(c.at, u.PlaceOf(c.expr), 0) {
 				return analysis.Diagnostic{
 					Pos:     c.expr.Pos(),
 					Message: fmt.Sprintf("%s is changed with no Signal or Broadcast, so a goroutine that waits for that sleeps on; wake the waiters of %s", name, w.cond.Name()),
@@ -139,6 +166,16 @@ func (u *wakeUps) check(c change) (analysis.Diagnostic, bool) {
 
 // offset reports whether c's function also looks at or changes something else that w tests. It may know that w can't go on yet, or has been woken.
 func (u *wakeUps) offset(c change, w *waiter) bool {
+	if c.at.Func == w.at.Func && w.loop != nil && w.loop.End() < c.expr.Pos() {
+		return true // The waiter itself has just found that nobody need wait.
+	}
+	if c.at.Func.Decl == w.at.Func.Decl {
+		// A waiter's function looks at all that it tests, so only its other changes count.
+		return slices.ContainsFunc(u.changes, func(other change) bool {
+			return other.at.Func == c.at.Func && other.variable != c.variable && (c.at.Reaches(other.at) || other.at.Reaches(c.at)) &&
+				slices.ContainsFunc(w.tests, func(t test) bool { return t.variable == other.variable && !other.frees(t) })
+		})
+	}
 	for use := range c.at.Func.Cursor.Preorder((*ast.SelectorExpr)(nil)) {
 		v := sharedVariable(u.pass.TypesInfo, use.Node().(ast.Expr))
 		if v != c.variable && slices.ContainsFunc(w.tests, func(t test) bool { return t.variable == v }) {
@@ -181,84 +218,18 @@ func (u *wakeUps) unlockedSignal(changed flow.Point, w *waiter) (signal, bool) {
 // maxAnnouncers is how many callers above a change may be the one to signal.
 const maxAnnouncers = 3
 
-// unannounced reports whether at changes data, which is shared, and neither its function nor any caller signals.
+// unannounced reports whether at changes data, which is shared, and on some way there neither its function nor a caller signals.
 func (u *wakeUps) unannounced(at flow.Point, data flow.Place, depth int) bool {
 	f := at.Func
-	if u.minds[f] || depth > maxAnnouncers || f.Initializes() || u.Private(data.Owner(), at) {
+	if u.announces(at) || depth > maxAnnouncers || f.Initializes() || u.Private(data.Owner(), at) {
 		return false
 	}
 	calls := f.Calls()
 	if len(calls) == 0 {
-		return !f.Literal() && f.Decl.Name.IsExported()
+		return !f.Literal() && len(u.Entries(f)) > 0
 	}
-	return !slices.ContainsFunc(calls, func(call flow.Call) bool {
-		return !call.Async && !u.unannounced(call.Point, u.AtCall(data, f, call), depth+1)
-	})
-}
-
-// checkAlike reports s, a Signal, if the one waiter that it wakes may not be the one that can go on.
-func (u *wakeUps) checkAlike(s signal) {
-	var first *waiter
-	for _, w := range u.waiters {
-		if w.cond != s.cond || len(w.tests) == 0 || !u.several(w) {
-			continue
-		}
-		d := analysis.Diagnostic{Pos: s.Pos(), Message: "Signal wakes one waiter of " + s.cond.Name() +
-			", but they wait for different things, so the one that can go on may sleep; use Broadcast"}
-		switch {
-		case w.own != nil:
-			d.Related = []analysis.RelatedInformation{note(w.own.Pos(), "each waiter has its own %s", types.ExprString(w.own))}
-		case first != nil && opposed(first, w):
-			d.Related = []analysis.RelatedInformation{note(first.at.Pos(), "some wait here"), note(w.at.Pos(), "and others here")}
-		default:
-			first = w
-			continue
-		}
-		emit(u.pass, d)
-		return
+	silent := func(call flow.Call) bool {
+		return call.Async || u.unannounced(call.Point, u.AtCall(data, f, call), depth+1)
 	}
-}
-
-// checkFinal reports s, a Signal, if it announces a flag that stays set, and so frees every waiter.
-func (u *wakeUps) checkFinal(s signal) {
-	for _, c := range u.changes {
-		if c.at.Func != s.Func || !isBool(c.variable.Type()) || c.moves != up || !c.at.Reaches(s.Point) ||
-			slices.ContainsFunc(u.changes, func(other change) bool {
-				return other.variable == c.variable && other.moves != up && !other.at.Func.SetsUp()
-			}) {
-			continue
-		}
-		for _, w := range u.waiters {
-			i := slices.IndexFunc(w.tests, func(t test) bool { return t.variable == c.variable && c.frees(t) })
-			passesOn := slices.ContainsFunc(u.signals, func(next signal) bool { return next.cond == s.cond && next.Func == w.at.Func })
-			if i >= 0 && w.cond == s.cond && u.several(w) && !passesOn {
-				emit(u.pass, analysis.Diagnostic{
-					Pos:     s.Pos(),
-					Message: fmt.Sprintf("Signal wakes one waiter of %s, but %s ends the wait of all, so the others sleep on; use Broadcast", s.cond.Name(), types.ExprString(c.expr)),
-					Related: []analysis.RelatedInformation{note(w.tests[i].expr.Pos(), "a waiter checks it here")},
-				})
-				return
-			}
-		}
-	}
-}
-
-// streams reports whether f is a stream's Read or Write, which one goroutine calls at a time.
-func streams(f *flow.Func) bool { return nameOf(f) == "Read" || nameOf(f) == "Write" }
-
-// several reports whether more than one goroutine may be in w at once.
-func (u *wakeUps) several(w *waiter) bool {
-	return slices.ContainsFunc(u.Entries(w.at.Func), func(f *flow.Func) bool {
-		if u.Public(f) {
-			return !streams(f)
-		}
-		return slices.ContainsFunc(f.Calls(), func(c flow.Call) bool { return c.Async && c.Loops() })
-	})
-}
-
-// opposed reports whether a and b wait for one variable to move in opposite ways.
-func opposed(a, b *waiter) bool {
-	return slices.ContainsFunc(a.tests, func(x test) bool {
-		return slices.ContainsFunc(b.tests, func(y test) bool { return x.variable == y.variable && x.frees != 0 && x.frees == y.frees.reversed() })
-	})
+	return u.Public(f) || slices.ContainsFunc(calls, silent)
 }

@@ -5,6 +5,7 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"regexp"
 	"slices"
 
 	"golang.org/x/tools/go/ast/edge"
@@ -26,13 +27,15 @@ const (
 
 func (d direction) reversed() direction { return d&up<<1 | d&down>>1 }
 
-// A waiter is a loop around a Wait.
+// A waiter is a Wait, with the loop or the branch around it.
 type waiter struct {
-	cond  *types.Var // nil if it sleeps instead
-	loop  *ast.ForStmt
-	at    flow.Point
-	tests []test
-	own   ast.Expr // a parameter that its condition depends on, if any
+	cond    *types.Var   // nil if it sleeps instead
+	loop    *ast.ForStmt // nil if it tests only once
+	at      flow.Point
+	tests   []test
+	own     ast.Expr // a parameter that its condition depends on, if any
+	sequel  ast.Expr // a flag that it tests after the loop, though not in it
+	context ast.Expr // a caller's context whose end frees it, if any
 }
 
 // A test is a variable that a waiter looks at.
@@ -42,6 +45,7 @@ type test struct {
 	frees    direction      // the changes that can let the waiter go on
 	value    constant.Value // if not nil, an assignment frees it if it is of this constant
 	unless   bool           // or, if this is set, if it is of another
+	contents bool           // it asks a collection for its size
 }
 
 type waiterReader struct {
@@ -50,7 +54,7 @@ type waiterReader struct {
 	w    *waiter
 }
 
-// readWaiter returns the waiter whose Wait or Sleep is at c, if that is in a loop.
+// readWaiter returns the waiter whose Wait or Sleep is at c, if that is in a loop or depends on a test.
 func readWaiter(p *flow.Package, info *types.Info, c inspector.Cursor) (*waiter, bool) {
 	at, reached := p.At(c.Node())
 	if !reached || at.Func.InTest {
@@ -68,11 +72,27 @@ func readWaiter(p *flow.Package, info *types.Info, c inspector.Cursor) (*waiter,
 				r.read(parent.Cond, false, 0)
 			}
 			r.readExits(parent.Body, parent.Cond != nil)
+			r.readSequel(c.Parent())
 			r.w.loop = parent
 			return r.w, true
 		}
 	}
-	return nil, false
+	return r.w, r.w.tests != nil
+}
+
+// readSequel reads a test of a flag that comes straight after loop. A waiter wants to be woken for that too.
+func (r waiterReader) readSequel(loop inspector.Cursor) {
+	next, ok := loop.NextSibling()
+	if !ok {
+		return
+	}
+	if stmt, ok := next.Node().(*ast.IfStmt); ok && sharedVariable(r.info, stmt.Cond) != nil {
+		v := sharedVariable(r.info, stmt.Cond)
+		if !slices.ContainsFunc(r.w.tests, func(t test) bool { return t.variable == v }) {
+			r.w.sequel = stmt.Cond
+			r.read(stmt.Cond, true, 0)
+		}
+	}
 }
 
 // readExits reads the statements that leave a loop. In one that has a condition of its
@@ -196,13 +216,29 @@ func (r waiterReader) add(e ast.Expr, t test, depth int) {
 
 func isBool(t types.Type) bool { return types.Identical(t.Underlying(), types.Typ[types.Bool]) }
 
+var sizeName = regexp.MustCompile(`^(?i:len|length|size|count|(is)?empty)$`)
+
 func (r waiterReader) addCall(call *ast.CallExpr, t test, depth int) {
 	if tv := r.info.Types[call.Fun]; (tv.IsType() || tv.IsBuiltin()) && len(call.Args) == 1 {
 		r.add(call.Args[0], t, depth)
 		return
 	}
+	if method, ok := call.Fun.(*ast.SelectorExpr); ok && r.info.TypeOf(method.X) != nil && r.info.TypeOf(method.X).String() == "context.Context" {
+		if v := r.PlaceOf(method.X).Root(); r.w.at.Func.Param(v) > 1 && v.Type().String() == "context.Context" {
+			r.w.context = method.X
+		}
+		return
+	}
 	if operand, _, _ := atomicCall(r.info, call); operand != nil {
 		r.add(operand, t, depth)
+		return
+	}
+	if method, ok := call.Fun.(*ast.SelectorExpr); ok && sizeName.MatchString(method.Sel.Name) && sharedVariable(r.info, method.X) != nil {
+		if isBool(r.info.TypeOf(call)) {
+			t.frees = t.frees.reversed()
+		}
+		t.contents = true
+		r.add(method.X, t, depth)
 		return
 	}
 	f := r.FuncOf(call.Fun)

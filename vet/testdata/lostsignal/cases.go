@@ -19,6 +19,7 @@ func (q *Queue) Take() {
 	for q.n == 0 && !q.closed.Load() {
 		q.cond.Wait()
 	}
+	q.n--
 }
 
 func (q *Queue) Put() {
