@@ -14,17 +14,28 @@ import (
 // owners that no lock reveals, so a use is reported only with a witness: a use under the lock that
 // conflicts with it, is of a kind that is made while the object is shared, and can run beside it.
 
-// witness returns a use under h's lock that s races with.
-func (in *inference) witness(h *habit, s slip) (access, bool) {
+// witness returns a use under h's lock that s races with, and one that leaves no doubt if there is any.
+func (in *inference) witness(h *habit, s slip) (found access, ok bool) {
 	if !in.runsWhileShared(h, s) {
 		return access{}, false
 	}
 	for _, w := range h.with {
-		if h.clash(s.access, w) && in.recurs(w) && in.shows(h, s, w) && in.overlap(s, w) {
-			return w, true
+		if (!ok || h.convicts(s, w)) && h.clash(s.access, w) && in.recurs(w) && in.shows(h, s, w) && in.overlap(s, w) {
+			found, ok = w, true
+			if h.convicts(s, w) {
+				break
+			}
 		}
 	}
-	return access{}, false
+	return found, ok
+}
+
+// convicts reports whether s and its witness w need no guess about who calls what when. Either s is in a goroutine,
+// or both are in functions that anyone may call, of which only w's locks for the datum. A helper's callers, and a
+// function that locks for some uses and not for others, often know of an owner or a phase that the code doesn't show.
+func (h *habit) convicts(s slip, w access) bool {
+	return s.gap.Goroutine || s.gap.Start == s.at.Func && !h.usedBy(s.at.Func) &&
+		(h.locksForAnyone(w.at.Func) || slices.ContainsFunc(w.at.Func.Calls(), func(c flow.Call) bool { return h.locksForAnyone(c.Func) }))
 }
 
 // lopsided is how many functions must hold the lock, for each that doesn't, if nothing else shows that it is needed.

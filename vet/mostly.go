@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"go/token"
 	"go/types"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -20,9 +21,30 @@ var MostlyGuarded = &analysis.Analyzer{
 
 It needs no comments, but it needs a use under the lock that can run beside this
 one: an update in place, a setter, a flag being set, or a getter of what a
-goroutine writes. It also reports a write under a read hold.`,
-	Requires: []*analysis.Analyzer{ignores, annotations, sharedData, flow.Analyzer},
+goroutine writes. The bare use must be in a goroutine, or both must be in exported
+functions. It also reports a write under a read hold.`,
+	Requires: []*analysis.Analyzer{ignores, races},
 	Run:      runMostlyGuarded,
+}
+
+// MaybeGuarded reports the bare uses for which [MostlyGuarded] has too little evidence. It is one of the [Guesses].
+var MaybeGuarded = &analysis.Analyzer{
+	Name: "maybeguarded",
+	Doc: `report a use of a field without its usual lock, where the code may know that it is alone
+
+The use is in a helper, or in a function that locks for the field elsewhere, or
+only internal code changes the field. This is a guess, and runs only when it is asked for.`,
+	Requires: []*analysis.Analyzer{ignores, races},
+	Run:      runMaybeGuarded,
+}
+
+// races is an analyzer of its own so that the two checks share one search.
+var races = &analysis.Analyzer{
+	Name:       "races",
+	Doc:        "find the uses of fields that lack their usual lock",
+	Requires:   []*analysis.Analyzer{annotations, sharedData, flow.Analyzer},
+	ResultType: reflect.TypeFor[[]race](),
+	Run:        findRaces,
 }
 
 type inference struct {
@@ -38,11 +60,12 @@ type race struct {
 	analysis.Diagnostic
 	datum  *datum
 	mendAt token.Pos // where one hold would mend it: a function, or a call of a helper
+	sure   bool
 }
 
-func runMostlyGuarded(pass *analysis.Pass) (any, error) {
+func findRaces(pass *analysis.Pass) (any, error) {
 	if supportsTests.MatchString(pass.Pkg.Path()) {
-		return nil, nil
+		return []race(nil), nil
 	}
 	in := &inference{
 		Package: pass.ResultOf[flow.Analyzer].(*flow.Package),
@@ -65,8 +88,8 @@ func runMostlyGuarded(pass *analysis.Pass) (any, error) {
 			in.checkHabit(h)
 		}
 	}
-	in.report()
-	return nil, nil
+	slices.SortStableFunc(in.found, func(a, b race) int { return cmp.Compare(a.Pos, b.Pos) })
+	return slices.CompactFunc(in.found, func(a, b race) bool { return a.Pos == b.Pos }), nil
 }
 
 // checkReadHolds reports the writes to d that are made under a read hold alone.
@@ -77,7 +100,7 @@ func (in *inference) checkReadHolds(d *datum) {
 			continue
 		}
 		if h, ok := in.ReadHeld(a.at, a.object); ok && in.sharesReadHold(a, h) {
-			in.add(d, a.at.Func.Cursor.Node().Pos(), analysis.Diagnostic{
+			in.add(d, a.at.Func.Cursor.Node().Pos(), true, analysis.Diagnostic{
 				Pos:     a.expr.Pos(),
 				Message: fmt.Sprintf("%s is written with only a read hold on %s, which other goroutines can have too; use Lock in place of RLock", types.ExprString(a.expr), h.Text),
 				Related: []analysis.RelatedInformation{note(h.Taken, "%s is locked for reading here", h.Text)},
@@ -103,21 +126,57 @@ func (in *inference) checkHabit(h *habit) {
 		if s.gap.Call.IsValid() {
 			finding.Related = append(finding.Related, note(s.gap.Call, "this call doesn't hold it"))
 		}
-		in.add(h.datum, cmp.Or(s.gap.Call, s.at.Func.Cursor.Node().Pos()), finding)
+		in.add(h.datum, cmp.Or(s.gap.Call, s.at.Func.Cursor.Node().Pos()), h.convicts(s, w), finding)
 	}
 }
 
-func (in *inference) add(d *datum, mendAt token.Pos, finding analysis.Diagnostic) {
-	in.found = append(in.found, race{finding, d, mendAt})
+func (in *inference) add(d *datum, mendAt token.Pos, sure bool, finding analysis.Diagnostic) {
+	in.found = append(in.found, race{finding, d, mendAt, sure})
 }
 
-// report makes one finding of the races that are on one datum, or that one hold would mend.
-func (in *inference) report() {
-	slices.SortStableFunc(in.found, func(a, b race) int { return cmp.Compare(a.Pos, b.Pos) })
+func runMostlyGuarded(pass *analysis.Pass) (any, error) {
+	proven, guessed := splitRaces(pass)
+	for _, r := range guessed {
+		silence(pass, r.Pos) // A comment that names this check is in use, however the evidence changes.
+	}
+	reportRaces(pass, proven)
+	return nil, nil
+}
+
+func runMaybeGuarded(pass *analysis.Pass) (any, error) {
+	_, guessed := splitRaces(pass)
+	reportRaces(pass, guessed)
+	return nil, nil
+}
+
+// splitRaces returns the sure races followed by the others on the same data, and then the rest.
+func splitRaces(pass *analysis.Pass) (proven, guessed []race) {
+	all := pass.ResultOf[races].([]race)
+	racy := map[*datum]bool{}
+	for _, r := range all {
+		if r.sure {
+			proven, racy[r.datum] = append(proven, r), true
+		}
+	}
+	for _, r := range all {
+		switch {
+		case r.sure:
+		case racy[r.datum]:
+			proven = append(proven, r)
+		default:
+			guessed = append(guessed, r)
+		}
+	}
+	return proven, guessed
+}
+
+// reportRaces makes one finding of the races that are on one datum, or that one hold would mend.
+func reportRaces(pass *analysis.Pass, found []race) {
 	var causes causes
-	for _, r := range slices.CompactFunc(in.found, func(a, b race) bool { return a.Pos == b.Pos }) {
+	for _, r := range found {
 		what, _, _ := strings.Cut(r.Message, ",")
-		causes.add(in.pass, r.Diagnostic, what, r.mendAt, r.datum)
+		r.Related = slices.Clip(r.Related)
+		causes.add(pass, r.Diagnostic, what, r.mendAt, r.datum)
 	}
-	causes.report(in.pass)
+	causes.report(pass)
 }

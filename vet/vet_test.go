@@ -22,7 +22,7 @@ func TestAnalyzers(t *testing.T) {
 	analyzers := map[string]*analysis.Analyzer{
 		"guarded": vet.Guarded, "unreleased": vet.Unreleased, "wait": vet.Wait, "identity": vet.Identity,
 		"relock": vet.Relock, "order": vet.Order, "badunlock": vet.Unlock, "heldwait": vet.HeldWait, "embedding": vet.Embedding,
-		"mostlyguarded": vet.MostlyGuarded, "fakeclock": vet.MostlyGuarded,
+		"mostlyguarded": vet.MostlyGuarded, "fakeclock": vet.MostlyGuarded, "maybeguarded": vet.MaybeGuarded,
 		"heldcall": vet.HeldCall, "lostsignal": vet.LostSignal, "unusedignore": vet.UnusedIgnore,
 	}
 	// One analyzer runs each folder's own, so that the library and its imports are loaded only once.

@@ -32,9 +32,10 @@ synchronized or package sync. It runs these checks:
   -lockembedding   an embedding that splits a monitor, hides a Do or drops JSON fields
   -unusedignore    an ignore comment that silences nothing
 
-This one is a guess, and runs only when its flag is given:
+These are guesses, and run only when their flags are given:
 
   -heldcall        a blocking send, or an unknown callback, under a lock
+  -maybeguarded    a field used without its usual lock, where the code may know that it is alone
 
 Give checks' flags to run only those, or add =false to leave one out.
 

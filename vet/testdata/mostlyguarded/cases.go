@@ -32,15 +32,3 @@ func (b *Book) Len() int { return len(b.pages) } // want `b.pages is read withou
 func (b *Book) Note() int { return b.note } // The guarded check reports this.
 
 func (b *Book) Others() (string, int, int) { return b.title, b.reads, b.size }
-
-type Tally struct {
-	mu sync.Mutex
-	n  int
-}
-
-func (t *Tally) Next() int {
-	t.mu.Lock()
-	t.n++
-	t.mu.Unlock()
-	return t.n // want `t.n is read without t.mu, which 1 of its 2 uses hold`
-}

@@ -90,7 +90,7 @@ func (s *Screen) Blank()     { s.mu.Lock(); s.width = 0; s.mu.Unlock() }
 func (s *Screen) Widen()     { s.mu.Lock(); s.width = 132; s.mu.Unlock() }
 func (s *Screen) Width() int { s.mu.Lock(); defer s.mu.Unlock(); return s.width }
 func (s *Screen) Fit()       { s.resize() }
-func (s *Screen) resize()    { s.width = 80 } // want `s.width is written without s.mu`
+func (s *Screen) resize()    { s.width = 80 } // Only maybeguarded reports this.
 
 // Sweeper is written under a read hold by anyone, and by its one goroutine.
 type Sweeper struct {
