@@ -74,7 +74,12 @@ func (b *Mailbox) Next() any {
 	return b.items.Remove(b.items.Front())
 }
 
-func (b *Mailbox) Post(v any) { b.cond.L.Lock(); b.items.PushBack(v); b.cond.Signal(); b.cond.L.Unlock() }
+func (b *Mailbox) Post(v any) {
+	b.cond.L.Lock()
+	b.items.PushBack(v)
+	b.cond.Signal()
+	b.cond.L.Unlock()
+}
 
 func (b *Mailbox) Requeue(v any) {
 	b.cond.L.Lock()
