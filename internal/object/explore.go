@@ -3,4 +3,4 @@
 package object
 
 // Retune calls [table.Table.Retune] on the side table.
-func Retune() { sideTable.Retune() }
+func Retune() { side().Retune() }

@@ -13,15 +13,36 @@ import (
 
 const stripeBits = 10
 
-var (
-	sideTable table.Table[ID]
-	stripes   = new([1 << stripeBits]table.Stripe[ID]) // on the heap, which aligns them with cache lines
-)
+// A sideTable has the monitors of plain objects. It is large, so the heap aligns its stripes
+// with cache lines.
+type sideTable struct {
+	stripes [1 << stripeBits]table.Stripe[ID]
+	table.Table[ID]
+}
 
-func init() { sideTable.Init(stripes[:], "", false, lock.TableClass) }
+// made is nil until the first use, since every garbage collection has to scan the table.
+var made sys.Pointer[sideTable]
+
+func side() *sideTable {
+	if made.Load() == nil {
+		makeSideTable()
+	}
+	return made.Load()
+}
+
+func makeSideTable() {
+	t := new(sideTable)
+	t.Init(t.stripes[:], "", false, lock.TableClass)
+	made.CompareAndSwap(nil, t)
+}
 
 // Len returns how many plain objects are held or waited for.
-func Len() int { return sideTable.Len() }
+func Len() int {
+	if t := made.Load(); t != nil {
+		return t.Len()
+	}
+	return 0
+}
 
 // monitor returns the embedded monitor that o names, or nil.
 func (o ID) monitor() *lock.Lock {
@@ -45,9 +66,13 @@ func Do(obj any, f func()) {
 		return
 	}
 	h, key := table.HolderOf(sys.Self(), watch.Exclusive), o
-	hash := key.hash()
-	s := &stripes[sys.Stripe(hash, stripeBits)]
-	if sys.Race || watch.Tracing.Get() || !s.TryLatch() {
+	t, hash := made.Load(), key.hash()
+	if sys.Race || watch.Tracing.Get() || t == nil {
+		key.Do(h.ID(), f)
+		return
+	}
+	s := &t.stripes[sys.Stripe(hash, stripeBits)]
+	if !s.TryLatch() {
 		key.Do(h.ID(), f)
 		return
 	}
@@ -56,7 +81,7 @@ func Do(obj any, f func()) {
 		key.Do(h.ID(), f)
 		return
 	}
-	sideTable.Fill(s, hash, key, h)
+	t.Fill(s, hash, key, h)
 	s.Unlatch()
 	defer func() {
 		if !watch.Tracing.Get() && s.HasOnly(h) && s.Key() == key {
@@ -97,7 +122,7 @@ func (o ID) Enter(ctx context.Context, id sys.ID) error {
 	if m := o.monitor(); m != nil {
 		return m.Acquire(ctx, id, lock.Monitor)
 	}
-	return sideTable.Enter(ctx, o.hash(), o, id, watch.Exclusive)
+	return side().Enter(ctx, o.hash(), o, id, watch.Exclusive)
 }
 
 // EnterContext is Enter, but also fails if ctx is done already.
@@ -113,7 +138,7 @@ func (o ID) TryEnter(id sys.ID) bool {
 	if m := o.monitor(); m != nil {
 		return m.TryAcquire(id, lock.Monitor)
 	}
-	return sideTable.TryEnter(o.hash(), o, id, watch.Exclusive)
+	return side().TryEnter(o.hash(), o, id, watch.Exclusive)
 }
 
 // Exit undoes one Enter, or panics.
@@ -123,7 +148,7 @@ func (o ID) Exit(id sys.ID) {
 			panic(err)
 		}
 	} else {
-		sideTable.Exit(o.hash(), o, id, watch.Exclusive)
+		side().Exit(o.hash(), o, id, watch.Exclusive)
 	}
 }
 
@@ -148,7 +173,7 @@ func (o ID) Holds(id sys.ID) int {
 	if m := o.monitor(); m != nil {
 		return m.Holds(id)
 	}
-	return sideTable.Holds(o.hash(), o, id, watch.Exclusive)
+	return side().Holds(o.hash(), o, id, watch.Exclusive)
 }
 
 // Wait is [lock.Lock.Wait] for a notification.
@@ -156,7 +181,7 @@ func (o ID) Wait(ctx context.Context, id sys.ID) error {
 	if m := o.monitor(); m != nil {
 		return m.Wait(ctx, id, nil, lock.Notified)
 	}
-	return sideTable.Wait(ctx, o.hash(), o, id)
+	return side().Wait(ctx, o.hash(), o, id)
 }
 
 // Notify is [lock.Lock.Notify].
@@ -164,7 +189,7 @@ func (o ID) Notify(id sys.ID, all bool) {
 	if m := o.monitor(); m != nil {
 		m.Notify(id, all)
 	} else {
-		sideTable.Notify(o.hash(), o, id, all)
+		side().Notify(o.hash(), o, id, all)
 	}
 }
 
@@ -173,5 +198,5 @@ func (o ID) Inspect() lock.View {
 	if m := o.monitor(); m != nil {
 		return m.Inspect()
 	}
-	return sideTable.Inspect(o.hash(), o)
+	return side().Inspect(o.hash(), o)
 }
