@@ -33,8 +33,8 @@ func (l *Lock) Acquire(ctx context.Context, id sys.ID, kind Kind) error {
 		// This is Queue written out, and c is no literal, to keep a sleeper's stack small.
 		var c watch.Call
 		c.Ctx, c.Subject, c.ID, c.Strict = ctx, l.Subject(kind), id, kind != Mutex
-		latch, w := l.enqueue(&c)
-		got := l.takeTurn(latch, w, w.Done.Get(), false)
+		w := watch.Begin(&c, sys.NonDurable, sys.Now())
+		got := l.takeTurn(l.enqueue(&c, w), w, w.Done.Get(), false)
 		if err := c.Finish(w.End(got)); err != nil {
 			return err
 		}

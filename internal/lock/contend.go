@@ -18,26 +18,31 @@ func (l *Lock) Take(c *watch.Call, kind Kind) error {
 
 // Spin keeps trying for a lock that id has found taken, for a short time and without
 // sleeping. It doesn't try if the queue is closed or the class is fair.
+//
+// A caller that took the mutex itself is using it as a signal. Whoever is to unlock it has
+// mostly just been signalled in turn, and needs only a processor, so the caller offers its own.
 func (l *Lock) Spin(id sys.ID, kind Kind) bool {
-	return l.signal()&(closed|fair) == 0 && sys.Spin(&l.word, holdsMask|biased, func() bool { return l.Enter(id, kind) })
+	if l.signal()&(closed|fair) != 0 {
+		return false
+	}
+	try := func() bool { return l.Enter(id, kind) }
+	return sys.Spin(&l.word, holdsMask|biased, try) || l.load().Owner() == id && sys.YieldIfQuick() && try()
 }
 
 // Queue takes the lock by way of the entry queue, and fails as Take does. The caller must
 // go on to call c.Finish.
 func (l *Lock) Queue(c *watch.Call) error {
-	latch, w := l.enqueue(c)
-	return w.End(l.takeTurn(latch, w, w.Done.Get(), false))
+	w := watch.Begin(c, sys.NonDurable, sys.Now())
+	return w.End(l.takeTurn(l.enqueue(c, w), w, w.Done.Get(), false))
 }
 
 // enqueue puts the caller at the back of the entry queue, and returns with the latch held.
-func (l *Lock) enqueue(c *watch.Call) (*park.Latch, *watch.Wait) {
-	since := sys.Now()
-	w := watch.Begin(c, sys.NonDurable, since)
+func (l *Lock) enqueue(c *watch.Call, w *watch.Wait) *park.Latch {
 	latch := l.latchThin(c.ID)
 	q := l.inflate()
-	c.CountQueued(q.class.Load().Watched(), since)
+	c.CountQueued(q.class.Load().Watched(), w.Since.Get())
 	w.Join(latch, q.line(latch))
-	return latch, w
+	return latch
 }
 
 // takeTurn sleeps in the entry queue until w is first and has taken the lock. It is called
@@ -64,9 +69,16 @@ func (l *Lock) takeTurn(latch *park.Latch, w *watch.Wait, done <-chan struct{}, 
 			w.Since.Set(q.patience.NoteDefeat(w.Since.Get()))
 		}
 		cancelled = !w.Sleep(done, (*entrantHook)(l))
+		if !cancelled && !l.load().free() {
+			l.linger()
+		}
 		latch = w.Latch()
 	}
 }
+
+// linger lets a woken successor spin until the lock is free. If it went straight back to sleep,
+// a busy holder would pay to wake it again every few microseconds.
+func (l *Lock) linger() { sys.Spin(&l.word, holdsMask|biased, func() bool { return true }) }
 
 // An entrantHook is the [park.Hook] for a sleep in the entry queue. It settles the queue,
 // so that a release will wake the successor, and then tells the observer.

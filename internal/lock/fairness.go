@@ -1,7 +1,6 @@
 package lock
 
 import (
-	"math/rand/v2"
 	"time"
 
 	"github.com/go-synchronized/synchronized/internal/sys"
@@ -41,7 +40,7 @@ func (q *queue) barringBits(signal uint64) uint64 {
 // runs, so readers overtake it until it is overdue. If they waited whenever the queue was
 // closed, each writer in it would put every reader to sleep.
 func (l *Lock) MayPass() bool {
-	l.heedSignal()
+	l.heedSignal(sys.Self())
 	return l.signal()&overdue == 0
 }
 
@@ -71,7 +70,7 @@ const (
 // method but CountBarge needs the queue's latch.
 type Patience struct {
 	barges          sys.Hint                // calls of CountBarge for this waiter, up to checkEvery
-	firstCheck      sys.Cell[time.Duration] // when CheckOverdue was first called for this waiter
+	firstCheck      sys.Hint                // when CheckOverdue was first called for this waiter
 	lastTurn        sys.Cell[time.Duration] // when the last waiter was served, or this one was defeated
 	checks, defeats sys.Cell[int]           // calls of CheckOverdue and NoteDefeat for this waiter
 	starving        sys.Cell[bool]          // patience has run out, in either way, so the queue is closed
@@ -81,16 +80,25 @@ type Patience struct {
 // Starving reports whether newcomers must queue.
 func (p *Patience) Starving() bool { return p.starving.Get() }
 
-// CountBarge records that a newcomer took the lock ahead of the woken waiter. Reading the
+// CountBarge records that the newcomer id took the lock ahead of the woken waiter. Reading the
 // clock costs more than a lock, so it reports true only now and then, when the caller
 // should call CheckOverdue. It does so often at first, in case each hold is long. After
-// that it draws lots, so that cores don't fight over a count.
-func (p *Patience) CountBarge() bool {
+// that each newcomer counts for itself, so that cores don't fight over a count. Adding id
+// gives a share of the checks to newcomers that come only once.
+func (p *Patience) CountBarge(id sys.ID) bool {
 	if n := p.barges.Get() + 1; n <= checkEvery {
 		p.barges.Set(n)
 		return n > 0 && n&(n-1) == 0
 	}
-	return rand.Uint32()%checkEvery == 0
+	own := &samplersOf(id).meetings
+	own.Set(own.Get() + 1)
+	return (own.Get()+int64(id))%checkEvery == 0 && p.mayBeOverdue()
+}
+
+// mayBeOverdue spares a busy lock its latch while the clock shows that no check can succeed.
+func (p *Patience) mayBeOverdue() bool {
+	waited := sys.Since(time.Duration(p.firstCheck.Get()))
+	return waited <= 0 || waited >= maxWait
 }
 
 // CheckOverdue makes the woken waiter overdue if it has been overtaken for maxWait since
@@ -98,18 +106,14 @@ func (p *Patience) CountBarge() bool {
 func (p *Patience) CheckOverdue() {
 	now := sys.Now()
 	if p.checks.Get() == 0 {
-		p.firstCheck.Set(now)
+		p.firstCheck.Set(int64(now))
 	}
 	p.checks.Set(p.checks.Get() + 1)
-	if exhausted(now-p.firstCheck.Get(), p.checks.Get() > maxChecks) {
+	if waited := now - time.Duration(p.firstCheck.Get()); waited >= maxWait || waited == 0 && p.checks.Get() > maxChecks {
 		p.lastTurn.Set(now)
 		p.starving.Set(true)
 		p.overdue.Set(true)
 	}
-}
-
-func exhausted(waited time.Duration, often bool) bool {
-	return waited >= maxWait || waited == 0 && often
 }
 
 // NoteDefeat records that the waiter has woken and found the lock taken. since is when the

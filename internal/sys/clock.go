@@ -58,9 +58,6 @@ func OwnBubble() Bubble {
 	return unknownBubble
 }
 
-// Yield lets other goroutines run.
-func Yield() { runtime.Gosched() }
-
 // Go calls f on a goroutine of its own.
 func Go(f func()) { go f() }
 

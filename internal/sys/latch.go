@@ -25,8 +25,8 @@ func (l *Latch) Unlock() {
 	show()
 }
 
-// A SpinLatch is a [Latch] for sections of a few instructions. Nobody sleeps
-// on it, so on amd64 it costs one atomic operation where a Latch costs two.
+// A SpinLatch is a [Latch] for sections of a few instructions. Unlock wakes
+// nobody, so on amd64 it costs one atomic operation where a Latch costs two.
 type SpinLatch struct{ held Uint64 }
 
 // Lock takes the latch.
@@ -48,12 +48,13 @@ func (l *SpinLatch) LockInTurn() {
 func (l *SpinLatch) TryLock() bool { return l.held.CompareAndSwap(0, 1) }
 
 func (l *SpinLatch) lockSlow() {
-	for step := 80 * time.Nanosecond; l.held.Load() != 0 || !l.TryLock(); {
+	for step, round := 80*time.Nanosecond, 0; l.held.Load() != 0 || !l.TryLock(); {
 		if CanSpin() && step < 3*time.Microsecond {
 			Pause(step)
 			step *= 2
 		} else {
-			Yield() // The holder is probably not running.
+			BackOff(round) // The holder is probably not running.
+			round++
 		}
 	}
 }

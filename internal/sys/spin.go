@@ -20,9 +20,10 @@ import (
 // more done by taking long turns.
 const (
 	firstLook, slowestLook = 40 * time.Nanosecond, 1280 * time.Nanosecond
-	// spinFor is about what a sleep and its wake-up cost.
-	spinFor  = 4 * time.Microsecond
-	asideFor = 25 * time.Microsecond
+	// spinFor is about what a sleep and its wake-up cost in work. They can also idle a core for
+	// much longer, so a hold that is unusually slow is waited out for up to spinOnceFor.
+	spinFor, spinOnceFor = 4 * time.Microsecond, 16 * time.Microsecond
+	asideFor             = 25 * time.Microsecond
 	// A load that takes quickestMiss longer than reading the clock has missed the cache. One
 	// that takes longer than slowestMiss has been interrupted too.
 	quickestMiss, slowestMiss = 15 * time.Nanosecond, 400 * time.Nanosecond
@@ -30,7 +31,7 @@ const (
 
 // A habit is what has been learned of the locks at some addresses.
 type habit struct {
-	failures Hint // spins in a row, more or less, in which the lock never came free
+	failures Hint // spins in a row, more or less, in which the lock didn't come free within spinFor
 	rush     Hint // how sure it is that the lock is used flat out
 	calls    Hint // since the last one that tested what has been learned
 	miss     Hint // how long the lock's line has lately taken to come from another core
@@ -93,15 +94,17 @@ func Spin(word *Uint64, taken uint64, try func() bool) bool {
 		h.learnSpin(got)
 		return got
 	}
-	cameFree, got := false, false
-	for spent, step := time.Duration(0), firstLook; spent < spinFor && !got; step = min(2*step, slowestLook) {
+	limit, cameFree, got := spinFor, false, false
+	if h.failures.Get() == 0 && h.rush.Get() == 0 {
+		limit = spinOnceFor
+	}
+	for spent, step := time.Duration(0), firstLook; spent < limit && !got; spent, step = spent+step, min(2*step, slowestLook) {
 		Pause(step)
-		spent += step
 		w := word.Load()
 		if w&taken != 0 {
 			continue
 		}
-		cameFree = true
+		cameFree = cameFree || spent < spinFor
 		if h.rush.Get() > 0 {
 			step = firstLook // The gaps are short, so it takes many looks to hit one.
 		}
@@ -111,7 +114,7 @@ func Spin(word *Uint64, taken uint64, try func() bool) bool {
 		}
 		got = try()
 	}
-	if !cameFree {
+	if !cameFree && !got {
 		h.learnRush(h.isWritten(word, word.Load())) // It may be free for too short a time to be seen.
 	}
 	h.learnSpin(cameFree)

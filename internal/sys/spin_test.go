@@ -43,3 +43,21 @@ func TestOnlyALockThatIsNearlyAlwaysRetakenIsRushed(t *testing.T) {
 		locktest.Equal(t, "whether it is mostly rushed", rushed > 500, want)
 	}
 }
+
+func TestOnlyALockWhoseSpinsHavePaidGetsALongOne(t *testing.T) {
+	if !CanSpin() {
+		t.Skip("nobody spins on one processor")
+	}
+	word := new(Uint64)
+	h := habitOf(word)
+	// spin lets a try succeed at the look that has this number.
+	spin := func(failures int64, look int) bool {
+		h.failures.Set(failures)
+		h.rush.Set(0)
+		h.calls.Set(0)
+		return Spin(word, 1, func() bool { look--; return look == 0 })
+	}
+	const late = 12 // about 10 µs into the spin
+	locktest.Equal(t, "whether a late look comes, with no failure", spin(0, late), true)
+	locktest.Equal(t, "whether a late look comes, after a failure", spin(1, late), false)
+}

@@ -66,7 +66,9 @@ func Begin(c *Call, plain sys.ParkKind, since time.Duration) *Wait {
 	if c.Ctx != nil || plain != sys.Durable || !w.Durable() {
 		w.Done.Set(w.Prepare(c.Ctx, plain))
 	}
-	w.Introduce(c, since)
+	w.Call.SetFrom(c) // This is Introduce, written out to keep a first wait's stack small.
+	w.Since.Set(since)
+	Waits.Began(w)
 	return w
 }
 
