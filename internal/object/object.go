@@ -56,10 +56,16 @@ func (o ID) monitor() *lock.Lock {
 // steps written out, since calls and generic code would add half again to their cost.
 func Do(obj any, f func()) {
 	o := words(obj)
-	if e := shapes.chain(o.typ).Load(); e != nil && e.typ.Get() == o.typ && o.addr != nil && e.value.Get().typ != indirect {
-		o = e.value.Get().lead(o)
-	} else {
+	switch e := shapes.chain(o.typ).Load(); {
+	case e == nil || e.typ.Get() != o.typ || o.addr == nil:
 		o = Of(obj)
+	case e.value.Get() == shape{typ: o.typ}:
+		// The object is its own base. Leaving o alone lets the processor find the stripe
+		// while the shape is still being loaded, which saves a tenth.
+	case e.value.Get().typ == indirect:
+		o = Of(obj)
+	default:
+		o = e.value.Get().lead(o)
 	}
 	if o.typ == embedded {
 		(*lock.Lock)(o.addr).Do(f)
