@@ -107,10 +107,14 @@ func TestWorkspace(t *testing.T) {
 	check()
 }
 
-func TestProjectThatUsesTheLibrary(t *testing.T) {
-	p := unpack(t, "user")
+func (p *project) useTheLibrary() {
 	checkout, _ := filepath.Abs("../..")
 	p.write("go.work", fmt.Sprintf("go 1.26.0\nuse .\nuse %q\n", checkout))
+}
+
+func TestProjectThatUsesTheLibrary(t *testing.T) {
+	p := unpack(t, "user")
+	p.useTheLibrary()
 	got := p.run(1, "synchronized test: FAIL (1 deadlock, 2 lock order inversions)", "test")
 	p.wantReported(got.stderr)
 	wantAll(t, got.stdout, "handled lock order\n")

@@ -58,6 +58,16 @@ func (p *project) wantDeterminism(flags ...string) {
 
 func TestSeedDecidesEverything(t *testing.T) { scheduled(t, "probes").wantDeterminism() }
 
+func TestTheLibrarysLocksReplayWithoutEarlierTests(t *testing.T) {
+	p := scheduled(t, "signals")
+	p.useTheLibrary()
+	for _, seed := range []string{"-sync.seed=1", "-sync.seed=3"} {
+		if all, alone := p.probe(seed), p.probe(seed, "-run=Later"); len(all) != 1 || !slices.Equal(all, alone) {
+			t.Errorf("%s gave\n%q\nand alone\n%q", seed, all, alone)
+		}
+	}
+}
+
 func TestMapsTimeAndTheOutsideWorkUnderEverySeed(t *testing.T) {
 	scheduled(t, "probes").run(0, "synchronized test: ok (no lock reports, 4 schedules)", "test", "-sync.seed=1", "-sync.shake=4", "-run=Sound")
 }

@@ -24,6 +24,7 @@ func collectGarbage(t *testing.T) {
 }
 
 func liveBytes(t *testing.T) int64 {
+	synchronized.Do(new(int), func() {}) // The side table is made at its first use, and stays.
 	collectGarbage(t)
 	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)

@@ -18,15 +18,15 @@ func (l *Lock) Take(c *watch.Call, kind Kind) error {
 
 // Spin keeps trying for a lock that id has found taken, for a short time and without
 // sleeping. It doesn't try if the queue is closed or the class is fair.
-//
-// A caller that took the mutex itself is using it as a signal. Whoever is to unlock it has
-// mostly just been signalled in turn, and needs only a processor, so the caller offers its own.
 func (l *Lock) Spin(id sys.ID, kind Kind) bool {
-	if l.signal()&(closed|fair) != 0 {
-		return false
-	}
-	try := func() bool { return l.Enter(id, kind) }
-	return sys.Spin(&l.word, holdsMask|biased, try) || l.load().Owner() == id && sys.YieldIfQuick() && try()
+	return l.signal()&(closed|fair) == 0 && sys.Spin(&l.word, holdsMask|biased, func() bool { return l.Enter(id, kind) })
+}
+
+// yieldForSignal is one more try for a caller that took the mutex itself, and so is using it as
+// a signal. Whoever is to unlock it may have just been signalled in turn, and need only a
+// processor.
+func (l *Lock) yieldForSignal(id sys.ID) bool {
+	return l.load().Owner() == id && l.signal()&(closed|fair) == 0 && sys.YieldTurn(&l.word) && l.Enter(id, Mutex)
 }
 
 // Queue takes the lock by way of the entry queue, and fails as Take does. The caller must

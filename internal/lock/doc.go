@@ -51,7 +51,7 @@
 // others want of it goes in the signal, which every release reads after its store. gate.go
 // says why a release and a sleeper can't miss each other.
 //
-// The record changes only under the latch. Nobody fences or sleeps while holding the latch.
+// The record changes only under the latch. Nobody fences or parks while holding the latch.
 //
 // The next holder may reset or copy the lock while a release is still returning. So once a
 // release has taken effect it only reads the lock, unless the record has a queue. Those

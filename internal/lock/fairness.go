@@ -1,6 +1,7 @@
 package lock
 
 import (
+	"math/rand/v2"
 	"time"
 
 	"github.com/go-synchronized/synchronized/internal/sys"
@@ -40,7 +41,7 @@ func (q *queue) barringBits(signal uint64) uint64 {
 // runs, so readers overtake it until it is overdue. If they waited whenever the queue was
 // closed, each writer in it would put every reader to sleep.
 func (l *Lock) MayPass() bool {
-	l.heedSignal(sys.Self())
+	l.heedSignal()
 	return l.signal()&overdue == 0
 }
 
@@ -80,19 +81,16 @@ type Patience struct {
 // Starving reports whether newcomers must queue.
 func (p *Patience) Starving() bool { return p.starving.Get() }
 
-// CountBarge records that the newcomer id took the lock ahead of the woken waiter. Reading the
+// CountBarge records that a newcomer took the lock ahead of the woken waiter. Reading the
 // clock costs more than a lock, so it reports true only now and then, when the caller
 // should call CheckOverdue. It does so often at first, in case each hold is long. After
-// that each newcomer counts for itself, so that cores don't fight over a count. Adding id
-// gives a share of the checks to newcomers that come only once.
-func (p *Patience) CountBarge(id sys.ID) bool {
+// that it draws lots, so that cores don't fight over a count.
+func (p *Patience) CountBarge() bool {
 	if n := p.barges.Get() + 1; n <= checkEvery {
 		p.barges.Set(n)
 		return n > 0 && n&(n-1) == 0
 	}
-	own := &samplersOf(id).meetings
-	own.Set(own.Get() + 1)
-	return (own.Get()+int64(id))%checkEvery == 0 && p.mayBeOverdue()
+	return rand.Uint32()%checkEvery == 0 && p.mayBeOverdue()
 }
 
 // mayBeOverdue spares a busy lock its latch while the clock shows that no check can succeed.

@@ -13,41 +13,37 @@ import (
 
 // A check must come however many goroutines the barges are spread over.
 func TestBargesOfShortLivedNewcomersAreChecked(t *testing.T) {
-	for _, stride := range []sys.ID{0, 1, 2, 7, 16, checkEvery, samplerCount} {
-		var p Patience
-		p.firstCheck.Set(int64(-maxWait))
-		clear(allSamplers[:])
-		for range checkEvery {
-			p.CountBarge(1)
-		}
-		barges := 1
-		for id := sys.ID(1); !p.CountBarge(id) && barges <= samplerCount; id += stride {
-			barges++
-		}
-		if barges > samplerCount || stride < 2 && barges > checkEvery {
-			t.Errorf("%d barges by goroutines %d apart were not checked", barges, stride)
+	var p Patience
+	p.firstCheck.Set(int64(-maxWait)) // A check is due.
+	for range checkEvery {
+		p.CountBarge()
+	}
+	checked := make(chan bool)
+	for range 40 * checkEvery { // The odds of no check are below 1 in 10^17.
+		go func() { checked <- p.CountBarge() }()
+		if <-checked {
+			return
 		}
 	}
+	t.Error("no barge was checked")
 }
 
 func TestBargesAskForNoCheckThatCouldNotSucceed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var p Patience
-		checks := func() (n int) {
-			for range 2 * checkEvery {
-				if p.CountBarge(1) {
-					n++
-				}
+		checked := func() (some bool) {
+			for range 40 * checkEvery {
+				some = p.CountBarge() || some
 			}
-			return n
+			return some
 		}
-		checks() // The first barges are checked whatever the time.
+		checked() // The first barges are checked whatever the time.
 		p.CheckOverdue()
-		locktest.Equal(t, "the checks while the clock stands still", checks(), 2)
+		locktest.Equal(t, "whether one is checked while the clock stands still", checked(), true)
 		time.Sleep(maxWait / 2)
-		locktest.Equal(t, "the checks too early", checks(), 0)
+		locktest.Equal(t, "whether one is checked too early", checked(), false)
 		time.Sleep(maxWait / 2)
-		locktest.Equal(t, "the checks once one is due", checks(), 2)
+		locktest.Equal(t, "whether one is checked in time", checked(), true)
 	})
 }
 

@@ -2,11 +2,10 @@ package lock
 
 import "github.com/go-synchronized/synchronized/internal/sys"
 
-// samplers count how often a goroutine enters a monitor, makes a barrier, and meets a reader
-// or overtakes a queue, so that the costly work which follows each of those is done only now
-// and then. Goroutines share samplers by ID.
+// samplers count how often a goroutine takes each of three paths, so that the costly work
+// of earning a faster mode is done only now and then. Goroutines share samplers by ID.
 type samplers struct {
-	entries, barriers, meetings sys.Hint
+	entries, barriers, overlaps sys.Hint
 	lastKey                     sys.Hint
 	_                           [sys.CacheLine - 32]byte // The linker aligns by 32 bytes, so a further field could share a line.
 }
@@ -32,7 +31,7 @@ func sample(sampler *sys.Hint) bool {
 
 // SampleOverlap counts that the reader id has met another reader, and reports true now and
 // then, when the caller should check whether the readers are worth spreading.
-func SampleOverlap(id sys.ID) bool { return sample(&samplersOf(id).meetings) }
+func SampleOverlap(id sys.ID) bool { return sample(&samplersOf(id).overlaps) }
 
 // LastKey returns where id can note the hash of the key that it has just locked. Other
 // goroutines share the place, so the hash is only a guess.

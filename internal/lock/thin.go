@@ -91,7 +91,8 @@ func (l *Lock) reenter(w Word) {
 // Release gives up one hold. It reports false, and releases nothing, if there is no hold
 // that id may give up.
 func (l *Lock) Release(id sys.ID, kind Kind) bool {
-	for round := 0; ; round++ {
+	var backOff sys.BackOff
+	for {
 		if r := l.record.Load(); r.favours(l, id) {
 			if n := r.holds.Load(); n > 0 {
 				if r.storeHolds(n-1) || l.confirmExit(r) {
@@ -109,7 +110,7 @@ func (l *Lock) Release(id sys.ID, kind Kind) bool {
 			}
 			l.latchThin(id).Unlock() // This moves the holds into the word, for the next round.
 		case w&entering != 0:
-			sys.BackOff(round)
+			backOff.Wait()
 		case w.holds() > 1:
 			l.setHolds(w, l.holdsIn(w)-1)
 			return true
@@ -120,7 +121,7 @@ func (l *Lock) Release(id sys.ID, kind Kind) bool {
 			l.afterRelease(id)
 			return true
 		case l.word.CompareAndSwap(uint64(w), uint64(kind.idle())):
-			l.heedSignal(id)
+			l.heedSignal()
 			return true
 		}
 	}

@@ -251,6 +251,11 @@ func Self() ID {
 func WantFence() FenceState { return FenceReady }
 func fenceAllCores()        { explore.Fence() }
 
+// A BackOff only yields.
+type BackOff struct{}
+
+func (BackOff) Wait() { explore.Yield() }
+
 // Spin looks once.
 func Spin(word *Uint64, taken uint64, try func() bool) bool { return word.Load()&taken == 0 && try() }
 
@@ -263,8 +268,7 @@ func CountProcessors()                    {}
 func Now() time.Duration                  { return explore.Now() - time.Duration(Bubbled.Get())*time.Hour }
 func Since(t time.Duration) time.Duration { return Now() - t }
 func Yield()                              { explore.Yield() }
-func BackOff(int)                         { explore.Yield() }
-func YieldIfQuick() bool                  { return true }
+func YieldTurn(*Uint64) bool              { return true }
 func OwnBubble() Bubble                   { return 0 }
 func InBubble() bool                      { return Bubbled.Get() != 0 }
 func Closed(done <-chan struct{}) bool    { return explore.Closed(done) }

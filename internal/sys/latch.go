@@ -48,13 +48,13 @@ func (l *SpinLatch) LockInTurn() {
 func (l *SpinLatch) TryLock() bool { return l.held.CompareAndSwap(0, 1) }
 
 func (l *SpinLatch) lockSlow() {
-	for step, round := 80*time.Nanosecond, 0; l.held.Load() != 0 || !l.TryLock(); {
+	var backOff BackOff
+	for step := 80 * time.Nanosecond; l.held.Load() != 0 || !l.TryLock(); {
 		if CanSpin() && step < 3*time.Microsecond {
 			Pause(step)
 			step *= 2
 		} else {
-			BackOff(round) // The holder is probably not running.
-			round++
+			backOff.Wait() // The holder is probably not running.
 		}
 	}
 }

@@ -35,7 +35,9 @@ type habit struct {
 	rush     Hint // how sure it is that the lock is used flat out
 	calls    Hint // since the last one that tested what has been learned
 	miss     Hint // how long the lock's line has lately taken to come from another core
-	_        [CacheLine - 32]byte
+	// turns and lastTurn are for [YieldTurn].
+	turns, lastTurn Hint
+	_               [CacheLine - 48]byte
 }
 
 const (
@@ -98,13 +100,15 @@ func Spin(word *Uint64, taken uint64, try func() bool) bool {
 	if h.failures.Get() == 0 && h.rush.Get() == 0 {
 		limit = spinOnceFor
 	}
-	for spent, step := time.Duration(0), firstLook; spent < limit && !got; spent, step = spent+step, min(2*step, slowestLook) {
+	for spent, step := time.Duration(0), firstLook; spent < limit && !got; step = min(2*step, slowestLook) {
 		Pause(step)
+		early := spent < spinFor
+		spent += step
 		w := word.Load()
 		if w&taken != 0 {
 			continue
 		}
-		cameFree = cameFree || spent < spinFor
+		cameFree = cameFree || early
 		if h.rush.Get() > 0 {
 			step = firstLook // The gaps are short, so it takes many looks to hit one.
 		}

@@ -8,11 +8,14 @@ import (
 	"github.com/go-synchronized/synchronized/internal/locktest"
 )
 
+// word is on no stack, since its habit goes by its address.
+var word = new(Uint64)
+
 func TestSpinningStopsWhereItDoesNotPayAndStartsAgain(t *testing.T) {
 	if !CanSpin() {
 		t.Skip("nobody spins on one processor")
 	}
-	word := new(Uint64)
+	*habitOf(word) = habit{}
 	spin := func() bool { return Spin(word, 1, func() bool { return true }) }
 	word.Store(1)
 	// An interruption can pass for another core's write, which puts off giving up.
@@ -48,7 +51,6 @@ func TestOnlyALockWhoseSpinsHavePaidGetsALongOne(t *testing.T) {
 	if !CanSpin() {
 		t.Skip("nobody spins on one processor")
 	}
-	word := new(Uint64)
 	h := habitOf(word)
 	// spin lets a try succeed at the look that has this number.
 	spin := func(failures int64, look int) bool {

@@ -145,8 +145,8 @@ func (s *slot[K]) has(hash uint64, key K) bool {
 // trySteady makes sure that no hold with this hash can leave the slot while the caller, id,
 // keeps the latch. If that takes a fence or a wait for the holder, trySteady gives up the
 // latch meanwhile and reports false. It also empties a slot whose hold was id's and has
-// moved. round counts the caller's earlier tries.
-func (s *Stripe[K]) trySteady(hash uint64, id sys.ID, round int) bool {
+// moved.
+func (s *Stripe[K]) trySteady(hash uint64, id sys.ID, backOff *sys.BackOff) bool {
 	h, claim := s.heldBy(), s.claim.Load()
 	switch {
 	case h == 0 || s.hash.Get() != hash && claim != moved || claim == latched:
@@ -167,7 +167,7 @@ func (s *Stripe[K]) trySteady(hash uint64, id sys.ID, round int) bool {
 	}
 	s.latch.Unlock()
 	if ticket.Fenced() {
-		sys.BackOff(round)
+		backOff.Wait()
 	} else {
 		lock.Fence(ticket)
 	}
@@ -178,6 +178,7 @@ func (s *Stripe[K]) trySteady(hash uint64, id sys.ID, round int) bool {
 // makeSteady calls trySteady until that succeeds. The caller holds the latch, but may lose
 // it for a time.
 func (s *Stripe[K]) makeSteady(hash uint64, id sys.ID) {
-	for round := 0; !s.trySteady(hash, id, round); round++ {
+	var backOff sys.BackOff
+	for !s.trySteady(hash, id, &backOff) {
 	}
 }

@@ -18,6 +18,7 @@ import (
 
 func init() {
 	settings.Env.Check = true
+	sys.NeverYieldTurns() // A yield is a step of a seeded schedule, which must not depend on earlier tests.
 	commanded, testing := runtime.SynchronizedLibraryAttach()
 	if testing {
 		names.ShowAllKeys()
