@@ -65,7 +65,7 @@ type waiter struct {
 	lock sys.Cell[Suspendable]
 }
 
-var freeWaiters sys.Spares[waiter]
+var freeWaiters sys.Pool[waiter]
 
 func waiterOf(w *park.Waiter) *waiter { return (*waiter)(unsafe.Pointer(w)) }
 
@@ -101,7 +101,7 @@ func (c *Cond) Wait(ctx context.Context, user *sync.Locker, adapt func(*sync.Loc
 	if ctx != nil && ctx.Err() != nil {
 		return ctx.Err()
 	}
-	w, of := freeWaiters.Get(id), wordsOf(user)
+	w, of := freeWaiters.Get(), wordsOf(user)
 	w.id.Set(id)
 	w.lock.Set(l)
 	var done <-chan struct{}
@@ -128,7 +128,7 @@ func (c *Cond) Wait(ctx context.Context, user *sync.Locker, adapt func(*sync.Loc
 		signalled, entered = c.leave(w, queue)
 	}
 	w.lock.Set(nil)
-	freeWaiters.Put(id, w)
+	freeWaiters.Put(w)
 	if signalled {
 		sys.RaceAcquire(unsafe.Pointer(c))
 	}

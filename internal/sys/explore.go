@@ -231,12 +231,6 @@ func (p *Pool[T]) Put(value *T) {
 	p.top.Update(func(top explore.Value) (explore.Value, bool) { return pointer(&pooled[T]{value, top}), true })
 }
 
-// A Spares is a Pool.
-type Spares[T any] struct{ rest Pool[T] }
-
-func (s *Spares[T]) Get(ID) *T      { return s.rest.Get() }
-func (s *Spares[T]) Put(_ ID, v *T) { s.rest.Put(v) }
-
 // Stripe ignores the bits of hash, so that no schedule depends on an address.
 func Stripe(hash uint64, bits uint) int { return explore.Stripe(hash) % (1 << bits) }
 

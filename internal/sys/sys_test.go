@@ -120,17 +120,3 @@ func TestNoSpinningOnOneProcessor(t *testing.T) {
 	CountProcessors()
 	locktest.Equal(t, "CanSpin", CanSpin(), false)
 }
-
-func TestSparesHandOutEachValueOnce(t *testing.T) {
-	var spares Spares[int]
-	first, second := spares.Get(1), spares.Get(1)
-	spares.Put(1, first)
-	spares.Put(1+ID(len(spares.byID)), second)
-	a, b, c := spares.Get(1), spares.Get(1), spares.Get(1)
-	if a == b || b == c || a == c {
-		t.Errorf("got %p, %p and %p, want three values", a, b, c)
-	}
-	if !Race && a != first {
-		t.Errorf("got %p, want the value that this ID put back, %p", a, first)
-	}
-}

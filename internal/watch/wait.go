@@ -57,12 +57,12 @@ type Verdict interface {
 	Err() error
 }
 
-var freeWaits sys.Spares[Wait]
+var freeWaits sys.Pool[Wait]
 
 // Begin returns a Wait for the calling goroutine. If c has no context, the sleep is of the
 // kind plain. since is the present time, or 0 for a wait on a condition.
 func Begin(c *Call, plain sys.ParkKind, since time.Duration) *Wait {
-	w := freeWaits.Get(c.ID)
+	w := freeWaits.Get()
 	if c.Ctx != nil || plain != sys.Durable || !w.Durable() {
 		w.Done.Set(w.Prepare(c.Ctx, plain))
 	}
@@ -141,13 +141,13 @@ func (w *Wait) Doomed() bool { return w.Verdict.Get() != nil }
 //
 //go:norace
 func (w *Wait) End(got bool) error {
-	id, ctx, verdict := w.ID(), w.Call.Peek().Ctx, w.Verdict.Get()
+	ctx, verdict := w.Call.Peek().Ctx, w.Verdict.Get()
 	w.Reset()
 	if ctx != nil {
 		w.Done.Set(nil)
 		w.Verdict.Set(nil)
 	}
-	freeWaits.Put(id, w)
+	freeWaits.Put(w)
 	switch {
 	case got:
 		return nil
