@@ -97,7 +97,7 @@ func (s *Synchronizer) Release(rule Rule) bool {
 	if s.line.Load() != empty {
 		s.latch.Lock()
 		if first := s.waiters.Front(); first != nil {
-			if !first.Asleep() && s.patience.CountBarge() {
+			if !first.Asleep() && s.patience.CountBarge(sys.Self()) {
 				s.patience.CheckOverdue()
 			}
 			s.stale.Set(true)

@@ -41,7 +41,7 @@ func (q *queue) barringBits(signal uint64) uint64 {
 // runs, so readers overtake it until it is overdue. If they waited whenever the queue was
 // closed, each writer in it would put every reader to sleep.
 func (l *Lock) MayPass() bool {
-	l.heedSignal()
+	l.heedSignal(sys.Self())
 	return l.signal()&overdue == 0
 }
 
@@ -78,23 +78,32 @@ type Patience struct {
 	overdue         sys.Cell[bool]          // it ran out in the second way, which keeps readers out too
 }
 
+// untilCheck has the counts of CountBarge. Goroutines share them by ID.
+var untilCheck [128]struct {
+	sys.Hint
+	_ [sys.CacheLine - 8]byte
+}
+
 // Starving reports whether newcomers must queue.
 func (p *Patience) Starving() bool { return p.starving.Get() }
 
-// CountBarge records that a newcomer took the lock ahead of the woken waiter. Reading the
+// CountBarge records that the newcomer id took the lock ahead of the woken waiter. Reading the
 // clock costs more than a lock, so it reports true only now and then, when the caller
 // should call CheckOverdue. It does so often at first, in case each hold is long. After
-// that it draws lots, so that cores don't fight over a count.
-func (p *Patience) CountBarge() bool {
+// that each newcomer counts for itself, so that cores don't fight over a count. It counts down
+// from a random number, so that no pattern of goroutines or of locks escapes the checks.
+func (p *Patience) CountBarge(id sys.ID) bool {
 	if n := p.barges.Get() + 1; n <= checkEvery {
 		p.barges.Set(n)
 		return n > 0 && n&(n-1) == 0
 	}
-	return rand.Uint32()%checkEvery == 0 && p.mayBeOverdue()
-}
-
-// mayBeOverdue spares a busy lock its latch while the clock shows that no check can succeed.
-func (p *Patience) mayBeOverdue() bool {
+	left := &untilCheck[id%sys.ID(len(untilCheck))]
+	if left.Get() > 0 && !sys.Repeatable.Get() {
+		left.Set(left.Get() - 1)
+		return false
+	}
+	left.Set(rand.Int64N(2 * checkEvery))
+	// A busy lock is spared its latch while the clock shows that no check can succeed.
 	waited := sys.Since(time.Duration(p.firstCheck.Get()))
 	return waited <= 0 || waited >= maxWait
 }

@@ -11,21 +11,27 @@ import (
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
-// A check must come however many goroutines the barges are spread over.
-func TestBargesOfShortLivedNewcomersAreChecked(t *testing.T) {
-	var p Patience
-	p.firstCheck.Set(int64(-maxWait)) // A check is due.
-	for range checkEvery {
-		p.CountBarge()
-	}
-	checked := make(chan bool)
-	for range 40 * checkEvery { // The odds of no check are below 1 in 10^17.
-		go func() { checked <- p.CountBarge() }()
-		if <-checked {
-			return
+// A check must come however the barges are spread over goroutines and locks.
+func TestEveryPatternOfBargesIsChecked(t *testing.T) {
+	for _, stride := range []sys.ID{0, 1, 2, 16, 128} {
+		locks, checks := [2]Patience{}, [2]int{}
+		for i := range locks {
+			locks[i].barges.Set(checkEvery)
+			locks[i].firstCheck.Set(int64(-maxWait)) // A check is due.
+		}
+		const rounds = 400 * checkEvery
+		for n, id := 0, sys.ID(1); n < rounds; n, id = n+1, id+stride {
+			for i := range locks {
+				if locks[i].CountBarge(id) {
+					checks[i]++
+				}
+			}
+		}
+		// About 400 are expected, give or take 20.
+		if min(checks[0], checks[1]) < 200 {
+			t.Errorf("of %d barges at each of two locks, by goroutines %d apart, %v were checked", rounds, stride, checks)
 		}
 	}
-	t.Error("no barge was checked")
 }
 
 func TestBargesAskForNoCheckThatCouldNotSucceed(t *testing.T) {
@@ -33,7 +39,7 @@ func TestBargesAskForNoCheckThatCouldNotSucceed(t *testing.T) {
 		var p Patience
 		checked := func() (some bool) {
 			for range 40 * checkEvery {
-				some = p.CountBarge() || some
+				some = p.CountBarge(1) || some
 			}
 			return some
 		}

@@ -110,7 +110,7 @@ func (l *Lock) afterRelease(id sys.ID) {
 		}
 	}
 	if l.signal()&(wake|passing) != 0 {
-		l.heedSignal()
+		l.heedSignal(id)
 	}
 }
 

@@ -1,5 +1,7 @@
 package lock
 
+import "github.com/go-synchronized/synchronized/internal/sys"
+
 // The bits of a signal.
 const (
 	// wake says that a release must serve the queue. It may be set needlessly, but is never
@@ -32,11 +34,11 @@ func (l *Lock) signal() uint64 {
 	return 0
 }
 
-// heedSignal reads the signal and does what it asks. The caller has just released the lock,
-// or is a reader that is overtaking the queue.
-func (l *Lock) heedSignal() {
+// heedSignal reads the signal and does what it asks. The caller, id, has just released the
+// lock, or is a reader that is overtaking the queue.
+func (l *Lock) heedSignal(id sys.ID) {
 	if r := l.record.Load(); r != nil {
-		if s := r.signal.Load(); s&wake != 0 || s&passing != 0 && r.queue.Get().patience.CountBarge() {
+		if s := r.signal.Load(); s&wake != 0 || s&passing != 0 && r.queue.Get().patience.CountBarge(id) {
 			l.serveQueue()
 		}
 	}

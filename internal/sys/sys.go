@@ -41,3 +41,8 @@ const unknownBubble = ^Bubble(0)
 // Reachable reports whether the caller may touch a channel that was made in b.
 // The runtime ends the process if one from another bubble does.
 func (b Bubble) Reachable() bool { return b == 0 || b != unknownBubble && b == OwnBubble() }
+
+// Repeatable says that who runs next must not depend on what earlier calls have left in a hint,
+// since a seeded test has to take the same steps without the tests before it. It is set as the
+// program starts.
+var Repeatable Flag

@@ -3,7 +3,6 @@
 package sys
 
 import (
-	"math"
 	"runtime"
 	"time"
 )
@@ -48,14 +47,11 @@ var yields struct {
 	resumeAt Hint
 }
 
-// NeverYieldTurns turns [YieldTurn] off. It is called as the program starts.
-func NeverYieldTurns() { yields.resumeAt.Set(math.MaxInt64) }
-
 // YieldTurn is for a caller that waits for a signal at word. It yields if that is likely to bring
 // the signal, and reports whether it did. It never does in a bubble, whose clock can't tell.
 func YieldTurn(word *Uint64) bool {
 	now := Now()
-	if !habitOf(word).takesTurns(now) || now < time.Duration(yields.resumeAt.Get()) {
+	if Repeatable.Get() || !habitOf(word).takesTurns(now) || now < time.Duration(yields.resumeAt.Get()) {
 		return false
 	}
 	Yield()

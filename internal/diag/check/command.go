@@ -18,7 +18,7 @@ import (
 
 func init() {
 	settings.Env.Check = true
-	sys.NeverYieldTurns() // A yield is a step of a seeded schedule, which must not depend on earlier tests.
+	sys.Repeatable.Set(true)
 	commanded, testing := runtime.SynchronizedLibraryAttach()
 	if testing {
 		names.ShowAllKeys()
