@@ -98,6 +98,10 @@ func readWriteRows() []row {
 		number: 13, work: fmt.Sprintf("RWMutex, each read of %d readers, with %d writers sleeping inside", 200**scale, 16**scale),
 		peer: "sync.RWMutex", target: 1.15, ops: 200 * *scale * 100,
 		ours: behindSleepers(new(synchronized.RWMutex)), theirs: behindSleepers(new(sync.RWMutex)),
+	}, row{
+		number: 13, work: fmt.Sprintf("RWMutex, %d goroutines, 1%% writes, beside others that never block", 32*all),
+		peer: "sync.RWMutex", ops: 1,
+		ours: besideHogs(new(synchronized.RWMutex), 32*all), theirs: besideHogs(new(sync.RWMutex), 32*all),
 	})
 }
 
@@ -148,5 +152,45 @@ func behindSleepers(l readWriter) trial {
 			})
 		}
 		return reads(n)
+	}
+}
+
+// besideHogs has one goroutine for each processor that only computes, so a reader that is woken
+// has to wait for a processor. It runs for a fixed time, which is enough for many time slices.
+func besideHogs(l readWriter, goroutines int) trial {
+	const lasts = 500 * time.Millisecond
+	reader, unit := l.RLocker(), hundredNanos()
+	return func(int) cost {
+		var stop atomic.Bool
+		var uses atomic.Int64
+		var all sync.WaitGroup
+		for range goroutines {
+			all.Go(func() {
+				n := int64(0)
+				for ; !stop.Load(); n++ {
+					side := reader
+					if rand.IntN(100) == 0 {
+						side = l
+					}
+					side.Lock()
+					busy(2 * unit)
+					side.Unlock()
+					busy(rand.IntN(10 * unit))
+				}
+				uses.Add(n)
+			})
+		}
+		for range runtime.GOMAXPROCS(0) {
+			all.Go(func() {
+				for !stop.Load() {
+				}
+			})
+		}
+		start := time.Now()
+		time.Sleep(lasts)
+		stop.Store(true)
+		took := time.Since(start)
+		all.Wait()
+		return cost{time: float64(took) / float64(uses.Load())}
 	}
 }
