@@ -100,7 +100,7 @@ func readWriteRows() []row {
 		ours: behindSleepers(new(synchronized.RWMutex)), theirs: behindSleepers(new(sync.RWMutex)),
 	}, row{
 		number: 13, work: fmt.Sprintf("RWMutex, %d goroutines, 1%% writes, beside others that never block", 32*all),
-		peer: "sync.RWMutex", ops: 1,
+		peer: "sync.RWMutex", target: 1.25, ops: 1,
 		ours: besideHogs(new(synchronized.RWMutex), 32*all), theirs: besideHogs(new(sync.RWMutex), 32*all),
 	})
 }
@@ -155,7 +155,7 @@ func behindSleepers(l readWriter) trial {
 	}
 }
 
-// besideHogs has one goroutine for each processor that only computes, so a reader that is woken
+// besideHogs has four goroutines for each processor that only compute, so a reader that is woken
 // has to wait for a processor. It runs for a fixed time, which is enough for many time slices.
 func besideHogs(l readWriter, goroutines int) trial {
 	const lasts = 500 * time.Millisecond
@@ -180,7 +180,7 @@ func besideHogs(l readWriter, goroutines int) trial {
 				uses.Add(n)
 			})
 		}
-		for range runtime.GOMAXPROCS(0) {
+		for range 4 * runtime.GOMAXPROCS(0) {
 			all.Go(func() {
 				for !stop.Load() {
 				}

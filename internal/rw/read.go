@@ -134,6 +134,9 @@ func (c *core) sleepToRead(call *watch.Call) error {
 		w.Quit(false)
 		c.freeSleepersIfNone()
 		latch.Unlock()
+	} else {
+		woken := &c.hints().woken
+		woken.Set(woken.Get() - 1)
 	}
 	return call.Finish(w.End(latch == nil))
 }
@@ -157,6 +160,7 @@ func (c *core) admitReaders(s uint64) {
 			break
 		}
 		if c.state.CompareAndSwap(s, s+uint64(all.readers.Len())*oneReader) {
+			c.hints().woken.Set(int64(all.readers.Len()))
 			for all.readers.Len() > 0 {
 				w := all.readers.Front()
 				latch.Wake(w)

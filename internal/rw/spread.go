@@ -103,18 +103,7 @@ func (m *Mutex) inShards() (n int) {
 	return n
 }
 
-// collisions counts, by the lock's address, the sampled reads that have found another core
-// at work on the word. A writer that meets readers starts the count again.
-var collisions [1 << collisionBits]sys.Hint
-
-const (
-	collisionBits = 8
-	toSpread      = 4 // the number of collisions at which the readers spread
-)
-
-func (m *Mutex) collisions() *sys.Hint {
-	return &collisions[sys.Stripe(sys.Mix(uintptr(unsafe.Pointer(m))), collisionBits)]
-}
+const toSpread = 4 // the number of collisions at which the readers spread
 
 // noteOverlap is called now and then (see [lock.SampleOverlap]) by a reader that has met
 // another reader, and has made the state s. An overlap alone costs nothing, since the other
@@ -126,7 +115,7 @@ func (m *Mutex) noteOverlap(s uint64) {
 		if m.state.Load() == s {
 			continue
 		}
-		count := m.collisions()
+		count := &m.hints().collisions
 		count.Set((count.Get() + 1) % toSpread)
 		if count.Get() == 0 {
 			m.Spread()
@@ -180,7 +169,7 @@ func (m *Mutex) gather() uint64 {
 // gatherToWrite gathers the readers for a writer, and restarts the count of collisions that
 // would spread them again.
 func (m *Mutex) gatherToWrite() {
-	if count := m.collisions(); count.Get() != 0 {
+	if count := &m.hints().collisions; count.Get() != 0 {
 		count.Set(0)
 	}
 	if m.state.Load()&spread != 0 {
