@@ -109,13 +109,6 @@ var rwScenarios = []scenario{
 		explore.Run(l.endRead, l.write, l.write)
 		l.idle()
 	}},
-	// The writer comes back before the two readers that it has admitted have run.
-	{name: "writer-yields-to-woken-readers", bound: 1, body: func() {
-		l := newRWMutex()
-		explore.Run(l.Lock)
-		explore.Run(l.read, l.read, steps(l.Unlock, l.write), l.write)
-		l.idle()
-	}},
 	{name: "reader-vs-biased-writer", bound: 3, body: func() {
 		l := biasedRWMutex()
 		explore.Run(l.write, steps(l.read, l.write))

@@ -39,24 +39,7 @@ func (m *Mutex) Lock() {
 	if grabbed && m.state.CompareAndSwap(0, writing) {
 		return
 	}
-	_ = m.LockSlow(watch.Plain, m.yieldToWoken(grabbed))
-}
-
-// yieldToWoken lets readers run that have been admitted and still wait for a processor. A writer
-// would wait for them anyway, and if it shut the lock first, each would wake for just one read.
-// It reports whether the caller has the turnstile, which it gives up to yield.
-func (m *Mutex) yieldToWoken(hasTurnstile bool) bool {
-	if m.hints().woken.Get() < 2 || sys.Repeatable.Get() {
-		return hasTurnstile
-	}
-	if s := m.state.Load(); readers(s) < 2 || s&(writing|draining|fair) != 0 {
-		return hasTurnstile
-	}
-	if hasTurnstile {
-		m.turnstile.Release(sys.Self(), lock.Mutex)
-	}
-	sys.Yield()
-	return false
+	_ = m.LockSlow(watch.Plain, grabbed)
 }
 
 // LockContext is Lock, but fails if ctx ends while it waits.

@@ -62,14 +62,15 @@ func (c *core) startDraining() {
 }
 
 // Before it sleeps, a writer checks every drainStep whether the readers have left, for
-// drainSpin in all.
+// drainSpin in all. It doesn't if some have yet to wake, since they may need its processor.
 const drainStep, drainSpin = 80 * time.Nanosecond, 3 * time.Microsecond
 
 // drain waits for the readers to leave, and then gives the write lock to the caller, which
 // holds the turnstile and has set draining. If it fails, it lets readers in again and
 // releases the turnstile.
 func (c *core) drain(call *watch.Call, kind lock.Kind) error {
-	for spent := time.Duration(0); spent < drainSpin && sys.CanSpin(); spent += drainStep {
+	worthwhile := sys.CanSpin() && c.hints().woken.Get() <= 0
+	for spent := time.Duration(0); spent < drainSpin && worthwhile; spent += drainStep {
 		if c.becomeWriter() {
 			return call.Finish(nil)
 		}

@@ -124,8 +124,6 @@ var bugs = []bug{
 		"internal/rw/write.go", "c.admitReaders(c.state.Add(-oneQueued))", "c.state.Add(-oneQueued)", parked},
 	{"reader that is turned away doesn't wake the writer", "readers-vs-writer",
 		"internal/rw/read.go", "c.dropReader() return false", "c.state.Add(-oneReader); return false", parked},
-	{"writer keeps the turnstile that it means to give up", "writer-yields-to-woken-readers",
-		"internal/rw/mutex.go", "m.turnstile.Release(sys.Self(), lock.Mutex)", "", parked},
 
 	// Conditions and semaphores.
 	{"fair signal only wakes", "fair-signal-queues-at-once",
