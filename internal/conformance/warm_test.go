@@ -201,15 +201,16 @@ func TestD5_IdleMutexKeepsNoMemory(t *testing.T) {
 		t.Skip("it warms hundreds of locks")
 	}
 	eachMutexType(t, func(t *testing.T, make func() anyLock, all []history) {
-		var locks [2][n]anyLock
-		for i := range n {
-			locks[0][i], locks[1][i] = make(), make()
-		}
-		// The first batch pays for whatever the process allocates once.
-		var kept int64
-		for _, batch := range [][]anyLock{locks[0][:n/4], locks[1][:]} {
+		// The process allocates some things once, and others now and then, such as a thread.
+		// Memory that is kept for each lock shows in every batch.
+		var batches [8][n]anyLock
+		kept := int64(n * mostForEach)
+		for b := 0; b < len(batches) && kept >= n*mostForEach; b++ {
+			for i := range n {
+				batches[b][i] = make()
+			}
 			before := liveBytes(t)
-			for _, l := range batch {
+			for _, l := range batches[b] {
 				for _, h := range all {
 					if h.brief {
 						h.live(t, l)
@@ -219,8 +220,8 @@ func TestD5_IdleMutexKeepsNoMemory(t *testing.T) {
 			kept = liveBytes(t) - before
 		}
 		if kept >= n*mostForEach {
-			t.Errorf("%d idle locks keep %d bytes each", n, kept/n)
+			t.Errorf("in each of %d batches, idle locks keep memory: in the last, %d bytes each", len(batches), kept/n)
 		}
-		runtime.KeepAlive(&locks)
+		runtime.KeepAlive(&batches)
 	})
 }
