@@ -29,7 +29,7 @@ func (l *Lock) Acquire(ctx context.Context, id sys.ID, kind Kind) error {
 	if watch.Tracing.Get() && (kind != Monitor || l.Holds(id) == 0) {
 		l.traceAsking(id, kind, nil)
 	}
-	if !l.Enter(id, kind) && !l.Spin(id, kind) && !(kind == Mutex && ctx == nil && l.yieldForSignal(id)) {
+	if !l.Enter(id, kind) && !l.Spin(id, kind) {
 		// This is Queue written out, and c is no literal, to keep a sleeper's stack small.
 		var c watch.Call
 		c.Ctx, c.Subject, c.ID, c.Strict = ctx, l.Subject(kind), id, kind != Mutex

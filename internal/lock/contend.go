@@ -22,13 +22,6 @@ func (l *Lock) Spin(id sys.ID, kind Kind) bool {
 	return l.signal()&(closed|fair) == 0 && sys.Spin(&l.word, holdsMask|biased, func() bool { return l.Enter(id, kind) })
 }
 
-// yieldForSignal is one more try for a caller that took the mutex itself, and so is using it as
-// a signal. Whoever is to unlock it may have just been signalled in turn, and need only a
-// processor.
-func (l *Lock) yieldForSignal(id sys.ID) bool {
-	return l.load().Owner() == id && l.signal()&(closed|fair) == 0 && sys.YieldTurn(&l.word) && l.Enter(id, Mutex)
-}
-
 // Queue takes the lock by way of the entry queue, and fails as Take does. The caller must
 // go on to call c.Finish.
 func (l *Lock) Queue(c *watch.Call) error {

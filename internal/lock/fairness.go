@@ -150,6 +150,7 @@ func (p *Patience) Restart(since time.Duration, others int) {
 	}
 	p.overdue.Set(false)
 	p.barges.Set(0)
+	p.firstCheck.Set(0)
 	p.checks.Set(0)
 	p.defeats.Set(0)
 }

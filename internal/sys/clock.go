@@ -27,8 +27,8 @@ func Now() time.Duration {
 	return now.Sub(start) + 1
 }
 
-// Since returns the time since an earlier result of Now on the same goroutine. It costs
-// half as much, as that result tells which clock this is.
+// Since returns the time since an earlier result of Now. It costs half as much, since it
+// trusts that result to tell which clock this is. Across a bubble's edge it means nothing.
 func Since(then time.Duration) time.Duration {
 	if then < 0 {
 		return Now() - then

@@ -262,7 +262,6 @@ func CountProcessors()                    {}
 func Now() time.Duration                  { return explore.Now() - time.Duration(Bubbled.Get())*time.Hour }
 func Since(t time.Duration) time.Duration { return Now() - t }
 func Yield()                              { explore.Yield() }
-func YieldTurn(*Uint64) bool              { return true }
 func OwnBubble() Bubble                   { return 0 }
 func InBubble() bool                      { return Bubbled.Get() != 0 }
 func Closed(done <-chan struct{}) bool    { return explore.Closed(done) }

@@ -35,9 +35,7 @@ type habit struct {
 	rush     Hint // how sure it is that the lock is used flat out
 	calls    Hint // since the last one that tested what has been learned
 	miss     Hint // how long the lock's line has lately taken to come from another core
-	// turns and lastTurn are for [YieldTurn].
-	turns, lastTurn Hint
-	_               [CacheLine - 48]byte
+	_        [CacheLine - 32]byte
 }
 
 const (

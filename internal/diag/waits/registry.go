@@ -11,7 +11,7 @@ import (
 // The registry finds a Wait by the goroutine or the owner that made it. It refers to each
 // Wait only weakly, so that Go's goroutine-leak profile can see a lost sleeper.
 //
-// A Wait stays listed when it ends, since the pool mostly gives it back to the same
+// A Wait stays listed when it ends, since the pool often gives it back to the same
 // goroutine, which then has nothing to change. So a listing only says where to look, and
 // the Wait itself says whether the goroutine is waiting.
 var registry = make([]stripe, sys.Shards)
