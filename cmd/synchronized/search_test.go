@@ -59,7 +59,7 @@ func (p *project) wantDeterminism(flags ...string) {
 func TestSeedDecidesEverything(t *testing.T) { scheduled(t, "probes").wantDeterminism() }
 
 func TestTheLibrarysLocksReplayWithoutEarlierTests(t *testing.T) {
-	p := scheduled(t, "signals")
+	p := scheduled(t, "overtaken")
 	p.useTheLibrary()
 	for _, seed := range []string{"-sync.seed=1", "-sync.seed=3"} {
 		if all, alone := p.probe(seed), p.probe(seed, "-run=Later"); len(all) != 1 || !slices.Equal(all, alone) {

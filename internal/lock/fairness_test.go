@@ -34,6 +34,18 @@ func TestEveryPatternOfBargesIsChecked(t *testing.T) {
 	}
 }
 
+func TestARepeatableRunIgnoresWhatWasCountedBefore(t *testing.T) {
+	defer sys.Repeatable.Set(sys.Repeatable.Get())
+	for _, repeatable := range []bool{false, true} {
+		var p Patience
+		p.barges.Set(checkEvery)
+		p.firstCheck.Set(int64(-maxWait))
+		untilCheck[1].Set(5)
+		sys.Repeatable.Set(repeatable)
+		locktest.Equal(t, "whether the barge is checked", p.CountBarge(1), repeatable)
+	}
+}
+
 func TestBargesAskForNoCheckThatCouldNotSucceed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var p Patience

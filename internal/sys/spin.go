@@ -20,10 +20,10 @@ import (
 // more done by taking long turns.
 const (
 	firstLook, slowestLook = 40 * time.Nanosecond, 1280 * time.Nanosecond
-	// spinFor is about what a sleep and its wake-up cost in work. They can also idle a core for
-	// much longer, so a hold that is unusually slow is waited out for up to spinOnceFor.
-	spinFor, spinOnceFor = 4 * time.Microsecond, 16 * time.Microsecond
-	asideFor             = 25 * time.Microsecond
+	// spinFor is about what a sleep and its wake-up cost in work, and longSpin how long they can
+	// leave a core idle.
+	spinFor, longSpin = 4 * time.Microsecond, 16 * time.Microsecond
+	asideFor          = 25 * time.Microsecond
 	// A load that takes quickestMiss longer than reading the clock has missed the cache. One
 	// that takes longer than slowestMiss has been interrupted too.
 	quickestMiss, slowestMiss = 15 * time.Nanosecond, 400 * time.Nanosecond
@@ -31,7 +31,7 @@ const (
 
 // A habit is what has been learned of the locks at some addresses.
 type habit struct {
-	failures Hint // spins in a row, more or less, in which the lock didn't come free within spinFor
+	failures Hint // spins in a row, more or less, in which the lock didn't come free in time
 	rush     Hint // how sure it is that the lock is used flat out
 	calls    Hint // since the last one that tested what has been learned
 	miss     Hint // how long the lock's line has lately taken to come from another core
@@ -42,7 +42,7 @@ const (
 	maxFailures          = 8
 	maxRush, rushedAbove = 8, 4
 	// A calm lock is watched, and a hopeless one is spun on, once in this many calls.
-	watchEvery, spinEvery = 16, 128
+	watchEvery, spinEvery = 16, 256
 
 	habitBits = 8
 )
@@ -57,6 +57,20 @@ func habitOf(word *Uint64) *habit {
 func (h *habit) due(period int64) bool {
 	h.calls.Set(h.calls.Get() + 1)
 	return h.calls.Get()%period == 0
+}
+
+// limits returns how long to spin, and how soon the lock must come free for that to have paid.
+func (h *habit) limits() (limit, inTime time.Duration) {
+	switch failures := h.failures.Get(); {
+	case h.rush.Get() > 0:
+	case failures == 0:
+		return longSpin, spinFor // A hold that is unusually slow is waited out.
+	case failures == maxFailures:
+		// The caller may have just woken the one who is to release the lock, and another
+		// processor takes this long to pick that one up. Both can spin from then on.
+		return longSpin, longSpin
+	}
+	return spinFor, spinFor
 }
 
 func (h *habit) learnSpin(cameFree bool) {
@@ -77,7 +91,7 @@ func (h *habit) learnRush(retaken bool) {
 }
 
 // Spin watches word until none of the bits in taken is set and try succeeds. It
-// gives up after a few microseconds, or after one look where spinning has not paid.
+// gives up after some microseconds, or after one look where spinning has not paid.
 func Spin(word *Uint64, taken uint64, try func() bool) bool {
 	h, watch := habitOf(word), true
 	switch rush := h.rush.Get(); {
@@ -94,13 +108,11 @@ func Spin(word *Uint64, taken uint64, try func() bool) bool {
 		h.learnSpin(got)
 		return got
 	}
-	limit, cameFree, got := spinFor, false, false
-	if h.failures.Get() == 0 && h.rush.Get() == 0 {
-		limit = spinOnceFor
-	}
+	limit, inTime := h.limits()
+	cameFree, got := false, false
 	for spent, step := time.Duration(0), firstLook; spent < limit && !got; step = min(2*step, slowestLook) {
 		Pause(step)
-		early := spent < spinFor
+		early := spent < inTime
 		spent += step
 		w := word.Load()
 		if w&taken != 0 {

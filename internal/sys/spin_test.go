@@ -47,7 +47,7 @@ func TestOnlyALockThatIsNearlyAlwaysRetakenIsRushed(t *testing.T) {
 	}
 }
 
-func TestOnlyALockWhoseSpinsHavePaidGetsALongOne(t *testing.T) {
+func TestALongSpinIsTheException(t *testing.T) {
 	if !CanSpin() {
 		t.Skip("nobody spins on one processor")
 	}
@@ -56,10 +56,11 @@ func TestOnlyALockWhoseSpinsHavePaidGetsALongOne(t *testing.T) {
 	spin := func(failures int64, look int) bool {
 		h.failures.Set(failures)
 		h.rush.Set(0)
-		h.calls.Set(0)
+		h.calls.Set(failures / maxFailures * (spinEvery - 1))
 		return Spin(word, 1, func() bool { look--; return look == 0 })
 	}
 	const late = 12 // about 10 µs into the spin
 	locktest.Equal(t, "whether a late look comes, with no failure", spin(0, late), true)
 	locktest.Equal(t, "whether a late look comes, after a failure", spin(1, late), false)
+	locktest.Equal(t, "whether a late look comes, when a hopeless lock is tried again", spin(maxFailures, late), true)
 }
