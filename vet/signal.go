@@ -132,6 +132,10 @@ func (u *wakeUps) watchesContext(f *flow.Func, depth int) bool {
 
 // announces reports whether some path through at also signals, or goes on to wait, and so sees the change itself.
 func (u *wakeUps) announces(at flow.Point) bool {
+	if at.IsDeferred() {
+		// The change comes last, when the function's waits and plain signals may be long past.
+		return slices.ContainsFunc(u.minds[at.Func], func(s flow.Point) bool { return s.Func == nil || s.IsDeferred() })
+	}
 	return slices.ContainsFunc(u.minds[at.Func], func(s flow.Point) bool { return s.Func == nil || at.Reaches(s) || s.Reaches(at) }) ||
 		slices.ContainsFunc(u.waiters, func(w *waiter) bool { return w.at.Func == at.Func && at.Reaches(w.at) })
 }

@@ -68,12 +68,12 @@ func readWaiter(p *flow.Package, info *types.Info, c inspector.Cursor) (*waiter,
 				r.read(parent.Cond, kind == edge.IfStmt_Else, 0)
 			}
 		case *ast.ForStmt:
+			r.w.loop = parent
 			if parent.Cond != nil {
 				r.read(parent.Cond, false, 0)
 			}
 			r.readExits(parent.Body, parent.Cond != nil)
 			r.readSequel(c.Parent())
-			r.w.loop = parent
 			return r.w, true
 		}
 	}
@@ -205,7 +205,7 @@ func (r waiterReader) add(e ast.Expr, t test, depth int) {
 			r.w.tests = append(r.w.tests, t)
 		} else if depth == 0 && r.w.at.Func.Param(v) > 1 && !isBool(v.Type()) {
 			r.w.own = e
-		} else if value := r.Definition(e); value != nil && depth == 0 {
+		} else if value := r.Definition(e); value != nil && depth == 0 && (r.w.loop == nil || r.w.loop.Pos() < value.Pos()) {
 			r.add(value, t, maxPredicates) // It is the ok of a look-up.
 			if index, ok := value.(*ast.IndexExpr); ok {
 				r.add(index.Index, test{}, 0)
@@ -217,6 +217,12 @@ func (r waiterReader) add(e ast.Expr, t test, depth int) {
 func isBool(t types.Type) bool { return types.Identical(t.Underlying(), types.Typ[types.Bool]) }
 
 var sizeName = regexp.MustCompile(`^(?i:len|length|size|count|(is)?empty)$`)
+
+// declaresHere reports whether e is a field or a variable of the waiter's package. Another's may have uses that have nothing to do with it.
+func (r waiterReader) declaresHere(e ast.Expr) bool {
+	v := sharedVariable(r.info, e)
+	return v != nil && r.Owns(v)
+}
 
 func (r waiterReader) addCall(call *ast.CallExpr, t test, depth int) {
 	if tv := r.info.Types[call.Fun]; (tv.IsType() || tv.IsBuiltin()) && len(call.Args) == 1 {
@@ -233,7 +239,7 @@ func (r waiterReader) addCall(call *ast.CallExpr, t test, depth int) {
 		r.add(operand, t, depth)
 		return
 	}
-	if method, ok := call.Fun.(*ast.SelectorExpr); ok && sizeName.MatchString(method.Sel.Name) && sharedVariable(r.info, method.X) != nil {
+	if method, ok := call.Fun.(*ast.SelectorExpr); ok && sizeName.MatchString(method.Sel.Name) && r.declaresHere(method.X) {
 		if isBool(r.info.TypeOf(call)) {
 			t.frees = t.frees.reversed()
 		}

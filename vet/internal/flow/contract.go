@@ -18,7 +18,7 @@ var (
 	testName    = regexp.MustCompile(`^(Test|Benchmark|Fuzz|Example)`)
 
 	// A sentence that says that the caller locks, unless it is also one that says the opposite.
-	callerLocks = regexp.MustCompile(`(?i)\+checklocks|locks?_required|\bheld\b|\bnot (thread|goroutine|concurrency)?[- ]?safe\b|` +
+	callerLocks = regexp.MustCompile(`(?i)\+checklocks|locks?_required|^\s*requires \w+$|\bheld\b|\bnot (thread|goroutine|concurrency)?[- ]?safe\b|` +
 		`\b(must|should|needs?|requir\w+|assum\w+|expect\w*|preconditions?|call\w*|under)\b.*(\bhold|[^bc]lock|mu\b|mutex)`)
 	callerDoesNot = regexp.MustCompile(`(?i)\b(without|not (be )?(held|hold\w*))\b`)
 )

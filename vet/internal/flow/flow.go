@@ -167,6 +167,9 @@ func (p *Package) InTest(pos token.Pos) bool {
 	return pos.IsValid() && strings.HasSuffix(p.pass.Fset.File(pos).Name(), "_test.go")
 }
 
+// Owns reports whether this package declares obj.
+func (p *Package) Owns(obj types.Object) bool { return obj.Pkg() == p.pass.Pkg }
+
 // generated reports whether f is in a generated file.
 func (f *Func) generated() bool {
 	for file := range f.Cursor.Enclosing((*ast.File)(nil)) {

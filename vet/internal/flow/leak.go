@@ -50,14 +50,18 @@ func (p *Package) Leaks() []Leak {
 	return leaks
 }
 
-// abandons reports whether f takes l, a field that only this package can release, and leaves nobody to release it.
+// abandons reports whether f takes l, a lock that this package declares, and leaves nobody to release it.
 func (p *Package) abandons(f *Func, l *lock) bool {
 	class := l.place.Class()
-	if f.Literal() || f.InTest || !l.taken.IsValid() || len(l.releases) > 0 || class == nil || !class.IsField() || class.Pkg() != p.pass.Pkg ||
+	if f.Literal() || f.InTest || !l.taken.IsValid() || len(l.releases) > 0 || class == nil || !class.IsField() && !l.place.global() || class.Pkg() != p.pass.Pkg ||
 		f.saysHandsOver() || lockName.MatchString(f.Decl.Name.Name) || returnsFunc(f.Sig) || len(f.Decl.Body.List) == 1 {
 		return false
 	}
 	if n, sure := f.effect(l); n <= 0 || !sure || slices.ContainsFunc(f.exits, func(e exit) bool { return p.unsure(e.state, l) }) {
+		return false
+	}
+	// A lock that a goroutine releases for its starter is a latch, which is taken only to wait.
+	if slices.ContainsFunc(p.Funcs, func(g *Func) bool { return g.Spawned() && g.Releases(class) }) {
 		return false
 	}
 	c, _ := f.Cursor.FindByPos(l.taken, l.taken+1)

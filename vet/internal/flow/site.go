@@ -175,6 +175,12 @@ func (at Point) Deferred() Point {
 	return at
 }
 
+// IsDeferred reports whether at is the call of a defer statement.
+func (at Point) IsDeferred() bool {
+	c, ok := at.Func.Cursor.FindNode(at.node)
+	return ok && c.ParentEdgeKind() == edge.DeferStmt_Call
+}
+
 // StartsGoroutine reports whether call runs its function argument on another goroutine.
 func (p *Package) StartsGoroutine(call *ast.CallExpr) bool {
 	fn, ok := typeutil.Callee(p.info, call).(*types.Func)

@@ -163,3 +163,41 @@ func (s *Stage) AwaitOrCancel(ctx context.Context) {
 }
 
 func (s *Stage) wake() { s.cond.L.Lock(); s.cond.Broadcast(); s.cond.L.Unlock() }
+
+// A Flusher lowers its flag on the way out, after its own wait.
+type Flusher struct {
+	cond     *sync.Cond
+	flushing bool
+	writers  int
+	limit    atomic.Int64
+}
+
+func (f *Flusher) Write() {
+	f.cond.L.Lock()
+	defer f.cond.L.Unlock()
+	for f.flushing {
+		f.cond.Wait()
+	}
+}
+
+func (f *Flusher) Flush() {
+	f.cond.L.Lock()
+	defer f.cond.L.Unlock()
+	f.flushing = true
+	defer func() { f.flushing = false }() // want `f.flushing is changed with no Signal or Broadcast`
+	limit := f.limit.Load()
+	for int64(f.writers) > limit {
+		f.cond.Wait()
+	}
+}
+
+func (f *Flusher) FlushAndTell() {
+	f.cond.L.Lock()
+	defer f.cond.L.Unlock()
+	defer f.cond.Broadcast()
+	f.flushing = true
+	defer func() { f.flushing = false }()
+}
+
+// The waiter has read the limit once and for all.
+func (f *Flusher) Relax() { f.limit.Add(1); f.cond.Broadcast() }

@@ -23,3 +23,29 @@ func (d *Diary) Pages() int {
 	d.mu.Unlock()
 	return n
 }
+
+var (
+	indexMu sync.RWMutex
+	index   []string
+)
+
+func Entries() int {
+	indexMu.RLock() // want `indexMu is locked and never released; defer RUnlock`
+	return len(index)
+}
+
+// A Tail's lock is a latch, which its goroutine opens.
+type Tail struct{ ended sync.Mutex }
+
+func (t *Tail) Follow(read func()) {
+	t.ended.Lock()
+	go func() {
+		read()
+		t.ended.Unlock()
+	}()
+}
+
+func (t *Tail) Finish(stop func()) {
+	stop()
+	t.ended.Lock()
+}
