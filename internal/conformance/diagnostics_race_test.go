@@ -3,6 +3,7 @@
 package conformance_test
 
 import (
+	"strings"
 	"sync"
 	"testing"
 
@@ -11,13 +12,15 @@ import (
 )
 
 func TestA7_CheckHidesNoRace(t *testing.T) {
-	checkRaces(t).wantRace(t, func(data *int) {
+	races := checkRaces(t)
+	races.wantRace(t, func(data *int) {
 		diagnose(t, synchronized.Diagnostics{Check: true, Profile: true, StallAfter: never})
+		shown := showingKeys[any]()
 		// busy adds edges to the order graph, and sleeps with a stall timer.
 		busy := func() {
 			m := new(synchronized.Monitor)
 			nestLocks(new(synchronized.Mutex), new(synchronized.RWMutex).RLocker(), objectLock{new(int)},
-				keyLock[int]{new(synchronized.Keyed[int]), 0}, m)
+				keyLock[int]{new(synchronized.Keyed[int]), 0}, keyLock[any]{shown, new(int)}, m)
 			m.Do(func() {
 				go m.Do(m.Notify)
 				m.Wait()
@@ -31,6 +34,10 @@ func TestA7_CheckHidesNoRace(t *testing.T) {
 			increment(data)
 		})
 	})
+	// An edge through a sync.Pool hides only some of the tries.
+	if n := strings.Count(races.output, "WARNING: DATA RACE"); races.output != "" && n < raceTries-1 {
+		t.Errorf("only %d of %d races were reported", n, raceTries)
+	}
 }
 
 // The reporter reads names that were made by a goroutine that it doesn't follow.

@@ -39,12 +39,14 @@ func checkRaces(t *testing.T) (c raceCheck) {
 	return c
 }
 
+const raceTries = 4
+
 // wantRace checks that the detector objects to race. Two side-table entries or keys
 // may share an edge by chance, so race is called several times and must make new
 // locks each time.
 func (c raceCheck) wantRace(t *testing.T, race func(data *int)) {
 	if c.output == "" {
-		for range 4 {
+		for range raceTries {
 			race(new(int))
 		}
 		return

@@ -1,8 +1,9 @@
 package names
 
 import (
-	"fmt"
 	"hash/maphash"
+	"reflect"
+	"strconv"
 	"sync/atomic"
 )
 
@@ -18,11 +19,19 @@ func ShowAllKeys() { allShown.Store(true) }
 // Digest returns the type of a comparable key and a short hash of it, such as
 // string#1f0c93ab. Equal keys have the same digest for the life of the process.
 func Digest(key any) string {
-	return fmt.Sprintf("%s#%08x", Cut(fmt.Sprintf("%T", key)), uint32(maphash.Comparable(salt, key)))
+	typ := "<nil>"
+	if key != nil {
+		typ = Cut(reflect.TypeOf(key).String())
+	}
+	const width = 1 << 32 // A leading 1, which is cut off, keeps the zeros after it.
+	return typ + "#" + strconv.FormatUint(width|maphash.Comparable(salt, key)%width, 16)[1:]
 }
 
 // KeyOf returns the text that stands for a key in reports. shown says whether
 // the key's class has asked for the key itself.
+//
+// Lock calls use it, so it must not use package fmt. The race detector takes fmt's pool of
+// buffers for an edge between those callers, which would hide their races.
 func KeyOf(key any, shown bool) string {
 	if shown || allShown.Load() {
 		return Key(key)

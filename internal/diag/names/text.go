@@ -1,7 +1,6 @@
 package names
 
 import (
-	"fmt"
 	"reflect"
 	"strconv"
 	"strings"
@@ -68,7 +67,7 @@ func writeKey(b *strings.Builder, v reflect.Value) {
 	case v.Kind() == reflect.Array:
 		writeParts(b, v.Len(), v.Index)
 	default:
-		fmt.Fprintf(b, "(%s)(%#x)", Cut(v.Type().String()), v.Pointer())
+		b.WriteString("(" + Cut(v.Type().String()) + ")(0x" + strconv.FormatUint(uint64(v.Pointer()), 16) + ")")
 	}
 }
 
