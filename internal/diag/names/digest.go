@@ -1,9 +1,10 @@
 package names
 
 import (
+	"encoding/binary"
+	"encoding/hex"
 	"hash/maphash"
 	"reflect"
-	"strconv"
 	"sync/atomic"
 )
 
@@ -23,8 +24,8 @@ func Digest(key any) string {
 	if key != nil {
 		typ = Cut(reflect.TypeOf(key).String())
 	}
-	const width = 1 << 32 // A leading 1, which is cut off, keeps the zeros after it.
-	return typ + "#" + strconv.FormatUint(width|maphash.Comparable(salt, key)%width, 16)[1:]
+	hash := uint32(maphash.Comparable(salt, key))
+	return typ + "#" + hex.EncodeToString(binary.BigEndian.AppendUint32(nil, hash))
 }
 
 // KeyOf returns the text that stands for a key in reports. shown says whether
