@@ -14,20 +14,24 @@ import (
 // owners that no lock reveals, so a use is reported only with a witness: a use under the lock that
 // conflicts with it, is of a kind that is made while the object is shared, and can run beside it.
 
-// witness returns a use under h's lock that s races with, and one that leaves no doubt if there is any.
-func (in *inference) witness(h *habit, s slip) (found access, ok bool) {
+// witness returns a use under h's lock that s races with, and one that leaves no doubt if there is any. sure says which it is.
+func (in *inference) witness(h *habit, s slip) (found access, sure, ok bool) {
 	if !in.runsWhileShared(h, s) {
-		return access{}, false
+		return access{}, false, false
 	}
 	for _, w := range h.with {
-		if (!ok || h.convicts(s, w)) && h.clash(s.access, w) && in.recurs(w) && in.shows(h, s, w) && in.overlap(s, w) {
-			found, ok = w, true
-			if h.convicts(s, w) {
-				break
+		if !h.clash(s.access, w) {
+			continue
+		}
+		convicts := h.convicts(s, w)
+		if (convicts || !ok) && in.recurs(w) && in.shows(h, s, w) && in.overlap(s, w) {
+			if convicts {
+				return w, true, true
 			}
+			found, ok = w, true
 		}
 	}
-	return found, ok
+	return found, false, ok
 }
 
 // convicts reports whether s and its witness w need no guess about who calls what when. Either s is in a goroutine,

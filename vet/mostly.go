@@ -113,7 +113,7 @@ func (in *inference) checkReadHolds(d *datum) {
 func (in *inference) checkHabit(h *habit) {
 	for _, s := range h.without {
 		lock := h.nameFor(s.access)
-		w, ok := in.witness(h, s)
+		w, sure, ok := in.witness(h, s)
 		if !ok || lock == "" {
 			continue
 		}
@@ -126,7 +126,7 @@ func (in *inference) checkHabit(h *habit) {
 		if s.gap.Call.IsValid() {
 			finding.Related = append(finding.Related, note(s.gap.Call, "this call doesn't hold it"))
 		}
-		in.add(h.datum, cmp.Or(s.gap.Call, s.at.Func.Cursor.Node().Pos()), h.convicts(s, w), finding)
+		in.add(h.datum, cmp.Or(s.gap.Call, s.at.Func.Cursor.Node().Pos()), sure, finding)
 	}
 }
 

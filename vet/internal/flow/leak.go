@@ -53,7 +53,7 @@ func (p *Package) Leaks() []Leak {
 // abandons reports whether f takes l, a lock that this package declares, and leaves nobody to release it.
 func (p *Package) abandons(f *Func, l *lock) bool {
 	class := l.place.Class()
-	if f.Literal() || f.InTest || !l.taken.IsValid() || len(l.releases) > 0 || class == nil || !class.IsField() && !l.place.global() || class.Pkg() != p.pass.Pkg ||
+	if f.Literal() || f.InTest || !l.taken.IsValid() || len(l.releases) > 0 || class == nil || !class.IsField() && !l.place.global() || !p.Owns(class) ||
 		f.saysHandsOver() || lockName.MatchString(f.Decl.Name.Name) || returnsFunc(f.Sig) || len(f.Decl.Body.List) == 1 {
 		return false
 	}

@@ -110,11 +110,15 @@ func (b *builder) exportInterfaces() {
 	scope := b.pass.Pkg.Scope()
 	for _, name := range scope.Names() {
 		iface, ok := scope.Lookup(name).Type().(*types.Named)
-		if !ok || iface.Obj() != scope.Lookup(name) || !iface.Obj().Exported() || !types.IsInterface(iface) || iface.TypeParams().Len() > 0 || len(b.implementers(iface)) != 1 {
+		if !ok || iface.Obj() != scope.Lookup(name) || !iface.Obj().Exported() || !types.IsInterface(iface) || iface.TypeParams().Len() > 0 {
+			continue
+		}
+		implementers := b.implementers(iface)
+		if len(implementers) != 1 {
 			continue
 		}
 		for method := range iface.Underlying().(*types.Interface).ExplicitMethods() {
-			concrete, index, _ := types.LookupFieldOrMethod(b.implementers(iface)[0], true, b.pass.Pkg, method.Name())
+			concrete, index, _ := types.LookupFieldOrMethod(implementers[0], true, b.pass.Pkg, method.Name())
 			if len(index) > 1 || method.Pkg() != b.pass.Pkg {
 				continue
 			}
