@@ -39,7 +39,7 @@ const (
 var (
 	gates     [gateCount]sys.Uint64
 	gateLatch sys.SpinLatch       // held to change any gate
-	shutAt    [gateCount]sys.Hint // when each gate was last shut
+	restsTill [gateCount]sys.Hint // before when each gate may not open
 )
 
 // gateRest is the least time that a gate stays shut, so that one contended lock can't use
@@ -69,7 +69,7 @@ func (g Gate) PayBarrier(id sys.ID) {
 }
 
 func (g Gate) openIfRested() {
-	if now := sys.Now(); now-time.Duration(shutAt[g].Get()) >= gateRest && canAffordFence(now) {
+	if now := sys.Now(); now >= time.Duration(restsTill[g].Get()) && canAffordFence(now) {
 		g.Open()
 	}
 }
@@ -93,7 +93,7 @@ func (g Gate) Shut() sys.Ticket {
 			gates[g].Store(gateShutting)
 			state = uint64(sys.NewTicket()) << ticketShift
 			gates[g].Store(state)
-			shutAt[g].Set(int64(sys.Now()))
+			restsTill[g].Set(int64(sys.Now() + gateRest))
 		}
 		gateLatch.Unlock()
 	}
