@@ -25,6 +25,10 @@ type Cond struct {
 	// length is the number of waiters. A light store is enough: it comes before the
 	// waiter's unlock, and a signal that must find the waiter comes after that unlock.
 	length sys.Uint64
+	// rested is a Durable waiter that has returned, or nil. Two goroutines that take turns wait
+	// again at once, and the pool would add a tenth to each turn. Anyone may store one, since a
+	// race only leaves another to the collector. Taking one needs the latch.
+	rested sys.Pointer[waiter]
 	self   sys.Uint64 // its address from its first use on, by which a copy is known
 }
 
@@ -101,14 +105,22 @@ func (c *Cond) Wait(ctx context.Context, user *sync.Locker, adapt func(*sync.Loc
 	if ctx != nil && ctx.Err() != nil {
 		return ctx.Err()
 	}
-	w, of := freeWaiters.Get(), wordsOf(user)
+	to := target{queue, wordsOf(user), queue != nil && queue.Fair()}
+	var w *waiter
+	var done <-chan struct{}
+	if ctx == nil && c.rested.Load() != nil {
+		w = c.takeRested()
+	}
+	if w == nil {
+		w = freeWaiters.Get()
+		if ctx != nil || !w.Durable() {
+			done = w.Prepare(ctx, sys.Durable)
+		}
+		c.latch.Lock()
+	}
 	w.id.Set(id)
 	w.lock.Set(l)
-	var done <-chan struct{}
-	if ctx != nil || !w.Durable() {
-		done = w.Prepare(ctx, sys.Durable)
-	}
-	c.join(&w.Waiter, target{queue, of, queue != nil && queue.Fair()})
+	c.join(&w.Waiter, to)
 
 	slept := false
 	defer func() {
@@ -127,12 +139,11 @@ func (c *Cond) Wait(ctx context.Context, user *sync.Locker, adapt func(*sync.Loc
 	if w.Listed() {
 		signalled, entered = c.leave(w, queue)
 	}
-	w.lock.Set(nil)
-	freeWaiters.Put(w)
+	c.recycle(w)
 	if signalled {
 		sys.RaceAcquire(unsafe.Pointer(c))
 	}
-	if wordsOf(user) == of {
+	if wordsOf(user) == to.of {
 		l.resume(id, holds, entered)
 	} else {
 		switchLocks(user, l, holds, entered)
@@ -153,9 +164,37 @@ func switchLocks(user *sync.Locker, old Suspendable, h holds, entered bool) {
 	(*user).Lock()
 }
 
-// join puts w at the back of the line, and returns with the latch held.
-func (c *Cond) join(w *park.Waiter, to target) {
+// recycle keeps w for the next plain Wait while others wait, and otherwise gives it to the
+// pool. The last waiter to return takes a rested one along.
+func (c *Cond) recycle(w *waiter) {
+	w.lock.Set(nil)
+	switch others, rested := c.length.Load() > 0, c.rested.Load() != nil; {
+	case others && !rested && w.Durable() && !sys.Race:
+		c.rested.StoreLight(w)
+		return
+	case !others && rested:
+		if spare := c.takeRested(); spare != nil {
+			c.latch.Unlock()
+			freeWaiters.Put(spare)
+		}
+	}
+	freeWaiters.Put(w)
+}
+
+// takeRested returns the rested waiter with the latch held, or else nil without it.
+func (c *Cond) takeRested() *waiter {
 	c.latch.Lock()
+	w := c.rested.Load()
+	if w == nil {
+		c.latch.Unlock()
+	} else {
+		c.rested.StoreLight(nil)
+	}
+	return w
+}
+
+// join puts w at the back of the line. The caller holds the latch.
+func (c *Cond) join(w *park.Waiter, to target) {
 	switch {
 	case c.target.Get() == to:
 	case c.waiters.Len() == 0:

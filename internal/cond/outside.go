@@ -14,6 +14,7 @@ import (
 func (c *Cond) WaitOutside(ctx context.Context, subject watch.Subject, release park.Hook) error {
 	call := watch.Call{Ctx: ctx, Subject: subject, ID: sys.Self()}
 	w := watch.Begin(&call, sys.Durable, 0)
+	c.latch.Lock()
 	c.join(&w.Waiter, target{})
 	w.Sleep(w.Done.Get(), release)
 	latch := w.Latch()
