@@ -13,7 +13,7 @@ func TestFastPathsInlineThroughPackageSync(t *testing.T) {
 		t.Skip("what fits the inliner's budget depends on which atomic operations are intrinsic")
 	}
 	output := user(t, "inline").run("go", "build", "-gcflags=-m", "./swapped")
-	for _, callee := range []string{"synchronized.(*Mutex).Lock", "synchronized.(*Mutex).Unlock", "rw.(*Mutex).RLock", "rw.(*Mutex).RUnlock"} {
+	for _, callee := range []string{"synchronized.(*Mutex).Lock", "synchronized.(*Mutex).Unlock", "rw.(*Mutex).Lock", "rw.(*Mutex).RLock", "rw.(*Mutex).RUnlock"} {
 		if !strings.Contains(output, "inlining call to "+callee+"\n") { // It shows only if the wrapper has inlined.
 			t.Errorf("%s doesn't inline:\n%s", callee, output)
 		}

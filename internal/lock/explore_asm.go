@@ -29,6 +29,7 @@ func init() {
 
 func lockFast(l *Lock)             { callAssembly("lockFast", l, nil) }
 func grabFast(l *Lock) bool        { return callAssembly("grabFast", l, nil)[1].N != 0 }
+func pairFast(l *Lock, _ bool)     { callAssembly("pairFast", l, nil) }
 func enterFast(l *Lock, r *record) { callAssembly("enterFast", l, r) }
 func exitFast(l *Lock, r *record)  { callAssembly("exitFast", l, r) }
 
@@ -56,12 +57,13 @@ func symbols() explore.Symbols {
 			"const_oneHold": oneHold, "const_holdsMask": holdsMask, "const_ownerShift": ownerShift,
 			"const_wake": wake, "const_passing": passing, "const_closed": closed,
 			"const_classed": classed, "const_unbiasable": unbiasable, "const_fair": fair,
-			"const_gateCount": gateCount, "const_gateOpen": gateOpen,
+			"const_PairTaken": PairTaken, "const_gateCount": gateCount, "const_gateOpen": gateOpen,
 			"const_samplerCount": samplerCount, "const_samplePeriod": samplePeriod,
 		},
 		Fields: map[string]func(unsafe.Pointer) location{
 			"Lock_word":     func(p unsafe.Pointer) location { return (*Lock)(p).word.Word() },
 			"Lock_record":   func(p unsafe.Pointer) location { return (*Lock)(p).record.Word() },
+			"Lock__size":    func(p unsafe.Pointer) location { return (*sys.Uint64)(unsafe.Add(p, unsafe.Sizeof(Lock{}))).Word() },
 			"record_signal": func(p unsafe.Pointer) location { return (*record)(p).signal.Word() },
 			"record_holds":  func(p unsafe.Pointer) location { return (*record)(p).holds.Word() },
 			"record_limit":  func(p unsafe.Pointer) location { return (*record)(p).limit.Word() },
@@ -85,6 +87,7 @@ func symbols() explore.Symbols {
 		},
 		Funcs: map[string]func(explore.Frame){
 			"LockSlow":  func(f explore.Frame) { LockSlow((*Lock)(f[0].P)) },
+			"pairSlow":  func(f explore.Frame) { pairSlow((*Lock)(f[0].P), f[1].N != 0) },
 			"enterSlow": jump(enterSlow), "exitSlow": jump(exitSlow), "exitReleased": jump(exitReleased),
 		},
 	}

@@ -69,6 +69,19 @@ func (l *Lock) grabPortably() bool {
 	return !sys.Race && portableFast.Get() && l.record.Load() == nil && l.word.CompareAndSwap(0, uint64(HeldBy(sys.Self(), 1)))
 }
 
+// LockPair is Grab for a mutex that is followed in memory by a word, which it goes on to change
+// from 0 to PairTaken. It calls PairSlow unless both steps succeed. One call for the two makes
+// a read-write lock's write a tenth faster. Only the tuned build may call it.
+func (l *Lock) LockPair() { pairFast(l, false) }
+
+// PairTaken is what LockPair stores.
+const PairTaken = 1
+
+// PairSlow finishes a LockPair, which may have grabbed the mutex. Package rw sets it.
+var PairSlow func(l *Lock, grabbed bool)
+
+func pairSlow(l *Lock, grabbed bool) { PairSlow(l, grabbed) }
+
 // LockContext takes the lock under the rules of kind. It fails if ctx is done already, and
 // otherwise only as [Lock.Take] does.
 func (l *Lock) LockContext(ctx context.Context, kind Kind) error {

@@ -6,8 +6,9 @@ package lock
 var (
 	lockFast            func(*Lock)
 	grabFast            func(*Lock) bool
+	pairFast            func(*Lock, bool)
 	enterFast, exitFast func(*Lock, *record)
-	_                   = exitReleased
+	_, _                = exitReleased, pairSlow
 )
 
 func useAssembly(bool) {}

@@ -8,10 +8,11 @@ import (
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
-// These functions are in tuned_amd64.s. Callers pass a nil r: the parameter is there so
-// that the jump to the slow path has somewhere to put a record.
+// These functions are in tuned_amd64.s. Callers pass a nil r and a false grabbed: those
+// parameters are there so that the jump to the slow path has somewhere to put what it knows.
 func lockFast(l *Lock)
 func grabFast(l *Lock) bool
+func pairFast(l *Lock, grabbed bool)
 func enterFast(l *Lock, r *record)
 func exitFast(l *Lock, r *record)
 
@@ -26,4 +27,4 @@ func useAssembly(on bool) {
 	}
 }
 
-var _ = exitReleased // Only the assembly calls it.
+var _, _ = exitReleased, pairSlow // Only the assembly calls them.

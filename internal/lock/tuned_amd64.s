@@ -78,6 +78,20 @@ slow:
 	MOVB  $0, ret+8(FP)
 	RET
 
+TEXT ·pairFast(SB), NOSPLIT, $0-9
+	TAKE_MUTEX
+	MOVQ  $const_PairTaken, CX // AX is still 0.
+	LOCK
+	CMPXCHGQ CX, Lock__size(DI)
+	JNE   half
+	RET
+half:
+	MOVB  $1, grabbed+8(FP)
+	JMP   ·pairSlow(SB)
+	HEED_RECORD
+slow:
+	JMP   ·pairSlow(SB)
+
 TEXT ·enterFast(SB), NOSPLIT, $0-16
 	SELF
 	FAVOURED

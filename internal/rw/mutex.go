@@ -32,15 +32,20 @@ func (m *Mutex) call(ctx context.Context) watch.Call {
 }
 
 // Lock takes the write lock.
-//
-//go:nosplit
 func (m *Mutex) Lock() {
-	grabbed := m.turnstile.Grab()
-	if grabbed && m.state.CompareAndSwap(0, writing) {
-		return
+	if sys.Tuned {
+		m.turnstile.LockPair()
+	} else {
+		_ = m.LockContext(watch.Plain)
 	}
-	_ = m.LockSlow(watch.Plain, grabbed)
 }
+
+func init() {
+	lock.PairSlow = func(l *lock.Lock, grabbed bool) { _ = (*Mutex)(unsafe.Pointer(l)).LockSlow(watch.Plain, grabbed) }
+}
+
+// This compiles only if a Mutex is laid out as LockPair expects.
+const _, _ = -(unsafe.Offsetof(Mutex{}.state) ^ unsafe.Sizeof(lock.Lock{})), -uint(writing ^ lock.PairTaken)
 
 // LockContext is Lock, but fails if ctx ends while it waits.
 func (m *Mutex) LockContext(ctx context.Context) error {

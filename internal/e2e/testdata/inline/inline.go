@@ -15,7 +15,7 @@ func Monitor(m *synchronized.Monitor) {
 }
 
 func RWMutex(m *synchronized.RWMutex) {
-	m.Lock()    // inlines synchronized.(*RWMutex).Lock
+	m.Lock()    // inlines synchronized.(*RWMutex).Lock rw.(*Mutex).Lock
 	m.Unlock()  // inlines synchronized.(*RWMutex).Unlock
 	m.RLock()   // inlines synchronized.(*RWMutex).RLock rw.(*Mutex).RLock
 	m.RUnlock() // inlines synchronized.(*RWMutex).RUnlock rw.(*Mutex).RUnlock

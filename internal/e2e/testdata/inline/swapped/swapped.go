@@ -9,6 +9,8 @@ func Mutex(m *sync.Mutex) {
 }
 
 func RWMutex(m *sync.RWMutex) {
+	m.Lock()
+	m.Unlock()
 	m.RLock()
 	m.RUnlock()
 }
