@@ -151,6 +151,28 @@ var condScenarios = []scenario{
 		})
 		m.idle()
 	}},
+	// Each task returns while the other waits, so its waiter rests until the next Wait.
+	{name: "cond-waiter-rests", bound: 2, body: func() {
+		m := newMutex(nil)
+		c := synchronized.NewCond(&m.Mutex)
+		var turn explore.Plain[int]
+		turns := func(own ...int) func() {
+			return func() {
+				m.Lock()
+				for _, mine := range own {
+					for turn.Get() != mine {
+						c.Wait()
+					}
+					turn.Set(mine + 1)
+					c.Signal()
+				}
+				m.Unlock()
+			}
+		}
+		explore.Run(turns(1, 3, 5), turns(0, 2, 4, 6))
+		must(c.Waiting() == 0, "an empty line")
+		m.idle()
+	}},
 	// Task 1 stands in line for a moment, where the signal may move it.
 	{name: "wait-without-the-lock-vs-signal", bound: 2, body: func() {
 		m := newMutex(fair())

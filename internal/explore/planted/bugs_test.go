@@ -32,6 +32,10 @@ var bugs = []bug{
 		assembly, "$(const_oneHold|const_entering)", "$const_oneHold", miscount},
 	{"assembly passes a closed queue", "barger-vs-starving-mutex",
 		assembly, "$(const_closed|const_classed)", "$const_classed", overtook},
+	{"assembly writes past readers", "readers-vs-writer",
+		assembly, "JNE half", "", overlap + "|not idle|panicked"},
+	{"assembly forgets that it has the turnstile", "readers-vs-writer",
+		assembly, "MOVB $1, grabbed+8(FP)", "", parked},
 
 	// Biases and epochs.
 	{"revoker drops its fence", "revoke-vs-enter",
@@ -128,6 +132,8 @@ var bugs = []bug{
 	// Conditions and semaphores.
 	{"fair signal only wakes", "fair-signal-queues-at-once",
 		"internal/cond/signal.go", "to.fair && waiters > 0 ||", "", overtook},
+	{"rested waiter is taken twice", "cond-waiter-rests",
+		"internal/cond/cond.go", "c.rested.StoreLight(nil)", "", "has an Unpark pending"},
 	{"signal moves a waiter to another's lock", "broadcast-vs-reader-that-joins",
 		"internal/cond/signal.go", "moved = c.target.Get() == to", "moved = c.waiters.Len() > 0", miscount + "|panicked"},
 	{"cancelled sleeper stays asleep", "signal-vs-cancel",
