@@ -2,6 +2,7 @@ package vet
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"regexp"
 	"slices"
@@ -23,8 +24,9 @@ func (in *inference) witness(h *habit, s slip) (found access, sure, ok bool) {
 		if !h.clash(s.access, w) {
 			continue
 		}
-		convicts := h.convicts(s, w)
-		if (convicts || !ok) && in.recurs(w) && in.shows(h, s, w) && in.overlap(s, w) {
+		outvoted := h.outvotes(s, w)
+		convicts := outvoted || h.convicts(s, w)
+		if (convicts || !ok) && in.recurs(w) && (outvoted || in.shows(h, s, w)) && in.overlap(s, w) {
 			if convicts {
 				return w, true, true
 			}
@@ -32,6 +34,28 @@ func (in *inference) witness(h *habit, s slip) (found access, sure, ok bool) {
 		}
 	}
 	return found, false, ok
+}
+
+// outvotes reports whether the count of the functions that hold the lock is enough to show that s, which w writes against, needs it.
+// That is so in an exported method, whose callers can't hold the lock, and in a function that itself locks for another use.
+func (h *habit) outvotes(s slip, w access) bool {
+	f := s.at.Func
+	if w.use != write || w.fills || w.adopts || !h.beside || w.at.Func == f || inSequence(s, w) || !h.usual() && !(w.updates && h.keepers > h.slippers) {
+		return false
+	}
+	if h.usedBy(f) {
+		return w.updates || w.given
+	}
+	return s.gap.Start == f && ast.IsExported(nameOf(f)) && f.Param(s.object.Root()) == 1 && (s.use != write || s.updates)
+}
+
+// inSequence reports whether s comes after w on one goroutine: w's function calls that of s, or s follows a call that has made sure of the value.
+func inSequence(s slip, w access) bool {
+	calledBy := func(callee, caller *flow.Func, before token.Pos) bool {
+		return slices.ContainsFunc(callee.Calls(), func(c flow.Call) bool { return !c.Async && c.Func == caller && c.Pos() < before })
+	}
+	return calledBy(s.at.Func, w.at.Func, w.at.Func.Cursor.Node().End()) || calledBy(w.at.Func, s.at.Func, s.expr.Pos()) ||
+		slices.ContainsFunc(w.at.Func.Calls(), func(c flow.Call) bool { return calledBy(c.Func, s.at.Func, s.expr.Pos()) })
 }
 
 // convicts reports whether s and its witness w need no guess about who calls what when. Either s is in a goroutine,
@@ -48,6 +72,8 @@ const lopsided = 3
 // shows reports whether w is of a kind that shows s to need the lock.
 func (in *inference) shows(h *habit, s slip, w access) bool {
 	switch {
+	case h.fixed && !isBool(h.variable.Type()):
+		return false // Of what is set only once, only a flag can have a witness.
 	case w.use != write:
 		return in.readerShows(h, s, w)
 	case s.use == write && !s.updates && !h.forgets(s):

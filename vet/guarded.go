@@ -73,6 +73,9 @@ func lapses(pass *analysis.Pass, p *flow.Package, guards *guards) []lapse {
 		for _, g := range guards.guarding(pass.TypesInfo.Selections[u.expr]) {
 			obj := p.Receiver(u.expr)
 			gap := p.Missing(u.at, flow.Need{Lock: g.lock(obj), Write: u.use == write, For: &obj})
+			if _, isChannel := u.field.Type().Underlying().(*types.Chan); isChannel && !g.loose && gap != nil && u.use == read && (gap.Goroutine || u.at.Func.Spawned()) {
+				continue // A goroutine is given the channel that its starter has just made.
+			}
 			if key := where(pass, u.expr.Pos()) + types.ExprString(u.expr); gap != nil && !seen[key] {
 				seen[key] = true
 				found, lapsed[u.field] = append(found, lapse{u, g, gap, !g.loose}), append(lapsed[u.field], u.at.Func)

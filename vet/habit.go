@@ -42,8 +42,8 @@ func (in *inference) habitOf(d *datum) *habit {
 		return nil
 	}
 	h.fixed = d.fixed(in.Package)
-	if h.fixed && !isBool(d.variable.Type()) {
-		return nil // Of what is set only once, only a flag can have a witness.
+	if h.fixed && !slices.ContainsFunc(d.uses, func(a access) bool { return a.use == write && !a.setsUp() && !in.Private(a.object, a.at) }) {
+		return nil
 	}
 	locks = slices.DeleteFunc(locks, func(lock *types.Var) bool { return lock == h.lock })
 	for _, a := range d.uses {

@@ -79,11 +79,11 @@ func closeCycle(graph map[flow.Class][]*arc, first summary.Order, longest int) [
 	for queue := [][]summary.Order{{first}}; len(queue) > 0 && len(queue[0]) < longest; queue = queue[1:] {
 		path := queue[0]
 		for _, a := range graph[path[len(path)-1].To] {
-			if a.reported || seen[a.to] {
+			if a.reported || seen[a.to] || a.to != first.From && len(path)+1 == longest {
 				continue
 			}
 			i := slices.IndexFunc(a.orders, func(o summary.Order) bool {
-				return follows(o, path[len(path)-1]) && (a.to != first.From || follows(first, o)) && !unlikely(path, o) &&
+				return !unlikely(path, &o) && follows(o, path[len(path)-1]) && (a.to != first.From || follows(first, o)) &&
 					!slices.ContainsFunc(path, func(earlier summary.Order) bool { return exclusive(o, earlier) })
 			})
 			if i < 0 {
@@ -107,20 +107,20 @@ func closeCycle(graph map[flow.Class][]*arc, first summary.Order, longest int) [
 func follows(next, o summary.Order) bool { return !next.On.Distinct(o.Event.On) }
 
 // unlikely reports whether path and then o depend on too many conditions to report.
-func unlikely(path []summary.Order, o summary.Order) bool {
-	events := []summary.Event{o.Event}
-	for _, earlier := range path {
-		events = append(events, earlier.Event)
-	}
-	calls, stored := 0, 0
-	for _, e := range events {
-		calls += len(e.Trail) - 1
+func unlikely(path []summary.Order, o *summary.Order) bool {
+	locks, calls, stored, branches := len(path)+1, 0, 0, 0
+	count := func(e *summary.Event) {
+		calls, branches = calls+len(e.Trail)-1, branches+e.Branches()
 		if e.Dynamic {
 			stored++
 		}
 	}
+	count(&o.Event)
+	for i := range path {
+		count(&path[i].Event)
+	}
 	// Each further lock or stored call is one more guess that two names are for one object.
-	return stored > 1 || len(events) > 2 && (stored > 0 || calls > len(events)) || summary.Unlikely(events...)
+	return stored > 1 || locks > 2 && (stored > 0 || calls > locks) || branches > summary.MaxBranches
 }
 
 // exclusive reports whether a common lock keeps a and b from happening at once.

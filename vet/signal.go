@@ -170,8 +170,8 @@ func (u *wakeUps) check(c change) (analysis.Diagnostic, bool) {
 
 // offset reports whether c's function also looks at or changes something else that w tests. It may know that w can't go on yet, or has been woken.
 func (u *wakeUps) offset(c change, w *waiter) bool {
-	if c.at.Func == w.at.Func && w.loop != nil && w.loop.End() < c.expr.Pos() {
-		return true // The waiter itself has just found that nobody need wait.
+	if slices.ContainsFunc(u.waiters, func(own *waiter) bool { return own.cond == w.cond && own.looksAt(c.variable) && own.isOverAt(c) }) {
+		return true // A waiter has just found that nobody need wait.
 	}
 	if c.at.Func.Decl == w.at.Func.Decl {
 		// A waiter's function looks at all that it tests, so only its other changes count.
@@ -182,7 +182,7 @@ func (u *wakeUps) offset(c change, w *waiter) bool {
 	}
 	for use := range c.at.Func.Cursor.Preorder((*ast.SelectorExpr)(nil)) {
 		v := sharedVariable(u.pass.TypesInfo, use.Node().(ast.Expr))
-		if v != c.variable && slices.ContainsFunc(w.tests, func(t test) bool { return t.variable == v }) {
+		if v != c.variable && slices.ContainsFunc(u.waiters, func(other *waiter) bool { return other.cond == w.cond && other.looksAt(v) }) {
 			return true
 		}
 	}
@@ -225,7 +225,7 @@ const maxAnnouncers = 3
 // unannounced reports whether at changes data, which is shared, and on some way there neither its function nor a caller signals.
 func (u *wakeUps) unannounced(at flow.Point, data flow.Place, depth int) bool {
 	f := at.Func
-	if u.announces(at) || depth > maxAnnouncers || f.Initializes() || u.Private(data.Owner(), at) {
+	if u.announces(at) || depth > maxAnnouncers || f.Initializes() || f.AlwaysAcquires() || u.Private(data.Owner(), at) {
 		return false
 	}
 	calls := f.Calls()

@@ -38,6 +38,17 @@ type waiter struct {
 	context ast.Expr // a caller's context whose end frees it, if any
 }
 
+// looksAt reports whether v is in one of w's tests.
+func (w *waiter) looksAt(v *types.Var) bool {
+	return slices.ContainsFunc(w.tests, func(t test) bool { return t.variable == v })
+}
+
+// isOverAt reports whether c comes after w's loop, or sets a flag on the way out of it.
+func (w *waiter) isOverAt(c change) bool {
+	return c.at.Func == w.at.Func && w.loop != nil &&
+		(w.loop.End() < c.at.Pos() || w.loop.Pos() < c.at.Pos() && c.value != nil && isBool(c.variable.Type()) && !c.at.Reaches(w.at))
+}
+
 // A test is a variable that a waiter looks at.
 type test struct {
 	expr     ast.Expr
@@ -88,7 +99,7 @@ func (r waiterReader) readSequel(loop inspector.Cursor) {
 	}
 	if stmt, ok := next.Node().(*ast.IfStmt); ok && sharedVariable(r.info, stmt.Cond) != nil {
 		v := sharedVariable(r.info, stmt.Cond)
-		if !slices.ContainsFunc(r.w.tests, func(t test) bool { return t.variable == v }) {
+		if !r.w.looksAt(v) {
 			r.w.sequel = stmt.Cond
 			r.read(stmt.Cond, true, 0)
 		}
@@ -229,8 +240,8 @@ func (r waiterReader) addCall(call *ast.CallExpr, t test, depth int) {
 		r.add(call.Args[0], t, depth)
 		return
 	}
-	if method, ok := call.Fun.(*ast.SelectorExpr); ok && r.info.TypeOf(method.X) != nil && r.info.TypeOf(method.X).String() == "context.Context" {
-		if v := r.PlaceOf(method.X).Root(); r.w.at.Func.Param(v) > 1 && v.Type().String() == "context.Context" {
+	if method, ok := call.Fun.(*ast.SelectorExpr); ok && flow.IsContext(r.info.TypeOf(method.X)) {
+		if v := r.PlaceOf(method.X).Root(); r.w.at.Func.Param(v) > 1 && flow.IsContext(v.Type()) {
 			r.w.context = method.X
 		}
 		return
@@ -248,10 +259,10 @@ func (r waiterReader) addCall(call *ast.CallExpr, t test, depth int) {
 		return
 	}
 	f := r.FuncOf(call.Fun)
-	if f == nil || f.Literal() || len(f.Decl.Body.List) != 1 || depth == maxPredicates {
+	if f == nil || f.Literal() || len(f.Decl.Body.List) == 0 || depth == maxPredicates {
 		return
 	}
-	ret, ok := f.Decl.Body.List[0].(*ast.ReturnStmt)
+	ret, ok := f.Decl.Body.List[len(f.Decl.Body.List)-1].(*ast.ReturnStmt)
 	switch {
 	case !ok || len(ret.Results) != 1:
 	case isBool(r.info.TypeOf(ret.Results[0])) && t.frees != 0:

@@ -79,6 +79,12 @@ func SyncType(t types.Type) string {
 	return ""
 }
 
+// IsContext reports whether t, which may be nil, is context.Context.
+func IsContext(t types.Type) bool {
+	named, ok := types.Unalias(t).(*types.Named)
+	return ok && named.Obj().Name() == "Context" && named.Obj().Pkg().Path() == "context"
+}
+
 func inSync(obj types.Object) bool {
 	return obj.Pkg() != nil && slices.Contains([]string{"sync", Library, Library + "/sync"}, obj.Pkg().Path())
 }

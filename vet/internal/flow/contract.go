@@ -13,7 +13,7 @@ import (
 
 var (
 	// Names that say that the caller locks, and that the value is not yet shared.
-	trustedName = regexp.MustCompile(`Locked|^(un)?locked[A-Z_]|(_locked|Unlocked|No[Ll]ock|WithoutLock|UnderLock|LockHeld|Unsafe)$`)
+	trustedName = regexp.MustCompile(`Locked|^(un)?locked[A-Z_]|(_locked|Unlocked|No[Ll]ock|With(out)?Lock|UnderLock|LockHeld|Unsafe)$`)
 	initName    = regexp.MustCompile(`^([iI]nit(ial|ialize)?([A-Z_]|$)|Unmarshal|GobDecode)`)
 	testName    = regexp.MustCompile(`^(Test|Benchmark|Fuzz|Example)`)
 

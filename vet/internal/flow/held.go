@@ -142,6 +142,14 @@ func (f *Func) Acquires() bool {
 	})
 }
 
+// AlwaysAcquires reports whether f returns with a lock that it took on every path, and so leaves the section for others to end.
+func (f *Func) AlwaysAcquires() bool {
+	return slices.ContainsFunc(f.changed, func(l *lock) bool {
+		n, sure := f.effect(l)
+		return sure && n > 0
+	})
+}
+
 // Spawned reports whether f is started as a goroutine.
 func (f *Func) Spawned() bool {
 	return slices.ContainsFunc(f.sites, func(s site) bool { return s.async })

@@ -32,7 +32,7 @@ func (p *Package) Leaks() []Leak {
 				}
 				continue
 			}
-			onPurpose := handed[l.place.Class()] || f.saysHandsOver() && (f.Sig.Results().Len() > 0 || !f.returnsWithout(l))
+			onPurpose := handed[l.place.Class()] || f.lends(l) || f.saysHandsOver() && (f.Sig.Results().Len() > 0 || !f.returnsWithout(l))
 			for _, e := range f.exits {
 				ways := e.state.ways(l)
 				keeps := func(w way) bool { return w.left() > 0 }
@@ -48,6 +48,15 @@ func (p *Package) Leaks() []Leak {
 		}
 	}
 	return leaks
+}
+
+// lends reports whether some caller of f releases l, having come by it only through f.
+func (f *Func) lends(l *lock) bool {
+	return slices.ContainsFunc(f.sites, func(s site) bool {
+		return slices.ContainsFunc(s.Func.locks, func(theirs *lock) bool {
+			return theirs.place.Class() == l.place.Class() && len(theirs.releases) > 0 && slices.Equal(theirs.takes, []token.Pos{s.Pos()})
+		})
+	})
 }
 
 // abandons reports whether f takes l, a lock that this package declares, and leaves nobody to release it.
@@ -119,7 +128,9 @@ func (p *Package) handedOver() map[*types.Var]bool {
 	for _, f := range p.Funcs {
 		followed := len(f.sites) > 0 && !f.opaque && !p.Public(f) && !slices.ContainsFunc(f.sites, func(s site) bool { return s.async })
 		for _, l := range f.locks {
-			if _, sure := f.effect(l); sure && followed && (!f.Declares(l.place.root) || l.place.root.Kind() != types.LocalVar) {
+			_, sure := f.effect(l)
+			_, tells := p.outcome(f, l)
+			if (sure || tells) && followed && (!f.Declares(l.place.root) || l.place.root.Kind() != types.LocalVar) {
 				continue // The release counts as the callers'.
 			}
 			if outer := p.bySyntax[f.Decl]; f.Literal() && outer != nil && slices.ContainsFunc(outer.locks, func(o *lock) bool {

@@ -28,6 +28,7 @@ type Gap struct {
 	Call      token.Pos // the call that lacks the hold, when other calls have it
 	Instead   string    // a monitor that is held in its place
 	Start     *Func     // the outermost function on the way
+	alone     bool      // a function on the way takes the lock itself, so its callers can't be holding it
 }
 
 // Missing returns how at is reached without need, or nil unless that is certain.
@@ -56,7 +57,7 @@ type visit struct {
 // from searches from at. gap is what has been learned on the way there.
 func (s *search) from(at Point, need Need, async bool, gap Gap) *Gap {
 	f := at.Func
-	alone := false // f has taken a lock that it could not if its caller held it
+	alone := gap.alone // f or a callee on the way takes a lock that it could not if its caller held it
 	locks := slices.AppendSeq(slices.Clip(f.locks), maps.Keys(at.state))
 	for _, l := range locks {
 		ways := at.state.ways(l)
@@ -75,14 +76,15 @@ func (s *search) from(at Point, need Need, async bool, gap Gap) *Gap {
 		case held:
 			return nil
 		case l.place.equal(need.Lock) && !l.reentrant:
-			alone = alone || !slices.ContainsFunc(ways, func(w way) bool { return !w.taken && w.net == 0 })
+			alone = alone || !slices.ContainsFunc(ways, func(w way) bool { return !w.taken && w.net == 0 }) ||
+				need.Inferred && !l.borrowed && len(l.takes) > 0
 		}
 	}
 	if async {
 		gap.Goroutine = true
 		return &gap
 	}
-	gap.Start = f
+	gap.Start, gap.alone = f, alone
 	switch {
 	case need.For != nil && s.Private(*need.For, at), at.inIterator():
 		return nil
@@ -96,14 +98,17 @@ func (s *search) callers(f *Func, need Need, gap Gap, alone bool) *Gap {
 	sites := f.sites
 	open := len(sites) == 0 && !f.opaque || s.Public(f)
 	if need.Inferred {
+		if alone && s.depth == maxInferred {
+			return &gap
+		}
 		if !alone && !f.Literal() && f.trusted() || s.depth == maxInferred {
 			return nil
 		}
 		// An unexported function that nothing calls is for another platform, or is dead.
 		open = !f.Literal() && f.Decl.Name.IsExported() && (open || f.opaque) || alone && f.opaque
 		open = open || f.handedOut && (need.For == nil || need.For.root != nil && need.For.root.Kind() != types.LocalVar)
-		if open && !alone && !f.Takes(need.Lock.Class()) && s.onlyCalledUnder(f, append([]*types.Var{need.Lock.Class()}, need.Or...)) {
-			return nil // It is exported, but the package itself calls it as a helper.
+		if open && !alone && !f.Takes(need.Lock.Class()) && s.mostlyCalledUnder(f, append([]*types.Var{need.Lock.Class()}, need.Or...)) {
+			open = false // It is exported, but the package itself calls it as a helper.
 		}
 		if open && !alone && need.For != nil && f.Param(need.For.root) > 1 && (f.Literal() || f.Sig.Recv() != nil) {
 			return nil // Whoever lends an object to a callback may hold its lock meanwhile.
@@ -154,13 +159,14 @@ func (s *search) callers(f *Func, need Need, gap Gap, alone bool) *Gap {
 	return found
 }
 
-// onlyCalledUnder reports whether the package calls f, and always with a lock of one of those declarations.
-func (p *Package) onlyCalledUnder(f *Func, locks []*types.Var) bool {
+// mostlyCalledUnder reports whether at least half of the package's calls of f are made with a lock of one of those declarations.
+func (p *Package) mostlyCalledUnder(f *Func, locks []*types.Var) bool {
 	wanted := func(lock *types.Var) bool { return slices.Contains(locks, lock) }
 	calls := f.Calls()
-	return len(calls) > 0 && !slices.ContainsFunc(calls, func(c Call) bool {
-		return c.Async || !slices.ContainsFunc(p.Around(c.Point), wanted) && !c.Func.trusted()
-	}) && slices.ContainsFunc(f.inherited, wanted)
+	bare := slices.DeleteFunc(slices.Clone(calls), func(c Call) bool {
+		return !c.Async && (slices.ContainsFunc(p.Around(c.Point), wanted) || c.Func.trusted())
+	})
+	return 2*len(bare) <= len(calls) && slices.ContainsFunc(f.inherited, wanted)
 }
 
 // through searches from a site.

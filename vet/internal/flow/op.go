@@ -195,7 +195,7 @@ func (p *Package) OpOf(call *ast.CallExpr) (Op, bool) {
 	name := fn.Name()
 	op := Op{Verb: verb, Name: name}
 	args := call.Args
-	if len(args) > 0 && fn.Signature().Params().At(0).Type().String() == "context.Context" {
+	if len(args) > 0 && IsContext(fn.Signature().Params().At(0).Type()) {
 		args = args[1:]
 	}
 	switch {
@@ -210,6 +210,12 @@ func (p *Package) OpOf(call *ast.CallExpr) (Op, bool) {
 			return Op{}, false // Of a home-made lock's methods, only those that sync has are known.
 		}
 		op.Targets = p.receivers(sel, lockType(recv.Type()), args)
+	case recv != nil && p.standsForLock(fn, sel):
+		op.Targets = p.receivers(sel, "Mutex", args)
+		op.Targets[0].Read = op.Targets[0].Read && hasPlainMethod(p.info.TypeOf(sel.X), "RUnlock")
+		if !op.Targets[0].Read {
+			op.Targets[0].release = "Unlock"
+		}
 	case fn.Pkg().Path() == Library && name == "DoBoth":
 		for _, e := range args[:2] {
 			op.Targets = append(op.Targets, Target{Place: p.PlaceOf(e), Expr: e, Text: strings.TrimPrefix(types.ExprString(e), "&")})
@@ -221,6 +227,21 @@ func (p *Package) OpOf(call *ast.CallExpr) (Op, bool) {
 		return Op{}, false
 	}
 	return op, true
+}
+
+// standsForLock reports whether fn, selected by sel, is the Lock or the Unlock of a value whose
+// code the package doesn't show: an interface, or another package's type. That value is then the lock.
+func (p *Package) standsForLock(fn *types.Func, sel *ast.SelectorExpr) bool {
+	t := p.info.TypeOf(sel.X)
+	return slices.Contains([]string{"Lock", "RLock", "Unlock", "RUnlock"}, fn.Name()) && p.byObject[fn.Origin()] == nil &&
+		hasPlainMethod(t, fn.Name()) && hasPlainMethod(t, "Lock") && hasPlainMethod(t, "Unlock") && !specialName.MatchString(fn.Signature().Recv().Type().String())
+}
+
+// hasPlainMethod reports whether a variable of type t has a method of that name with no parameters or results.
+func hasPlainMethod(t types.Type, name string) bool {
+	obj, _, _ := types.LookupFieldOrMethod(t, true, nil, name)
+	m, ok := obj.(*types.Func)
+	return ok && m.Signature().Params().Len()+m.Signature().Results().Len() == 0
 }
 
 // receivers returns the targets of a method of a lock of the given kind.

@@ -268,7 +268,7 @@ func (p *Package) LockRef(pl Place) Ref {
 	r := p.Ref(pl)
 	if pl.typ != nil && !IsLock(pl.typ) {
 		r.Class = Class{}
-		if named, ok := types.Unalias(Deref(pl.typ)).(*types.Named); ok && named.Obj().Pkg() != nil && !types.IsInterface(named) {
+		if named, ok := types.Unalias(Deref(pl.typ)).(*types.Named); ok && named.Obj().Pkg() != nil && (!types.IsInterface(named) || hasPlainMethod(named, "Unlock")) {
 			r.Class = Class{Scope: named.Obj().Pkg().Path(), Name: named.Obj().Name()}
 		}
 	}

@@ -30,6 +30,7 @@ type way struct {
 	net        int  // holds taken, less holds given up
 	deferred   int  // holds that deferred calls will give up
 	taken      bool // it has been locked
+	lent       bool // it was given up before it was taken, so it is a caller's
 	lost       bool // code that we can't follow may have locked or unlocked it
 	overflowed bool // it is lost only in that a count passed maxHolds
 	unlikely   bool // it matched no case of a switch, whose cases may be all there are

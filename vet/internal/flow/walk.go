@@ -219,8 +219,8 @@ func (w *walker) call(call *ast.CallExpr, parent ast.Node) {
 	if !ok {
 		if f := w.FuncOf(call.Fun); f != nil {
 			w.apply(f, call, call.Fun, deferred, async)
-		} else if fn := typeutil.Callee(w.info, call); fn != nil && lockName.MatchString(fn.Name()) && !inRuntime(fn) {
-			w.lose(Place{})
+		} else if fn := typeutil.Callee(w.info, call); fn != nil && lockName.MatchString(fn.Name()) {
+			w.loseTo(call, fn)
 		}
 		return
 	}
@@ -237,13 +237,30 @@ func (w *walker) call(call *ast.CallExpr, parent ast.Node) {
 		case op.Verb == Unlock:
 			w.count(l, -1, deferred, call)
 		default:
-			w.try(l, call)
+			w.try(l, call, outcome{success: 1})
 		}
 	}
 }
 
-// inRuntime is for runtime.LockOSThread and its like, which are no locks.
-func inRuntime(obj types.Object) bool { return obj.Pkg() != nil && obj.Pkg().Path() == "runtime" }
+// loseTo loses the locks that call can get at. Its callee is named for locking, but can't be followed.
+func (w *walker) loseTo(call *ast.CallExpr, callee types.Object) {
+	if _, variable := callee.(*types.Var); variable {
+		w.lose(Place{})
+		return
+	}
+	operands := slices.Clone(call.Args)
+	if sel, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok && w.info.Selections[sel] != nil {
+		operands = append(operands, sel.X)
+	}
+	for _, e := range operands {
+		object := w.PlaceOf(e)
+		for _, l := range w.f.locks {
+			if l.place.hasPrefix(object) {
+				w.lose(l.place)
+			}
+		}
+	}
+}
 
 // count takes n holds on l, or gives up -n.
 func (w *walker) count(l *lock, n int, deferred bool, call *ast.CallExpr) {
@@ -271,24 +288,41 @@ func (w *walker) count(l *lock, n int, deferred bool, call *ast.CallExpr) {
 		if deferred {
 			way.deferred -= n
 		} else {
+			way.lent = way.lent || !way.taken && n < 0
 			way.net, way.taken = way.net+n, way.taken || n > 0
+		}
+		if !way.lent && !l.reentrant && !l.read {
+			way.net = max(way.net, 0) // A second unlock stops the program, so no later turn of a loop starts from it.
 		}
 	})
 }
 
-func (w *walker) try(l *lock, call *ast.CallExpr) {
-	if !l.taken.IsValid() {
+// An outcome has the holds that a call adds if its last result is true or nil, and otherwise.
+type outcome struct{ success, failure int }
+
+// try applies a call whose effect on l a later branch can tell.
+func (w *walker) try(l *lock, call *ast.CallExpr, o outcome) {
+	takes := max(o.success, o.failure) > 0
+	if takes && !l.taken.IsValid() {
 		l.taken = call.Pos()
 	}
-	if w.final {
+	switch {
+	case !w.final:
+	case takes:
 		l.takes = append(l.takes, call.Pos())
+	default:
+		l.releases = append(l.releases, call.Pos())
+		l.borrowed = l.borrowed || !all(w.state.ways(l), func(w way) bool { return w.taken })
 	}
-	w.state = w.state.update(l, func(failed way) []way {
-		failed.lost = !failed.sure()
-		failed.try, failed.result, failed.succeeded = call, nil, false
-		took := failed
-		took.net, took.taken, took.succeeded = took.net+1, true, true
-		return []way{failed, took}
+	w.state = w.state.update(l, func(before way) []way {
+		before.lost, before.try, before.result = !before.sure(), call, nil
+		after := func(n int, succeeded bool) way {
+			w := before
+			w.lent = w.lent || !w.taken && n < 0
+			w.net, w.taken, w.succeeded = w.net+n, w.taken || n > 0, succeeded
+			return w
+		}
+		return []way{after(o.failure, false), after(o.success, true)}
 	})
 }
 
@@ -298,13 +332,41 @@ func (w *walker) apply(f *Func, call *ast.CallExpr, fun ast.Expr, deferred, asyn
 	for _, l := range f.changed {
 		n, sure := f.effect(l)
 		pl := w.rebase(l.place, f, call, fun)
-		if !sure || async || pl.root == nil {
-			w.lose(pl)
-			continue
-		}
 		like := lock{place: pl, read: l.read, reentrant: l.reentrant, text: pl.String(), release: l.release}
-		w.count(w.lock(like), n, deferred, call)
+		switch o, tells := w.outcome(f, l); {
+		case async || pl.root == nil || !sure && (!tells || deferred):
+			w.lose(pl)
+		case sure:
+			w.count(w.lock(like), n, deferred, call)
+		default:
+			w.try(w.lock(like), call, o)
+		}
 	}
+}
+
+// outcome returns the effect of f on l, if f's last result tells which of two it has had.
+func (p *Package) outcome(f *Func, l *lock) (outcome, bool) {
+	effects := map[bool]int{}
+	for _, e := range f.exits {
+		if len(e.stmt.Results) == 0 || len(e.stmt.Results) != f.Sig.Results().Len() {
+			return outcome{}, false
+		}
+		last := p.info.Types[e.stmt.Results[len(e.stmt.Results)-1]]
+		isFlag := last.Value != nil && last.Value.Kind() == constant.Bool
+		if !isFlag && !last.IsNil() && !refers(f.Sig.Results().At(len(e.stmt.Results)-1).Type()) {
+			return outcome{}, false
+		}
+		succeeds := last.IsNil() || isFlag && constant.BoolVal(last.Value)
+		for _, w := range e.state.ways(l) {
+			if n, seen := effects[succeeds]; !w.sure() || seen && n != w.left() {
+				return outcome{}, false
+			}
+			effects[succeeds] = w.left()
+		}
+	}
+	o := outcome{effects[true], effects[false]}
+	// A lock that is kept only on failure is a leak, which is reported where it is.
+	return o, len(effects) == 2 && o.failure <= 0
 }
 
 // effect returns the holds on l that a call of f adds, if every path agrees.
@@ -392,14 +454,14 @@ func (w *walker) names(target ast.Expr) bool {
 }
 
 func (w *walker) assign(target, value ast.Expr) {
-	if len(w.state) == 0 || w.names(target) {
+	if len(w.state) == 0 {
 		return
 	}
 	var variable types.Object
 	if id, ok := target.(*ast.Ident); ok {
 		variable = w.info.ObjectOf(id)
 	}
-	pl := w.PlaceOf(target)
+	pl, alias := w.PlaceOf(target), w.names(target)
 	for l := range w.state {
 		w.state = w.state.change(l, func(way *way) {
 			switch {
@@ -409,7 +471,7 @@ func (w *walker) assign(target, value ast.Expr) {
 				way.result = nil
 			}
 			// The name now stands for another lock.
-			way.lost = way.lost || way.net != 0 && l.place.hasPrefix(pl)
+			way.lost = way.lost || !alias && way.net != 0 && l.place.hasPrefix(pl)
 		})
 	}
 }

@@ -50,11 +50,12 @@ func (b *builder) events(s *site, sc scope) []Event {
 	if !s.decided {
 		s.decided = true
 		s.when, s.doubtful = b.conditions(s)
+		s.assigned = b.assignments(s)
 	}
 	if s.doubtful {
 		return nil
 	}
-	events = slices.DeleteFunc(events, func(e Event) bool { return contradict(s.when, e.When) })
+	events = slices.DeleteFunc(events, func(e Event) bool { return contradict(s.assigned, e.When) || contradict(s.when, e.When) })
 	for i := range events {
 		if events[i].Kind == Take {
 			events[i].On = b.Given(events[i].On)
@@ -95,6 +96,10 @@ func (b *builder) invoke(s *site, in invocation, sc scope, nesting int, visit fu
 		events = append(events, e)
 	}
 	for _, t := range targets {
+		if t.dynamic && t.flow != nil && t.flow.Cursor.Contains(s.cursor) {
+			continue // A stored function that calls the place where it is kept wraps the one that was there before.
+		}
+		t.sole = len(targets) == 1
 		if !slices.Contains(s.uses, t.function) {
 			s.uses = append(s.uses, t.function)
 		}
@@ -192,7 +197,7 @@ func (b *builder) restate(e Event, t target, args []operand) (Event, bool) {
 		}
 		return r
 	}
-	if t.dynamic && e.Dynamic {
+	if t.dynamic && e.Dynamic && !t.sole {
 		// Which function one object holds says too little about what the next one does.
 		return e, false
 	}
@@ -230,6 +235,7 @@ type target struct {
 	receiver operand
 	unbound  bool    // it is a method expression, whose receiver is the first argument
 	dynamic  bool    // it was found in a field or a variable
+	sole     bool    // no other function was found there
 	via      *stored // if so, how, unless receiver says that
 }
 

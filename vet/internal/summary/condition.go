@@ -145,6 +145,30 @@ func (b *builder) conditions(s *site) (when []Condition, doubtful bool) {
 	return when, doubtful
 }
 
+// assignments returns the constants that the statements before s, in its own block, leave in fields.
+func (b *builder) assignments(s *site) []Condition {
+	var found []Condition
+	stmt := s.cursor
+	for stmt != s.at.Func.Cursor && stmt.ParentEdgeKind() != edge.BlockStmt_List && stmt.ParentEdgeKind() != edge.CaseClause_Body {
+		stmt = stmt.Parent()
+	}
+	var later []flow.Ref
+	for earlier, ok := stmt.PrevSibling(); ok && !s.deferred; earlier, ok = earlier.PrevSibling() {
+		assign, ok := earlier.Node().(*ast.AssignStmt)
+		if !ok || assign.Tok != token.ASSIGN {
+			continue
+		}
+		for target, e := range flow.Assignments(assign) {
+			of := b.Ref(b.PlaceOf(target))
+			if value, equal, ok := b.constant(e); ok && of.Path != "" && !slices.ContainsFunc(later, of.Is) {
+				found = append(found, Condition{of, value, equal})
+			}
+			later = append(later, of)
+		}
+	}
+	return found
+}
+
 // tellsApart reports whether comparison is of two pointers, one of which is in the
 // object that s locks. Code makes such a test to pass over the object that it already holds.
 func (b *builder) tellsApart(comparison *ast.BinaryExpr, s *site) bool {

@@ -107,7 +107,7 @@ func (b *builder) conclude() {
 
 // meet records what comes of e, an event at s, and the holds that it is under.
 func (b *builder) meet(s *site, e Event) {
-	if b.staged(e, false) {
+	if b.staged(e, false) || e.tooFar() && !e.waits() {
 		return
 	}
 	if h, ok := e.relock(); ok {
@@ -200,8 +200,14 @@ func (b *builder) unshared(s *site, r flow.Ref, depth int) bool {
 func (b *builder) gates(s *site, holds []Hold) []Gate {
 	var gates []Gate
 	if !s.async {
-		gates = slices.Clone(b.entry(b.local[s.at.Func]))
+		gates = b.entry(b.local[s.at.Func])
 	}
+	return withHolds(gates, holds)
+}
+
+// withHolds returns a new list of gates and of those holds whose declarations are known.
+func withHolds(gates []Gate, holds []Hold) []Gate {
+	gates = slices.Clone(gates)
 	for _, h := range holds {
 		if h.On.Class.Known() {
 			gates = append(gates, Gate{h.On.Class, h.Read})

@@ -37,17 +37,17 @@ func (b *builder) readRunnerCall(s *site, call *ast.CallExpr, method *ast.Select
 
 // giveWork records the functions that call, of another package's function, gives to runner to be run later.
 func (b *builder) giveWork(runner ast.Expr, call *ast.CallExpr) {
+	fn, ok := typeutil.Callee(b.info, call).(*types.Func)
+	if !ok || fn.Pkg() == nil || fn.Pkg() == b.pass.Pkg || b.standard(fn.Pkg()) {
+		return
+	}
+	on, callee := b.PlaceOf(runner), b.function(fn)
+	if !lasting(on.Class()) {
+		return
+	}
 	for i, arg := range call.Args {
-		if b.FuncOf(arg) == nil {
-			continue
-		}
-		fn, ok := typeutil.Callee(b.info, call).(*types.Func)
-		on := b.PlaceOf(runner)
-		if !ok || fn.Pkg() == nil || fn.Pkg() == b.pass.Pkg || b.standard(fn.Pkg()) || !lasting(on.Class()) {
-			return
-		}
-		callee := b.function(fn)
-		if callee == nil || !slices.ContainsFunc(callee.events, func(e Event) bool { return e.Kind == Call && e.On.Param == i+2 }) {
+		callsAtOnce := callee != nil && slices.ContainsFunc(callee.events, func(e Event) bool { return e.Kind == Call && e.On.Param == i+2 })
+		if !callsAtOnce {
 			b.readGo(call, arg, b.conduitOf(on.Class()), on)
 		}
 	}

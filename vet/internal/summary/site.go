@@ -28,8 +28,9 @@ type site struct {
 	known    bool
 	holds    []Hold
 	released []flow.Class
-	decided  bool // when and doubtful are set
+	decided  bool // when, assigned and doubtful are set
 	when     []Condition
+	assigned []Condition // what the function has just made so, which its callers have no say in
 	doubtful bool
 	private  map[*types.Var]bool
 	needs    *[]Event

@@ -110,7 +110,7 @@ func (q inquiry) heldUp(e Event, a answer, nth, climbed int) []Delay {
 	}
 	for _, s := range f.sites {
 		// What set-up locks once is over before anyone waits for it.
-		if s.async || q.beforeArming(f, s, e.conduit) || q.beforeMaking(s, a) || a.f.SetsUp() && !s.at.Loops() {
+		if s.async || q.beforeArming(f, s, e.conduit) || q.beforeMaking(s, a) || q.afterAnswer(s, a, e.conduit) || a.f.SetsUp() && !s.at.Loops() {
 			continue
 		}
 		chain := q.delayAt(s, e, a, nth)
@@ -180,6 +180,11 @@ func (f *function) arms(c *conduit) bool {
 func (q inquiry) beforeArming(f *function, s *site, c *conduit) bool {
 	return slices.ContainsFunc(f.armings, func(x arming) bool { return x.conduit == c && s.at.Pos() < x.pos }) ||
 		slices.ContainsFunc(s.uses, func(callee *function) bool { return callee.arms(c) })
+}
+
+// afterAnswer reports whether s comes after a in a loop that arms c afresh on each turn.
+func (q inquiry) afterAnswer(s *site, a answer, c *conduit) bool {
+	return a.at != nil && a.pos < s.at.Pos() && a.ends == Join && q.local[a.f].arms(c)
 }
 
 // beforeMaking reports whether s comes before its function makes the object that a answers on. Nobody can be waiting on that yet.

@@ -33,7 +33,7 @@ var Analyzer = &analysis.Analyzer{
 
 // These limits keep a summary's size independent of the program's.
 const (
-	maxDepth  = 5  // calls between a hold and an event
+	maxDepth  = 7  // calls between a hold and an event
 	maxTakes  = 64 // for one function; the nearest are kept
 	maxOthers = 24 // likewise, for the other kinds of event
 )
@@ -88,25 +88,24 @@ type Event struct {
 
 func (e *Event) waits() bool { return e.Kind >= Send }
 
-// maxBranches is how many calls on the way to a finding may be in branches. With more, it is
-// likely that their conditions can't all hold at once.
-const maxBranches = 2
+// tooFar reports whether the way to e is too long to follow. A stored call counts for more, since it may be another object's.
+func (e *Event) tooFar() bool {
+	return len(e.Trail) > maxDepth || e.Dynamic && len(e.Trail) > maxDepth-2
+}
 
-// Unlikely reports whether the ways to events, taken together, are too long or depend on too many conditions to report.
-// The operation at the end of each way is not counted.
-func Unlikely(events ...Event) bool {
-	branches := 0
-	for _, e := range events {
-		if len(e.Trail) > maxDepth {
-			return true
-		}
-		for _, s := range e.Trail[:len(e.Trail)-1] {
-			if s.InBranch {
-				branches++
-			}
+// MaxBranches is how many calls on the ways to a finding, taken together, may be in branches.
+// With more, it is likely that their conditions can't all hold at once.
+const MaxBranches = 3
+
+// Branches returns how many calls on the way to e are in branches. The operation at the end is not counted.
+func (e *Event) Branches() int {
+	n := 0
+	for _, s := range e.Trail[:len(e.Trail)-1] {
+		if s.InBranch {
+			n++
 		}
 	}
-	return branches > maxBranches
+	return n
 }
 
 // A Hold is a lock that is held during an Event.
@@ -290,7 +289,7 @@ func subset[T comparable](a, b []T) bool {
 
 // outside returns e, an event at s, as the callers of s's function see it, if it can matter to them.
 func (b *builder) outside(s *site, e Event) (Event, bool) {
-	if _, again := e.relock(); again || len(e.Trail) > maxDepth || !e.waits() && b.private(s, e.On) {
+	if _, again := e.relock(); again || e.tooFar() || !e.waits() && b.private(s, e.On) {
 		return e, false
 	}
 	f, inner := s.at.Func, e

@@ -47,10 +47,6 @@ func (b *builder) answerUpcall(up Order, t target, first Step) {
 			continue
 		}
 		e.On, e.Dynamic, e.Trail = flow.Ref{Class: e.On.Class}, true, append([]Step{first}, e.Trail...)
-		gates := slices.Clone(up.Gates)
-		for _, h := range e.Under {
-			gates = append(gates, Gate{h.On.Class, h.Read})
-		}
-		b.out.Orders = append(b.out.Orders, Order{up.From, e.On.Class, Meeting{Hold: up.Hold, Event: e}, gates})
+		b.out.Orders = append(b.out.Orders, Order{up.From, e.On.Class, Meeting{Hold: up.Hold, Event: e}, withHolds(up.Gates, e.Under)})
 	}
 }

@@ -54,7 +54,7 @@ func (s *stored) restate(r, receiver flow.Ref) flow.Ref {
 }
 
 // maxTargets is the most functions that a value may hold and still say something about one call.
-const maxTargets = 3
+const maxTargets = 8
 
 // A slot is a variable, or one method of it.
 type slot struct {

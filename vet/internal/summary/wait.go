@@ -38,8 +38,8 @@ func (b *builder) readChannelOp(s *site) {
 	if kind == Send {
 		name, c.sent = "the send on ", true
 	}
-	// A receive that gives up at once only drains what is there.
-	if kind == Send || !slices.ContainsFunc(otherCases(s.cursor), func(comm ast.Stmt) bool { return comm == nil }) {
+	// Outside a loop, a receive that gives up at once only drains what is there.
+	if kind == Send || !slices.ContainsFunc(otherCases(s.cursor), func(comm ast.Stmt) bool { return comm == nil }) || s.at.Loops() {
 		_, ranges := s.cursor.Node().(*ast.RangeStmt)
 		c.streamed = c.streamed || kind == Receive && (ranges || s.at.Loops() || !b.Public(s.at.Func) && slices.ContainsFunc(s.at.Func.Calls(), flow.Call.Loops))
 		c.answers = append(c.answers, answer{ends: Send + Receive - kind, on: on, pos: s.at.Pos(), f: s.at.Func, at: &s.at})

@@ -45,7 +45,8 @@ func (m *Meter) record(ticks chan int) {
 }
 
 func (m *Meter) First() int { m.mu.Lock(); defer m.mu.Unlock(); return m.ticks[0] }
-func (m *Meter) Count() int { return len(m.ticks) } // want `m.ticks is read without m.mu`
+func (m *Meter) Report()    { println(m.count()) }
+func (m *Meter) count() int { return len(m.ticks) } // want `m.ticks is read without m.mu`
 
 // A Shelf has a use that mostlyguarded reports, and its helper's is a part of that finding.
 type Shelf struct {

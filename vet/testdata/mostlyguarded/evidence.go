@@ -52,7 +52,9 @@ func (l *Link) Redial(dial func() io.Closer) {
 
 func (l *Link) Hang()            { l.connMu.Lock(); l.conn, l.spare = nil, nil; l.connMu.Unlock() }
 func (l *Link) Spare() io.Closer { return l.spare }
-func (l *Link) Conn() io.Closer  { return l.conn } // want `l.conn is read without l.connMu`
+func (l *Link) HasSpare() bool   { return l.spare != nil }
+func (l *Link) HasConn() bool    { return l.conn != nil } // want `l.conn is read without l.connMu`
+func (l *Link) Conn() io.Closer  { return l.conn }
 
 // Voter's getter locks for what a goroutine writes.
 type Voter struct {

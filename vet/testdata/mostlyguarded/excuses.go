@@ -75,7 +75,7 @@ func (d *Device) Adopt(e *Entry)   { e.mu.Lock(); e.owner = d; e.mu.Unlock() }
 func (d *Device) Readopt(e *Entry) { e.mu.Lock(); e.owner = d; e.mu.Unlock() }
 
 func (e *Entry) Size() int      { return e.size }
-func (e *Entry) Mount() *int    { return e.mount }
+func (e *Entry) Mount() *int    { return e.mount } // want `e.mount is read without e.mu`
 func (e *Entry) Owner() *Device { return e.owner }
 
 // Journal's writers take turns by a token, as well as by its lock.

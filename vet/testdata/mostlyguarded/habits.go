@@ -50,7 +50,9 @@ func (c *Clock) Adjust(n int) {
 
 func (c *Clock) Reset() { c.mu.Lock(); c.ticker.Reset(1); c.mu.Unlock() }
 
-func (c *Clock) Harmless() (int, int, <-chan time.Time) { return c.rough, len(c.slots), c.ticker.C }
+func (c *Clock) Harmless() (int, int) { return c.rough, len(c.slots) }
+
+func (c *Clock) Ticks() <-chan time.Time { return c.ticker.C } // want `c.ticker is read without c.mu`
 
 func (c *Clock) Last() int { return c.history.last } // want `c.history.last is read without c.mu`
 

@@ -136,7 +136,7 @@ func (r *Router) Retry() {
 	r.retries = fresh
 }
 
-// Rare's cycle needs three conditions to hold at once.
+// Rare's cycle needs four conditions to hold at once.
 type Rare struct{ a, b sync.Mutex }
 
 func (r *Rare) lockA() { r.a.Lock(); r.a.Unlock() }
@@ -145,6 +145,12 @@ func (r *Rare) lockB() { r.b.Lock(); r.b.Unlock() }
 func (r *Rare) maybeB(n int) {
 	if n > 1 {
 		r.lockB()
+	}
+}
+
+func (r *Rare) maybeA(n int) {
+	if n < 0 {
+		r.lockA()
 	}
 }
 
@@ -160,6 +166,6 @@ func (r *Rare) BA(n int) {
 	r.b.Lock()
 	defer r.b.Unlock()
 	if n > 0 {
-		r.lockA()
+		r.maybeA(n)
 	}
 }

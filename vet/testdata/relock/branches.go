@@ -2,14 +2,20 @@ package relock
 
 import "sync"
 
-// The way from Connect to the second lock needs three conditions to hold at once.
+// The way from Connect to the second lock needs four conditions to hold at once.
 type Chat struct{ mu sync.Mutex }
 
 func (c *Chat) Connect(failed func() bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if failed() {
-		c.dispatch("failure")
+		c.announce("failure")
+	}
+}
+
+func (c *Chat) announce(event string) {
+	if event != "" {
+		c.dispatch(event)
 	}
 }
 
@@ -36,7 +42,9 @@ func (c *Chat) Reply(query string) {
 func (c *Chat) step1() { c.step2() }
 func (c *Chat) step2() { c.step3() }
 func (c *Chat) step3() { c.step4() }
-func (c *Chat) step4() { c.send() }
+func (c *Chat) step4() { c.step5() }
+func (c *Chat) step5() { c.step6() }
+func (c *Chat) step6() { c.send() }
 
 // The first way is too long, and the third has the same cause as the second.
 func (c *Chat) Far()     { c.mu.Lock(); c.step1(); c.mu.Unlock() }

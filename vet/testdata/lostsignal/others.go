@@ -1,0 +1,77 @@
+package lostsignal
+
+import "sync"
+
+// A Ferry has two kinds of waiter on one Cond.
+type Ferry struct {
+	mu      sync.Mutex
+	changed sync.Cond
+	aboard  int
+	docked  bool
+}
+
+func (f *Ferry) AwaitDock() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for !f.docked {
+		f.changed.Wait()
+	}
+}
+
+func (f *Ferry) Retire() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for {
+		if f.aboard == 0 || f.docked {
+			f.docked = true
+			return
+		}
+		f.changed.Wait()
+	}
+}
+
+// DockIfEmpty knows that nobody is aboard to wait.
+func (f *Ferry) DockIfEmpty() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.aboard == 0 {
+		f.docked = true
+	}
+}
+
+// Seize leaves the section, and so the signal, for Free to end.
+func (f *Ferry) Seize() {
+	f.mu.Lock()
+	f.docked = true
+}
+
+func (f *Ferry) Free() {
+	f.mu.Unlock()
+	f.changed.Broadcast()
+}
+
+// A Barge's waiter tests through a helper of several statements.
+type Barge struct {
+	mu     sync.Mutex
+	filled sync.Cond
+	fuel   int
+}
+
+func (b *Barge) fuelled() bool {
+	println("checking the tank")
+	return b.fuel > 0
+}
+
+func (b *Barge) Sail() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for !b.fuelled() {
+		b.filled.Wait()
+	}
+}
+
+func (b *Barge) Refuel() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.fuel++ // want `b.fuel is changed with no Signal or Broadcast`
+}
