@@ -30,6 +30,7 @@ type access struct {
 	at       flow.Point
 	use      use
 	elements bool       // it reaches the elements of a map or a slice, and only reads the variable itself
+	borrowed bool       // it reaches the elements through a local copy, and doesn't touch the variable
 	indexed  bool       // it reaches one element
 	updates  bool       // it is a write that builds on the old value
 	given    bool       // it assigns a parameter
@@ -43,6 +44,9 @@ type access struct {
 
 // conflicts reports whether a races with w, a write, if nothing keeps them apart.
 func (a access) conflicts(w access, variable *types.Var) bool {
+	if a.borrowed || w.borrowed {
+		return a.elements && w.elements
+	}
 	return !w.elements || a.elements && !(w.indexed && isList(variable.Type())) || a.use == write && !a.elements
 }
 
@@ -176,12 +180,16 @@ func findData(pass *analysis.Pass) (any, error) {
 		}
 		for c := range file.Preorder((*ast.SelectorExpr)(nil), (*ast.Ident)(nil)) {
 			e := c.Node().(ast.Expr)
-			v := sharedVariable(pass.TypesInfo, e)
 			at, reached := p.At(e)
+			field := borrowedMap(pass.TypesInfo, p, c)
+			if field != nil {
+				e = field
+			}
+			v := sharedVariable(pass.TypesInfo, e)
 			if v == nil || !reached || v.Pkg() != pass.Pkg || synchronizesItself(v.Type()) || passesThrough(pass.TypesInfo, c) {
 				continue
 			}
-			a := access{expr: e, at: at, use: useOf(pass.TypesInfo, c), elements: reachesElements(pass.TypesInfo, c), object: flow.Variable(v)}
+			a := access{expr: c.Node().(ast.Expr), borrowed: field != nil, at: at, use: useOf(pass.TypesInfo, c), elements: reachesElements(pass.TypesInfo, c), object: flow.Variable(v)}
 			if a.use == noUse {
 				continue
 			}
@@ -209,6 +217,23 @@ func findData(pass *analysis.Pass) (any, error) {
 		}
 	}
 	return data, nil
+}
+
+// borrowedMap returns the field that the local variable at c is a copy of, if c uses the elements of that map.
+// A function that also assigns the field has taken the map for itself.
+func borrowedMap(info *types.Info, p *flow.Package, c inspector.Cursor) ast.Expr {
+	field, ok := p.Definition(c.Node().(ast.Expr)).(*ast.SelectorExpr)
+	if !ok || sharedVariable(info, field) == nil || info.Selections[field] == nil || !isMap(info.TypeOf(field)) || !reachesElements(info, c) {
+		return nil
+	}
+	for decl := range c.Enclosing((*ast.FuncDecl)(nil)) {
+		for other := range decl.Preorder((*ast.SelectorExpr)(nil)) {
+			if other.ParentEdgeKind() == edge.AssignStmt_Lhs && sharedVariable(info, other.Node().(ast.Expr)) == sharedVariable(info, field) {
+				return nil
+			}
+		}
+	}
+	return field
 }
 
 // readWrite notes how a, which is at c, writes its variable.

@@ -17,6 +17,7 @@ import (
 // asks for it. Those at the positions in told have been reported by way of a field.
 func checkDemands(pass *analysis.Pass, p *flow.Package, told map[token.Pos]bool) {
 	relies := sync.OnceValue(func() map[*flow.Func][]*types.Var { return reliances(pass, p) })
+	var causes causes
 	for _, f := range p.Funcs {
 		words, demands := f.Demands()
 		if !demands || f.InTest || hasLockFlag(f) {
@@ -42,13 +43,14 @@ func checkDemands(pass *analysis.Pass, p *flow.Package, told map[token.Pos]bool)
 			if told[call.Pos()] || !call.Async && call.HoldsAny() {
 				continue
 			}
-			emit(pass, analysis.Diagnostic{
+			causes.add(pass, analysis.Diagnostic{
 				Pos:     call.Pos(),
 				Message: fmt.Sprintf("%s is called without %s, which it asks its callers to hold; lock it first", f.Decl.Name.Name, p.AtCall(lock, f, call)),
 				Related: []analysis.RelatedInformation{note(f.Decl.Name.Pos(), "its name or its comment says so")},
-			})
+			}, f.Decl.Name.Name+" is called without it", f)
 		}
 	}
+	causes.report(pass)
 }
 
 // hasLockFlag reports whether a parameter tells f whether to lock.

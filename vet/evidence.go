@@ -46,7 +46,9 @@ func (h *habit) outvotes(s slip, w access) bool {
 	if h.usedBy(f) {
 		return w.updates || w.given
 	}
-	return s.gap.Start == f && ast.IsExported(nameOf(f)) && f.Param(s.object.Root()) == 1 && (s.use != write || s.updates)
+	// Whatever is done to a map beside an update of it can crash the program.
+	crashes := w.updates && isMap(h.variable.Type()) && h.usual()
+	return (s.gap.Start == f || crashes) && ast.IsExported(nameOf(s.gap.Start)) && f.Param(s.object.Root()) == 1 && (s.use != write || s.updates || crashes)
 }
 
 // inSequence reports whether s comes after w on one goroutine: w's function calls that of s, or s follows a call that has made sure of the value.
@@ -123,8 +125,8 @@ func (in *inference) runsWhileShared(h *habit, s slip) bool {
 		return true
 	}
 	start := s.gap.Start
-	// A function that assigns the whole afresh is building it.
-	builds := slices.ContainsFunc(h.without, func(o slip) bool {
+	// A function that assigns the whole afresh is building it, unless it is a map, which is also how one is emptied.
+	builds := !isMap(h.variable.Type()) && slices.ContainsFunc(h.without, func(o slip) bool {
 		return o.at.Func == s.at.Func && o.use == write && !o.updates && !o.gap.Call.IsValid() && !o.at.Func.Takes(h.lock)
 	})
 	return !builds && !in.Deliberate(s.at) && !start.SetsUp() && (!s.at.Func.SetsUp() || h.usedBy(s.at.Func)) && !start.TearsDown() && !callbackName.MatchString(nameOf(start))

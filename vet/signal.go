@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/ast/edge"
 
 	"github.com/go-synchronized/synchronized/vet/internal/flow"
 )
@@ -182,7 +183,10 @@ func (u *wakeUps) offset(c change, w *waiter) bool {
 	}
 	for use := range c.at.Func.Cursor.Preorder((*ast.SelectorExpr)(nil)) {
 		v := sharedVariable(u.pass.TypesInfo, use.Node().(ast.Expr))
-		if v != c.variable && slices.ContainsFunc(u.waiters, func(other *waiter) bool { return other.cond == w.cond && other.looksAt(v) }) {
+		// Tidying up at the end shows no such knowledge, and nor does refusing work after it.
+		tidies := c.at.Func.TearsDown() && use.ParentEdgeKind() == edge.AssignStmt_Lhs
+		refuses := v != nil && isBool(v.Type()) && !isBool(c.variable.Type()) && use.ParentEdgeKind() == edge.IfStmt_Cond
+		if v != c.variable && !tidies && !refuses && slices.ContainsFunc(u.waiters, func(other *waiter) bool { return other.cond == w.cond && other.looksAt(v) }) {
 			return true
 		}
 	}

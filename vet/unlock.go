@@ -36,6 +36,8 @@ func runUnlock(pass *analysis.Pass) (any, error) {
 			d.Message = m.Lock + " is unlocked a second time; remove one of the unlocks"
 		case flow.TwiceByDefer:
 			d.Message = m.Lock + " is already unlocked at this return, and a deferred call unlocks it again; remove one of the unlocks"
+		case flow.NotHeld:
+			d.Message = m.Lock + " is unlocked, but neither this function nor a caller locks it; lock it first"
 		case flow.DeferredLock:
 			d.Message = m.Lock + " is locked by a deferred call, and never unlocked; lock it now, and defer the unlock"
 			if m.Other.IsValid() {

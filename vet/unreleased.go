@@ -28,7 +28,9 @@ func runUnreleased(pass *analysis.Pass) (any, error) {
 			continue
 		}
 		returns := "can return"
-		if leak.Always {
+		if leak.Next {
+			returns = "continues"
+		} else if leak.Always {
 			returns = "returns"
 		}
 		what := fmt.Sprintf("%s with %s still held", returns, leak.Lock)

@@ -64,6 +64,7 @@ type Func struct {
 	graph     *cfg.CFG
 	walked    bool
 	exits     []exit
+	turns     []exit  // the ends of its loops' turns, if it has locks
 	locks     []*lock // in order of first use
 	changed   []*lock // those that a call of it may not leave as they were
 	sites     []site

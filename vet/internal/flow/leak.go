@@ -14,6 +14,7 @@ type Leak struct {
 	Lock    string
 	Release string // the name of the call that is missing
 	Always  bool   // every path to this return holds it
+	Next    bool   // Return is a continue, after which the lock's name stands for another
 	Never   bool   // no path releases it; Return is then the acquisition
 }
 
@@ -31,6 +32,11 @@ func (p *Package) Leaks() []Leak {
 					leaks = append(leaks, Leak{Return: l.taken, Taken: l.taken, Lock: l.text, Release: l.release, Never: true})
 				}
 				continue
+			}
+			for _, turn := range f.turns {
+				if pos := p.skipsRelease(f, l, turn); pos.IsValid() && !handed[l.place.Class()] {
+					leaks = append(leaks, Leak{Return: pos, Taken: l.taken, Lock: l.text, Release: l.release, Always: true, Next: true})
+				}
 			}
 			onPurpose := handed[l.place.Class()] || f.lends(l) || f.saysHandsOver() && (f.Sig.Results().Len() > 0 || !f.returnsWithout(l))
 			for _, e := range f.exits {
@@ -50,6 +56,28 @@ func (p *Package) Leaks() []Leak {
 	return leaks
 }
 
+// skipsRelease returns the continue that ends turn, if that keeps l, a lock which is another one on each turn of the loop.
+func (p *Package) skipsRelease(f *Func, l *lock, turn exit) token.Pos {
+	loop, branch := turn.block.Succs[0].Stmt, turn.block.Stmt
+	ways := slices.DeleteFunc(slices.Clone(turn.state.ways(l)), func(w way) bool { return !w.sure() })
+	changes := l.place.root != nil && within(loop, l.place.root) || slices.ContainsFunc(l.place.steps, func(s step) bool { return s.field == nil && !s.constant })
+	if !changes || len(ways) == 0 || !all(ways, func(w way) bool { return w.left() > 0 }) || l.taken < loop.Pos() ||
+		!slices.ContainsFunc(l.releases, func(pos token.Pos) bool { return branch.End() < pos && pos < loop.End() }) {
+		return token.NoPos
+	}
+	from := branch.Pos()
+	if n := len(turn.block.Nodes); n > 0 {
+		from = turn.block.Nodes[n-1].End()
+	}
+	c, _ := f.Cursor.FindNode(loop)
+	for jump := range c.Preorder((*ast.BranchStmt)(nil)) {
+		if stmt := jump.Node().(*ast.BranchStmt); stmt.Tok == token.CONTINUE && stmt.Pos() >= from {
+			return stmt.Pos()
+		}
+	}
+	return token.NoPos
+}
+
 // lends reports whether some caller of f releases l, having come by it only through f.
 func (f *Func) lends(l *lock) bool {
 	return slices.ContainsFunc(f.sites, func(s site) bool {
@@ -62,8 +90,8 @@ func (f *Func) lends(l *lock) bool {
 // abandons reports whether f takes l, a lock that this package declares, and leaves nobody to release it.
 func (p *Package) abandons(f *Func, l *lock) bool {
 	class := l.place.Class()
-	if f.Literal() || f.InTest || !l.taken.IsValid() || len(l.releases) > 0 || class == nil || !class.IsField() && !l.place.global() || !p.Owns(class) ||
-		f.saysHandsOver() || lockName.MatchString(f.Decl.Name.Name) || returnsFunc(f.Sig) || len(f.Decl.Body.List) == 1 {
+	if f.Literal() && !f.Spawned() || f.Decl == nil || f.InTest || !l.taken.IsValid() || len(l.releases) > 0 || class == nil || !class.IsField() && !l.place.global() || !p.Owns(class) ||
+		f.saysHandsOver() || lockName.MatchString(f.Decl.Name.Name) || returnsFunc(f.Sig) || !f.Literal() && len(f.Decl.Body.List) == 1 {
 		return false
 	}
 	if n, sure := f.effect(l); n <= 0 || !sure || slices.ContainsFunc(f.exits, func(e exit) bool { return p.unsure(e.state, l) }) {
@@ -139,7 +167,7 @@ func (p *Package) handedOver() map[*types.Var]bool {
 				continue // It releases what the function around it took.
 			}
 			for _, e := range f.exits {
-				if slices.ContainsFunc(e.state.ways(l), func(w way) bool { return w.left() < 0 && (l.borrowed || !l.correlated) }) {
+				if l.borrowed && slices.ContainsFunc(e.state.ways(l), func(w way) bool { return w.left() < 0 }) {
 					handed[l.place.Class()] = true
 				}
 			}

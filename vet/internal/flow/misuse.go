@@ -15,6 +15,7 @@ const (
 	WrongKind    Mistake = iota // Unlock for RLock, or RUnlock for Lock
 	Twice                       // an unlock of what the function has already released
 	TwiceByDefer                // a return at which a deferred unlock will be the second
+	NotHeld                     // an unlock of what nobody has locked
 	DeferredLock                // defer mu.Lock(), with no unlock for it to undo
 )
 
@@ -50,7 +51,7 @@ func (p *Package) Misuses() []Misuse {
 	for _, f := range p.Funcs {
 		for _, l := range f.locks {
 			for _, e := range f.exits {
-				if !reported[l] && p.spent(e.state, l) && all(e.state.ways(l), func(w way) bool { return w.deferred > 0 }) {
+				if !reported[l] && p.spent(e.state, l, true) && all(e.state.ways(l), func(w way) bool { return w.deferred > 0 }) {
 					found = append(found, Misuse{TwiceByDefer, e.stmt, l.text, l.read, l.released(e.stmt.Pos())})
 				}
 			}
@@ -84,7 +85,11 @@ func (p *Package) misuse(at Point, verb Verb, l *lock, deferred bool) (Misuse, b
 			(!deferred || !slices.ContainsFunc(l.takes, func(pos token.Pos) bool { return pos > at.node.Pos() }))
 	}
 	m.Mistake, m.Other = Twice, l.released(at.node.Pos())
-	return m, !deferred && p.spent(at.state, l) && !p.waitsBetween(at.Func, m.Other, at.Pos())
+	if p.unowned(at, l) {
+		m.Mistake, m.Other = NotHeld, token.NoPos
+		return m, true
+	}
+	return m, !deferred && p.spent(at.state, l, at.Func.sameBlock(l.taken, at.Pos())) && !p.waitsBetween(at.Func, m.Other, at.Pos())
 }
 
 // waitsBetween reports whether f waits between two positions. The other goroutine may hand it a lock meanwhile.
@@ -92,14 +97,39 @@ func (p *Package) waitsBetween(f *Func, from, to token.Pos) bool {
 	return slices.ContainsFunc(f.stages(), func(s stage) bool { return from < s.end && s.end <= to && p.awaits(s) })
 }
 
+// unowned reports whether nobody can have l to give up at at. Its function never takes it, no caller holds it, and no function returns with it.
+func (p *Package) unowned(at Point, l *lock) bool {
+	f, class := at.Func, l.place.Class()
+	if !l.borrowed || class == nil || class.Exported() || !class.IsField() || !p.Owns(class) || l.place.Indirect() || f.Literal() || f.InTest || f.opaque || f.Spawned() ||
+		len(f.sites) == 0 && !f.Decl.Name.IsExported() || slices.Contains(f.inherited, class) || f.trusted() || lockName.MatchString(f.Decl.Name.Name) ||
+		slices.ContainsFunc(f.sites, func(s site) bool { return p.MayHaveLocked(s.Point) }) {
+		return false
+	}
+	return !slices.ContainsFunc(p.Funcs, func(g *Func) bool {
+		return slices.ContainsFunc(g.locks, func(o *lock) bool {
+			return o.place.Class() == class && (g == f && o.taken.IsValid() || g != f && slices.Contains(g.changed, o) && o.taken.IsValid())
+		})
+	})
+}
+
+// sameBlock reports whether the statements at two positions of f are in one list.
+func (f *Func) sameBlock(a, b token.Pos) bool {
+	x, ok := f.Cursor.FindByPos(a, a+1)
+	y, ok2 := f.Cursor.FindByPos(b, b+1)
+	return ok && ok2 && enclosingBlock(x) == enclosingBlock(y)
+}
+
 // spent reports whether every path has taken l and given it up, and nobody else can have a hold to give up.
-func (p *Package) spent(s state, l *lock) bool {
+// If the unlock to come is made whatever the path, and l is taken in one place, one path that has given it up is enough.
+func (p *Package) spent(s state, l *lock, unconditional bool) bool {
 	for other, ways := range s {
 		if other != l && p.mayBe(l.place, other.place) && slices.ContainsFunc(ways, func(w way) bool { return w.net > 0 }) {
 			return false
 		}
 	}
-	return !l.reentrant && !l.borrowed && !p.unsure(s, l) && all(s.ways(l), func(w way) bool { return w.taken && w.net == 0 })
+	free := func(w way) bool { return w.net == 0 }
+	return !l.reentrant && !l.borrowed && !p.unsure(s, l) && all(s.ways(l), func(w way) bool { return w.taken }) &&
+		(all(s.ways(l), free) || unconditional && len(l.takes) == 1 && slices.ContainsFunc(s.ways(l), free))
 }
 
 // released returns the last release of l before pos.

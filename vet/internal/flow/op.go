@@ -237,6 +237,16 @@ func (p *Package) standsForLock(fn *types.Func, sel *ast.SelectorExpr) bool {
 		hasPlainMethod(t, fn.Name()) && hasPlainMethod(t, "Lock") && hasPlainMethod(t, "Unlock") && !specialName.MatchString(fn.Signature().Recv().Type().String())
 }
 
+// ForeignLock returns the Lock method of pl, if pl is no lock itself but stands for one.
+func (pl Place) ForeignLock() *types.Func {
+	if pl.typ == nil || IsLock(pl.typ) {
+		return nil
+	}
+	obj, _, _ := types.LookupFieldOrMethod(pl.typ, true, nil, "Lock")
+	method, _ := obj.(*types.Func)
+	return method
+}
+
 // hasPlainMethod reports whether a variable of type t has a method of that name with no parameters or results.
 func hasPlainMethod(t types.Type, name string) bool {
 	obj, _, _ := types.LookupFieldOrMethod(t, true, nil, name)

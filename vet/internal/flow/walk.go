@@ -64,6 +64,9 @@ func (p *Package) walk(f *Func) {
 		// In a function with no locks, the states were complete from the start.
 		if s, ok := entry[b]; ok && len(f.locks) > 0 {
 			w.run(b, s)
+			if ends[b] && endsTurn(b) {
+				f.turns = append(f.turns, exit{nil, b, w.state})
+			}
 		}
 		if ends[b] && b.Return() != nil {
 			exits = append(exits, exit{b.Return(), b, w.state})
@@ -75,6 +78,12 @@ func (p *Package) walk(f *Func) {
 			f.changed = append(f.changed, l)
 		}
 	}
+}
+
+// endsTurn reports whether b goes on to the next turn of a loop that it is in.
+func endsTurn(b *cfg.Block) bool {
+	return len(b.Succs) == 1 && b.Stmt != nil && b.Succs[0].Stmt != nil && within(b.Succs[0].Stmt, b.Stmt) &&
+		slices.Contains([]cfg.BlockKind{cfg.KindRangeLoop, cfg.KindForPost, cfg.KindForLoop, cfg.KindForBody}, b.Succs[0].Kind)
 }
 
 // never reports whether a constant condition keeps the block just run from its i'th successor.
@@ -163,7 +172,7 @@ func (w *walker) visit(n, parent ast.Node) {
 		w.value(n, parent)
 	case *ast.Ident:
 		// With no parent, it may be the channel that a loop ranges over.
-		if v, ok := w.info.Uses[n].(*types.Var); parent == nil || ok && v.Kind() == types.PackageVar {
+		if v, ok := w.info.Uses[n].(*types.Var); parent == nil || ok && (v.Kind() == types.PackageVar || w.copiesMap(n)) {
 			w.record(n)
 		}
 		w.value(n, parent)
@@ -174,6 +183,15 @@ func (w *walker) visit(n, parent ast.Node) {
 			w.assign(target, value)
 		}
 	}
+}
+
+// copiesMap reports whether id is a local variable that has a field's map.
+func (w *walker) copiesMap(id *ast.Ident) bool {
+	if _, isMap := w.info.TypeOf(id).Underlying().(*types.Map); !isMap {
+		return false
+	}
+	_, isField := w.Definition(id).(*ast.SelectorExpr)
+	return isField
 }
 
 // record keeps the state at n. The first pass does so only until it meets a lock,
@@ -433,7 +451,10 @@ func (w *walker) value(e ast.Expr, parent ast.Node) {
 			return
 		}
 	}
-	if tv := w.info.Types[e]; tv.IsValue() && refers(tv.Type) && IsLock(tv.Type) {
+	// What only stands for a lock is passed around for its other methods, unless that is by its address.
+	address, _ := e.(*ast.UnaryExpr)
+	standIn := address != nil && address.Op == token.AND && w.f.lockAt(w.PlaceOf(e), false) != nil && w.PlaceOf(e).ForeignLock() != nil
+	if tv := w.info.Types[e]; standIn || tv.IsValue() && refers(tv.Type) && IsLock(tv.Type) {
 		if isArg {
 			if _, ok := w.OpOf(call); ok {
 				return

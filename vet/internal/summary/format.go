@@ -11,14 +11,20 @@ import (
 )
 
 var (
-	printName = regexp.MustCompile(`^(?i:[sf]?print|append|log|trace|debug|info|notice|warn|warning|error|fatal|panic|skip)(ln)?$`)
-	directive = regexp.MustCompile(`%[-+# 0]*[\d*.\[\]]*[a-zA-Z%]`)
+	printName   = regexp.MustCompile(`^(?i:[sf]?print|append|log|trace|debug|info|notice|warn|warning|error|fatal|panic|skip)(ln)?$`)
+	encoderName = regexp.MustCompile(`^(Marshal|MarshalIndent|Encode)$`)
+	directive   = regexp.MustCompile(`%[-+# 0]*[\d*.\[\]]*[a-zA-Z%]`)
 )
 
-// formatted returns the calls of Format, Error and String that call makes if it is like Printf or Print.
+// formatted returns the calls of Format, Error and String that call makes if it is like Printf or Print,
+// or of MarshalJSON if it encodes a value.
 func (b *builder) formatted(call *ast.CallExpr) []invocation {
 	sig, ok := b.info.TypeOf(call.Fun).Underlying().(*types.Signature)
 	callee := typeutil.Callee(b.info, call)
+	if callee != nil && callee.Pkg() != nil && callee.Pkg().Path() == "encoding/json" && encoderName.MatchString(callee.Name()) &&
+		types.NewMethodSet(b.typeOf(call.Args[0])).Lookup(nil, "MarshalJSON") != nil {
+		return []invocation{{fun: operand{expr: call.Args[0]}, method: "MarshalJSON", name: callee.Name() + "'s call of "}}
+	}
 	if !ok || callee == nil || !sig.Variadic() || call.Ellipsis.IsValid() || len(call.Args) < sig.Params().Len() {
 		return nil
 	}

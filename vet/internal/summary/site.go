@@ -229,7 +229,14 @@ func (b *builder) context(s *site) {
 }
 
 func (b *builder) access(lock flow.Place, read, reentrant bool) Access {
-	return Access{On: b.LockRef(lock), Read: read, Reentrant: reentrant, Locker: lock.Abstract()}
+	a := Access{On: b.LockRef(lock), Read: read, Reentrant: reentrant, Locker: lock.Abstract()}
+	// Another package's Lock method may only pass the call on to a lock that its other methods take.
+	if method := lock.ForeignLock(); method != nil && !reentrant && method.Pkg() != b.pass.Pkg {
+		if f := b.function(method); f != nil && len(f.events) == 1 && f.events[0].On.Param == 1 {
+			a.On = f.events[0].On.From(b.Ref(lock))
+		}
+	}
+	return a
 }
 
 func (b *builder) hold(h flow.Hold) Hold {

@@ -266,7 +266,7 @@ func (b *builder) needs(s *site) []Event {
 
 // conflicts reports whether take, on the way to a, waits for the holder's lock.
 func (q inquiry) conflicts(take Event, a answer) bool {
-	if take.Read && q.Read || take.Once != q.Once {
+	if take.Read && q.Read && !q.hasWriter(q.On.Class) || take.Once != q.Once {
 		return false
 	}
 	if take.On.Same(q.On) {
@@ -283,6 +283,15 @@ func (q inquiry) conflicts(take Event, a answer) bool {
 		return false
 	}
 	return take.On.Class == q.On.Class && !q.On.Apart(q.Event.On, take.On, a.on)
+}
+
+// hasWriter reports whether the package takes a lock of that class for writing. A second reader waits behind such a writer.
+func (b *builder) hasWriter(class flow.Class) bool {
+	return class.Known() && slices.ContainsFunc(b.Funcs, func(f *flow.Func) bool {
+		return !f.InTest && !f.SetsUp() && slices.ContainsFunc(b.local[f].sites, func(s *site) bool {
+			return len(s.own) == 1 && s.own[0].Kind == Take && !s.own[0].Read && s.own[0].On.Class == class
+		})
+	})
 }
 
 // restate returns r, which is in the terms of c's callee, in the caller's.

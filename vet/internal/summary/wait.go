@@ -91,14 +91,15 @@ func (b *builder) settleWait(s *site) {
 	others := otherCases(s.cursor)
 	e.cancellable = len(others) > 0
 	lasts := e.Kind == Send || len(e.conduit.answers) > 0
-	reply := e.On.Path == "" || strings.HasSuffix(e.On.Path, "]")
+	reply := e.On.Path == "" || strings.HasSuffix(e.On.Path, "]") ||
+		slices.ContainsFunc(e.conduit.answers, func(a answer) bool { return a.closes && a.f == s.at.Func && a.pos > s.at.Pos() })
 	e.occasional = e.Kind == Send && (s.inBranch || s.at.Func.TearsDown() || reply)
 	if e.Kind == Transfer {
 		lasts = lasts && !b.setsDeadlines
 	}
 	for _, comm := range others {
 		ch := b.received(comm)
-		lasts = lasts && ch != nil && (b.isOwnDone(ch) || e.conduit.sent && b.onlyClosed(b.conduitOf(b.variable(ch))))
+		lasts = lasts && ch != nil && (b.isOwnDone(ch) || b.isTimeLimit(ch) && e.awaitsExit() || e.conduit.sent && b.onlyClosed(b.conduitOf(b.variable(ch))))
 	}
 	if !lasts {
 		s.own = nil
@@ -127,6 +128,22 @@ func (b *builder) isOwnDone(ch ast.Expr) bool {
 	}
 	v := b.variable(sel.X)
 	return v != nil && (v.IsField() || v.Kind() == types.RecvVar)
+}
+
+// isTimeLimit reports whether ch is a timer's channel or a context's.
+func (b *builder) isTimeLimit(ch ast.Expr) bool {
+	if call, ok := ast.Unparen(ch).(*ast.CallExpr); ok {
+		if sel, ok := call.Fun.(*ast.SelectorExpr); ok && flow.IsContext(b.info.TypeOf(sel.X)) {
+			return true
+		}
+	}
+	channel, ok := b.info.TypeOf(ch).Underlying().(*types.Chan)
+	return ok && channel.Elem().String() == "time.Time"
+}
+
+// awaitsExit reports whether e waits for a channel that only the end of a goroutine closes. A time limit on that wait is for faults.
+func (e *Event) awaitsExit() bool {
+	return e.Kind == Receive && !slices.ContainsFunc(e.conduit.answers, func(a answer) bool { return a.ends == Receive && !(a.closes && a.f.Spawned()) })
 }
 
 func (b *builder) onlyClosed(c *conduit) bool { return !c.sent && !c.othersSend }

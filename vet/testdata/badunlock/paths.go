@@ -43,3 +43,37 @@ func (p *Pantry) Restock(items []string) {
 		}
 	}
 }
+
+type Larder struct {
+	mu   sync.Mutex
+	jars int
+}
+
+func (l *Larder) Open() {
+	l.mu.Lock()
+	if l.jars == 0 {
+		l.mu.Unlock()
+	}
+	l.mu.Unlock() // want `l.mu is unlocked a second time`
+}
+
+func (l *Larder) Pause(wait chan int) {
+	l.mu.Lock()
+	if wait != nil {
+		l.mu.Unlock()
+	}
+	if wait != nil {
+		l.mu.Lock()
+	}
+	l.mu.Unlock()
+}
+
+type Cellar struct {
+	mu   sync.Mutex
+	jars int
+}
+
+func (l *Cellar) Count() int {
+	defer l.mu.Unlock() // want `l.mu is unlocked, but neither this function nor a caller locks it`
+	return l.jars
+}

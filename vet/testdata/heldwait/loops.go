@@ -1,6 +1,9 @@
 package heldwait
 
-import "sync"
+import (
+	"context"
+	"sync"
+)
 
 // A Lathe's goroutine looks for an order to halt between turns, and each turn needs the lock.
 type Lathe struct {
@@ -51,4 +54,62 @@ func (l *Lathe) Rest() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.busy.Wait()
+}
+
+// A Kiln's Cool can only run out of time, since the goroutine needs the lock to end.
+type Kiln struct {
+	mu   sync.RWMutex
+	cold chan struct{}
+	heat int
+}
+
+func (k *Kiln) Fire() {
+	go func() {
+		defer close(k.cold)
+		k.mu.Lock()
+		k.heat++
+		k.mu.Unlock()
+	}()
+}
+
+func (k *Kiln) Cool(ctx context.Context) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	select {
+	case <-k.cold: // want `k.mu is held during the receive from k.cold`
+	case <-ctx.Done():
+	}
+}
+
+// The second reader waits behind Fire's writer, which waits for the first.
+func (k *Kiln) Survey() {
+	k.mu.RLock()
+	defer k.mu.RUnlock()
+	var wg sync.WaitGroup
+	wg.Go(func() { k.mu.RLock(); k.mu.RUnlock() })
+	wg.Wait() // want `k.mu is held during wg.Wait`
+}
+
+// A Docket's channel gets one value and is closed, so its room is enough.
+type Docket struct {
+	mu     sync.Mutex
+	answer chan int
+}
+
+func NewDocket() *Docket {
+	d := &Docket{answer: make(chan int, 1)}
+	go func() {
+		for range d.answer {
+			d.mu.Lock()
+			d.mu.Unlock()
+		}
+	}()
+	return d
+}
+
+func (d *Docket) Fill(n int) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.answer <- n
+	close(d.answer)
 }

@@ -75,3 +75,34 @@ func (b *Barge) Refuel() {
 	defer b.mu.Unlock()
 	b.fuel++ // want `b.fuel is changed with no Signal or Broadcast`
 }
+
+type Chute struct {
+	mu      sync.Mutex
+	ready   sync.Cond
+	parcels []int
+	shut    bool
+}
+
+func (c *Chute) Await() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for len(c.parcels) == 0 && !c.shut {
+		c.ready.Wait()
+	}
+}
+
+func (c *Chute) Drop(parcel int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.shut {
+		return
+	}
+	c.parcels = append(c.parcels, parcel) // want `c.parcels is changed with no Signal or Broadcast`
+}
+
+func (c *Chute) Close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.shut = true // want `c.shut is changed with no Signal or Broadcast`
+	c.parcels = nil
+}

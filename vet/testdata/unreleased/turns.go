@@ -1,0 +1,66 @@
+package unreleased
+
+import "sync"
+
+type Cubby struct {
+	mu    sync.Mutex
+	empty bool
+}
+
+func Inspect(cubbies []*Cubby) {
+	for _, l := range cubbies {
+		l.mu.Lock()
+		if l.empty {
+			continue // want `continues with l.mu still held`
+		}
+		l.mu.Unlock()
+	}
+}
+
+type Berth struct {
+	mu    sync.Mutex
+	empty bool
+}
+
+// Reserve keeps the empty ones until it has them all.
+func Reserve(berths []*Berth) {
+	var kept []*Berth
+	for _, l := range berths {
+		l.mu.Lock()
+		if !l.empty {
+			l.mu.Unlock()
+			continue
+		}
+		kept = append(kept, l)
+	}
+	for _, l := range kept {
+		l.mu.Unlock()
+	}
+}
+
+// One function's second unlock doesn't make a hand-over of another's leak.
+type Kiosk struct {
+	mu   sync.RWMutex
+	sold int
+}
+
+func (k *Kiosk) Twice() {
+	k.mu.RLock()
+	k.mu.RUnlock()
+	k.mu.RUnlock()
+}
+
+func (k *Kiosk) Sell(n int) {
+	k.mu.Lock()
+	if n == 0 {
+		return // want `returns with k.mu still held`
+	}
+	k.mu.Unlock()
+}
+
+func (k *Kiosk) SellLater() {
+	go func() {
+		k.mu.Lock() // want `k.mu is locked and never released`
+		k.sold++
+	}()
+}
