@@ -39,11 +39,12 @@ const (
 var (
 	gates     [gateCount]sys.Uint64
 	gateLatch sys.SpinLatch       // held to change any gate
-	restsTill [gateCount]sys.Hint // before when each gate may not open
+	shutAt    [gateCount]sys.Hint // when each gate was last shut
 )
 
 // gateRest is the least time that a gate stays shut, so that one contended lock can't use
-// up the whole budget of fences.
+// up the whole budget of fences. Gates count as shut when the process starts. That spares a short
+// program from asking for fences, which would put off its exit by some 10 ms.
 const gateRest = 10 * time.Millisecond
 
 // A Gate is the index of one gate.
@@ -69,7 +70,10 @@ func (g Gate) PayBarrier(id sys.ID) {
 }
 
 func (g Gate) openIfRested() {
-	if now := sys.Now(); now >= time.Duration(restsTill[g].Get()) && canAffordFence(now) {
+	switch now, shut := sys.Now(), time.Duration(shutAt[g].Get()); {
+	case shut < 0:
+		shutAt[g].Set(int64(now)) // It was shut by the clock of a testing/synctest bubble.
+	case now-shut >= gateRest && canAffordFence(now):
 		g.Open()
 	}
 }
@@ -93,7 +97,7 @@ func (g Gate) Shut() sys.Ticket {
 			gates[g].Store(gateShutting)
 			state = uint64(sys.NewTicket()) << ticketShift
 			gates[g].Store(state)
-			restsTill[g].Set(int64(sys.Now() + gateRest))
+			shutAt[g].Set(int64(sys.Now()))
 		}
 		gateLatch.Unlock()
 	}
