@@ -26,8 +26,7 @@ type Cond struct {
 	// waiter's unlock, and a signal that must find the waiter comes after that unlock.
 	length sys.Uint64
 	// rested is a Durable waiter that has returned, or nil. Two goroutines that take turns wait
-	// again at once, and the pool would add a tenth to each turn. Anyone may store one, since a
-	// race only leaves another to the collector. Taking one needs the latch.
+	// again at once, and the pool would add a tenth to each turn. Taking it needs the latch.
 	rested sys.Pointer[waiter]
 	self   sys.Uint64 // its address from its first use on, by which a copy is known
 }
@@ -165,13 +164,15 @@ func switchLocks(user *sync.Locker, old Suspendable, h holds, entered bool) {
 }
 
 // recycle keeps w for the next plain Wait while others wait, and otherwise gives it to the
-// pool. The last waiter to return takes a rested one along.
+// pool. A waiter that leaves the line empty takes the rested one along. If the two race, that one
+// stays until the next Wait.
 func (c *Cond) recycle(w *waiter) {
 	w.lock.Set(nil)
 	switch others, rested := c.length.Load() > 0, c.rested.Load() != nil; {
 	case others && !rested && w.Durable() && !sys.Race:
-		c.rested.StoreLight(w)
-		return
+		if c.rested.CompareAndSwap(nil, w) {
+			return
+		}
 	case !others && rested:
 		if spare := c.takeRested(); spare != nil {
 			c.latch.Unlock()

@@ -69,8 +69,8 @@ func (l *Lock) grabPortably() bool {
 	return !sys.Race && portableFast.Get() && l.record.Load() == nil && l.word.CompareAndSwap(0, uint64(HeldBy(sys.Self(), 1)))
 }
 
-// LockPair is Grab for a mutex that is followed in memory by a word, which it goes on to change
-// from 0 to PairTaken. It calls PairSlow unless both steps succeed. One call for the two makes
+// LockPair grabs a mutex, and changes the word that follows it in memory from 0 to PairTaken.
+// If either step fails, PairSlow does the rest, and may block. One call for the two steps makes
 // a read-write lock's write a tenth faster. Only the tuned build may call it.
 func (l *Lock) LockPair() { pairFast(l, false) }
 
