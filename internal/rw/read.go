@@ -2,6 +2,7 @@ package rw
 
 import (
 	"github.com/go-synchronized/synchronized/internal/lock"
+	"github.com/go-synchronized/synchronized/internal/park"
 	"github.com/go-synchronized/synchronized/internal/sys"
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
@@ -127,6 +128,7 @@ func (c *core) sleepToRead(call *watch.Call) error {
 	call.CountQueued(c.turnstile.Class().Watched(), since)
 	w.Join(latch, &c.ensureSleepers().readers)
 	w.Sleep(w.Done.Get(), watch.Blocking{})
+	w.Relay()
 	// admitReaders takes a reader out of the list, and w.Latch then returns nil. A reader that
 	// is still in the list was cancelled, or was chosen to break a deadlock.
 	latch = w.Latch()
@@ -161,12 +163,23 @@ func (c *core) admitReaders(s uint64) {
 		}
 		if c.state.CompareAndSwap(s, s+uint64(all.readers.Len())*oneReader) {
 			c.hints().woken.Set(int64(all.readers.Len()))
-			for all.readers.Len() > 0 {
-				w := all.readers.Front()
-				latch.Wake(w)
-				watch.Of(w).Quit(true)
-			}
+			wakeInChains(latch, &all.readers)
 		}
 	}
 	c.freeSleepersIfNone()
+}
+
+// wakeInChains wakes and empties the line of readers, in one chain for each processor.
+func wakeInChains(latch *park.Latch, line *park.List) {
+	var last *park.Waiter
+	for i, length := 0, (line.Len()-1)/sys.Processors()+1; line.Len() > 0; i++ {
+		w := line.Front()
+		if i%length == 0 {
+			latch.Wake(w)
+		} else {
+			latch.WakeAfter(w, last)
+		}
+		watch.Of(w).Quit(true)
+		last = w
+	}
 }

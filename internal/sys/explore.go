@@ -258,6 +258,7 @@ func Soon(happened func() bool) bool { return happened() }
 
 func Barrier()                            { explore.Barrier() }
 func CanSpin() bool                       { return false }
+func Processors() int                     { return 1 }
 func CountProcessors()                    {}
 func Now() time.Duration                  { return explore.Now() - time.Duration(Bubbled.Get())*time.Hour }
 func Since(t time.Duration) time.Duration { return Now() - t }
