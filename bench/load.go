@@ -144,7 +144,10 @@ func blockedStack(l sync.Locker) trial {
 		return float64(m.StackInuse)
 	}
 	return func(n int) cost {
-		runtime.GC() // It frees the stacks of goroutines that have ended.
+		// These goroutines use up the stacks that the runtime has kept from earlier ones.
+		measured := make(chan struct{})
+		defer behind(n, func() { <-measured }).Wait()
+		defer close(measured)
 		before := inUse()
 		l.Lock()
 		all := behind(n, func() {
