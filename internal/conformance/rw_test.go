@@ -75,6 +75,32 @@ func TestE1_ReadersShareAndAWriterExcludes(t *testing.T) {
 	})
 }
 
+// A crowd is woken in chains, which a reader with a context breaks.
+func TestE1_ACrowdOfReadersEntersTogether(t *testing.T) {
+	each(t, func(t *testing.T, rw rwLock, s subject) {
+		crowd := 10 * runtime.GOMAXPROCS(0)
+		var inside sync.WaitGroup
+		var readers []*locktest.Call
+		inside.Add(crowd)
+		rw.Lock()
+		for i := range crowd {
+			readers = append(readers, locktest.Go(t, func() {
+				if i%7 == 3 {
+					locktest.Is(t, rw.RLockContext(t.Context()), nil)
+				} else {
+					rw.RLock()
+				}
+				defer rw.RUnlock()
+				inside.Done()
+				inside.Wait()
+			}).Blocks())
+		}
+		rw.Unlock()
+		locktest.WaitAll(readers...)
+		s.wantFree(t, rw)
+	})
+}
+
 func TestE1_WaitingWriterHoldsBackNewReaders(t *testing.T) {
 	each(t, func(t *testing.T, rw rwLock, s subject) {
 		wrote := false

@@ -116,6 +116,8 @@ var bugs = []bug{
 		"internal/table/table.go", "h.ID() == id || s.claim.Load() == latched", "true", miscount + "|empty table"},
 
 	// Read-write locks.
+	{"reader doesn't wake its follower", "readers-get-in-together",
+		"internal/rw/read.go", "w.Relay()", "", parked},
 	{"writer overlooks the shards", "spread-readers-vs-writer",
 		"internal/rw/write.go", "readers(s) != 0 || s&spread != 0", "readers(s) != 0", overlap},
 	{"shards reopen under their old number", "shards-move-to-another-lock",
