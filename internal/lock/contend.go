@@ -19,7 +19,7 @@ func (l *Lock) Take(c *watch.Call, kind Kind) error {
 // Spin keeps trying for a lock that id has found taken, for a short time and without
 // sleeping. It doesn't try if the queue is closed or the class is fair.
 func (l *Lock) Spin(id sys.ID, kind Kind) bool {
-	return l.signal()&(closed|fair) == 0 && sys.Spin(&l.word, holdsMask|biased, func() bool { return l.Enter(id, kind) })
+	return l.signal()&(closed|fair) == 0 && sys.Spin(&l.word, holdsMask|biased, sys.OneAside, func() bool { return l.Enter(id, kind) })
 }
 
 // Queue takes the lock by way of the entry queue, and fails as Take does. The caller must
@@ -71,7 +71,9 @@ func (l *Lock) takeTurn(latch *park.Latch, w *watch.Wait, done <-chan struct{}, 
 
 // linger lets a woken successor spin until the lock is free. If it went straight back to sleep,
 // a busy holder would pay to wake it again every few microseconds.
-func (l *Lock) linger() { sys.Spin(&l.word, holdsMask|biased, func() bool { return true }) }
+func (l *Lock) linger() {
+	sys.Spin(&l.word, holdsMask|biased, sys.OneAside, func() bool { return true })
+}
 
 // An entrantHook is the [park.Hook] for a sleep in the entry queue. It settles the queue,
 // so that a release will wake the successor, and then tells the observer.

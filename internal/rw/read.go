@@ -87,7 +87,7 @@ func (c *core) awaitRead(call *watch.Call, kind lock.Kind) error {
 	if c.state.Load()&parked == 0 { // If others have had to sleep, spinning is unlikely to pay.
 		c.turnstile.MakeWay()
 		tryAgain := func() bool { return c.mayStay(c.state.Add(oneReader)) }
-		if sys.Spin(&c.state, writing|draining, tryAgain) {
+		if sys.Spin(&c.state, writing|draining, sys.AllAside, tryAgain) {
 			return nil
 		}
 	}

@@ -98,7 +98,9 @@ func (c *core) drain(call *watch.Call, kind lock.Kind) error {
 	w.Quit(got)
 	c.freeSleepersIfNone()
 	latch.Unlock()
-	if !got {
+	if got {
+		c.hints().woken.Set(0) // Readers that woke together may have lost some of their counts.
+	} else {
 		c.admitReaders(c.state.Add(-draining))
 		c.turnstile.Release(call.ID, kind)
 	}

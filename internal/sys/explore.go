@@ -251,7 +251,9 @@ type BackOff struct{}
 func (BackOff) Wait() { explore.Yield() }
 
 // Spin looks once.
-func Spin(word *Uint64, taken uint64, try func() bool) bool { return word.Load()&taken == 0 && try() }
+func Spin(word *Uint64, taken uint64, _ Aside, try func() bool) bool {
+	return word.Load()&taken == 0 && try()
+}
 
 // Soon looks once too.
 func Soon(happened func() bool) bool { return happened() }

@@ -39,7 +39,7 @@ func (l *SpinLatch) Lock() {
 // LockInTurn is Lock for a caller that holds nothing that others wait for, and so can stand
 // aside while another core uses the latch heavily: see [Spin].
 func (l *SpinLatch) LockInTurn() {
-	if !Spin(&l.held, 1, l.TryLock) {
+	if !Spin(&l.held, 1, AllAside, l.TryLock) {
 		l.Lock()
 	}
 }

@@ -17,7 +17,8 @@ import (
 //
 // A lock that is retaken at once is used flat out by another core. Each look takes its
 // cache line from that core, and each change of hands takes the data too. Both cores get
-// more done by taking long turns.
+// more done by taking long turns. A third core could add nothing to that, so a caller that is
+// able to sleep does so if another is standing aside already.
 const (
 	firstLook, slowestLook = 40 * time.Nanosecond, 1280 * time.Nanosecond
 	// spinFor is about what a sleep and its wake-up cost in work, and longSpin how long they can
@@ -31,11 +32,12 @@ const (
 
 // A habit is what has been learned of the locks at some addresses.
 type habit struct {
-	failures Hint // spins in a row, more or less, in which the lock didn't come free in time
-	rush     Hint // how sure it is that the lock is used flat out
-	calls    Hint // since the last one that tested what has been learned
-	miss     Hint // how long the lock's line has lately taken to come from another core
-	_        [CacheLine - 32]byte
+	failures Hint   // spins in a row, more or less, in which the lock didn't come free in time
+	rush     Hint   // how sure it is that the lock is used flat out
+	calls    Hint   // since the last one that tested what has been learned
+	miss     Hint   // how long the lock's line has lately taken to come from another core
+	aside    Uint64 // 1 while a caller of Spin stands aside
+	_        [CacheLine - 40]byte
 }
 
 const (
@@ -62,7 +64,7 @@ func (h *habit) due(period int64) bool {
 // limits returns how long to spin, and how soon the lock must come free for that to have paid.
 func (h *habit) limits() (limit, inTime time.Duration) {
 	switch failures := h.failures.Get(); {
-	case h.rush.Get() > 0:
+	case h.rush.Get() > 0: // The holds are short, so a longer spin would see nothing new.
 	case failures == 0:
 		return longSpin, spinFor // A hold that is unusually slow is waited out.
 	case failures == maxFailures:
@@ -92,13 +94,19 @@ func (h *habit) learnRush(retaken bool) {
 
 // Spin watches word until none of the bits in taken is set and try succeeds. It
 // gives up after some microseconds, or after one look where spinning has not paid.
-func Spin(word *Uint64, taken uint64, try func() bool) bool {
+func Spin(word *Uint64, taken uint64, who Aside, try func() bool) bool {
 	h, watch := habitOf(word), true
 	switch rush := h.rush.Get(); {
 	case !CanSpin():
 		return false
-	case rush > rushedAbove:
+	case rush > rushedAbove && who == AllAside:
 		Pause(asideFor)
+	case rush > rushedAbove:
+		if !h.aside.CompareAndSwap(0, 1) {
+			return false
+		}
+		Pause(asideFor)
+		h.aside.Store(0)
 	case rush > 0:
 	case h.failures.Get() < maxFailures:
 		watch = h.due(watchEvery)

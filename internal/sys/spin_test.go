@@ -16,7 +16,7 @@ func TestSpinningStopsWhereItDoesNotPayAndStartsAgain(t *testing.T) {
 		t.Skip("nobody spins on one processor")
 	}
 	*habitOf(word) = habit{}
-	spin := func() bool { return Spin(word, 1, func() bool { return true }) }
+	spin := func() bool { return Spin(word, 1, OneAside, func() bool { return true }) }
 	word.Store(1)
 	// An interruption can pass for another core's write, which puts off giving up.
 	locktest.Until(t, "it gives up", func() bool {
@@ -27,10 +27,10 @@ func TestSpinningStopsWhereItDoesNotPayAndStartsAgain(t *testing.T) {
 	habitOf(word).calls.Set(0)
 	tries := 0
 	secondTry := func() bool { tries++; return tries == 2 }
-	locktest.Equal(t, "whether it goes on after one look", Spin(word, 1, secondTry), false)
+	locktest.Equal(t, "whether it goes on after one look", Spin(word, 1, OneAside, secondTry), false)
 	locktest.Equal(t, "whether one look takes a free lock", spin(), true)
 	tries = 0
-	locktest.Equal(t, "whether the next spins", Spin(word, 1, secondTry), true)
+	locktest.Equal(t, "whether the next spins", Spin(word, 1, OneAside, secondTry), true)
 }
 
 func TestOnlyALockThatIsNearlyAlwaysRetakenIsRushed(t *testing.T) {
@@ -57,10 +57,29 @@ func TestALongSpinIsTheException(t *testing.T) {
 		h.failures.Set(failures)
 		h.rush.Set(0)
 		h.calls.Set(failures / maxFailures * (spinEvery - 1))
-		return Spin(word, 1, func() bool { look--; return look == 0 })
+		return Spin(word, 1, OneAside, func() bool { look--; return look == 0 })
 	}
 	const late = 12 // about 10 µs into the spin
 	locktest.Equal(t, "whether a late look comes, with no failure", spin(0, late), true)
 	locktest.Equal(t, "whether a late look comes, after a failure", spin(1, late), false)
 	locktest.Equal(t, "whether a late look comes, when a hopeless lock is tried again", spin(maxFailures, late), true)
+}
+
+func TestOnlyOneCallerThatCanSleepStandsAside(t *testing.T) {
+	if !CanSpin() {
+		t.Skip("nobody spins on one processor")
+	}
+	h := habitOf(word)
+	spin := func(who Aside) bool {
+		h.rush.Set(maxRush)
+		return Spin(word, 1, who, func() bool { return true })
+	}
+	word.Store(0)
+	h.aside.Store(1)
+	locktest.Equal(t, "whether a second caller spins", spin(OneAside), false)
+	locktest.Equal(t, "whether one that can't sleep spins", spin(AllAside), true)
+	h.aside.Store(0)
+	for range 2 {
+		locktest.Equal(t, "whether a lone caller spins", spin(OneAside), true)
+	}
 }

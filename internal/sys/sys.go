@@ -25,6 +25,17 @@ const (
 	Cancellable
 )
 
+// An Aside says how many callers of [Spin] may stand aside at once from a lock that another
+// core uses flat out.
+type Aside uint8
+
+const (
+	// OneAside has Spin fail for any further caller, which should sleep.
+	OneAside Aside = iota
+	// AllAside is for callers that can't sleep, or whose sleep would hold others up.
+	AllAside
+)
+
 // Mix spreads an address over 64 bits, the high ones best. No two inputs give
 // the same result.
 func Mix(addr uintptr) uint64 { return uint64(addr) * Golden }
