@@ -70,6 +70,18 @@ func readerBiased() func(g, n int) {
 	}
 }
 
+//go:noinline
+func reentrantReads() func(g, n int) {
+	l, d := new(synchronized.RWMonitor), new(data)
+	return func(_, n int) {
+		for range n {
+			l.RLock()
+			read(d.count)
+			l.RUnlock()
+		}
+	}
+}
+
 func read(count int) {
 	if count < 0 {
 		panic("the count has overflowed")
@@ -85,7 +97,10 @@ func readWriteRows() []row {
 	reads := mix(12, fmt.Sprintf("%d goroutines reading", all), 0.75, all, 0)
 	biased := reads
 	biased.peer, biased.target, biased.theirs = "xsync.RBMutex", 1.1, together(all, readerBiased())
-	rows := []row{reads, biased, mix(13, "uncontended reads", 1.25, 1, 0), mix(13, "uncontended writes", 1.25, 1, 1)}
+	reentrant := reads
+	reentrant.work, reentrant.target = fmt.Sprintf("RWMonitor, %d goroutines reading", all), 0
+	reentrant.ours = together(all, reentrantReads())
+	rows := []row{reads, biased, reentrant, mix(13, "uncontended reads", 1.25, 1, 0), mix(13, "uncontended writes", 1.25, 1, 1)}
 	for _, goroutines := range []int{all, 8 * all} {
 		for _, period := range []int{100, 10, 2} {
 			rows = append(rows, mix(13, fmt.Sprintf("%d goroutines, %d%% writes", goroutines, 100/period), 1.25, goroutines, period))
