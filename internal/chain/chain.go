@@ -79,6 +79,12 @@ func (t *Table[T]) Remove(n *Node[T]) {
 	}
 }
 
+// Clear forgets every node, and touches none.
+func (t *Table[T]) Clear() {
+	t.heads.Set(nil)
+	t.len.Set(0)
+}
+
 // All yields every node. The loop's body may relink the node that it is given.
 func (t *Table[T]) All() iter.Seq[*Node[T]] {
 	heads := t.heads.Get()

@@ -5,6 +5,7 @@ package explore_test
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -160,6 +161,21 @@ var rwScenarios = []scenario{
 			must(errors.Is(l.LockContext(context.Background()), synchronized.ErrUpgrade), "ErrUpgrade")
 			l.endRead()
 		}, l.writeOrCancel)
+		l.idle()
+	}},
+	// Task 1 has a hold on the first page, which either task may split.
+	{name: "roll-splits-under-readers", bound: 2, body: func() {
+		l, m := newRWMonitor()
+		engine := (*rw.Monitor)(unsafe.Pointer(m))
+		explore.Run(steps(l.RLock, engine.Heat))
+		explore.Run(func() {
+			l.read()
+			must(m.ReadHoldCount() == 1, "one read hold")
+		}, l.read, func() {
+			ids, _ := engine.Readers(2)
+			must(slices.Contains(ids, 1), "task 1 among the readers")
+		})
+		explore.Run(l.endRead)
 		l.idle()
 	}},
 	{name: "downgrade", bound: 2, reach: []string{"shared"}, body: func() {

@@ -8,11 +8,29 @@ import (
 )
 
 // A roll is the list of a Monitor's readers, with the number of holds that each has.
+//
+// It begins as one page. If readers on different cores keep meeting at that page's latch, it is
+// split for good into many pages, which readers choose by ID.
 type roll struct {
-	lock    sys.Cell[uintptr] // the address of the lock, so that a copy can tell that the roll isn't its own
+	lock sys.Cell[uintptr] // the address of the lock, so that a copy can tell that the roll isn't its own
+	// The first page's latch guards heat, and the change of pages from nil.
+	first page
+	heat  sys.Cell[int] // rises when a reader finds that latch taken, and falls when one doesn't
+	pages sys.Pointer[sys.Cell[[]paddedPage]]
+}
+
+// A roll splits if more than one reader in collisionHeat keeps finding the latch taken.
+const collisionHeat, splittingHeat = 32, 1024
+
+type page struct {
 	latch   sys.SpinLatch
 	readers chain.Table[reader]
 	spare   sys.Cell[*chain.Node[reader]] // an unused node, which saves a lone reader a visit to the pool
+}
+
+type paddedPage struct {
+	page
+	_ [sys.CacheLine - 48]byte
 }
 
 type reader struct {
@@ -22,13 +40,12 @@ type reader struct {
 
 var freeReaders sys.Pool[chain.Node[reader]]
 
-// latchRoll returns m's roll with its latch held. It makes a new roll if m has none, or if
-// m is a copy and has the original's.
-func (m *Monitor) latchRoll() *roll {
+// ownRoll returns m's roll. It makes a new one if m has none, or if m is a copy and has the
+// original's.
+func (m *Monitor) ownRoll() *roll {
 	for {
 		r := m.roll.Load()
-		if r != nil && r.lock.Get() == uintptr(unsafe.Pointer(m)) {
-			r.latch.Lock()
+		if r.isOf(m) {
 			return r
 		}
 		fresh := new(roll)
@@ -37,14 +54,79 @@ func (m *Monitor) latchRoll() *roll {
 	}
 }
 
-// Readers implements part of [watch.Subject].
+func (r *roll) isOf(m *Monitor) bool { return r != nil && r.lock.Get() == uintptr(unsafe.Pointer(m)) }
+
+func pageOf(pages []paddedPage, id sys.ID) *page { return &pages[int(id)&(len(pages)-1)].page }
+func hashOf(id sys.ID) uint64                    { return uint64(id) * sys.Golden }
+
+// latchPage returns id's page with its latch held.
+func (m *Monitor) latchPage(id sys.ID) *page {
+	r := m.roll.Load()
+	if !r.isOf(m) {
+		r = m.ownRoll()
+	}
+	if r.pages.Load() == nil {
+		if r.first.latch.TryLock() {
+			r.heat.Set(max(r.heat.Get()-1, 0))
+		} else {
+			r.first.latch.Lock()
+			r.heat.Set(r.heat.Get() + collisionHeat)
+		}
+		if r.pages.Load() == nil {
+			if r.heat.Get() < splittingHeat {
+				return &r.first
+			}
+			r.split()
+		}
+		r.first.latch.Unlock()
+	}
+	p := pageOf(r.pages.Load().Get(), id)
+	p.latch.Lock()
+	return p
+}
+
+// split moves every reader from the first page, whose latch the caller holds, to a new one.
+func (r *roll) split() {
+	pages := new(sys.Cell[[]paddedPage])
+	pages.Set(make([]paddedPage, sys.Shards))
+	for n := range r.first.readers.All() {
+		id := n.Value.id.Get()
+		pageOf(pages.Get(), id).readers.Insert(hashOf(id), n)
+	}
+	r.first.readers.Clear()
+	r.pages.Store(pages)
+}
+
+// Heat makes the next use of the roll split it. It is for tests.
+func (m *Monitor) Heat() {
+	r := m.ownRoll()
+	r.first.latch.Lock()
+	r.heat.Set(2 * splittingHeat)
+	r.first.latch.Unlock()
+}
+
+// Readers implements part of [watch.Subject]. It reads one page after another, so it is sure to
+// list only those who read throughout the call.
 func (m *Monitor) Readers(most int) (ids []sys.ID, ok bool) {
-	r := m.latchRoll()
-	defer r.latch.Unlock()
-	if r.readers.Len() > most {
+	r := m.ownRoll()
+	ids, ok = r.first.appendReaders(nil, most)
+	if pages := r.pages.Load(); pages != nil {
+		ids, ok = nil, true
+		for i := 0; i < len(pages.Get()) && ok; i++ {
+			ids, ok = pages.Get()[i].appendReaders(ids, most)
+		}
+	}
+	return ids, ok
+}
+
+// appendReaders adds p's readers to ids, or reports false if that would make more than most.
+func (p *page) appendReaders(ids []sys.ID, most int) (_ []sys.ID, ok bool) {
+	p.latch.Lock()
+	defer p.latch.Unlock()
+	if p.readers.Len() > most-len(ids) {
 		return nil, false
 	}
-	for n := range r.readers.All() {
+	for n := range p.readers.All() {
 		ids = append(ids, n.Value.id.Get())
 	}
 	return ids, true
@@ -64,30 +146,30 @@ func (m *Monitor) ReadHolds(id sys.ID) int {
 // countReads adds delta to id's read holds, and returns how many there were before. If none
 // is left, id comes off the roll.
 func (m *Monitor) countReads(id sys.ID, delta int) (before int) {
-	r, hash := m.latchRoll(), uint64(id)*sys.Golden
-	n := r.readers.First(hash)
+	p, hash := m.latchPage(id), hashOf(id)
+	n := p.readers.First(hash)
 	if n != nil {
 		before = n.Value.holds.Get()
 	}
 	switch {
 	case before+delta > 0 && n == nil:
-		n = r.spare.Get()
+		n = p.spare.Get()
 		if n == nil {
 			n = freeReaders.Get()
 		}
-		r.spare.Set(nil)
+		p.spare.Set(nil)
 		n.Value.id.Set(id)
-		r.readers.Insert(hash, n)
+		p.readers.Insert(hash, n)
 		fallthrough
 	case before+delta > 0:
 		n.Value.holds.Set(before + delta)
-	case n != nil && r.spare.Get() == nil:
-		r.readers.Remove(n)
-		r.spare.Set(n)
+	case n != nil && p.spare.Get() == nil:
+		p.readers.Remove(n)
+		p.spare.Set(n)
 	case n != nil:
-		r.readers.Remove(n)
+		p.readers.Remove(n)
 		freeReaders.Put(n)
 	}
-	r.latch.Unlock()
+	p.latch.Unlock()
 	return before
 }

@@ -116,6 +116,8 @@ var bugs = []bug{
 		"internal/table/table.go", "h.ID() == id || s.claim.Load() == latched", "true", miscount + "|empty table"},
 
 	// Read-write locks.
+	{"reader uses the first page after the split", "roll-splits-under-readers",
+		"internal/rw/roll.go", "if r.pages.Load() == nil { if r.heat.Get() < splittingHeat {", "if r.pages.Load() != nil { return &r.first } else { if r.heat.Get() < splittingHeat {", miscount + "|panicked|one read hold"},
 	{"reader doesn't wake its follower", "readers-get-in-together",
 		"internal/rw/read.go", "w.Relay()", "", parked},
 	{"writer overlooks the shards", "spread-readers-vs-writer",
