@@ -7,6 +7,7 @@ import (
 	"go/types"
 	"regexp"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/cfg"
 	"golang.org/x/tools/go/types/typeutil"
@@ -237,7 +238,7 @@ func (w *walker) call(call *ast.CallExpr, parent ast.Node) {
 	if !ok {
 		if f := w.FuncOf(call.Fun); f != nil {
 			w.apply(f, call, call.Fun, deferred, async)
-		} else if fn := typeutil.Callee(w.info, call); fn != nil && lockName.MatchString(fn.Name()) {
+		} else if fn := typeutil.Callee(w.info, call); fn != nil && (lockName.MatchString(fn.Name()) || strings.HasPrefix(fn.Name(), "unlock")) {
 			w.loseTo(call, fn)
 		}
 		return

@@ -102,6 +102,7 @@ func (b *builder) conditions(s *site) (when []Condition, doubtful bool) {
 			} else if e.Op == token.NEQ && truth || e.Op == token.EQL && !truth {
 				doubtful = doubtful || b.tellsApart(e, s)
 			}
+			doubtful = doubtful || b.asksContext(e.X)
 		default:
 			add(e, "true", truth)
 			if value := b.Definition(e); value != nil {
@@ -169,18 +170,35 @@ func (b *builder) assignments(s *site) []Condition {
 	return found
 }
 
-// tellsApart reports whether comparison is of two pointers, one of which is in the
-// object that s locks. Code makes such a test to pass over the object that it already holds.
+// tellsApart reports whether comparison is of two pointers, or of one field of two objects, and one side is in the
+// object that s locks or calls. Code makes such a test to pass over the object that it already holds.
 func (b *builder) tellsApart(comparison *ast.BinaryExpr, s *site) bool {
 	_, pointers := b.info.TypeOf(comparison.X).Underlying().(*types.Pointer)
-	if !pointers || len(s.own) != 1 || s.own[0].Kind != Take {
-		return false
+	x, y := b.variable(comparison.X), b.variable(comparison.Y)
+	twins := x != nil && x == y && x.IsField()
+	var object flow.Ref
+	switch {
+	case len(s.own) == 1 && s.own[0].Kind == Take && (pointers || twins):
+		object, _ = s.own[0].On.Parent()
+	case len(s.calls) == 1 && twins:
+		if method, ok := s.calls[0].fun.expr.(*ast.SelectorExpr); ok {
+			object = b.Ref(b.PlaceOf(method.X))
+		}
 	}
-	object, ok := s.own[0].On.Parent()
-	return ok && slices.ContainsFunc([]ast.Expr{comparison.X, comparison.Y}, func(e ast.Expr) bool {
+	return slices.ContainsFunc([]ast.Expr{comparison.X, comparison.Y}, func(e ast.Expr) bool {
 		_, within := b.Ref(b.PlaceOf(e)).Within(object)
 		return within
 	})
+}
+
+// asksContext reports whether e looks up a context's value, which is how a caller far above says what it is in the middle of.
+func (b *builder) asksContext(e ast.Expr) bool {
+	call, ok := ast.Unparen(e).(*ast.CallExpr)
+	if !ok {
+		return false
+	}
+	method, ok := call.Fun.(*ast.SelectorExpr)
+	return ok && method.Sel.Name == "Value" && flow.IsContext(b.info.TypeOf(method.X))
 }
 
 // leaves reports whether block ends by jumping elsewhere.
