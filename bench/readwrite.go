@@ -117,6 +117,10 @@ func readWriteRows() []row {
 		number: 13, work: fmt.Sprintf("RWMutex, %d goroutines, 1%% writes, beside others that never block", 32*all),
 		peer: "sync.RWMutex", target: 1.25, ops: 1,
 		ours: besideHogs(new(synchronized.RWMutex), 32*all), theirs: besideHogs(new(sync.RWMutex), 32*all),
+	}, row{
+		number: 13, work: fmt.Sprintf("RWMutex, a write after %d readers that each send, on busy cores", 100*all),
+		peer: "sync.RWMutex", ops: 1,
+		ours: afterSenders(new(synchronized.RWMutex), 100*all), theirs: afterSenders(new(sync.RWMutex), 100*all),
 	})
 }
 
@@ -207,5 +211,42 @@ func besideHogs(l readWriter, goroutines int) trial {
 		took := time.Since(start)
 		all.Wait()
 		return cost{time: float64(took) / float64(uses.Load())}
+	}
+}
+
+// afterSenders times a writer's Unlock and its next Lock, between which all of the readers go
+// through. Each then wakes another goroutine, while short jobs keep every run queue full.
+func afterSenders(l readWriter, readers int) trial {
+	reader, job := l.RLocker(), 500*hundredNanos()
+	return func(int) cost {
+		var stop atomic.Bool
+		var others sync.WaitGroup
+		defer others.Wait()
+		defer stop.Store(true)
+		sent := make(chan struct{})
+		l.Lock()
+		defer behind(readers, func() { <-sent }).Wait()
+		behind(readers, func() {
+			reader.Lock()
+			reader.Unlock() //lint:ignore SA2001 The lock is what is measured.
+			sent <- struct{}{}
+		})
+		for range runtime.GOMAXPROCS(0) {
+			others.Go(func() {
+				for !stop.Load() {
+					var jobs sync.WaitGroup
+					for range 20 {
+						jobs.Go(func() { busy(job) })
+					}
+					jobs.Wait()
+				}
+			})
+		}
+		time.Sleep(10 * time.Millisecond)
+		defer l.Unlock()
+		return timed(func(int) {
+			l.Unlock()
+			l.Lock()
+		})(1)
 	}
 }

@@ -164,8 +164,8 @@ func switchLocks(user *sync.Locker, old Suspendable, h holds, entered bool) {
 }
 
 // recycle keeps w for the next plain Wait while others wait, and otherwise gives it to the
-// pool. A waiter that leaves the line empty takes the rested one along. If the two race, that one
-// stays until the next Wait.
+// pool. A waiter that leaves the line empty takes the rested one along. If one rests just as the
+// last leaves, it stays until the next Wait.
 func (c *Cond) recycle(w *waiter) {
 	w.lock.Set(nil)
 	switch others, rested := c.length.Load() > 0, c.rested.Load() != nil; {

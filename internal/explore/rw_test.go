@@ -192,10 +192,11 @@ var rwScenarios = []scenario{
 		}, l.write, l.read)
 		l.idle()
 	}},
-	// Readers that are asleep when task 1 unlocks meet inside, before it is back in.
+	// Readers that are asleep when task 1 unlocks meet inside, before it is back in. One wakes the other.
 	{name: "readers-get-in-together", bound: 2, reach: []string{"together"}, body: func() {
 		l := newRWMutex()
 		var together explore.Plain[bool]
+		(*rw.Mutex)(unsafe.Pointer(l.turnstile)).SeemSlow()
 		var arrived [2]signal
 		var left explore.Ghost
 		reader := func(i int) func() {

@@ -43,8 +43,8 @@ var (
 )
 
 // gateRest is the least time that a gate stays shut, so that one contended lock can't use
-// up the whole budget of fences. Gates count as shut when the process starts. That spares a short
-// program from asking for fences, which would put off its exit by some 10 ms.
+// up the whole budget of fences. Gates count as shut when the process starts, so that they don't
+// make a short program ask for fences, which would put off its exit by some 10 ms.
 const gateRest = 10 * time.Millisecond
 
 // A Gate is the index of one gate.

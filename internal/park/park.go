@@ -48,21 +48,6 @@ func (l *Latch) Wake(w *Waiter) {
 	}
 }
 
-// WakeAfter is Wake, but leaves it to leader to unpark w. leader has just been woken under l, and
-// has no follower yet. Only plain sleeps are chained, since any goroutine can end those.
-//
-// The scheduler lets a goroutine run next, and in the same time slice, if it is the last that
-// was readied. A crowd that is readied at once goes through the run queue instead, where a
-// whole slice of other work can come between every few dozen.
-func (l *Latch) WakeAfter(w, leader *Waiter) {
-	if w.parker.Kind() == sys.NonDurable && leader.parker.Kind() == sys.NonDurable {
-		w.asleep.Set(false)
-		leader.follower.Set(w)
-	} else {
-		l.Wake(w)
-	}
-}
-
 // Dismiss wakes w and takes it out of its list.
 func (l *Latch) Dismiss(w *Waiter) {
 	l.Wake(w)

@@ -14,7 +14,7 @@ type Waiter struct {
 	next, prev sys.Cell[*Waiter]
 	asleep     sys.Cell[bool] // it has called Sleep, and nobody has woken it
 	nextWoken  sys.Cell[*Waiter]
-	follower   sys.Cell[*Waiter] // the waiter that this one has to unpark: see Latch.WakeAfter
+	link
 
 	// Only the waiter's own goroutine uses the rest, except that others unpark the parker.
 	hook   Hook
@@ -64,14 +64,6 @@ func (w *Waiter) SleepDurably(hook Hook) {
 	w.asleep.Set(true)
 	w.hook = hook
 	w.parker.ParkDurably()
-}
-
-// Relay must follow the Sleep of a waiter that [Latch.WakeAfter] may have been given as a leader.
-func (w *Waiter) Relay() {
-	if next := w.follower.Get(); next != nil {
-		w.follower.Set(nil)
-		next.parker.Unpark()
-	}
 }
 
 // wokenAnyway follows a sleep that its context has ended, and reports whether someone had

@@ -2,7 +2,6 @@ package rw
 
 import (
 	"github.com/go-synchronized/synchronized/internal/lock"
-	"github.com/go-synchronized/synchronized/internal/park"
 	"github.com/go-synchronized/synchronized/internal/sys"
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
@@ -162,24 +161,8 @@ func (c *core) admitReaders(s uint64) {
 			break
 		}
 		if c.state.CompareAndSwap(s, s+uint64(all.readers.Len())*oneReader) {
-			c.hints().woken.Set(int64(all.readers.Len()))
-			wakeInChains(latch, &all.readers)
+			c.hints().wake(latch, &all.readers)
 		}
 	}
 	c.freeSleepersIfNone()
-}
-
-// wakeInChains wakes and empties the line of readers, in one chain for each processor.
-func wakeInChains(latch *park.Latch, line *park.List) {
-	var last *park.Waiter
-	for i, length := 0, (line.Len()-1)/sys.Processors()+1; line.Len() > 0; i++ {
-		w := line.Front()
-		if i%length == 0 {
-			latch.Wake(w)
-		} else {
-			latch.WakeAfter(w, last)
-		}
-		watch.Of(w).Quit(true)
-		last = w
-	}
 }

@@ -19,8 +19,9 @@ type roll struct {
 	pages sys.Pointer[sys.Cell[[]paddedPage]]
 }
 
-// A roll splits if more than one reader in collisionHeat keeps finding the latch taken.
-const collisionHeat, splittingHeat = 32, 1024
+// A roll splits if more than one reader in collisionHeat finds the latch taken, for long enough.
+// Those who queue behind one preempted holder are seldom enough.
+const collisionHeat, splittingHeat = 32, 1024 * 32
 
 type page struct {
 	latch   sys.SpinLatch
@@ -30,7 +31,7 @@ type page struct {
 
 type paddedPage struct {
 	page
-	_ [sys.CacheLine - 48]byte
+	_ [sys.CacheLine - unsafe.Sizeof(page{})%sys.CacheLine]byte
 }
 
 type reader struct {

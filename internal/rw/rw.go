@@ -48,20 +48,6 @@ type sleepers struct{ readers, drainer park.List }
 
 var freeSleepers sys.Pool[sleepers]
 
-// hints are what is guessed of the locks at some addresses.
-type hints struct {
-	// collisions counts the sampled reads that have found another core at work on the word. A
-	// writer that meets readers starts the count again.
-	collisions sys.Hint
-	woken      sys.Hint // the readers that were admitted last, and have yet to run
-}
-
-const hintBits = 8
-
-var allHints [1 << hintBits]hints
-
-func (c *core) hints() *hints { return &allHints[sys.Stripe(sys.Mix(c.Address()), hintBits)] }
-
 // latch takes and returns the turnstile's latch. Sharing that latch lets an observer read a
 // sleeper's class under it.
 func (c *core) latch() *park.Latch { return park.LatchAt(unsafe.Pointer(&c.turnstile)) }

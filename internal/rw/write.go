@@ -69,7 +69,8 @@ const drainStep, drainSpin = 80 * time.Nanosecond, 3 * time.Microsecond
 // holds the turnstile and has set draining. If it fails, it lets readers in again and
 // releases the turnstile.
 func (c *core) drain(call *watch.Call, kind lock.Kind) error {
-	worthwhile := sys.CanSpin() && c.hints().woken.Get() <= 0
+	unwoken := c.hints().woken.Get()
+	worthwhile := sys.CanSpin() && unwoken <= 0
 	for spent := time.Duration(0); spent < drainSpin && worthwhile; spent += drainStep {
 		if c.becomeWriter() {
 			return call.Finish(nil)
@@ -99,7 +100,7 @@ func (c *core) drain(call *watch.Call, kind lock.Kind) error {
 	c.freeSleepersIfNone()
 	latch.Unlock()
 	if got {
-		c.hints().woken.Set(0) // Readers that woke together may have lost some of their counts.
+		c.hints().noteDrained(unwoken, since)
 	} else {
 		c.admitReaders(c.state.Add(-draining))
 		c.turnstile.Release(call.ID, kind)

@@ -93,7 +93,8 @@ func (h *habit) learnRush(retaken bool) {
 }
 
 // Spin watches word until none of the bits in taken is set and try succeeds. It
-// gives up after some microseconds, or after one look where spinning has not paid.
+// gives up after some microseconds, after one look where spinning has not paid, or at once
+// if it would have to stand aside and who doesn't let it.
 func Spin(word *Uint64, taken uint64, who Aside, try func() bool) bool {
 	h, watch := habitOf(word), true
 	switch rush := h.rush.Get(); {
