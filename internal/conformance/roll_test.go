@@ -2,18 +2,16 @@ package conformance_test
 
 import (
 	"testing"
-	"unsafe"
 
 	"github.com/go-synchronized/synchronized"
 	"github.com/go-synchronized/synchronized/internal/locktest"
-	"github.com/go-synchronized/synchronized/internal/rw"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
 // An RWMonitor that many cores read splits its list of readers.
 func TestE3_ReadHoldsOutlastTheSplitOfTheRoll(t *testing.T) {
 	m := new(synchronized.RWMonitor)
-	engine := (*rw.Monitor)(unsafe.Pointer(m))
+	engine := rwMonitorEngine(m)
 	readers := make([]*locktest.Actor, 3*sys.Shards)
 	for i := range readers {
 		if i == len(readers)/2 {

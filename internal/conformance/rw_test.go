@@ -75,7 +75,7 @@ func TestE1_ReadersShareAndAWriterExcludes(t *testing.T) {
 	})
 }
 
-// A crowd is woken in chains, which a reader with a context breaks.
+// A crowd may be woken in chains, which a reader with a context breaks.
 func TestE1_ACrowdOfReadersEntersTogether(t *testing.T) {
 	each(t, func(t *testing.T, rw rwLock, s subject) {
 		crowd := 10 * runtime.GOMAXPROCS(0)
@@ -95,6 +95,7 @@ func TestE1_ACrowdOfReadersEntersTogether(t *testing.T) {
 				inside.Wait()
 			}).Blocks())
 		}
+		chainReaders(rw)
 		rw.Unlock()
 		locktest.WaitAll(readers...)
 		s.wantFree(t, rw)
