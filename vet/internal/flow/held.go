@@ -56,7 +56,7 @@ func (p *Package) Holds(at Point) []Hold {
 // releasedAs reports whether l may have been released under another name.
 func (p *Package) releasedAs(s state, l *lock) bool {
 	for other, ways := range s {
-		if other != l && p.mayBe(l.place, other.place) && slices.ContainsFunc(ways, func(w way) bool { return w.net < 0 }) {
+		if other != l && p.mayBe(l.place, other.place) && slices.ContainsFunc(ways, func(w way) bool { return w.net < 0 || w.lost && other.place.typ == nil }) {
 			return true
 		}
 	}

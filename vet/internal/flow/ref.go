@@ -264,11 +264,16 @@ func (p *Package) Given(r Ref) Ref {
 }
 
 // LockRef is Ref for the target of an Op. The class of an object's monitor is the object's type.
+// So is that of a value which stands for a lock, unless it is in a field.
 func (p *Package) LockRef(pl Place) Ref {
 	r := p.Ref(pl)
-	if pl.typ != nil && !IsLock(pl.typ) {
+	if pl.typ == nil || IsLock(pl.typ) {
+		return r
+	}
+	standIn := hasPlainMethod(pl.typ, "Unlock")
+	if _, field := pl.split(); field == nil || !standIn {
 		r.Class = Class{}
-		if named, ok := types.Unalias(Deref(pl.typ)).(*types.Named); ok && named.Obj().Pkg() != nil && (!types.IsInterface(named) || hasPlainMethod(named, "Unlock")) {
+		if named, ok := types.Unalias(Deref(pl.typ)).(*types.Named); ok && named.Obj().Pkg() != nil && (standIn || !types.IsInterface(named)) {
 			r.Class = Class{Scope: named.Obj().Pkg().Path(), Name: named.Obj().Name()}
 		}
 	}

@@ -54,4 +54,6 @@ func (t *Tenant) Step(unlocker func()) {
 	t.mu.Lock()
 	unlocker()
 	t.Warn()
+	t.mu.Lock()
+	t.mu.Unlock()
 }
