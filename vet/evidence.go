@@ -25,7 +25,8 @@ func (in *inference) witness(h *habit, s slip) (found access, sure, ok bool) {
 			continue
 		}
 		outvoted := h.outvotes(s, w)
-		convicts := outvoted || h.convicts(s, w)
+		// A count alone is proof only for a map, whose bare uses are seldom a matter of phases.
+		convicts := outvoted && isMap(h.variable.Type()) || h.convicts(s, w) && !isHandle(h.variable.Type())
 		if (convicts || !ok) && in.recurs(w) && (outvoted || in.shows(h, s, w)) && in.overlap(s, w) {
 			if convicts {
 				return w, true, true
@@ -66,6 +67,12 @@ func inSequence(s slip, w access) bool {
 func (h *habit) convicts(s slip, w access) bool {
 	return s.gap.Goroutine || s.gap.Start == s.at.Func && !h.usedBy(s.at.Func) &&
 		(h.locksForAnyone(w.at.Func) || slices.ContainsFunc(w.at.Func.Calls(), func(c flow.Call) bool { return h.locksForAnyone(c.Func) }))
+}
+
+// isHandle reports whether t is an interface or a channel. Such a value mostly changes only as its owner starts and stops.
+func isHandle(t types.Type) bool {
+	_, isChannel := t.Underlying().(*types.Chan)
+	return isChannel || types.IsInterface(t)
 }
 
 // lopsided is how many functions must hold the lock, for each that doesn't, if nothing else shows that it is needed.

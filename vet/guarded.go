@@ -35,12 +35,15 @@ func runGuarded(pass *analysis.Pass) (any, error) {
 		report(pass, pos, "+checklocks:%s names no field or variable; name the lock that guards this field", guards.unknown[pos])
 	}
 	told := map[token.Pos]bool{}
+	var causes causes
 	for _, l := range lapses(pass, p, guards) {
 		if l.sure {
-			l.report(pass)
+			what := fmt.Sprintf("%s is %s %s", types.ExprString(l.expr), l.use, explain(pass, l.gap, l.guard.describe(l.expr)))
+			causes.add(pass, analysis.Diagnostic{Pos: l.expr.Pos(), Message: what}, what, l.cause())
 			told[l.gap.Call] = true
 		}
 	}
+	causes.report(pass)
 	checkDemands(pass, p, told)
 	return nil, nil
 }
@@ -53,9 +56,8 @@ type lapse struct {
 	sure  bool
 }
 
-func (l lapse) report(pass *analysis.Pass) {
-	report(pass, l.expr.Pos(), "%s is %s %s", types.ExprString(l.expr), l.use, explain(pass, l.gap, l.guard.describe(l.expr)))
-}
+// cause is the same for the lapses of one field in one function.
+func (l lapse) cause() any { return [2]any{l.at.Func, l.field} }
 
 // lapses returns at most one for a field on a line.
 func lapses(pass *analysis.Pass, p *flow.Package, guards *guards) []lapse {
@@ -67,7 +69,7 @@ func lapses(pass *analysis.Pass, p *flow.Package, guards *guards) []lapse {
 	writes := map[*types.Var][]fieldUse{} // those that have the lock
 	lapsed := map[*types.Var][]*flow.Func{}
 	for u := range fieldUses(pass, p, guards) {
-		if u.use == calls && locksItself(pass, u.field) {
+		if u.use == calls && locksItself(pass, u.field) || dead(p, u.at.Func) {
 			continue
 		}
 		for _, g := range guards.guarding(pass.TypesInfo.Selections[u.expr]) {
@@ -95,6 +97,11 @@ func lapses(pass *analysis.Pass, p *flow.Package, guards *guards) []lapse {
 		})
 	}
 	return found
+}
+
+// dead reports whether f is an unexported function that only tests mention, if anything does.
+func dead(p *flow.Package, f *flow.Func) bool {
+	return !f.InTest && !slices.Contains([]string{"", "main", "init"}, nameOf(f)) && len(f.Calls()) == 0 && len(p.Entries(f)) == 0
 }
 
 // locksItself reports whether field always points to one object, which has a lock of its own for its methods.

@@ -22,7 +22,7 @@ var MostlyGuarded = &analysis.Analyzer{
 It needs no comments, but it needs a use under the lock that can run beside this
 one: an update in place, a setter, a flag being set, or a getter of what a
 goroutine writes. The bare use must be in a goroutine, or both must be in exported
-functions. It also reports a write under a read hold.`,
+functions. It also reports an update under a read hold.`,
 	Requires: []*analysis.Analyzer{ignores, races},
 	Run:      runMostlyGuarded,
 }
@@ -33,7 +33,8 @@ var MaybeGuarded = &analysis.Analyzer{
 	Doc: `report a use of a field without its usual lock, where the code may know that it is alone
 
 The use is in a helper, or in a function that locks for the field elsewhere, or
-only internal code changes the field. This is a guess, and runs only when it is asked for.`,
+only internal code changes the field, or the field is an interface or a channel.
+This is a guess, and runs only when it is asked for.`,
 	Requires: []*analysis.Analyzer{ignores, races},
 	Run:      runMaybeGuarded,
 }
@@ -100,7 +101,9 @@ func (in *inference) checkReadHolds(d *datum) {
 			continue
 		}
 		if h, ok := in.ReadHeld(a.at, a.object); ok && in.sharesReadHold(a, h) {
-			in.add(d, a.at.Func.Cursor.Node().Pos(), true, analysis.Diagnostic{
+			// A plain assignment, or a call that changes a reader or the like, often has one user, who locks for another field.
+			sure := a.updates && !isPointer(d.variable.Type())
+			in.add(d, a.at.Func.Cursor.Node().Pos(), sure, analysis.Diagnostic{
 				Pos:     a.expr.Pos(),
 				Message: fmt.Sprintf("%s is written with only a read hold on %s, which other goroutines can have too; use Lock in place of RLock", types.ExprString(a.expr), h.Text),
 				Related: []analysis.RelatedInformation{note(h.Taken, "%s is locked for reading here", h.Text)},

@@ -26,7 +26,7 @@ func runRelock(pass *analysis.Pass) (any, error) {
 	var causes causes
 	for _, m := range pass.ResultOf[summary.Analyzer].(*summary.Package).Relocks {
 		e := m.Event
-		if reported[start(e)] || e.Branches() > summary.MaxBranches {
+		if reported[start(e)] || e.Remote() {
 			continue
 		}
 		reported[start(e)] = true

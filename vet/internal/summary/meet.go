@@ -91,11 +91,14 @@ func (b *builder) conclude() {
 		}
 	}
 	for _, f := range b.Funcs {
+		if f.InTest {
+			continue // Tests hold locks to stage things, some deadlock on purpose, and a run shows the others.
+		}
 		for _, s := range b.local[f].sites {
 			b.leftHeld(s)
 			b.heldCall(s)
-			sc := b.scope(s)
-			if sc == everything && !b.holds(s) || s.async {
+			sc := everything
+			if !b.holds(s) || s.async {
 				sc = underHolds
 			}
 			for _, e := range b.events(s, sc) {
@@ -107,7 +110,7 @@ func (b *builder) conclude() {
 
 // meet records what comes of e, an event at s, and the holds that it is under.
 func (b *builder) meet(s *site, e Event) {
-	if b.staged(e, false) || e.tooFar() && !e.waits() {
+	if e.tooFar() && !e.waits() {
 		return
 	}
 	if h, ok := e.relock(); ok {
@@ -119,7 +122,7 @@ func (b *builder) meet(s *site, e Event) {
 		holds = holds[:len(holds)-1] // The Cond's own lock is not known, so it is taken to be the innermost.
 	}
 	for _, h := range holds {
-		if from, to, ok := s.order(h, e); ok && !b.staged(e, true) && !b.unshared(s, h.On, 0) && !b.unshared(s, e.On, 0) {
+		if from, to, ok := s.order(h, e); ok && !b.unshared(s, h.On, 0) && !b.unshared(s, e.On, 0) {
 			gates := b.gates(s, e.Under)
 			if i := slices.Index(gates, Gate{h.On.Class, h.Read}); i >= 0 {
 				gates[i].Class = from
@@ -131,14 +134,6 @@ func (b *builder) meet(s *site, e Event) {
 			b.judge(s, Meeting{Hold: h, Event: e})
 		}
 	}
-}
-
-// staged reports whether e is a test's call of the code under test, made while the
-// test shuts out writers, and readers too unless reading is set. Tests do that on
-// purpose, to hold the code at some point or to look inside it.
-func (b *builder) staged(e Event, reading bool) bool {
-	return slices.ContainsFunc(e.Under, func(h Hold) bool { return (reading || !h.Read) && b.InTest(h.taken) }) &&
-		!b.InTest(e.Trail[len(e.Trail)-1].pos)
 }
 
 // leftHeld finds a Lock that only some paths reach with the lock held.

@@ -73,7 +73,7 @@ func (q inquiry) stuck(e Event, nth int) []Delay {
 		if a.closes && e.Kind == Receive && a.pos < last(e) && a.f.Cursor.Node().Pos() < last(e) && last(e) < a.f.Cursor.Node().End() {
 			return nil // The waiter only drains a channel that it has closed.
 		}
-		if a.ends != e.Kind || a.f.InTest && !q.holder.InTest {
+		if a.ends != e.Kind || a.f.InTest {
 			continue
 		}
 		chain := q.heldUp(e, a, nth, 0)
@@ -124,7 +124,7 @@ func (q inquiry) heldUp(e Event, a answer, nth, climbed int) []Delay {
 	}
 	var found []Delay
 	for _, c := range f.callers {
-		if c.at.Func.InTest && !q.holder.InTest {
+		if c.at.Func.InTest {
 			continue
 		}
 		var chain []Delay

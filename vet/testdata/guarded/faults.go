@@ -22,14 +22,25 @@ type Counter struct {
 
 func (c *Counter) Get() int { return c.n } // want `c.n is read without c.mu, which guards it; lock it first`
 
-func (c *Counter) unused() {
+// Nothing calls unused.
+func (c *Counter) unused() { c.a++ }
+
+func main() { find("x").a++ } // want `a is written without`
+
+func (c *Counter) Several() {
 	c.a++         // want `c.a is written without c.mu`
 	c.b = c.b + 1 // want `c.b is written without c.mu`
 	c.list = nil  // want `c.list is written`
 }
 
-func (c *Counter) TooEarlyAndTooLate() {
+// The uses of one field in one function make one finding.
+func (c *Counter) Twice() int {
 	c.n++ // want `c.n is written`
+	return c.n
+}
+
+func (c *Counter) TooEarlyAndTooLate() {
+	c.a++ // want `c.a is written`
 	c.mu.Lock()
 	c.n++
 	c.mu.Unlock()
@@ -67,7 +78,7 @@ func (c *Counter) background() { c.n++ } // want `a new goroutine holds no locks
 
 func (c *Counter) Failed(ctx context.Context) {
 	if !c.mu.TryLock() {
-		c.n++ // want `c.n is written`
+		c.a++ // want `c.a is written`
 		return
 	}
 	c.mu.Unlock()
@@ -112,7 +123,7 @@ func Found() {
 	c := find("x")
 	c.n++ // want `c.n is written`
 	for _, c := range counters {
-		c.n++ // want `c.n is written`
+		c.a++ // want `c.a is written`
 	}
 }
 
@@ -122,12 +133,17 @@ type Cache struct {
 	point struct{ x int } // guarded by RWMutex
 }
 
+func (c *Cache) DeletesWhileReading() {
+	c.RLock()
+	defer c.RUnlock()
+	delete(c.m, "a") // want `only a read hold`
+}
+
 func (c *Cache) WritesWhileReading() int {
 	c.RLock()
 	defer c.RUnlock()
-	c.m["a"] = 1     // want `c.m is written with only a read hold on c.RWMutex; use Lock in place of RLock`
-	delete(c.m, "a") // want `only a read hold`
-	c.point.x++      // want `only a read hold`
+	c.m["a"] = 1 // want `c.m is written with only a read hold on c.RWMutex; use Lock in place of RLock`
+	c.point.x++  // want `only a read hold`
 	c.evict()
 	return c.m["a"] + c.point.x
 }
@@ -176,8 +192,8 @@ func (c *Counter) SilencesOneLine() {
 	c.n++ //synchronized:ignore only this line
 	c.n++ // want `c.n is written`
 	// Synchronized:ignore only the next line
-	c.n++
-	c.n++ // want `c.n is written`
+	c.a++
+	c.a++ // want `c.a is written`
 }
 
 // Peek reads n without holding the lock.

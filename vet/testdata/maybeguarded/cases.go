@@ -1,6 +1,10 @@
 package maybeguarded
 
-import "sync"
+import (
+	"bufio"
+	"io"
+	"sync"
+)
 
 // A Tally's function locks for one use and not for the next.
 type Tally struct {
@@ -58,3 +62,45 @@ func (s *Shelf) Add(item string) { s.mu.Lock(); s.items = append(s.items, item);
 func (s *Shelf) Len() int        { return len(s.items) }
 func (s *Shelf) Empty() bool     { return s.count() == 0 }
 func (s *Shelf) count() int      { return len(s.items) }
+
+// Only a count says that a Crew's leader, which is no map, needs the lock.
+type Crew struct {
+	mu     sync.Mutex
+	leader string
+}
+
+func (c *Crew) Follow(news chan string) { go c.follow(news) }
+
+func (c *Crew) follow(news chan string) {
+	for name := range news {
+		c.mu.Lock()
+		c.leader = name
+		c.mu.Unlock()
+	}
+}
+
+func (c *Crew) Leads(name string) bool { c.mu.Lock(); defer c.mu.Unlock(); return c.leader == name }
+func (c *Crew) Leader() string         { return c.leader } // want `c.leader is read without c.mu`
+
+// A Port's interface and channel may be set only before it is in use.
+type Port struct {
+	mu   sync.Mutex
+	out  io.Writer
+	done chan bool
+}
+
+func (p *Port) SetOut(out io.Writer)   { p.mu.Lock(); p.out = out; p.mu.Unlock() }
+func (p *Port) SetDone(done chan bool) { p.mu.Lock(); p.done = done; p.mu.Unlock() }
+func (p *Port) Out() io.Writer         { return p.out }  // want `p.out is read without p.mu`
+func (p *Port) Done() chan bool        { return p.done } // want `p.done is read without p.mu`
+
+// A Scanner may have one user, whose read hold is for the sake of something else.
+type Scanner struct {
+	mu    sync.RWMutex
+	in    *bufio.Reader
+	begun bool
+}
+
+func (s *Scanner) Swap(in *bufio.Reader) { s.mu.Lock(); s.in = in; s.mu.Unlock() }
+func (s *Scanner) Skip()                 { s.mu.RLock(); s.in.ReadByte(); s.mu.RUnlock() } // want `s.in is written with only a read hold`
+func (s *Scanner) Mark()                 { s.mu.RLock(); s.begun = true; s.mu.RUnlock() }  // want `s.begun is written with only a read hold`

@@ -1,7 +1,7 @@
 package mostlyguarded
 
 import (
-	"io"
+	"os"
 	"sync"
 )
 
@@ -41,20 +41,20 @@ func (d *Dial) Bind(pin int) {
 // Link has a lock that is named for one of the fields that it covers.
 type Link struct {
 	connMu      sync.Mutex
-	conn, spare io.Closer
+	conn, spare *os.File
 }
 
-func (l *Link) Redial(dial func() io.Closer) {
+func (l *Link) Redial(dial func() *os.File) {
 	l.connMu.Lock()
 	l.conn, l.spare = dial(), dial()
 	l.connMu.Unlock()
 }
 
-func (l *Link) Hang()            { l.connMu.Lock(); l.conn, l.spare = nil, nil; l.connMu.Unlock() }
-func (l *Link) Spare() io.Closer { return l.spare }
-func (l *Link) HasSpare() bool   { return l.spare != nil }
-func (l *Link) HasConn() bool    { return l.conn != nil } // want `l.conn is read without l.connMu`
-func (l *Link) Conn() io.Closer  { return l.conn }
+func (l *Link) Hang()           { l.connMu.Lock(); l.conn, l.spare = nil, nil; l.connMu.Unlock() }
+func (l *Link) Spare() *os.File { return l.spare }
+func (l *Link) HasSpare() bool  { return l.spare != nil }
+func (l *Link) HasConn() bool   { return l.conn != nil } // want `l.conn is read without l.connMu`
+func (l *Link) Conn() *os.File  { return l.conn }
 
 // Voter's getter locks for what a goroutine writes.
 type Voter struct {
@@ -102,7 +102,7 @@ type Sweeper struct {
 
 func (s *Sweeper) Launch() { go s.sweep() }
 func (s *Sweeper) sweep()  { s.mu.RLock(); s.swept++; s.mu.RUnlock() }
-func (s *Sweeper) Ask()    { s.mu.RLock(); s.asked = 1; s.mu.RUnlock() } // want `s.asked is written with only a read hold`
+func (s *Sweeper) Ask()    { s.mu.RLock(); s.asked++; s.mu.RUnlock() } // want `s.asked is written with only a read hold`
 
 // Seat has a method with the name of a lock that is held around its field.
 type Seat struct{ turns int }

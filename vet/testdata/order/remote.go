@@ -1,0 +1,27 @@
+package order
+
+import "sync"
+
+// A Relay's orders are alike, but the way to far is a call longer than the way to near.
+type Relay struct{ hub, near, far sync.Mutex }
+
+func (r *Relay) NearHub() { r.near.Lock(); r.hub.Lock(); r.hub.Unlock(); r.near.Unlock() }
+func (r *Relay) FarHub()  { r.far.Lock(); r.hub.Lock(); r.hub.Unlock(); r.far.Unlock() }
+
+func (r *Relay) takeNear() { r.near.Lock(); r.near.Unlock() }
+func (r *Relay) viaNear()  { r.takeNear() }
+func (r *Relay) toNear()   { r.viaNear() }
+
+func (r *Relay) takeFar() { r.far.Lock(); r.far.Unlock() }
+func (r *Relay) viaFar()  { r.takeFar() }
+func (r *Relay) toFar()   { r.viaFar() }
+func (r *Relay) seekFar() { r.toFar() }
+
+func (r *Relay) Forward(urgent bool) {
+	r.hub.Lock()
+	defer r.hub.Unlock()
+	if urgent {
+		r.toNear() // want `Relay.near is locked under Relay.hub`
+		r.seekFar()
+	}
+}
