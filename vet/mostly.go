@@ -22,7 +22,7 @@ var MostlyGuarded = &analysis.Analyzer{
 It needs no comments, but it needs a use under the lock that can run beside this
 one: an update in place, a setter, a flag being set, or a getter of what a
 goroutine writes. The bare use must be in a goroutine, or both must be in exported
-functions. It also reports an update under a read hold.`,
+functions. It also reports a write under a read hold.`,
 	Requires: []*analysis.Analyzer{ignores, races},
 	Run:      runMostlyGuarded,
 }
@@ -101,8 +101,8 @@ func (in *inference) checkReadHolds(d *datum) {
 			continue
 		}
 		if h, ok := in.ReadHeld(a.at, a.object); ok && in.sharesReadHold(a, h) {
-			// A plain assignment, or a call that changes a reader or the like, often has one user, who locks for another field.
-			sure := a.updates && !isPointer(d.variable.Type())
+			// A call that changes a reader or the like often has one user, who locks for another field.
+			sure := !a.updates || !isPointer(d.variable.Type())
 			in.add(d, a.at.Func.Cursor.Node().Pos(), sure, analysis.Diagnostic{
 				Pos:     a.expr.Pos(),
 				Message: fmt.Sprintf("%s is written with only a read hold on %s, which other goroutines can have too; use Lock in place of RLock", types.ExprString(a.expr), h.Text),

@@ -96,11 +96,9 @@ func (p *Port) Done() chan bool        { return p.done } // want `p.done is read
 
 // A Scanner may have one user, whose read hold is for the sake of something else.
 type Scanner struct {
-	mu    sync.RWMutex
-	in    *bufio.Reader
-	begun bool
+	mu sync.RWMutex
+	in *bufio.Reader
 }
 
 func (s *Scanner) Swap(in *bufio.Reader) { s.mu.Lock(); s.in = in; s.mu.Unlock() }
 func (s *Scanner) Skip()                 { s.mu.RLock(); s.in.ReadByte(); s.mu.RUnlock() } // want `s.in is written with only a read hold`
-func (s *Scanner) Mark()                 { s.mu.RLock(); s.begun = true; s.mu.RUnlock() }  // want `s.begun is written with only a read hold`

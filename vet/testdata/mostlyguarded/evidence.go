@@ -102,7 +102,7 @@ type Sweeper struct {
 
 func (s *Sweeper) Launch() { go s.sweep() }
 func (s *Sweeper) sweep()  { s.mu.RLock(); s.swept++; s.mu.RUnlock() }
-func (s *Sweeper) Ask()    { s.mu.RLock(); s.asked++; s.mu.RUnlock() } // want `s.asked is written with only a read hold`
+func (s *Sweeper) Ask()    { s.mu.RLock(); s.asked = 1; s.mu.RUnlock() } // want `s.asked is written with only a read hold`
 
 // Seat has a method with the name of a lock that is held around its field.
 type Seat struct{ turns int }
