@@ -138,7 +138,7 @@ func (c *Cond) Wait(ctx context.Context, user *sync.Locker, adapt func(*sync.Loc
 	if w.Listed() {
 		signalled, entered = c.leave(w, queue)
 	}
-	c.recycle(w)
+	w.lock.Set(nil)
 	if signalled {
 		sys.RaceAcquire(unsafe.Pointer(c))
 	}
@@ -146,6 +146,11 @@ func (c *Cond) Wait(ctx context.Context, user *sync.Locker, adapt func(*sync.Loc
 		l.resume(id, holds, entered)
 	} else {
 		switchLocks(user, l, holds, entered)
+	}
+	if queue == nil || to.fair {
+		freeWaiters.Put(w) // The lock may be one that several callers hold at once.
+	} else {
+		c.recycle(w)
 	}
 	if !signalled {
 		return ctx.Err()
@@ -164,15 +169,13 @@ func switchLocks(user *sync.Locker, old Suspendable, h holds, entered bool) {
 }
 
 // recycle keeps w for the next plain Wait while others wait, and otherwise gives it to the
-// pool. A waiter that leaves the line empty takes the rested one along. If one rests just as the
-// last leaves, it stays until the next Wait.
+// pool, along with any rested waiter. The caller has the user's lock to itself. So calls overlap
+// only if L has been replaced, and then at worst a waiter is left to the collector.
 func (c *Cond) recycle(w *waiter) {
-	w.lock.Set(nil)
 	switch others, rested := c.length.Load() > 0, c.rested.Load() != nil; {
 	case others && !rested && w.Durable() && !sys.Race:
-		if c.rested.CompareAndSwap(nil, w) {
-			return
-		}
+		c.rested.StoreLight(w)
+		return
 	case !others && rested:
 		if spare := c.takeRested(); spare != nil {
 			c.latch.Unlock()

@@ -7,25 +7,28 @@ import (
 	"sync"
 	"testing"
 
+	_ "github.com/go-synchronized/synchronized/internal/diag/waits" // It observes a blocked Lock.
+	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 func TestAWaiterRestsOnlyWhileOthersWait(t *testing.T) {
 	var c Cond
-	var l sync.Locker = new(sync.Mutex)
+	var user sync.Locker
+	m := Mutex{new(lock.Lock)}
 	returned := make(chan error)
 	for range 2 {
 		go func() {
-			l.Lock()
-			defer l.Unlock()
-			returned <- c.Wait(watch.Plain, &l, func(l *sync.Locker) Suspendable { return Foreign{l} })
+			lock.LockSlow(m.L)
+			defer m.Unlock()
+			returned <- c.Wait(watch.Plain, &user, func(*sync.Locker) Suspendable { return m })
 		}()
 	}
 	for c.Waiting() < 2 {
 		runtime.Gosched()
 	}
 	for _, want := range []bool{true, false} {
-		c.Signal(false, &l)
+		c.Signal(false, &user)
 		if err := <-returned; err != nil {
 			t.Fatal(err)
 		}
