@@ -169,8 +169,8 @@ func switchLocks(user *sync.Locker, old Suspendable, h holds, entered bool) {
 }
 
 // recycle keeps w for the next plain Wait while others wait, and otherwise gives it to the
-// pool, along with any rested waiter. The caller has the user's lock to itself. So calls overlap
-// only if L has been replaced, and then at worst a waiter is left to the collector.
+// pool, along with any rested waiter. The caller has the user's lock to itself. So calls seldom
+// overlap, and if they do, at worst a waiter is left to the collector.
 func (c *Cond) recycle(w *waiter) {
 	switch others, rested := c.length.Load() > 0, c.rested.Load() != nil; {
 	case others && !rested && w.Durable() && !sys.Race:

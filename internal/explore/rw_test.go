@@ -264,6 +264,14 @@ var rwScenarios = []scenario{
 		explore.Run(steps(l.Unlock, l.write), l.readOrCancel, l.read)
 		l.idle()
 	}},
+	// Task 2 may have woken itself, and so can be gone, and its waiter in use again, before task 3 is woken.
+	{name: "cancelled-reader-leads-no-chain", bound: 2, reach: bothOutcomes, body: func() {
+		l, other := newRWMutex(), newMutex(nil)
+		(*rw.Mutex)(unsafe.Pointer(l.turnstile)).SeemSlow()
+		explore.Run(steps(l.Lock, other.Lock))
+		explore.Run(steps(l.Unlock, other.Unlock), steps(l.readOrCancel, other.Lock, other.Unlock), l.read)
+		l.idle()
+	}},
 	{name: "cancelled-fair-writer", bound: 1, reach: bothOutcomes, body: func() {
 		l, _ := newRWMonitor()
 		explore.Run(l.in(fair()).RLock)

@@ -22,15 +22,24 @@ type link struct {
 	due      sys.Cell[time.Duration] // when the allowance ends for this waiter, or 0 for the first
 }
 
-// WakeAfter is Wake, but leaves it to leader to unpark w. leader has just been woken under l, and
-// has no follower yet. Only plain sleeps are chained, since any goroutine can end those.
-func (l *Latch) WakeAfter(w, leader *Waiter) {
-	if w.parker.Kind() == sys.NonDurable && leader.parker.Kind() == sys.NonDurable {
+// WakeAfter is Wake, but leaves it to leader to unpark w. leader is nil, to begin a chain, or
+// what the last call returned under this hold of l.
+//
+// It returns w if that can lead the next waiter, and otherwise nil. Only plain sleeps are chained.
+// Any goroutine can end those, and a waiter with a context may have woken itself, and so be reused
+// as soon as it is out of its list.
+func (l *Latch) WakeAfter(w, leader *Waiter) (nextLeader *Waiter) {
+	if w.parker.Kind() != sys.NonDurable {
+		l.Wake(w)
+		return nil
+	}
+	if leader == nil {
+		l.Wake(w)
+	} else {
 		w.asleep.Set(false)
 		leader.follower.Set(w)
-	} else {
-		l.Wake(w)
 	}
+	return w
 }
 
 // Relay must follow each Sleep of a waiter that may be in a chain.

@@ -47,16 +47,14 @@ func (h *hints) wake(latch *park.Latch, line *park.List) {
 	if slowAt := time.Duration(h.slowAt.Get()); length > 1 && (slowAt == 0 || (sys.Now()-slowAt).Abs() >= slowLasts) {
 		length = 1
 	}
-	var last *park.Waiter
+	var leader *park.Waiter
 	for i := 0; line.Len() > 0; i++ {
-		w := line.Front()
 		if i%length == 0 {
-			latch.Wake(w)
-		} else {
-			latch.WakeAfter(w, last)
+			leader = nil
 		}
+		w := line.Front()
+		leader = latch.WakeAfter(w, leader)
 		watch.Of(w).Quit(true)
-		last = w
 	}
 }
 
