@@ -65,7 +65,14 @@ func (l *rwLock) light() *rwLock {
 	return l
 }
 
-func (l *rwLock) spread()  { (*rw.Mutex)(unsafe.Pointer(l.rwLocker.(*synchronized.RWMutex))).Spread() }
+// mutex returns the engine of l, which is an RWMutex.
+func (l *rwLock) mutex() *rw.Mutex {
+	return (*rw.Mutex)(unsafe.Pointer(l.rwLocker.(*synchronized.RWMutex)))
+}
+
+func (l *rwLock) spread()       { l.mutex().Spread() }
+func (l *rwLock) chainReaders() { l.mutex().SeemSlow() }
+
 func (l *rwLock) write()   { l.pass(l)() }
 func (l *rwLock) read()    { l.RLock(); l.endRead() }
 func (l *rwLock) endRead() { l.look(); l.RUnlock() }
@@ -196,7 +203,7 @@ var rwScenarios = []scenario{
 	{name: "readers-get-in-together", bound: 2, reach: []string{"together"}, body: func() {
 		l := newRWMutex()
 		var together explore.Plain[bool]
-		(*rw.Mutex)(unsafe.Pointer(l.turnstile)).SeemSlow()
+		l.chainReaders()
 		var arrived [2]signal
 		var left explore.Ghost
 		reader := func(i int) func() {
@@ -267,7 +274,7 @@ var rwScenarios = []scenario{
 	// Task 2 may have woken itself, and so can be gone, and its waiter in use again, before task 3 is woken.
 	{name: "cancelled-reader-leads-no-chain", bound: 2, reach: bothOutcomes, body: func() {
 		l, other := newRWMutex(), newMutex(nil)
-		(*rw.Mutex)(unsafe.Pointer(l.turnstile)).SeemSlow()
+		l.chainReaders()
 		explore.Run(steps(l.Lock, other.Lock))
 		explore.Run(steps(l.Unlock, other.Unlock), steps(l.readOrCancel, other.Lock, other.Unlock), l.read)
 		l.idle()

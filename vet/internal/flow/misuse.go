@@ -107,7 +107,7 @@ func (p *Package) unowned(at Point, l *lock) bool {
 	}
 	return !slices.ContainsFunc(p.Funcs, func(g *Func) bool {
 		return slices.ContainsFunc(g.locks, func(o *lock) bool {
-			return o.place.Class() == class && (g == f && o.taken.IsValid() || g != f && slices.Contains(g.changed, o) && o.taken.IsValid())
+			return o.place.Class() == class && o.taken.IsValid() && (g == f || slices.Contains(g.changed, o))
 		})
 	})
 }
