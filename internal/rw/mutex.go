@@ -117,14 +117,14 @@ func (m *Mutex) unlockSlow() {
 // If it has counted the reader and the lock was not idle, it gives slow the state that it
 // found. If it has not counted the reader, it gives slow 0.
 func (m *Mutex) RLock(slow func(*Mutex, uint64)) {
-	if sys.Race || unsafe.Pointer(m.shards.Load()) != lock.NilUnlessTracing {
-		slow(m, 0)
-	} else {
-		found := m.state.Add(oneReader) - oneReader
-		if found != 0 {
-			slow(m, found)
+	var found uint64
+	if !sys.Race && unsafe.Pointer(m.shards.LoadLight()) == lock.NilUnlessTracing {
+		found = m.state.Add(oneReader) - oneReader
+		if found == 0 {
+			return
 		}
 	}
+	slow(m, found)
 }
 
 // RLockSlow finishes an RLock that passed it found. If the reader has met only other readers,
@@ -187,14 +187,14 @@ func (m *Mutex) TryRLock() bool {
 // If it has not taken the reader out, it gives slow 0. The two can't be confused, since a
 // state of 0 needs no closer look.
 func (m *Mutex) RUnlock(slow func(*Mutex, uint64)) {
-	if sys.Race || unsafe.Pointer(m.shards.Load()) != lock.NilUnlessTracing {
-		slow(m, 0)
-	} else {
-		s := m.state.Add(-oneReader)
-		if s&(negative|parked|marked) != 0 {
-			slow(m, s)
+	var s uint64
+	if !sys.Race && unsafe.Pointer(m.shards.LoadLight()) == lock.NilUnlessTracing {
+		s = m.state.Add(-oneReader)
+		if s&(negative|parked|marked) == 0 {
+			return
 		}
 	}
+	slow(m, s)
 }
 
 // RUnlockSlow finishes an RUnlock that passed it s. It panics if there is no read hold.

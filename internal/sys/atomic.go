@@ -97,6 +97,15 @@ func (p *Pointer[T]) Load() *T {
 	return (*T)(atomic.LoadPointer((*unsafe.Pointer)(unsafe.Pointer(p))))
 }
 
+// LoadLight is as [Uint64.LoadLight].
+func (p *Pointer[T]) LoadLight() *T {
+	if Tuned {
+		return p.Raw
+	} else {
+		return p.Load()
+	}
+}
+
 // Store replaces the pointer.
 func (p *Pointer[T]) Store(v *T) {
 	hide()

@@ -61,6 +61,7 @@ func (u *Uint64) Add(delta int64) uint64 {
 type Pointer[T any] struct{ w explore.Word }
 
 func (p *Pointer[T]) Load() *T                      { return (*T)(p.w.Load().P) }
+func (p *Pointer[T]) LoadLight() *T                 { return p.Load() }
 func (p *Pointer[T]) Store(v *T)                    { p.w.Store(pointer(v)) }
 func (p *Pointer[T]) StoreLight(v *T)               { p.w.StoreLight(pointer(v)) }
 func (p *Pointer[T]) CompareAndSwap(old, v *T) bool { return swap(&p.w, pointer(old), pointer(v)) }
