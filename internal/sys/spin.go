@@ -51,6 +51,11 @@ const (
 
 var habits [1 << habitBits]habit
 
+// invitation is set while a hopeless lock is spun on again, and stays set if that pays. The
+// next caller at any hopeless lock then spins too. Two goroutines that take turns wait on two
+// locks, and each can spin only for as long as the other stays awake, so they must start together.
+var invitation Hint
+
 func habitOf(word *Uint64) *habit {
 	return &habits[Stripe(Mix(uintptr(unsafe.Pointer(word))), habitBits)]
 }
@@ -96,7 +101,7 @@ func (h *habit) learnRush(retaken bool) {
 // gives up after some microseconds, after one look where spinning has not paid, or at once
 // if it would have to stand aside and who doesn't let it.
 func Spin(word *Uint64, taken uint64, who Aside, try func() bool) bool {
-	h, watch := habitOf(word), true
+	h, watch, invites := habitOf(word), true, false
 	switch rush := h.rush.Get(); {
 	case !CanSpin():
 		return false
@@ -111,7 +116,12 @@ func Spin(word *Uint64, taken uint64, who Aside, try func() bool) bool {
 	case rush > 0:
 	case h.failures.Get() < maxFailures:
 		watch = h.due(watchEvery)
-	case !h.due(spinEvery):
+	case invitation.Get() != 0:
+		invitation.Set(0)
+	case h.due(spinEvery):
+		invites = true
+		invitation.Set(1)
+	default:
 		Pause(firstLook)
 		got := word.Load()&taken == 0 && try()
 		h.learnSpin(got)
@@ -139,6 +149,9 @@ func Spin(word *Uint64, taken uint64, who Aside, try func() bool) bool {
 	}
 	if !cameFree && !got {
 		h.learnRush(h.isWritten(word, word.Load())) // It may be free for too short a time to be seen.
+	}
+	if invites && !cameFree {
+		invitation.Set(0)
 	}
 	h.learnSpin(cameFree)
 	return got

@@ -25,6 +25,7 @@ func TestSpinningStopsWhereItDoesNotPayAndStartsAgain(t *testing.T) {
 	})
 	word.Store(0)
 	habitOf(word).calls.Set(0)
+	invitation.Set(0)
 	tries := 0
 	secondTry := func() bool { tries++; return tries == 2 }
 	locktest.Equal(t, "whether it goes on after one look", Spin(word, 1, OneAside, secondTry), false)
@@ -63,6 +64,27 @@ func TestALongSpinIsTheException(t *testing.T) {
 	locktest.Equal(t, "whether a late look comes, with no failure", spin(0, late), true)
 	locktest.Equal(t, "whether a late look comes, after a failure", spin(1, late), false)
 	locktest.Equal(t, "whether a late look comes, when a hopeless lock is tried again", spin(maxFailures, late), true)
+}
+
+func TestARetryThatPaysInvitesOneMore(t *testing.T) {
+	if !CanSpin() {
+		t.Skip("nobody spins on one processor")
+	}
+	h := habitOf(word)
+	// spins reports whether a caller at the hopeless lock would go on after one look.
+	spins := func(calls int64) bool {
+		*h = habit{failures: Hint{maxFailures}, calls: Hint{calls}}
+		tries := 0
+		return Spin(word, 1, OneAside, func() bool { tries++; return tries == 2 })
+	}
+	invitation.Set(0)
+	word.Store(1)
+	spins(spinEvery - 1)
+	word.Store(0)
+	locktest.Equal(t, "whether the caller after a failed retry spins", spins(0), false)
+	locktest.Equal(t, "whether a retry spins", spins(spinEvery-1), true)
+	locktest.Equal(t, "whether the caller after it spins", spins(0), true)
+	locktest.Equal(t, "whether a third does", spins(0), false)
 }
 
 func TestOnlyOneCallerThatCanSleepStandsAside(t *testing.T) {
