@@ -66,7 +66,8 @@ func (c *Cond) move(to target, all bool) (moved bool) {
 			call := watch.Call{ID: w.id.Get(), Returning: true, OnCond: true}
 			call.Subject, call.Strict = w.lock.Get().subject()
 			subject = call.Subject
-			w.Introduce(&call, 0)
+			w.Call.Set(call)
+			w.Start(0)
 			w.Join(latch, entrants)
 			if inBubble {
 				latch.Wake(&w.Waiter)

@@ -30,12 +30,12 @@ func (l *Lock) Acquire(ctx context.Context, id sys.ID, kind Kind) error {
 		l.traceAsking(id, kind, nil)
 	}
 	if !l.Enter(id, kind) && !l.Spin(id, kind) {
-		// This is Queue written out, and c is no literal, to keep a sleeper's stack small.
-		var c watch.Call
-		c.Ctx, c.Subject, c.ID, c.Strict = ctx, l.Subject(kind), id, kind != Mutex
-		w := watch.Begin(&c, sys.NonDurable, sys.Now())
-		got := l.takeTurn(l.enqueue(&c, w), w, w.Done.Get(), false)
-		if err := c.Finish(w.End(got)); err != nil {
+		// This is Queue written out, with no Call in the frame, to keep a sleeper's stack small.
+		w := watch.New(ctx, sys.NonDurable)
+		w.Call.Peek().Ask(ctx, l.Subject(kind), id, kind != Mutex)
+		w.Start(sys.Now())
+		got := l.takeTurn(l.enqueue(w.Call.Peek(), w), w, w.Done.Get(), false)
+		if err := w.Finish(got); err != nil {
 			return err
 		}
 	}

@@ -57,6 +57,7 @@ func (p *Parker) Park(done <-chan struct{}) (unparked bool) {
 		p.cond.L.Unlock()
 		hide()
 		p.sema.wait()
+		p.sema.rearm()
 		show()
 	case Durable:
 		p.ParkDurably()

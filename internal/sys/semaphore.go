@@ -14,8 +14,10 @@ type semaphore struct{ rw sync.RWMutex }
 func (s *semaphore) init() { s.rw.RLock() }
 func (s *semaphore) post() { s.rw.RUnlock() }
 
-func (s *semaphore) wait() {
-	s.rw.Lock()
-	s.rw.Unlock() //lint:ignore SA2001 Getting the lock is the wait.
+// wait is small enough to inline, which spares the sleeper a frame. rearm must follow it.
+func (s *semaphore) wait() { s.rw.Lock() }
+
+func (s *semaphore) rearm() {
+	s.rw.Unlock()
 	s.rw.RLock()
 }

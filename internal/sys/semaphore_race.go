@@ -8,6 +8,7 @@ import "sync"
 // of a sync.RWMutex tells the race detector of a read, which can't be hidden.
 type semaphore struct{ mu sync.Mutex }
 
-func (s *semaphore) init() { s.mu.Lock() }
-func (s *semaphore) post() { s.mu.Unlock() }
-func (s *semaphore) wait() { s.mu.Lock() }
+func (s *semaphore) init()  { s.mu.Lock() }
+func (s *semaphore) post()  { s.mu.Unlock() }
+func (s *semaphore) wait()  { s.mu.Lock() }
+func (s *semaphore) rearm() {}

@@ -73,6 +73,8 @@ func (t *tally) addWaited(waited time.Duration) {
 // CountQueued counts c among the queued calls of class, from the time since. A call can
 // sleep in more than one line but is counted only once, so it must reach Finish after the
 // last.
+//
+//go:norace
 func (c *Call) CountQueued(class *Class, since time.Duration) {
 	if c.tally == nil {
 		tallies := class.tallies.Get()
@@ -85,17 +87,24 @@ func (c *Call) CountQueued(class *Class, since time.Duration) {
 // result, which Finish returns.
 func (c *Call) Finish(err error) error {
 	if c.tally != nil {
-		c.finish(err)
+		c.finish(err != nil && c.Ctx != nil && errors.Is(err, c.Ctx.Err()))
 	}
 	return err
 }
 
-func (c *Call) finish(err error) {
+// Finish is End and [Call.Finish], for a call that is counted in w's own Call.
+func (w *Wait) Finish(got bool) error {
+	w.Call.Peek().finish(!got && !w.Doomed())
+	return w.End(got)
+}
+
+//go:norace
+func (c *Call) finish(gaveUp bool) {
 	t, waited := c.tally, sys.Since(c.since)
 	c.tally = nil
 	t.times[Bucket(waited)].Add(1)
 	t.addWaited(waited)
-	if err != nil && c.Ctx != nil && errors.Is(err, c.Ctx.Err()) {
+	if gaveUp {
 		t.gaveUp.Add(1)
 	}
 	t.queued.Add(-1)

@@ -33,6 +33,13 @@ type Call struct {
 	since time.Duration
 }
 
+// Ask fills in the zero Call of a [Wait].
+//
+//go:norace
+func (c *Call) Ask(ctx context.Context, subject Subject, id sys.ID, strict bool) {
+	c.Ctx, c.Subject, c.ID, c.Strict = ctx, subject, id, strict
+}
+
 // A Wait is a Call that has to sleep. While its Waiter is in a list, others may
 // read it under that list's latch.
 type Wait struct {
@@ -59,25 +66,29 @@ type Verdict interface {
 
 var freeWaits sys.Pool[Wait]
 
-// Begin returns a Wait for the calling goroutine. If c has no context, the sleep is of the
-// kind plain. since is the present time, or 0 for a wait on a condition.
-func Begin(c *Call, plain sys.ParkKind, since time.Duration) *Wait {
+// New returns a Wait for the calling goroutine, which must go on to fill in its Call and to
+// call Start. If ctx is Plain, the sleep is of the kind plain.
+func New(ctx context.Context, plain sys.ParkKind) *Wait {
 	w := freeWaits.Get()
-	if c.Ctx != nil || plain != sys.Durable || !w.Durable() {
-		w.Done.Set(w.Prepare(c.Ctx, plain))
+	if ctx != nil || plain != sys.Durable || !w.Durable() {
+		w.Done.Set(w.Prepare(ctx, plain))
 	}
-	w.Call.SetFrom(c) // This is Introduce, written out to keep a first wait's stack small.
-	w.Since.Set(since)
-	Waits.Began(w)
 	return w
 }
 
-// Introduce tells the observer what w waits for. Unless w is then passed to End, it
-// must be passed to Reset.
-func (w *Wait) Introduce(c *Call, since time.Duration) {
-	w.Call.SetFrom(c)
+// Start tells the observer of w's Call. since is the present time, or 0 for a wait on a
+// condition. Unless w is then passed to End, it must be passed to Reset.
+func (w *Wait) Start(since time.Duration) {
 	w.Since.Set(since)
 	Waits.Began(w)
+}
+
+// Begin is New and Start, with a copy of c.
+func Begin(c *Call, plain sys.ParkKind, since time.Duration) *Wait {
+	w := New(c.Ctx, plain)
+	w.Call.SetFrom(c)
+	w.Start(since)
+	return w
 }
 
 // Renew is End and then Begin with the same call, for a plain wait that has been in no line.
@@ -86,7 +97,7 @@ func (w *Wait) Renew() {
 	Waits.Began(w)
 }
 
-// Reset undoes Introduce, once w is in no list.
+// Reset undoes Start, once w is in no list.
 func (w *Wait) Reset() {
 	Waits.Ended(w)
 	w.Call.Set(Call{})
