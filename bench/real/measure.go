@@ -18,7 +18,7 @@ const tolerance = 0.03
 func measureAll(dir string, chosen []project) error {
 	for _, p := range chosen {
 		for _, s := range []side{standard, swapped} {
-			if _, err := os.Stat(variant{p, dir, s}.binary()); err != nil {
+			if _, err := os.Stat(variant{p, dir, s}.binary(layouts - 1)); err != nil {
 				return fmt.Errorf("%s is not built; use -build first: %w", p.name, err)
 			}
 		}
@@ -48,14 +48,14 @@ func measureAll(dir string, chosen []project) error {
 // theirs. Every repetition is a new process that does the same number of
 // operations, and the two sides alternate in going first.
 func takeTurns(a, b variant, benchmark string) (ours, theirs, ratios []float64, err error) {
-	ops, _, err := b.time(benchmark, slice.String())
+	ops, _, err := b.time(0, benchmark, slice.String())
 	if err != nil {
 		return nil, nil, nil, err
 	}
 	for i := range *reps {
 		var ns [2]float64
 		for _, turn := range []int{i % 2, 1 - i%2} {
-			if _, ns[turn], err = []variant{a, b}[turn].time(benchmark, ops+"x"); err != nil {
+			if _, ns[turn], err = []variant{a, b}[turn].time(i%layouts, benchmark, ops+"x"); err != nil {
 				return nil, nil, nil, err
 			}
 		}
@@ -68,9 +68,9 @@ var resultLine = regexp.MustCompile(`(\d+)\s+([\d.]+) ns/op`)
 
 // time runs one benchmark, and returns its number of operations and the
 // nanoseconds for each.
-func (v variant) time(benchmark, benchtime string) (ops string, ns float64, err error) {
+func (v variant) time(layout int, benchmark, benchtime string) (ops string, ns float64, err error) {
 	pattern := "^Benchmark" + strings.ReplaceAll(regexp.QuoteMeta(benchmark), "/", "$/^") + "$"
-	out, err := output(v.source(), v.binary(), "-test.run=^$", "-test.bench="+pattern, "-test.benchtime="+benchtime)
+	out, err := output(v.source(), v.binary(layout), "-test.run=^$", "-test.bench="+pattern, "-test.benchtime="+benchtime)
 	if err != nil {
 		return "", 0, err
 	}

@@ -36,15 +36,27 @@ type variant struct {
 
 func (v variant) dir() string    { return filepath.Join(v.root, v.name+"."+string(v.side)) }
 func (v variant) source() string { return filepath.Join(v.dir(), "source") }
-func (v variant) binary() string { return filepath.Join(v.dir(), "test.exe") }
 
-// build makes a fresh copy and compiles the tests of its top package.
+// layouts is how many orders of its functions each side is linked in. Where the linker happens
+// to put a loop can change its time by more than the lock does.
+const layouts = 5
+
+func (v variant) binary(layout int) string {
+	return filepath.Join(v.dir(), fmt.Sprintf("test%d.exe", layout))
+}
+
+// build makes a fresh copy and compiles the tests of its top package, in each layout.
 func (v variant) build() error {
 	if err := v.copy(); err != nil {
 		return err
 	}
-	_, err := output(v.dir(), "go", "test", "-c", "-vet=off", "-o", v.binary(), v.module)
-	return err
+	for layout := range layouts {
+		flags := fmt.Sprintf("-ldflags=-w -randlayout=%d", layout) // The linker takes 0 for its usual order.
+		if _, err := output(v.dir(), "go", "test", "-c", "-vet=off", flags, "-o", v.binary(layout), v.module); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (v variant) copy() error {
