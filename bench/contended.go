@@ -50,11 +50,13 @@ func contendedRows() (rows []row) {
 
 func contended(goroutines, inside, outside int) func(func() guarded) trial {
 	return func(newLock func() guarded) trial {
-		l := newLock()
-		if inside+outside == 0 {
-			return together(goroutines, func(_, n int) { l.increment(n) })
-		}
-		return together(goroutines, func(_, n int) { l.loop(n, inside, outside) })
+		return scattered(func() trial {
+			l := newLock()
+			if inside+outside == 0 {
+				return together(goroutines, func(_, n int) { l.increment(n) })
+			}
+			return together(goroutines, func(_, n int) { l.loop(n, inside, outside) })
+		})
 	}
 }
 

@@ -64,8 +64,8 @@ func loadRows() []row {
 				cells = append(cells, row{
 					number: 21, work: fmt.Sprintf("Mutex, %d goroutines, %d ns inside, %d outside", goroutines, inside, outside),
 					peer: "sync.Mutex", target: 1.20,
-					ours:   gridCell(new(ourShared).update, goroutines, inside, outside),
-					theirs: gridCell(new(standardShared).update, goroutines, inside, outside),
+					ours:   scattered(func() trial { return gridCell(new(ourShared).update, goroutines, inside, outside) }),
+					theirs: scattered(func() trial { return gridCell(new(standardShared).update, goroutines, inside, outside) }),
 				})
 			}
 		}

@@ -24,6 +24,20 @@ func run(t trial, n int) cost {
 	return t(n)
 }
 
+// scattered makes a trial that uses a new lock at each repetition, some way from the last. How
+// long a cache line takes to pass between two cores differs by half with its address, so one
+// lock for a whole row would be a lasting advantage or handicap.
+func scattered(newTrial func() trial) trial {
+	const apart = 5
+	var kept []trial
+	return func(n int) cost {
+		for range apart {
+			kept = append(kept, newTrial())
+		}
+		return kept[len(kept)-1](n)
+	}
+}
+
 // A row is one line of the table.
 type row struct {
 	number     int

@@ -11,7 +11,6 @@ import (
 
 type ourAccount struct {
 	mutex   synchronized.Mutex
-	monitor synchronized.Monitor
 	rw      synchronized.RWMutex
 	balance int
 }
@@ -20,13 +19,6 @@ type ourAccount struct {
 func (a *ourAccount) deposit() {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	a.balance++
-}
-
-//go:noinline
-func (a *ourAccount) depositInMonitor() {
-	a.monitor.Lock()
-	defer a.monitor.Unlock()
 	a.balance++
 }
 
@@ -42,6 +34,18 @@ func (a *ourAccount) check() {
 	a.rw.RLock()
 	defer a.rw.RUnlock()
 	read(a.balance)
+}
+
+type monitorAccount struct {
+	monitor synchronized.Monitor
+	balance int
+}
+
+//go:noinline
+func (a *monitorAccount) deposit() {
+	a.monitor.Lock()
+	defer a.monitor.Unlock()
+	a.balance++
 }
 
 type standardAccount struct {
@@ -81,22 +85,19 @@ func inTurn[T any](count int, method func(*T)) trial {
 	})
 }
 
-func methodRows() (rows []row) {
-	for _, m := range []struct {
-		name, peer string
-		ours       func(*ourAccount)
-		theirs     func(*standardAccount)
-	}{
-		{"Mutex", "sync.Mutex", (*ourAccount).deposit, (*standardAccount).deposit},
-		{"Monitor", "sync.Mutex", (*ourAccount).depositInMonitor, (*standardAccount).deposit},
-		{"RWMutex to write", "sync.RWMutex", (*ourAccount).reset, (*standardAccount).reset},
-		{"RWMutex to read", "sync.RWMutex", (*ourAccount).check, (*standardAccount).check},
-	} {
-		var parts []row
-		for _, count := range []int{1, 1024 * *scale} {
-			parts = append(parts, row{work: fmt.Sprintf("worst: %d objects", count), ours: inTurn(count, m.ours), theirs: inTurn(count, m.theirs)})
-		}
-		rows = append(rows, row{number: 20, work: m.name + ", in a method", peer: m.peer, target: 1.15, parts: parts, combine: worst})
+func methodRow[T any](name, peer string, ours func(*T), theirs func(*standardAccount)) row {
+	var parts []row
+	for _, count := range []int{1, 1024 * *scale} {
+		parts = append(parts, row{work: fmt.Sprintf("worst: %d objects", count), ours: inTurn(count, ours), theirs: inTurn(count, theirs)})
 	}
-	return rows
+	return row{number: 20, work: name + ", in a method", peer: peer, target: 1.15, parts: parts, combine: worst}
+}
+
+func methodRows() []row {
+	return []row{
+		methodRow("Mutex", "sync.Mutex", (*ourAccount).deposit, (*standardAccount).deposit),
+		methodRow("Monitor", "sync.Mutex", (*monitorAccount).deposit, (*standardAccount).deposit),
+		methodRow("RWMutex to write", "sync.RWMutex", (*ourAccount).reset, (*standardAccount).reset),
+		methodRow("RWMutex to read", "sync.RWMutex", (*ourAccount).check, (*standardAccount).check),
+	}
 }
