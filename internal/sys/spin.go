@@ -3,6 +3,7 @@
 package sys
 
 import (
+	"math/rand/v2"
 	"time"
 	"unsafe"
 )
@@ -30,11 +31,12 @@ const (
 	quickestMiss, slowestMiss = 15 * time.Nanosecond, 400 * time.Nanosecond
 )
 
-// A habit is what has been learned of the locks at some addresses.
+// A habit is what has been learned of the locks at some addresses. A spin that learns nothing
+// new doesn't write to it, or its cache line would have to change hands along with the lock's.
 type habit struct {
 	failures Hint   // spins in a row, more or less, in which the lock didn't come free in time
 	rush     Hint   // how sure it is that the lock is used flat out
-	calls    Hint   // since the last one that tested what has been learned
+	calls    Hint   // that have found it hopeless
 	miss     Hint   // how long the lock's line has lately taken to come from another core
 	aside    Uint64 // 1 while a caller of Spin stands aside
 	_        [CacheLine - 40]byte
@@ -60,10 +62,10 @@ func habitOf(word *Uint64) *habit {
 	return &habits[Stripe(Mix(uintptr(unsafe.Pointer(word))), habitBits)]
 }
 
-// due counts a call, and reports true for one in period.
-func (h *habit) due(period int64) bool {
+// retryIsDue counts a call at a hopeless lock, and reports true for one in spinEvery.
+func (h *habit) retryIsDue() bool {
 	h.calls.Set(h.calls.Get() + 1)
-	return h.calls.Get()%period == 0
+	return h.calls.Get()%spinEvery == 0
 }
 
 // limits returns how long to spin, and how soon the lock must come free for that to have paid.
@@ -80,20 +82,26 @@ func (h *habit) limits() (limit, inTime time.Duration) {
 	return spinFor, spinFor
 }
 
+func learn(hint *Hint, value int64) {
+	if hint.Get() != value {
+		hint.Set(value)
+	}
+}
+
 func (h *habit) learnSpin(cameFree bool) {
 	if cameFree {
-		h.failures.Set(h.failures.Get() / 2)
+		learn(&h.failures, h.failures.Get()/2)
 	} else {
-		h.failures.Set(min(h.failures.Get()+1, maxFailures))
+		learn(&h.failures, min(h.failures.Get()+1, maxFailures))
 	}
 }
 
 // learnRush leans towards calm, since standing aside in vain costs more than a change of hands.
 func (h *habit) learnRush(retaken bool) {
 	if retaken {
-		h.rush.Set(min(h.rush.Get()+1, maxRush))
+		learn(&h.rush, min(h.rush.Get()+1, maxRush))
 	} else {
-		h.rush.Set(max(h.rush.Get()-3, 0))
+		learn(&h.rush, max(h.rush.Get()-3, 0))
 	}
 }
 
@@ -101,7 +109,7 @@ func (h *habit) learnRush(retaken bool) {
 // gives up after some microseconds, after one look where spinning has not paid, or at once
 // if it would have to stand aside and who doesn't let it.
 func Spin(word *Uint64, taken uint64, who Aside, try func() bool) bool {
-	h, watch, invites := habitOf(word), true, false
+	h, watch := habitOf(word), true
 	switch rush := h.rush.Get(); {
 	case !CanSpin():
 		return false
@@ -115,20 +123,29 @@ func Spin(word *Uint64, taken uint64, who Aside, try func() bool) bool {
 		h.aside.Store(0)
 	case rush > 0:
 	case h.failures.Get() < maxFailures:
-		watch = h.due(watchEvery)
+		watch = rand.Uint32()%watchEvery == 0
 	case invitation.Get() != 0:
 		invitation.Set(0)
-	case h.due(spinEvery):
-		invites = true
+	case h.retryIsDue():
 		invitation.Set(1)
+		got := h.spin(word, taken, watch, try)
+		if !got {
+			invitation.Set(0)
+		}
+		return got
 	default:
 		Pause(firstLook)
 		got := word.Load()&taken == 0 && try()
 		h.learnSpin(got)
 		return got
 	}
+	return h.spin(word, taken, watch, try)
+}
+
+// spin is the rest of Spin. With watch, it also finds out whether the lock is retaken at once.
+func (h *habit) spin(word *Uint64, taken uint64, watch bool, try func() bool) (got bool) {
 	limit, inTime := h.limits()
-	cameFree, got := false, false
+	cameFree := false
 	for spent, step := time.Duration(0), firstLook; spent < limit && !got; step = min(2*step, slowestLook) {
 		Pause(step)
 		early := spent < inTime
@@ -149,9 +166,6 @@ func Spin(word *Uint64, taken uint64, who Aside, try func() bool) bool {
 	}
 	if !cameFree && !got {
 		h.learnRush(h.isWritten(word, word.Load())) // It may be free for too short a time to be seen.
-	}
-	if invites && !cameFree {
-		invitation.Set(0)
 	}
 	h.learnSpin(cameFree)
 	return got

@@ -57,9 +57,9 @@ func TestALongSpinIsTheException(t *testing.T) {
 	spin := func(failures int64, look int) bool {
 		h.failures.Set(failures)
 		h.rush.Set(0)
-		h.calls.Set(failures / maxFailures * (spinEvery - 1))
-		return Spin(word, 1, OneAside, func() bool { look--; return look == 0 })
+		return h.spin(word, 1, false, func() bool { look--; return look == 0 })
 	}
+	word.Store(0)
 	const late = 12 // about 10 µs into the spin
 	locktest.Equal(t, "whether a late look comes, with no failure", spin(0, late), true)
 	locktest.Equal(t, "whether a late look comes, after a failure", spin(1, late), false)
