@@ -123,7 +123,7 @@ func Spin(word *Uint64, taken uint64, who Aside, try func() bool) bool {
 		h.aside.Store(0)
 	case rush > 0:
 	case h.failures.Get() < maxFailures:
-		watch = rand.Uint32()%watchEvery == 0
+		watch = !Repeatable.Get() && rand.Uint32()%watchEvery == 0 // A draw would shift a seeded test's.
 	case invitation.Get() != 0:
 		invitation.Set(0)
 	case h.retryIsDue():
@@ -184,8 +184,10 @@ func Soon(happened func() bool) bool {
 }
 
 // isWritten reports whether another core writes to word, which was just w, within the time
-// of two cache misses. That is what a change of hands costs, for the lock and its data, so a
-// holder that comes back sooner does less outside the lock than moving the lock would take.
+// of two cache misses or a little more. That is what a change of hands costs, for the lock and its
+// data, so a holder that comes back sooner does less outside the lock than moving the lock would
+// take. The more processors there are, the likelier that a write is some other caller's, and so the
+// shorter the watch.
 //
 // A whole hold can come and go in that time and leave w as it was, but it takes the cache
 // line away, which shows in how long a load takes. That also keeps the length of a miss up to
@@ -193,7 +195,7 @@ func Soon(happened func() bool) bool {
 func (h *habit) isWritten(word *Uint64, w uint64) bool {
 	var cached Uint64
 	usual := time.Duration(h.miss.Get())
-	Pause(2 * usual)
+	Pause(2*usual + usual/time.Duration(Processors()))
 	before := time.Since(start)
 	changed := word.Load() != w
 	after := time.Since(start)
