@@ -146,7 +146,8 @@ func Spin(word *Uint64, taken uint64, who Aside, try func() bool) bool {
 func (h *habit) spin(word *Uint64, taken uint64, watch bool, try func() bool) (got bool) {
 	limit, inTime := h.limits()
 	cameFree := false
-	for spent, step := time.Duration(0), firstLook; spent < limit && !got; step = min(2*step, slowestLook) {
+	for spent, from := time.Duration(0), time.Duration(0); spent < limit && !got; {
+		step := min(max((spent-from)/2, firstLook), slowestLook) // So a look is late by at most half of the wait.
 		Pause(step)
 		early := spent < inTime
 		spent += step
@@ -156,7 +157,7 @@ func (h *habit) spin(word *Uint64, taken uint64, watch bool, try func() bool) (g
 		}
 		cameFree = cameFree || early
 		if h.rush.Get() > 0 {
-			step = firstLook // The gaps are short, so it takes many looks to hit one.
+			from = spent // The gaps are short, so it takes many looks to hit one.
 		}
 		if watch {
 			watch = false

@@ -60,7 +60,7 @@ func TestALongSpinIsTheException(t *testing.T) {
 		return h.spin(word, 1, false, func() bool { look--; return look == 0 })
 	}
 	word.Store(0)
-	const late = 12 // about 10 µs into the spin
+	const late = 17 // about 10 µs into the spin
 	locktest.Equal(t, "whether a late look comes, with no failure", spin(0, late), true)
 	locktest.Equal(t, "whether a late look comes, after a failure", spin(1, late), false)
 	locktest.Equal(t, "whether a late look comes, when a hopeless lock is tried again", spin(maxFailures, late), true)
