@@ -222,14 +222,11 @@ func findData(pass *analysis.Pass) (any, error) {
 // borrowedMap returns the field that the local variable at c is a copy of, if c uses the elements of that map.
 // A function that also assigns the field has taken the map for itself.
 func borrowedMap(info *types.Info, p *flow.Package, c inspector.Cursor) ast.Expr {
-	field, ok := p.Definition(c.Node().(ast.Expr)).(*ast.SelectorExpr)
-	if !ok {
+	field := p.CopiedMap(c.Node().(ast.Expr))
+	if field == nil || !reachesElements(info, c) {
 		return nil
 	}
 	variable := sharedVariable(info, field)
-	if variable == nil || info.Selections[field] == nil || !isMap(info.TypeOf(field)) || !reachesElements(info, c) {
-		return nil
-	}
 	for decl := range c.Enclosing((*ast.FuncDecl)(nil)) {
 		for other := range decl.Preorder((*ast.SelectorExpr)(nil)) {
 			if other.ParentEdgeKind() == edge.AssignStmt_Lhs && sharedVariable(info, other.Node().(ast.Expr)) == variable {

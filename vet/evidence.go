@@ -26,7 +26,7 @@ func (in *inference) witness(h *habit, s slip) (found access, sure, ok bool) {
 		}
 		outvoted := h.outvotes(s, w)
 		// A count alone is proof only for a map, whose bare uses are seldom a matter of phases.
-		convicts := outvoted && isMap(h.variable.Type()) || h.convicts(s, w) && !isHandle(h.variable.Type())
+		convicts := (outvoted && isMap(h.variable.Type()) || h.convicts(s, w) && !isHandle(h.variable.Type())) && in.credible(h, s, w)
 		if (convicts || !ok) && in.recurs(w) && (outvoted || in.shows(h, s, w)) && in.overlap(s, w) {
 			if convicts {
 				return w, true, true
@@ -67,6 +67,28 @@ func inSequence(s slip, w access) bool {
 func (h *habit) convicts(s slip, w access) bool {
 	return s.gap.Goroutine || s.gap.Start == s.at.Func && !h.usedBy(s.at.Func) &&
 		(h.locksForAnyone(w.at.Func) || slices.ContainsFunc(w.at.Func.Calls(), func(c flow.Call) bool { return h.locksForAnyone(c.Func) }))
+}
+
+// credible reports whether nothing suggests that s and w are kept apart, or that s is never reached.
+func (in *inference) credible(h *habit, s slip, w access) bool {
+	// An object that is an argument, or that the function has looked up, may have been handed over or be in a phase of its own.
+	if root := s.object.Root(); root == nil || root.Kind() != types.RecvVar && root.Kind() != types.PackageVar && !in.AlwaysNew(root) {
+		return false
+	}
+	// What replaces the whole value, with no lock, is mostly building or recycling its object.
+	replaces := func(o slip) bool { return o.at.Func == s.at.Func && o.use == write && !o.updates }
+	if w.use == write && !s.gap.Goroutine && slices.ContainsFunc(h.without, replaces) {
+		return false
+	}
+	// If nobody locks just to read the value, then what locks to write it may be only for set-up, as a registry's Register is.
+	if !(w.updates && (s.gap.Goroutine || h.usual())) && !slices.ContainsFunc(h.with, func(a access) bool { return a.use != write && !h.writtenBy(a.at.Func) }) {
+		return false
+	}
+	// What is cleared at the end is not to be used after that.
+	if w.clears && w.at.Func.TearsDown() {
+		return false
+	}
+	return (s.gap.Goroutine || in.Reachable(s.gap.Start)) && !in.forbidsSharing(s.access, s.gap.Start, w.at.Func)
 }
 
 // isHandle reports whether t is an interface or a channel. Such a value mostly changes only as its owner starts and stops.

@@ -56,8 +56,8 @@ type lapse struct {
 	sure  bool
 }
 
-// cause is the same for the lapses of one field in one function.
-func (l lapse) cause() any { return [2]any{l.at.Func, l.field} }
+// cause is the same for the lapses that one hold would mend: those of one lock in one function.
+func (l lapse) cause() any { return [2]any{l.at.Func, l.guard.describe(l.expr)} }
 
 // lapses returns at most one for a field on a line.
 func lapses(pass *analysis.Pass, p *flow.Package, guards *guards) []lapse {
@@ -75,8 +75,8 @@ func lapses(pass *analysis.Pass, p *flow.Package, guards *guards) []lapse {
 		for _, g := range guards.guarding(pass.TypesInfo.Selections[u.expr]) {
 			obj := p.Receiver(u.expr)
 			gap := p.Missing(u.at, flow.Need{Lock: g.lock(obj), Write: u.use == write, For: &obj})
-			if _, isChannel := u.field.Type().Underlying().(*types.Chan); isChannel && !g.loose && gap != nil && u.use == read && (gap.Goroutine || u.at.Func.Spawned()) {
-				continue // A goroutine is given the channel that its starter has just made.
+			if gap != nil && waived(pass, u.at) {
+				continue
 			}
 			if key := where(pass, u.expr.Pos()) + types.ExprString(u.expr); gap != nil && !seen[key] {
 				seen[key] = true
@@ -95,6 +95,9 @@ func lapses(pass *analysis.Pass, p *flow.Package, guards *guards) []lapse {
 			(p.Concurrent(f) || p.MayHaveLocked(l.at)) && !p.Deliberate(l.at) && slices.ContainsFunc(writes[l.field], func(w fieldUse) bool {
 			return (w.whole || !l.whole) && p.Concurrent(w.at.Func) && (w.at.Func != f || !f.Spawned())
 		})
+		if _, isChannel := l.field.Type().Underlying().(*types.Chan); isChannel && l.use == read && (l.gap.Goroutine || f.Spawned()) {
+			found[i].sure = false // A goroutine is given the channel that its starter has just made.
+		}
 	}
 	return found
 }

@@ -26,8 +26,12 @@ for a goroutine that does.`,
 
 func runHeldWait(pass *analysis.Pass) (any, error) {
 	reported := map[token.Pos]bool{}
+	relocks, _ := splitRelocks(pass)
 	var causes causes
 	for _, s := range pass.ResultOf[summary.Analyzer].(*summary.Package).Stuck {
+		if slices.ContainsFunc(relocks, func(m summary.Relock) bool { return m.Taken() == s.Taken() && start(m.Event) == start(s.Event) }) {
+			continue // The same call locks again, and one fix mends both.
+		}
 		d := analysis.Diagnostic{
 			Pos: start(s.Event),
 			Message: fmt.Sprintf("%s is held during %s, but the goroutine that it waits for may need that lock first; unlock before waiting",

@@ -33,7 +33,8 @@ var MaybeGuarded = &analysis.Analyzer{
 	Doc: `report a use of a field without its usual lock, where the code may know that it is alone
 
 The use is in a helper, or in a function that locks for the field elsewhere, or
-only internal code changes the field, or the field is an interface or a channel.
+only internal code changes the field, or nothing locks just to read it, or the field
+is an interface or a channel, or its object is an argument.
 This is a guess, and runs only when it is asked for.`,
 	Requires: []*analysis.Analyzer{ignores, races},
 	Run:      runMaybeGuarded,
@@ -52,7 +53,8 @@ type inference struct {
 	*flow.Package
 	pass      *analysis.Pass
 	entries   map[*flow.Func][]*flow.Func
-	beforeUse map[string]bool // the names of the methods that a comment keeps for set-up
+	beforeUse map[string]bool          // the names of the methods that a comment keeps for set-up
+	unshared  map[*types.TypeName]bool // the types whose comments forbid concurrent use
 	found     []race
 }
 
@@ -73,7 +75,7 @@ func findRaces(pass *analysis.Pass) (any, error) {
 		pass:    pass,
 		entries: map[*flow.Func][]*flow.Func{},
 	}
-	in.beforeUse = setUpMethods(in.Package)
+	in.beforeUse, in.unshared = setUpMethods(in.Package), typesForOne(pass, in.Package)
 	guards := pass.ResultOf[annotations].(*guards)
 	told := map[*types.Var]bool{} // the guarded check speaks for these
 	for _, l := range lapses(pass, in.Package, guards) {
@@ -101,8 +103,8 @@ func (in *inference) checkReadHolds(d *datum) {
 			continue
 		}
 		if h, ok := in.ReadHeld(a.at, a.object); ok && in.sharesReadHold(a, h) {
-			// A call that changes a reader or the like often has one user, who locks for another field.
-			sure := !a.updates || !isPointer(d.variable.Type())
+			// A cursor, a reader or the like often has one user, who locks for another field.
+			sure := (isMap(d.variable.Type()) || in.lockedToWrite(d, h) && !(a.updates && isPointer(d.variable.Type()))) && !in.forbidsSharing(a, in.entriesOf(a.at.Func)...)
 			in.add(d, a.at.Func.Cursor.Node().Pos(), sure, analysis.Diagnostic{
 				Pos:     a.expr.Pos(),
 				Message: fmt.Sprintf("%s is written with only a read hold on %s, which other goroutines can have too; use Lock in place of RLock", types.ExprString(a.expr), h.Text),
@@ -110,6 +112,14 @@ func (in *inference) checkReadHolds(d *datum) {
 			})
 		}
 	}
+}
+
+// lockedToWrite reports whether some write to d holds h's lock for writing, which shows that the lock is there for d.
+func (in *inference) lockedToWrite(d *datum, h flow.Hold) bool {
+	return slices.ContainsFunc(d.uses, func(a access) bool {
+		_, readHeld := in.ReadHeld(a.at, a.object)
+		return a.use == write && !readHeld && slices.Contains(in.Around(a.at), h.Place.Class())
+	})
 }
 
 // checkHabit notes the slips from h that have a witness.

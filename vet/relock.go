@@ -21,15 +21,51 @@ it waits behind any writer that has arrived in between.`,
 	Run:      runRelock,
 }
 
+// MaybeRelock reports the second locks that a condition may rule out. It is one of the [Guesses].
+var MaybeRelock = &analysis.Analyzer{
+	Name: "mayberelock",
+	Doc: `report a lock that is taken again by its holder, unless a condition rules that out
+
+A callee locks only in some state, or the way there is long and has branches, or
+the two acquisitions are in different branches. This is a guess, and runs only
+when it is asked for.`,
+	Requires: []*analysis.Analyzer{ignores, summary.Analyzer},
+	Run:      runMaybeRelock,
+}
+
 func runRelock(pass *analysis.Pass) (any, error) {
-	reported := map[token.Pos]bool{}
-	var causes causes
-	for _, m := range pass.ResultOf[summary.Analyzer].(*summary.Package).Relocks {
-		e := m.Event
-		if reported[start(e)] || e.Remote() {
-			continue
+	proven, guessed := splitRelocks(pass)
+	for _, m := range guessed {
+		silence(pass, start(m.Event)) // A comment that names this check is in use, however the evidence changes.
+	}
+	reportRelocks(pass, proven)
+	return nil, nil
+}
+
+func runMaybeRelock(pass *analysis.Pass) (any, error) {
+	_, guessed := splitRelocks(pass)
+	reportRelocks(pass, guessed)
+	return nil, nil
+}
+
+// splitRelocks returns the sure relocks and the others, with one for each call.
+func splitRelocks(pass *analysis.Pass) (proven, guessed []summary.Relock) {
+	seen := map[token.Pos]bool{}
+	pick := func(guess bool) (picked []summary.Relock) {
+		for _, m := range pass.ResultOf[summary.Analyzer].(*summary.Package).Relocks {
+			if m.Guess == guess && !seen[start(m.Event)] {
+				seen[start(m.Event)], picked = true, append(picked, m)
+			}
 		}
-		reported[start(e)] = true
+		return picked
+	}
+	return pick(false), pick(true)
+}
+
+func reportRelocks(pass *analysis.Pass, found []summary.Relock) {
+	var causes causes
+	for _, m := range found {
+		e := m.Event
 		by := ""
 		if len(e.Trail) > 1 {
 			by = ", by " + route(e)
@@ -51,13 +87,15 @@ func runRelock(pass *analysis.Pass) (any, error) {
 		if m.Taken() != d.Pos {
 			d.Related = append(taken(m.Hold), d.Related...)
 		}
-		// Holders that come to the second lock by one inner call have one cause.
-		var inner []any
-		if n := len(e.Trail); n > 3 {
-			inner = append(inner, [2]summary.Step(e.Trail[n-2:]))
+		// The second locks under one hold have one cause. So have holders that come to theirs by one inner call.
+		var keys []any
+		if m.Taken().IsValid() {
+			keys = append(keys, [2]any{m.In, m.Taken()})
 		}
-		causes.add(pass, d, m.Text+" is locked again"+by, inner...)
+		if n := len(e.Trail); n > 3 {
+			keys = append(keys, [2]summary.Step(e.Trail[n-2:]))
+		}
+		causes.add(pass, d, m.Text+" is locked again"+by, keys...)
 	}
 	causes.report(pass)
-	return nil, nil
 }

@@ -19,8 +19,7 @@ var LostSignal = &analysis.Analyzer{
 	Doc: `report a way for a goroutine that waits on a Cond to miss its wake-up
 
 That is a change to what the waiter's loop tests, with no signal or outside the
-lock; a Signal where the waiters wait for different things, or are all freed;
-or a waiter whose context can end with nothing to wake it.`,
+lock; or a Signal where the waiters wait for different things, or are all freed.`,
 	Requires: []*analysis.Analyzer{ignores, flow.Analyzer},
 	Run:      runLostSignal,
 }
@@ -55,11 +54,6 @@ func runLostSignal(pass *analysis.Pass) (any, error) {
 		if d, ok := u.check(c); ok && !reported[d.Pos] && !reported[c.at.Func.Cursor.Node().Pos()] {
 			reported[d.Pos], reported[c.at.Func.Cursor.Node().Pos()] = true, true
 			emit(pass, d)
-		}
-	}
-	for _, w := range u.waiters {
-		if w.context != nil && !u.watchesContext(w.at.Func, 0) {
-			report(pass, w.at.Pos(), "this waiter checks %s, but nothing wakes it when that ends; have context.AfterFunc broadcast under the lock", types.ExprString(w.context))
 		}
 	}
 	for _, s := range u.signals {
@@ -120,15 +114,6 @@ func (u *wakeUps) mind(f *flow.Func, at flow.Point) {
 	for _, call := range f.Calls() {
 		u.mind(call.Func, call.Point)
 	}
-}
-
-// watchesContext reports whether f or a near caller signals in a goroutine, a callback or a helper, as one does to pass on a context's end.
-func (u *wakeUps) watchesContext(f *flow.Func, depth int) bool {
-	direct := func(at flow.Point) bool {
-		return at.Func != nil && slices.ContainsFunc(u.signals, func(s signal) bool { return s.Func == f && s.Pos() == at.Pos() })
-	}
-	return slices.ContainsFunc(u.minds[f], func(at flow.Point) bool { return !direct(at) }) ||
-		depth < maxAnnouncers && slices.ContainsFunc(f.Calls(), func(c flow.Call) bool { return u.watchesContext(c.Func, depth+1) })
 }
 
 // announces reports whether some path through at also signals, or goes on to wait, and so sees the change itself.
@@ -234,7 +219,7 @@ func (u *wakeUps) unannounced(at flow.Point, data flow.Place, depth int) bool {
 	}
 	calls := f.Calls()
 	if len(calls) == 0 {
-		return !f.Literal() && len(u.Entries(f)) > 0
+		return ast.IsExported(nameOf(f)) // Whoever calls an unexported function as a value may signal for it.
 	}
 	silent := func(call flow.Call) bool {
 		return call.Async || u.unannounced(call.Point, u.AtCall(data, f, call), depth+1)

@@ -1,8 +1,8 @@
 package vet_test
 
 import (
-	"path"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"golang.org/x/tools/go/analysis"
@@ -22,13 +22,14 @@ func TestAnalyzers(t *testing.T) {
 	analyzers := map[string]*analysis.Analyzer{
 		"guarded": vet.Guarded, "unreleased": vet.Unreleased, "wait": vet.Wait, "identity": vet.Identity,
 		"relock": vet.Relock, "order": vet.Order, "badunlock": vet.Unlock, "heldwait": vet.HeldWait, "embedding": vet.Embedding,
-		"mostlyguarded": vet.MostlyGuarded, "fakeclock": vet.MostlyGuarded, "maybeguarded": vet.MaybeGuarded,
-		"heldcall": vet.HeldCall, "lostsignal": vet.LostSignal, "unusedignore": vet.UnusedIgnore,
+		"mostlyguarded": vet.MostlyGuarded, "fakeclock": vet.MostlyGuarded, "internal/hidden": vet.MostlyGuarded, "maybeguarded": vet.MaybeGuarded,
+		"mayberelock": vet.MaybeRelock, "heldcall": vet.HeldCall, "lostsignal": vet.LostSignal, "unusedignore": vet.UnusedIgnore,
 	}
 	// One analyzer runs each folder's own, so that the library and its imports are loaded only once.
 	each := &analysis.Analyzer{Name: "each", Doc: "run the folder's analyzer", Run: func(pass *analysis.Pass) (any, error) {
 		own := *pass
-		own.Analyzer = analyzers[path.Base(pass.Pkg.Path())]
+		_, folder, _ := strings.Cut(pass.Pkg.Path(), "/testdata/")
+		own.Analyzer = analyzers[folder]
 		if own.Analyzer == nil {
 			return nil, nil // It is the main package of a test.
 		}

@@ -29,13 +29,12 @@ func (d direction) reversed() direction { return d&up<<1 | d&down>>1 }
 
 // A waiter is a Wait, with the loop or the branch around it.
 type waiter struct {
-	cond    *types.Var   // nil if it sleeps instead
-	loop    *ast.ForStmt // nil if it tests only once
-	at      flow.Point
-	tests   []test
-	own     ast.Expr // a parameter that its condition depends on, if any
-	sequel  ast.Expr // a flag that it tests after the loop, though not in it
-	context ast.Expr // a caller's context whose end frees it, if any
+	cond   *types.Var   // nil if it sleeps instead
+	loop   *ast.ForStmt // nil if it tests only once
+	at     flow.Point
+	tests  []test
+	own    ast.Expr // a parameter that its condition depends on, if any
+	sequel ast.Expr // a flag that it tests after the loop, though not in it
 }
 
 // looksAt reports whether v is in one of w's tests.
@@ -241,9 +240,6 @@ func (r waiterReader) addCall(call *ast.CallExpr, t test, depth int) {
 		return
 	}
 	if method, ok := call.Fun.(*ast.SelectorExpr); ok && flow.IsContext(r.info.TypeOf(method.X)) {
-		if v := r.PlaceOf(method.X).Root(); r.w.at.Func.Param(v) > 1 && flow.IsContext(v.Type()) {
-			r.w.context = method.X
-		}
 		return
 	}
 	if operand, _, _ := atomicCall(r.info, call); operand != nil {

@@ -96,6 +96,18 @@ func (p *Package) Definition(e ast.Expr) ast.Expr {
 	return nil
 }
 
+// CopiedMap returns the field whose map e has, if e is a local variable that is given nothing else.
+func (p *Package) CopiedMap(e ast.Expr) *ast.SelectorExpr {
+	field, ok := p.Definition(e).(*ast.SelectorExpr)
+	if !ok || p.info.Selections[field] == nil {
+		return nil
+	}
+	if _, isMap := p.info.TypeOf(field).Underlying().(*types.Map); !isMap {
+		return nil
+	}
+	return field
+}
+
 // resolve returns the Place that v is another name for, or else v's own.
 func (p *Package) resolve(v *types.Var) Place {
 	if b, ok := p.only(v); ok && refers(v.Type()) {

@@ -108,7 +108,7 @@ func mayDemand(sentence string) bool {
 
 var (
 	acquirerName = regexp.MustCompile(`(^r?lock|Lock|^acquire|Acquire|^enter|Enter)([A-Z_]|$)`)
-	acquirerDoc  = regexp.MustCompile(`(?i)\+checklocksacquire|\b(return\w*|succe\w+|afterwards)\b[^.]*\b(held|hold\w*|locked)\b|` +
+	acquirerDoc  = regexp.MustCompile(`(?i)\+checklocksacquire|\block_function\(|\b(return\w*|succe\w+|afterwards)\b[^.]*\b(held|hold\w*|locked)\b|` +
 		`\b(held|locked)\b[^.]*\b(return\w*|succe\w+|afterwards)\b|\bcallers?\b[^.]*(unlock|release)|\b(leaves?|keeps?|remains?|stays?)\b[^.]*\b(held|locked)\b`)
 )
 

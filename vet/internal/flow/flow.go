@@ -52,6 +52,8 @@ type Package struct {
 	fields   *fieldNames
 
 	condLocks map[*types.Var][]step // for a Cond in a field, the way from its object to its lock
+
+	leftLocked func() map[*types.Var]bool // worked out on first use
 }
 
 // A Func is a function declaration or literal that has a body.
@@ -119,6 +121,7 @@ func run(pass *analysis.Pass) (any, error) {
 		points:   map[ast.Node]*moment{},
 		fields:   &fieldNames{fset: pass.Fset, of: map[*types.Var]fieldName{}, read: map[*types.Package]bool{}},
 	}
+	p.leftLocked = sync.OnceValue(p.findLeftLocked)
 	p.findBindings()
 	p.findFuncs(pass.ResultOf[ctrlflow.Analyzer].(*ctrlflow.CFGs))
 	for _, f := range p.Funcs {

@@ -3,6 +3,7 @@ package flow
 import (
 	"go/ast"
 	"go/token"
+	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ast/edge"
@@ -105,11 +106,25 @@ func (p *Package) unowned(at Point, l *lock) bool {
 		slices.ContainsFunc(f.sites, func(s site) bool { return p.MayHaveLocked(s.Point) }) {
 		return false
 	}
-	return !slices.ContainsFunc(p.Funcs, func(g *Func) bool {
-		return slices.ContainsFunc(g.locks, func(o *lock) bool {
-			return o.place.Class() == class && o.taken.IsValid() && (g == f || slices.Contains(g.changed, o))
-		})
-	})
+	return !p.leftLocked()[class] && !slices.ContainsFunc(f.locks, func(o *lock) bool { return o.place.Class() == class && o.taken.IsValid() })
+}
+
+// findLeftLocked returns the declarations of the locks that a call can return with.
+// That includes any whose address a helper is given, since that may take it in a way that isn't followed.
+func (p *Package) findLeftLocked() map[*types.Var]bool {
+	left := map[*types.Var]bool{}
+	for _, f := range p.Funcs {
+		for _, l := range f.changed {
+			left[l.place.Class()] = left[l.place.Class()] || l.taken.IsValid()
+		}
+	}
+	for c := range p.Root.Preorder((*ast.UnaryExpr)(nil)) {
+		if e := c.Node().(*ast.UnaryExpr); e.Op == token.AND && c.ParentEdgeKind() == edge.CallExpr_Args && IsLock(p.info.TypeOf(e.X)) &&
+			p.FuncOf(c.Parent().Node().(*ast.CallExpr).Fun) != nil {
+			left[p.PlaceOf(e.X).Class()] = true
+		}
+	}
+	return left
 }
 
 // sameBlock reports whether the statements at two positions of f are in one list.

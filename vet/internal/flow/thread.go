@@ -2,7 +2,9 @@ package flow
 
 import (
 	"go/ast"
+	"go/types"
 	"slices"
+	"strings"
 )
 
 // This file says on which goroutines a function can run.
@@ -28,6 +30,25 @@ func (f *Func) Calls() []Call {
 // AtCall restates pl, a Place inside f, for one of f's Calls.
 func (p *Package) AtCall(pl Place, f *Func, c Call) Place {
 	return p.rebase(pl, f, c.node.(*ast.CallExpr), c.Fun)
+}
+
+// Reachable reports whether f is a function that any module can call, or one that this package
+// mentions, or a method that is in an interface of this package or of one that it imports.
+func (p *Package) Reachable(f *Func) bool {
+	if f.Literal() || len(f.Calls()) > 0 || f.opaque || p.Public(f) && !strings.Contains("/"+p.pass.Pkg.Path()+"/", "/internal/") {
+		return true
+	}
+	for _, pkg := range append([]*types.Package{p.pass.Pkg}, p.pass.Pkg.Imports()...) {
+		for _, name := range pkg.Scope().Names() {
+			t, ok := pkg.Scope().Lookup(name).Type().Underlying().(*types.Interface)
+			if ok && f.Sig.Recv() != nil && slices.ContainsFunc(slices.Collect(t.Methods()), func(m *types.Func) bool {
+				return m.Name() == f.Decl.Name.Name && types.Identical(m.Type(), f.Sig)
+			}) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // maxEntries bounds the search for a function's Entries. One that has so many runs anywhere.

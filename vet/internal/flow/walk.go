@@ -173,7 +173,7 @@ func (w *walker) visit(n, parent ast.Node) {
 		w.value(n, parent)
 	case *ast.Ident:
 		// With no parent, it may be the channel that a loop ranges over.
-		if v, ok := w.info.Uses[n].(*types.Var); parent == nil || ok && (v.Kind() == types.PackageVar || w.copiesMap(n)) {
+		if v, ok := w.info.Uses[n].(*types.Var); parent == nil || ok && (v.Kind() == types.PackageVar || w.CopiedMap(n) != nil) {
 			w.record(n)
 		}
 		w.value(n, parent)
@@ -184,15 +184,6 @@ func (w *walker) visit(n, parent ast.Node) {
 			w.assign(target, value)
 		}
 	}
-}
-
-// copiesMap reports whether id is a local variable that has a field's map.
-func (w *walker) copiesMap(id *ast.Ident) bool {
-	if _, isMap := w.info.TypeOf(id).Underlying().(*types.Map); !isMap {
-		return false
-	}
-	_, isField := w.Definition(id).(*ast.SelectorExpr)
-	return isField
 }
 
 // record keeps the state at n. The first pass does so only until it meets a lock,

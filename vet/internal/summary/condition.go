@@ -146,6 +146,43 @@ func (b *builder) conditions(s *site) (when []Condition, doubtful bool) {
 	return when, doubtful
 }
 
+// dependsOnState reports whether s is in a branch that its function takes by the state of what it was given, which a caller may know.
+// A test of a local variable is of something that the function has found out for itself, such as an error.
+func (b *builder) dependsOnState(s *site) bool {
+	for c := s.cursor; s.inBranch && c != s.at.Func.Cursor; c = c.Parent() {
+		var tests []ast.Expr
+		switch c.ParentEdgeKind() {
+		case edge.IfStmt_Body, edge.IfStmt_Else:
+			tests = []ast.Expr{c.Parent().Node().(*ast.IfStmt).Cond}
+		case edge.CaseClause_Body:
+			tests = c.Parent().Node().(*ast.CaseClause).List
+			if stmt, ok := c.Parent().Parent().Parent().Node().(*ast.SwitchStmt); ok && stmt.Tag != nil {
+				tests = []ast.Expr{stmt.Tag}
+			}
+		}
+		if slices.ContainsFunc(tests, b.testsState) {
+			return true
+		}
+	}
+	return false
+}
+
+// testsState reports whether e has a field or a method in it, and no local variable.
+func (b *builder) testsState(e ast.Expr) bool {
+	selects := false
+	for n := range ast.Preorder(e) {
+		switch n := n.(type) {
+		case *ast.SelectorExpr:
+			selects = selects || b.info.Selections[n] != nil
+		case *ast.Ident:
+			if v, ok := b.info.Uses[n].(*types.Var); ok && v.Kind() == types.LocalVar {
+				return false
+			}
+		}
+	}
+	return selects
+}
+
 // assignments returns the constants that the statements before s, in its own block, leave in fields.
 func (b *builder) assignments(s *site) []Condition {
 	var found []Condition

@@ -12,6 +12,13 @@ import (
 	"github.com/go-synchronized/synchronized/vet/internal/flow"
 )
 
+// A Relock is a lock being taken by its holder.
+type Relock struct {
+	Meeting
+	In    *flow.Func // where the way to the second lock starts
+	Guess bool       // a condition may rule it out
+}
+
 // An Order is one lock being taken while another is held.
 type Order struct {
 	From, To flow.Class
@@ -47,6 +54,15 @@ func (e *Event) relock() (Hold, bool) {
 		return h, !e.Read && !slices.ContainsFunc(same, func(h Hold) bool { return !h.Read })
 	}
 	return same[0], true
+}
+
+// avoidable reports whether the holder of h may know that it won't come to e. A second lock that always
+// deadlocks is soon noticed, so one that is still there and behind a test of some state is seldom reached.
+// That says nothing of a second read hold, which nearly always gets through.
+func (e *Event) avoidable(h Hold) bool {
+	under := e.Trail[len(e.Trail)-h.Steps:]
+	tested := h.Sometimes && under[0].InBranch || onState(under[1:])
+	return e.Remote() || tested && !(h.Read && e.Read)
 }
 
 // order returns the two ends of the Order that h and e make at s, if they make one that is new.
@@ -114,7 +130,7 @@ func (b *builder) meet(s *site, e Event) {
 		return
 	}
 	if h, ok := e.relock(); ok {
-		b.out.Relocks = append(b.out.Relocks, Meeting{Hold: h, Event: e})
+		b.out.Relocks = append(b.out.Relocks, Relock{Meeting{Hold: h, Event: e}, s.at.Func, e.avoidable(h)})
 		return
 	}
 	holds := e.Under
@@ -144,7 +160,7 @@ func (b *builder) leftHeld(s *site) {
 	}
 	if op, ok := b.OpOf(call); ok && op.Verb == flow.Lock && !op.Targets[0].Reentrant {
 		if h, ok := b.LeftHeld(s.at, op.Targets[0]); ok && !slices.ContainsFunc(b.Holds(s.at), func(o flow.Hold) bool { return o.Text == h.Text && !o.Sometimes }) {
-			b.out.Relocks = append(b.out.Relocks, Meeting{b.hold(h), s.own[0]})
+			b.out.Relocks = append(b.out.Relocks, Relock{Meeting: Meeting{b.hold(h), s.own[0]}, In: s.at.Func})
 		}
 	}
 }

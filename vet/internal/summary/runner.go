@@ -37,6 +37,9 @@ func (b *builder) readRunnerCall(s *site, call *ast.CallExpr, method *ast.Select
 
 // giveWork records the functions that call, of another package's function, gives to runner to be run later.
 func (b *builder) giveWork(runner ast.Expr, call *ast.CallExpr) {
+	if !slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return b.FuncOf(arg) != nil }) {
+		return
+	}
 	fn, ok := typeutil.Callee(b.info, call).(*types.Func)
 	if !ok || fn.Pkg() == nil || fn.Pkg() == b.pass.Pkg || b.standard(fn.Pkg()) {
 		return

@@ -95,6 +95,9 @@ func (b *builder) findSites() {
 	for _, f := range b.Funcs {
 		for _, s := range b.local[f].sites {
 			b.settleWait(s)
+			if len(s.own) == 1 && s.own[0].Kind == Take && !s.own[0].Read && s.own[0].On.Class.Known() && !f.InTest && !f.SetsUp() {
+				b.written[s.own[0].On.Class] = true
+			}
 		}
 	}
 }
@@ -126,7 +129,9 @@ func (b *builder) readMake(target, value ast.Expr) {
 }
 
 func (b *builder) readCall(s *site, call *ast.CallExpr) {
-	step := func() []Step { return []Step{{Name: types.ExprString(call.Fun), pos: call.Pos()}} }
+	step := func() []Step {
+		return []Step{{Name: types.ExprString(call.Fun), InBranch: s.inBranch, OnState: b.dependsOnState(s), pos: call.Pos()}}
+	}
 	if op, ok := b.OpOf(call); ok {
 		var holds []Hold
 		for _, t := range op.Targets {

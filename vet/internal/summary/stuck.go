@@ -110,7 +110,8 @@ func (q inquiry) heldUp(e Event, a answer, nth, climbed int) []Delay {
 	}
 	for _, s := range f.sites {
 		// What set-up locks once is over before anyone waits for it.
-		if s.async || q.beforeArming(f, s, e.conduit) || q.beforeMaking(s, a) || q.afterAnswer(s, a, e.conduit) || a.f.SetsUp() && !s.at.Loops() {
+		if s.async || q.beforeArming(f, s, e.conduit) || q.beforeMaking(s, a) || q.afterAnswer(s, a, e.conduit) || a.f.SetsUp() && !s.at.Loops() ||
+			nth > 1 && q.beforeRequest(s, a) {
 			continue
 		}
 		chain := q.delayAt(s, e, a, nth)
@@ -180,6 +181,13 @@ func (f *function) arms(c *conduit) bool {
 func (q inquiry) beforeArming(f *function, s *site, c *conduit) bool {
 	return slices.ContainsFunc(f.armings, func(x arming) bool { return x.conduit == c && s.at.Pos() < x.pos }) ||
 		slices.ContainsFunc(s.uses, func(callee *function) bool { return callee.arms(c) })
+}
+
+// beforeRequest reports whether a receives the reply to a send that comes after s. Nobody waits to reply until s is over.
+func (q inquiry) beforeRequest(s *site, a answer) bool {
+	return a.ends == Send && slices.ContainsFunc(q.local[a.f].sites, func(request *site) bool {
+		return len(request.own) == 1 && request.own[0].Kind == Send && s.at.Pos() < request.at.Pos() && request.at.Pos() < a.pos
+	})
 }
 
 // afterAnswer reports whether s comes after a in a loop that arms c afresh on each turn.
@@ -266,7 +274,7 @@ func (b *builder) needs(s *site) []Event {
 
 // conflicts reports whether take, on the way to a, waits for the holder's lock.
 func (q inquiry) conflicts(take Event, a answer) bool {
-	if take.Read && q.Read && !q.hasWriter(q.On.Class) || take.Once != q.Once {
+	if take.Read && q.Read && !q.written[q.On.Class] || take.Once != q.Once {
 		return false
 	}
 	if take.On.Same(q.On) {
@@ -283,15 +291,6 @@ func (q inquiry) conflicts(take Event, a answer) bool {
 		return false
 	}
 	return take.On.Class == q.On.Class && !q.On.Apart(q.Event.On, take.On, a.on)
-}
-
-// hasWriter reports whether the package takes a lock of that class for writing. A second reader waits behind such a writer.
-func (b *builder) hasWriter(class flow.Class) bool {
-	return class.Known() && slices.ContainsFunc(b.Funcs, func(f *flow.Func) bool {
-		return !f.InTest && !f.SetsUp() && slices.ContainsFunc(b.local[f].sites, func(s *site) bool {
-			return len(s.own) == 1 && s.own[0].Kind == Take && !s.own[0].Read && s.own[0].On.Class == class
-		})
-	})
 }
 
 // restate returns r, which is in the terms of c's callee, in the caller's.

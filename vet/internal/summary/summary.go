@@ -40,8 +40,8 @@ const (
 
 // A Package has what the summaries show about one package.
 type Package struct {
-	Relocks []Meeting // a lock is taken by its holder
-	Orders  []Order   // those of this package, then those of the packages that it imports
+	Relocks []Relock
+	Orders  []Order // those of this package, then those of the packages that it imports
 	Stuck   []Stuck
 	Guessed []Stuck // a call of an unknown function, or a wait that unknown code must end
 }
@@ -122,6 +122,7 @@ type Hold struct {
 	Text      string
 	Met       bool // a callee has already recorded that it meets the event
 	Sometimes bool // only some paths have it
+	Steps     int  // how many steps at the end of the event's way are made under it, the holder's own included
 	taken     token.Pos
 }
 
@@ -133,6 +134,7 @@ type Step struct {
 	Name     string // what is called
 	Where    string // its file and line, if it is in another package
 	InBranch bool   // some condition that is not evaluated decides whether it is made
+	OnState  bool   // that condition tests only fields and methods of what its function was given
 	pos      token.Pos
 }
 
@@ -174,6 +176,7 @@ type builder struct {
 	out          Package
 
 	setsDeadlines bool
+	written       map[flow.Class]bool // the locks that it takes for writing once set up, so that a second reader can wait
 
 	takers    map[*types.Var]*flow.Func // the exported function that has each parameter
 	fillables map[*types.Var]bool
@@ -193,6 +196,7 @@ func run(pass *analysis.Pass) (any, error) {
 		values:    map[*types.Var][]source{},
 		reaching:  map[*types.Var][]source{},
 		conduits:  map[*types.Var]*conduit{},
+		written:   map[flow.Class]bool{},
 		takers:    map[*types.Var]*flow.Func{},
 		fillables: map[*types.Var]bool{},
 		keeps:     map[types.Object][]kept{},
@@ -288,7 +292,12 @@ func (e *Event) covers(other *Event) bool {
 	return e.Kind == other.Kind && e.conduit == other.conduit && (!e.cancellable || other.cancellable) && (!e.occasional || other.occasional) &&
 		e.Access == other.Access && e.Method == other.Method &&
 		(!e.Dynamic || other.Dynamic) && subset(e.Released, other.Released) && subset(e.When, other.When) &&
-		(e.Kind != Call && e.Kind != Callback || len(e.Under) >= len(other.Under))
+		(e.Kind != Call && e.Kind != Callback || len(e.Under) >= len(other.Under)) &&
+		(e.Kind != Take || !onState(e.Trail) || onState(other.Trail))
+}
+
+func onState(steps []Step) bool {
+	return slices.ContainsFunc(steps, func(s Step) bool { return s.OnState })
 }
 
 func subset[T comparable](a, b []T) bool {

@@ -15,3 +15,18 @@ func (e *Errand) Run() {
 }
 
 func (e *Errand) Wait() { <-e.done } // want `e.done is read without e.mu`
+
+// A Deadline's comment is on its lock.
+type Deadline struct {
+	mu      sync.Mutex // guards expired
+	expired chan struct{}
+}
+
+func (d *Deadline) Renew() { d.mu.Lock(); d.expired = make(chan struct{}); d.mu.Unlock() }
+
+func (d *Deadline) Expire() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.expired = make(chan struct{})
+	go func() { close(d.expired) }()
+}

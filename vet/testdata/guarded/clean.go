@@ -285,3 +285,31 @@ func (w *Worker) Run() {
 	w.n++
 	w.Unlock()
 }
+
+// Tally is marked up for the checklocks tool.
+type Tally struct {
+	mu sync.Mutex
+	n  int // +checklocks:mu
+}
+
+// +checklocksignore
+func (t *Tally) Final() int { return t.n }
+
+func (t *Tally) Report() int { return t.Final() }
+
+func (t *Tally) First() int {
+	return t.n // +checklocksignore
+}
+
+// A Stamp is made before it is shared.
+type Stamp struct {
+	mu sync.Mutex
+	n  int
+}
+
+func (s *Stamp) addLocked() { s.n++ }
+func (s *Stamp) Add()       { s.mu.Lock(); s.addLocked(); s.mu.Unlock() }
+
+func (s *Stamp) Prime() {
+	s.addLocked() // +checklocksignore
+}

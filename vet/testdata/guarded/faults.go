@@ -27,20 +27,25 @@ func (c *Counter) unused() { c.a++ }
 
 func main() { find("x").a++ } // want `a is written without`
 
-func (c *Counter) Several() {
-	c.a++         // want `c.a is written without c.mu`
-	c.b = c.b + 1 // want `c.b is written without c.mu`
-	c.list = nil  // want `c.list is written`
-}
+func (c *Counter) Adds()   { c.b = c.b + 1 } // want `c.b is written without c.mu`
+func (c *Counter) Clears() { c.list = nil }  // want `c.list is written`
 
-// The uses of one field in one function make one finding.
-func (c *Counter) Twice() int {
+// The uses that lack one lock in one function make one finding.
+func (c *Counter) Several(other *Counter) int {
 	c.n++ // want `c.n is written`
+	c.a++
+	other.a++ // want `other.a is written without other.mu`
 	return c.n
 }
 
-func (c *Counter) TooEarlyAndTooLate() {
+func (c *Counter) TooEarly() {
 	c.a++ // want `c.a is written`
+	c.mu.Lock()
+	c.n++
+	c.mu.Unlock()
+}
+
+func (c *Counter) TooLate() {
 	c.mu.Lock()
 	c.n++
 	c.mu.Unlock()
@@ -76,12 +81,15 @@ func (c *Counter) Goroutines(wg *sync.WaitGroup) {
 
 func (c *Counter) background() { c.n++ } // want `a new goroutine holds no locks`
 
-func (c *Counter) Failed(ctx context.Context) {
+func (c *Counter) Refused() {
 	if !c.mu.TryLock() {
 		c.a++ // want `c.a is written`
 		return
 	}
 	c.mu.Unlock()
+}
+
+func (c *Counter) Failed(ctx context.Context) {
 	if err := c.mu.LockContext(ctx); err != nil {
 		c.n++ // want `c.n is written`
 		return
@@ -122,8 +130,8 @@ func find(name string) *Counter { return counters[name] }
 func Found() {
 	c := find("x")
 	c.n++ // want `c.n is written`
-	for _, c := range counters {
-		c.a++ // want `c.a is written`
+	for _, each := range counters {
+		each.a++ // want `each.a is written`
 	}
 }
 
@@ -143,9 +151,14 @@ func (c *Cache) WritesWhileReading() int {
 	c.RLock()
 	defer c.RUnlock()
 	c.m["a"] = 1 // want `c.m is written with only a read hold on c.RWMutex; use Lock in place of RLock`
-	c.point.x++  // want `only a read hold`
 	c.evict()
 	return c.m["a"] + c.point.x
+}
+
+func (c *Cache) MovesWhileReading() {
+	c.RLock()
+	defer c.RUnlock()
+	c.point.x++ // want `only a read hold`
 }
 
 func (c *Cache) evict() { clear(c.m) } // want `only a read hold`
@@ -191,6 +204,9 @@ func Imported(s *store.Store) int {
 func (c *Counter) SilencesOneLine() {
 	c.n++ //synchronized:ignore only this line
 	c.n++ // want `c.n is written`
+}
+
+func (c *Counter) SilencesTheNextLine() {
 	// Synchronized:ignore only the next line
 	c.a++
 	c.a++ // want `c.a is written`
@@ -210,9 +226,9 @@ type Group struct {
 	fourth int
 }
 
-func (g *Group) Sum() int {
-	return g.first + g.second + g.third + g.fourth // want `g.first is read` `g.second is read`
-}
+func (g *Group) First() int  { return g.first }  // want `g.first is read`
+func (g *Group) Second() int { return g.second } // want `g.second is read`
+func (g *Group) Rest() int   { return g.third + g.fourth }
 
 type Described struct {
 	mu    sync.Mutex
@@ -222,10 +238,9 @@ type Described struct {
 	cells []int // fixed, guarded by mu as to its contents
 }
 
-func (d *Described) Sizes() (int, int, int) {
-	d.count++                                       // want `d.count is written without d.mu`
-	return len(d.cache), len(d.slots), len(d.cells) // want `d.cache is read without d.mu`
-}
+func (d *Described) Add()        { d.count++ }           // want `d.count is written without d.mu`
+func (d *Described) Cached() int { return len(d.cache) } // want `d.cache is read without d.mu`
+func (d *Described) Sizes() int  { return len(d.slots) + len(d.cells) }
 
 func (c *Counter) SilencesOneCheck() {
 	c.n++ //synchronized:ignore guarded

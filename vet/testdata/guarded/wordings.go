@@ -41,15 +41,16 @@ func (w *Wordings) Set() {
 	w.some.Unlock()
 }
 
-func (w *Wordings) Get() []int {
+func (w *Wordings) Protected() int  { return w.protected["a"] } // want `w.protected is read without w.mu`
+func (w *Wordings) Macro() int      { return w.macro }          // want `w.macro is read without w.mu`
+func (w *Wordings) Listed() int     { return w.listed }         // want `w.listed is read without w.mu`
+func (w *Wordings) AlsoListed() int { return w.alsoListed }     // want `w.alsoListed is read without w.mu`
+func (w *Wordings) First() int      { return w.first }          // want `w.first is read without w.rw`
+func (w *Wordings) Second() int     { return w.second }         // want `w.second is read without w.rw`
+func (w *Wordings) B() int          { return w.b }              // want `w.b is read without w.pair`
+
+func (w *Wordings) Others() []int {
 	return []int{
-		w.protected["a"], // want `w.protected is read without w.mu`
-		w.macro,          // want `w.macro is read without w.mu`
-		w.listed,         // want `w.listed is read without w.mu`
-		w.alsoListed,     // want `w.alsoListed is read without w.mu`
-		w.first,          // want `w.first is read without w.rw`
-		w.second,         // want `w.second is read without w.rw`
-		w.b,              // want `w.b is read without w.pair`
 		w.unlisted, w.fixed, w.apart, w.c, w.partly,
 	}
 }

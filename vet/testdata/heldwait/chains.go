@@ -240,3 +240,51 @@ func (d *Door) Knock() {
 		d.mu.Lock()
 	}
 }
+
+// A Journal's callers each send a request under a read hold, and wait for its reply.
+type Journal struct {
+	mu             sync.RWMutex
+	put, stored    chan int
+	empty, emptied chan int
+}
+
+func NewJournal() *Journal {
+	s := &Journal{put: make(chan int), stored: make(chan int), empty: make(chan int), emptied: make(chan int)}
+	go s.loop()
+	return s
+}
+
+func (s *Journal) loop() {
+	for {
+		select {
+		case n := <-s.put:
+			s.stored <- n
+		case n := <-s.empty:
+			s.emptied <- n
+		}
+	}
+}
+
+func (s *Journal) Put() int   { s.mu.RLock(); defer s.mu.RUnlock(); s.put <- 1; return <-s.stored }
+func (s *Journal) Empty() int { s.mu.RLock(); defer s.mu.RUnlock(); s.empty <- 1; return <-s.emptied }
+func (s *Journal) Pause()     { s.mu.Lock(); s.mu.Unlock() }
+
+// A Rover's Calibrate locks again before it waits, which is relock's to report.
+type Rover struct {
+	mu      sync.Mutex
+	packets chan int
+}
+
+func NewRover() *Rover {
+	r := &Rover{packets: make(chan int)}
+	go func() {
+		for range r.packets {
+			r.mu.Lock()
+			r.mu.Unlock()
+		}
+	}()
+	return r
+}
+
+func (r *Rover) send()      { r.mu.Lock(); r.mu.Unlock(); r.packets <- 1 }
+func (r *Rover) Calibrate() { r.mu.Lock(); r.send(); r.mu.Unlock() }

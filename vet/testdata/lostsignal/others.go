@@ -106,3 +106,23 @@ func (c *Chute) Close() {
 	c.shut = true // want `c.shut is changed with no Signal or Broadcast`
 	c.parcels = nil
 }
+
+// A Loader's work is called as a value, by code that signals for it.
+type Loader struct {
+	cond   *sync.Cond
+	loaded bool
+}
+
+var loadWith = load
+
+func load(l *Loader) { l.cond.L.Lock(); l.loaded = true; l.cond.L.Unlock() }
+
+func (l *Loader) Load() { loadWith(l); l.cond.Broadcast() }
+
+func (l *Loader) Await() {
+	l.cond.L.Lock()
+	defer l.cond.L.Unlock()
+	for !l.loaded {
+		l.cond.Wait()
+	}
+}

@@ -2,7 +2,6 @@ package lostsignal
 
 import (
 	"container/list"
-	"context"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -138,31 +137,6 @@ func (p *Pause) Resume() {
 	defer p.cond.L.Unlock()
 	p.paused = false // want `p.paused is changed with no Signal or Broadcast`
 }
-
-// A Stage's waiters check their contexts.
-type Stage struct {
-	cond  *sync.Cond
-	ready bool
-}
-
-func (s *Stage) Await(ctx context.Context) {
-	s.cond.L.Lock()
-	defer s.cond.L.Unlock()
-	for !s.ready && ctx.Err() == nil {
-		s.cond.Wait() // want `this waiter checks ctx, but nothing wakes it when that ends`
-	}
-}
-
-func (s *Stage) AwaitOrCancel(ctx context.Context) {
-	defer context.AfterFunc(ctx, s.wake)()
-	s.cond.L.Lock()
-	defer s.cond.L.Unlock()
-	for !s.ready && ctx.Err() == nil {
-		s.cond.Wait()
-	}
-}
-
-func (s *Stage) wake() { s.cond.L.Lock(); s.cond.Broadcast(); s.cond.L.Unlock() }
 
 // A Flusher lowers its flag on the way out, after its own wait.
 type Flusher struct {

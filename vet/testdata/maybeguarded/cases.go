@@ -59,6 +59,7 @@ type Shelf struct {
 }
 
 func (s *Shelf) Add(item string) { s.mu.Lock(); s.items = append(s.items, item); s.mu.Unlock() }
+func (s *Shelf) Top() string     { s.mu.Lock(); defer s.mu.Unlock(); return s.items[0] }
 func (s *Shelf) Len() int        { return len(s.items) }
 func (s *Shelf) Empty() bool     { return s.count() == 0 }
 func (s *Shelf) count() int      { return len(s.items) }

@@ -14,10 +14,11 @@ type Gate struct {
 	stage  int
 }
 
-func (g *Gate) Shut()      { g.mu.Lock(); g.closed, g.stage = true, 2; g.mu.Unlock() }
-func (g *Gate) Stage() int { return g.stage }
-func (g *Gate) Pass() bool { return !g.closed } // want `g.closed is read without g.mu`
-func (g *Gate) Peek() bool { return g.closed }  // It is a part of the finding above.
+func (g *Gate) Shut()        { g.mu.Lock(); g.closed, g.stage = true, 2; g.mu.Unlock() }
+func (g *Gate) Closed() bool { g.mu.Lock(); defer g.mu.Unlock(); return g.closed }
+func (g *Gate) Stage() int   { return g.stage }
+func (g *Gate) Pass() bool   { return !g.closed } // want `g.closed is read without g.mu`
+func (g *Gate) Peek() bool   { return g.closed }  // It is a part of the finding above.
 
 // Dial has a setter, and a value that is set once.
 type Dial struct {
@@ -27,6 +28,7 @@ type Dial struct {
 
 func (d *Dial) Turn(level int) { d.mu.Lock(); d.level = level; d.mu.Unlock() }
 func (d *Dial) Level() int     { return d.level } // want `d.level is read without d.mu`
+func (d *Dial) High() bool     { d.mu.Lock(); defer d.mu.Unlock(); return d.level > 5 }
 func (d *Dial) Pin() int       { return d.pin }
 func (d *Dial) OnTick() int    { return d.level }
 
@@ -51,6 +53,7 @@ func (l *Link) Redial(dial func() *os.File) {
 }
 
 func (l *Link) Hang()           { l.connMu.Lock(); l.conn, l.spare = nil, nil; l.connMu.Unlock() }
+func (l *Link) Up() bool        { l.connMu.Lock(); defer l.connMu.Unlock(); return l.conn != nil }
 func (l *Link) Spare() *os.File { return l.spare }
 func (l *Link) HasSpare() bool  { return l.spare != nil }
 func (l *Link) HasConn() bool   { return l.conn != nil } // want `l.conn is read without l.connMu`
@@ -101,6 +104,7 @@ type Sweeper struct {
 }
 
 func (s *Sweeper) Launch() { go s.sweep() }
+func (s *Sweeper) Zero()   { s.mu.Lock(); s.swept, s.asked = 0, 0; s.mu.Unlock() }
 func (s *Sweeper) sweep()  { s.mu.RLock(); s.swept++; s.mu.RUnlock() }
 func (s *Sweeper) Ask()    { s.mu.RLock(); s.asked = 1; s.mu.RUnlock() } // want `s.asked is written with only a read hold`
 

@@ -50,6 +50,8 @@ func (c *Clock) Adjust(n int) {
 
 func (c *Clock) Reset() { c.mu.Lock(); c.ticker.Reset(1); c.mu.Unlock() }
 
+func (c *Clock) Latest() int { c.mu.Lock(); defer c.mu.Unlock(); return c.history.last }
+
 func (c *Clock) Harmless() (int, int) { return c.rough, len(c.slots) }
 
 func (c *Clock) Ticks() <-chan time.Time { return c.ticker.C } // want `c.ticker is read without c.mu`
@@ -99,6 +101,8 @@ func Add(text string) int {
 	return before + n.uses // want `n.uses is read without n.mu`
 }
 
+func Known(text string) bool { namesMu.Lock(); defer namesMu.Unlock(); return names[text] != nil }
+
 func Count() int { return len(names) } // want `names is read without namesMu`
 
 type Roster struct {
@@ -119,6 +123,13 @@ func (r *Roster) Best() int { return r.members[0].score } // want `r.members\[0\
 
 func (r *Roster) Logger() func() string {
 	return func() string { return r.log.String() } // want `r.log is used without r.mu`
+}
+
+func (r *Roster) Enter(n int) {
+	r.mu.Lock()
+	r.order = append(r.order, n)
+	r.log.WriteByte('e')
+	r.mu.Unlock()
 }
 
 func (r *Roster) Sort() {
@@ -166,6 +177,8 @@ type reading struct{ meter *Meter }
 
 func (m *Meter) SetUnit(unit string) { m.mu.Lock(); m.unit = unit; m.mu.Unlock() }
 
+func (m *Meter) Unit() string { m.mu.Lock(); defer m.mu.Unlock(); return m.unit }
+
 func (m *Meter) Add(n int) { m.mu.Lock(); m.totals.sum += n*m.scale + len(m.prefix); m.mu.Unlock() }
 
 func (m *Meter) Clear() { m.mu.Lock(); m.totals.sum = m.Sum(); m.mu.Unlock() }
@@ -200,7 +213,7 @@ func NewPump() *Pump {
 }
 
 func (p *Pump) Add(n int)    { p.mu.Lock(); p.pipes[n], p.open[n] = true, true; p.mu.Unlock() }
-func (p *Pump) Remove(n int) { p.mu.Lock(); delete(p.pipes, n); p.mu.Unlock() }
+func (p *Pump) Remove(n int) { p.mu.Lock(); delete(p.pipes, n); delete(p.open, n); p.mu.Unlock() }
 
 func (p *Pump) Run() {
 	for n := range p.tick {

@@ -43,4 +43,4 @@ func (a *Atlas) Evacuate(visit func(string)) {
 func (a *Atlas) Roads() int      { return a.countRoads() }
 func (a *Atlas) countRoads() int { return len(a.roads) } // want `a.roads is read without a.mu`
 
-func (a *Atlas) Drain() { a.rivers = map[string]int{} } // want `a.rivers is written without a.mu`
+func (a *Atlas) Drain() { a.rivers = map[string]int{} } // Only maybeguarded reports this.

@@ -83,7 +83,9 @@ func (t *T) Deferred() {
 func (t *T) Closure() {
 	inc := func() { t.Inc() }
 	t.mu.Lock()
-	inc()       // want `t.mu is locked again`
+	inc() // want `t.mu is locked again`
+	t.mu.Unlock()
+	t.mu.Lock()
 	(*T).Inc(t) // want `t.mu is locked again`
 	t.mu.Unlock()
 }
@@ -177,12 +179,18 @@ func (c *Conn) close() { c.server.changed() }
 
 func (s *Server) Close() {
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	s.listener.changed() // want `s.mu is locked again`
-	s.onClose()          // want `s.mu is locked again`
+	s.mu.Unlock()
+	s.mu.Lock()
+	s.onClose() // want `s.mu is locked again`
+	s.mu.Unlock()
 	for _, c := range s.conns {
-		c.close()  // want `s.mu is locked again while it is held, by close -> changed`
+		s.mu.Lock()
+		c.close() // want `s.mu is locked again while it is held, by close -> changed`
+		s.mu.Unlock()
+		s.mu.Lock()
 		c.onDrop() // want `s.mu is locked again`
+		s.mu.Unlock()
 	}
 }
 
@@ -198,11 +206,16 @@ type Failure struct{ mu sync.Mutex }
 
 func (f *Failure) Error() string { f.mu.Lock(); defer f.mu.Unlock(); return "failed" }
 
+func (t *T) Prints() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	fmt.Println(t) // want `t.mu is locked again`
+}
+
 func (t *T) Formats(f *Failure) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	log.Printf("%d%% of %v", t.n, t) // want `t.mu is locked again while it is held, by Printf's call of String`
-	fmt.Println(t)                   // want `t.mu is locked again`
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return fmt.Errorf("t: %w", f) // want `f.mu is locked again while it is held, by Errorf's call of Error`

@@ -36,7 +36,12 @@ func (s *Shop) Reprice(unrelated *keeper.Value) {
 	defer s.mu.Unlock()
 	unrelated.Set()
 	s.other().Changed()
-	s.price.Set()      // want `s.mu is locked again while it is held, by Set -> w.Changed -> s.mu.Lock`
+	s.price.Set() // want `s.mu is locked again while it is held, by Set -> w.Changed -> s.mu.Lock`
+}
+
+func (s *Shop) Refresh() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.self().Changed() // want `s.mu is locked again`
 }
 

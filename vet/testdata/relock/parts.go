@@ -43,29 +43,3 @@ func (s *Strip) Unplug() {
 		p.Unplug() // want `s.mu is locked again while it is held, by Unplug -> c.strip.mu.Lock`
 	}
 }
-
-// A Disk locks only if it is shared, and then twice.
-type Disk struct {
-	mu     latchMutex
-	shared bool
-}
-
-type latchMutex interface {
-	Lock()
-	Unlock()
-}
-
-func (d *Disk) Create() {
-	if d.shared {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-	}
-}
-
-func (d *Disk) Replace() {
-	if d.shared {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-	}
-	d.Create() // want `d.mu can still be held when it is locked again, by Create`
-}

@@ -28,9 +28,8 @@ func (k *Kennel) Empty() {
 
 // A Siren's new hook calls the one that it replaces, not itself.
 type Siren struct {
-	mu       sync.Mutex
-	hook     func()
-	silenced bool
+	mu   sync.Mutex
+	hook func()
 }
 
 func (s *Siren) Chained() *Siren {
@@ -41,26 +40,4 @@ func (s *Siren) Chained() *Siren {
 		s.hook()
 	}
 	return next
-}
-
-func (s *Siren) sound() {
-	if !s.silenced {
-		s.mu.Lock()
-		s.mu.Unlock()
-	}
-}
-
-func (s *Siren) Drill() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.silenced = true
-	s.sound()
-}
-
-func (s *Siren) Alarm() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.silenced = true
-	s.silenced = false
-	s.sound() // want `s.mu is locked again`
 }

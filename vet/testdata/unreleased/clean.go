@@ -194,3 +194,20 @@ func Again(mu *sync.Mutex) {
 	mu.Unlock()
 	mu.Lock()
 }
+
+type Inode struct {
+	mu   sync.Mutex
+	gone bool
+}
+
+// LOCK_FUNCTION(n.mu)
+func (n *Inode) Find() bool {
+	for range 3 {
+		n.mu.Lock()
+		if !n.gone {
+			return true
+		}
+		n.mu.Unlock()
+	}
+	return false
+}

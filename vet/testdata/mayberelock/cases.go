@@ -1,0 +1,115 @@
+package mayberelock
+
+import "sync"
+
+type Sensor struct {
+	mu      sync.Mutex
+	sensing bool
+	mode    int
+}
+
+func (s *Sensor) Halt() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.sensing = false
+}
+
+func (s *Sensor) send() {
+	if s.sensing {
+		s.Halt()
+	}
+}
+
+func (s *Sensor) Configure() {
+	s.Halt()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.send() // want `s.mu is locked again while it is held, by send -> Halt -> s.mu.Lock; that deadlocks \(mayberelock\)`
+}
+
+func (s *Sensor) launch() {
+	switch s.mode {
+	case 1:
+		s.mu.Lock()
+		s.sensing = true
+		s.mu.Unlock()
+	}
+}
+
+func (s *Sensor) Restart() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.launch() // want `s.mu is locked again while it is held, by launch -> s.mu.Lock`
+}
+
+func (s *Sensor) ByMode(mode func() int) {
+	if mode() == 1 {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+	}
+	if mode() == 2 {
+		s.mu.Lock() // want `s.mu can still be held when it is locked again`
+		s.mu.Unlock()
+	}
+}
+
+// This one is relock's.
+func (s *Sensor) Always() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.Halt()
+}
+
+// A Disk locks only if it is shared, and then twice.
+type Disk struct {
+	mu     latchMutex
+	shared bool
+}
+
+type latchMutex interface {
+	Lock()
+	Unlock()
+}
+
+func (d *Disk) Create() {
+	if d.shared {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+	}
+}
+
+func (d *Disk) Replace() {
+	if d.shared {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+	}
+	d.Create() // want `d.mu can still be held when it is locked again, by Create`
+}
+
+// A Siren locks according to a flag that its caller has just set.
+type Siren struct {
+	mu       sync.Mutex
+	silenced bool
+}
+
+func (s *Siren) sound() {
+	if !s.silenced {
+		s.mu.Lock()
+		s.mu.Unlock()
+	}
+}
+
+func (s *Siren) Drill() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.silenced = true
+	s.sound()
+}
+
+func (s *Siren) Alarm() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.silenced = true
+	s.silenced = false
+	s.sound() // want `s.mu is locked again`
+}
