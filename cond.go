@@ -62,6 +62,10 @@ func suspendable(user *sync.Locker) cond.Suspendable {
 	if m, ok := (*user).(*Mutex); ok {
 		return cond.Mutex{L: &m.l} // The commonest case skips Unwrap.
 	}
+	return unwrapSuspendable(user)
+}
+
+func unwrapSuspendable(user *sync.Locker) cond.Suspendable {
 	switch l := object.Unwrap(*user).(type) {
 	case *Mutex:
 		return cond.Mutex{L: &l.l}

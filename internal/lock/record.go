@@ -42,16 +42,16 @@ type record struct {
 func (l *Lock) Class() *Class { return l.record.Load().classOrDefault() }
 
 // Fair reports whether the lock's class is fair. The caller holds no latch.
-func (l *Lock) Fair() bool { return l.record.Load() != nil && l.exactClass().Fair() }
+func (l *Lock) Fair() bool { return l.record.Load() != nil && l.recordIsFair() }
 
-// exactClass returns the lock's class to a caller that holds no latch. A queue's record may
-// have passed to another lock, so it reads one of those under the latch.
-func (l *Lock) exactClass() *Class {
+// recordIsFair is the part of Fair that doesn't inline. A queue's record may have passed to
+// another lock, so it reads one of those under the latch.
+func (l *Lock) recordIsFair() bool {
 	if r := l.record.Load(); r == nil || r.queue.Get() == nil {
-		return r.classOrDefault()
+		return r.classOrDefault().Fair()
 	}
 	defer l.latch().Unlock()
-	return l.Class()
+	return l.Class().Fair()
 }
 
 func (r *record) classOrDefault() *Class {
