@@ -92,7 +92,8 @@ func readWriteRows() []row {
 	all := runtime.GOMAXPROCS(0) * *scale
 	mix := func(number int, work string, target float64, goroutines, period int) row {
 		return row{number: number, work: "RWMutex, " + work, peer: "sync.RWMutex", target: target,
-			ours: together(goroutines, ourReadWrite(period)), theirs: together(goroutines, standardReadWrite(period))}
+			ours:   scattered(func() trial { return together(goroutines, ourReadWrite(period)) }),
+			theirs: scattered(func() trial { return together(goroutines, standardReadWrite(period)) })}
 	}
 	reads := mix(12, fmt.Sprintf("%d goroutines reading", all), 0.75, all, 0)
 	biased := reads
