@@ -23,6 +23,14 @@ func eachSemaphore(t *testing.T, test func(t *testing.T, make func(int64) *queue
 	locktest.Equal(t, "the number of sleepers left", locktest.Sleepers(), 0)
 }
 
+func TestAContextThatEndsWithNoErrorGetsNoPermit(t *testing.T) {
+	eachSemaphore(t, func(t *testing.T, make func(int64) *queued.Semaphore, _ bool) {
+		s := make(1)
+		locktest.Equal(t, "TryAcquire", s.TryAcquire(1), true)
+		locktest.Is(t, s.Acquire(locktest.EndedWithNoError(), 1), context.Canceled)
+	})
+}
+
 func wantPermits(t *testing.T, s *queued.Semaphore, n int64) {
 	t.Helper()
 	if s.TryAcquire(n+1) || !s.TryAcquire(n) {

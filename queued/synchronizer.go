@@ -152,7 +152,7 @@ func (s *Synchronizer) acquire(ctx context.Context, rule Rule, shared bool) erro
 		return nil
 	}
 	if !s.queue(ctx, rule, shared) {
-		return ctx.Err()
+		return park.Cancelled(ctx)
 	}
 	sys.RaceAcquire(s.address())
 	return nil

@@ -153,7 +153,7 @@ func (c *Cond) Wait(ctx context.Context, user *sync.Locker, adapt func(*sync.Loc
 		c.recycle(w)
 	}
 	if !signalled {
-		return ctx.Err()
+		return park.Cancelled(ctx)
 	}
 	return nil
 }

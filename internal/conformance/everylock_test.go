@@ -88,6 +88,15 @@ func TestA2_WaiterHoldsTheLockOnlyIfItSucceeds(t *testing.T) {
 	})
 }
 
+func TestA2_AContextThatEndsWithNoErrorFailsTheCall(t *testing.T) {
+	each(t, func(t *testing.T, l anyLock, s subject) {
+		l.Lock()
+		locktest.Elsewhere(t, func() { locktest.Is(t, l.LockContext(locktest.EndedWithNoError()), context.Canceled) })
+		l.Unlock()
+		s.wantFree(t, l)
+	})
+}
+
 func TestA2_NilContextPanicsAndHoldsNothing(t *testing.T) {
 	var none context.Context
 	each(t, func(t *testing.T, l anyLock, s subject) {

@@ -97,3 +97,11 @@ func Cancelled() context.Context {
 	cancel()
 	return ctx
 }
+
+// EndedWithNoError returns a context whose channel is closed, and whose Err is still nil. A
+// user's own context is so for a moment, if it sets its error after it closes its channel.
+func EndedWithNoError() context.Context { return noError{Cancelled()} }
+
+type noError struct{ context.Context }
+
+func (noError) Err() error { return nil }

@@ -1,6 +1,7 @@
 package park
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/go-synchronized/synchronized/internal/sys"
@@ -40,6 +41,10 @@ func (w *Waiter) Prepare(ctx context.Context, plain sys.ParkKind) (done <-chan s
 	w.parker.Prepare(kind, (*departure)(w))
 	return done
 }
+
+// Cancelled returns the error for a sleep that ctx has ended. That is never nil, which would pass
+// for success, even if a user's own context closes its channel before it sets its error.
+func Cancelled(ctx context.Context) error { return cmp.Or(ctx.Err(), context.Canceled) }
 
 // Durable reports whether w was last prepared for a Durable sleep. It needs no Prepare for
 // another such sleep with no context.
