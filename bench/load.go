@@ -121,7 +121,7 @@ func convoy(l sync.Locker, goroutines int) trial {
 	}
 }
 
-// handOff uses two mutexes as semaphores, so that each holder is asleep and no spin can pay.
+// handOff uses two mutexes as semaphores, so that a spin pays only while both goroutines spin.
 func handOff(ping, pong sync.Locker) trial {
 	ping.Lock()
 	pong.Lock()

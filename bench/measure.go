@@ -84,7 +84,7 @@ func (r row) measure() result {
 	if n == 0 {
 		n = calibrate(r.theirs)
 	}
-	r.ours(n) // Warm up.
+	r.ours(n) // This fills the pools and starts the fences.
 	var ours, theirs, ratios, cpuRatios []float64
 	for i := range *reps {
 		var a, b cost

@@ -75,6 +75,19 @@ func (a *standardAccount) check() {
 	read(a.balance)
 }
 
+// A smallAccount is the peer of a monitorAccount.
+type smallAccount struct {
+	mutex   sync.Mutex
+	balance int
+}
+
+//go:noinline
+func (a *smallAccount) deposit() {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	a.balance++
+}
+
 // inTurn calls method on one of count objects after another.
 func inTurn[T any](count int, method func(*T)) trial {
 	objects := make([]T, count)
@@ -85,7 +98,7 @@ func inTurn[T any](count int, method func(*T)) trial {
 	})
 }
 
-func methodRow[T any](name, peer string, ours func(*T), theirs func(*standardAccount)) row {
+func methodRow[T, P any](name, peer string, ours func(*T), theirs func(*P)) row {
 	var parts []row
 	for _, count := range []int{1, 1024 * *scale} {
 		parts = append(parts, row{work: fmt.Sprintf("worst: %d objects", count), ours: inTurn(count, ours), theirs: inTurn(count, theirs)})
@@ -96,7 +109,7 @@ func methodRow[T any](name, peer string, ours func(*T), theirs func(*standardAcc
 func methodRows() []row {
 	return []row{
 		methodRow("Mutex", "sync.Mutex", (*ourAccount).deposit, (*standardAccount).deposit),
-		methodRow("Monitor", "sync.Mutex", (*monitorAccount).deposit, (*standardAccount).deposit),
+		methodRow("Monitor", "sync.Mutex", (*monitorAccount).deposit, (*smallAccount).deposit),
 		methodRow("RWMutex to write", "sync.RWMutex", (*ourAccount).reset, (*standardAccount).reset),
 		methodRow("RWMutex to read", "sync.RWMutex", (*ourAccount).check, (*standardAccount).check),
 	}

@@ -97,10 +97,10 @@ func readWriteRows() []row {
 	}
 	reads := mix(12, fmt.Sprintf("%d goroutines reading", all), 0.75, all, 0)
 	biased := reads
-	biased.peer, biased.target, biased.theirs = "xsync.RBMutex", 1.1, together(all, readerBiased())
+	biased.peer, biased.target, biased.theirs = "xsync.RBMutex", 1.1, scattered(func() trial { return together(all, readerBiased()) })
 	reentrant := reads
 	reentrant.work, reentrant.target = fmt.Sprintf("RWMonitor, %d goroutines reading", all), 0
-	reentrant.ours = together(all, reentrantReads())
+	reentrant.ours = scattered(func() trial { return together(all, reentrantReads()) })
 	rows := []row{reads, biased, reentrant, mix(13, "uncontended reads", 1.25, 1, 0), mix(13, "uncontended writes", 1.25, 1, 1)}
 	for _, goroutines := range []int{all, 8 * all} {
 		for _, period := range []int{100, 10, 2} {

@@ -24,7 +24,7 @@ import (
 
 var (
 	only        = flag.String("run", "", "use only the projects whose names match this `regexp`")
-	reps        = flag.Int("reps", 15, "interleaved repetitions of each benchmark, at least 6")
+	reps        = flag.Int("reps", 3, "interleaved repetitions of each benchmark in each layout")
 	slice       = flag.Duration("time", 60*time.Millisecond, "rough length of one repetition")
 	keep        = flag.String("dir", "", "keep the copies and binaries in this `folder`, not a temporary one")
 	buildOnly   = flag.Bool("build", false, "build into -dir, and do not measure")
@@ -44,8 +44,8 @@ func run() error {
 	switch {
 	case flag.NArg() > 0:
 		return fmt.Errorf("unexpected argument %q; choose projects with -run", flag.Arg(0))
-	case *reps < 6 || *slice <= 0:
-		return errors.New("-reps must be at least 6, and -time positive")
+	case *reps < 1 || *slice <= 0:
+		return errors.New("-reps and -time must be positive")
 	case *buildOnly && *measureOnly, *testOnly && (*buildOnly || *measureOnly):
 		return errors.New("give only one of -build, -measure and -test")
 	case *keep == "" && (*buildOnly || *measureOnly):

@@ -23,8 +23,8 @@ func measureAll(dir string, chosen []project) error {
 			}
 		}
 	}
-	fmt.Printf("%s %s/%s, GOMAXPROCS %d of %d cores, median of %d repetitions\n\n",
-		runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), runtime.NumCPU(), *reps)
+	fmt.Printf("%s %s/%s, GOMAXPROCS %d of %d cores, median of %d layouts, each run %d times\n\n",
+		runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), runtime.NumCPU(), layouts, *reps)
 	fmt.Println("| Project | Benchmark | Ours, ns | sync, ns | Ratio | 95% interval | Range | |")
 	fmt.Println("| --- | --- | ---: | ---: | ---: | ---: | ---: | --- |")
 	var medians []float64
@@ -44,22 +44,27 @@ func measureAll(dir string, chosen []project) error {
 	return nil
 }
 
-// takeTurns returns each repetition's nanoseconds per operation, and ours over
-// theirs. Every repetition is a new process that does the same number of
-// operations, and the two sides alternate in going first.
+// takeTurns returns each repetition's nanoseconds per operation, and each layout's
+// median of ours over theirs. Every repetition is a new process that does the same
+// number of operations, and the two sides alternate in going first.
 func takeTurns(a, b variant, benchmark string) (ours, theirs, ratios []float64, err error) {
 	ops, _, err := b.time(0, benchmark, slice.String())
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	for i := range *reps {
+	var byLayout [layouts][]float64
+	for i := range layouts * *reps {
 		var ns [2]float64
 		for _, turn := range []int{i % 2, 1 - i%2} {
 			if _, ns[turn], err = []variant{a, b}[turn].time(i%layouts, benchmark, ops+"x"); err != nil {
 				return nil, nil, nil, err
 			}
 		}
-		ours, theirs, ratios = append(ours, ns[0]), append(theirs, ns[1]), append(ratios, ns[0]/ns[1])
+		ours, theirs = append(ours, ns[0]), append(theirs, ns[1])
+		byLayout[i%layouts] = append(byLayout[i%layouts], ns[0]/ns[1])
+	}
+	for _, each := range byLayout {
+		ratios = append(ratios, median(each))
 	}
 	return ours, theirs, ratios, nil
 }

@@ -39,7 +39,7 @@ func (v variant) source() string { return filepath.Join(v.dir(), "source") }
 
 // layouts is how many orders of its functions each side is linked in. Where the linker happens
 // to put a loop can change its time by more than the lock does.
-const layouts = 5
+const layouts = 9
 
 func (v variant) binary(layout int) string {
 	return filepath.Join(v.dir(), fmt.Sprintf("test%d.exe", layout))
