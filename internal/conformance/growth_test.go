@@ -101,9 +101,11 @@ func chainOf(newLock func() anyLock, fromTheFront bool) growth {
 		for i := range locks {
 			locks[i] = newLock()
 		}
+		for i := range starts {
+			starts[i] = make(chan struct{})
+		}
 		locks[0].Lock()
 		g.start(n, func(i int) {
-			starts[i] = make(chan struct{})
 			locks[i+1].Do(func() {
 				<-starts[i]
 				locks[i].Do(nothing)
@@ -143,12 +145,11 @@ func cancelledEntrants(g *throng, n int) {
 	var m synchronized.Mutex
 	m.Lock()
 	defer m.Unlock()
-	cancels := make([]func(), n)
-	g.start(n, func(i int) {
-		ctx, cancel := context.WithCancel(context.Background())
-		cancels[i] = cancel
-		locktest.Is(g.t, m.LockContext(ctx), context.Canceled)
-	})
+	contexts, cancels := make([]context.Context, n), make([]func(), n)
+	for i := range n {
+		contexts[i], cancels[i] = context.WithCancel(context.Background())
+	}
+	g.start(n, func(i int) { locktest.Is(g.t, m.LockContext(contexts[i]), context.Canceled) })
 	g.finish(n, func() {
 		for i := range n {
 			cancels[n-1-i]()

@@ -41,6 +41,12 @@ func (p *Plain[T]) Peek() *T {
 	return &s.value
 }
 
+// Edit is Peek for a caller that writes.
+func (p *Plain[T]) Edit() *T {
+	p.Set(*p.Peek())
+	return p.Peek()
+}
+
 // Set replaces the value.
 func (p *Plain[T]) Set(v T) {
 	s := p.state.get()

@@ -32,9 +32,9 @@ func (l *Lock) Acquire(ctx context.Context, id sys.ID, kind Kind) error {
 	if !l.Enter(id, kind) && !l.Spin(id, kind) {
 		// This is Queue written out, with no Call in the frame, to keep a sleeper's stack small.
 		w := watch.New(ctx, sys.NonDurable)
-		w.Call.Peek().Ask(ctx, l.Subject(kind), id, kind != Mutex)
+		w.Call.Edit().Ask(ctx, l.Subject(kind), id, kind != Mutex)
 		w.Start(sys.Now())
-		got := l.takeTurn(l.enqueue(w.Call.Peek(), w), w, w.Done.Get(), false)
+		got := l.takeTurn(l.enqueue(w.Call.Edit(), w), w, w.Done.Get(), false)
 		if err := w.Finish(got); err != nil {
 			return err
 		}

@@ -15,6 +15,9 @@ func (c *Cell[T]) Get() T { return c.Raw }
 // it must be marked go:norace.
 func (c *Cell[T]) Peek() *T { return &c.Raw }
 
+// Edit is Peek for a function that writes.
+func (c *Cell[T]) Edit() *T { return &c.Raw }
+
 // Set replaces the value.
 //
 //go:norace

@@ -31,8 +31,8 @@ const (
 	quickestMiss, slowestMiss = 15 * time.Nanosecond, 400 * time.Nanosecond
 )
 
-// A habit is what has been learned of the locks at some addresses. A spin that learns nothing
-// new doesn't write to it, or its cache line would have to change hands along with the lock's.
+// A habit is what has been learned of the locks at some addresses. Most spins on a calm lock
+// don't write to it, or its cache line would have to change hands along with the lock's.
 type habit struct {
 	failures Hint   // spins in a row, more or less, in which the lock didn't come free in time
 	rush     Hint   // how sure it is that the lock is used flat out
@@ -123,7 +123,7 @@ func Spin(word *Uint64, taken uint64, who Aside, try func() bool) bool {
 		h.aside.Store(0)
 	case rush > 0:
 	case h.failures.Get() < maxFailures:
-		watch = !Repeatable.Get() && rand.Uint32()%watchEvery == 0 // A draw would shift a seeded test's.
+		watch = rand.Uint32()%watchEvery == 0
 	case invitation.Get() != 0:
 		invitation.Set(0)
 	case h.retryIsDue():

@@ -3,6 +3,7 @@
 package sys
 
 import (
+	"sync/atomic"
 	"testing"
 
 	"github.com/go-synchronized/synchronized/internal/locktest"
@@ -46,6 +47,29 @@ func TestOnlyALockThatIsNearlyAlwaysRetakenIsRushed(t *testing.T) {
 		}
 		locktest.Equal(t, "whether it is mostly rushed", rushed > 500, want)
 	}
+}
+
+func TestACalmLockIsWatchedNowAndThen(t *testing.T) {
+	if !CanSpin() {
+		t.Skip("nobody spins on one processor")
+	}
+	// Another core keeps changing the word, but never sets the bit that would make it taken.
+	var stop atomic.Bool
+	writer := locktest.Go(t, func() {
+		for !stop.Load() {
+			word.Add(2)
+		}
+	})
+	defer writer.Wait()
+	defer stop.Store(true)
+	word.Store(0)
+	*habitOf(word) = habit{}
+	locktest.Until(t, "a write has been noticed", func() bool {
+		for i := 0; i < 1000 && habitOf(word).rush.Get() == 0; i++ {
+			Spin(word, 1, OneAside, func() bool { return true })
+		}
+		return habitOf(word).rush.Get() > 0
+	})
 }
 
 func TestALongSpinIsTheException(t *testing.T) {

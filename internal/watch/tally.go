@@ -94,7 +94,7 @@ func (c *Call) Finish(err error) error {
 
 // Finish is End and [Call.Finish], for a call that is counted in w's own Call.
 func (w *Wait) Finish(got bool) error {
-	w.Call.Peek().finish(!got && !w.Doomed())
+	w.Call.Edit().finish(!got && !w.Doomed())
 	return w.End(got)
 }
 
