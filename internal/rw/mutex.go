@@ -130,6 +130,9 @@ func (m *Mutex) RLock(slow func(*Mutex, uint64)) {
 // RLockSlow finishes an RLock that passed it found. If the reader has met only other readers,
 // it has the lock already, and all that is left is to consider spreading them.
 func RLockSlow(m *Mutex, found uint64) {
+	if found == 0 && !sys.Race && !watch.Tracing.Get() && m.enterShard() {
+		return // This spares a lock that is spread two calls.
+	}
 	// Below the readers, a state has the flags and the queued writers.
 	if found == 0 || found%oneReader != 0 || readers(found) >= MaxReaders {
 		_ = m.rlock(watch.Plain, found)
