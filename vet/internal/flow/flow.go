@@ -53,7 +53,9 @@ type Package struct {
 
 	condLocks map[*types.Var][]step // for a Cond in a field, the way from its object to its lock
 
-	leftLocked func() map[*types.Var]bool // worked out on first use
+	// These are worked out on first use.
+	leftLocked       func() map[*types.Var]bool
+	interfaceMethods func() map[string][]*types.Func
 }
 
 // A Func is a function declaration or literal that has a body.
@@ -122,6 +124,7 @@ func run(pass *analysis.Pass) (any, error) {
 		fields:   &fieldNames{fset: pass.Fset, of: map[*types.Var]fieldName{}, read: map[*types.Package]bool{}},
 	}
 	p.leftLocked = sync.OnceValue(p.findLeftLocked)
+	p.interfaceMethods = sync.OnceValue(p.findInterfaceMethods)
 	p.findBindings()
 	p.findFuncs(pass.ResultOf[ctrlflow.Analyzer].(*ctrlflow.CFGs))
 	for _, f := range p.Funcs {

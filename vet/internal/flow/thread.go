@@ -38,17 +38,24 @@ func (p *Package) Reachable(f *Func) bool {
 	if f.Literal() || len(f.Calls()) > 0 || f.opaque || p.Public(f) && !strings.Contains("/"+p.pass.Pkg.Path()+"/", "/internal/") {
 		return true
 	}
+	return f.Sig.Recv() != nil && slices.ContainsFunc(p.interfaceMethods()[f.Decl.Name.Name], func(m *types.Func) bool {
+		return types.Identical(m.Type(), f.Sig)
+	})
+}
+
+// findInterfaceMethods returns, by name, the methods of the interfaces of this package and of those that it imports.
+func (p *Package) findInterfaceMethods() map[string][]*types.Func {
+	methods := map[string][]*types.Func{}
 	for _, pkg := range append([]*types.Package{p.pass.Pkg}, p.pass.Pkg.Imports()...) {
 		for _, name := range pkg.Scope().Names() {
-			t, ok := pkg.Scope().Lookup(name).Type().Underlying().(*types.Interface)
-			if ok && f.Sig.Recv() != nil && slices.ContainsFunc(slices.Collect(t.Methods()), func(m *types.Func) bool {
-				return m.Name() == f.Decl.Name.Name && types.Identical(m.Type(), f.Sig)
-			}) {
-				return true
+			if t, ok := pkg.Scope().Lookup(name).Type().Underlying().(*types.Interface); ok {
+				for m := range t.Methods() {
+					methods[m.Name()] = append(methods[m.Name()], m)
+				}
 			}
 		}
 	}
-	return false
+	return methods
 }
 
 // maxEntries bounds the search for a function's Entries. One that has so many runs anywhere.

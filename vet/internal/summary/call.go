@@ -109,7 +109,7 @@ func (b *builder) invoke(s *site, in invocation, sc scope, nesting int, visit fu
 		if visit != nil {
 			visit(t, in)
 		}
-		step := Step{Name: in.name + t.name, InBranch: s.inBranch, OnState: b.dependsOnState(s), pos: pos}
+		step := Step{Name: in.name + t.name, InBranch: s.inBranch, OnState: s.onState, pos: pos}
 		var args []operand
 		for i := range t.events {
 			inner := &t.events[i]

@@ -33,9 +33,13 @@ func (b *builder) answerUpcalls() {
 			continue
 		}
 		for _, up := range fact.Upcalls {
+			if len(b.entrusted[up.To]) == 0 {
+				continue
+			}
+			several := b.fieldsWith(up.From) > 1
 			for _, given := range b.entrusted[up.To] {
 				for _, t := range b.functionsIn(given, up.Event.Method) {
-					b.answerUpcall(up, t, Step{Name: pkg.Name() + "'s call of " + t.name, pos: given.Pos()})
+					b.answerUpcall(up, t, Step{Name: pkg.Name() + "'s call of " + t.name, pos: given.Pos()}, several)
 				}
 			}
 		}
@@ -57,8 +61,8 @@ func (b *builder) fieldsWith(lock flow.Class) int {
 }
 
 // answerUpcall adds the orders that up makes when it calls t, by the step first.
-func (b *builder) answerUpcall(up Order, t target, first Step) {
-	several := b.fieldsWith(up.From) > 1
+// several says that more than one field here has an object with up's lock.
+func (b *builder) answerUpcall(up Order, t target, first Step, several bool) {
 	for _, e := range t.events {
 		if e.Kind != Take || e.Once || e.Dynamic || !e.On.Class.Known() || e.On.Class.Scope == up.From.Scope {
 			continue
