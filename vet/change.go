@@ -112,7 +112,7 @@ func assigned(info *types.Info, value ast.Expr) direction {
 			}
 			return up
 		}
-		if moves := movedBy(e); moves != 0 && (isList(tv.Type) || isMap(tv.Type)) {
+		if moves := movedBy(e); moves != 0 && (isList(tv.Type) || flow.IsMap(tv.Type)) {
 			return moves
 		}
 	}

@@ -69,11 +69,6 @@ func isBasic(t types.Type) bool {
 	return ok
 }
 
-func isMap(t types.Type) bool {
-	_, ok := t.Underlying().(*types.Map)
-	return ok
-}
-
 // setsUp reports whether a, a write, gives a first value.
 func (a access) setsUp() bool { return !a.updates && (a.at.Func.SetsUp() || a.at.Func.Makes()) }
 
@@ -248,7 +243,7 @@ func (a *access) readWrite(info *types.Info, c inspector.Cursor) {
 	value := assign.Rhs[min(c.ParentEdgeIndex(), len(assign.Rhs)-1)]
 	call, isCall := value.(*ast.CallExpr)
 	for n := range ast.Preorder(value) {
-		if isCall && !info.Types[call.Fun].IsBuiltin() && !isList(v.Type()) && !isMap(v.Type()) {
+		if isCall && !info.Types[call.Fun].IsBuiltin() && !isList(v.Type()) && !flow.IsMap(v.Type()) {
 			break // It wraps the old value, as set-up does with a logger or a reader.
 		}
 		if e, ok := n.(ast.Expr); ok && sharedVariable(info, e) == v && types.ExprString(e) == types.ExprString(c.Node().(ast.Expr)) {
@@ -287,7 +282,7 @@ func passesThrough(info *types.Info, c inspector.Cursor) bool {
 }
 
 func reachesElements(info *types.Info, c inspector.Cursor) bool {
-	isMap := isMap(info.TypeOf(c.Node().(ast.Expr)))
+	isMap := flow.IsMap(info.TypeOf(c.Node().(ast.Expr)))
 	switch c.ParentEdgeKind() {
 	case edge.IndexExpr_X, edge.RangeStmt_X:
 		return true

@@ -26,7 +26,7 @@ func (in *inference) witness(h *habit, s slip) (found access, sure, ok bool) {
 		}
 		outvoted := h.outvotes(s, w)
 		// A count alone is proof only for a map, whose bare uses are seldom a matter of phases.
-		convicts := (outvoted && isMap(h.variable.Type()) || h.convicts(s, w) && !isHandle(h.variable.Type())) && in.credible(h, s, w)
+		convicts := (outvoted && flow.IsMap(h.variable.Type()) || h.convicts(s, w) && !isHandle(h.variable.Type())) && in.credible(h, s, w)
 		if (convicts || !ok) && in.recurs(w) && (outvoted || in.shows(h, s, w)) && in.overlap(s, w) {
 			if convicts {
 				return w, true, true
@@ -48,7 +48,7 @@ func (h *habit) outvotes(s slip, w access) bool {
 		return w.updates || w.given
 	}
 	// Whatever is done to a map beside an update of it can crash the program.
-	crashes := w.updates && isMap(h.variable.Type()) && h.usual()
+	crashes := w.updates && flow.IsMap(h.variable.Type()) && h.usual()
 	return (s.gap.Start == f || crashes) && ast.IsExported(nameOf(s.gap.Start)) && f.Param(s.object.Root()) == 1 && (s.use != write || s.updates || crashes)
 }
 
@@ -92,10 +92,7 @@ func (in *inference) credible(h *habit, s slip, w access) bool {
 }
 
 // isHandle reports whether t is an interface or a channel. Such a value mostly changes only as its owner starts and stops.
-func isHandle(t types.Type) bool {
-	_, isChannel := t.Underlying().(*types.Chan)
-	return isChannel || types.IsInterface(t)
-}
+func isHandle(t types.Type) bool { return flow.IsChannel(t) || types.IsInterface(t) }
 
 // lopsided is how many functions must hold the lock, for each that doesn't, if nothing else shows that it is needed.
 const lopsided = 3
@@ -155,7 +152,7 @@ func (in *inference) runsWhileShared(h *habit, s slip) bool {
 	}
 	start := s.gap.Start
 	// A function that assigns the whole afresh is building it, unless it is a map, which is also how one is emptied.
-	builds := !isMap(h.variable.Type()) && slices.ContainsFunc(h.without, func(o slip) bool {
+	builds := !flow.IsMap(h.variable.Type()) && slices.ContainsFunc(h.without, func(o slip) bool {
 		return o.at.Func == s.at.Func && o.use == write && !o.updates && !o.gap.Call.IsValid() && !o.at.Func.Takes(h.lock)
 	})
 	return !builds && !in.Deliberate(s.at) && !start.SetsUp() && (!s.at.Func.SetsUp() || h.usedBy(s.at.Func)) && !start.TearsDown() && !callbackName.MatchString(nameOf(start))

@@ -26,11 +26,16 @@ var (
 	supportsTests = regexp.MustCompile(`(^|/)((test|mock|fake)\w*$|(tests?|e2e|integration|testing)(/|$))|(testing|testutils?|mocks?)$`)
 )
 
+// oneLine returns the text of a comment, which may be nil, with single spaces between its words.
+func oneLine(comment *ast.CommentGroup) string {
+	return strings.Join(strings.Fields(comment.Text()), " ")
+}
+
 // setUpMethods returns the names of the functions, and of the methods of interfaces, whose comments say that they are for set-up.
 func setUpMethods(p *flow.Package) map[string]bool {
 	names := map[string]bool{}
 	read := func(name *ast.Ident, doc *ast.CommentGroup) {
-		if name.IsExported() && forSetUp.MatchString(strings.Join(strings.Fields(doc.Text()), " ")) {
+		if name.IsExported() && forSetUp.MatchString(oneLine(doc)) {
 			names[name.Name] = true
 		}
 	}
@@ -60,9 +65,7 @@ func typesForOne(pass *analysis.Pass, p *flow.Package) map[*types.TypeName]bool 
 	return found
 }
 
-func saysForOne(doc *ast.CommentGroup) bool {
-	return forOne.MatchString(strings.Join(strings.Fields(doc.Text()), " "))
-}
+func saysForOne(doc *ast.CommentGroup) bool { return forOne.MatchString(oneLine(doc)) }
 
 // forbidsSharing reports whether a comment rules out concurrent use, on the type that has a's field, on a's function, or on one of others.
 func (in *inference) forbidsSharing(a access, others ...*flow.Func) bool {
@@ -94,7 +97,7 @@ func commentsOn(pass *analysis.Pass, at flow.Point, above int) []string {
 		for _, group := range file.Node().(*ast.File).Comments {
 			distance := own.number - lineOf(pass, group.End()).number
 			if 0 <= distance && distance <= above || at.Func.Decl != nil && group == at.Func.Decl.Doc {
-				texts = append(texts, strings.Join(strings.Fields(group.Text()), " "))
+				texts = append(texts, oneLine(group))
 			}
 		}
 	}

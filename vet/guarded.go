@@ -95,7 +95,7 @@ func lapses(pass *analysis.Pass, p *flow.Package, guards *guards) []lapse {
 			(p.Concurrent(f) || p.MayHaveLocked(l.at)) && !p.Deliberate(l.at) && slices.ContainsFunc(writes[l.field], func(w fieldUse) bool {
 			return (w.whole || !l.whole) && p.Concurrent(w.at.Func) && (w.at.Func != f || !f.Spawned())
 		})
-		if _, isChannel := l.field.Type().Underlying().(*types.Chan); isChannel && l.use == read && (l.gap.Goroutine || f.Spawned()) {
+		if flow.IsChannel(l.field.Type()) && l.use == read && (l.gap.Goroutine || f.Spawned()) {
 			found[i].sure = false // A goroutine is given the channel that its starter has just made.
 		}
 	}

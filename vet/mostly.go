@@ -104,7 +104,7 @@ func (in *inference) checkReadHolds(d *datum) {
 		}
 		if h, ok := in.ReadHeld(a.at, a.object); ok && in.sharesReadHold(a, h) {
 			// A cursor, a reader or the like often has one user, who locks for another field.
-			sure := (isMap(d.variable.Type()) || in.lockedToWrite(d, h) && !(a.updates && isPointer(d.variable.Type()))) && !in.forbidsSharing(a, in.entriesOf(a.at.Func)...)
+			sure := (flow.IsMap(d.variable.Type()) || in.lockedToWrite(d, h) && !(a.updates && isPointer(d.variable.Type()))) && !in.forbidsSharing(a, in.entriesOf(a.at.Func)...)
 			in.add(d, a.at.Func.Cursor.Node().Pos(), sure, analysis.Diagnostic{
 				Pos:     a.expr.Pos(),
 				Message: fmt.Sprintf("%s is written with only a read hold on %s, which other goroutines can have too; use Lock in place of RLock", types.ExprString(a.expr), h.Text),

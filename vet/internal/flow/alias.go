@@ -85,6 +85,18 @@ func IsContext(t types.Type) bool {
 	return ok && named.Obj().Name() == "Context" && named.Obj().Pkg().Path() == "context"
 }
 
+// IsChannel reports whether t is a channel type.
+func IsChannel(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Chan)
+	return ok
+}
+
+// IsMap reports whether t is a map type.
+func IsMap(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Map)
+	return ok
+}
+
 func inSync(obj types.Object) bool {
 	return obj.Pkg() != nil && slices.Contains([]string{"sync", Library, Library + "/sync"}, obj.Pkg().Path())
 }

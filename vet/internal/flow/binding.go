@@ -99,10 +99,7 @@ func (p *Package) Definition(e ast.Expr) ast.Expr {
 // CopiedMap returns the field whose map e has, if e is a local variable that is given nothing else.
 func (p *Package) CopiedMap(e ast.Expr) *ast.SelectorExpr {
 	field, ok := p.Definition(e).(*ast.SelectorExpr)
-	if !ok || p.info.Selections[field] == nil {
-		return nil
-	}
-	if _, isMap := p.info.TypeOf(field).Underlying().(*types.Map); !isMap {
+	if !ok || p.info.Selections[field] == nil || !IsMap(p.info.TypeOf(field)) {
 		return nil
 	}
 	return field

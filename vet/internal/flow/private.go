@@ -102,7 +102,7 @@ func (p *Package) findStages(f *Func) []stage {
 				add(joined, Place{})
 			}
 		case *ast.RangeStmt:
-			if _, ok := p.info.TypeOf(n.X).Underlying().(*types.Chan); ok {
+			if IsChannel(p.info.TypeOf(n.X)) {
 				end = n.X.End()
 				add(joined, Place{})
 			}

@@ -31,19 +31,14 @@ func carriesWaits(t types.Type) bool {
 	case *types.Chan:
 		return true
 	case *types.Slice:
-		return isChannel(u.Elem())
+		return flow.IsChannel(u.Elem())
 	case *types.Array:
-		return isChannel(u.Elem())
+		return flow.IsChannel(u.Elem())
 	case *types.Map:
-		return isChannel(u.Elem())
+		return flow.IsChannel(u.Elem())
 	}
 	kind := flow.SyncType(t)
 	return kind == "WaitGroup" || kind == "Cond"
-}
-
-func isChannel(t types.Type) bool {
-	_, ok := t.Underlying().(*types.Chan)
-	return ok
 }
 
 // conduitOf returns the conduit that v has. If v is nil, nothing is known about it.
@@ -83,7 +78,7 @@ func (c *conduit) exposeBothEnds() { c.othersSend, c.othersReceive = true, true 
 func (b *builder) connect(v *types.Var, e ast.Expr) {
 	c := b.conduitOf(v)
 	if call, ok := ast.Unparen(e).(*ast.CallExpr); ok && b.builtin(call) == "make" {
-		if !isChannel(b.info.TypeOf(call)) {
+		if !flow.IsChannel(b.info.TypeOf(call)) {
 			return
 		}
 		size := call.Args[len(call.Args)-1]
@@ -94,7 +89,7 @@ func (b *builder) connect(v *types.Var, e ast.Expr) {
 		return
 	}
 	from := b.variable(e)
-	if b.info.Types[e].IsNil() || from != nil && from.Pkg() != b.pass.Pkg && !isChannel(v.Type()) {
+	if b.info.Types[e].IsNil() || from != nil && from.Pkg() != b.pass.Pkg && !flow.IsChannel(v.Type()) {
 		return // All the Conds that NewCond returns are not one.
 	}
 	if other := b.conduitOf(from); other != c {

@@ -121,7 +121,7 @@ func (b *builder) readMake(target, value ast.Expr) {
 	if !ok {
 		return
 	}
-	if b.builtin(call) != "make" || !isChannel(b.info.TypeOf(call)) {
+	if b.builtin(call) != "make" || !flow.IsChannel(b.info.TypeOf(call)) {
 		b.giveWork(target, call)
 		return
 	}

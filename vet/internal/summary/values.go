@@ -270,7 +270,7 @@ func (b *builder) giveArguments(call *ast.CallExpr) {
 
 // release records that e, if it is a channel, goes to code that we don't follow.
 func (b *builder) release(e ast.Expr) {
-	if t := b.info.TypeOf(e); t != nil && isChannel(t) && !b.InTest(e.Pos()) {
+	if t := b.info.TypeOf(e); t != nil && flow.IsChannel(t) && !b.InTest(e.Pos()) {
 		b.conduitOf(b.variable(e)).expose(t)
 	}
 }

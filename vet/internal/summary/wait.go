@@ -57,7 +57,7 @@ func (b *builder) channelOp(n ast.Node) (Kind, ast.Expr) {
 			return Receive, n.X
 		}
 	case *ast.RangeStmt:
-		if isChannel(b.info.TypeOf(n.X)) {
+		if flow.IsChannel(b.info.TypeOf(n.X)) {
 			return Receive, n.X
 		}
 	}
@@ -119,7 +119,7 @@ func (b *builder) received(comm ast.Stmt) ast.Expr {
 // isOwnDone reports whether ch is like the Done of a context that an object keeps. A caller's context may have a deadline.
 func (b *builder) isOwnDone(ch ast.Expr) bool {
 	call, ok := ast.Unparen(ch).(*ast.CallExpr)
-	if !ok || !isChannel(b.info.TypeOf(ch)) {
+	if !ok || !flow.IsChannel(b.info.TypeOf(ch)) {
 		return false
 	}
 	sel, ok := call.Fun.(*ast.SelectorExpr)
@@ -174,7 +174,7 @@ func (b *builder) readWaitCall(s *site, call *ast.CallExpr) bool {
 		answers(Receive, b.conduitOf(b.variable(call.Args[0])), b.PlaceOf(call.Args[0]))
 		return true
 	case "len", "cap":
-		if isChannel(b.info.TypeOf(call.Args[0])) && s.cursor.ParentEdgeKind() != edge.CallExpr_Args {
+		if flow.IsChannel(b.info.TypeOf(call.Args[0])) && s.cursor.ParentEdgeKind() != edge.CallExpr_Args {
 			b.conduitOf(b.variable(call.Args[0])).measured = true
 		}
 		return true
