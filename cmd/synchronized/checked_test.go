@@ -196,6 +196,13 @@ func TestDeadlockEndsTheTest(t *testing.T) {
 	wantAll(t, got.stdout, "ending this program, which has deadlocked")
 }
 
+func TestDeadlockIsTheReasonThoughTheProofOfAHangComesFirst(t *testing.T) {
+	p := unpack(t, "hangs")
+	p.env = append(p.env, "SYNCHRONIZED=stall=400ms")
+	got := p.run(1, "synchronized test: FAIL (go test failed, 1 deadlock)", "test", "-run=TestLateDeadlock", "-timeout=2m")
+	wantAll(t, got.stdout, "ending this program, which has deadlocked")
+}
+
 func TestRun(t *testing.T) {
 	p := unpack(t, "program")
 	cmd := p.command(binary, "run", ".", "fine", "-h", "-tags", "x.go")

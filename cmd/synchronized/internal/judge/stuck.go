@@ -34,6 +34,10 @@ func (p *Process) judgeScene() {
 	p.Audited = p.Testing
 	if hung && s.flags&wire.Final == 0 {
 		p.Hopeless = "has a test that can never finish"
+		// This proof races with the stall time of a deadlock, so both must give the same reason.
+		if slices.ContainsFunc(cycles, func(cycle []blocker) bool { return !maySignal(cycle) }) {
+			p.Hopeless = "has deadlocked"
+		}
 	}
 	// A time-out proves nothing of any goroutine, so those that have long been silent stand for the stuck.
 	timedOut := p.Hung != "" && !hung && s.flags&wire.Still == 0
