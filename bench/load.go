@@ -74,9 +74,11 @@ func loadRows() []row {
 		parts: cells, combine: geometricMean, listed: true}}
 	for _, goroutines := range []int{1024 * *scale, 10_000 * *scale} {
 		rows = append(rows, row{number: 22, work: fmt.Sprintf("Mutex, %d goroutines behind one long hold", goroutines), peer: "sync.Mutex",
-			cpuTarget: 1.3, ops: 300_000 * *scale, ours: convoy(new(mutex), goroutines), theirs: convoy(new(standard), goroutines)})
+			cpuTarget: 1.3, ops: 300_000 * *scale, ours: convoy(new(mutex), goroutines, 100), theirs: convoy(new(standard), goroutines, 100)})
 	}
 	return append(rows,
+		row{number: 22, work: fmt.Sprintf("Mutex, %d goroutines with 2 µs outside, behind one long hold", 64**scale), peer: "sync.Mutex",
+			target: 1.05, ops: 50_000 * *scale, ours: convoy(new(mutex), 64**scale, 2000), theirs: convoy(new(standard), 64**scale, 2000)},
 		row{number: 23, work: "Mutex, two goroutines that unlock each other's", peer: "sync.Mutex", cpuTarget: 2,
 			ours:   scattered(func() trial { return handOff(new(mutex), new(mutex)) }),
 			theirs: scattered(func() trial { return handOff(new(standard), new(standard)) })},
@@ -102,9 +104,9 @@ func behind(goroutines int, f func()) *sync.WaitGroup {
 }
 
 // convoy times the short sections that follow one long hold, behind which everyone has queued.
-func convoy(l sync.Locker, goroutines int) trial {
+func convoy(l sync.Locker, goroutines, nanosOutside int) trial {
 	return func(n int) cost {
-		left, outside := n, hundredNanos()
+		left, outside := n, nanosOutside*hundredNanos()/100
 		l.Lock()
 		all := behind(goroutines, func() {
 			for more := true; more; busy(outside) {

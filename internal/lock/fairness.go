@@ -23,6 +23,12 @@ import (
 // then the queue stays closed and its waiters go in order. Beside a quick hold it is nearly
 // all of the time, and since every newcomer would sleep too, the queue would never get
 // shorter.
+//
+// Nor does it get shorter if its waiters lack only processors: each closing puts as many
+// goroutines to sleep as it lets run, and leaves cores idle meanwhile. So a queue whose
+// successors keep becoming overdue is flushed. Each release wakes the next waiter and yields to it,
+// as a starving sync.Mutex does, until all have had the lock or one finds it taken. Those
+// goroutines then wait for processors outside their lock calls, where they hold nobody up.
 
 // barringBits returns the bits of the signal that keep newcomers out, for a queue that has
 // entrants.
@@ -36,12 +42,16 @@ func (q *queue) barringBits(signal uint64) uint64 {
 	return 0
 }
 
+// flushing reports whether a release that wakes the successor should yield to it. It need not
+// while the queue is closed, since the releaser will sleep if it comes back.
+func (q *queue) flushing() bool { return q.patience.toFlush.Get() > 0 && q.signal.Load()&closed == 0 }
+
 // MayPass reports whether a reader may overtake the writers that are queued for l, while no
 // writer is at work. The first of them is awake, and will stop readers itself as soon as it
 // runs, so readers overtake it until it is overdue. If they waited whenever the queue was
 // closed, each writer in it would put every reader to sleep.
 func (l *Lock) MayPass() bool {
-	l.heedSignal(sys.Self())
+	l.heedSignal(sys.Self(), false)
 	return l.signal()&overdue == 0
 }
 
@@ -67,6 +77,11 @@ const (
 	slowHold = 100 * time.Microsecond // a hold beside which a wake-up costs little
 )
 
+// A queue is flushed once for each flushEvery successors that were overdue, so a goroutine that
+// gets past one busy holder keeps its processor. A queue of more than maxFlush would take so
+// long that the cores do better to go on with the goroutines that they have.
+const flushEvery, maxFlush = 4, 1024
+
 // Patience decides when the first waiter in a queue has been overtaken for too long. Every
 // method but CountBarge needs the queue's latch.
 type Patience struct {
@@ -74,6 +89,8 @@ type Patience struct {
 	firstCheck      sys.Hint                // when CheckOverdue was first called for this waiter
 	lastTurn        sys.Cell[time.Duration] // when the last waiter was served, or this one was defeated
 	checks, defeats sys.Cell[int]           // calls of CheckOverdue and NoteDefeat for this waiter
+	overdues        sys.Cell[int]           // waiters that have been overdue since the queue was empty
+	toFlush         sys.Cell[int]           // waiters that the flush has yet to serve
 	starving        sys.Cell[bool]          // patience has run out, in either way, so the queue is closed
 	overdue         sys.Cell[bool]          // it ran out in the second way, which keeps readers out too
 }
@@ -133,6 +150,7 @@ func (p *Patience) NoteDefeat(since time.Duration) time.Duration {
 	}
 	p.lastTurn.Set(now)
 	p.defeats.Set(p.defeats.Get() + 1)
+	p.toFlush.Set(0)
 	if now-since >= maxWait || p.defeats.Get() > maxDefeats {
 		p.starving.Set(true)
 	}
@@ -147,6 +165,15 @@ func (p *Patience) Restart(since time.Duration, others int) {
 		now := sys.Now()
 		p.starving.Set(others > 0 && since != 0 && now-since >= maxWait && now-p.lastTurn.Get() >= slowHold)
 		p.lastTurn.Set(now)
+	}
+	p.toFlush.Set(max(min(p.toFlush.Get()-1, others), 0))
+	if others == 0 {
+		p.overdues.Set(0)
+	} else if p.overdue.Get() {
+		p.overdues.Set(p.overdues.Get() + 1)
+		if p.overdues.Get()%flushEvery == 0 && others <= maxFlush {
+			p.toFlush.Set(others)
+		}
 	}
 	p.overdue.Set(false)
 	p.barges.Set(0)

@@ -190,8 +190,8 @@ func (l *Lock) catchRelease() {
 
 // serveQueue does the work that the signal asks of a release. It moves the awaiters to the
 // entry queue, wakes the successor if the lock is free, and checks how long a successor
-// that is awake has been kept out.
-func (l *Lock) serveQueue() {
+// that is awake has been kept out. released is as for heedSignal.
+func (l *Lock) serveQueue(released bool) {
 	latch := l.latch()
 	q := l.queue()
 	if q == nil {
@@ -207,10 +207,14 @@ func (l *Lock) serveQueue() {
 	if successor != nil && !successor.Asleep() {
 		q.patience.CheckOverdue()
 	}
+	handOver := released && successor != nil && successor.Asleep() && q.flushing()
 	l.unlatch(latch, q)
 	if moved != nil {
 		// The next holder may be asleep already, in which case the move has closed a cycle.
 		watch.Waits.Blocked(moved, false)
+	}
+	if handOver {
+		sys.Yield()
 	}
 }
 
