@@ -75,7 +75,11 @@ func waiterOf(w *park.Waiter) *waiter { return (*waiter)(unsafe.Pointer(w)) }
 // Depart implements [park.Hook]. It gives up the latch, and then the user's lock.
 func (w *waiter) Depart(latch *park.Latch, _ *park.Waiter) {
 	latch.Unlock()
-	w.lock.Get().Unlock()
+	if m, ok := w.lock.Get().(Mutex); ok {
+		m.Unlock()
+	} else {
+		w.lock.Get().Unlock()
+	}
 }
 
 // Waiting returns the number of waiters that no signal has chosen.
@@ -100,7 +104,11 @@ func (c *Cond) Wait(ctx context.Context, user *sync.Locker, adapt func(*sync.Loc
 		c.checkCopy()
 	}
 	id, l := sys.Self(), adapt(user)
-	holds, queue := l.prepare(id)
+	m, isMutex := l.(Mutex)
+	holds, queue := holds{}, m.L
+	if !isMutex {
+		holds, queue = l.prepare(id)
+	}
 	if ctx != nil && ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -142,10 +150,13 @@ func (c *Cond) Wait(ctx context.Context, user *sync.Locker, adapt func(*sync.Loc
 	if signalled {
 		sys.RaceAcquire(unsafe.Pointer(c))
 	}
-	if wordsOf(user) == to.of {
-		l.resume(id, holds, entered)
-	} else {
+	switch {
+	case wordsOf(user) != to.of:
 		switchLocks(user, l, holds, entered)
+	case sys.Tuned && isMutex && !entered:
+		m.L.Lock()
+	default:
+		l.resume(id, holds, entered)
 	}
 	if queue == nil || to.fair {
 		freeWaiters.Put(w) // The lock may be one that several callers hold at once.
