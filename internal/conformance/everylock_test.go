@@ -98,6 +98,31 @@ func TestA2_AContextThatEndsWithNoErrorFailsTheCall(t *testing.T) {
 	})
 }
 
+// A brokenContext is done, and its Err panics after the first call.
+type brokenContext struct {
+	context.Context
+	asked *atomic.Bool
+}
+
+func (c brokenContext) Err() error {
+	if c.asked.Swap(true) {
+		panic("broken")
+	}
+	return nil
+}
+
+func TestA2_AContextThatPanicsLeavesNoWriterQueued(t *testing.T) {
+	each(t, func(t *testing.T, rw rwLock, s subject) {
+		rw.Lock()
+		locktest.Elsewhere(t, func() {
+			ctx := brokenContext{locktest.Cancelled(), new(atomic.Bool)}
+			locktest.Equal(t, "the panic", locktest.Recovered(func() { _ = rw.LockContext(ctx) }), "broken")
+		})
+		rw.Unlock()
+		wantReadable(t, rw, true)
+	})
+}
+
 func TestA2_NilContextPanicsAndHoldsNothing(t *testing.T) {
 	var none context.Context
 	each(t, func(t *testing.T, l anyLock, s subject) {

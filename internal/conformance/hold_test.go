@@ -295,10 +295,11 @@ func TestTheDefaultClassCountsEveryOtherLock(t *testing.T) {
 		locktest.Equal(t, "Queued", class.Stats().Queued-before.Queued, 2)
 		cancel()
 		quitter.Wait()
+		locktest.Elsewhere(t, func() { _ = l.LockContext(locktest.EndedWithNoError()) })
 		l.Unlock()
 		patient.Wait()
 		after := class.Stats()
-		locktest.Equal(t, "Queued, Waits and GaveUp", fmt.Sprint(after.Queued-before.Queued, after.Waits-before.Waits, after.GaveUp-before.GaveUp), "0 2 1")
+		locktest.Equal(t, "Queued, Waits and GaveUp", fmt.Sprint(after.Queued-before.Queued, after.Waits-before.Waits, after.GaveUp-before.GaveUp), "0 3 2")
 	})
 }
 

@@ -30,12 +30,12 @@ func (l *Lock) Acquire(ctx context.Context, id sys.ID, kind Kind) error {
 		l.traceAsking(id, kind, nil)
 	}
 	if !l.Enter(id, kind) && !l.Spin(id, kind) {
-		// This is Queue written out, with no Call in the frame, to keep a sleeper's stack small.
+		// This is Take written out, with no Call in the frame, to keep a sleeper's stack small.
 		w := watch.New(ctx, sys.NonDurable)
 		w.Call.Edit().Ask(ctx, l.Subject(kind), id, kind != Mutex)
 		w.Start(sys.Now())
-		got := l.takeTurn(l.enqueue(w.Call.Edit(), w), w, w.Done.Get(), false)
-		if err := w.Finish(got); err != nil {
+		got := l.takeTurn(l.enqueue(w), w, w.Done.Get(), false)
+		if err := w.End(got); err != nil {
 			return err
 		}
 	}

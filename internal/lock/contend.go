@@ -13,7 +13,8 @@ func (l *Lock) Take(c *watch.Call, kind Kind) error {
 	if l.Enter(c.ID, kind) || l.Spin(c.ID, kind) {
 		return nil
 	}
-	return c.Finish(l.Queue(c))
+	w := watch.Begin(c, sys.NonDurable, sys.Now())
+	return w.End(l.Queue(w))
 }
 
 // Spin keeps trying for a lock that id has found taken, for a short time and without
@@ -22,18 +23,14 @@ func (l *Lock) Spin(id sys.ID, kind Kind) bool {
 	return l.signal()&(closed|fair) == 0 && sys.Spin(&l.word, holdsMask|biased, sys.OneAside, func() bool { return l.Enter(id, kind) })
 }
 
-// Queue takes the lock by way of the entry queue, and fails as Take does. The caller must
-// go on to call c.Finish.
-func (l *Lock) Queue(c *watch.Call) error {
-	w := watch.Begin(c, sys.NonDurable, sys.Now())
-	return w.End(l.takeTurn(l.enqueue(c, w), w, w.Done.Get(), false))
-}
+// Queue takes the lock by way of the entry queue. It reports false where Take would fail.
+func (l *Lock) Queue(w *watch.Wait) bool { return l.takeTurn(l.enqueue(w), w, w.Done.Get(), false) }
 
 // enqueue puts the caller at the back of the entry queue, and returns with the latch held.
-func (l *Lock) enqueue(c *watch.Call, w *watch.Wait) *park.Latch {
-	latch := l.latchThin(c.ID)
+func (l *Lock) enqueue(w *watch.Wait) *park.Latch {
+	latch := l.latchThin(w.ID())
 	q := l.inflate()
-	c.CountQueued(q.class.Load().Watched(), w.Since.Get())
+	w.CountQueued(q.class.Load().Watched())
 	w.Join(latch, q.line(latch))
 	return latch
 }

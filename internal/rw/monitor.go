@@ -63,7 +63,8 @@ func (m *Monitor) Write(call *watch.Call) error {
 // finishWrite is the rest of Write, for a caller that has the turnstile.
 func (m *Monitor) finishWrite(call *watch.Call) error {
 	if m.becomeWriter() {
-		return call.Finish(nil)
+		call.Finish()
+		return nil
 	}
 	m.startDraining()
 	return m.drain(call, lock.Monitor)

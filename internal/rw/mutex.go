@@ -66,7 +66,8 @@ func (m *Mutex) LockSlow(ctx context.Context, hasTurnstile bool) error {
 			}
 		}
 		if m.becomeWriter() {
-			return call.Finish(nil)
+			call.Finish()
+			return nil
 		}
 		m.startDraining()
 		m.gatherToWrite()

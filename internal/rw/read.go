@@ -107,8 +107,7 @@ func (c *core) passTurnstile(id sys.ID, kind lock.Kind) {
 // is clear already. It sets parked by a compare-and-swap on the state that it found
 // blocked, so the writer that unblocks it can't miss the sleeper.
 func (c *core) sleepToRead(call *watch.Call) error {
-	since := sys.Now()
-	w := watch.Begin(call, sys.NonDurable, since)
+	w := watch.Begin(call, sys.NonDurable, sys.Now())
 	blocking := uint64(writing | draining)
 	if !c.turnstile.MayPass() {
 		blocking |= queuedMask
@@ -124,7 +123,7 @@ func (c *core) sleepToRead(call *watch.Call) error {
 			break
 		}
 	}
-	call.CountQueued(c.turnstile.Class().Watched(), since)
+	w.CountQueued(c.turnstile.Class().Watched())
 	w.Join(latch, &c.ensureSleepers().readers)
 	w.Sleep(w.Done.Get(), watch.Blocking{})
 	w.Relay()
@@ -139,7 +138,7 @@ func (c *core) sleepToRead(call *watch.Call) error {
 		woken := &c.hints().woken
 		woken.Set(woken.Get() - 1)
 	}
-	return call.Finish(w.End(latch == nil))
+	return w.End(latch == nil)
 }
 
 // admitReaders gives a read hold to each sleeping reader and wakes it, unless another

@@ -10,7 +10,8 @@ import (
 
 // takeTurnstile takes the turnstile for a writer that doesn't have it. A writer that has to
 // queue counts itself in the state, so that readers know of it, and leaves the queue with
-// draining set. So after a success the caller must go on to becomeWriter or drain.
+// draining set. So after a success the caller must go on to becomeWriter and call.Finish, or
+// else to drain.
 func (c *core) takeTurnstile(call *watch.Call, kind lock.Kind) error {
 	if c.turnstile.Enter(call.ID, kind) {
 		return nil
@@ -19,15 +20,16 @@ func (c *core) takeTurnstile(call *watch.Call, kind lock.Kind) error {
 	if c.turnstile.Spin(call.ID, kind) {
 		return nil
 	}
+	w := watch.Begin(call, sys.NonDurable, sys.Now())
 	c.state.Add(oneQueued)
-	err := c.turnstile.Queue(call)
-	if err == nil {
+	got := c.turnstile.Queue(w)
+	if got {
 		c.state.Add(draining - oneQueued)
-		return nil
+		call.Prolong(w)
+	} else {
+		c.admitReaders(c.state.Add(-oneQueued)) // Readers may have gone to sleep because this writer was overdue.
 	}
-	// Readers may have gone to sleep because this writer was overdue.
-	c.admitReaders(c.state.Add(-oneQueued))
-	return call.Finish(err)
+	return w.End(got)
 }
 
 // tryTurnstile takes the turnstile for a writer that won't wait, and reports whether it did.
@@ -70,16 +72,18 @@ const drainStep, drainSpin = 80 * time.Nanosecond, 3 * time.Microsecond
 // releases the turnstile.
 func (c *core) drain(call *watch.Call, kind lock.Kind) error {
 	unwoken := c.hints().woken.Get()
-	worthwhile := sys.CanSpin() && unwoken <= 0
-	for spent := time.Duration(0); spent < drainSpin && worthwhile; spent += drainStep {
-		if c.becomeWriter() {
-			return call.Finish(nil)
+	for spent := time.Duration(0); !c.becomeWriter(); spent += drainStep {
+		if spent >= drainSpin || unwoken > 0 || !sys.CanSpin() {
+			return c.sleepToWrite(call, kind, unwoken)
 		}
 		sys.Pause(drainStep)
 	}
-	if c.becomeWriter() {
-		return call.Finish(nil)
-	}
+	call.Finish()
+	return nil
+}
+
+// sleepToWrite is the rest of drain. unwoken is how many of the readers had yet to run.
+func (c *core) sleepToWrite(call *watch.Call, kind lock.Kind, unwoken int64) error {
 	call.ForReaders = true
 	since := sys.Now()
 	w := watch.Begin(call, sys.NonDurable, since)
@@ -87,7 +91,7 @@ func (c *core) drain(call *watch.Call, kind lock.Kind) error {
 	if c.sleepers.Get() == nil {
 		c.state.Add(parked)
 	}
-	call.CountQueued(c.turnstile.Class().Watched(), since)
+	w.CountQueued(c.turnstile.Class().Watched())
 	w.Join(latch, &c.ensureSleepers().drainer)
 	// The last reader may have left before parked was set, and so have woken nobody.
 	got := c.becomeWriter()
@@ -105,7 +109,7 @@ func (c *core) drain(call *watch.Call, kind lock.Kind) error {
 		c.admitReaders(c.state.Add(-draining))
 		c.turnstile.Release(call.ID, kind)
 	}
-	return call.Finish(w.End(got))
+	return w.End(got)
 }
 
 // stopWriting lets readers in, and reports false if there was no writer. The

@@ -1,7 +1,6 @@
 package watch
 
 import (
-	"errors"
 	"math"
 	"time"
 
@@ -70,32 +69,31 @@ func (t *tally) addWaited(waited time.Duration) {
 	}
 }
 
-// CountQueued counts c among the queued calls of class, from the time since. A call can
-// sleep in more than one line but is counted only once, so it must reach Finish after the
-// last.
+// CountQueued counts w's call among the queued calls of class, until [Wait.End].
 //
 //go:norace
-func (c *Call) CountQueued(class *Class, since time.Duration) {
-	if c.tally == nil {
+func (w *Wait) CountQueued(class *Class) {
+	if c := w.Call.Edit(); c.tally == nil {
 		tallies := class.tallies.Get()
-		c.tally, c.since = &tallies[int(c.ID)&(len(tallies)-1)], since
+		c.tally, c.since = &tallies[int(c.ID)&(len(tallies)-1)], w.Since.Get()
 		c.tally.queued.Add(1)
 	}
 }
 
-// Finish records the length of c's wait, if CountQueued has counted it. err is the call's
-// result, which Finish returns.
-func (c *Call) Finish(err error) error {
-	if c.tally != nil {
-		c.finish(err != nil && c.Ctx != nil && errors.Is(err, c.Ctx.Err()))
-	}
-	return err
+// Prolong keeps the call that w was begun with counted past w's End, since it may have to sleep
+// in another line. c must go on to one more Begin, or else to Finish.
+//
+//go:norace
+func (c *Call) Prolong(w *Wait) {
+	counted := w.Call.Edit()
+	c.tally, c.since, counted.tally = counted.tally, counted.since, nil
 }
 
-// Finish is End and [Call.Finish], for a call that is counted in w's own Call.
-func (w *Wait) Finish(got bool) error {
-	w.Call.Edit().finish(!got && !w.Doomed())
-	return w.End(got)
+// Finish records the length of c's wait, if c is counted.
+func (c *Call) Finish() {
+	if c.tally != nil {
+		c.finish(false)
+	}
 }
 
 //go:norace

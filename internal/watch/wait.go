@@ -153,6 +153,9 @@ func (w *Wait) Doomed() bool { return w.Verdict.Get() != nil }
 //go:norace
 func (w *Wait) End(got bool) error {
 	ctx, verdict := w.Call.Peek().Ctx, w.Verdict.Get()
+	if c := w.Call.Edit(); c.tally != nil {
+		c.finish(!got && verdict == nil)
+	}
 	w.Reset()
 	if ctx != nil {
 		w.Done.Set(nil)
