@@ -119,6 +119,10 @@ func readWriteRows() []row {
 		peer: "sync.RWMutex", target: 1.25, ops: 1,
 		ours: besideHogs(new(synchronized.RWMutex), 32*all), theirs: besideHogs(new(sync.RWMutex), 32*all),
 	}, row{
+		number: 13, work: fmt.Sprintf("RWMutex, %d goroutines, 0.1%% writes, behind one long write", 3000**scale),
+		peer: "sync.RWMutex", target: 1.25, ops: 600_000 * *scale,
+		ours: readersConvoy(new(synchronized.RWMutex), 3000**scale), theirs: readersConvoy(new(sync.RWMutex), 3000**scale),
+	}, row{
 		number: 13, work: fmt.Sprintf("RWMutex, a write after %d readers that each send, on busy cores", 100*all),
 		peer: "sync.RWMutex", ops: 1,
 		ours: afterSenders(new(synchronized.RWMutex), 100*all), theirs: afterSenders(new(sync.RWMutex), 100*all),
@@ -145,6 +149,35 @@ func seldomWrites(l readWriter) trial {
 			busy(rand.IntN(10 * unit))
 		}
 	})
+}
+
+// readersConvoy times the mix that follows one long write, behind which everyone has queued to read.
+func readersConvoy(l readWriter, goroutines int) trial {
+	const batch = 50
+	reader, unit := l.RLocker(), hundredNanos()
+	return func(n int) cost {
+		var left atomic.Int64
+		left.Store(int64(n))
+		l.Lock()
+		all := behind(goroutines, func() {
+			for more := true; more; more = left.Add(-batch) > 0 {
+				for range batch {
+					side := reader
+					if rand.IntN(1000) == 0 {
+						side = l
+					}
+					side.Lock()
+					busy(unit / 2)
+					side.Unlock()
+					busy(unit / 2)
+				}
+			}
+		})
+		return timed(func(int) {
+			l.Unlock()
+			all.Wait()
+		})(n)
+	}
 }
 
 // behindSleepers has writers that sleep 1 ms inside, and readers that sleep as long outside.

@@ -43,11 +43,3 @@ func walkHolds(l anyLock, from, to int, step func()) {
 func rwMonitorEngine(m *synchronized.RWMonitor) *rw.Monitor {
 	return (*rw.Monitor)(reflect.ValueOf(m).UnsafePointer())
 }
-
-// chainReaders has the sleeping readers of l woken in chains, unless l is a key's lock.
-func chainReaders(l rwLock) {
-	switch l.(type) {
-	case *synchronized.RWMutex, *synchronized.RWMonitor:
-		(*rw.Mutex)(reflect.ValueOf(l).UnsafePointer()).SeemSlow() // Both begin with the same core.
-	}
-}

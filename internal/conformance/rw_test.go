@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/go-synchronized/synchronized"
@@ -75,7 +76,6 @@ func TestE1_ReadersShareAndAWriterExcludes(t *testing.T) {
 	})
 }
 
-// A crowd may be woken in chains, which a reader with a context breaks.
 func TestE1_ACrowdOfReadersEntersTogether(t *testing.T) {
 	each(t, func(t *testing.T, rw rwLock, s subject) {
 		crowd := 10 * runtime.GOMAXPROCS(0)
@@ -95,10 +95,68 @@ func TestE1_ACrowdOfReadersEntersTogether(t *testing.T) {
 				inside.Wait()
 			}).Blocks())
 		}
-		chainReaders(rw)
 		rw.Unlock()
 		locktest.WaitAll(readers...)
 		s.wantFree(t, rw)
+	})
+}
+
+// In a convoy each write puts the whole crowd to sleep again. The bubble keeps a slow machine
+// from ending the readers' yields.
+func TestACrowdOfReadersStartsNoConvoy(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	const crowd, reads = 200, 100
+	for _, rw := range []classedRW{new(synchronized.RWMutex), new(synchronized.RWMonitor)} {
+		c := synchronized.NewClass("crowded", synchronized.ClassOptions{})
+		rw.SetClass(c)
+		synctest.Test(t, func(t *testing.T) {
+			var all sync.WaitGroup
+			rw.Lock()
+			for range crowd {
+				all.Go(func() {
+					for range reads {
+						reading(rw, nothing)
+					}
+					rw.Do(nothing)
+				})
+			}
+			for c.Stats().Queued < crowd {
+				runtime.Gosched()
+			}
+			rw.Unlock()
+			all.Wait()
+		})
+		if waits := c.Stats().Waits; waits > 10*crowd {
+			t.Errorf("%d goroutines slept %d times on a %T", crowd, waits, rw)
+		}
+	}
+}
+
+// Others change the state all the while, so only the limit on a reader's yields can end them.
+func TestE1_AYieldingReaderSleepsInTheEnd(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	const holds = 1000
+	synctest.Test(t, func(t *testing.T) {
+		var rw synchronized.RWMutex
+		var all sync.WaitGroup
+		for range holds {
+			rw.RLock()
+		}
+		all.Go(func() { rw.Do(nothing) })
+		for synchronized.Inspect(&rw).Entering == 0 {
+			runtime.Gosched()
+		}
+		all.Go(func() { rw.RDo(nothing) })
+		left := holds
+		for ; left > 1 && synchronized.Inspect(&rw).Entering == 1; left-- {
+			rw.RUnlock()
+			runtime.Gosched()
+		}
+		locktest.Equal(t, "the sleepers", synchronized.Inspect(&rw).Entering, 2)
+		for range left {
+			rw.RUnlock()
+		}
+		all.Wait()
 	})
 }
 

@@ -180,12 +180,13 @@ func TestE1_WaitingReadersEnterTogetherBeforeTheNextWriter(t *testing.T) {
 	})
 }
 
+type classedRW interface {
+	rwLock
+	SetClass(*synchronized.Class)
+}
+
 // The writer waits first for another writer, and then for a reader.
 func TestStatsCountAWriterOnce(t *testing.T) {
-	type classedRW interface {
-		rwLock
-		SetClass(*synchronized.Class)
-	}
 	for _, fair := range []bool{false, true} {
 		for _, rw := range []classedRW{new(synchronized.RWMutex), new(synchronized.RWMonitor), crowdedRWKey(t, 0)} {
 			c := synchronized.NewClass("counted", synchronized.ClassOptions{Fair: fair})

@@ -70,8 +70,7 @@ func (l *rwLock) mutex() *rw.Mutex {
 	return (*rw.Mutex)(unsafe.Pointer(l.rwLocker.(*synchronized.RWMutex)))
 }
 
-func (l *rwLock) spread()       { l.mutex().Spread() }
-func (l *rwLock) chainReaders() { l.mutex().SeemSlow() }
+func (l *rwLock) spread() { l.mutex().Spread() }
 
 func (l *rwLock) write()   { l.pass(l)() }
 func (l *rwLock) read()    { l.RLock(); l.endRead() }
@@ -203,7 +202,6 @@ var rwScenarios = []scenario{
 	{name: "readers-get-in-together", bound: 2, reach: []string{"together"}, body: func() {
 		l := newRWMutex()
 		var together explore.Plain[bool]
-		l.chainReaders()
 		var arrived [2]signal
 		var left explore.Ghost
 		reader := func(i int) func() {
@@ -272,9 +270,8 @@ var rwScenarios = []scenario{
 		l.idle()
 	}},
 	// Task 2 may have woken itself, and so can be gone, and its waiter in use again, before task 3 is woken.
-	{name: "cancelled-reader-leads-no-chain", bound: 2, reach: bothOutcomes, body: func() {
+	{name: "cancelled-reader-is-gone-before-the-next-wakes", bound: 2, reach: bothOutcomes, body: func() {
 		l, other := newRWMutex(), newMutex(nil)
-		l.chainReaders()
 		explore.Run(steps(l.Lock, other.Lock))
 		explore.Run(steps(l.Unlock, other.Unlock), steps(l.readOrCancel, other.Lock, other.Unlock), l.read)
 		l.idle()

@@ -15,7 +15,6 @@ type Waiter struct {
 	next, prev sys.Cell[*Waiter]
 	asleep     sys.Cell[bool] // it has called Sleep, and nobody has woken it
 	nextWoken  sys.Cell[*Waiter]
-	link
 
 	// Only the waiter's own goroutine uses the rest, except that others unpark the parker.
 	hook   Hook

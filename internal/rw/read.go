@@ -74,7 +74,7 @@ func (c *core) WakeDrainer() {
 }
 
 // awaitRead takes a read hold for a reader that has been turned away. In a fair class the
-// reader queues for the turnstile. Otherwise it spins briefly, and then sleeps.
+// reader queues for the turnstile. Otherwise it tries again for a time, and then sleeps.
 func (c *core) awaitRead(call *watch.Call, kind lock.Kind) error {
 	if c.state.Load()&fair != 0 {
 		err := c.turnstile.Take(call, kind)
@@ -83,12 +83,8 @@ func (c *core) awaitRead(call *watch.Call, kind lock.Kind) error {
 		}
 		return err
 	}
-	if c.state.Load()&parked == 0 { // If others have had to sleep, spinning is unlikely to pay.
-		c.turnstile.MakeWay()
-		tryAgain := func() bool { return c.mayStay(c.state.Add(oneReader)) }
-		if sys.Spin(&c.state, writing|draining, sys.AllAside, tryAgain) {
-			return nil
-		}
+	if c.retryRead(call.Ctx) {
+		return nil
 	}
 	return c.sleepToRead(call)
 }
@@ -126,7 +122,6 @@ func (c *core) sleepToRead(call *watch.Call) error {
 	w.CountQueued(c.turnstile.Class().Watched())
 	w.Join(latch, &c.ensureSleepers().readers)
 	w.Sleep(w.Done.Get(), watch.Blocking{})
-	w.Relay()
 	// admitReaders takes a reader out of the list, and w.Latch then returns nil. A reader that
 	// is still in the list was cancelled, or was chosen to break a deadlock.
 	latch = w.Latch()
@@ -134,9 +129,6 @@ func (c *core) sleepToRead(call *watch.Call) error {
 		w.Quit(false)
 		c.freeSleepersIfNone()
 		latch.Unlock()
-	} else {
-		woken := &c.hints().woken
-		woken.Set(woken.Get() - 1)
 	}
 	return w.End(latch == nil)
 }
@@ -160,7 +152,10 @@ func (c *core) admitReaders(s uint64) {
 			break
 		}
 		if c.state.CompareAndSwap(s, s+uint64(all.readers.Len())*oneReader) {
-			c.hints().wake(latch, &all.readers)
+			for w := all.readers.Front(); w != nil; w = all.readers.Front() {
+				latch.Wake(w)
+				watch.Of(w).Quit(true)
+			}
 		}
 	}
 	c.freeSleepersIfNone()

@@ -20,10 +20,11 @@ const (
 
 	readerShift = 30 // With more, oneReader would not fit in an instruction.
 
-	oneQueued  = 1 << 6
-	oneReader  = 1 << readerShift
-	queuedMask = oneReader - oneQueued
-	negative   = 1 << 63 // the count of readers is below zero
+	oneQueued   = 1 << 6
+	oneReader   = 1 << readerShift
+	queuedMask  = oneReader - oneQueued
+	readersMask = 1<<64 - oneReader
+	negative    = 1 << 63 // the count of readers is below zero
 )
 
 // MaxReaders is the most read holds that a lock is sure to take.

@@ -105,6 +105,16 @@ func (m *Mutex) inShards() (n int) {
 
 const toSpread = 4 // the number of collisions at which the readers spread
 
+const collisionBits = 8
+
+var allCollisions [1 << collisionBits]sys.Hint
+
+// collisions counts the sampled reads that have found another core at work on the word. A writer
+// that meets readers starts the count again. Locks share counts by address.
+func (m *Mutex) collisions() *sys.Hint {
+	return &allCollisions[sys.Stripe(sys.Mix(m.Address()), collisionBits)]
+}
+
 // noteOverlap is called now and then (see [lock.SampleOverlap]) by a reader that has met
 // another reader, and has made the state s. An overlap alone costs nothing, since the other
 // hold may just be long. So noteOverlap watches the word briefly, and counts a collision
@@ -115,7 +125,7 @@ func (m *Mutex) noteOverlap(s uint64) {
 		if m.state.Load() == s {
 			continue
 		}
-		count := &m.hints().collisions
+		count := m.collisions()
 		count.Set((count.Get() + 1) % toSpread)
 		if count.Get() == 0 {
 			m.Spread()
@@ -169,7 +179,7 @@ func (m *Mutex) gather() uint64 {
 // gatherToWrite gathers the readers for a writer, and restarts the count of collisions that
 // would spread them again.
 func (m *Mutex) gatherToWrite() {
-	if count := &m.hints().collisions; count.Get() != 0 {
+	if count := m.collisions(); count.Get() != 0 {
 		count.Set(0)
 	}
 	if m.state.Load()&spread != 0 {

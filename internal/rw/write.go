@@ -1,8 +1,6 @@
 package rw
 
 import (
-	"time"
-
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/sys"
 	"github.com/go-synchronized/synchronized/internal/watch"
@@ -63,30 +61,16 @@ func (c *core) startDraining() {
 	}
 }
 
-// Before it sleeps, a writer checks every drainStep whether the readers have left, for
-// drainSpin in all. It doesn't if some have yet to wake, since they may need its processor.
-const drainStep, drainSpin = 80 * time.Nanosecond, 3 * time.Microsecond
-
 // drain waits for the readers to leave, and then gives the write lock to the caller, which
 // holds the turnstile and has set draining. If it fails, it lets readers in again and
 // releases the turnstile.
 func (c *core) drain(call *watch.Call, kind lock.Kind) error {
-	unwoken := c.hints().woken.Get()
-	for spent := time.Duration(0); !c.becomeWriter(); spent += drainStep {
-		if spent >= drainSpin || unwoken > 0 || !sys.CanSpin() {
-			return c.sleepToWrite(call, kind, unwoken)
-		}
-		sys.Pause(drainStep)
+	if c.becomeWriter() || sys.Spin(&c.state, readersMask, sys.NoneAside, c.becomeWriter) {
+		call.Finish()
+		return nil
 	}
-	call.Finish()
-	return nil
-}
-
-// sleepToWrite is the rest of drain. unwoken is how many of the readers had yet to run.
-func (c *core) sleepToWrite(call *watch.Call, kind lock.Kind, unwoken int64) error {
 	call.ForReaders = true
-	since := sys.Now()
-	w := watch.Begin(call, sys.NonDurable, since)
+	w := watch.Begin(call, sys.NonDurable, sys.Now())
 	latch := c.latch()
 	if c.sleepers.Get() == nil {
 		c.state.Add(parked)
@@ -103,9 +87,7 @@ func (c *core) sleepToWrite(call *watch.Call, kind lock.Kind, unwoken int64) err
 	w.Quit(got)
 	c.freeSleepersIfNone()
 	latch.Unlock()
-	if got {
-		c.hints().noteDrained(unwoken, since)
-	} else {
+	if !got {
 		c.admitReaders(c.state.Add(-draining))
 		c.turnstile.Release(call.ID, kind)
 	}

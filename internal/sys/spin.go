@@ -58,9 +58,8 @@ var habits [1 << habitBits]habit
 // locks, and each can spin only for as long as the other stays awake, so they must start together.
 var invitation Hint
 
-func habitOf(word *Uint64) *habit {
-	return &habits[Stripe(Mix(uintptr(unsafe.Pointer(word))), habitBits)]
-}
+func habitOf(word *Uint64) *habit    { return habitAt(uintptr(unsafe.Pointer(word))) }
+func habitAt(address uintptr) *habit { return &habits[Stripe(Mix(address), habitBits)] }
 
 // retryIsDue counts a call at a hopeless lock, and reports true for one in spinEvery.
 func (h *habit) retryIsDue() bool {
@@ -110,7 +109,11 @@ func (h *habit) learnRush(retaken bool) {
 // if it would have to stand aside and who doesn't let it.
 func Spin(word *Uint64, taken uint64, who Aside, try func() bool) bool {
 	h, watch := habitOf(word), true
-	switch rush := h.rush.Get(); {
+	rush := h.rush.Get()
+	if who == NoneAside {
+		h, rush = habitAt(uintptr(unsafe.Pointer(word))+1), 0 // It waits for something else than the word's other callers do.
+	}
+	switch {
 	case !CanSpin():
 		return false
 	case rush > rushedAbove && who == AllAside:
@@ -128,7 +131,7 @@ func Spin(word *Uint64, taken uint64, who Aside, try func() bool) bool {
 		invitation.Set(0)
 	case h.retryIsDue():
 		invitation.Set(1)
-		got := h.spin(word, taken, watch, try)
+		got := h.spin(word, taken, who, watch, try)
 		if !got {
 			invitation.Set(0)
 		}
@@ -139,11 +142,11 @@ func Spin(word *Uint64, taken uint64, who Aside, try func() bool) bool {
 		h.learnSpin(got)
 		return got
 	}
-	return h.spin(word, taken, watch, try)
+	return h.spin(word, taken, who, watch, try)
 }
 
 // spin is the rest of Spin. With watch, it also finds out whether the lock is retaken at once.
-func (h *habit) spin(word *Uint64, taken uint64, watch bool, try func() bool) (got bool) {
+func (h *habit) spin(word *Uint64, taken uint64, who Aside, watch bool, try func() bool) (got bool) {
 	limit, inTime := h.limits()
 	cameFree := false
 	for spent, from := time.Duration(0), time.Duration(0); spent < limit && !got; {
@@ -159,13 +162,13 @@ func (h *habit) spin(word *Uint64, taken uint64, watch bool, try func() bool) (g
 		if h.rush.Get() > 0 {
 			from = spent // The gaps are short, so it takes many looks to hit one.
 		}
-		if watch {
+		if watch && who != NoneAside {
 			watch = false
 			h.learnRush(h.isWritten(word, w))
 		}
 		got = try()
 	}
-	if !cameFree && !got {
+	if !cameFree && !got && who != NoneAside {
 		h.learnRush(h.isWritten(word, word.Load())) // It may be free for too short a time to be seen.
 	}
 	h.learnSpin(cameFree)

@@ -5,6 +5,7 @@ package sys
 import (
 	"sync/atomic"
 	"testing"
+	"unsafe"
 
 	"github.com/go-synchronized/synchronized/internal/locktest"
 )
@@ -81,7 +82,7 @@ func TestALongSpinIsTheException(t *testing.T) {
 	spin := func(failures int64, look int) bool {
 		h.failures.Set(failures)
 		h.rush.Set(0)
-		return h.spin(word, 1, false, func() bool { look--; return look == 0 })
+		return h.spin(word, 1, OneAside, false, func() bool { look--; return look == 0 })
 	}
 	word.Store(0)
 	const late = 17 // about 10 µs into the spin
@@ -109,6 +110,21 @@ func TestARetryThatPaysInvitesOneMore(t *testing.T) {
 	locktest.Equal(t, "whether a retry spins", spins(spinEvery-1), true)
 	locktest.Equal(t, "whether the caller after it spins", spins(0), true)
 	locktest.Equal(t, "whether a third does", spins(0), false)
+}
+
+func TestACallerThatKeepsOthersOutHasAHabitOfItsOwn(t *testing.T) {
+	if !CanSpin() {
+		t.Skip("nobody spins on one processor")
+	}
+	others, own := habitOf(word), habitAt(uintptr(unsafe.Pointer(word))+1)
+	*others, *own = habit{}, habit{}
+	word.Store(1)
+	for range maxFailures {
+		Spin(word, 1, NoneAside, func() bool { return true })
+	}
+	locktest.Equal(t, "its failures", own.failures.Get(), maxFailures)
+	locktest.Equal(t, "its rush", own.rush.Get(), 0)
+	locktest.Equal(t, "the others' failures", others.failures.Get(), 0)
 }
 
 func TestOnlyOneCallerThatCanSleepStandsAside(t *testing.T) {

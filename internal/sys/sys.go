@@ -34,6 +34,8 @@ const (
 	OneAside Aside = iota
 	// AllAside is for callers that can't sleep, or whose sleep would hold others up.
 	AllAside
+	// NoneAside is for a caller that already keeps others out, so that nobody can retake the lock.
+	NoneAside
 )
 
 // Mix spreads an address over 64 bits, the high ones best. No two inputs give

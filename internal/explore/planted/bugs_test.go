@@ -116,12 +116,8 @@ var bugs = []bug{
 		"internal/table/table.go", "h.ID() == id || s.claim.Load() == latched", "true", miscount + "|empty table"},
 
 	// Read-write locks.
-	{"cancelled reader leads a chain", "cancelled-reader-leads-no-chain",
-		"internal/park/chain.go", "l.Wake(w) return nil", "l.Wake(w); return w", parked + "|data race"},
 	{"reader uses the first page after the split", "roll-splits-under-readers",
 		"internal/rw/roll.go", "if r.pages.Load() == nil { if r.heat.Get() < splittingHeat {", "if r.pages.Load() != nil { return &r.first } else { if r.heat.Get() < splittingHeat {", miscount + "|panicked|one read hold"},
-	{"reader doesn't wake its follower", "readers-get-in-together",
-		"internal/rw/read.go", "w.Relay()", "", parked},
 	{"writer overlooks the shards", "spread-readers-vs-writer",
 		"internal/rw/write.go", "readers(s) != 0 || s&spread != 0", "readers(s) != 0", overlap},
 	{"shards reopen under their old number", "shards-move-to-another-lock",
