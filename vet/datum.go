@@ -31,6 +31,7 @@ type access struct {
 	use      use
 	elements bool       // it reaches the elements of a map or a slice, and only reads the variable itself
 	borrowed bool       // it reaches the elements through a local copy, and doesn't touch the variable
+	lent     bool       // it reaches them by way of a call
 	indexed  bool       // it reaches one element
 	updates  bool       // it is a write that builds on the old value
 	given    bool       // it assigns a parameter
@@ -167,6 +168,7 @@ var sharedData = &analysis.Analyzer{
 // findData returns the data that the package declares, in the order of their first use.
 func findData(pass *analysis.Pass) (any, error) {
 	p := pass.ResultOf[flow.Analyzer].(*flow.Package)
+	loans := &effects{p, pass.TypesInfo, map[*types.Var]use{}}
 	var data []*datum
 	index := map[[2]*types.Var]*datum{}
 	for file := range p.Root.Children() {
@@ -181,10 +183,17 @@ func findData(pass *analysis.Pass) (any, error) {
 				e = field
 			}
 			v := sharedVariable(pass.TypesInfo, e)
-			if v == nil || !reached || v.Pkg() != pass.Pkg || synchronizesItself(v.Type()) || passesThrough(pass.TypesInfo, c) {
+			if v == nil || !reached || v.Pkg() != pass.Pkg || synchronizesItself(v.Type()) {
+				continue
+			}
+			lent := loans.at(c)
+			if lent == noUse && passesThrough(pass.TypesInfo, c) {
 				continue
 			}
 			a := access{expr: c.Node().(ast.Expr), borrowed: field != nil, at: at, use: useOf(pass.TypesInfo, c), elements: reachesElements(pass.TypesInfo, c), object: flow.Variable(v)}
+			if lent != noUse {
+				a.use, a.elements, a.lent = lent, true, true
+			}
 			if a.use == noUse {
 				continue
 			}
@@ -208,7 +217,7 @@ func findData(pass *analysis.Pass) (any, error) {
 	// A use of a whole struct is a use of each of its fields.
 	for _, d := range data {
 		if whole := index[[2]*types.Var{d.inside}]; whole != nil && d.inside != nil {
-			d.uses = append(d.uses, whole.uses...)
+			d.uses = append(d.uses, slices.DeleteFunc(slices.Clone(whole.uses), func(a access) bool { return a.lent })...)
 		}
 	}
 	return data, nil

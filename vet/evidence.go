@@ -2,7 +2,6 @@ package vet
 
 import (
 	"go/ast"
-	"go/token"
 	"go/types"
 	"regexp"
 	"slices"
@@ -17,54 +16,63 @@ import (
 
 // witness returns a use under h's lock that s races with, and one that leaves no doubt if there is any. sure says which it is.
 func (in *inference) witness(h *habit, s slip) (found access, sure, ok bool) {
-	if !in.runsWhileShared(h, s) {
+	if in.excused(h, s) {
 		return access{}, false, false
 	}
+	phased := in.inPhase(h, s)
 	for _, w := range h.with {
-		if !h.clash(s.access, w) {
+		// Closing is often what stops the updates, so it can't count on their being over.
+		outlasts := w.updates && h.usual() && s.gap.Start.TearsDown()
+		if phased && !outlasts || !in.recurs(w) || !in.unordered(h, s, w) || !in.overlap(s, w) {
 			continue
 		}
-		outvoted := h.outvotes(s, w)
-		// A count alone is proof only for a map, whose bare uses are seldom a matter of phases.
-		convicts := (outvoted && flow.IsMap(h.variable.Type()) || h.convicts(s, w) && !isHandle(h.variable.Type())) && in.credible(h, s, w)
-		if (convicts || !ok) && in.recurs(w) && (outvoted || in.shows(h, s, w)) && in.overlap(s, w) {
-			if convicts {
-				return w, true, true
-			}
+		busy, shown := h.busy(s, w), !phased && in.shows(h, s, w)
+		if (busy || shown && h.convicts(s, w)) && in.credible(h, s, w) {
+			return w, true, true
+		}
+		if !ok && (busy || shown) {
 			found, ok = w, true
 		}
 	}
 	return found, false, ok
 }
 
-// outvotes reports whether the count of the functions that hold the lock is enough to show that s, which w writes against, needs it.
-// That is so in an exported method, whose callers can't hold the lock, and in a function that itself locks for another use.
-func (h *habit) outvotes(s slip, w access) bool {
-	f := s.at.Func
-	if w.use != write || w.fills || w.adopts || !h.beside || w.at.Func == f || inSequence(s, w) || !h.usual() && !(w.updates && h.keepers > h.slippers) {
+// busy reports whether w shows that h's datum keeps changing while it is shared, so that no phase or owner
+// is likely to cover s. Most functions must hold the lock, and w's must take it in order to write.
+func (h *habit) busy(s slip, w access) bool {
+	switch {
+	case w.use != write || w.adopts || !h.beside || h.keepers < h.slippers || !w.at.Func.Takes(h.lock) && !h.crashes(w):
 		return false
+	case s.use == write && !(s.updates && w.updates && h.usual()):
+		return false // A bare write beside few locked ones is mostly registration, or its owner's.
+	case h.fixed && !isBool(h.variable.Type()):
+		return h.usedBy(s.at.Func) && h.usual()
+	case h.usedBy(s.at.Func):
+		return true
+	case s.follows(w):
+		return false // s reads what its own call has written.
+	case w.updates:
+		// A package-level collection is often a registry, which is filled before anything reads it.
+		return h.variable.IsField() || h.usual()
 	}
-	if h.usedBy(f) {
-		return w.updates || w.given
-	}
-	// Whatever is done to a map beside an update of it can crash the program.
-	crashes := w.updates && flow.IsMap(h.variable.Type()) && h.usual()
-	return (s.gap.Start == f || crashes) && ast.IsExported(nameOf(s.gap.Start)) && f.Param(s.object.Root()) == 1 && (s.use != write || s.updates || crashes)
+	// A helper that reads an assigned value is often on the one goroutine that assigns it.
+	return (s.gap.Goroutine || s.gap.Start == s.at.Func) && (h.writers > 1 || h.lopsided() || h.usual() && w.constant && isBool(h.variable.Type()))
 }
 
-// inSequence reports whether s comes after w on one goroutine: w's function calls that of s, or s follows a call that has made sure of the value.
-func inSequence(s slip, w access) bool {
-	calledBy := func(callee, caller *flow.Func, before token.Pos) bool {
-		return slices.ContainsFunc(callee.Calls(), func(c flow.Call) bool { return !c.Async && c.Func == caller && c.Pos() < before })
-	}
-	return calledBy(s.at.Func, w.at.Func, w.at.Func.Cursor.Node().End()) || calledBy(w.at.Func, s.at.Func, s.expr.Pos()) ||
-		slices.ContainsFunc(w.at.Func.Calls(), func(c flow.Call) bool { return calledBy(c.Func, s.at.Func, s.expr.Pos()) })
+// crashes reports whether w updates a map that is usually locked. Whatever is done to it meanwhile can crash the program.
+func (h *habit) crashes(w access) bool {
+	return w.updates && flow.IsMap(h.variable.Type()) && h.usual()
 }
 
 // convicts reports whether s and its witness w need no guess about who calls what when. Either s is in a goroutine,
 // or both are in functions that anyone may call, of which only w's locks for the datum. A helper's callers, and a
 // function that locks for some uses and not for others, often know of an owner or a phase that the code doesn't show.
 func (h *habit) convicts(s slip, w access) bool {
+	// If nobody locks just to read the value, then what locks to write it may be only for set-up, as a registry's Register is.
+	read := slices.ContainsFunc(h.with, func(a access) bool { return a.use != write && !h.writtenBy(a.at.Func) })
+	if isHandle(h.variable.Type()) || !read && !(w.updates && (s.gap.Goroutine || h.usual())) {
+		return false
+	}
 	return s.gap.Goroutine || s.gap.Start == s.at.Func && !h.usedBy(s.at.Func) &&
 		(h.locksForAnyone(w.at.Func) || slices.ContainsFunc(w.at.Func.Calls(), func(c flow.Call) bool { return h.locksForAnyone(c.Func) }))
 }
@@ -80,26 +88,21 @@ func (in *inference) credible(h *habit, s slip, w access) bool {
 	if w.use == write && !s.gap.Goroutine && slices.ContainsFunc(h.without, replaces) {
 		return false
 	}
-	// If nobody locks just to read the value, then what locks to write it may be only for set-up, as a registry's Register is.
-	if !(w.updates && (s.gap.Goroutine || h.usual())) && !slices.ContainsFunc(h.with, func(a access) bool { return a.use != write && !h.writtenBy(a.at.Func) }) {
-		return false
-	}
 	// What is cleared at the end is not to be used after that.
 	if w.clears && w.at.Func.TearsDown() {
 		return false
 	}
-	return (s.gap.Goroutine || in.Reachable(s.gap.Start)) && !in.forbidsSharing(s.access, s.gap.Start, w.at.Func)
+	return (s.gap.Goroutine || in.Reachable(s.gap.Start) || h.crashes(w)) && !in.forbidsSharing(s.access, s.gap.Start, w.at.Func)
 }
 
 // isHandle reports whether t is an interface or a channel. Such a value mostly changes only as its owner starts and stops.
 func isHandle(t types.Type) bool { return flow.IsChannel(t) || types.IsInterface(t) }
 
-// lopsided is how many functions must hold the lock, for each that doesn't, if nothing else shows that it is needed.
-const lopsided = 3
-
 // shows reports whether w is of a kind that shows s to need the lock.
 func (in *inference) shows(h *habit, s slip, w access) bool {
 	switch {
+	case h.outvotes(s, w):
+		return true
 	case h.fixed && !isBool(h.variable.Type()):
 		return false // Of what is set only once, only a flag can have a witness.
 	case w.use != write:
@@ -117,6 +120,21 @@ func (in *inference) shows(h *habit, s slip, w access) bool {
 	return !h.fixed && h.assignmentShows(s, w)
 }
 
+// outvotes reports whether the count of the functions that hold the lock is enough to show that s needs it.
+// That is so for a read in an exported method, whose callers can't hold the lock, unless it follows the method's own call of w's function.
+func (h *habit) outvotes(s slip, w access) bool {
+	return h.usual() && h.beside && w.use == write && !w.fills && !w.adopts && s.use != write && !s.follows(w) &&
+		s.gap.Start == s.at.Func && ast.IsExported(nameOf(s.at.Func)) && s.at.Func.Param(s.object.Root()) == 1 && !h.usedBy(s.at.Func)
+}
+
+// follows reports whether s comes after its function's call of w's function, or of one that calls that.
+func (s slip) follows(w access) bool {
+	calls := func(f *flow.Func) bool {
+		return slices.ContainsFunc(f.Calls(), func(c flow.Call) bool { return !c.Async && c.Func == s.at.Func && c.Pos() < s.expr.Pos() })
+	}
+	return calls(w.at.Func) || slices.ContainsFunc(w.at.Func.Calls(), func(c flow.Call) bool { return calls(c.Func) })
+}
+
 // assignmentShows is shows for a w that assigns a new value, which may be only the first.
 func (h *habit) assignmentShows(s slip, w access) bool {
 	invites := h.locksForAnyone(w.at.Func)
@@ -128,7 +146,7 @@ func (h *habit) assignmentShows(s slip, w access) bool {
 	case h.beside && h.namedForDatum() && h.keepers >= h.slippers:
 		return true
 	}
-	return h.keepers >= lopsided*h.slippers && (h.forgets(s) || invites && s.gap.Start == s.at.Func)
+	return h.lopsided() && (h.forgets(s) || invites && s.gap.Start == s.at.Func)
 }
 
 // readerShows is shows for a write and a w that only reads. The lock must be there for that
@@ -142,20 +160,22 @@ func (in *inference) readerShows(h *habit, s slip, w access) bool {
 // callbackName matches the methods that other code calls back, often under a lock that it was called with.
 var callbackName = regexp.MustCompile(`^On[A-Z]`)
 
-// runsWhileShared reports whether s can be reached at any time in its object's life.
-func (in *inference) runsWhileShared(h *habit, s slip) bool {
-	if in.HasJoined(s.at) || in.commentExcuses(s) || assertsPhase(s.at.Func) || in.leftToCallers(s, h) {
-		return false
-	}
+// excused reports whether the code or a comment shows that s needs no lock.
+func (in *inference) excused(h *habit, s slip) bool {
+	return in.HasJoined(s.at) || in.commentExcuses(s) || assertsPhase(s.at.Func) || in.leftToCallers(s, h)
+}
+
+// inPhase reports whether s seems to be reached only at some point of its object's life.
+func (in *inference) inPhase(h *habit, s slip) bool {
 	if s.gap.Goroutine {
-		return true
+		return false
 	}
 	start := s.gap.Start
 	// A function that assigns the whole afresh is building it, unless it is a map, which is also how one is emptied.
 	builds := !flow.IsMap(h.variable.Type()) && slices.ContainsFunc(h.without, func(o slip) bool {
 		return o.at.Func == s.at.Func && o.use == write && !o.updates && !o.gap.Call.IsValid() && !o.at.Func.Takes(h.lock)
 	})
-	return !builds && !in.Deliberate(s.at) && !start.SetsUp() && (!s.at.Func.SetsUp() || h.usedBy(s.at.Func)) && !start.TearsDown() && !callbackName.MatchString(nameOf(start))
+	return builds || in.Deliberate(s.at) || start.SetsUp() || s.at.Func.SetsUp() && !h.usedBy(s.at.Func) || start.TearsDown() || callbackName.MatchString(nameOf(start))
 }
 
 // recurs reports whether w can be made after its object has been set up.
@@ -228,7 +248,7 @@ func (in *inference) leftToCallers(s slip, h *habit) bool {
 
 // sharesReadHold reports whether two goroutines are shown to make a, a write under the read hold h, at once.
 // One goroutine alone may write what no other reader looks at.
-func (in *inference) sharesReadHold(a access, h flow.Hold) bool {
+func (in *inference) sharesReadHold(d *datum, a access, h flow.Hold) bool {
 	// A pointer to a lock that nothing here takes for writing is another object's, lent to an iterator or the like.
 	if lock := h.Place.Class(); lock != nil && isPointer(lock.Type()) &&
 		!slices.ContainsFunc(in.Funcs, func(f *flow.Func) bool { return f.TakesForWriting(lock) }) {
@@ -238,8 +258,14 @@ func (in *inference) sharesReadHold(a access, h flow.Hold) bool {
 	if a.updates {
 		return len(entries) > 1 || slices.ContainsFunc(entries, func(e *flow.Func) bool { return !e.Spawned() && !streams(e) })
 	}
-	return !a.fills && a.at.Func.Takes(h.Place.Class()) &&
-		slices.ContainsFunc(entries, func(e *flow.Func) bool { return in.Public(e) && !e.SetsUp() && !streams(e) })
+	if a.fills || !a.at.Func.Takes(h.Place.Class()) {
+		return false
+	}
+	forAnyone := func(e *flow.Func) bool { return ast.IsExported(nameOf(e)) && !e.SetsUp() && !streams(e) }
+	return slices.ContainsFunc(entries, forAnyone) || slices.ContainsFunc(d.uses, func(other access) bool {
+		_, readHeld := in.ReadHeld(other.at, other.object)
+		return readHeld && slices.ContainsFunc(in.entriesOf(other.at.Func), forAnyone)
+	})
 }
 
 func (in *inference) entriesOf(f *flow.Func) []*flow.Func {

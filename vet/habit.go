@@ -23,6 +23,7 @@ type habit struct {
 	// These count the functions that do and don't hold the lock. A function
 	// and its literals are one, since a single hold can cover them all.
 	keepers, slippers int
+	writers           int // those of the keepers that change the datum once it is set up
 }
 
 // A slip is an access without the lock, and the way to it.
@@ -45,32 +46,46 @@ func (in *inference) habitOf(d *datum) *habit {
 	if h.fixed && !slices.ContainsFunc(d.uses, func(a access) bool { return a.use == write && !a.setsUp() && !in.Private(a.object, a.at) }) {
 		return nil
 	}
-	locks = slices.DeleteFunc(locks, func(lock *types.Var) bool { return lock == h.lock })
 	for _, a := range d.uses {
-		lock, _ := h.lockFor(a)
-		// One who holds any lock that a writer holds may be following a rule that we don't know.
-		gap := in.Missing(a.at, flow.Need{Lock: lock, For: &a.object, Inferred: true, Or: locks})
-		switch {
+		switch gap := in.lacks(h, a, nil); {
 		case gap != nil:
-			gap.Goroutine = gap.Goroutine || gap.Start.Spawned()
 			h.without = append(h.without, slip{a, gap})
 		case slices.Contains(in.Around(a.at), h.lock) && !in.Private(a.object, a.at):
 			h.with = append(h.with, a)
 		}
 	}
 	h.without = slices.DeleteFunc(h.without, func(s slip) bool {
-		return !slices.ContainsFunc(h.with, func(w access) bool { return h.clash(s.access, w) })
+		return !slices.ContainsFunc(h.with, func(w access) bool { return in.unordered(h, s, w) })
 	})
-	keepers, slippers := map[*ast.FuncDecl]bool{}, map[*ast.FuncDecl]bool{}
+	keepers, slippers, writers := map[*ast.FuncDecl]bool{}, map[*ast.FuncDecl]bool{}, map[*ast.FuncDecl]bool{}
 	for _, a := range h.with {
 		keepers[a.at.Func.Decl] = true
+		if a.use == write && !a.setsUp() {
+			writers[a.at.Func.Decl] = true
+		}
 	}
 	for _, s := range h.without {
 		slippers[s.at.Func.Decl] = true
 	}
-	h.keepers, h.slippers = len(keepers), len(slippers)
+	h.keepers, h.slippers, h.writers = len(keepers), len(slippers), len(writers)
 	h.beside = d.beside(h.lock)
 	return h
+}
+
+// lacks returns a way to a that has neither h's lock nor any of others, or nil.
+func (in *inference) lacks(h *habit, a access, others []*types.Var) *flow.Gap {
+	lock, _ := h.lockFor(a)
+	gap := in.Missing(a.at, flow.Need{Lock: lock, For: &a.object, Inferred: true, Or: others})
+	if gap != nil {
+		gap.Goroutine = gap.Goroutine || gap.Start.Spawned()
+	}
+	return gap
+}
+
+// unordered reports whether s conflicts with w, and no second lock that both hold keeps them apart.
+func (in *inference) unordered(h *habit, s slip, w access) bool {
+	others := slices.DeleteFunc(in.Around(w.at), func(lock *types.Var) bool { return lock == h.lock })
+	return h.clash(s.access, w) && (len(others) == 0 || in.lacks(h, s.access, others) != nil)
 }
 
 // locksForAnyone reports whether f is exported and takes h's lock, and so invites calls while its object is in use.
@@ -87,6 +102,9 @@ func (h *habit) namedForDatum() bool {
 
 // usual reports whether at least twice as many functions hold the lock as don't.
 func (h *habit) usual() bool { return h.keepers >= 2*h.slippers }
+
+// lopsided is usual for three times as many.
+func (h *habit) lopsided() bool { return h.keepers >= 3*h.slippers }
 
 // forgets reports whether s's function takes the lock for the datum elsewhere, or is
 // a helper that writes it, and that other methods of its type call under the lock.

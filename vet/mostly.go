@@ -20,9 +20,9 @@ var MostlyGuarded = &analysis.Analyzer{
 	Doc: `report a use of a field without the lock that the rest of the code holds for it
 
 It needs no comments, but it needs a use under the lock that can run beside this
-one: an update in place, a setter, a flag being set, or a getter of what a
-goroutine writes. The bare use must be in a goroutine, or both must be in exported
-functions. It also reports a write under a read hold.`,
+one. Either the locked writes show that the field keeps changing, or the bare use
+is in a goroutine, or both are in exported functions. A call that changes a map or
+a collection counts as a write to it. It also reports a write under a read hold.`,
 	Requires: []*analysis.Analyzer{ignores, races},
 	Run:      runMostlyGuarded,
 }
@@ -32,9 +32,8 @@ var MaybeGuarded = &analysis.Analyzer{
 	Name: "maybeguarded",
 	Doc: `report a use of a field without its usual lock, where the code may know that it is alone
 
-The use is in a helper, or in a function that locks for the field elsewhere, or
-only internal code changes the field, or nothing locks just to read it, or the field
-is an interface or a channel, or its object is an argument.
+The field is seldom changed, and the use is in a helper, or nothing locks just to
+read it, or it is an interface or a channel. Or the field's object is an argument.
 This is a guess, and runs only when it is asked for.`,
 	Requires: []*analysis.Analyzer{ignores, races},
 	Run:      runMaybeGuarded,
@@ -102,7 +101,7 @@ func (in *inference) checkReadHolds(d *datum) {
 		if a.use != write || a.indexed && isList(d.variable.Type()) || len(in.Around(a.at)) == 0 {
 			continue
 		}
-		if h, ok := in.ReadHeld(a.at, a.object); ok && in.sharesReadHold(a, h) {
+		if h, ok := in.ReadHeld(a.at, a.object); ok && in.sharesReadHold(d, a, h) {
 			// A cursor, a reader or the like often has one user, who locks for another field.
 			sure := (flow.IsMap(d.variable.Type()) || in.lockedToWrite(d, h) && !(a.updates && isPointer(d.variable.Type()))) && !in.forbidsSharing(a, in.entriesOf(a.at.Func)...)
 			in.add(d, a.at.Func.Cursor.Node().Pos(), sure, analysis.Diagnostic{

@@ -36,9 +36,6 @@ func runOrder(pass *analysis.Pass) (any, error) {
 	var arcs []*arc
 	graph := map[flow.Class][]*arc{}
 	for _, o := range pass.ResultOf[summary.Analyzer].(*summary.Package).Orders {
-		if o.Event.Remote() {
-			continue
-		}
 		i := slices.IndexFunc(graph[o.From], func(a *arc) bool { return a.to == o.To })
 		if i < 0 {
 			i, arcs = len(graph[o.From]), append(arcs, &arc{from: o.From, to: o.To})

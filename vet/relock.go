@@ -26,7 +26,7 @@ var MaybeRelock = &analysis.Analyzer{
 	Name: "mayberelock",
 	Doc: `report a lock that is taken again by its holder, unless a condition rules that out
 
-A callee locks only in some state, or the way there is long and has branches, or
+A callee locks only in some state, or the way there has many branches, or
 the two acquisitions are in different branches. This is a guess, and runs only
 when it is asked for.`,
 	Requires: []*analysis.Analyzer{ignores, summary.Analyzer},

@@ -135,11 +135,7 @@ func (f *Func) lockAt(pl Place, read bool) *lock {
 
 // Acquires reports whether f can return with a lock that it took. f may be nil.
 func (f *Func) Acquires() bool {
-	return f != nil && slices.ContainsFunc(f.locks, func(l *lock) bool {
-		return slices.ContainsFunc(f.exits, func(e exit) bool {
-			return slices.ContainsFunc(e.state.ways(l), func(w way) bool { return w.left() > 0 })
-		})
-	})
+	return f != nil && slices.ContainsFunc(f.locks, f.keeps)
 }
 
 // AlwaysAcquires reports whether f returns with a lock that it took on every path, and so leaves the section for others to end.
@@ -243,7 +239,8 @@ func (p *Package) readHeld(at Point, data Place, depth int) (Hold, bool) {
 		}
 	}
 	for _, s := range at.Func.sites {
-		if s.async || s.Func.InTest || depth == maxCallers {
+		// A literal that is passed to another package may run after the hold is over.
+		if s.async || s.Func.InTest || depth == maxCallers || at.Func.Literal() && at.Func.opaque {
 			continue
 		}
 		if h, ok := p.readHeld(s.Point, p.rebase(data, at.Func, s.call(), s.fun), depth+1); ok {
@@ -258,6 +255,9 @@ func (f *Func) Takes(class *types.Var) bool {
 	return slices.ContainsFunc(f.locks, func(l *lock) bool { return l.place.Class() == class && l.taken.IsValid() && !l.borrowed })
 }
 
+// Locks reports whether f itself uses any lock.
+func (f *Func) Locks() bool { return len(f.locks) > 0 }
+
 // TakesForWriting reports whether f itself takes a lock of that declaration, other than for reading.
 func (f *Func) TakesForWriting(class *types.Var) bool {
 	return slices.ContainsFunc(f.locks, func(l *lock) bool { return l.place.Class() == class && l.taken.IsValid() && !l.read })
@@ -266,11 +266,6 @@ func (f *Func) TakesForWriting(class *types.Var) bool {
 // Releases reports whether f gives up a hold that its caller has on a lock of that declaration.
 func (f *Func) Releases(class *types.Var) bool {
 	return slices.ContainsFunc(f.locks, func(l *lock) bool { return l.place.Class() == class && l.borrowed })
-}
-
-// Retakes reports whether f takes h's lock inside loop, and so has let go of it there.
-func (f *Func) Retakes(h Hold, loop ast.Node) bool {
-	return slices.ContainsFunc(f.lockAt(h.Place, h.Read).takes, func(pos token.Pos) bool { return loop.Pos() < pos && pos < loop.End() })
 }
 
 // MayHaveLocked reports whether some path to at has taken a lock, whether or not it still has it.

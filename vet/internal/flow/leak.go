@@ -45,7 +45,7 @@ func (p *Package) Leaks() []Leak {
 				always := !slices.ContainsFunc(ways, func(w way) bool { return !keeps(w) })
 				switch {
 				case !slices.ContainsFunc(ways, func(w way) bool { return keeps(w) && (always || !w.unlikely) }):
-				case !always && l.correlated, p.unsure(e.state, l), endsProgram(e):
+				case !always && l.correlated, p.unsure(e.state, l):
 				case onPurpose && !(always && p.fails(f, e.stmt) && f.returnsWithout(l)):
 				default:
 					leaks = append(leaks, Leak{Return: e.stmt.Pos(), Taken: l.taken, Lock: l.text, Release: l.release, Always: always})
@@ -94,7 +94,12 @@ func (p *Package) abandons(f *Func, l *lock) bool {
 		f.saysHandsOver() || lockName.MatchString(f.Decl.Name.Name) || returnsFunc(f.Sig) || !f.Literal() && len(f.Decl.Body.List) == 1 {
 		return false
 	}
-	if n, sure := f.effect(l); n <= 0 || !sure || slices.ContainsFunc(f.exits, func(e exit) bool { return p.unsure(e.state, l) }) {
+	if !f.keeps(l) || slices.ContainsFunc(f.exits, func(e exit) bool { return p.escapes(e.state, l) }) {
+		return false
+	}
+	// A lock that is only ever tried, and that nothing releases, is a flag.
+	releases := func(o *lock) bool { return o.place.Class() == class && len(o.releases) > 0 }
+	if _, sure := f.effect(l); !sure && !slices.ContainsFunc(p.Funcs, func(g *Func) bool { return slices.ContainsFunc(g.locks, releases) }) {
 		return false
 	}
 	// A lock that a goroutine releases for its starter is a latch, which is taken only to wait.
@@ -110,26 +115,29 @@ func (p *Package) abandons(f *Func, l *lock) bool {
 	return false
 }
 
+// keeps reports whether some path of f returns with l.
+func (f *Func) keeps(l *lock) bool {
+	return slices.ContainsFunc(f.exits, func(e exit) bool {
+		return slices.ContainsFunc(e.state.ways(l), func(w way) bool { return w.left() > 0 })
+	})
+}
+
+// escapes reports whether code that we can't follow may have released l, under any name.
+func (p *Package) escapes(s state, l *lock) bool {
+	for other, ways := range s {
+		if p.mayBe(l.place, other.place) && slices.ContainsFunc(ways, func(w way) bool { return w.lost && !w.overflowed }) {
+			return true
+		}
+	}
+	return false
+}
+
 // releasedAbove reports whether a caller of f, up to depth calls away, releases a lock of that declaration.
 func releasedAbove(f *Func, class *types.Var, depth int) bool {
 	return depth > 0 && slices.ContainsFunc(f.sites, func(s site) bool {
 		return releasedAbove(s.Func, class, depth-1) ||
 			slices.ContainsFunc(s.Func.locks, func(l *lock) bool { return l.place.Class() == class && len(l.releases) > 0 })
 	})
-}
-
-// endsProgram reports whether e comes straight after a call of exit or quit, so that nobody will need its locks.
-func endsProgram(e exit) bool {
-	nodes := e.block.Nodes
-	if len(nodes) < 2 {
-		return false
-	}
-	stmt, ok := nodes[len(nodes)-2].(*ast.ExprStmt)
-	if !ok {
-		return false
-	}
-	call, ok := stmt.X.(*ast.CallExpr)
-	return ok && slices.Contains([]string{"exit", "quit"}, types.ExprString(call.Fun))
 }
 
 // confused reports whether f releases a lock that it didn't take, which may be l by another name.

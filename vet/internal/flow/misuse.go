@@ -86,7 +86,7 @@ func (p *Package) misuse(at Point, verb Verb, l *lock, deferred bool) (Misuse, b
 			(!deferred || !slices.ContainsFunc(l.takes, func(pos token.Pos) bool { return pos > at.node.Pos() }))
 	}
 	m.Mistake, m.Other = Twice, l.released(at.node.Pos())
-	if p.unowned(at, l) {
+	if p.unowned(at, l) || !deferred && p.contradicted(at, l) {
 		m.Mistake, m.Other = NotHeld, token.NoPos
 		return m, true
 	}
@@ -107,6 +107,22 @@ func (p *Package) unowned(at Point, l *lock) bool {
 		return false
 	}
 	return !p.leftLocked()[class] && !slices.ContainsFunc(f.locks, func(o *lock) bool { return o.place.Class() == class && o.taken.IsValid() })
+}
+
+// contradicted reports whether at releases l in an early exit, though the rest of its function starts by taking l.
+// If the caller has the lock, that acquisition deadlocks, and if not, this release stops the program.
+func (p *Package) contradicted(at Point, l *lock) bool {
+	f := at.Func
+	if f.Literal() || l.reentrant || !slices.Equal(at.state.ways(l), untouched) || p.MayHaveLocked(at) || !l.taken.IsValid() || l.released(l.taken) != at.Pos() {
+		return false
+	}
+	c, _ := f.Cursor.FindByPos(l.taken, l.taken+1)
+	for call := range c.Enclosing((*ast.CallExpr)(nil)) {
+		take, _ := p.At(call.Node())
+		_, direct := p.OpOf(call.Node().(*ast.CallExpr))
+		return direct && enclosingBlock(c) == f.Decl.Body && slices.Equal(take.state.ways(l), untouched)
+	}
+	return false
 }
 
 // findLeftLocked returns the declarations of the locks that a call can return with.

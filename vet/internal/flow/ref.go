@@ -2,7 +2,6 @@ package flow
 
 import (
 	"fmt"
-	"go/ast"
 	"go/token"
 	"go/types"
 	"regexp"
@@ -236,31 +235,6 @@ func (p *Package) Ref(pl Place) Ref {
 // Field returns the way from an object to one of its fields, to be given to From.
 func (p *Package) Field(field *types.Var) Ref {
 	return p.Ref(Variable(field).Select(field))
-}
-
-// Given returns r by way of the pointer that its variable's literal gives a
-// field, if r goes through one: after c := &conn{pool: p}, c.pool.mu is p.mu.
-func (p *Package) Given(r Ref) Ref {
-	b, ok := p.only(r.v)
-	if !ok || b.ranged {
-		return r
-	}
-	if address, ok := b.value.(*ast.UnaryExpr); ok {
-		b.value = address.X
-	}
-	lit, ok := b.value.(*ast.CompositeLit)
-	if !ok {
-		return r
-	}
-	for _, e := range lit.Elts {
-		if pair, ok := e.(*ast.KeyValueExpr); ok && refers(p.info.TypeOf(pair.Value)) {
-			value := p.PlaceOf(pair.Value)
-			if rest, ok := r.Within(Ref{v: r.v, Path: "." + types.ExprString(pair.Key)}); ok && value.root != nil && p.Stable(value.root) {
-				return rest.From(p.Ref(value))
-			}
-		}
-	}
-	return r
 }
 
 // LockRef is Ref for the target of an Op. The class of an object's monitor is the object's type.

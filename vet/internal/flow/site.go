@@ -127,7 +127,10 @@ func (p *Package) addSite(f *Func, c inspector.Cursor) {
 			f.opaque = true
 			callee := typeutil.Callee(p.info, call)
 			f.handedOut = f.handedOut || callee != nil && callee.Pkg() != p.pass.Pkg && len(at.state) == 0 && registerName.MatchString(callee.Name())
-			return
+			// Another package seldom takes this one's locks, so a literal that it is given has at most those that are held here.
+			if _, static := callee.(*types.Func); !static || callee.Pkg() == p.pass.Pkg || !f.Literal() || f.handedOut {
+				return
+			}
 		}
 	}
 	if s.async {

@@ -325,7 +325,7 @@ func (w *walker) try(l *lock, call *ast.CallExpr, o outcome) {
 		l.borrowed = l.borrowed || !all(w.state.ways(l), func(w way) bool { return w.taken })
 	}
 	w.state = w.state.update(l, func(before way) []way {
-		before.lost, before.try, before.result = !before.sure(), call, nil
+		before.lost, before.try, before.result = before.lost || before.try != nil && before.try != call, call, nil
 		after := func(n int, succeeded bool) way {
 			w := before
 			w.lent = w.lent || !w.taken && n < 0

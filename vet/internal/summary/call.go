@@ -57,9 +57,6 @@ func (b *builder) events(s *site, sc scope) []Event {
 	}
 	events = slices.DeleteFunc(events, func(e Event) bool { return contradict(s.assigned, e.When) || contradict(s.when, e.When) })
 	for i := range events {
-		if events[i].Kind == Take {
-			events[i].On = b.Given(events[i].On)
-		}
 		events[i].enclose(s.holds, s.released, s.when)
 	}
 	return events

@@ -61,8 +61,8 @@ func (e *Event) relock() (Hold, bool) {
 // That says nothing of a second read hold, which nearly always gets through.
 func (e *Event) avoidable(h Hold) bool {
 	under := e.Trail[len(e.Trail)-h.Steps:]
-	tested := h.Sometimes && under[0].InBranch || onState(under[1:])
-	return e.Remote() || tested && !(h.Read && e.Read)
+	tested := h.Sometimes && under[0].InBranch || onState(under[1:]) || e.Branches() > MaxBranches
+	return tested && !(h.Read && e.Read)
 }
 
 // order returns the two ends of the Order that h and e make at s, if they make one that is new.

@@ -243,7 +243,8 @@ func (q inquiry) credible(wait, e Event, nth int) bool {
 	// A goroutine that came to the holder's own code would wait for itself, lock or no lock.
 	returns := len(e.Trail) > 2 && q.holder.Cursor.Node().Pos() <= last(e) && last(e) < q.holder.Cursor.Node().End()
 	// A stored function may be what a goroutine runs, but which object it waits on is too unsure.
-	return steps <= maxSteps && !returns && !wait.Dynamic
+	// A WaitGroup is held up by any one of its goroutines, so there even a long or unsure way is seldom wrong.
+	return !returns && (q.Event.Kind == Join || steps <= maxSteps && !wait.Dynamic)
 }
 
 // needs returns the events at s. A call of a parameter stands for the events of all that the package passes for it.

@@ -93,17 +93,9 @@ func (e *Event) tooFar() bool {
 	return len(e.Trail) > maxDepth || e.Dynamic && len(e.Trail) > maxDepth-2
 }
 
-// MaxBranches is how many calls on the ways to a cycle's orders, taken together, may be in branches.
+// MaxBranches is how many calls on the way to a second lock, or on those to a cycle's orders taken together, may be in branches.
 // With more, it is likely that their conditions can't all hold at once.
 const MaxBranches = 3
-
-// Remote reports whether the way to e is both long and conditional. Some caller on
-// such a way usually knows of a state that keeps a callee out of its branch.
-func (e *Event) Remote() bool {
-	const maxSteps = 4 // calls, of which one in a branch counts twice
-	branches := e.Branches()
-	return branches > 0 && len(e.Trail)-1+branches > maxSteps
-}
 
 // Branches returns how many calls on the way to e are in branches. The operation at the end is not counted.
 func (e *Event) Branches() int {

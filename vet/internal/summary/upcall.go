@@ -1,8 +1,6 @@
 package summary
 
 import (
-	"go/ast"
-	"go/types"
 	"slices"
 
 	"github.com/go-synchronized/synchronized/vet/internal/flow"
@@ -36,39 +34,19 @@ func (b *builder) answerUpcalls() {
 			if len(b.entrusted[up.To]) == 0 {
 				continue
 			}
-			several := b.fieldsWith(up.From) > 1
 			for _, given := range b.entrusted[up.To] {
 				for _, t := range b.functionsIn(given, up.Event.Method) {
-					b.answerUpcall(up, t, Step{Name: pkg.Name() + "'s call of " + t.name, pos: given.Pos()}, several)
+					b.answerUpcall(up, t, Step{Name: pkg.Name() + "'s call of " + t.name, pos: given.Pos()})
 				}
 			}
 		}
 	}
 }
 
-// fieldsWith returns how many fields of this package's structs have an object of the type that declares lock.
-func (b *builder) fieldsWith(lock flow.Class) int {
-	n := 0
-	for c := range b.Root.Preorder((*ast.StructType)(nil)) {
-		for _, field := range c.Node().(*ast.StructType).Fields.List {
-			named, ok := types.Unalias(flow.Deref(b.info.TypeOf(field.Type))).(*types.Named)
-			if ok && named.Obj().Name() == lock.Type() && named.Obj().Pkg() != nil && named.Obj().Pkg().Path() == lock.Scope && !b.InTest(field.Pos()) {
-				n += max(1, len(field.Names))
-			}
-		}
-	}
-	return n
-}
-
 // answerUpcall adds the orders that up makes when it calls t, by the step first.
-// several says that more than one field here has an object with up's lock.
-func (b *builder) answerUpcall(up Order, t target, first Step, several bool) {
+func (b *builder) answerUpcall(up Order, t target, first Step) {
 	for _, e := range t.events {
 		if e.Kind != Take || e.Once || e.Dynamic || !e.On.Class.Known() || e.On.Class.Scope == up.From.Scope {
-			continue
-		}
-		// A method is given to its own object's keeper. Any other lock's object may well have a different one.
-		if several && (e.On.Param != 1 || e.On.Owner() != "") {
 			continue
 		}
 		e.On, e.Dynamic, e.Trail = flow.Ref{Class: e.On.Class}, true, append([]Step{first}, e.Trail...)

@@ -77,3 +77,24 @@ func (l *Cellar) Count() int {
 	defer l.mu.Unlock() // want `l.mu is unlocked, but neither this function nor a caller locks it`
 	return l.jars
 }
+
+// Stock can't be called with the lock, since it goes on to take it.
+func (l *Larder) Stock(n int) {
+	if n == 0 {
+		l.mu.Unlock() // want `l.mu is unlocked, but neither this function nor a caller locks it`
+		return
+	}
+	l.mu.Lock()
+	l.jars += n
+	l.mu.Unlock()
+}
+
+// Air gives up its caller's hold on every path, and takes it back on one.
+func (l *Larder) Air(stay bool) {
+	if !stay {
+		l.mu.Unlock()
+		return
+	}
+	l.mu.Unlock()
+	l.mu.Lock()
+}

@@ -4,14 +4,14 @@ import "sync"
 
 // Each use here would be mostlyguarded's, but for one doubt.
 
-// Nobody locks just to read a Registry.
-type Registry struct {
-	mu    sync.Mutex
-	codes map[string]int
-}
+// Nobody locks just to read a package-level registry.
+var (
+	codesMu sync.Mutex
+	codes   map[string]int
+)
 
-func (r *Registry) Register(name string) { r.mu.Lock(); r.codes[name] = 1; r.mu.Unlock() }
-func (r *Registry) Code(name string) int { return r.codes[name] } // want `r.codes is read without r.mu`
+func Register(name string) { codesMu.Lock(); codes[name] = 1; codesMu.Unlock() }
+func Code(name string) int { return codes[name] } // want `codes is read without codesMu`
 
 type Span struct {
 	mu       sync.Mutex
@@ -34,8 +34,8 @@ func Encode(s *Span) int { return s.children } // want `s.children is read witho
 
 // The whole value is replaced.
 func (s *Span) Renew() int {
-	s.tags = map[string]int{} // want `s.tags is written without s.mu`
-	return len(s.tags)
+	s.tags = map[string]int{}
+	return len(s.tags) // want `s.tags is read without s.mu`
 }
 
 // The only change is at the end.

@@ -52,7 +52,7 @@ func (l *Link) Redial(dial func() *os.File) {
 	l.connMu.Unlock()
 }
 
-func (l *Link) Hang()           { l.connMu.Lock(); l.conn, l.spare = nil, nil; l.connMu.Unlock() }
+func (l *Link) Hang()           { l.connMu.Lock(); l.conn = nil; l.connMu.Unlock() }
 func (l *Link) Up() bool        { l.connMu.Lock(); defer l.connMu.Unlock(); return l.conn != nil }
 func (l *Link) Spare() *os.File { return l.spare }
 func (l *Link) HasSpare() bool  { return l.spare != nil }

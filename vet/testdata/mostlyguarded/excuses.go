@@ -172,7 +172,7 @@ func (c *Cursor) commit() int { c.advance(); return c.offset }
 func (c *Cursor) Save() int   { return c.commit() }
 func (c *Cursor) Sync() int   { return c.commit() }
 
-// Batch is locked only while its workers fill it, which no exported function does.
+// Batch is filled by way of a helper, which anyone can reach.
 type Batch struct {
 	mu    sync.Mutex
 	nodes []int
@@ -180,7 +180,7 @@ type Batch struct {
 
 func (b *Batch) add(n int) { b.mu.Lock(); b.nodes = append(b.nodes, n); b.mu.Unlock() }
 func (b *Batch) Fill()     { b.add(1) }
-func (b *Batch) Len() int  { return len(b.nodes) }
+func (b *Batch) Len() int  { return len(b.nodes) } // want `b.nodes is read without b.mu`
 
 // Members leaves locking to its callers.
 type Members struct {

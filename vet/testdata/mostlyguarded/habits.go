@@ -142,7 +142,7 @@ func (r *Roster) Err() error {
 	r.mu.Lock()
 	if r.err != nil {
 		r.mu.Unlock()
-		return r.err
+		return r.err // want `r.err is read without r.mu`
 	}
 	r.mu.Unlock()
 	return nil

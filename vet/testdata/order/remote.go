@@ -2,7 +2,7 @@ package order
 
 import "sync"
 
-// A Relay's orders are alike, but the way to far is a call longer than the way to near.
+// A Relay's orders are each behind a branch and several calls.
 type Relay struct{ hub, near, far sync.Mutex }
 
 func (r *Relay) NearHub() { r.near.Lock(); r.hub.Lock(); r.hub.Unlock(); r.near.Unlock() }
@@ -21,7 +21,7 @@ func (r *Relay) Forward(urgent bool) {
 	r.hub.Lock()
 	defer r.hub.Unlock()
 	if urgent {
-		r.toNear() // want `Relay.near is locked under Relay.hub`
-		r.seekFar()
+		r.toNear()  // want `Relay.near is locked under Relay.hub`
+		r.seekFar() // want `Relay.far is locked under Relay.hub`
 	}
 }

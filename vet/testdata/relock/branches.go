@@ -36,7 +36,7 @@ func (c *Chat) send() { c.mu.Lock(); c.mu.Unlock() }
 func (c *Chat) Reply(query string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.dispatch(query) // Three calls, of which two are in branches, are too remote.
+	c.dispatch(query) // want `c.mu is locked again while it is held, by dispatch -> answer -> send`
 }
 
 func (c *Chat) Answer(query string) {

@@ -49,3 +49,29 @@ func (t *Tail) Finish(stop func()) {
 	stop()
 	t.ended.Lock()
 }
+
+type Page struct {
+	mu   sync.Mutex
+	torn bool
+}
+
+func (p *Page) Tear() { p.mu.Lock(); p.torn = true; p.mu.Unlock() }
+
+func Sweep(pages map[int]*Page) {
+	println("sweeping")
+	for n, page := range pages {
+		if page.mu.TryLock() && page.torn { // want `page.mu is locked and never released`
+			delete(pages, n)
+		}
+	}
+}
+
+// A Fuse's lock only says whether it has blown.
+type Fuse struct{ blown sync.Mutex }
+
+func (f *Fuse) Blow(bang func()) {
+	if !f.blown.TryLock() {
+		return
+	}
+	bang()
+}

@@ -1,0 +1,83 @@
+package mostlyguarded
+
+import "sync"
+
+// A Turnstile's function locks for one use and not for the next.
+type Turnstile struct {
+	mu sync.Mutex
+	n  int
+}
+
+func (t *Turnstile) Next() int {
+	t.mu.Lock()
+	t.n++
+	t.mu.Unlock()
+	return t.n // want `t.n is read without t.mu, which 1 of its 2 uses hold`
+}
+
+// A Seismograph's own goroutine keeps adding to it, so even a helper needs the lock.
+type Seismograph struct {
+	mu    sync.Mutex
+	ticks []int
+}
+
+func (m *Seismograph) Watch(ticks chan int) { go m.record(ticks) }
+
+func (m *Seismograph) record(ticks chan int) {
+	for tick := range ticks {
+		m.mu.Lock()
+		m.ticks = append(m.ticks, tick)
+		m.mu.Unlock()
+	}
+}
+
+func (m *Seismograph) Report()    { println(m.count()) }
+func (m *Seismograph) count() int { return len(m.ticks) } // want `m.ticks is read without m.mu`
+
+// Two functions assign each of a Kiln's fields.
+type Kiln struct {
+	mu          sync.Mutex
+	mode, glaze string
+}
+
+func (k *Kiln) Fire(heat int) { k.mu.Lock(); k.mode, k.glaze = "firing", "wet"; k.mu.Unlock() }
+func (k *Kiln) Cool()         { k.mu.Lock(); k.mode, k.glaze = "cooling", "dry"; k.mu.Unlock() }
+func (k *Kiln) Mode() string  { return k.mode } // want `k.mode is read without k.mu`
+func (k *Kiln) Inspect()      { println(k.finish()) }
+
+// finish may run on the one goroutine that changes the glaze.
+func (k *Kiln) finish() string { return k.glaze }
+
+// A Fan's flag is read only by its getter.
+type Fan struct {
+	mu       sync.Mutex
+	spinning bool
+}
+
+func (f *Fan) Start()         { f.mu.Lock(); f.spinning = true; f.mu.Unlock() }
+func (f *Fan) Pause()         { f.mu.Lock(); f.spinning = false; f.mu.Unlock() }
+func (f *Fan) Spinning() bool { return f.spinning } // want `f.spinning is read without f.mu`
+
+// A Harbor's ships can still arrive while it closes.
+type Harbor struct {
+	mu    sync.Mutex
+	ships map[string]func()
+}
+
+func (h *Harbor) Dock(name string, evict func()) { h.mu.Lock(); h.ships[name] = evict; h.mu.Unlock() }
+func (h *Harbor) Leave(name string)              { h.mu.Lock(); delete(h.ships, name); h.mu.Unlock() }
+
+func (h *Harbor) Close() {
+	for _, evict := range h.ships { // want `h.ships is read without h.mu`
+		evict()
+	}
+}
+
+// A package-level registry is filled before it is read.
+var (
+	codecsMu sync.Mutex
+	codecs   = map[string]int{}
+)
+
+func RegisterCodec(name string) { codecsMu.Lock(); codecs[name] = 1; codecsMu.Unlock() }
+func Codec(name string) int     { return codecs[name] }
