@@ -70,7 +70,7 @@ func compareWithCommit(rows []row, commit, dir string) (stop io.Closer) {
 	program := filepath.Join(dir, "bench.exe")
 	output("go", "build", "-mod=mod", "-modfile", modFile, "-o", program, ".")
 
-	cmd := exec.Command(program, "-serve", "-scale", fmt.Sprint(*scale), "-steps", fmt.Sprint(hundredNanos()))
+	cmd := exec.Command(program, "-serve", "-scale", fmt.Sprint(*scale), "-seed", fmt.Sprint(*seed), "-steps", fmt.Sprint(hundredNanos()))
 	cmd.Stderr = os.Stderr
 	requests, answers := must(cmd.StdinPipe()), bufio.NewReader(must(cmd.StdoutPipe()))
 	if err := cmd.Start(); err != nil {

@@ -18,6 +18,7 @@ var (
 	reps    = flag.Int("reps", 9, "interleaved repetitions of each row")
 	slice   = flag.Duration("time", 40*time.Millisecond, "rough length of one repetition")
 	scale   = flag.Int("scale", 1, "multiply the numbers of goroutines, objects and keys by this")
+	seed    = flag.Uint64("seed", 1, "draw the random loads by this")
 	picture = flag.String("chart", "", "draw the main rows in this SVG `file`")
 	profile = flag.String("cpuprofile", "", "write a CPU profile to this `file`")
 )
@@ -47,7 +48,7 @@ func main() {
 	}
 
 	rows := slices.Concat(exclusiveRows(), contendedRows(), objectRows(), waitRows(), contextRows(), keyedRows(), readWriteRows(),
-		checkedRows(), portableRows(), rwKeyedRows(), guardedRows(), observedRows(), methodRows(), loadRows())
+		checkedRows(), portableRows(), rwKeyedRows(), guardedRows(), observedRows(), methodRows(), loadRows(), randomRows())
 	if *serving {
 		serve(rows)
 		return
