@@ -234,43 +234,6 @@ func TestA4_NobodyStarvesBehindLongHolds(t *testing.T) {
 	})
 }
 
-// A queue that stayed would close every millisecond, for as long as the load lasted.
-func TestAQueueOfGoroutinesThatLackOnlyAProcessorEmpties(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	const goroutines, mostTurns = 8, 500
-	each(t, func(t *testing.T, l anyLock, s subject) {
-		if s.fair || s.visited {
-			return
-		}
-		var entering atomic.Int64
-		var calls []*locktest.Call
-		emptied, turns, last := false, 0, -1
-		l.Lock()
-		for g := range goroutines {
-			calls = append(calls, locktest.Go(t, func() {
-				for more := true; more; l.Unlock() {
-					entering.Add(1)
-					l.Lock()
-					if last != g {
-						last, turns = g, turns+1
-					}
-					if others := entering.Add(-1); others == 0 && turns < mostTurns {
-						emptied = true
-					}
-					more = !emptied && turns < mostTurns
-				}
-			}).Blocks())
-		}
-		l.Unlock()
-		for _, call := range calls {
-			call.Wait()
-		}
-		if !emptied {
-			t.Errorf("the queue was still there after %d turns", turns)
-		}
-	})
-}
-
 func TestA4_FairGrantsInArrivalOrder(t *testing.T) {
 	each(t, func(t *testing.T, l anyLock, s subject) {
 		if !s.fair {

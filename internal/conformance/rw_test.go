@@ -106,7 +106,7 @@ func TestE1_ACrowdOfReadersEntersTogether(t *testing.T) {
 func TestACrowdOfReadersStartsNoConvoy(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	const crowd, reads = 200, 100
-	for _, rw := range []classedRW{new(synchronized.RWMutex), new(synchronized.RWMonitor)} {
+	for _, rw := range []classedRW{new(synchronized.RWMutex), new(synchronized.RWMonitor), crowdedRWKey(t, 0)} {
 		c := synchronized.NewClass("crowded", synchronized.ClassOptions{})
 		rw.SetClass(c)
 		synctest.Test(t, func(t *testing.T) {
@@ -130,34 +130,6 @@ func TestACrowdOfReadersStartsNoConvoy(t *testing.T) {
 			t.Errorf("%d goroutines slept %d times on a %T", crowd, waits, rw)
 		}
 	}
-}
-
-// Others change the state all the while, so only the limit on a reader's yields can end them.
-func TestE1_AYieldingReaderSleepsInTheEnd(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	const holds = 1000
-	synctest.Test(t, func(t *testing.T) {
-		var rw synchronized.RWMutex
-		var all sync.WaitGroup
-		for range holds {
-			rw.RLock()
-		}
-		all.Go(func() { rw.Do(nothing) })
-		for synchronized.Inspect(&rw).Entering == 0 {
-			runtime.Gosched()
-		}
-		all.Go(func() { rw.RDo(nothing) })
-		left := holds
-		for ; left > 1 && synchronized.Inspect(&rw).Entering == 1; left-- {
-			rw.RUnlock()
-			runtime.Gosched()
-		}
-		locktest.Equal(t, "the sleepers", synchronized.Inspect(&rw).Entering, 2)
-		for range left {
-			rw.RUnlock()
-		}
-		all.Wait()
-	})
 }
 
 func TestE1_WaitingWriterHoldsBackNewReaders(t *testing.T) {

@@ -17,6 +17,8 @@ const (
 	maxDebt    = time.Second // enough for every gate to be shut
 )
 
+const fenceTakes = 2 * time.Microsecond
+
 var paidUntil sys.Hint
 
 func init() { ForgiveFences() }

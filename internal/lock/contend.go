@@ -18,8 +18,11 @@ func (l *Lock) Take(c *watch.Call, kind Kind) error {
 }
 
 // Spin keeps trying for a lock that id has found taken, for a short time and without
-// sleeping. It doesn't try if the queue is closed or the class is fair.
+// sleeping. It doesn't try if the class is fair, or if the queue is closed and doesn't open soon.
 func (l *Lock) Spin(id sys.ID, kind Kind) bool {
+	if r := l.record.Load(); r != nil && r.signal.Load()&(overdue|fair) == overdue {
+		sys.Soon(r.queue.Get().patience.opensWithin(sys.Self()), func() bool { return l.signal()&closed == 0 })
+	}
 	return l.signal()&(closed|fair) == 0 && sys.Spin(&l.word, holdsMask|biased, sys.OneAside, func() bool { return l.Enter(id, kind) })
 }
 

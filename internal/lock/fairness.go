@@ -24,11 +24,9 @@ import (
 // all of the time, and since every newcomer would sleep too, the queue would never get
 // shorter.
 //
-// Nor does it get shorter if its waiters lack only processors: each closing puts as many
-// goroutines to sleep as it lets run, and leaves cores idle meanwhile. So a queue whose
-// successors keep becoming overdue is flushed. Each release wakes the next waiter and yields to it,
-// as a starving sync.Mutex does, until all have had the lock or one finds it taken. Those
-// goroutines then wait for processors outside their lock calls, where they hold nobody up.
+// An overdue successor is most likely next in line for the processor of the goroutine that woke
+// it. So only that one need sleep, and the others spin until the queue opens. If all slept, their
+// cores would stand idle once in every millisecond, for as long as it takes to wake them.
 
 // barringBits returns the bits of the signal that keep newcomers out, for a queue that has
 // entrants.
@@ -42,16 +40,12 @@ func (q *queue) barringBits(signal uint64) uint64 {
 	return 0
 }
 
-// flushing reports whether a release that wakes the successor should yield to it. It need not
-// while the queue is closed, since the releaser will sleep if it comes back.
-func (q *queue) flushing() bool { return q.patience.toFlush.Get() > 0 && q.signal.Load()&closed == 0 }
-
 // MayPass reports whether a reader may overtake the writers that are queued for l, while no
 // writer is at work. The first of them is awake, and will stop readers itself as soon as it
 // runs, so readers overtake it until it is overdue. If they waited whenever the queue was
 // closed, each writer in it would put every reader to sleep.
 func (l *Lock) MayPass() bool {
-	l.heedSignal(sys.Self(), false)
+	l.heedSignal(sys.Self())
 	return l.signal()&overdue == 0
 }
 
@@ -75,22 +69,17 @@ const (
 const (
 	maxWait  = time.Millisecond       // how long a waiter's patience lasts
 	slowHold = 100 * time.Microsecond // a hold beside which a wake-up costs little
+	opening  = 20 * time.Microsecond  // how long others wait for the waker to sleep and the overdue one to run
 )
 
-// A queue is flushed once for each flushEvery successors that were overdue, so a goroutine that
-// gets past one busy holder keeps its processor. A queue of more than maxFlush would take so
-// long that the cores do better to go on with the goroutines that they have.
-const flushEvery, maxFlush = 4, 1024
-
 // Patience decides when the first waiter in a queue has been overtaken for too long. Every
-// method but CountBarge needs the queue's latch.
+// method but CountBarge and opensWithin needs the queue's latch.
 type Patience struct {
 	barges          sys.Hint                // calls of CountBarge for this waiter, up to checkEvery
 	firstCheck      sys.Hint                // when CheckOverdue was first called for this waiter
+	waker, closedAt sys.Hint                // the goroutine that woke this waiter; when it became overdue
 	lastTurn        sys.Cell[time.Duration] // when the last waiter was served, or this one was defeated
 	checks, defeats sys.Cell[int]           // calls of CheckOverdue and NoteDefeat for this waiter
-	overdues        sys.Cell[int]           // waiters that have been overdue since the queue was empty
-	toFlush         sys.Cell[int]           // waiters that the flush has yet to serve
 	starving        sys.Cell[bool]          // patience has run out, in either way, so the queue is closed
 	overdue         sys.Cell[bool]          // it ran out in the second way, which keeps readers out too
 }
@@ -134,10 +123,21 @@ func (p *Patience) CheckOverdue() {
 	}
 	p.checks.Set(p.checks.Get() + 1)
 	if waited := now - time.Duration(p.firstCheck.Get()); waited >= maxWait || waited == 0 && p.checks.Get() > maxChecks {
+		if !p.overdue.Get() {
+			p.closedAt.Set(int64(now))
+		}
 		p.lastTurn.Set(now)
 		p.starving.Set(true)
 		p.overdue.Set(true)
 	}
+}
+
+// opensWithin returns how long the goroutine id should spin for an overdue waiter's turn to be over.
+func (p *Patience) opensWithin(id sys.ID) time.Duration {
+	if p.waker.Get() == int64(id) {
+		return 0
+	}
+	return opening - sys.Since(time.Duration(p.closedAt.Get())).Abs()
 }
 
 // NoteDefeat records that the waiter has woken and found the lock taken. since is when the
@@ -150,7 +150,6 @@ func (p *Patience) NoteDefeat(since time.Duration) time.Duration {
 	}
 	p.lastTurn.Set(now)
 	p.defeats.Set(p.defeats.Get() + 1)
-	p.toFlush.Set(0)
 	if now-since >= maxWait || p.defeats.Get() > maxDefeats {
 		p.starving.Set(true)
 	}
@@ -165,15 +164,6 @@ func (p *Patience) Restart(since time.Duration, others int) {
 		now := sys.Now()
 		p.starving.Set(others > 0 && since != 0 && now-since >= maxWait && now-p.lastTurn.Get() >= slowHold)
 		p.lastTurn.Set(now)
-	}
-	p.toFlush.Set(max(min(p.toFlush.Get()-1, others), 0))
-	if others == 0 {
-		p.overdues.Set(0)
-	} else if p.overdue.Get() {
-		p.overdues.Set(p.overdues.Get() + 1)
-		if p.overdues.Get()%flushEvery == 0 && others <= maxFlush {
-			p.toFlush.Set(others)
-		}
 	}
 	p.overdue.Set(false)
 	p.barges.Set(0)

@@ -96,24 +96,18 @@ func TestPatienceRunsOutByTimeOrByCount(t *testing.T) {
 	})
 }
 
-func TestAFlushServesThoseWhoWereQueuedAsItBegan(t *testing.T) {
-	// flushed returns how many releases yield after this many waiters have been overdue.
-	flushed := func(overdue, others int, meanwhile func(*Patience)) (yields int) {
-		var q queue
-		for range overdue {
-			q.patience.overdue.Set(true)
-			q.patience.Restart(0, others)
-		}
-		meanwhile(&q.patience)
-		for ; q.flushing() && yields <= others; yields++ {
-			q.patience.Restart(0, others) // A newcomer has replaced each waiter.
-		}
-		return yields
-	}
-	nothing := func(*Patience) {}
-	locktest.Equal(t, "yields for a standing queue", flushed(flushEvery, 5, nothing), 5)
-	locktest.Equal(t, "yields after too few were overdue", flushed(flushEvery-1, 5, nothing), 0)
-	locktest.Equal(t, "yields for too long a queue", flushed(flushEvery, maxFlush+1, nothing), 0)
-	locktest.Equal(t, "yields after a defeat", flushed(flushEvery, 5, func(p *Patience) { p.NoteDefeat(0) }), 0)
-	locktest.Equal(t, "yields once the queue has emptied", flushed(flushEvery, 5, func(p *Patience) { p.Restart(0, 0) }), 0)
+func TestOnlyTheWakerSleepsAtOnceForAnOverdueWaiter(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const waker, other = 1, 2
+		var p Patience
+		p.waker.Set(waker)
+		p.CheckOverdue()
+		time.Sleep(maxWait)
+		p.CheckOverdue()
+		locktest.Equal(t, "how long the waker spins", p.opensWithin(waker), 0)
+		locktest.Equal(t, "how long another spins", p.opensWithin(other), opening)
+		time.Sleep(opening)
+		p.CheckOverdue()
+		locktest.Equal(t, "how long a late one spins", p.opensWithin(other), 0)
+	})
 }

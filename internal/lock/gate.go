@@ -114,7 +114,7 @@ func (l *Lock) afterRelease(id sys.ID) {
 		}
 	}
 	if l.signal()&(wake|passing) != 0 {
-		l.heedSignal(id, true)
+		l.heedSignal(id)
 	}
 }
 

@@ -124,6 +124,7 @@ func (l *Lock) settle(latch *park.Latch, q *queue) (raised bool) {
 		}
 		if !held {
 			latch.Wake(successor)
+			q.patience.waker.Set(int64(sys.Self()))
 		}
 	}
 	l.updateSignal(q)
@@ -173,7 +174,7 @@ func (l *Lock) unlatch(latch *park.Latch, q *queue) {
 // A busy lock is released again sooner than a fence could be made, and that release clears
 // the bit. Waiting for it keeps the gate open, so later releases need no barrier.
 func (l *Lock) catchRelease() {
-	if sys.Tuned && l.gate().IsOpen() && sys.Soon(func() bool { return l.signal()&wake == 0 }) {
+	if sys.Tuned && l.gate().IsOpen() && sys.Soon(fenceTakes, func() bool { return l.signal()&wake == 0 }) {
 		return
 	}
 	l.exposeRelease()
@@ -190,8 +191,8 @@ func (l *Lock) catchRelease() {
 
 // serveQueue does the work that the signal asks of a release. It moves the awaiters to the
 // entry queue, wakes the successor if the lock is free, and checks how long a successor
-// that is awake has been kept out. released is as for heedSignal.
-func (l *Lock) serveQueue(released bool) {
+// that is awake has been kept out.
+func (l *Lock) serveQueue() {
 	latch := l.latch()
 	q := l.queue()
 	if q == nil {
@@ -207,14 +208,10 @@ func (l *Lock) serveQueue(released bool) {
 	if successor != nil && !successor.Asleep() {
 		q.patience.CheckOverdue()
 	}
-	handOver := released && successor != nil && successor.Asleep() && q.flushing()
 	l.unlatch(latch, q)
 	if moved != nil {
 		// The next holder may be asleep already, in which case the move has closed a cycle.
 		watch.Waits.Blocked(moved, false)
-	}
-	if handOver {
-		sys.Yield()
 	}
 }
 

@@ -34,12 +34,12 @@ func (l *Lock) signal() uint64 {
 	return 0
 }
 
-// heedSignal reads the signal and does what it asks. released says that the caller, id, has just
-// released the lock. Otherwise it is a reader that is overtaking the queue, and must not yield.
-func (l *Lock) heedSignal(id sys.ID, released bool) {
+// heedSignal reads the signal and does what it asks. The caller, id, has just released the
+// lock, or is a reader that is overtaking the queue.
+func (l *Lock) heedSignal(id sys.ID) {
 	if r := l.record.Load(); r != nil {
 		if s := r.signal.Load(); s&wake != 0 || s&passing != 0 && r.queue.Get().patience.CountBarge(id) {
-			l.serveQueue(released)
+			l.serveQueue()
 		}
 	}
 }

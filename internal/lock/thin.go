@@ -121,7 +121,7 @@ func (l *Lock) Release(id sys.ID, kind Kind) bool {
 			l.afterRelease(id)
 			return true
 		case l.word.CompareAndSwap(uint64(w), uint64(kind.idle())):
-			l.heedSignal(id, true)
+			l.heedSignal(id)
 			return true
 		}
 	}

@@ -73,7 +73,7 @@ func (m *Monitor) Resume(id sys.ID, writes, reads int, hasTurnstile bool) {
 	if writes > 0 {
 		_ = m.acquire(monitorType, &call, watch.Exclusive, false, func() error {
 			if hasTurnstile {
-				return m.finishWrite(&call)
+				return m.finishWrite(&call, lock.Monitor, nil)
 			}
 			return m.Write(&call)
 		})

@@ -18,11 +18,10 @@
 // A reader adds itself first and looks at the flags afterwards, so that it needs only one
 // atomic operation. It takes itself out again if it may not stay (read.go). So the count
 // can be above zero for a moment even while a writer has the lock, and a reader that is
-// turned away may be the one that has to wake a draining writer. It tries again for a time
-// (retry.go), and then sleeps.
+// turned away may be the one that has to wake a draining writer.
 //
 // Whoever ends a write, or gives up waiting for the readers, lets in all of the sleeping
-// readers before it releases the turnstile, so writers can't starve them.
+// readers before it releases the turnstile, so writers can't starve them (but see crowd.go).
 // The lock is then open until the next queued writer has woken and taken the turnstile. New
 // readers overtake that writer meanwhile, unless it is overdue: see [lock.Lock.MayPass].
 //

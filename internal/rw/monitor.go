@@ -57,17 +57,7 @@ func (m *Monitor) Write(call *watch.Call) error {
 	if err := m.takeTurnstile(call, KindFor(call.ID)); err != nil {
 		return err
 	}
-	return m.finishWrite(call)
-}
-
-// finishWrite is the rest of Write, for a caller that has the turnstile.
-func (m *Monitor) finishWrite(call *watch.Call) error {
-	if m.becomeWriter() {
-		call.Finish()
-		return nil
-	}
-	m.startDraining()
-	return m.drain(call, lock.Monitor)
+	return m.finishWrite(call, lock.Monitor, nil)
 }
 
 // TryWrite takes a write hold for id unless that means waiting.
@@ -154,23 +144,23 @@ func (m *Monitor) tryReadUnless(id sys.ID, unless uint64) bool {
 
 // EndRead gives up one of id's read holds, and reports false if there is none.
 func (m *Monitor) EndRead(id sys.ID) bool {
-	held, drained := m.QuickEndRead(id)
-	if drained {
-		m.WakeDrainer()
+	held, unfinished := m.QuickEndRead(id)
+	if unfinished != 0 {
+		m.FinishRead(unfinished)
 	}
 	return held
 }
 
 // QuickEndRead is the part of EndRead that can be called under a latch. held says that id
-// had a read hold. If drained is set, the caller must go on to call WakeDrainer, with no
-// latch held.
-func (m *Monitor) QuickEndRead(id sys.ID) (held, drained bool) {
+// had a read hold. Unless unfinished is 0, the caller must go on to pass it to FinishRead.
+func (m *Monitor) QuickEndRead(id sys.ID) (held bool, unfinished uint64) {
 	holds := m.countReads(id, -1)
 	if holds == 1 || holds > 1 && id.IsProxy() {
-		s := m.state.Add(-oneReader)
-		drained = isDrained(s)
+		if s := m.state.Add(-oneReader); isDrained(s) || m.awaitsUnwoken(s) {
+			unfinished = s
+		}
 	}
-	return holds > 0, drained
+	return holds > 0, unfinished
 }
 
 // Adopt sets up an idle lock that nobody else can reach yet. It gives the lock the class c,

@@ -65,13 +65,7 @@ func (m *Mutex) LockSlow(ctx context.Context, hasTurnstile bool) error {
 				return err
 			}
 		}
-		if m.becomeWriter() {
-			call.Finish()
-			return nil
-		}
-		m.startDraining()
-		m.gatherToWrite()
-		return m.drain(&call, lock.Mutex)
+		return m.finishWrite(&call, lock.Mutex, m.gatherToWrite)
 	})
 }
 
@@ -221,7 +215,9 @@ func RUnlockSlow(m *Mutex, s uint64) {
 		m.wakeIfDrained(m.state.Add(oneReader))
 		panic(lock.NotLocked("RUnlock"))
 	}
-	m.wakeIfDrained(s)
+	if s&(parked|marked) != 0 {
+		m.FinishRead(s)
+	}
 }
 
 // PassTurnstile gives a read hold to the caller, which has the turnstile, and releases the

@@ -54,7 +54,7 @@ func (c *core) dropReader() { c.wakeIfDrained(c.state.Add(-oneReader)) }
 // state that the change made.
 func (c *core) wakeIfDrained(s uint64) {
 	if isDrained(s) {
-		c.WakeDrainer()
+		c.wakeDrainer()
 	}
 }
 
@@ -62,9 +62,19 @@ func (c *core) wakeIfDrained(s uint64) {
 // waiting to hear of that.
 func isDrained(s uint64) bool { return s&writing == 0 && s&(parked|marked) != 0 && readers(s) == 0 }
 
-// WakeDrainer wakes the writer that the last reader kept out, and clears the readers' mark.
+// FinishRead must follow the end of a user's read hold, which has made the state s, unless
+// that is neither drained nor awaitsUnwoken. The caller holds no latch.
+func (c *core) FinishRead(s uint64) {
+	if isDrained(s) {
+		c.wakeDrainer()
+	} else {
+		c.giveWay(s)
+	}
+}
+
+// wakeDrainer wakes the writer that the last reader kept out, and clears the readers' mark.
 // A late call may wake a later writer, which only goes back to sleep.
-func (c *core) WakeDrainer() {
+func (c *core) wakeDrainer() {
 	c.unmark()
 	latch := c.latch()
 	if all := c.sleepers.Get(); all != nil && all.drainer.Len() > 0 {
@@ -74,7 +84,7 @@ func (c *core) WakeDrainer() {
 }
 
 // awaitRead takes a read hold for a reader that has been turned away. In a fair class the
-// reader queues for the turnstile. Otherwise it tries again for a time, and then sleeps.
+// reader queues for the turnstile. Otherwise it spins briefly, and then sleeps.
 func (c *core) awaitRead(call *watch.Call, kind lock.Kind) error {
 	if c.state.Load()&fair != 0 {
 		err := c.turnstile.Take(call, kind)
@@ -83,8 +93,12 @@ func (c *core) awaitRead(call *watch.Call, kind lock.Kind) error {
 		}
 		return err
 	}
-	if c.retryRead(call.Ctx) {
-		return nil
+	if c.state.Load()&parked == 0 { // If others have had to sleep, spinning is unlikely to pay.
+		c.turnstile.MakeWay()
+		tryAgain := func() bool { return c.mayStay(c.state.Add(oneReader)) }
+		if sys.Spin(&c.state, writing|draining, sys.AllAside, tryAgain) {
+			return nil
+		}
 	}
 	return c.sleepToRead(call)
 }
@@ -129,6 +143,8 @@ func (c *core) sleepToRead(call *watch.Call) error {
 		w.Quit(false)
 		c.freeSleepersIfNone()
 		latch.Unlock()
+	} else {
+		c.crowd().unwoken.Add(-1)
 	}
 	return w.End(latch == nil)
 }
@@ -152,6 +168,7 @@ func (c *core) admitReaders(s uint64) {
 			break
 		}
 		if c.state.CompareAndSwap(s, s+uint64(all.readers.Len())*oneReader) {
+			c.crowd().admit(all.readers.Len())
 			for w := all.readers.Front(); w != nil; w = all.readers.Front() {
 				latch.Wake(w)
 				watch.Of(w).Quit(true)

@@ -8,8 +8,7 @@ import (
 
 // takeTurnstile takes the turnstile for a writer that doesn't have it. A writer that has to
 // queue counts itself in the state, so that readers know of it, and leaves the queue with
-// draining set. So after a success the caller must go on to becomeWriter and call.Finish, or
-// else to drain.
+// draining set. So after a success the caller must go on to finishWrite.
 func (c *core) takeTurnstile(call *watch.Call, kind lock.Kind) error {
 	if c.turnstile.Enter(call.ID, kind) {
 		return nil
@@ -53,22 +52,27 @@ func (c *core) becomeWriter() bool {
 	}
 }
 
-// startDraining turns new readers away. The caller holds the turnstile, so nobody else
-// changes the bit.
-func (c *core) startDraining() {
-	if c.state.Load()&draining == 0 {
-		c.state.Add(draining)
+// finishWrite waits for the readers to leave, and then gives the write lock to the caller, which
+// holds the turnstile. gather, if set, moves all of the readers into the state. If finishWrite
+// fails, it lets readers in again and releases the turnstile.
+func (c *core) finishWrite(call *watch.Call, kind lock.Kind, gather func()) error {
+	if !c.becomeWriter() {
+		if c.state.Load()&draining == 0 { // Only the turnstile's holder changes the bit.
+			c.state.Add(draining)
+		}
+		if gather != nil {
+			gather()
+		}
+		if !c.becomeWriter() && !sys.Spin(&c.state, readersMask, sys.NoneAside, c.becomeWriter) {
+			return c.sleepToWrite(call, kind)
+		}
 	}
+	call.Finish()
+	return nil
 }
 
-// drain waits for the readers to leave, and then gives the write lock to the caller, which
-// holds the turnstile and has set draining. If it fails, it lets readers in again and
-// releases the turnstile.
-func (c *core) drain(call *watch.Call, kind lock.Kind) error {
-	if c.becomeWriter() || sys.Spin(&c.state, readersMask, sys.NoneAside, c.becomeWriter) {
-		call.Finish()
-		return nil
-	}
+// sleepToWrite is the rest of finishWrite, for a writer that has set draining.
+func (c *core) sleepToWrite(call *watch.Call, kind lock.Kind) error {
 	call.ForReaders = true
 	w := watch.Begin(call, sys.NonDurable, sys.Now())
 	latch := c.latch()

@@ -257,7 +257,7 @@ func Spin(word *Uint64, taken uint64, _ Aside, try func() bool) bool {
 }
 
 // Soon looks once too.
-func Soon(happened func() bool) bool { return happened() }
+func Soon(_ time.Duration, happened func() bool) bool { return happened() }
 
 func Barrier()                            { explore.Barrier() }
 func CanSpin() bool                       { return false }

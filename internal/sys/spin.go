@@ -175,10 +175,10 @@ func (h *habit) spin(word *Uint64, taken uint64, who Aside, watch bool, try func
 	return got
 }
 
-// Soon reports whether happened comes true within the time that a fence would take.
-func Soon(happened func() bool) bool {
-	const step, fenceTakes = 500 * time.Nanosecond, 2 * time.Microsecond
-	for spent := time.Duration(0); spent < fenceTakes && CanSpin(); spent += step {
+// Soon reports whether happened comes true within about this time, which is some microseconds.
+func Soon(within time.Duration, happened func() bool) bool {
+	const step = 500 * time.Nanosecond
+	for spent := time.Duration(0); spent < within && CanSpin(); spent += step {
 		Pause(step)
 		if happened() {
 			return true

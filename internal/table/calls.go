@@ -174,12 +174,13 @@ func (t *Table[K]) exitSlow(hash uint64, key K, id sys.ID, mode watch.Mode) {
 		return
 	}
 	n := s.find(hash, key)
-	var held, drained bool
+	var held bool
+	var unfinished uint64
 	if n != nil && mode != watch.Read {
 		held = n.Value.Holds(id) > 0
 	} else if n != nil {
-		held, drained = n.Value.QuickEndRead(id)
-		if held && !drained {
+		held, unfinished = n.Value.QuickEndRead(id)
+		if held && unfinished == 0 {
 			t.unpinLatched(s, n)
 			return
 		}
@@ -188,8 +189,8 @@ func (t *Table[K]) exitSlow(hash uint64, key K, id sys.ID, mode watch.Mode) {
 	switch {
 	case !held:
 		panic(lock.NotOwner("release"))
-	case drained:
-		n.Value.WakeDrainer()
+	case unfinished != 0:
+		n.Value.FinishRead(unfinished)
 	case !t.readWrite.Get():
 		n.Value.Turnstile().Release(id, lock.Monitor)
 	default:
