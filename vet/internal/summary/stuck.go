@@ -35,6 +35,17 @@ type inquiry struct {
 	Meeting
 	holder *flow.Func
 	guess  bool // it looks for a call of an unknown function, not for the lock
+
+	free map[innerWait]bool // the second waits of chains that have been found not to be stuck
+}
+
+// An innerWait has all that decides whether the second wait of a chain is stuck. Many ways lead to each.
+type innerWait struct {
+	kind                Kind
+	conduit             *conduit
+	pos                 token.Pos
+	steps               int
+	occasional, dynamic bool
 }
 
 // judge records m, a wait at s, if it is stuck or may be.
@@ -44,7 +55,7 @@ func (b *builder) judge(s *site, m Meeting) {
 		m.Event.Trail = m.Event.Trail[1:]
 	}
 	e := m.Event
-	q := inquiry{builder: b, Meeting: m, holder: s.at.Func}
+	q := inquiry{builder: b, Meeting: m, holder: s.at.Func, free: map[innerWait]bool{}}
 	if chain := q.stuck(e, 1); chain != nil {
 		b.out.Stuck = append(b.out.Stuck, Stuck{m, chain})
 		return
@@ -222,9 +233,14 @@ func (q inquiry) delayAt(s *site, wait Event, a answer, nth int) []Delay {
 			return []Delay{{e, a.pos}}
 		case e.waits() && e.Kind != Transfer && e.Kind != Sleep && nth < maxChain && (wait.Kind != Send || wait.conduit.unbuffered()) &&
 			e.conduit != wait.conduit && !e.cancellable:
+			inner := innerWait{e.Kind, e.conduit, last(e), len(e.Trail), e.occasional, e.Dynamic}
+			if q.free[inner] {
+				continue
+			}
 			if chain := q.stuck(e, nth+1); chain != nil {
 				return append([]Delay{{e, a.pos}}, chain...)
 			}
+			q.free[inner] = true
 		}
 	}
 	return nil
