@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/go-synchronized/synchronized/vet/internal/flow"
 	"github.com/go-synchronized/synchronized/vet/internal/summary"
 )
 
@@ -16,10 +17,10 @@ var HeldWait = &analysis.Analyzer{
 	Doc: `report a wait, under a lock, for a goroutine that needs that lock
 
 The wait is on a channel, a WaitGroup, a Cond of another lock, or a connection,
-or is the stopping of another package's pool.
+or is the stopping of another package's pool, or a loop that sleeps until a field changes.
 It is reported when whoever would end it takes the lock first, or waits in turn
 for a goroutine that does.`,
-	Requires: []*analysis.Analyzer{ignores, summary.Analyzer},
+	Requires: []*analysis.Analyzer{ignores, flow.Analyzer, summary.Analyzer},
 	Run:      runHeldWait,
 }
 
@@ -53,6 +54,7 @@ func runHeldWait(pass *analysis.Pass) (any, error) {
 		}
 	}
 	causes.report(pass)
+	checkPolls(pass, pass.ResultOf[flow.Analyzer].(*flow.Package))
 	return nil, nil
 }
 

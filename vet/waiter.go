@@ -29,7 +29,7 @@ func (d direction) reversed() direction { return d&up<<1 | d&down>>1 }
 
 // A waiter is a Wait, with the loop or the branch around it.
 type waiter struct {
-	cond   *types.Var
+	cond   *types.Var   // nil if it sleeps instead
 	loop   *ast.ForStmt // nil if it tests only once
 	at     flow.Point
 	tests  []test
@@ -64,7 +64,7 @@ type waiterReader struct {
 	w    *waiter
 }
 
-// readWaiter returns the waiter whose Wait is at c, if that is in a loop or depends on a test.
+// readWaiter returns the waiter whose Wait or Sleep is at c, if that is in a loop or depends on a test.
 func readWaiter(p *flow.Package, info *types.Info, c inspector.Cursor) (*waiter, bool) {
 	at, reached := p.At(c.Node())
 	if !reached || at.Func.InTest {

@@ -268,6 +268,11 @@ func (f *Func) Releases(class *types.Var) bool {
 	return slices.ContainsFunc(f.locks, func(l *lock) bool { return l.place.Class() == class && l.borrowed })
 }
 
+// Retakes reports whether f takes h's lock inside loop, and so has let go of it there.
+func (f *Func) Retakes(h Hold, loop ast.Node) bool {
+	return slices.ContainsFunc(f.lockAt(h.Place, h.Read).takes, func(pos token.Pos) bool { return loop.Pos() < pos && pos < loop.End() })
+}
+
 // MayHaveLocked reports whether some path to at has taken a lock, whether or not it still has it.
 func (p *Package) MayHaveLocked(at Point) bool {
 	return slices.ContainsFunc(at.Func.locks, func(l *lock) bool {

@@ -221,6 +221,26 @@ func (l *Line) CloseEarly() {
 	defer l.mu.Unlock()
 }
 
+type Door struct {
+	mu   sync.Mutex
+	open bool
+}
+
+func (d *Door) Open() { d.mu.Lock(); d.open = true; d.mu.Unlock() }
+
+func (d *Door) Knock() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for !d.open {
+		time.Sleep(time.Second) // want `d.mu is held while this loop waits for d.open`
+	}
+	for !d.open {
+		d.mu.Unlock()
+		time.Sleep(time.Second)
+		d.mu.Lock()
+	}
+}
+
 // A Journal's callers each send a request under a read hold, and wait for its reply.
 type Journal struct {
 	mu             sync.RWMutex
