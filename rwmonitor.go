@@ -59,7 +59,7 @@ func (m *RWMonitor) RLockContext(ctx context.Context) error {
 // TryRLock takes a read hold unless that means waiting, and reports whether it did.
 func (m *RWMonitor) TryRLock() bool { return m.l.TryAcquire(sys.Self(), watch.Read) }
 
-// RUnlock gives up one read hold.
+// RUnlock gives up one read hold. It may yield the processor, as [RWMutex.RUnlock] does.
 func (m *RWMonitor) RUnlock() { m.l.Relinquish(sys.Self(), watch.Read) }
 
 // RLocker returns a Locker whose Lock and Unlock are m's RLock and RUnlock.

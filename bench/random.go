@@ -14,7 +14,8 @@ import (
 
 // These rows are loads drawn at random, to find the cliffs that nobody has thought of.
 
-// A randomLoad has goroutines that use locks, and now and then do something else.
+// A randomLoad has goroutines that use locks, and now and then do something else. They take their
+// work from one supply, so if few of them ever block, the last to start may find none left.
 type randomLoad struct {
 	goroutines, locks int
 	inside, outside   int // mean nanoseconds of work

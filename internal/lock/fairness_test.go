@@ -7,6 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	_ "github.com/go-synchronized/synchronized/internal/diag/waits" // A sleep needs an observer.
 	"github.com/go-synchronized/synchronized/internal/locktest"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
@@ -110,4 +111,23 @@ func TestOnlyTheWakerSleepsAtOnceForAnOverdueWaiter(t *testing.T) {
 		p.CheckOverdue()
 		locktest.Equal(t, "how long a late one spins", p.opensWithin(other), 0)
 	})
+}
+
+func TestAReleaseNotesWhoWokeTheSuccessor(t *testing.T) {
+	l, served := new(Lock), make(chan struct{})
+	LockSlow(l)
+	var entrants []*locktest.Call
+	for range 2 { // The second keeps the queue in place.
+		entrants = append(entrants, locktest.Go(t, func() {
+			LockSlow(l)
+			<-served
+			l.Unlock(UnlockSlow)
+		}).Blocks())
+	}
+	q := l.ownQueue()
+	q.patience.waker.Set(0)
+	l.Unlock(UnlockSlow)
+	locktest.Equal(t, "the waker", sys.ID(q.patience.waker.Get()), sys.Self())
+	close(served)
+	locktest.WaitAll(entrants...)
 }

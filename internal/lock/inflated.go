@@ -123,12 +123,16 @@ func (l *Lock) settle(latch *park.Latch, q *queue) (raised bool) {
 			raised = held
 		}
 		if !held {
-			latch.Wake(successor)
-			q.patience.waker.Set(int64(sys.Self()))
+			q.wakeSuccessor(latch)
 		}
 	}
 	l.updateSignal(q)
 	return raised
+}
+
+func (q *queue) wakeSuccessor(latch *park.Latch) {
+	latch.Wake(q.entrants.Front())
+	q.patience.waker.Set(int64(sys.Self()))
 }
 
 // updateSignal makes the signal agree with q, or deflates the lock if q is empty. The

@@ -224,6 +224,7 @@ func (l *Lock) Notify(id sys.ID, all bool) {
 		first.Queued.Set(true)
 		q.roused.Set(first)
 		q.patience.barges.Set(-1) // This caller's release overtakes nobody.
+		q.patience.waker.Set(int64(id))
 		q.signal.StoreLight(q.signal.Load() | passing)
 		latch.WakeOnlyAndUnlock(&q.waitSet, true)
 		return
@@ -247,7 +248,7 @@ func (l *Lock) Admit(move func(latch *park.Latch, entrants *park.List)) {
 	move(latch, line)
 	if alone && q.entrants.Len() > 0 {
 		// Waking the new successor is cheaper than the fence that leaving it asleep could need.
-		latch.Wake(q.entrants.Front())
+		q.wakeSuccessor(latch)
 	}
 	l.unlatch(latch, q)
 }

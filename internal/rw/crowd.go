@@ -18,7 +18,7 @@ const (
 	minCrowd   = 32                     // readers that are admitted at once
 	crowdLasts = 100 * time.Millisecond // for so long after that, smaller groups are what is left of it
 
-	// A reader stops yielding at any of these limits. A yield is idle if it leaves the state as it was.
+	// A reader yields no more once it is at any of these limits. A yield is idle if it leaves the state as it was.
 	maxYields, maxIdleYields = 64, 2
 	yieldFor                 = 20 * time.Millisecond
 )
@@ -49,8 +49,9 @@ func (c *core) awaitsUnwoken(s uint64) bool {
 	return s&(draining|parked) == draining|parked && c.crowd().seenAt.Get() != 0 && c.crowd().unwoken.Load() > 0
 }
 
-// giveWay is for a reader that has just left, and made the state s. It holds no latch.
-func (c *core) giveWay(s uint64) {
+// giveWay is for a reader that has just left, and made the state s. It holds no latch. yield is
+// [sys.Yield].
+func (c *core) giveWay(s uint64, yield func()) {
 	var began time.Duration
 	for yields, idle := 0, 0; yields < maxYields && idle < maxIdleYields && c.awaitsUnwoken(s); yields++ {
 		now := sys.Now()
@@ -60,7 +61,7 @@ func (c *core) giveWay(s uint64) {
 		if now-began >= yieldFor || (now-time.Duration(c.crowd().seenAt.Get())).Abs() >= crowdLasts {
 			return
 		}
-		sys.Yield()
+		yield()
 		before := s
 		if s = c.state.Load(); s == before {
 			idle++

@@ -3,78 +3,64 @@
 package rw
 
 import (
-	"runtime"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	_ "github.com/go-synchronized/synchronized/internal/diag/waits" // A sleep needs an observer.
+	"github.com/go-synchronized/synchronized/internal/locktest"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
-const awaitingReaders = draining | parked + oneReader
-
-// turnsGiven returns how many turns another goroutine gets while a reader gives way in the state s,
-// once a group of this size has been admitted. change alters the lock before each turn is over.
-func turnsGiven(group int, s uint64, change func(*core)) int {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	c := new(core)
-	*c.crowd() = crowd{}
-	c.crowd().admit(group)
-	c.state.Store(s)
-	var turns atomic.Int64
-	var over atomic.Bool
-	var other sync.WaitGroup
-	other.Go(func() {
-		for ; !over.Load(); runtime.Gosched() {
-			turns.Add(1)
-			change(c)
-		}
-	})
-	c.giveWay(s)
-	given := turns.Load()
-	over.Store(true)
-	other.Wait()
-	return int(given)
-}
-
-func addReader(c *core) { c.state.Add(oneReader) }
-
-// The scheduler now and then gives a goroutine that yields the very next turn, and can preempt
-// one that doesn't, so the counts have margins.
 func TestAReaderGivesWayOnlyWhileThatHelps(t *testing.T) {
+	defer sys.Repeatable.Set(sys.Repeatable.Get())
+	const awaiting = draining | parked + oneReader
+	change := func(c *core) { c.state.Add(oneReader) }
 	for _, test := range []struct {
-		name        string
-		group       int
-		state       uint64
-		change      func(*core)
-		least, most int
+		name       string
+		group      int
+		state      uint64
+		repeatable bool
+		meanwhile  func(*core) // what happens during each yield
+		want       int
 	}{
-		{"a crowd that stays", minCrowd, awaitingReaders, addReader, maxYields / 2, 2 * maxYields},
-		{"a small group", minCrowd - 1, awaitingReaders, addReader, 0, 4},
-		{"no writer asleep", minCrowd, draining + oneReader, addReader, 0, 4},
-		{"a state that stands still", minCrowd, awaitingReaders, func(*core) {}, 1, 6},
-		{"a crowd that has run", minCrowd, awaitingReaders, func(c *core) { addReader(c); c.crowd().unwoken.Store(0) }, 1, 6},
-		{"a crowd of long ago", minCrowd, awaitingReaders, func(c *core) { addReader(c); c.crowd().seenAt.Set(int64(sys.Now() - crowdLasts)) }, 1, 6},
+		{"a crowd that stays", minCrowd, awaiting, false, change, maxYields},
+		{"a small group", minCrowd - 1, awaiting, false, change, 0},
+		{"no writer asleep", minCrowd, draining + oneReader, false, change, 0},
+		{"a seeded schedule", minCrowd, awaiting, true, change, 0},
+		{"a state that stands still", minCrowd, awaiting, false, func(*core) {}, maxIdleYields},
+		{"a crowd that has run", minCrowd, awaiting, false, func(c *core) { change(c); c.crowd().unwoken.Store(0) }, 1},
+		{"a crowd of long ago", minCrowd, awaiting, false, func(c *core) { change(c); c.crowd().seenAt.Set(int64(sys.Now() - crowdLasts)) }, 1},
+		{"slow turns", minCrowd, awaiting, false, func(c *core) { change(c); time.Sleep(yieldFor / 4) }, 4},
 	} {
-		synctest.Test(t, func(t *testing.T) { // The clock stands still.
-			if turns := turnsGiven(test.group, test.state, test.change); turns < test.least || turns > test.most {
-				t.Errorf("with %s, the reader gave %d turns, want %d to %d", test.name, turns, test.least, test.most)
-			}
+		synctest.Test(t, func(t *testing.T) {
+			sys.Repeatable.Set(test.repeatable)
+			c, yields := new(core), 0
+			*c.crowd() = crowd{}
+			defer func() { *c.crowd() = crowd{} }()
+			c.crowd().admit(test.group)
+			c.state.Store(test.state)
+			c.giveWay(test.state, func() { yields++; test.meanwhile(c) })
+			locktest.Equal(t, "the yields with "+test.name, yields, test.want)
 		})
 	}
 }
 
-func TestAReaderStopsGivingWayToSlowTurns(t *testing.T) {
-	slowly := func(c *core) {
-		for began := time.Now(); time.Since(began) < yieldFor/4; {
-		}
-		addReader(c)
-		c.crowd().seenAt.Set(int64(sys.Now()))
+func TestACrowdThatHasRunLeavesNoCount(t *testing.T) {
+	m := new(Mutex)
+	var readers sync.WaitGroup
+	m.Lock()
+	for range minCrowd {
+		readers.Go(func() {
+			m.RLock(RLockSlow)
+			m.RUnlock(RUnlockSlow)
+		})
 	}
-	// A slow machine makes each turn longer, and so the count lower.
-	if turns := turnsGiven(minCrowd, awaitingReaders, slowly); turns > maxYields/4 {
-		t.Errorf("the reader gave %d turns of %v", turns, yieldFor/4)
-	}
+	locktest.Until(t, "all are asleep", func() bool { return m.Inspect().Entering == minCrowd })
+	m.crowd().seenAt.Set(0)
+	m.Unlock()
+	readers.Wait()
+	locktest.Equal(t, "whether the crowd was seen", m.crowd().seenAt.Get() != 0, true)
+	locktest.Equal(t, "those that have yet to run", m.crowd().unwoken.Load(), 0)
 }

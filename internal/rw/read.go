@@ -68,7 +68,7 @@ func (c *core) FinishRead(s uint64) {
 	if isDrained(s) {
 		c.wakeDrainer()
 	} else {
-		c.giveWay(s)
+		c.giveWay(s, sys.Yield)
 	}
 }
 
