@@ -84,8 +84,11 @@ func (in *inference) lacks(h *habit, a access, others []*types.Var) *flow.Gap {
 
 // unordered reports whether s conflicts with w, and no second lock that both hold keeps them apart.
 func (in *inference) unordered(h *habit, s slip, w access) bool {
+	if !h.clash(s.access, w) {
+		return false
+	}
 	others := slices.DeleteFunc(in.Around(w.at), func(lock *types.Var) bool { return lock == h.lock })
-	return h.clash(s.access, w) && (len(others) == 0 || in.lacks(h, s.access, others) != nil)
+	return len(others) == 0 || in.lacks(h, s.access, others) != nil
 }
 
 // locksForAnyone reports whether f is exported and takes h's lock, and so invites calls while its object is in use.

@@ -98,8 +98,7 @@ func (p *Package) abandons(f *Func, l *lock) bool {
 		return false
 	}
 	// A lock that is only ever tried, and that nothing releases, is a flag.
-	releases := func(o *lock) bool { return o.place.Class() == class && len(o.releases) > 0 }
-	if _, sure := f.effect(l); !sure && !slices.ContainsFunc(p.Funcs, func(g *Func) bool { return slices.ContainsFunc(g.locks, releases) }) {
+	if _, sure := f.effect(l); !sure && !slices.ContainsFunc(p.Funcs, func(g *Func) bool { return g.unlocks(class) }) {
 		return false
 	}
 	// A lock that a goroutine releases for its starter is a latch, which is taken only to wait.
@@ -124,20 +123,19 @@ func (f *Func) keeps(l *lock) bool {
 
 // escapes reports whether code that we can't follow may have released l, under any name.
 func (p *Package) escapes(s state, l *lock) bool {
-	for other, ways := range s {
-		if p.mayBe(l.place, other.place) && slices.ContainsFunc(ways, func(w way) bool { return w.lost && !w.overflowed }) {
-			return true
-		}
-	}
-	return false
+	return p.someWay(s, l, func(w way) bool { return w.lost && !w.overflowed })
 }
 
 // releasedAbove reports whether a caller of f, up to depth calls away, releases a lock of that declaration.
 func releasedAbove(f *Func, class *types.Var, depth int) bool {
 	return depth > 0 && slices.ContainsFunc(f.sites, func(s site) bool {
-		return releasedAbove(s.Func, class, depth-1) ||
-			slices.ContainsFunc(s.Func.locks, func(l *lock) bool { return l.place.Class() == class && len(l.releases) > 0 })
+		return releasedAbove(s.Func, class, depth-1) || s.Func.unlocks(class)
 	})
+}
+
+// unlocks reports whether f has a release of a lock of that declaration, whoever took it.
+func (f *Func) unlocks(class *types.Var) bool {
+	return slices.ContainsFunc(f.locks, func(l *lock) bool { return l.place.Class() == class && len(l.releases) > 0 })
 }
 
 // confused reports whether f releases a lock that it didn't take, which may be l by another name.
@@ -149,8 +147,13 @@ func (p *Package) confused(f *Func, l *lock) bool {
 
 // unsure reports whether l, under any name, has been lost track of.
 func (p *Package) unsure(s state, l *lock) bool {
+	return p.someWay(s, l, func(w way) bool { return !w.sure() })
+}
+
+// someWay reports whether test holds for a way of l, under any name.
+func (p *Package) someWay(s state, l *lock, test func(way) bool) bool {
 	for other, ways := range s {
-		if p.mayBe(l.place, other.place) && slices.ContainsFunc(ways, func(w way) bool { return !w.sure() }) {
+		if p.mayBe(l.place, other.place) && slices.ContainsFunc(ways, test) {
 			return true
 		}
 	}

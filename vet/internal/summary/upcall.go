@@ -31,9 +31,6 @@ func (b *builder) answerUpcalls() {
 			continue
 		}
 		for _, up := range fact.Upcalls {
-			if len(b.entrusted[up.To]) == 0 {
-				continue
-			}
 			for _, given := range b.entrusted[up.To] {
 				for _, t := range b.functionsIn(given, up.Event.Method) {
 					b.answerUpcall(up, t, Step{Name: pkg.Name() + "'s call of " + t.name, pos: given.Pos()})
