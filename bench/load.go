@@ -103,12 +103,22 @@ func behind(goroutines int, f func()) *sync.WaitGroup {
 	return &all
 }
 
-// convoy times the short sections that follow one long hold, behind which everyone has queued.
+// afterLongHold times goroutines that call f and share n operations, from the end of a hold of l
+// behind which all of them have queued.
+func afterLongHold(l sync.Locker, goroutines, n int, f func()) cost {
+	l.Lock()
+	all := behind(goroutines, f)
+	return timed(func(int) {
+		l.Unlock()
+		all.Wait()
+	})(n)
+}
+
+// convoy times the short sections that follow one long hold.
 func convoy(l sync.Locker, goroutines, nanosOutside int) trial {
 	return func(n int) cost {
 		left, outside := n, nanosOutside*hundredNanos()/100
-		l.Lock()
-		all := behind(goroutines, func() {
+		return afterLongHold(l, goroutines, n, func() {
 			for more := true; more; busy(outside) {
 				l.Lock()
 				left--
@@ -116,10 +126,6 @@ func convoy(l sync.Locker, goroutines, nanosOutside int) trial {
 				l.Unlock()
 			}
 		})
-		return timed(func(int) {
-			l.Unlock()
-			all.Wait()
-		})(n)
 	}
 }
 

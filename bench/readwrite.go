@@ -158,8 +158,7 @@ func readersConvoy(l readWriter, goroutines int) trial {
 	return func(n int) cost {
 		var left atomic.Int64
 		left.Store(int64(n))
-		l.Lock()
-		all := behind(goroutines, func() {
+		return afterLongHold(l, goroutines, n, func() {
 			for more := true; more; more = left.Add(-batch) > 0 {
 				for range batch {
 					side := reader
@@ -173,10 +172,6 @@ func readersConvoy(l readWriter, goroutines int) trial {
 				}
 			}
 		})
-		return timed(func(int) {
-			l.Unlock()
-			all.Wait()
-		})(n)
 	}
 }
 
