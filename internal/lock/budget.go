@@ -17,6 +17,7 @@ const (
 	maxDebt    = time.Second // enough for every gate to be shut
 )
 
+// fenceTakes is about how long the caller of a fence waits for it.
 const fenceTakes = 2 * time.Microsecond
 
 var paidUntil sys.Hint

@@ -144,7 +144,7 @@ func (Blocking) Depart(latch *park.Latch, w *park.Waiter) {
 }
 
 // Doomed reports whether the observer has chosen w's call to fail. The caller holds w's
-// latch, or w is in no list.
+// latch.
 func (w *Wait) Doomed() bool { return w.Verdict.Get() != nil }
 
 // End recycles w, which is in no list. Unless the call got what it waited for, End
