@@ -45,7 +45,7 @@ func (p *Package) Leaks() []Leak {
 				always := !slices.ContainsFunc(ways, func(w way) bool { return !keeps(w) })
 				switch {
 				case !slices.ContainsFunc(ways, func(w way) bool { return keeps(w) && (always || !w.unlikely) }):
-				case !always && l.correlated, p.unsure(e.state, l):
+				case !always && l.correlated, p.unsure(e.state, l), endsProgram(e):
 				case onPurpose && !(always && p.fails(f, e.stmt) && f.returnsWithout(l)):
 				default:
 					leaks = append(leaks, Leak{Return: e.stmt.Pos(), Taken: l.taken, Lock: l.text, Release: l.release, Always: always})
@@ -136,6 +136,20 @@ func releasedAbove(f *Func, class *types.Var, depth int) bool {
 // unlocks reports whether f has a release of a lock of that declaration, whoever took it.
 func (f *Func) unlocks(class *types.Var) bool {
 	return slices.ContainsFunc(f.locks, func(l *lock) bool { return l.place.Class() == class && len(l.releases) > 0 })
+}
+
+// endsProgram reports whether e comes straight after a call of exit or quit, so that nobody will need its locks.
+func endsProgram(e exit) bool {
+	nodes := e.block.Nodes
+	if len(nodes) < 2 {
+		return false
+	}
+	stmt, ok := nodes[len(nodes)-2].(*ast.ExprStmt)
+	if !ok {
+		return false
+	}
+	call, ok := stmt.X.(*ast.CallExpr)
+	return ok && slices.Contains([]string{"exit", "quit"}, types.ExprString(call.Fun))
 }
 
 // confused reports whether f releases a lock that it didn't take, which may be l by another name.

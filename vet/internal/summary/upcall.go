@@ -1,6 +1,8 @@
 package summary
 
 import (
+	"go/ast"
+	"go/types"
 	"slices"
 
 	"github.com/go-synchronized/synchronized/vet/internal/flow"
@@ -40,10 +42,29 @@ func (b *builder) answerUpcalls() {
 	}
 }
 
+// fieldsWith returns how many fields of this package's structs have an object of the type that declares lock.
+func (b *builder) fieldsWith(lock flow.Class) int {
+	n := 0
+	for c := range b.Root.Preorder((*ast.StructType)(nil)) {
+		for _, field := range c.Node().(*ast.StructType).Fields.List {
+			named, ok := types.Unalias(flow.Deref(b.info.TypeOf(field.Type))).(*types.Named)
+			if ok && named.Obj().Name() == lock.Type() && named.Obj().Pkg() != nil && named.Obj().Pkg().Path() == lock.Scope && !b.InTest(field.Pos()) {
+				n += max(1, len(field.Names))
+			}
+		}
+	}
+	return n
+}
+
 // answerUpcall adds the orders that up makes when it calls t, by the step first.
 func (b *builder) answerUpcall(up Order, t target, first Step) {
 	for _, e := range t.events {
 		if e.Kind != Take || e.Once || e.Dynamic || !e.On.Class.Known() || e.On.Class.Scope == up.From.Scope {
+			continue
+		}
+		// A method is given to its own object's keeper. Any other lock's object may well have a different one.
+		receiver := e.On.Param == 1 || e.On.Var() != nil && e.On.Var().Kind() == types.RecvVar
+		if !(receiver && e.On.Owner() == "") && b.fieldsWith(up.From) > 1 {
 			continue
 		}
 		e.On, e.Dynamic, e.Trail = flow.Ref{Class: e.On.Class}, true, append([]Step{first}, e.Trail...)

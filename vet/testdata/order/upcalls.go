@@ -34,3 +34,18 @@ type Observer struct {
 
 func (o *Observer) Attach() { o.ticker.OnTick(func() { o.mu.Lock(); o.mu.Unlock() }) }
 func (o *Observer) Rewind() { o.ticker.Reset() }
+
+// A Job's ticker calls back into its Board, which has a ticker of its own.
+type Job struct {
+	board  *Board
+	ticker *keeper.Ticker
+}
+
+type Board struct {
+	mu     sync.Mutex
+	ticker *keeper.Ticker
+}
+
+func (j *Job) Attach()   { j.ticker.OnTick(j.count) }
+func (j *Job) count()    { j.board.mu.Lock(); j.board.mu.Unlock() }
+func (b *Board) Rewind() { b.mu.Lock(); b.ticker.Reset(); b.mu.Unlock() }
