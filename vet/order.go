@@ -120,7 +120,7 @@ func unlikely(path []summary.Order, o *summary.Order) bool {
 		count(&path[i].Event)
 	}
 	// Each further lock or stored call is one more guess that two names are for one object.
-	return stored > 1 || locks > 2 && (stored > 0 || calls > locks) || branches > summary.MaxBranches
+	return stored > 1 || locks > 3 || locks > 2 && (stored > 0 || calls > locks) || branches > summary.MaxBranches
 }
 
 // exclusive reports whether a common lock keeps a and b from happening at once.

@@ -45,7 +45,7 @@ func (p *Package) returned(f *Func) Place {
 
 // SyncCall returns the name of the function or method that call runs, such as
 // "Cond.Wait" or "NewCond", if that is sync's or the library's stand-in for it.
-// An errgroup.Group counts as a WaitGroup.
+// An errgroup.Group counts as a WaitGroup, and a semaphore.Weighted is a Semaphore.
 func (p *Package) SyncCall(call *ast.CallExpr) string {
 	fn, ok := typeutil.Callee(p.info, call).(*types.Func)
 	if !ok {
@@ -75,6 +75,8 @@ func SyncType(t types.Type) string {
 		return named.Obj().Name()
 	case named.Obj().Name() == "Group" && named.Obj().Pkg().Path() == "golang.org/x/sync/errgroup":
 		return "WaitGroup"
+	case named.Obj().Name() == "Weighted" && named.Obj().Pkg().Path() == "golang.org/x/sync/semaphore":
+		return "Semaphore"
 	}
 	return ""
 }
@@ -101,7 +103,7 @@ func inSync(obj types.Object) bool {
 	return obj.Pkg() != nil && slices.Contains([]string{"sync", Library, Library + "/sync"}, obj.Pkg().Path())
 }
 
-// findCondLocks notes each Cond in a field whose lock is in the same object.
+// findCondLocks notes each Cond in a field whose lock is in the same object, and each function that makes one.
 func (p *Package) findCondLocks() {
 	found := map[*types.Var][]step{}
 	for c := range p.Root.Preorder((*ast.AssignStmt)(nil)) {
@@ -109,6 +111,9 @@ func (p *Package) findCondLocks() {
 			cond, lock := p.givesLock(target, value)
 			if lock == nil {
 				continue
+			}
+			for decl := range c.Enclosing((*ast.FuncDecl)(nil)) {
+				p.makesCond[decl.Node().(*ast.FuncDecl)] = true
 			}
 			if call, ok := lock.(*ast.CallExpr); ok && p.SyncCall(call) == "RWMutex.RLocker" {
 				lock = ast.Unparen(call.Fun).(*ast.SelectorExpr).X

@@ -51,7 +51,8 @@ type Package struct {
 	points   map[ast.Node]*moment
 	fields   *fieldNames
 
-	condLocks map[*types.Var][]step // for a Cond in a field, the way from its object to its lock
+	condLocks map[*types.Var][]step  // for a Cond in a field, the way from its object to its lock
+	makesCond map[*ast.FuncDecl]bool // the functions that make a Cond, whose waiters may test their local variables
 
 	// These are worked out on first use.
 	leftLocked       func() map[*types.Var]bool
@@ -114,14 +115,15 @@ func (at Point) Pos() token.Pos { return at.node.Pos() }
 
 func run(pass *analysis.Pass) (any, error) {
 	p := &Package{
-		Root:     pass.ResultOf[inspect.Analyzer].(*inspector.Inspector).Root(),
-		pass:     pass,
-		info:     pass.TypesInfo,
-		bySyntax: map[ast.Node]*Func{},
-		byObject: map[types.Object]*Func{},
-		bindings: map[*types.Var][]binding{},
-		points:   map[ast.Node]*moment{},
-		fields:   &fieldNames{fset: pass.Fset, of: map[*types.Var]fieldName{}, read: map[*types.Package]bool{}},
+		Root:      pass.ResultOf[inspect.Analyzer].(*inspector.Inspector).Root(),
+		pass:      pass,
+		info:      pass.TypesInfo,
+		bySyntax:  map[ast.Node]*Func{},
+		byObject:  map[types.Object]*Func{},
+		bindings:  map[*types.Var][]binding{},
+		makesCond: map[*ast.FuncDecl]bool{},
+		points:    map[ast.Node]*moment{},
+		fields:    &fieldNames{fset: pass.Fset, of: map[*types.Var]fieldName{}, read: map[*types.Package]bool{}},
 	}
 	p.leftLocked = sync.OnceValue(p.findLeftLocked)
 	p.interfaceMethods = sync.OnceValue(p.findInterfaceMethods)

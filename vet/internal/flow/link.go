@@ -15,6 +15,7 @@ const (
 	Across Link = iota // nothing is known
 	Up                 // it goes from a part to the object that made it
 	Down               // it goes from an object to a part that it made
+	Back               // it is its object's only pointer to another type, and so leads back to whichever of that type has the object
 )
 
 // findLinks goes by the values that the package gives each field.
@@ -42,6 +43,22 @@ func (p *Package) findLinks() {
 			give(target, value, c)
 		}
 	}
+}
+
+// onlyWay reports whether field points to a struct of another type than owner, and no other field of owner has such a struct.
+func onlyWay(owner types.Type, field *types.Var) bool {
+	to := Deref(field.Type())
+	if _, ok := to.Underlying().(*types.Struct); !ok || sameKind(owner, to) {
+		return false
+	}
+	s, ok := owner.Underlying().(*types.Struct)
+	return ok && !slices.ContainsFunc(slices.Collect(s.Fields()), func(other *types.Var) bool {
+		t := other.Type()
+		if collection, ok := t.Underlying().(interface{ Elem() types.Type }); ok {
+			t = collection.Elem()
+		}
+		return other != field && types.Identical(Deref(t), to)
+	})
 }
 
 // adopts reports whether owner is a method's receiver, and value a variable with an object that the method has made.

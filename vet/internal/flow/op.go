@@ -366,6 +366,17 @@ func (p *Package) readSide(e ast.Expr) *ast.SelectorExpr {
 	return nil
 }
 
+// Does reports whether stmt is a call that does that to a lock.
+func (p *Package) Does(stmt ast.Node, verb Verb) bool {
+	if stmt, ok := stmt.(*ast.ExprStmt); ok {
+		if call, ok := stmt.X.(*ast.CallExpr); ok {
+			op, ok := p.OpOf(call)
+			return ok && op.Verb == verb
+		}
+	}
+	return false
+}
+
 // Ops yields the package's calls of locks, in source order.
 func (p *Package) Ops() iter.Seq2[*ast.CallExpr, Op] {
 	return func(yield func(*ast.CallExpr, Op) bool) {

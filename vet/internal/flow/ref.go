@@ -60,8 +60,11 @@ func (c Class) Type() string {
 	return name
 }
 
-// Parent returns the object that has r as a field.
+// Parent returns the object that has r as a field, or as an element of a field.
 func (r Ref) Parent() (Ref, bool) {
+	if strings.HasSuffix(r.Path, "]") {
+		r.Path = r.Path[:strings.LastIndexByte(r.Path, '[')]
+	}
 	i := strings.LastIndexAny(r.Path, ".]")
 	if i < 0 || r.Path[i] != '.' {
 		return Ref{}, false
@@ -86,11 +89,12 @@ func (r Ref) Is(other Ref) bool {
 func (r Ref) Owner() string { return strings.TrimSuffix(r.Path, r.Tail) }
 
 // LeadsBackTo reports whether r goes from the object of lock to a part of that
-// object and on to the part's owner, as s.conn.server.mu does for s.mu.
+// object, or a part of that part, and on to the part's owner, as s.conn.server.mu does for s.mu.
 func (r Ref) LeadsBackTo(lock Ref) bool {
 	way, ok := strings.CutPrefix(r.Owner(), lock.Owner())
-	return ok && r.Link == Up && r.SameRoot(lock) && r.Class == lock.Class && r.Class.Known() && r.Tail == lock.Tail &&
-		strings.HasPrefix(way, ".") && strings.Count(way, ".") == 2 && !strings.Contains(lock.Path, "[?]")
+	fields := strings.Count(way, ".")
+	return ok && (r.Link == Up || r.Link == Back) && r.SameRoot(lock) && r.Class == lock.Class && r.Class.Known() && r.Tail == lock.Tail &&
+		strings.HasPrefix(way, ".") && (fields == 2 || fields == 3) && !strings.Contains(lock.Path, "[?]")
 }
 
 // MadeBy reports whether r goes from some part to its maker, and lock is that of a method's
@@ -223,6 +227,8 @@ func (p *Package) Ref(pl Place) Ref {
 			r.Tail, r.Link = "", p.links[s.field]
 			if r.Link == Up && (name.owner == nil || sameKind(name.owner, Deref(t))) {
 				r.Link = Across // Among objects of one type, the maker is just another.
+			} else if r.Link == Across && name.back {
+				r.Link = Back
 			}
 		}
 	}
@@ -267,6 +273,8 @@ type fieldName struct {
 	class Class
 	owner types.Type
 	wraps bool // the owner is only a lock by another name, so the class is that of whatever holds the owner
+
+	back, asked bool // back says that the field is a Back link, once name has been asked for it
 }
 
 var wrapperName = regexp.MustCompile(`(?i)(mutex|^(rw)?lock(er)?)$`)
@@ -290,7 +298,12 @@ func (n *fieldNames) name(field *types.Var) fieldName {
 	if _, ok := n.of[field]; !ok {
 		n.of[field] = fieldName{class: Class{Scope: n.scope(field), Name: field.Name()}}
 	}
-	return n.of[field]
+	name := n.of[field]
+	if !name.asked {
+		name.back, name.asked = name.owner != nil && onlyWay(name.owner, field), true
+		n.of[field] = name
+	}
+	return name
 }
 
 func (n *fieldNames) add(owner types.Object, prefix string, t types.Type) {
@@ -307,7 +320,7 @@ func (n *fieldNames) add(owner types.Object, prefix string, t types.Type) {
 			continue
 		}
 		wraps := inSync(owner) || wrapperName.MatchString(owner.Name()) && IsLock(f.Type())
-		n.of[f] = fieldName{Class{path, prefix + "." + f.Name(), generic && IsLock(f.Type())}, owner.Type(), wraps}
+		n.of[f] = fieldName{class: Class{path, prefix + "." + f.Name(), generic && IsLock(f.Type())}, owner: owner.Type(), wraps: wraps}
 		n.add(owner, prefix+"."+f.Name(), f.Type())
 	}
 }

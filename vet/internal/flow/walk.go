@@ -173,7 +173,7 @@ func (w *walker) visit(n, parent ast.Node) {
 		w.value(n, parent)
 	case *ast.Ident:
 		// With no parent, it may be the channel that a loop ranges over.
-		if v, ok := w.info.Uses[n].(*types.Var); parent == nil || ok && (v.Kind() == types.PackageVar || w.CopiedMap(n) != nil) {
+		if v, ok := w.info.Uses[n].(*types.Var); parent == nil || ok && (v.Kind() == types.PackageVar || w.CopiedMap(n) != nil || v.Kind() == types.LocalVar && w.makesCond[w.f.Decl]) {
 			w.record(n)
 		}
 		w.value(n, parent)

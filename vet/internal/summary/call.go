@@ -134,7 +134,7 @@ func (b *builder) invoke(s *site, in invocation, sc scope, nesting int, visit fu
 				if inner.On.Param != 1 {
 					continue
 				}
-				back = invocation{targets: b.callbacks(t.receiver.expr, *inner)}
+				back = invocation{targets: b.callbacks(in.receiver(), *inner)}
 			}
 			for _, arg := range e.Args {
 				back.args = append(back.args, operand{ref: &arg})
@@ -161,6 +161,17 @@ func (b *builder) invoke(s *site, in invocation, sc scope, nesting int, visit fu
 		events[i].enclose(in.under, nil, nil)
 	}
 	return events
+}
+
+// receiver returns the expression whose method in calls, or nil.
+func (in invocation) receiver() ast.Expr {
+	if in.method != "" {
+		return in.fun.expr
+	}
+	if sel, ok := ast.Unparen(in.fun.expr).(*ast.SelectorExpr); ok {
+		return sel.X
+	}
+	return nil
 }
 
 // named returns operands with their Refs worked out, for the many events that will ask.

@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+	"strings"
 
 	"github.com/go-synchronized/synchronized/vet/internal/flow"
 )
@@ -79,11 +80,14 @@ func (b *builder) entrust(keeper types.Object, param int, e ast.Expr) {
 }
 
 // callbacks returns what the Callback e runs, when it comes from a method of keeper.
-// A callback counts only if it works on the object that has keeper in a field, since
+// A callback counts only if it works on the object that has keeper in a field, or in a collection there, since
 // the other package's type may serve many others.
 func (b *builder) callbacks(keeper ast.Expr, e Event) []target {
 	if keeper == nil || b.entrusted[e.On.Class] == nil {
 		return nil
+	}
+	if strings.Count(e.On.Path, ".") > 1 && strings.HasSuffix(e.On.Path, "]") {
+		return nil // The keeper passes the call on to a registry, which has other objects' callbacks.
 	}
 	at := b.PlaceOf(keeper)
 	var targets []target

@@ -7,6 +7,7 @@ import (
 	"go/types"
 	"regexp"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 
@@ -168,11 +169,15 @@ func (b *builder) dependsOnState(s *site) bool {
 }
 
 // testsState reports whether e has a field or a method in it, and no local variable.
+// An atomic swap is there because the state can't be known beforehand.
 func (b *builder) testsState(e ast.Expr) bool {
 	selects := false
 	for n := range ast.Preorder(e) {
 		switch n := n.(type) {
 		case *ast.SelectorExpr:
+			if strings.Contains(n.Sel.Name, "Swap") {
+				return false
+			}
 			selects = selects || b.info.Selections[n] != nil
 		case *ast.Ident:
 			if v, ok := b.info.Uses[n].(*types.Var); ok && v.Kind() == types.LocalVar {

@@ -1,17 +1,21 @@
 package summary
 
 import (
+	"cmp"
 	"go/ast"
 	"go/constant"
 	"go/types"
 	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/go-synchronized/synchronized/vet/internal/flow"
 )
 
-// A conduit is something that goroutines wait on: a channel, a WaitGroup, a Cond
-// or a connection. All the variables and fields that pass one on to each other
-// share a conduit, and so does one field of all objects.
+// A conduit is something that goroutines wait on: a channel, a context, a WaitGroup,
+// a semaphore, a Cond or a connection. All the variables and fields that pass one
+// on to each other share a conduit, and so does one field of all objects.
 type conduit struct {
 	merged  *conduit // the one that stands for it now, if any
 	answers []answer
@@ -19,6 +23,7 @@ type conduit struct {
 	// For a channel:
 	sizes          []ast.Expr // of each make; nil for one with no room
 	inField        bool
+	context        bool // it is a context's Done
 	measured       bool // its len or cap is asked for, so a send may know that there is room
 	othersSend     bool // code that the package doesn't show may send on it, or close it
 	othersReceive  bool
@@ -135,6 +140,40 @@ func (b *builder) oneShot(c *conduit) bool {
 		n := b.info.Types[size].Value
 		return n == nil || n.ExactString() != "1"
 	})
+}
+
+// readWithCancel gives a conduit to the results of n, if that is an assignment of a context and its cancel function.
+// The context is like a channel that the function closes.
+func (b *builder) readWithCancel(n ast.Node) {
+	assign, ok := n.(*ast.AssignStmt)
+	if !ok || len(assign.Lhs) != 2 || len(assign.Rhs) != 1 || b.InTest(n.Pos()) {
+		return
+	}
+	call, ok := assign.Rhs[0].(*ast.CallExpr)
+	if !ok {
+		return
+	}
+	fn, ctx, cancel := typeutil.StaticCallee(b.info, call), b.variable(assign.Lhs[0]), b.variable(assign.Lhs[1])
+	if fn != nil && strings.HasPrefix(fn.FullName(), "context.WithCancel") && ctx != nil && cancel != nil {
+		c := cmp.Or(b.contexts[ctx], &conduit{context: true})
+		b.contexts[ctx], b.contexts[cancel] = c, c
+	}
+}
+
+// contextOf returns the conduit of e, a context or a cancel function, if only one can reach it.
+func (b *builder) contextOf(e ast.Expr) *conduit {
+	if len(b.contexts) == 0 || b.variable(e) == nil {
+		return nil
+	}
+	var found *conduit
+	for _, v := range b.upstream(b.variable(e)) {
+		c := b.contexts[v]
+		if c != nil && found != nil && c != found {
+			return nil
+		}
+		found = cmp.Or(found, c)
+	}
+	return found
 }
 
 // builtin returns the name of the built-in function that call calls, or "".

@@ -25,7 +25,7 @@ func (b *builder) readRunnerCall(s *site, call *ast.CallExpr, method *ast.Select
 	if !ok || fn.Pkg() == nil || fn.Pkg() == b.pass.Pkg || s.at.Func.InTest {
 		return
 	}
-	callee, named := b.function(fn), strings.HasSuffix(fn.Name(), "Wait")
+	callee, named := b.function(fn), strings.HasSuffix(fn.Name(), "Wait") || strings.HasPrefix(fn.Name(), "Graceful")
 	if !named && (callee == nil || !callee.joins()) {
 		b.giveWork(method.X, call)
 		return

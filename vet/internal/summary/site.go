@@ -3,6 +3,7 @@ package summary
 import (
 	"go/ast"
 	"go/types"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -92,6 +93,7 @@ func (b *builder) findSites() {
 		}
 		for target, value := range flow.Assignments(c.Node()) {
 			b.readMake(target, value)
+			b.readPublication(target, value)
 		}
 	}
 	for _, f := range b.Funcs {
@@ -127,6 +129,20 @@ func (b *builder) readMake(target, value ast.Expr) {
 	}
 	if at, reached := b.At(call); reached {
 		b.arm(at.Func, b.conduitOf(b.variable(target)), call.Pos())
+	}
+}
+
+// readPublication notes an assignment that puts a channel that its function has made where others can find it.
+func (b *builder) readPublication(target, value ast.Expr) {
+	if call, ok := value.(*ast.CallExpr); ok && b.builtin(call) == "append" {
+		value = call.Args[len(call.Args)-1]
+	}
+	made, ok := b.Definition(value).(*ast.CallExpr)
+	if !ok || b.builtin(made) != "make" || !flow.IsChannel(b.info.TypeOf(made)) || !lasting(b.variable(target)) {
+		return
+	}
+	if at, reached := b.At(made); reached {
+		b.arm(at.Func, b.conduitOf(b.variable(value)), value.Pos())
 	}
 }
 
@@ -166,12 +182,28 @@ func (b *builder) readCall(s *site, call *ast.CallExpr) {
 		s.async, s.calls = true, []invocation{{fun: operand{expr: call.Args[len(call.Args)-1]}}}
 	case b.idleTestCall(s, call):
 	default:
-		s.calls = b.formatted(call)
+		s.calls = append(b.formatted(call), b.visited(call)...)
 		// Most calls are of other packages' functions that have no events.
 		if t, ok := b.static(call.Fun, ""); !ok || t.function != nil {
 			s.calls = append(s.calls, invocation{fun: operand{expr: call.Fun}, args: b.arguments(call)})
 		}
 	}
+}
+
+// visitorName matches the names of functions that are done with their function argument when they return.
+var visitorName = regexp.MustCompile(`^(Range|ForEach|Each|Walk|Visit|Iter|Ascend|Descend)|^(View|Update|Retry|Transaction)$`)
+
+// visited returns the call of call's last argument, if that is a function and the callee, which can't be followed, is named for calling it.
+func (b *builder) visited(call *ast.CallExpr) []invocation {
+	if len(call.Args) == 0 || b.FuncOf(call.Args[len(call.Args)-1]) == nil {
+		return nil
+	}
+	fn, ok := typeutil.Callee(b.info, call).(*types.Func)
+	// An Update that has no outcome to return may only queue its function.
+	if !ok || fn.Pkg() == b.pass.Pkg && b.Declared(fn.Origin()) != nil || b.function(fn) != nil || !visitorName.MatchString(fn.Name()) || fn.Name() == "Update" && fn.Signature().Results().Len() == 0 {
+		return nil
+	}
+	return []invocation{{fun: operand{expr: call.Args[len(call.Args)-1]}, name: fn.Name() + "'s call of "}}
 }
 
 // idleTestCall reports whether call goes from a test file into other code, with no lock held and no

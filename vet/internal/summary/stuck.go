@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/go-synchronized/synchronized/vet/internal/flow"
 )
@@ -55,6 +56,9 @@ func (b *builder) judge(s *site, m Meeting) {
 		m.Event.Trail = m.Event.Trail[1:]
 	}
 	e := m.Event
+	if e.recurs() || e.Kind == Transfer && s.at.Func.SetsUp() {
+		return // A recursive call waits on another object, and nobody closes one that is still being opened.
+	}
 	q := inquiry{builder: b, Meeting: m, holder: s.at.Func, free: map[innerWait]bool{}}
 	if chain := q.stuck(e, 1); chain != nil {
 		b.out.Stuck = append(b.out.Stuck, Stuck{m, chain})
@@ -69,6 +73,16 @@ func (b *builder) judge(s *site, m Meeting) {
 	} else if chain := q.stuck(e, maxChain); chain != nil && e.Kind != Transfer {
 		b.out.Guessed = append(b.out.Guessed, Stuck{m, chain})
 	}
+}
+
+// recurs reports whether the way to e makes one call twice.
+func (e *Event) recurs() bool {
+	for i, s := range e.Trail {
+		if s.pos.IsValid() && slices.ContainsFunc(e.Trail[:i], func(earlier Step) bool { return earlier.pos == s.pos && earlier.Name == s.Name }) {
+			return true
+		}
+	}
+	return false
 }
 
 var closerName = regexp.MustCompile(`(?i)close|stop|shutdown|disconnect`)
@@ -91,7 +105,7 @@ func (q inquiry) stuck(e Event, nth int) []Delay {
 		// A close of a channel that also has senders is for shutting down, which the holder may be doing.
 		final := a.closes && c.sent && nth == 1 && a.f != q.holder
 		switch {
-		case final, chain == nil && e.Kind == Join:
+		case final, chain == nil && (e.Kind == Join || q.underLock(a)):
 		case e.Kind == Transfer && (a.f.Decl == nil || !closerName.MatchString(a.f.Decl.Name.Name)):
 			// It closes after an error or for a new connection, not to end a call.
 		case chain == nil:
@@ -101,6 +115,17 @@ func (q inquiry) stuck(e Event, nth int) []Delay {
 		}
 	}
 	return found
+}
+
+// underLock reports whether a's function holds the lock in question for a, which therefore can't come during the wait.
+// What the holder itself does beforehand may still end it.
+func (q inquiry) underLock(a answer) bool {
+	if a.f == q.holder && a.pos < q.Event.Trail[0].pos {
+		return false
+	}
+	return a.at != nil && slices.ContainsFunc(q.Holds(*a.at), func(h flow.Hold) bool {
+		return !h.Sometimes && !(h.Read && q.Read) && q.On.Class.Known() && q.LockRef(h.Place).Class == q.On.Class
+	})
 }
 
 // last returns where the operation at the end of e's way is.
@@ -119,10 +144,12 @@ func (q inquiry) heldUp(e Event, a answer, nth, climbed int) []Delay {
 	if e.Kind == Send && !e.conduit.unbuffered() && !loops && q.Public(a.f) {
 		return nil // Nothing shows how often it is called, and so whether the buffer fills.
 	}
+	armed := q.armedAt(a, e.conduit)
+	// A function that receives once is sent to only when it has asked for that, and so has come as far as its receive.
+	replied := e.Kind == Send && !loops && !a.f.Spawned()
 	for _, s := range f.sites {
 		// What set-up locks once is over before anyone waits for it.
-		if s.async || q.beforeArming(f, s, e.conduit) || q.beforeMaking(s, a) || q.afterAnswer(s, a, e.conduit) || a.f.SetsUp() && !s.at.Loops() ||
-			nth > 1 && q.beforeRequest(s, a) {
+		if replied || s.async || s.at.Pos() < armed || s.arms(e.conduit) || q.beforeMaking(s, a) || q.afterAnswer(s, a, e.conduit) || a.f.SetsUp() && !s.at.Loops() {
 			continue
 		}
 		chain := q.delayAt(s, e, a, nth)
@@ -130,8 +157,10 @@ func (q inquiry) heldUp(e Event, a answer, nth, climbed int) []Delay {
 			return chain
 		}
 	}
+	// A group waits for each caller of a Done. If the Done depends on some state, though, the first caller makes it for all.
+	owed := e.Kind == Join && !a.onState
 	// What comes before a loop is over by the time that the loop is at work.
-	if loops || climbed == maxClimb || e.Kind != Join && q.Public(a.f) || f.arms(e.conduit) {
+	if loops || a.given || climbed == maxClimb || !owed && q.Public(a.f) || armed.IsValid() {
 		return nil
 	}
 	var found []Delay
@@ -141,13 +170,13 @@ func (q inquiry) heldUp(e Event, a answer, nth, climbed int) []Delay {
 		}
 		var chain []Delay
 		if !c.async {
-			outer := answer{on: c.restate(q.builder, a.on), pos: a.pos, f: c.at.Func, at: &c.at}
+			outer := answer{on: c.restate(q.builder, a.on), pos: a.pos, f: c.at.Func, at: &c.at, onState: a.onState}
 			if c.deferred {
 				outer.at, outer.pos = nil, c.at.Pos()
 			}
 			chain = q.heldUp(e, outer, nth, climbed+1)
 		}
-		if chain == nil && e.Kind != Join {
+		if chain == nil && !owed {
 			return nil
 		}
 		if found == nil {
@@ -188,17 +217,24 @@ func (f *function) arms(c *conduit) bool {
 	return slices.ContainsFunc(f.armings, func(x arming) bool { return x.conduit == c })
 }
 
-// beforeArming reports whether s comes before c is worth waiting for, or is what makes it so.
-func (q inquiry) beforeArming(f *function, s *site, c *conduit) bool {
-	return slices.ContainsFunc(f.armings, func(x arming) bool { return x.conduit == c && s.at.Pos() < x.pos }) ||
-		slices.ContainsFunc(s.uses, func(callee *function) bool { return callee.arms(c) })
+// armedAt returns where a's function last arms c, by itself or by a call that comes before a. Nothing earlier holds up a wait.
+func (q inquiry) armedAt(a answer, c *conduit) token.Pos {
+	f, pos := q.local[a.f], token.NoPos
+	for _, x := range f.armings {
+		if x.conduit == c {
+			pos = max(pos, x.pos)
+		}
+	}
+	for _, s := range f.sites {
+		if s.at.Pos() < a.pos && !s.async && s.arms(c) {
+			pos = max(pos, s.at.Pos())
+		}
+	}
+	return pos
 }
 
-// beforeRequest reports whether a receives the reply to a send that comes after s. Nobody waits to reply until s is over.
-func (q inquiry) beforeRequest(s *site, a answer) bool {
-	return a.ends == Send && slices.ContainsFunc(q.local[a.f].sites, func(request *site) bool {
-		return len(request.own) == 1 && request.own[0].Kind == Send && s.at.Pos() < request.at.Pos() && request.at.Pos() < a.pos
-	})
+func (s *site) arms(c *conduit) bool {
+	return slices.ContainsFunc(s.uses, func(callee *function) bool { return callee.arms(c) })
 }
 
 // afterAnswer reports whether s comes after a in a loop that arms c afresh on each turn.
@@ -248,7 +284,10 @@ func (q inquiry) delayAt(s *site, wait Event, a answer, nth int) []Delay {
 
 // maxSteps bounds the calls on the way to a wait and to what holds it up, taken together.
 // The longer a way is, the likelier it is that some condition rules it out.
-const maxSteps = 7
+const (
+	maxSteps     = 7
+	maxJoinSteps = 11 // for a WaitGroup
+)
 
 // credible reports whether the way to e, which holds up the nth wait of a chain, is short and plain enough to report.
 func (q inquiry) credible(wait, e Event, nth int) bool {
@@ -259,8 +298,8 @@ func (q inquiry) credible(wait, e Event, nth int) bool {
 	// A goroutine that came to the holder's own code would wait for itself, lock or no lock.
 	returns := len(e.Trail) > 2 && q.holder.Cursor.Node().Pos() <= last(e) && last(e) < q.holder.Cursor.Node().End()
 	// A stored function may be what a goroutine runs, but which object it waits on is too unsure.
-	// A WaitGroup is held up by any one of its goroutines, so there even a long or unsure way is seldom wrong.
-	return !returns && (q.Event.Kind == Join || steps <= maxSteps && !wait.Dynamic)
+	// A WaitGroup is held up by any one of its goroutines, so there even a longer or unsure way is seldom wrong.
+	return !returns && (q.Event.Kind == Join && steps <= maxJoinSteps || steps <= maxSteps && !wait.Dynamic)
 }
 
 // needs returns the events at s. A call of a parameter stands for the events of all that the package passes for it.
@@ -279,7 +318,11 @@ func (b *builder) needs(s *site) []Event {
 				continue
 			}
 			for _, inner := range t.events {
-				inner.On = flow.Ref{Class: inner.On.Class}
+				if i := inner.On.Param - 2; i >= 0 && i < len(e.Args) && e.Args[i].Var() != nil {
+					inner.On = inner.On.From(e.Args[i])
+				} else {
+					inner.On = flow.Ref{Class: inner.On.Class}
+				}
 				inner.Trail = append([]Step{{Name: t.name, pos: from.expr.Pos()}}, inner.Trail...)
 				events = append(events, inner)
 			}
@@ -296,6 +339,9 @@ func (q inquiry) conflicts(take Event, a answer) bool {
 	}
 	if take.On.Same(q.On) {
 		return true
+	}
+	if way, ok := strings.CutPrefix(take.On.Owner(), q.On.Owner()); ok && q.On.Var() != nil && take.On.SameRoot(q.On) && strings.HasSuffix(way, "]") {
+		return false // It is the lock of an element that the holder's object has.
 	}
 	if !take.On.Class.Known() {
 		// The lock is a parameter, so the callers know which it is.

@@ -44,6 +44,7 @@ type Package struct {
 	Orders  []Order // those of this package, then those of the packages that it imports
 	Stuck   []Stuck
 	Guessed []Stuck // a call of an unknown function, or a wait that unknown code must end
+	Dropped []Dropped
 }
 
 // A Kind is what an Event does.
@@ -163,6 +164,7 @@ type builder struct {
 	reaching map[*types.Var][]source // the same, followed through other variables
 	fillings map[slot][]source
 	conduits map[*types.Var]*conduit
+	contexts map[*types.Var]*conduit // for each variable that is given a result of context.WithCancel
 
 	implementing map[*types.Named][]*types.Named
 	out          Package
@@ -188,6 +190,7 @@ func run(pass *analysis.Pass) (any, error) {
 		values:    map[*types.Var][]source{},
 		reaching:  map[*types.Var][]source{},
 		conduits:  map[*types.Var]*conduit{},
+		contexts:  map[*types.Var]*conduit{},
 		written:   map[flow.Class]bool{},
 		takers:    map[*types.Var]*flow.Func{},
 		fillables: map[*types.Var]bool{},

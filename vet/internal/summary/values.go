@@ -224,6 +224,7 @@ func (b *builder) findValues() {
 				break
 			}
 		default:
+			b.readWithCancel(n)
 			for target, value := range flow.Assignments(n) {
 				var owner ast.Expr
 				if sel, ok := target.(*ast.SelectorExpr); ok && b.info.Selections[sel] != nil {

@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -19,12 +20,15 @@ import (
 
 // An answer is an operation that can end a wait.
 type answer struct {
-	ends   Kind
-	closes bool
-	on     flow.Ref
-	pos    token.Pos
-	f      *flow.Func
-	at     *flow.Point // nil if it comes when f returns
+	ends    Kind
+	closes  bool
+	onState bool // see dependsOnState
+	given   bool // a group runs f, whose other callers have nothing to do with it
+	offers  bool // it is a case of a select that has a default
+	on      flow.Ref
+	pos     token.Pos
+	f       *flow.Func
+	at      *flow.Point // nil if it comes when f returns
 }
 
 // readChannelOp reads the send, the receive or the loop over a channel at s.
@@ -34,15 +38,19 @@ func (b *builder) readChannelOp(s *site) {
 		return
 	}
 	c, on := b.conduitOf(b.variable(ch)), b.ref(operand{expr: ch})
+	if ctx := b.doneOf(ch); ctx != nil {
+		c, on = cmp.Or(b.contextOf(ctx), c), b.ref(operand{expr: ctx})
+	}
 	name := "the receive from "
 	if kind == Send {
 		name, c.sent = "the send on ", true
 	}
 	// Outside a loop, a receive that gives up at once only drains what is there.
-	if kind == Send || !slices.ContainsFunc(otherCases(s.cursor), func(comm ast.Stmt) bool { return comm == nil }) || s.at.Loops() {
+	offers := slices.Contains(otherCases(s.cursor), nil)
+	if kind == Send || !offers || s.at.Loops() {
 		_, ranges := s.cursor.Node().(*ast.RangeStmt)
 		c.streamed = c.streamed || kind == Receive && (ranges || s.at.Loops() || !b.Public(s.at.Func) && slices.ContainsFunc(s.at.Func.Calls(), flow.Call.Loops))
-		c.answers = append(c.answers, answer{ends: Send + Receive - kind, on: on, pos: s.at.Pos(), f: s.at.Func, at: &s.at})
+		c.answers = append(c.answers, answer{ends: Send + Receive - kind, offers: offers, on: on, pos: s.at.Pos(), f: s.at.Func, at: &s.at})
 	}
 	s.own = []Event{{Kind: kind, Access: Access{On: on}, conduit: c, Trail: []Step{{Name: name + types.ExprString(ch), pos: s.at.Pos()}}}}
 }
@@ -97,6 +105,10 @@ func (b *builder) settleWait(s *site) {
 	if e.Kind == Transfer {
 		lasts = lasts && !b.setsDeadlines
 	}
+	b.findDropped(s, others)
+	if lasts && b.isWayOut(e, others) {
+		return
+	}
 	for _, comm := range others {
 		ch := b.received(comm)
 		lasts = lasts && ch != nil && (b.isOwnDone(ch) || b.isTimeLimit(ch) && e.awaitsExit() || e.conduit.sent && b.onlyClosed(b.conduitOf(b.variable(ch))))
@@ -104,6 +116,30 @@ func (b *builder) settleWait(s *site) {
 	if !lasts {
 		s.own = nil
 	}
+}
+
+// isWayOut reports whether e is the case by which shutting down ends a select that otherwise waits for an importer to receive.
+func (b *builder) isWayOut(e *Event, others []ast.Stmt) bool {
+	publishes := false
+	for _, comm := range others {
+		send, ok := comm.(*ast.SendStmt)
+		if ok && b.conduitOf(b.variable(send.Chan)).othersReceive {
+			publishes = true
+		} else if ch := b.received(comm); ch == nil || b.doneOf(ch) == nil && !b.onlyClosed(b.conduitOf(b.variable(ch))) {
+			return false
+		}
+	}
+	return publishes && e.Kind == Receive && b.onlyClosed(e.conduit)
+}
+
+// doneOf returns the context whose Done ch is, or nil.
+func (b *builder) doneOf(ch ast.Expr) ast.Expr {
+	if call, ok := ast.Unparen(ch).(*ast.CallExpr); ok {
+		if sel, ok := call.Fun.(*ast.SelectorExpr); ok && flow.IsContext(b.info.TypeOf(sel.X)) {
+			return sel.X
+		}
+	}
+	return nil
 }
 
 // received returns the channel that the case of a select receives from and keeps nothing of, or nil.
@@ -132,18 +168,13 @@ func (b *builder) isOwnDone(ch ast.Expr) bool {
 
 // isTimeLimit reports whether ch is a timer's channel or a context's.
 func (b *builder) isTimeLimit(ch ast.Expr) bool {
-	if call, ok := ast.Unparen(ch).(*ast.CallExpr); ok {
-		if sel, ok := call.Fun.(*ast.SelectorExpr); ok && flow.IsContext(b.info.TypeOf(sel.X)) {
-			return true
-		}
-	}
 	channel, ok := b.info.TypeOf(ch).Underlying().(*types.Chan)
-	return ok && channel.Elem().String() == "time.Time"
+	return b.doneOf(ch) != nil || ok && channel.Elem().String() == "time.Time"
 }
 
 // awaitsExit reports whether e waits for a channel that only the end of a goroutine closes. A time limit on that wait is for faults.
 func (e *Event) awaitsExit() bool {
-	return e.Kind == Receive && !slices.ContainsFunc(e.conduit.answers, func(a answer) bool { return a.ends == Receive && !(a.closes && a.f.Spawned()) })
+	return e.Kind == Receive && !e.conduit.context && !slices.ContainsFunc(e.conduit.answers, func(a answer) bool { return a.ends == Receive && !(a.closes && a.f.Spawned()) })
 }
 
 func (b *builder) onlyClosed(c *conduit) bool { return !c.sent && !c.othersSend }
@@ -156,7 +187,7 @@ var (
 // readWaitCall reads call if it is an operation on a conduit, and reports whether that is all that it does.
 func (b *builder) readWaitCall(s *site, call *ast.CallExpr) bool {
 	sel, _ := ast.Unparen(call.Fun).(*ast.SelectorExpr)
-	a := answer{pos: call.Pos(), f: s.at.Func}
+	a := answer{pos: call.Pos(), f: s.at.Func, onState: s.onState}
 	if !s.deferred {
 		a.at = &s.at
 	}
@@ -181,7 +212,12 @@ func (b *builder) readWaitCall(s *site, call *ast.CallExpr) bool {
 	default:
 		return true
 	}
-	if name := b.SyncCall(call); strings.HasPrefix(name, "WaitGroup.") || strings.HasPrefix(name, "Cond.") {
+	if c := b.contextOf(call.Fun); c != nil {
+		a.closes = true
+		answers(Receive, c, b.PlaceOf(call.Fun))
+		return true
+	}
+	if name := b.SyncCall(call); strings.HasPrefix(name, "WaitGroup.") || strings.HasPrefix(name, "Cond.") || strings.HasPrefix(name, "Semaphore.") {
 		on := b.Receiver(sel)
 		c := b.conduitOf(on.Class())
 		switch name {
@@ -196,6 +232,11 @@ func (b *builder) readWaitCall(s *site, call *ast.CallExpr) bool {
 			answers(Sleep, c, on)
 		case "WaitGroup.Done":
 			answers(Join, c, on)
+		case "Semaphore.Acquire":
+			waitOn(Receive, c, on)
+		case "Semaphore.Release":
+			c.sent = true
+			answers(Receive, c, on)
 		case "WaitGroup.Add":
 			b.arm(s.at.Func, c, call.Pos())
 		case "WaitGroup.Go", "WaitGroup.TryGo":
@@ -233,7 +274,7 @@ var errorType = types.Universe.Lookup("error").Type()
 
 // readGo records work, a function that call has a group run, as an answer, on its return.
 func (b *builder) readGo(call *ast.CallExpr, work ast.Expr, c *conduit, group flow.Place) {
-	a := answer{ends: Join, on: b.Ref(group), pos: call.Pos(), f: b.FuncOf(work)}
+	a := answer{ends: Join, given: true, on: b.Ref(group), pos: call.Pos(), f: b.FuncOf(work)}
 	if a.f == nil {
 		return
 	}

@@ -30,3 +30,23 @@ func (q *Quarry) Abandon() {
 func (q *Quarry) dismiss() { q.recall() }
 func (q *Quarry) recall()  { q.muster() }
 func (q *Quarry) muster()  { q.workers.Wait() }
+
+// A Mine's two ways are too long to be believed.
+type Mine struct {
+	mu     sync.Mutex
+	miners sync.WaitGroup
+}
+
+func (m *Mine) Dig()   { m.miners.Go(func() { m.down1() }) }
+func (m *Mine) down1() { m.down2() }
+func (m *Mine) down2() { m.down3() }
+func (m *Mine) down3() { m.down4() }
+func (m *Mine) down4() { m.down5() }
+func (m *Mine) down5() { m.mu.Lock(); m.mu.Unlock() }
+
+func (m *Mine) Abandon() { m.mu.Lock(); m.up1(); m.mu.Unlock() }
+func (m *Mine) up1()     { m.up2() }
+func (m *Mine) up2()     { m.up3() }
+func (m *Mine) up3()     { m.up4() }
+func (m *Mine) up4()     { m.up5() }
+func (m *Mine) up5()     { m.miners.Wait() }

@@ -103,3 +103,17 @@ func (n *Notice) follow() {
 		<-reply
 	}
 }
+
+// A Mill's crew says by the method's name that it waits.
+type Mill struct {
+	mu   sync.Mutex
+	crew *runner.Crew
+}
+
+func (m *Mill) Hire() { m.crew = runner.NewCrew(func() { m.mu.Lock(); m.mu.Unlock() }) }
+
+func (m *Mill) Shut() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.crew.GracefulStop() // want `m.mu is held during m.crew.GracefulStop`
+}

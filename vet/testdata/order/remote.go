@@ -25,3 +25,11 @@ func (r *Relay) Forward(urgent bool) {
 		r.seekFar() // want `Relay.far is locked under Relay.hub`
 	}
 }
+
+// A Compass's cycle needs four goroutines at once.
+type Compass struct{ n, e, s, w sync.Mutex }
+
+func (c *Compass) NorthEast() { c.n.Lock(); c.e.Lock(); c.e.Unlock(); c.n.Unlock() }
+func (c *Compass) EastSouth() { c.e.Lock(); c.s.Lock(); c.s.Unlock(); c.e.Unlock() }
+func (c *Compass) SouthWest() { c.s.Lock(); c.w.Lock(); c.w.Unlock(); c.s.Unlock() }
+func (c *Compass) WestNorth() { c.w.Lock(); c.n.Lock(); c.n.Unlock(); c.w.Unlock() }

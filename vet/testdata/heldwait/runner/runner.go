@@ -38,3 +38,4 @@ func NewCrew(work func()) *Crew {
 func (c *Crew) Inspect(visit func()) { visit() }
 func (c *Crew) Close()               { c.busy.Wait() }
 func (c *Crew) Dismiss()             {}
+func (c *Crew) GracefulStop()        {}

@@ -27,3 +27,11 @@ func (v *Value) Set() {
 		w.Changed()
 	}
 }
+
+// A Seat passes calls on to a Hall, which has the watchers of all seats.
+type Seat struct{ hall *Hall }
+
+type Hall struct{ watchers map[int]Watcher }
+
+func (s *Seat) Take(n int, w Watcher) { s.hall.watchers[n] = w }
+func (s *Seat) Nudge(n int)           { s.hall.watchers[n].Changed() }

@@ -1,0 +1,44 @@
+package summary
+
+import (
+	"go/ast"
+	"go/token"
+	"slices"
+
+	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/go-synchronized/synchronized/vet/internal/flow"
+)
+
+// A Dropped is a wake-up that is sent only if a receiver is already waiting, to a goroutine that unlocks before it waits.
+type Dropped struct{ Send, Receive token.Pos }
+
+// findDropped records s, which has those other cases, if it is a receive that can come too late for every send.
+func (b *builder) findDropped(s *site, others []ast.Stmt) {
+	e := s.own[0]
+	if e.Kind != Receive || !e.conduit.unbuffered() || e.conduit.othersSend || s.at.Func.InTest || s.at.HoldsAny() || !b.justUnlocked(s) {
+		return
+	}
+	// Any other way to wake up, but for shutting down, makes the waiter look again.
+	for _, comm := range others {
+		if ch := b.received(comm); ch == nil || b.doneOf(ch) == nil && !b.onlyClosed(b.conduitOf(b.variable(ch))) {
+			return
+		}
+	}
+	sends := slices.DeleteFunc(slices.Clone(e.conduit.answers), func(a answer) bool { return a.ends != Receive || a.closes || a.f.InTest })
+	if len(sends) > 0 && !slices.ContainsFunc(sends, func(a answer) bool { return !a.offers }) {
+		b.out.Dropped = append(b.out.Dropped, Dropped{sends[0].pos, s.at.Pos()})
+	}
+}
+
+// justUnlocked reports whether the statement before the receive at s, or before its select, releases a lock.
+func (b *builder) justUnlocked(s *site) bool {
+	stmt := s.cursor.Parent()
+	if stmt.ParentEdgeKind() == edge.CommClause_Comm {
+		stmt = stmt.Parent().Parent().Parent()
+	}
+	if before, ok := stmt.PrevSibling(); ok {
+		return b.Does(before.Node(), flow.Unlock)
+	}
+	return false
+}

@@ -1,0 +1,76 @@
+package heldwait
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// A Gazette's Close is meant to free a publisher whose reader has left, but it waits for the publisher's lock.
+type Gazette struct {
+	mu     sync.RWMutex
+	issues chan int
+	closed chan struct{}
+}
+
+func (g *Gazette) Issues() <-chan int { return g.issues }
+func (g *Gazette) Close()             { g.mu.Lock(); close(g.closed); g.mu.Unlock() }
+
+func (g *Gazette) Publish() {
+	g.mu.RLock()
+	defer g.mu.RUnlock()
+	select {
+	case g.issues <- 1:
+	case <-g.closed: // want `g.mu is held during the receive from g.closed`
+	}
+}
+
+func (g *Gazette) PublishBriefly() {
+	g.mu.RLock()
+	defer g.mu.RUnlock()
+	select {
+	case g.issues <- 1:
+	case <-g.closed:
+	case <-time.After(time.Second):
+	}
+}
+
+// A Beacon shuts down by cancelling a context.
+type Beacon struct {
+	mu      sync.Mutex
+	Flashes chan int
+	ctx     context.Context
+	cancel  context.CancelFunc
+}
+
+func (b *Beacon) Light() { b.ctx, b.cancel = context.WithCancel(context.Background()) }
+func (b *Beacon) Douse() { b.mu.Lock(); b.cancel(); b.mu.Unlock() }
+
+func (b *Beacon) Flash() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	select {
+	case b.Flashes <- 1:
+	case <-b.ctx.Done(): // want `b.mu is held during the receive from b.ctx.Done\(\)`
+	}
+}
+
+// A Siren cancels before it locks.
+type Siren struct {
+	mu     sync.Mutex
+	Wails  chan int
+	ctx    context.Context
+	cancel context.CancelFunc
+}
+
+func (s *Siren) Arm()  { s.ctx, s.cancel = context.WithCancel(context.Background()) }
+func (s *Siren) Hush() { s.cancel(); s.mu.Lock(); s.mu.Unlock() }
+
+func (s *Siren) Wail() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	select {
+	case s.Wails <- 1:
+	case <-s.ctx.Done():
+	}
+}
