@@ -7,6 +7,7 @@ import (
 	"go/types"
 	"iter"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
@@ -14,7 +15,7 @@ import (
 	"github.com/go-synchronized/synchronized/vet/internal/flow"
 )
 
-// A change is a write to a field or a package-level variable.
+// A change is a write to a variable that a waiter looks at.
 type change struct {
 	expr     ast.Expr
 	variable *types.Var
@@ -40,8 +41,8 @@ func (c change) mayFree(t test) bool {
 	return c.frees(t) || c.contents == t.contents && (t.value != nil && c.value == nil || t.value == nil && (c.moves == 0 || t.frees == 0))
 }
 
-// changes yields the changes that are made outside tests.
-func changes(pass *analysis.Pass, p *flow.Package) iter.Seq[change] {
+// changes yields the changes, outside tests, to what waiters look at.
+func changes(pass *analysis.Pass, p *flow.Package, waiters []*waiter) iter.Seq[change] {
 	return func(yield func(change) bool) {
 		for cursor := range p.Root.Preorder((*ast.AssignStmt)(nil), (*ast.IncDecStmt)(nil), (*ast.CallExpr)(nil)) {
 			if p.InTest(cursor.Node().Pos()) {
@@ -50,8 +51,8 @@ func changes(pass *analysis.Pass, p *flow.Package) iter.Seq[change] {
 			for _, c := range readChanges(pass.TypesInfo, cursor.Node()) {
 				var reached bool
 				c.at, reached = p.At(c.expr)
-				c.variable = sharedVariable(pass.TypesInfo, c.expr)
-				if c.variable != nil && reached && !yield(c) {
+				c.variable = variableOf(pass.TypesInfo, c.expr)
+				if reached && slices.ContainsFunc(waiters, func(w *waiter) bool { return w.looksAt(c.variable) }) && !yield(c) {
 					return
 				}
 			}

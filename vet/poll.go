@@ -14,7 +14,6 @@ import (
 
 // checkPolls reports a loop that sleeps under a lock until a variable changes, when every change needs that lock.
 func checkPolls(pass *analysis.Pass, p *flow.Package) {
-	var all []change
 	for c := range p.Root.Preorder((*ast.CallExpr)(nil)) {
 		call := c.Node().(*ast.CallExpr)
 		sel, ok := call.Fun.(*ast.SelectorExpr)
@@ -27,9 +26,7 @@ func checkPolls(pass *analysis.Pass, p *flow.Package) {
 			continue
 		}
 		for _, h := range p.Holds(w.at) {
-			if all == nil {
-				all = slices.Collect(changes(pass, p))
-			}
+			all := slices.Collect(changes(pass, p, []*waiter{w}))
 			if t, writer, ok := starved(p, w, h, all); ok {
 				emit(pass, analysis.Diagnostic{
 					Pos: call.Pos(),

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/tools/go/ast/edge"
 
 	"github.com/go-synchronized/synchronized/vet/internal/flow"
+	"github.com/go-synchronized/synchronized/vet/internal/summary"
 )
 
 // LostSignal reports a way for a goroutine that waits on a Cond to miss its wake-up.
@@ -19,8 +20,9 @@ var LostSignal = &analysis.Analyzer{
 	Doc: `report a way for a goroutine that waits on a Cond to miss its wake-up
 
 That is a change to what the waiter's loop tests, with no signal or outside the
-lock; or a Signal where the waiters wait for different things, or are all freed.`,
-	Requires: []*analysis.Analyzer{ignores, flow.Analyzer},
+lock; a Signal where the waiters wait for different things, or are all freed;
+or a wake-up, by a Cond or a channel, that can come between the test and the wait.`,
+	Requires: []*analysis.Analyzer{ignores, flow.Analyzer, summary.Analyzer},
 	Run:      runLostSignal,
 }
 
@@ -39,23 +41,25 @@ type wakeUps struct {
 	signals []signal
 	changes []change
 	locks   []flow.Point
-	minds   map[*flow.Func][]flow.Point // where it signals, by itself or by a call
+	minds   map[*flow.Func][]signal // where it signals, by itself or by a call
 }
 
 func runLostSignal(pass *analysis.Pass) (any, error) {
-	u := &wakeUps{Package: pass.ResultOf[flow.Analyzer].(*flow.Package), pass: pass, minds: map[*flow.Func][]flow.Point{}}
+	u := &wakeUps{Package: pass.ResultOf[flow.Analyzer].(*flow.Package), pass: pass, minds: map[*flow.Func][]signal{}}
+	reportDropped(pass, pass.ResultOf[summary.Analyzer].(*summary.Package).Dropped)
 	u.read()
 	if u.waiters == nil {
 		return nil, nil
 	}
 	reported := map[token.Pos]bool{}
-	u.changes = slices.Collect(changes(pass, u.Package))
+	u.changes = slices.Collect(changes(pass, u.Package, u.waiters))
 	for _, c := range u.changes {
 		if d, ok := u.check(c); ok && !reported[d.Pos] && !reported[c.at.Func.Cursor.Node().Pos()] {
 			reported[d.Pos], reported[c.at.Func.Cursor.Node().Pos()] = true, true
 			emit(pass, d)
 		}
 	}
+	u.checkContexts()
 	for _, s := range u.signals {
 		if d, ok := u.checkOne(s); ok {
 			emit(pass, d)
@@ -80,19 +84,20 @@ func (u *wakeUps) read() {
 			signals := name == "Signal" || name == "Broadcast"
 			if !reached || call.Fun != sel || at.Func != f && len(at.Func.Calls()) == 0 {
 				if signals {
-					u.mind(f, flow.Point{}) // It is a method value, or is in a literal that is stored.
+					u.mind(f, signal{}) // It is a method value, or is in a literal that is stored.
 				}
 				continue
 			}
 			if at.Func != f {
 				continue
 			}
-			if signals {
-				u.mind(f, at)
+			if signals && u.SyncCall(call) == "" {
+				u.mind(f, signal{Point: at})
 			}
 			switch u.SyncCall(call) {
 			case "Cond.Signal", "Cond.Broadcast":
 				u.signals = append(u.signals, signal{at, u.Receiver(sel).Class(), name == "Signal"})
+				u.mind(f, u.signals[len(u.signals)-1])
 			case "Cond.Wait":
 				if w, ok := readWaiter(u.Package, u.pass.TypesInfo, c.Parent()); ok && u.Receiver(sel).Class() != nil {
 					w.cond = u.Receiver(sel).Class()
@@ -105,24 +110,29 @@ func (u *wakeUps) read() {
 	}
 }
 
-// mind records that f signals at at, or at any time if that is zero.
-func (u *wakeUps) mind(f *flow.Func, at flow.Point) {
-	u.minds[f] = append(u.minds[f], at)
-	if len(u.minds[f]) > 1 {
+// mind records that f makes s. It may do so at any time if s has no Point, and on any Cond if s has none.
+func (u *wakeUps) mind(f *flow.Func, s signal) {
+	known := slices.ContainsFunc(u.minds[f], func(old signal) bool { return old.cond == s.cond })
+	u.minds[f] = append(u.minds[f], s)
+	if known {
 		return
 	}
 	for _, call := range f.Calls() {
-		u.mind(call.Func, call.Point)
+		u.mind(call.Func, signal{Point: call.Point, cond: s.cond})
 	}
 }
 
-// announces reports whether some path through at also signals, or goes on to wait, and so sees the change itself.
-func (u *wakeUps) announces(at flow.Point) bool {
+// announces reports whether some path through at also signals cond, or goes on to wait, and so sees the change itself.
+func (u *wakeUps) announces(at flow.Point, cond *types.Var) bool {
+	// A Cond that has no waiters of its own may be cond by another name.
+	signals := slices.DeleteFunc(slices.Clone(u.minds[at.Func]), func(s signal) bool {
+		return s.cond != cond && slices.ContainsFunc(u.waiters, func(w *waiter) bool { return w.cond == s.cond })
+	})
 	if at.IsDeferred() {
 		// The change comes last, when the function's waits and plain signals may be long past.
-		return slices.ContainsFunc(u.minds[at.Func], func(s flow.Point) bool { return s.Func == nil || s.IsDeferred() })
+		return slices.ContainsFunc(signals, func(s signal) bool { return s.Func == nil || s.IsDeferred() })
 	}
-	return slices.ContainsFunc(u.minds[at.Func], func(s flow.Point) bool { return s.Func == nil || at.Reaches(s) || s.Reaches(at) }) ||
+	return slices.ContainsFunc(signals, func(s signal) bool { return s.Func == nil || at.Reaches(s.Point) || s.Reaches(at) }) ||
 		slices.ContainsFunc(u.waiters, func(w *waiter) bool { return w.at.Func == at.Func && at.Reaches(w.at) })
 }
 
@@ -130,7 +140,7 @@ func (u *wakeUps) announces(at flow.Point) bool {
 func (u *wakeUps) check(c change) (analysis.Diagnostic, bool) {
 	for _, w := range u.waiters {
 		for _, t := range w.tests {
-			if t.variable != c.variable || !c.mayFree(t) {
+			if t.variable != c.variable || !c.mayFree(t) || u.prodded(w) {
 				continue
 			}
 			name := types.ExprString(c.expr)
@@ -142,7 +152,7 @@ func (u *wakeUps) check(c change) (analysis.Diagnostic, bool) {
 					Related: []analysis.RelatedInformation{note(c.expr.Pos(), "it is changed here"), tested},
 				}, true
 			}
-			if c.frees(t) && (t.expr == w.sequel || !u.offset(c, w)) && u.unannounced(c.at, u.PlaceOf(c.expr), 0) {
+			if c.frees(t) && (t.expr == w.sequel || !u.offset(c, w)) && u.unannounced(c.at, w.cond, u.PlaceOf(c.expr), 0) {
 				return analysis.Diagnostic{
 					Pos:     c.expr.Pos(),
 					Message: fmt.Sprintf("%s is changed with no Signal or Broadcast, so a goroutine that waits for that sleeps on; wake the waiters of %s", name, w.cond.Name()),
@@ -152,6 +162,37 @@ func (u *wakeUps) check(c change) (analysis.Diagnostic, bool) {
 		}
 	}
 	return analysis.Diagnostic{}, false
+}
+
+// prodded reports whether some loop keeps signalling w by the clock, which makes up for any signal that is lost.
+func (u *wakeUps) prodded(w *waiter) bool {
+	return slices.ContainsFunc(u.signals, func(s signal) bool {
+		if s.cond != w.cond {
+			return false
+		}
+		c, _ := s.Func.Cursor.FindByPos(s.Pos(), s.Pos()+1)
+		for stmt := range c.Enclosing((*ast.ExprStmt)(nil)) {
+			return s.Loops() && u.keepsTime(stmt.Parent().Node())
+		}
+		return false
+	})
+}
+
+// keepsTime reports whether block sleeps, or is the case of a select for a timer.
+func (u *wakeUps) keepsTime(block ast.Node) bool {
+	for n := range ast.Preorder(block) {
+		switch n := n.(type) {
+		case *ast.SelectorExpr:
+			if fn, ok := u.pass.TypesInfo.Uses[n.Sel].(*types.Func); ok && fn.FullName() == "time.Sleep" {
+				return true
+			}
+		case *ast.UnaryExpr:
+			if n.Op == token.ARROW && u.pass.TypesInfo.TypeOf(n).String() == "time.Time" {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // offset reports whether c's function also looks at or changes something else that w tests. It may know that w can't go on yet, or has been woken.
@@ -211,10 +252,10 @@ func (u *wakeUps) unlockedSignal(changed flow.Point, w *waiter) (signal, bool) {
 // maxAnnouncers is how many callers above a change may be the one to signal.
 const maxAnnouncers = 3
 
-// unannounced reports whether at changes data, which is shared, and on some way there neither its function nor a caller signals.
-func (u *wakeUps) unannounced(at flow.Point, data flow.Place, depth int) bool {
+// unannounced reports whether at changes data, which is shared, and on some way there neither its function nor a caller signals cond.
+func (u *wakeUps) unannounced(at flow.Point, cond *types.Var, data flow.Place, depth int) bool {
 	f := at.Func
-	if u.announces(at) || depth > maxAnnouncers || f.Initializes() || f.AlwaysAcquires() || u.Private(data.Owner(), at) {
+	if u.announces(at, cond) || depth > maxAnnouncers || f.Initializes() || f.AlwaysAcquires() || u.Private(data.Owner(), at) {
 		return false
 	}
 	calls := f.Calls()
@@ -222,7 +263,7 @@ func (u *wakeUps) unannounced(at flow.Point, data flow.Place, depth int) bool {
 		return ast.IsExported(nameOf(f)) // Whoever calls an unexported function as a value may signal for it.
 	}
 	silent := func(call flow.Call) bool {
-		return call.Async || u.unannounced(call.Point, u.AtCall(data, f, call), depth+1)
+		return call.Async || u.unannounced(call.Point, cond, u.AtCall(data, f, call), depth+1)
 	}
 	return u.Public(f) || slices.ContainsFunc(calls, silent)
 }

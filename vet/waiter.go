@@ -29,12 +29,13 @@ func (d direction) reversed() direction { return d&up<<1 | d&down>>1 }
 
 // A waiter is a Wait, with the loop or the branch around it.
 type waiter struct {
-	cond   *types.Var   // nil if it sleeps instead
-	loop   *ast.ForStmt // nil if it tests only once
-	at     flow.Point
-	tests  []test
-	own    ast.Expr // a parameter that its condition depends on, if any
-	sequel ast.Expr // a flag that it tests after the loop, though not in it
+	cond    *types.Var   // nil if it sleeps instead
+	loop    *ast.ForStmt // nil if it tests only once
+	at      flow.Point
+	tests   []test
+	own     ast.Expr // a parameter that its condition depends on, if any
+	context ast.Expr // the context whose end its loop looks for, if any
+	sequel  ast.Expr // a flag that it tests after the loop, though not in it
 }
 
 // looksAt reports whether v is in one of w's tests.
@@ -74,11 +75,11 @@ func readWaiter(p *flow.Package, info *types.Info, c inspector.Cursor) (*waiter,
 	for ; c != at.Func.Cursor; c = c.Parent() {
 		switch parent := c.Parent().Node().(type) {
 		case *ast.IfStmt:
-			if kind := c.ParentEdgeKind(); kind == edge.IfStmt_Body || kind == edge.IfStmt_Else {
+			if kind := c.ParentEdgeKind(); kind == edge.IfStmt_Body || kind == edge.IfStmt_Else && !r.waitsIn(parent.Body) {
 				r.read(parent.Cond, kind == edge.IfStmt_Else, 0)
 			}
 		case *ast.ForStmt:
-			r.w.loop = parent
+			r.w.loop, r.w.context = parent, asksContext(info, parent)
 			if parent.Cond != nil {
 				r.read(parent.Cond, false, 0)
 			}
@@ -88,6 +89,28 @@ func readWaiter(p *flow.Package, info *types.Info, c inspector.Cursor) (*waiter,
 		}
 	}
 	return r.w, r.w.tests != nil
+}
+
+// waitsIn reports whether block waits too, so that going there is no way on.
+func (r waiterReader) waitsIn(block *ast.BlockStmt) bool {
+	for n := range ast.Preorder(block) {
+		if call, ok := n.(*ast.CallExpr); ok && r.SyncCall(call) == "Cond.Wait" {
+			return true
+		}
+	}
+	return false
+}
+
+// asksContext returns the first context whose Done or Err n calls, outside function literals, or nil.
+func asksContext(info *types.Info, n ast.Node) (found ast.Expr) {
+	ast.Inspect(n, func(n ast.Node) bool {
+		if sel, ok := n.(*ast.SelectorExpr); ok && found == nil && (sel.Sel.Name == "Done" || sel.Sel.Name == "Err") && flow.IsContext(info.TypeOf(sel.X)) {
+			found = sel.X
+		}
+		_, literal := n.(*ast.FuncLit)
+		return !literal
+	})
+	return found
 }
 
 // readSequel reads a test of a flag that comes straight after loop. A waiter wants to be woken for that too.
@@ -211,6 +234,9 @@ func (r waiterReader) add(e ast.Expr, t test, depth int) {
 		t.expr, t.variable = e, sharedVariable(r.info, e)
 		id, _ := e.(*ast.Ident)
 		v, _ := r.info.Uses[id].(*types.Var)
+		if t.variable == nil && depth == 0 && r.captured(v) {
+			t.variable = v
+		}
 		if t.variable != nil {
 			r.w.tests = append(r.w.tests, t)
 		} else if depth == 0 && r.w.at.Func.Param(v) > 1 && !isBool(v.Type()) {
@@ -222,6 +248,22 @@ func (r waiterReader) add(e ast.Expr, t test, depth int) {
 			}
 		}
 	}
+}
+
+// captured reports whether v, which may be nil, is a local variable that the waiter shares with a function literal.
+func (r waiterReader) captured(v *types.Var) bool {
+	f := r.w.at.Func
+	if v == nil || v.Kind() != types.LocalVar || !f.Declares(v) {
+		return v != nil && v.Kind() == types.LocalVar
+	}
+	for literal := range f.Cursor.Preorder((*ast.FuncLit)(nil)) {
+		for id := range literal.Preorder((*ast.Ident)(nil)) {
+			if literal != f.Cursor && r.info.Uses[id.Node().(*ast.Ident)] == v {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func isBool(t types.Type) bool { return types.Identical(t.Underlying(), types.Typ[types.Bool]) }
@@ -270,11 +312,19 @@ func (r waiterReader) addCall(call *ast.CallExpr, t test, depth int) {
 
 // sharedVariable returns the field or the package-level variable that e is, or nil.
 func sharedVariable(info *types.Info, e ast.Expr) *types.Var {
+	if v := variableOf(info, e); v != nil && (v.IsField() || v.Kind() == types.PackageVar) {
+		return v
+	}
+	return nil
+}
+
+// variableOf returns the field or the variable that e is, or nil.
+func variableOf(info *types.Info, e ast.Expr) *types.Var {
 	if sel, ok := e.(*ast.SelectorExpr); ok {
 		e = sel.Sel
 	}
 	id, _ := e.(*ast.Ident)
-	if v, ok := info.Uses[id].(*types.Var); ok && (v.IsField() || v.Kind() == types.PackageVar) {
+	if v, ok := info.Uses[id].(*types.Var); ok {
 		return v.Origin()
 	}
 	return nil
