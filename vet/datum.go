@@ -32,13 +32,14 @@ type access struct {
 	elements bool       // it reaches the elements of a map or a slice, and only reads the variable itself
 	borrowed bool       // it reaches the elements through a local copy, and doesn't touch the variable
 	lent     bool       // it reaches them by way of a call
+	inner    bool       // it reaches the elements of one of those elements, which is a map
 	indexed  bool       // it reaches one element
 	updates  bool       // it is a write that builds on the old value
 	given    bool       // it assigns a parameter
 	constant bool       // it assigns a constant
 	clears   bool       // it assigns nil
 	adopts   bool       // it assigns the receiver, and so points a part back at its owner
-	fills    bool       // it is in a branch that has found a field of the object to be nil
+	fills    bool       // it is in a branch that has found it to be zero, or a field of the object to be nil
 	object   flow.Place // what has the datum in its own memory
 	owner    types.Type // the struct that declares a field
 }
@@ -46,7 +47,7 @@ type access struct {
 // conflicts reports whether a races with w, a write, if nothing keeps them apart.
 func (a access) conflicts(w access, variable *types.Var) bool {
 	if a.borrowed || w.borrowed {
-		return a.elements && w.elements
+		return a.elements && w.elements && (a.inner == w.inner || !a.borrowed && a.inner)
 	}
 	return !w.elements || a.elements && !(w.indexed && isList(variable.Type())) || a.use == write && !a.elements
 }
@@ -74,11 +75,6 @@ func isBasic(t types.Type) bool {
 func (a access) setsUp() bool { return !a.updates && (a.at.Func.SetsUp() || a.at.Func.Makes()) }
 
 var setter = regexp.MustCompile(`^(Set|Update|Replace|Swap|On)([A-Z]|$)`)
-
-// sets reports whether a, a write, stores a value that its caller chooses.
-func (a access) sets() bool {
-	return a.given || setter.MatchString(nameOf(a.at.Func)) && !a.constant && !a.clears && !a.fills
-}
 
 // fixed reports whether d keeps its value while it is in use. What one statement
 // fills in is taken to be read only after that, unless that statement is a setter's
@@ -178,7 +174,7 @@ func findData(pass *analysis.Pass) (any, error) {
 		for c := range file.Preorder((*ast.SelectorExpr)(nil), (*ast.Ident)(nil)) {
 			e := c.Node().(ast.Expr)
 			at, reached := p.At(e)
-			field := borrowedMap(pass.TypesInfo, p, c)
+			field, inner := borrowed(pass.TypesInfo, p, c)
 			if field != nil {
 				e = field
 			}
@@ -198,6 +194,7 @@ func findData(pass *analysis.Pass) (any, error) {
 				continue
 			}
 			a.indexed = c.ParentEdgeKind() == edge.IndexExpr_X
+			a.inner = inner || a.indexed && flow.IsMap(pass.TypesInfo.TypeOf(c.Parent().Node().(ast.Expr))) && reachesElements(pass.TypesInfo, c.Parent())
 			if a.use == write {
 				a.readWrite(pass.TypesInfo, c)
 			}
@@ -223,22 +220,30 @@ func findData(pass *analysis.Pass) (any, error) {
 	return data, nil
 }
 
-// borrowedMap returns the field that the local variable at c is a copy of, if c uses the elements of that map.
-// A function that also assigns the field has taken the map for itself.
-func borrowedMap(info *types.Info, p *flow.Package, c inspector.Cursor) ast.Expr {
-	field := p.CopiedMap(c.Node().(ast.Expr))
-	if field == nil || !reachesElements(info, c) {
-		return nil
+// borrowed returns the field that the local variable at c is a copy of, if c uses the elements of that map. inner is set if
+// the variable has a map that is one of the field's elements. A function that also assigns to the field has taken the value for itself.
+func borrowed(info *types.Info, p *flow.Package, c inspector.Cursor) (field ast.Expr, inner bool) {
+	value := p.Definition(c.Node().(ast.Expr))
+	if value == nil || !flow.IsMap(info.TypeOf(c.Node().(ast.Expr))) || !reachesElements(info, c) {
+		return nil, false
 	}
-	variable := sharedVariable(info, field)
+	if element, ok := value.(*ast.IndexExpr); ok {
+		value, inner = element.X, true
+	}
+	sel, ok := value.(*ast.SelectorExpr)
+	if !ok || info.Selections[sel] == nil {
+		return nil, false
+	}
+	variable := sharedVariable(info, sel)
 	for decl := range c.Enclosing((*ast.FuncDecl)(nil)) {
 		for other := range decl.Preorder((*ast.SelectorExpr)(nil)) {
-			if other.ParentEdgeKind() == edge.AssignStmt_Lhs && sharedVariable(info, other.Node().(ast.Expr)) == variable {
-				return nil
+			if sharedVariable(info, other.Node().(ast.Expr)) == variable && (other.ParentEdgeKind() == edge.AssignStmt_Lhs ||
+				inner && other.ParentEdgeKind() == edge.CallExpr_Args && useOf(info, other) == write) {
+				return nil, false
 			}
 		}
 	}
-	return field
+	return sel, inner
 }
 
 // readWrite notes how a, which is at c, writes its variable.
@@ -266,9 +271,11 @@ func (a *access) readWrite(info *types.Info, c inspector.Cursor) {
 	a.adopts = a.at.Func.Param(param) == 1 && isPointer(param.Type()) && !types.Identical(param.Type(), info.TypeOf(objectOf(a.expr)))
 	for branch := range c.Enclosing((*ast.IfStmt)(nil)) {
 		test, ok := branch.Node().(*ast.IfStmt).Cond.(*ast.BinaryExpr)
-		if ok && test.Op == token.EQL && info.Types[test.Y].IsNil() && types.ExprString(objectOf(test.X)) == types.ExprString(objectOf(a.expr)) {
-			a.fills = true
+		if !ok || test.Op != token.EQL {
+			continue
 		}
+		a.fills = a.fills || info.Types[test.Y].IsNil() && types.ExprString(objectOf(test.X)) == types.ExprString(objectOf(a.expr)) ||
+			isZero(info.Types[test.Y]) && types.ExprString(test.X) == types.ExprString(a.expr)
 	}
 }
 

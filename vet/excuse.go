@@ -19,7 +19,7 @@ var (
 	aboutSharing = regexp.MustCompile(`(?i)lock|mutex|protect|guard|\brac[ey]|safe|immutable|goroutine|thread|synchroni|concurren`)
 	forSetUp     = regexp.MustCompile(`(?i)\b(called|set|used) (only )?(before|prior to)\b`)
 	forLater     = regexp.MustCompile(`(?i)\b(after|until|once)\b[^.]*(\.\w+)? (is|are|has been|have been) (called|done|finished|closed|complete)`)
-	forOne       = regexp.MustCompile(`(?i)(\bnot|n't|\bnon|\bnever)[- ](an? |be )?((thread|goroutine|concurrency|concurrent)[- ]?safe|safe (for|to \w+) (use )?(concurrent|(by|from) multiple)|(used|called) concurrently)|` +
+	forOne       = regexp.MustCompile(`(?i)(\bnot|n't|\bnon|\bnever)[- ](an? |be )?((thread|goroutine|concurrency|concurrent)[- ]?safe|safe (for|to \w+) (use )?(concurrent|(by|from) multiple)|(used|called) concurrent)|` +
 		`\bexternal(ly)? (synchroni|lock)`)
 
 	// A package that supports tests is left out as test files are, since a test can know that it is alone.

@@ -3,9 +3,7 @@ package vet
 import (
 	"go/ast"
 	"go/types"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/go-synchronized/synchronized/vet/internal/flow"
 )
@@ -17,8 +15,7 @@ type habit struct {
 	with    []access
 	without []slip
 
-	beside bool // the lock is declared along with the datum
-	fixed  bool // the datum seems to keep its value while it is in use
+	fixed bool // the datum seems to keep its value while it is in use
 
 	// These count the functions that do and don't hold the lock. A function
 	// and its literals are one, since a single hold can cover them all.
@@ -34,18 +31,17 @@ type slip struct {
 
 // habitOf returns nil if d is never used under a lock, or doesn't change.
 func (in *inference) habitOf(d *datum) *habit {
-	locks := d.locks(in.Package, write)
-	if locks == nil && slices.ContainsFunc(d.uses, func(a access) bool { return a.use == write }) {
-		locks = d.locks(in.Package, read)
+	if !slices.ContainsFunc(d.uses, func(a access) bool { return a.use == write && !a.setsUp() && !in.Private(a.object, a.at) }) {
+		return nil
 	}
-	h := &habit{datum: d, lock: d.usualLock(in.Package, locks)}
+	h := &habit{datum: d, lock: d.usualLock(in.Package, d.locks(in.Package, write))}
+	if h.lock == nil {
+		h.lock = d.usualLock(in.Package, d.locks(in.Package, read))
+	}
 	if h.lock == nil {
 		return nil
 	}
 	h.fixed = d.fixed(in.Package)
-	if h.fixed && !slices.ContainsFunc(d.uses, func(a access) bool { return a.use == write && !a.setsUp() && !in.Private(a.object, a.at) }) {
-		return nil
-	}
 	for _, a := range d.uses {
 		switch gap := in.lacks(h, a, nil); {
 		case gap != nil:
@@ -68,7 +64,6 @@ func (in *inference) habitOf(d *datum) *habit {
 		slippers[s.at.Func.Decl] = true
 	}
 	h.keepers, h.slippers, h.writers = len(keepers), len(slippers), len(writers)
-	h.beside = d.beside(h.lock)
 	return h
 }
 
@@ -96,35 +91,12 @@ func (h *habit) locksForAnyone(f *flow.Func) bool {
 	return ast.IsExported(nameOf(f)) && f.Takes(h.lock)
 }
 
-var lockSuffix = regexp.MustCompile(`(?i)_?(rw)?(mu|mux|mx|mtx|mutex|lock|lk)$`)
-
-// namedForDatum reports whether the lock is named as connMu is for conn.
-func (h *habit) namedForDatum() bool {
-	return strings.EqualFold(lockSuffix.ReplaceAllString(h.lock.Name(), ""), h.variable.Name())
-}
-
 // usual reports whether at least twice as many functions hold the lock as don't.
 func (h *habit) usual() bool { return h.keepers >= 2*h.slippers }
-
-// lopsided is usual for three times as many.
-func (h *habit) lopsided() bool { return h.keepers >= 3*h.slippers }
-
-// forgets reports whether s's function takes the lock for the datum elsewhere, or is
-// a helper that writes it, and that other methods of its type call under the lock.
-func (h *habit) forgets(s slip) bool {
-	caller, recv := s.gap.Start, s.at.Func.Sig.Recv()
-	return h.usedBy(s.at.Func) || s.use == write && !s.gap.Goroutine && caller.Cursor.Node().Pos() <= s.gap.Call && s.gap.Call < caller.Cursor.Node().End() &&
-		recv != nil && caller.Sig.Recv() != nil && types.Identical(recv.Type(), caller.Sig.Recv().Type())
-}
 
 // usedBy reports whether f takes the lock and uses the datum under it.
 func (h *habit) usedBy(f *flow.Func) bool {
 	return f.Takes(h.lock) && slices.ContainsFunc(h.with, func(a access) bool { return a.at.Func == f })
-}
-
-// testedBefore reports whether w's function reads the datum first, as one does that sets it only once.
-func (h *habit) testedBefore(w access) bool {
-	return slices.ContainsFunc(h.with, func(a access) bool { return a.use != write && a.at.Func == w.at.Func && a.expr.Pos() < w.expr.Pos() })
 }
 
 // writtenBy reports whether f writes the datum under the lock.

@@ -20,8 +20,8 @@ var MostlyGuarded = &analysis.Analyzer{
 	Doc: `report a use of a field without the lock that the rest of the code holds for it
 
 It needs no comments, but it needs a use under the lock that can run beside this
-one. Either the locked writes show that the field keeps changing, or the bare use
-is in a goroutine, or both are in exported functions. A call that changes a map or
+one, and enough signs that the two race: most functions hold the lock, another
+goroutine writes the field, it is a map, and so on. A call that changes a map or
 a collection counts as a write to it. It also reports a write under a read hold.`,
 	Requires: []*analysis.Analyzer{ignores, races},
 	Run:      runMostlyGuarded,
@@ -32,8 +32,8 @@ var MaybeGuarded = &analysis.Analyzer{
 	Name: "maybeguarded",
 	Doc: `report a use of a field without its usual lock, where the code may know that it is alone
 
-The field is seldom changed, and the use is in a helper, or nothing locks just to
-read it, or it is an interface or a channel. Or the field's object is an argument.
+It weighs the same signs as mostlyguarded, and reports the uses that fall a little
+short, and those where a comment forbids concurrent use.
 This is a guess, and runs only when it is asked for.`,
 	Requires: []*analysis.Analyzer{ignores, races},
 	Run:      runMaybeGuarded,
@@ -54,6 +54,8 @@ type inference struct {
 	entries   map[*flow.Func][]*flow.Func
 	beforeUse map[string]bool          // the names of the methods that a comment keeps for set-up
 	unshared  map[*types.TypeName]bool // the types whose comments forbid concurrent use
+	starters  map[*flow.Func]bool      // the functions that start a goroutine
+	tallies   map[*types.Var]*tally    // by lock
 	found     []race
 }
 
@@ -61,7 +63,7 @@ type inference struct {
 type race struct {
 	analysis.Diagnostic
 	datum  *datum
-	mendAt token.Pos // where one hold would mend it: a function, or a call of a helper
+	mendAt token.Pos // where one hold would mend it: a function, a call of a helper, or a read hold
 	sure   bool
 }
 
@@ -80,15 +82,23 @@ func findRaces(pass *analysis.Pass) (any, error) {
 	for _, l := range lapses(pass, in.Package, guards) {
 		told[l.field] = told[l.field] || l.sure
 	}
+	var habits []*habit
 	for _, d := range pass.ResultOf[sharedData].([]*datum) {
 		strict := func(g guard) bool { return !g.loose }
 		if told[d.variable] || told[d.inside] || slices.ContainsFunc(slices.Concat(guards.of[d.variable], guards.of[d.inside]), strict) {
 			continue
 		}
 		in.checkReadHolds(d)
-		if h := in.habitOf(d); h != nil && !guards.excused[d.variable] && !guards.excused[d.inside] {
-			in.checkHabit(h)
+		if guards.excused[d.variable] || guards.excused[d.inside] {
+			continue
 		}
+		if h := in.habitOf(d); h != nil {
+			habits = append(habits, h)
+		}
+	}
+	in.starters, in.tallies = in.Starters(), tallyLocks(habits)
+	for _, h := range habits {
+		in.checkHabit(h)
 	}
 	slices.SortStableFunc(in.found, func(a, b race) int { return cmp.Compare(a.Pos, b.Pos) })
 	return slices.CompactFunc(in.found, func(a, b race) bool { return a.Pos == b.Pos }), nil
@@ -103,8 +113,9 @@ func (in *inference) checkReadHolds(d *datum) {
 		}
 		if h, ok := in.ReadHeld(a.at, a.object); ok && in.sharesReadHold(d, a, h) {
 			// A cursor, a reader or the like often has one user, who locks for another field.
-			sure := (flow.IsMap(d.variable.Type()) || in.lockedToWrite(d, h) && !(a.updates && isPointer(d.variable.Type()))) && !in.forbidsSharing(a, in.entriesOf(a.at.Func)...)
-			in.add(d, a.at.Func.Cursor.Node().Pos(), sure, analysis.Diagnostic{
+			cursor := a.updates && isPointer(d.variable.Type()) && !a.lent
+			sure := (flow.IsMap(d.variable.Type()) || in.lockedToWrite(d, h) && !cursor) && !in.forbidsSharing(a, in.entriesOf(a.at.Func)...)
+			in.add(d, h.Taken, sure, analysis.Diagnostic{
 				Pos:     a.expr.Pos(),
 				Message: fmt.Sprintf("%s is written with only a read hold on %s, which other goroutines can have too; use Lock in place of RLock", types.ExprString(a.expr), h.Text),
 				Related: []analysis.RelatedInformation{note(h.Taken, "%s is locked for reading here", h.Text)},
@@ -123,9 +134,16 @@ func (in *inference) lockedToWrite(d *datum, h flow.Hold) bool {
 
 // checkHabit notes the slips from h that have a witness.
 func (in *inference) checkHabit(h *habit) {
+	if len(h.without) == 0 {
+		return
+	}
+	worth := make([]int, len(h.with))
+	for i, w := range h.with {
+		worth[i] = in.scoreWitness(h, w)
+	}
 	for _, s := range h.without {
 		lock := h.nameFor(s.access)
-		w, sure, ok := in.witness(h, s)
+		w, points, ok := in.witness(h, s, worth)
 		if !ok || lock == "" {
 			continue
 		}
@@ -138,7 +156,7 @@ func (in *inference) checkHabit(h *habit) {
 		if s.gap.Call.IsValid() {
 			finding.Related = append(finding.Related, note(s.gap.Call, "this call doesn't hold it"))
 		}
-		in.add(h.datum, cmp.Or(s.gap.Call, s.at.Func.Cursor.Node().Pos()), sure, finding)
+		in.add(h.datum, cmp.Or(s.gap.Call, s.at.Func.Cursor.Node().Pos()), points >= pointsToReport, finding)
 	}
 }
 

@@ -81,3 +81,16 @@ func (p *Package) Entries(f *Func) []*Func {
 	}
 	return entries
 }
+
+// Starters returns the functions that start a goroutine at a function of this package.
+func (p *Package) Starters() map[*Func]bool {
+	starters := map[*Func]bool{}
+	for _, f := range p.Funcs {
+		for _, s := range f.sites {
+			if s.async {
+				starters[s.Func] = true
+			}
+		}
+	}
+	return starters
+}

@@ -16,6 +16,7 @@ func (s *Screen) Show()      { s.mu.Lock(); s.resize(); s.mu.Unlock() }
 func (s *Screen) Blank()     { s.mu.Lock(); s.width = 0; s.mu.Unlock() }
 func (s *Screen) Widen()     { s.mu.Lock(); s.width = 132; s.mu.Unlock() }
 func (s *Screen) Width() int { s.mu.Lock(); defer s.mu.Unlock(); return s.width }
+func (s *Screen) Narrow()    { s.mu.Lock(); s.width--; s.mu.Unlock() }
 func (s *Screen) Fit()       { s.resize() }
 func (s *Screen) resize()    { s.width = 80 } // want `s.width is written without s.mu`
 
@@ -31,7 +32,7 @@ func (s *Shelf) Len() int        { return len(s.items) }
 func (s *Shelf) Empty() bool     { return s.count() == 0 }
 func (s *Shelf) count() int      { return len(s.items) }
 
-// Only a count says that a Crew's leader, which is no map, needs the lock.
+// A Crew's leader, which is no map, is read bare only by a helper.
 type Crew struct {
 	mu     sync.Mutex
 	leader string
@@ -48,7 +49,8 @@ func (c *Crew) follow(news chan string) {
 }
 
 func (c *Crew) Leads(name string) bool { c.mu.Lock(); defer c.mu.Unlock(); return c.leader == name }
-func (c *Crew) Leader() string         { return c.leader } // want `c.leader is read without c.mu`
+func (c *Crew) Greet()                 { println(c.title()) }
+func (c *Crew) title() string          { return c.leader } // want `c.leader is read without c.mu`
 
 // A Port's interface and channel may be set only before it is in use.
 type Port struct {

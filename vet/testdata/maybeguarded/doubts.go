@@ -29,13 +29,17 @@ func (s *Span) Size() int {
 func (s *Span) Flush()   { s.mu.Lock(); *s.sink = s.children; s.mu.Unlock() }
 func (s *Span) Release() { s.mu.Lock(); s.sink = nil; s.mu.Unlock() }
 
-// The object is an argument.
-func Encode(s *Span) int { return s.children } // want `s.children is read without s.mu`
+// The object is a helper's argument.
+func encode(s *Span) int { return s.children } // want `s.children is read without s.mu`
+
+func Encode(s *Span) int { return encode(s) }
+func Depth(s *Span) int  { return depth(s) }
+func depth(s *Span) int  { return s.children + 1 }
 
 // The whole value is replaced.
 func (s *Span) Renew() int {
-	s.tags = map[string]int{}
-	return len(s.tags) // want `s.tags is read without s.mu`
+	s.tags = map[string]int{} // want `s.tags is written without s.mu`
+	return 0
 }
 
 // The only change is at the end.

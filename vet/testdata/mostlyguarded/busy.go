@@ -31,6 +31,9 @@ func (m *Seismograph) record(ticks chan int) {
 	}
 }
 
+func (m *Seismograph) First() int { m.mu.Lock(); defer m.mu.Unlock(); return m.ticks[0] }
+func (m *Seismograph) Drop()      { m.mu.Lock(); m.ticks = m.ticks[1:]; m.mu.Unlock() }
+
 func (m *Seismograph) Report()    { println(m.count()) }
 func (m *Seismograph) count() int { return len(m.ticks) } // want `m.ticks is read without m.mu`
 
@@ -81,3 +84,29 @@ var (
 
 func RegisterCodec(name string) { codecsMu.Lock(); codecs[name] = 1; codecsMu.Unlock() }
 func Codec(name string) int     { return codecs[name] }
+
+// An Outbox starts its goroutine on demand, so what posts to it goes on while that runs.
+type Outbox struct {
+	mu      sync.Mutex
+	letters []string
+	limit   int
+}
+
+func (o *Outbox) Post(letter string) {
+	o.add(letter)
+	o.launch()
+}
+
+func (o *Outbox) add(letter string) {
+	o.mu.Lock()
+	o.letters = append(o.letters, letter)
+	o.mu.Unlock()
+}
+func (o *Outbox) Sent() int    { o.mu.Lock(); defer o.mu.Unlock(); return min(len(o.letters), o.limit) }
+func (o *Outbox) Next() string { o.mu.Lock(); defer o.mu.Unlock(); return o.letters[0] }
+func (o *Outbox) launch()      { o.mu.Lock(); o.limit++; o.mu.Unlock(); go o.deliver() }
+
+func (o *Outbox) deliver() {
+	println(o.limit)
+	println(len(o.letters)) // want `o.letters is read without o.mu`
+}

@@ -43,7 +43,24 @@ func (t *Tollbooth) Pass(car string) {
 	forget(t.passes, car)
 }
 
+func (t *Tollbooth) Wave(car string) { t.mu.Lock(); t.recent.touch(car); t.mu.Unlock() }
+
 func (t *Tollbooth) Used(car string) int     { return t.quota[car] }      // want `t.quota is read without t.mu`
 func (t *Tollbooth) Seen(car string) bool    { return t.recent.has(car) } // want `t.recent is read without t.mu`
 func (t *Tollbooth) HasPass(car string) bool { return t.passes[car] }     // want `t.passes is read without t.mu`
 func (t *Tollbooth) Count(car string)        { t.tallies.add(car) }
+
+// A Memo's lookup changes its collection, and its test doesn't.
+type Memo struct {
+	mu     sync.RWMutex
+	recent *recency
+}
+
+func (m *Memo) Note(key string)     { m.mu.Lock(); m.recent.touch(key); m.mu.Unlock() }
+func (m *Memo) Has(key string) bool { m.mu.RLock(); defer m.mu.RUnlock(); return m.recent.has(key) }
+
+func (m *Memo) Get(key string) bool {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.recent.get(key) // want `m.recent is written with only a read hold`
+}

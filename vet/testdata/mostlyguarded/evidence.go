@@ -27,6 +27,7 @@ type Dial struct {
 }
 
 func (d *Dial) Turn(level int) { d.mu.Lock(); d.level = level; d.mu.Unlock() }
+func (d *Dial) Nudge()         { d.mu.Lock(); d.level++; d.mu.Unlock() }
 func (d *Dial) Level() int     { return d.level } // want `d.level is read without d.mu`
 func (d *Dial) High() bool     { d.mu.Lock(); defer d.mu.Unlock(); return d.level > 5 }
 func (d *Dial) Pin() int       { return d.pin }
@@ -68,6 +69,9 @@ type Voter struct {
 
 func (v *Voter) Term() int { v.mu.Lock(); defer v.mu.Unlock(); return v.term + v.quota + len(v.name) }
 
+func (v *Voter) Stale(term int) bool { v.mu.Lock(); defer v.mu.Unlock(); return term < v.term }
+func (v *Voter) Fresh(term int) bool { v.mu.Lock(); defer v.mu.Unlock(); return term > v.term }
+
 func (v *Voter) Campaign(terms chan int) { go v.follow(terms) }
 func (v *Voter) SetQuota(quota int)      { v.quota = quota }
 
@@ -81,7 +85,7 @@ func (v *Voter) SetName(name string) {
 	v.mu.Lock()
 	println(v.term)
 	v.mu.Unlock()
-	v.name = name // want `v.name is written without v.mu`
+	v.name = name // One getter is too little to show that this is done while v is in use.
 }
 
 // Screen's helper has the lock from all callers but one.
@@ -94,6 +98,7 @@ func (s *Screen) Show()      { s.mu.Lock(); s.resize(); s.mu.Unlock() }
 func (s *Screen) Blank()     { s.mu.Lock(); s.width = 0; s.mu.Unlock() }
 func (s *Screen) Widen()     { s.mu.Lock(); s.width = 132; s.mu.Unlock() }
 func (s *Screen) Width() int { s.mu.Lock(); defer s.mu.Unlock(); return s.width }
+func (s *Screen) Narrow()    { s.mu.Lock(); s.width--; s.mu.Unlock() }
 func (s *Screen) Fit()       { s.resize() }
 func (s *Screen) resize()    { s.width = 80 } // Only maybeguarded reports this.
 

@@ -75,7 +75,7 @@ func (d *Device) Adopt(e *Entry)   { e.mu.Lock(); e.owner = d; e.mu.Unlock() }
 func (d *Device) Readopt(e *Entry) { e.mu.Lock(); e.owner = d; e.mu.Unlock() }
 
 func (e *Entry) Size() int      { return e.size }
-func (e *Entry) Mount() *int    { return e.mount } // want `e.mount is read without e.mu`
+func (e *Entry) Mount() *int    { return e.mount }
 func (e *Entry) Owner() *Device { return e.owner }
 
 // Journal's writers take turns by a token, as well as by its lock.
@@ -223,3 +223,14 @@ func (w *Wire) OnWrite(sink func()) { w.mu.Lock(); w.sink = sink; w.mu.Unlock() 
 func (w *Wire) Write()              { w.writing.Lock(); w.sink(); w.writing.Unlock() }
 func (w *Wire) Consume()            { w.mu.Lock(); w.window--; w.mu.Unlock() }
 func (w *Wire) Accept() int         { return w.window }
+
+// A Ledger has a method that is only for when nothing else runs.
+type Ledger struct {
+	mu   sync.Mutex
+	rows map[int]int
+}
+
+func (l *Ledger) Book(n int) { l.mu.Lock(); l.rows[n]++; l.mu.Unlock() }
+
+// Rows must not be called concurrent with Book.
+func (l *Ledger) Rows() int { return len(l.rows) }

@@ -48,7 +48,9 @@ func (c *Clock) Adjust(n int) {
 	c.ticker = time.NewTicker(time.Second)
 }
 
-func (c *Clock) Reset() { c.mu.Lock(); c.ticker.Reset(1); c.mu.Unlock() }
+func (c *Clock) Reset() { c.mu.Lock(); c.ticker.Reset(1); c.skew = 0; c.mu.Unlock() }
+
+func (c *Clock) Pause() { c.mu.Lock(); c.ticker.Stop(); c.mu.Unlock() }
 
 func (c *Clock) Latest() int { c.mu.Lock(); defer c.mu.Unlock(); return c.history.last }
 
@@ -87,6 +89,7 @@ type Name struct {
 
 func (n *Name) Use()  { n.mu.Lock(); n.bump(); n.mu.Unlock() }
 func (n *Name) Drop() { n.mu.Lock(); n.uses--; n.mu.Unlock() }
+func (n *Name) Idle() { n.mu.Lock(); n.uses = 0; n.mu.Unlock() }
 func (n *Name) bump() { n.uses++ }
 
 func fill(n *Name) *Name { n.Use(); return n }
@@ -178,6 +181,8 @@ type reading struct{ meter *Meter }
 func (m *Meter) SetUnit(unit string) { m.mu.Lock(); m.unit = unit; m.mu.Unlock() }
 
 func (m *Meter) Unit() string { m.mu.Lock(); defer m.mu.Unlock(); return m.unit }
+
+func (m *Meter) Bare() bool { m.mu.Lock(); defer m.mu.Unlock(); return m.unit == "" }
 
 func (m *Meter) Add(n int) { m.mu.Lock(); m.totals.sum += n*m.scale + len(m.prefix); m.mu.Unlock() }
 

@@ -24,7 +24,7 @@ func (r *Crew) follow(news chan string) {
 
 func (r *Crew) Leads(name string) bool { r.mu.Lock(); defer r.mu.Unlock(); return r.leader == name }
 
-func (r *Crew) Leader() string { return r.leader } // Only maybeguarded reports this.
+func (r *Crew) Leader() string { return r.leader } // want `r.leader is read without r.mu`
 
 func (r *Crew) Names() []string {
 	names := make([]string, 0, len(r.names)) // want `r.names is read without r.mu`
