@@ -44,7 +44,7 @@ func (in *inference) scoreHabit(h *habit) int {
 		sign{+2, h.slippers == 1},
 		// A flag is there to tell other goroutines something. Any other value that is set once is mostly read only after that.
 		sign{+2, isBool(h.variable.Type())},
-		sign{-3, h.fixed && !isBool(h.variable.Type())},
+		sign{-2, h.fixed && !isBool(h.variable.Type())},
 		// A lock that most functions pass over is there for one purpose, in an object that otherwise has one user.
 		sign{-3, len(lock.keepers) < len(lock.slippers)},
 		// An exported field is often an option, and a package's variable a registry that is filled before it is read.
@@ -76,7 +76,7 @@ func (in *inference) scoreSlip(h *habit, s slip) int {
 		sign{-2, slices.ContainsFunc(h.without, assignsWhole)},
 		sign{-3, !s.gap.Goroutine && in.startsUp(s)},
 		sign{-5, forDebugging.MatchString(nameOf(f)) || forDebugging.MatchString(nameOf(start))},
-		sign{-5, !s.gap.Goroutine && !in.Reachable(start)},
+		sign{-4, !s.gap.Goroutine && !in.Reachable(start)},
 		// A condition may rule out the one way to a helper that lacks the lock, or order the uses in a long function.
 		sign{-3, slices.Contains(in.Around(s.at), h.lock)},
 		sign{-4, in.lines(f) > longFunction},

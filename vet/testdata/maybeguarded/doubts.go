@@ -24,7 +24,7 @@ func (s *Span) Add(tag string) { s.mu.Lock(); s.children++; s.tags[tag]++; s.mu.
 func (s *Span) Size() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.children + len(s.tags) + *s.sink
+	return s.children + len(s.tags)
 }
 func (s *Span) Flush()   { s.mu.Lock(); *s.sink = s.children; s.mu.Unlock() }
 func (s *Span) Release() { s.mu.Lock(); s.sink = nil; s.mu.Unlock() }
