@@ -1,6 +1,8 @@
 package table
 
 import (
+	"math"
+
 	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/sys"
 	"github.com/go-synchronized/synchronized/internal/watch"
@@ -140,6 +142,27 @@ func (s *slot[K]) FinishLeaving(h Holder) bool {
 // the slot's holder or has called makeSteady.
 func (s *slot[K]) has(hash uint64, key K) bool {
 	return s.hash.Get() == hash && s.heldBy() != 0 && s.claim.Load() != moved && s.key.Get() == key
+}
+
+// spinForSlot gives another's hold with this hash a moment to end, as a thin lock's entrant does,
+// since moving that hold to a record costs more than most holds take. The caller, id, holds the
+// latch, but may lose it for a time.
+func (s *Stripe[K]) spinForSlot(hash uint64, id sys.ID) {
+	if h := s.heldBy(); h == 0 || h.ID() == id || s.hash.Get() != hash || s.records.Len() > 0 {
+		return
+	}
+	s.latch.Unlock()
+	latchIfEmpty := func() bool {
+		got := s.latch.TryLock()
+		if got && s.heldBy() != 0 {
+			s.latch.Unlock()
+			return false
+		}
+		return got
+	}
+	if !sys.Spin(&s.holder, math.MaxUint64, sys.OneAside, latchIfEmpty) {
+		s.latch.Lock()
+	}
 }
 
 // trySteady makes sure that no hold with this hash can leave the slot while the caller, id,
