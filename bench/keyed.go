@@ -52,6 +52,21 @@ func keyedRows() []row {
 				_ = hashed.UnlockKey(key)
 			})})
 	}
+	for _, nanos := range []int{0, 100} {
+		goroutines, outside := 8**scale, nanos*hundredNanos()/100
+		exact = append(exact, row{number: 10, peer: "moby/locker",
+			work: fmt.Sprintf("Keyed[string], one key, %d goroutines, %d ns outside", goroutines, nanos),
+			ours: over(keys[:1], goroutines, func(key string) {
+				keyed.Lock(key)
+				keyed.Unlock(key)
+				busy(outside)
+			}),
+			theirs: over(keys[:1], goroutines, func(key string) {
+				moby.Lock(key)
+				_ = moby.Unlock(key)
+				busy(outside)
+			})})
+	}
 	return append(exact, inexact...)
 }
 

@@ -18,6 +18,7 @@ func monitorCondition() condition {
 	return condition{m, m.Wait, m.Notify, m.NotifyAll}
 }
 
+func ourCondition() condition      { return oursOn(new(synchronized.Mutex)) }
 func standardCondition() condition { return standardOn(new(sync.Mutex)) }
 
 func standardOn(l sync.Locker) condition {
@@ -33,6 +34,8 @@ func oursOn(l sync.Locker) condition {
 func waitRows() []row {
 	sides := 8 * *scale
 	queue := fmt.Sprintf("queue of %d, %d producers and %d consumers", capacity, sides, sides)
+	crowd := fmt.Sprintf("one slot, 2 producers and %d consumers, waking all", 100**scale)
+	rounds := fmt.Sprintf("barrier of %d goroutines", 2*sides)
 	one := func(c condition) trial { return boundedQueue(sides, c, c, c.broadcast, c.broadcast) }
 	two := func(l sync.Locker, on func(sync.Locker) condition) trial {
 		notFull, notEmpty := on(l), on(l)
@@ -44,9 +47,17 @@ func waitRows() []row {
 		{number: 8, work: "Monitor, " + queue, peer: "sync.Cond", target: 1.25,
 			ours: one(monitorCondition()), theirs: one(standardCondition())},
 		{number: 8, work: "Cond, ping-pong", peer: "sync.Cond", target: 1.5,
-			ours: pingPong(oursOn(new(synchronized.Mutex))), theirs: pingPong(standardCondition())},
+			ours: pingPong(ourCondition()), theirs: pingPong(standardCondition())},
 		{number: 8, work: "two Conds, " + queue, peer: "two sync.Conds", target: 1.25,
 			ours: two(new(synchronized.Mutex), oursOn), theirs: two(new(sync.Mutex), standardOn)},
+		{number: 8, work: "Monitor, " + crowd, peer: "sync.Cond",
+			ours: oneSlot(monitorCondition()), theirs: oneSlot(standardCondition())},
+		{number: 8, work: "Cond, " + crowd, peer: "sync.Cond",
+			ours: oneSlot(ourCondition()), theirs: oneSlot(standardCondition())},
+		{number: 8, work: "Monitor, " + rounds, peer: "sync.Cond",
+			ours: barrier(2*sides, monitorCondition()), theirs: barrier(2*sides, standardCondition())},
+		{number: 8, work: "Cond, " + rounds, peer: "sync.Cond",
+			ours: barrier(2*sides, ourCondition()), theirs: barrier(2*sides, standardCondition())},
 	}
 }
 
@@ -81,6 +92,48 @@ func boundedQueue(sides int, notFull, notEmpty condition, madeRoom, added func()
 			}
 			length += change
 			tell()
+			c.Unlock()
+		}
+	})
+}
+
+// oneSlot has many more consumers than producers, so most of those that a broadcast wakes find nothing.
+func oneSlot(c condition) trial {
+	const producers = 2
+	consumers := 100 * *scale
+	return func(n int) cost {
+		full, left := false, n
+		return together(producers+consumers, func(g, _ int) {
+			for over := false; !over; {
+				c.Lock()
+				for left > 0 && full == (g < producers) {
+					c.wait()
+				}
+				over = left == 0
+				if full && !over {
+					left--
+				}
+				full = !full
+				c.broadcast()
+				c.Unlock()
+			}
+		})(n)
+	}
+}
+
+func barrier(parties int, c condition) trial {
+	arrived := 0
+	return together(parties, func(_, n int) {
+		for range n {
+			c.Lock()
+			round := arrived / parties
+			arrived++
+			if arrived%parties == 0 {
+				c.broadcast()
+			}
+			for arrived/parties == round {
+				c.wait()
+			}
 			c.Unlock()
 		}
 	})

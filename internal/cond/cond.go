@@ -1,8 +1,8 @@
 // Package cond is the condition variable.
 //
-// A signal wakes its waiter, which then takes the lock as any caller does. But
-// where the order matters, for a broadcast or a fair class, it moves the waiter
-// into the lock's entry queue instead, as Notify does.
+// A signal wakes its waiter, which then takes the lock as any caller does. The order
+// matters in two cases. A broadcast's waiters wake each other in turn, and in a fair class
+// the signal itself puts its waiters in the lock's entry queue.
 package cond
 
 import (
@@ -60,12 +60,14 @@ type target struct {
 	fair bool
 }
 
-// A waiter is one call of Wait. The observers hear nothing of it until a signal moves it to
-// an entry queue.
+// A waiter is one call of Wait. The observers hear nothing of it until it is moved to an
+// entry queue.
 type waiter struct {
 	watch.Wait
-	id   sys.Cell[sys.ID]
-	lock sys.Cell[Suspendable]
+	id     sys.Cell[sys.ID]
+	lock   sys.Cell[Suspendable]
+	behind sys.Cell[*waiter] // the next in its file, or nil: see file.go
+	inFile sys.Uint64        // 1 until it is called to lead its file, or is in the entry queue
 }
 
 var freeWaiters sys.Pool[waiter]
@@ -143,6 +145,9 @@ func (c *Cond) Wait(ctx context.Context, user *sync.Locker, adapt func(*sync.Loc
 	slept = true
 
 	signalled, entered := true, false
+	if w.behind.Get() != nil {
+		entered = w.lead(queue)
+	}
 	if w.Listed() {
 		signalled, entered = c.leave(w, queue)
 	}
@@ -222,7 +227,7 @@ func (c *Cond) join(w *park.Waiter, to target) {
 }
 
 // leave takes w out of whichever list it has woken in. If w is still in the Cond's list, no
-// signal has chosen it. If a signal has moved w to the entry queue of queue, leave takes
+// signal has chosen it. If w has been moved to the entry queue of queue, leave takes
 // that lock, and reports entered.
 func (c *Cond) leave(w *waiter, queue *lock.Lock) (signalled, entered bool) {
 	latch := w.Latch()
@@ -246,6 +251,15 @@ func (c *Cond) leave(w *waiter, queue *lock.Lock) (signalled, entered bool) {
 // another waiter.
 func (c *Cond) abandon(w *waiter, queue *lock.Lock) {
 	latch := w.Latch()
+	if latch == nil {
+		for backOff := new(sys.BackOff); w.inFile.Load() != 0; {
+			backOff.Wait() // Those before it in the file are about to get the lock, or to queue.
+		}
+		if w.behind.Get() != nil {
+			w.callNext()
+		}
+		latch = w.Latch()
+	}
 	switch latch {
 	case &c.latch:
 		w.Leave()

@@ -4,9 +4,8 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/go-synchronized/synchronized/internal/park"
+	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/sys"
-	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 // Signal chooses the longest waiter, or all of them. user is as for Wait, or nil if
@@ -19,20 +18,23 @@ func (c *Cond) Signal(all bool, user *sync.Locker) {
 		return
 	}
 	sys.RaceRelease(unsafe.Pointer(c))
-	for {
-		c.latch.Lock()
-		if !c.mustMove(all, user) {
-			break
-		}
+	c.latch.Lock()
+	for c.mustKeepOrder(all, user) {
 		to := c.target.Get()
+		if !to.fair {
+			c.startFile(to.lock)
+			return
+		}
 		c.latch.Unlock()
 		if c.move(to, all) {
 			return
 		}
+		c.latch.Lock()
 	}
-	if c.waiters.Len() == 1 {
+	if w := c.waiters.Front(); c.waiters.Len() == 1 && w.Asleep() {
+		w.Leave()
 		c.length.StoreLight(0)
-		c.latch.WakeOnlyAndUnlock(&c.waiters, false)
+		c.latch.UnlockAndWake(w)
 		return
 	}
 	for more := true; more && c.waiters.Len() > 0; more = all {
@@ -41,42 +43,39 @@ func (c *Cond) Signal(all bool, user *sync.Locker) {
 	c.unlatch()
 }
 
-// mustMove reports whether a signal has to queue its waiters to keep them in order.
+// mustKeepOrder reports whether a signal's waiters have to form a file: see file.go.
 // The caller holds the latch.
 //
 //go:norace
-func (c *Cond) mustMove(all bool, user *sync.Locker) bool {
+func (c *Cond) mustKeepOrder(all bool, user *sync.Locker) bool {
 	to, waiters := c.target.Peek(), c.waiters.Len()
 	ordered := to.fair && waiters > 0 || all && waiters > 1
 	return ordered && to.lock != nil && user != nil && wordsOf(user) == to.of
 }
 
-// move moves the longest waiter, or all of them, to the entry queue of to. It reports
-// false, and moves nobody, if to is no longer the waiters' target.
+// startFile chooses every waiter for l, and gives up the latch. In a testing/synctest bubble they
+// go straight to the entry queue, since a waiter from outside could not wake the next.
+func (c *Cond) startFile(l *lock.Lock) {
+	first := c.formFile(true)
+	c.unlatch()
+	if sys.InBubble() {
+		enqueue(l, true, func() *waiter { return first })
+	} else if first != nil {
+		first.call()
+	}
+}
+
+// move chooses the longest waiter, or all of them, and in the same step puts them in the entry
+// queue of to. It reports false, and moves nobody, if to is no longer the waiters' target.
 func (c *Cond) move(to target, all bool) (moved bool) {
-	var subject watch.Subject
-	// In a testing/synctest bubble, the next release may come from outside, which can't end
-	// a durable sleep. So each waiter is woken, and sleeps again as a plain Lock does.
-	inBubble := sys.InBubble()
-	to.lock.Admit(func(latch *park.Latch, entrants *park.List) {
+	enqueue(to.lock, sys.InBubble(), func() (first *waiter) {
 		c.latch.Lock()
 		moved = c.target.Get() == to
-		for more := moved; more && c.waiters.Len() > 0; more = all {
-			w := waiterOf(c.waiters.Front())
-			call := watch.Call{ID: w.id.Get(), Returning: true, OnCond: true}
-			call.Subject, call.Strict = w.lock.Get().subject()
-			subject = call.Subject
-			w.Call.Set(call)
-			w.Start(0)
-			w.Join(latch, entrants)
-			if inBubble {
-				latch.Wake(&w.Waiter)
-			}
+		if moved {
+			first = c.formFile(all)
 		}
 		c.unlatch()
+		return first
 	})
-	if subject != nil {
-		watch.Waits.Blocked(subject, false)
-	}
 	return moved
 }

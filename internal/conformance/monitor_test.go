@@ -371,6 +371,31 @@ func TestA4_ANotifiedWaiterIsAnEntrant(t *testing.T) {
 	})
 }
 
+// Two goroutines pass the one processor between them, and give the monitor up only by waiting.
+func TestA4_WaitersThatTakeTurnsStarveNobody(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	const limit = fewMilliseconds / 8 // A turn takes about as long as that many sections.
+	each(t, func(t *testing.T, m anyMonitor, s subject) {
+		served, turns := false, 0
+		takeTurns := func() {
+			for ; !served && turns < limit; turns++ {
+				m.NotifyAll()
+				m.Wait()
+			}
+			m.NotifyAll()
+		}
+		partner := waiter(t, m, func() { m.Wait(); takeTurns() }).Blocks()
+		m.Lock()
+		entrant := locktest.Go(t, func() { m.Do(func() { served = true }) }).Blocks()
+		m.Unlock() // This wakes the entrant, and the notification then takes its place on the processor.
+		m.Do(takeTurns)
+		locktest.WaitAll(partner, entrant)
+		if turns >= limit {
+			t.Errorf("an entrant was overtaken by %d turns", turns)
+		}
+	})
+}
+
 func TestG8_ANotifiedWaiterIsInTheDump(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	var m synchronized.Monitor

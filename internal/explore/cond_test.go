@@ -6,8 +6,11 @@ import (
 	"sync"
 
 	"github.com/go-synchronized/synchronized"
+	"github.com/go-synchronized/synchronized/internal/cond"
 	"github.com/go-synchronized/synchronized/internal/explore"
+	"github.com/go-synchronized/synchronized/internal/lock"
 	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 // signalVsCancel is as notify-vs-cancel, but the signal is sent without the lock.
@@ -60,10 +63,18 @@ func broadcast(l, rival sync.Locker, inside func(), exclusive bool) {
 		steps(secondIn.receive, rival.Lock, c.Broadcast, rival.Unlock))
 }
 
+// A faultyMutex panics after it has unlocked.
+type faultyMutex struct{ cond.Mutex }
+
+func (m faultyMutex) Unlock() {
+	m.Mutex.Unlock()
+	panic(lock.NotLocked("Unlock"))
+}
+
 var condScenarios = []scenario{
 	{name: "signal-vs-cancel", bound: 2, reach: bothOutcomes, body: signalVsCancel(func() *mutex { return newMutex(nil) })},
 	{name: "fair-signal-vs-cancel", bound: 2, reach: bothOutcomes, body: signalVsCancel(func() *mutex { return newMutex(fair()) })},
-	// Task 3 joins the line, as a reader, while the broadcast is about to move the writers.
+	// Task 3 joins the line, as a reader, while the broadcast is about to choose the writers.
 	{name: "broadcast-vs-reader-that-joins", bound: 1, body: func() {
 		l, _ := newRWMonitor()
 		c := synchronized.NewCond(l.RLocker())
@@ -74,7 +85,7 @@ var condScenarios = []scenario{
 			steps(secondIn.receive, l.read, c.Broadcast, thirdIn.receive, l.write, c.Broadcast))
 		l.idle()
 	}},
-	{name: "broadcast-on-light-mutex", bound: 3, body: func() {
+	{name: "broadcast-to-one-on-light-mutex", bound: 3, body: func() {
 		m := lightMutex()
 		c := synchronized.NewCond(m)
 		var open explore.Plain[bool]
@@ -111,17 +122,17 @@ var condScenarios = []scenario{
 		}, steps(l.RLock, c.Signal, l.endRead))
 		l.idle()
 	}},
-	{name: "broadcast-moves-to-light-mutex", bound: 2, reach: bothOutcomes, body: func() {
+	{name: "broadcast-on-light-mutex", bound: 2, reach: bothOutcomes, body: func() {
 		m := lightMutex()
 		broadcast(&m.Mutex, m, m.visit, true)
 		m.idle()
 	}},
-	{name: "broadcast-moves-to-monitor", bound: 2, reach: bothOutcomes, body: func() {
+	{name: "broadcast-on-monitor", bound: 2, reach: bothOutcomes, body: func() {
 		m := newMonitor(nil)
 		broadcast(m, m, m.visit, true)
 		m.idle()
 	}},
-	{name: "broadcast-moves-to-rwmutex", bound: 2, body: func() {
+	{name: "broadcast-on-rwmutex", bound: 2, body: func() {
 		l := newRWMutex()
 		broadcast(l.rwLocker, l.RLocker(), l.visit, true)
 		l.idle()
@@ -135,6 +146,46 @@ var condScenarios = []scenario{
 		l, _ := newRWMonitor()
 		broadcast(l.in(fair()).RLocker(), l, l.look, false)
 		l.idle()
+	}},
+	{name: "broadcast-forms-a-file", bound: 1, reach: bothOutcomes, body: func() {
+		m := newMutex(nil)
+		c := synchronized.NewCond(&m.Mutex)
+		returnInOrder(m, c.WaitContext, c.Broadcast)
+		m.idle()
+	}},
+	// Task 2's wait panics once it has given up the lock, by when it may be in the middle of a file.
+	{name: "abandoned-wait-vs-broadcast", bound: 2, body: func() {
+		var (
+			c    cond.Cond
+			user sync.Locker
+			in   [3]signal
+		)
+		m := newMutex(nil)
+		sound := cond.Mutex{L: m.engine()}
+		wait := func(l cond.Suspendable) func() {
+			return func() { _ = c.Wait(watch.Plain, &user, func(*sync.Locker) cond.Suspendable { return l }) }
+		}
+		explore.Run(steps(m.Lock, in[0].send, wait(sound), m.Unlock),
+			steps(in[0].receive, m.Lock, in[1].send, func() { must(refused(wait(faultyMutex{sound})), "ErrNotOwner") }),
+			steps(in[1].receive, m.Lock, in[2].send, wait(sound), m.Unlock),
+			steps(in[2].receive, m.once, func() { c.Signal(true, &user) }))
+		sys.PendingUnparks = 0 // An abandoned waiter is never used again.
+		m.idle()
+	}},
+	// Task 1 is signalled, and waits again under another lock, while task 3 is about to move it.
+	{name: "fair-signal-vs-another-lock", bound: 2, body: func() {
+		old, next := newMutex(fair()), newMutex(nil)
+		c := synchronized.NewCond(&old.Mutex)
+		var firstIn, secondIn, again signal
+		explore.Run(func() {
+			steps(old.Lock, firstIn.send, c.Wait, old.Unlock, next.Lock)()
+			c.L = &next.Mutex
+			steps(again.send, c.Wait, next.visit, next.Unlock)()
+		},
+			steps(firstIn.receive, old.once, secondIn.send, c.Signal, again.receive, next.once, c.Signal),
+			steps(secondIn.receive, c.Signal))
+		old.idle()
+		next.idle()
 	}},
 	{name: "fair-signal-queues-at-once", bound: 3, body: func() {
 		m := biasedMonitor(class(synchronized.ClassOptions{Fair: true, Bias: synchronized.BiasEager}))

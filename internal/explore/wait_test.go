@@ -4,6 +4,7 @@ package explore_test
 
 import (
 	"context"
+	"sync"
 
 	"github.com/go-synchronized/synchronized/internal/explore"
 	"github.com/go-synchronized/synchronized/internal/lock"
@@ -77,6 +78,32 @@ func (m *monitor) takeTurns(turn *explore.Plain[int], own ...int) func() {
 			m.out()
 		}
 	}
+}
+
+// returnInOrder has three tasks call wait one after another, of which the second may be
+// cancelled, and then a fourth call wake. Those that it wakes must come back in their order.
+func returnInOrder(l sync.Locker, wait func(context.Context) error, wake func()) {
+	var in [3]signal
+	var last explore.Plain[int]
+	waiter := func(i int) func() {
+		return func() {
+			ctx := context.Background()
+			if i > 0 {
+				in[i-1].receive()
+			}
+			l.Lock()
+			in[i].send()
+			if i == 1 {
+				ctx, _ = explore.WithCancel()
+			}
+			if outcome(wait(ctx)) {
+				must(last.Get() <= i, "those who had queued to go first")
+				last.Set(i)
+			}
+			l.Unlock()
+		}
+	}
+	explore.Run(waiter(0), waiter(1), waiter(2), steps(in[2].receive, l.Lock, wake, l.Unlock))
 }
 
 var waitScenarios = []scenario{
@@ -162,6 +189,27 @@ var waitScenarios = []scenario{
 			m.out()
 		}
 		explore.Run(waiter, waiter, func() { m.in(); m.NotifyAll(); open.Set(true); m.out() })
+		m.idle()
+	}},
+	{name: "notify-all-forms-a-file", bound: 1, reach: bothOutcomes, body: func() {
+		m := newMonitor(nil)
+		returnInOrder(m, m.WaitContext, m.NotifyAll)
+		m.idle()
+	}},
+	{name: "notify-all-follows-notify", bound: 1, reach: bothOutcomes, body: func() {
+		m := newMonitor(nil)
+		returnInOrder(m, m.WaitContext, steps(m.Notify, m.NotifyAll))
+		m.idle()
+	}},
+	// Task 4 notifies the two that wait behind task 1, which may still be roused.
+	{name: "notify-behind-a-file", bound: 1, body: func() {
+		m := heldMonitor(nil)
+		var roused, bothIn signal
+		wait := steps(func() { m.wait(m.Wait) }, m.out)
+		explore.Run(wait,
+			steps(m.in, m.NotifyAll, roused.send, wait),
+			steps(roused.receive, m.in, bothIn.send, wait),
+			steps(bothIn.receive, m.in, m.Notify, m.Notify, m.out))
 		m.idle()
 	}},
 	{name: "await-vs-light-sections", bound: 2, body: func() {

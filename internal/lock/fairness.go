@@ -132,6 +132,15 @@ func (p *Patience) CheckOverdue() {
 	}
 }
 
+// expect begins afresh for a roused waiter that waker is about to wake. The waker's own release
+// overtakes nobody, and it mostly makes one more before it waits, so those two aren't counted.
+func (p *Patience) expect(waker sys.ID) {
+	p.barges.Set(-2)
+	p.firstCheck.Set(0)
+	p.checks.Set(0)
+	p.waker.Set(int64(waker))
+}
+
 // opensWithin returns how long the goroutine id should spin for an overdue waiter's turn to be over.
 func (p *Patience) opensWithin(id sys.ID) time.Duration {
 	if p.waker.Get() == int64(id) {

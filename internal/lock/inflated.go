@@ -13,12 +13,11 @@ type queue struct {
 	// entrants is the entry queue. Its first waiter is the successor, which keeps its place
 	// until it has the lock or gives up. No other entrant is woken to try meanwhile.
 	entrants park.List
-	// roused is a successor that Notify has woken and that has yet to run, or nil. It takes no
-	// place in entrants until it has a rival, so entrants is empty meanwhile.
-	roused   sys.Cell[*watch.Wait]
-	waitSet  park.List     // those who wait for Notify
-	awaiters park.List     // those who wait for the next release, to test a condition again
-	spilled  sys.Cell[int] // holds past WordHolds
+	waitSet  park.List      // those who wait for Notify, behind any that it has roused: see notify.go
+	roused   sys.Cell[int]  // how many of the wait set are roused
+	parted   sys.Cell[bool] // the last notification left some waiters behind, who must not overtake it
+	awaiters park.List      // those who wait for the next release, to test a condition again
+	spilled  sys.Cell[int]  // holds past WordHolds
 	patience Patience
 	// rested is the Wait of a roused waiter that has returned while another waits, or nil. Two
 	// goroutines that take turns wait again at once, and reusing it makes each turn a tenth faster.
@@ -35,13 +34,18 @@ func (l *Lock) queue() *queue {
 	return nil
 }
 
-// line returns the entry queue for someone to join, after putting any roused waiter in it.
+// line returns the entry queue for someone to join, after putting any roused waiters in it.
 func (q *queue) line(latch *park.Latch) *park.List {
-	if w := q.roused.Get(); w != nil {
-		q.roused.Set(nil)
-		w.Join(latch, &q.entrants)
-	}
+	q.admitRoused(latch)
 	return &q.entrants
+}
+
+// successor returns the first entrant, or else the first roused waiter, or nil.
+func (q *queue) successor() *park.Waiter {
+	if q.entrants.Len() == 0 && q.roused.Get() > 0 {
+		return q.waitSet.Front()
+	}
+	return q.entrants.Front()
 }
 
 // takeRested returns the rested Wait if that is id's, and otherwise ends it and returns nil.
@@ -91,6 +95,8 @@ func (l *Lock) inflate() *queue {
 func (l *Lock) deflate(q *queue) {
 	q.class.Load().count(Deflations, 1)
 	q.takeRested(0)
+	q.parted.Set(false)
+	q.patience.Restart(0, 0)
 	l.record.StoreLight(q.displaced.Get())
 	q.displaced.Set(nil)
 	q.lock.Set(0)
@@ -142,7 +148,7 @@ func (l *Lock) updateSignal(q *queue) {
 	old := q.signal.Load()
 	signal := old & classBits
 	switch successor := q.entrants.Front(); {
-	case q.roused.Get() != nil:
+	case successor == nil && q.roused.Get() > 0:
 		signal |= passing
 	case successor == nil:
 		if q.waitSet.Len()|q.awaiters.Len()|q.spilled.Get() == 0 {
@@ -208,14 +214,22 @@ func (l *Lock) serveQueue() {
 		moved = watch.Of(first).Subject()
 		q.admitAll(latch, &q.awaiters)
 	}
-	successor := q.line(latch).Front()
-	if successor != nil && !successor.Asleep() {
-		q.patience.CheckOverdue()
-	}
+	q.checkSuccessor(latch)
 	l.unlatch(latch, q)
 	if moved != nil {
 		// The next holder may be asleep already, in which case the move has closed a cycle.
 		watch.Waits.Blocked(moved, false)
+	}
+}
+
+// checkSuccessor closes the queue if the successor has been awake for too long. The caller must go
+// on to bring the signal up to date.
+func (q *queue) checkSuccessor(latch *park.Latch) {
+	if successor := q.successor(); successor != nil && !successor.Asleep() {
+		q.patience.CheckOverdue()
+		if q.patience.Starving() {
+			q.admitRoused(latch)
+		}
 	}
 }
 

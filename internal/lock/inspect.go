@@ -24,10 +24,7 @@ func (l *Lock) Inspect() View {
 	}
 	if q := l.queue(); q != nil {
 		v.Holds += q.spilled.Get()
-		v.Entering, v.Waiting = q.entrants.Len(), q.waitSet.Len()+q.awaiters.Len()
-		if q.roused.Get() != nil {
-			v.Entering++
-		}
+		v.Entering, v.Waiting = q.entrants.Len()+q.roused.Get(), q.waiting()+q.awaiters.Len()
 	}
 	return v
 }

@@ -138,28 +138,29 @@ func (l *Lock) beginWait(ctx context.Context, id sys.ID, key Key) *watch.Wait {
 // gives the latch up. woken says that the sleep was not ended by a context, and plain that
 // the call has none. retake reports true if it has left w to rest in q, and so not to be ended.
 func (l *Lock) retake(latch *park.Latch, q *queue, w *watch.Wait, woken, plain bool) (rests bool) {
-	if q.roused.Get() == w {
+	if q.isRoused(w) {
 		signal := q.signal.Load()
-		got := l.take(used, HeldBy(w.ID(), 1), signal)
+		got := woken && signal&closed == 0 && l.take(used, HeldBy(w.ID(), 1), signal)
 		if got {
-			q.roused.Set(nil)
-			w.Leave()
+			q.leaveFile(latch, w)
 			rests = plain && q.waitSet.Len() > 0 && q.rested.Get() == nil
 			if rests {
 				q.rested.Set(w)
-				q.signal.StoreLight(signal &^ passing)
+			}
+			if rests && q.successor() == nil {
+				q.signal.StoreLight(signal &^ passing) // This is all that updateSignal would do.
 			} else {
 				l.updateSignal(q)
 			}
 			latch.Unlock()
 			return rests
 		}
+		q.admitRoused(latch)
 	}
-	line := q.line(latch)
 	if !w.Queued.Get() {
 		// The context has ended, but the caller must still get its holds back.
 		w.Since.Set(sys.Now())
-		w.Join(latch, line)
+		w.Join(latch, q.line(latch))
 	}
 	l.takeTurn(latch, w, nil, woken)
 	return false
@@ -191,50 +192,6 @@ func (w *waitSetHook) Depart(latch *park.Latch, _ *park.Waiter) {
 	} else {
 		latch.Unlock()
 	}
-}
-
-// Notify moves the longest waiter, or all of them, from the wait set to the entry queue.
-// That wakes nobody, since id holds the monitor.
-//
-// But if no other waiter or entrant could be its rival, the waiter is roused: it is woken
-// at once, as the successor. By the time that it runs the monitor is mostly free, and then
-// neither this caller's release nor the waiter has any queue to serve. A fair class rouses
-// nobody, since its queue must close to newcomers at once.
-func (l *Lock) Notify(id sys.ID, all bool) {
-	if id == Caller {
-		id = sys.Self()
-	}
-	if !l.heldOnceBy(id) {
-		l.MustHold(id, "notify")
-	}
-	// Only a holder joins the wait set, so a lock that has no queue now has nobody to
-	// notify.
-	if r := l.record.Load(); r == nil || r.queue.Get() == nil {
-		return
-	}
-	latch := l.latch()
-	q := l.queue()
-	if q == nil || q.waitSet.Len() == 0 {
-		latch.Unlock()
-		return
-	}
-	first := watch.Of(q.waitSet.Front())
-	switch {
-	case q.waitSet.Len()+q.entrants.Len() == 1 && q.roused.Get() == nil && q.signal.Load()&fair == 0:
-		first.Queued.Set(true)
-		q.roused.Set(first)
-		q.patience.barges.Set(-1) // This caller's release overtakes nobody.
-		q.patience.waker.Set(int64(id))
-		q.signal.StoreLight(q.signal.Load() | passing)
-		latch.WakeOnlyAndUnlock(&q.waitSet, true)
-		return
-	case all:
-		q.admitAll(latch, &q.waitSet)
-	default:
-		first.Join(latch, q.line(latch))
-	}
-	l.updateSignal(q)
-	latch.Unlock()
 }
 
 // Admit is Notify for a Cond, whose caller need not hold the lock. It calls move

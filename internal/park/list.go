@@ -14,6 +14,9 @@ func (l *List) Len() int { return l.len.Get() }
 // Front returns the longest waiter, or nil.
 func (l *List) Front() *Waiter { return l.front.Get() }
 
+// Back returns the latest waiter, or nil.
+func (l *List) Back() *Waiter { return l.back.Get() }
+
 // Push puts w at the back of l, whose latch the caller holds. If w is in another
 // list, it moves, and the caller holds that one's latch too.
 func (l *List) Push(latch *Latch, w *Waiter) {
@@ -35,8 +38,14 @@ func (l *List) Push(latch *Latch, w *Waiter) {
 	}
 }
 
-// Leave takes w out of its list. Unless the caller has just woken it, w may be
-// reused from then on.
+// In reports whether w is in l, whose latch the caller holds.
+func (w *Waiter) In(l *List) bool { return w.list.Get() == l }
+
+// Next and Prev return the waiters behind and before w in its list, or nil.
+func (w *Waiter) Next() *Waiter { return w.next.Get() }
+func (w *Waiter) Prev() *Waiter { return w.prev.Get() }
+
+// Leave takes w out of its list. Unless w was asleep, it may be reused from then on.
 func (w *Waiter) Leave() {
 	w.unlink()
 	w.latch.StoreLight(nil)

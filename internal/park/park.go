@@ -54,19 +54,10 @@ func (l *Latch) Dismiss(w *Waiter) {
 	w.Leave()
 }
 
-// WakeOnlyAndUnlock is a faster Dismiss and Unlock, for the only waiter in list. With stay,
-// that waiter goes on belonging to l, although it is in no list, until it leaves or is pushed.
-func (l *Latch) WakeOnlyAndUnlock(list *List, stay bool) {
-	w := list.Front()
+// UnlockAndWake is a faster Wake and Unlock.
+func (l *Latch) UnlockAndWake(w *Waiter) {
 	asleep := w.Asleep()
-	list.front.Set(nil)
-	list.back.Set(nil)
-	list.len.Set(0)
 	w.asleep.Set(false)
-	w.list.Set(nil)
-	if !stay {
-		w.latch.StoreLight(nil)
-	}
 	l.Unlock()
 	if asleep {
 		w.parker.Unpark()

@@ -10,7 +10,7 @@ import (
 // A Waiter is one goroutine's place in a list, for the length of one blocking
 // call. While it is in a list, that list's latch guards it.
 type Waiter struct {
-	latch      sys.Pointer[Latch] // nil unless it is in a list, or stays: see Latch.WakeOnlyAndUnlock
+	latch      sys.Pointer[Latch] // nil unless it is in a list
 	list       sys.Cell[*List]
 	next, prev sys.Cell[*Waiter]
 	asleep     sys.Cell[bool] // it has called Sleep, and nobody has woken it
@@ -107,6 +107,13 @@ func (w *Waiter) Listed() bool { return w.latch.Load() != nil }
 
 // Asleep reports whether w will do nothing more until it is woken or cancelled.
 func (w *Waiter) Asleep() bool { return w.asleep.Get() }
+
+// WakeUnlisted ends the sleep of a waiter that was asleep when it left its list. Such a waiter
+// sleeps on until then, even if its context ends, unless it is put in a list again.
+func (w *Waiter) WakeUnlisted() {
+	w.asleep.Set(false)
+	w.parker.Unpark()
+}
 
 // unpark ends w's sleep, and returns the next waiter to unpark. It reads that first, since
 // w may be reused as soon as it runs.
