@@ -104,11 +104,15 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, until Event) error 
 		l.updateSignal(q) // The next holder must find the signal raised, so this comes before the release.
 	}
 	l.word.StoreLight(used)
+	var hook park.Hook
+	if q.entrants.Len() > 0 {
+		hook = (*waitSetHook)(l)
+	}
 	woken := true
 	if ctx == nil {
-		w.SleepDurably((*waitSetHook)(l))
+		w.SleepDurably(hook)
 	} else {
-		woken = w.Sleep(w.Done.Get(), (*waitSetHook)(l))
+		woken = w.Sleep(w.Done.Get(), hook)
 	}
 
 	latch.Lock()
@@ -142,12 +146,18 @@ func (l *Lock) retake(latch *park.Latch, q *queue, w *watch.Wait, woken, plain b
 		signal := q.signal.Load()
 		got := woken && signal&closed == 0 && l.take(used, HeldBy(w.ID(), 1), signal)
 		if got {
-			q.leaveFile(latch, w)
+			alone := q.roused.Get()+q.entrants.Len() == 1
+			if alone {
+				q.roused.Set(0)
+				w.Leave()
+			} else {
+				q.leaveFile(latch, w)
+			}
 			rests = plain && q.waitSet.Len() > 0 && q.rested.Get() == nil
 			if rests {
 				q.rested.Set(w)
 			}
-			if rests && q.successor() == nil {
+			if rests && alone {
 				q.signal.StoreLight(signal &^ passing) // This is all that updateSignal would do.
 			} else {
 				l.updateSignal(q)
@@ -187,11 +197,7 @@ type waitSetHook Lock
 
 func (w *waitSetHook) Depart(latch *park.Latch, _ *park.Waiter) {
 	l := (*Lock)(w)
-	if q := l.ownQueue(); q.entrants.Len() > 0 {
-		l.unlatch(latch, q)
-	} else {
-		latch.Unlock()
-	}
+	l.unlatch(latch, l.ownQueue())
 }
 
 // Admit is Notify for a Cond, whose caller need not hold the lock. It calls move

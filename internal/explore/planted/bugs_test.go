@@ -88,7 +88,7 @@ var bugs = []bug{
 	{"awaiter raises its signal too late", "await-vs-light-sections",
 		"internal/lock/wait.go", "l.updateSignal(q) // The next", "// The next", parked},
 	{"waiter's release wakes no entrant", "roused-waiter-vs-entrant",
-		"internal/lock/wait.go", "q.entrants.Len() > 0 { l.unlatch", "q.entrants.Len() > 1 { l.unlatch", parked},
+		"internal/lock/wait.go", "q.entrants.Len() > 0 { hook", "q.entrants.Len() > 1 { hook", parked},
 	{"waiter reuses another's rested wait", "turns-of-three",
 		"internal/lock/inflated.go", "w.ID() != id", "id == 0", miscount + "|panicked"},
 	{"fair Notify rouses", "fair-notify-queues-at-once",
