@@ -204,12 +204,12 @@ var waitScenarios = []scenario{
 	// Task 4 notifies the two that wait behind task 1, which may still be roused.
 	{name: "notify-behind-a-file", bound: 1, body: func() {
 		m := heldMonitor(nil)
-		var roused, bothIn signal
+		var roused, bothIn, secondBack signal
 		wait := steps(func() { m.wait(m.Wait) }, m.out)
 		explore.Run(wait,
-			steps(m.in, m.NotifyAll, roused.send, wait),
+			steps(m.in, m.NotifyAll, roused.send, wait, secondBack.send),
 			steps(roused.receive, m.in, bothIn.send, wait),
-			steps(bothIn.receive, m.in, m.Notify, m.Notify, m.out))
+			steps(bothIn.receive, m.in, m.Notify, m.out, secondBack.receive, m.in, m.Notify, m.out))
 		m.idle()
 	}},
 	{name: "await-vs-light-sections", bound: 2, body: func() {
