@@ -21,6 +21,8 @@ import (
 type Cond struct {
 	latch   park.Latch // taken after a lock's latch, when both are held
 	waiters park.List
+	chosen  park.List // those whom a broadcast has chosen, in files: see file.go
+	leeway  park.Leeway
 	target  sys.Cell[target] // the target that all the waiters share, or else zero; stale while there are none
 	// length is the number of waiters. A light store is enough: it comes before the
 	// waiter's unlock, and a signal that must find the waiter comes after that unlock.
@@ -64,10 +66,10 @@ type target struct {
 // entry queue.
 type waiter struct {
 	watch.Wait
-	id     sys.Cell[sys.ID]
-	lock   sys.Cell[Suspendable]
-	behind sys.Cell[*waiter] // the next in its file, or nil: see file.go
-	inFile sys.Uint64        // 1 until it is called to lead its file, or is in the entry queue
+	id    sys.Cell[sys.ID]
+	lock  sys.Cell[Suspendable]
+	queue sys.Cell[*lock.Lock] // the lock of its target
+	leads sys.Cell[bool]       // it is the first of a file
 }
 
 var freeWaiters sys.Pool[waiter]
@@ -129,12 +131,13 @@ func (c *Cond) Wait(ctx context.Context, user *sync.Locker, adapt func(*sync.Loc
 	}
 	w.id.Set(id)
 	w.lock.Set(l)
+	w.queue.Set(queue)
 	c.join(&w.Waiter, to)
 
 	slept := false
 	defer func() {
 		if !slept {
-			c.abandon(w, queue)
+			c.abandon(w)
 		}
 	}()
 	if ctx == nil {
@@ -145,13 +148,11 @@ func (c *Cond) Wait(ctx context.Context, user *sync.Locker, adapt func(*sync.Loc
 	slept = true
 
 	signalled, entered := true, false
-	if w.behind.Get() != nil {
-		entered = w.lead(queue)
-	}
 	if w.Listed() {
-		signalled, entered = c.leave(w, queue)
+		signalled, entered = c.leave(w)
 	}
 	w.lock.Set(nil)
+	w.queue.Set(nil)
 	if signalled {
 		sys.RaceAcquire(unsafe.Pointer(c))
 	}
@@ -226,50 +227,51 @@ func (c *Cond) join(w *park.Waiter, to target) {
 	c.length.StoreLight(uint64(c.waiters.Len()))
 }
 
-// leave takes w out of whichever list it has woken in. If w is still in the Cond's list, no
-// signal has chosen it. If w has been moved to the entry queue of queue, leave takes
-// that lock, and reports entered.
-func (c *Cond) leave(w *waiter, queue *lock.Lock) (signalled, entered bool) {
-	latch := w.Latch()
-	switch latch {
-	case nil:
-		return true, false
-	case &c.latch:
-		w.Leave()
-		c.unlatch()
-		return false, false
-	default:
-		w.Prepare(watch.Plain, sys.NonDurable)
-		queue.Resume(latch, &w.Wait)
-		w.Reset()
-		return true, true
+// leave takes w out of whichever list it has woken in. If that is the Cond's list of waiters, no
+// signal has chosen it. If it is a file or an entry queue, leave takes the lock of w's target, and
+// reports entered.
+func (c *Cond) leave(w *waiter) (signalled, entered bool) {
+	for {
+		switch latch := w.Latch(); {
+		case latch == nil:
+			return true, false
+		case latch != &c.latch:
+			w.Prepare(watch.Plain, sys.NonDurable)
+			w.queue.Get().Resume(latch, &w.Wait)
+			w.Reset()
+			return true, true
+		case w.In(&c.waiters):
+			w.Leave()
+			c.unlatch()
+			return false, false
+		case !w.leads.Get():
+			w.Sleep(nil, nil) // Its context has ended, but it must still wait for its turn.
+		default:
+			latch.Unlock()
+			entered = c.lead(w)
+			if entered {
+				return true, true
+			}
+		}
 	}
 }
 
 // abandon cleans up after a wait whose unlock has panicked. The waiter's parker was left
 // halfway into a sleep, so the waiter is never reused. A signal that chose it goes to
 // another waiter.
-func (c *Cond) abandon(w *waiter, queue *lock.Lock) {
-	latch := w.Latch()
-	if latch == nil {
-		for backOff := new(sys.BackOff); w.inFile.Load() != 0; {
-			backOff.Wait() // Those before it in the file are about to get the lock, or to queue.
-		}
-		if w.behind.Get() != nil {
-			w.callNext()
-		}
-		latch = w.Latch()
-	}
-	switch latch {
-	case &c.latch:
+func (c *Cond) abandon(w *waiter) {
+	switch latch := w.Latch(); {
+	case latch == nil:
+		c.Signal(false, nil)
+	case latch != &c.latch:
+		w.queue.Get().Withdraw(latch, &w.Wait)
+		w.Reset()
+		c.Signal(false, nil)
+	case w.In(&c.waiters):
 		w.Leave()
 		c.unlatch()
 	default:
-		queue.Withdraw(latch, &w.Wait)
-		w.Reset()
-		fallthrough
-	case nil:
-		c.Signal(false, nil)
+		c.leaveFile(w)
 	}
 }
 

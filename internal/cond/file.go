@@ -6,90 +6,83 @@ import (
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
-// The waiters that one signal has chosen form a file, so that they get the lock back in their
-// order. They are in no list, and each points to the one behind it. The signal wakes the first,
-// and each wakes the next once it has the lock. As on a monitor, a file doesn't wait for earlier
-// ones: see notify.go in package lock.
+// The waiters that a broadcast has chosen form a file, so that they get the lock back in their
+// order. The broadcast wakes the first, which leads the file. A leader takes the lock, and then
+// makes the next one lead. A file may pass those before it, as far as [park.Leeway] allows.
+// Otherwise it joins the last one.
 //
 // Nobody sleeps on the lock with a file behind it, since the observers couldn't see what those
-// others wait for. A waiter that would have to takes the whole file into the lock's entry queue.
+// others wait for. A leader that would have to takes its file into the lock's entry queue.
 
-// formFile takes the longest waiter, or all of them, out of c's list, and returns the first of
-// their file, or nil. It passes over any whose context has just woken it, which is about to leave.
-// The caller holds the latch.
-func (c *Cond) formFile(all bool) (first *waiter) {
-	var last *waiter
-	for next := c.waiters.Front(); next != nil && (all || first == nil); {
-		w := waiterOf(next)
-		next = w.Next()
-		if !w.Asleep() {
-			continue
-		}
-		if last == nil {
-			first = w
-		} else {
-			last.behind.Set(w)
-		}
-		last = w
-		w.inFile.StoreLight(1)
-		w.Leave()
+// formFile chooses every waiter, and gives up the latch. Their target is l.
+func (c *Cond) formFile(l *lock.Lock) {
+	first, last := waiterOf(c.waiters.Front()), waiterOf(c.chosen.Back())
+	if c.leeway.Leads(c.waiters.Len(), c.chosen.Len()) || last.queue.Get() != l {
+		c.appoint(first)
 	}
-	return first
+	for c.waiters.Len() > 0 {
+		c.chosen.Push(&c.latch, c.waiters.Front())
+	}
+	c.unlatch()
 }
 
-// callNext wakes the waiter behind w, which no longer leads the file.
-func (w *waiter) callNext() {
-	next := w.behind.Get()
-	w.behind.Set(nil)
-	next.call()
+// appoint has w lead its file. The caller holds the latch.
+func (c *Cond) appoint(w *waiter) {
+	w.leads.Set(true)
+	c.latch.Wake(&w.Waiter)
 }
 
-// call wakes w to lead its file.
-func (w *waiter) call() {
-	w.inFile.StoreLight(0)
-	w.WakeUnlisted()
+// behind returns the next in the file of w, which is chosen, or nil. The caller holds the latch.
+func (w *waiter) behind() *waiter {
+	if next := waiterOf(w.Next()); next != nil && !next.leads.Get() {
+		return next
+	}
+	return nil
 }
 
-// lead takes l for w, which has a file behind it, and reports whether it did. If not, they are
-// all in l's entry queue.
-func (w *waiter) lead(l *lock.Lock) (entered bool) {
-	id, kind := w.id.Get(), lock.Mutex
+// leaveFile takes w out of its file, and gives up the latch.
+func (c *Cond) leaveFile(w *waiter) {
+	if next := w.behind(); next != nil && w.leads.Get() {
+		c.appoint(next)
+	}
+	w.leads.Set(false)
+	w.Leave()
+	c.latch.Unlock()
+}
+
+// lead takes the lock for the leader w, and reports whether it did. If not, w and its file are in
+// the entry queue.
+func (c *Cond) lead(w *waiter) (entered bool) {
+	l, id, kind := w.queue.Get(), w.id.Get(), lock.Mutex
 	if _, strict := w.lock.Get().subject(); strict {
 		kind = lock.Monitor
 	}
 	entered = l.Enter(id, kind) || l.Spin(id, kind)
 	if entered {
-		w.callNext()
-	} else {
-		enqueue(l, false, func() *waiter { return w })
+		c.latch.Lock()
+		c.leaveFile(w)
+		return true
 	}
-	return entered
+	l.Admit(func(latch *park.Latch, entrants *park.List) {
+		c.latch.Lock()
+		w.leads.Set(false)
+		for next := w; next != nil; {
+			moving := next
+			next = moving.behind()
+			moving.enqueue(latch, entrants)
+		}
+		c.latch.Unlock()
+	})
+	return false
 }
 
-// enqueue moves a file to l's entry queue. It calls file for the first of them, under l's latch.
-//
-// In a testing/synctest bubble, the next release may come from outside, which can't end
-// a durable sleep. So there each waiter is woken, and sleeps again as a plain Lock does.
-func enqueue(l *lock.Lock, inBubble bool, file func() *waiter) {
-	var subject watch.Subject
-	l.Admit(func(latch *park.Latch, entrants *park.List) {
-		for next := file(); next != nil; {
-			w := next
-			next = w.behind.Get()
-			w.behind.Set(nil)
-			call := watch.Call{ID: w.id.Get(), Returning: true, OnCond: true}
-			call.Subject, call.Strict = w.lock.Get().subject()
-			subject = call.Subject
-			w.Call.Set(call)
-			w.Start(0)
-			w.Join(latch, entrants)
-			w.inFile.StoreLight(0)
-			if inBubble {
-				latch.Wake(&w.Waiter)
-			}
-		}
-	})
-	if subject != nil {
-		watch.Waits.Blocked(subject, !inBubble)
-	}
+// enqueue moves w to an entry queue, and returns the lock as observers see it. The caller holds
+// both latches.
+func (w *waiter) enqueue(latch *park.Latch, entrants *park.List) watch.Subject {
+	call := watch.Call{ID: w.id.Get(), Returning: true, OnCond: true}
+	call.Subject, call.Strict = w.lock.Get().subject()
+	w.Call.Set(call)
+	w.Start(0)
+	w.Join(latch, entrants)
+	return call.Subject
 }

@@ -4,8 +4,9 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/go-synchronized/synchronized/internal/lock"
+	"github.com/go-synchronized/synchronized/internal/park"
 	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 // Signal chooses the longest waiter, or all of them. user is as for Wait, or nil if
@@ -20,13 +21,15 @@ func (c *Cond) Signal(all bool, user *sync.Locker) {
 	sys.RaceRelease(unsafe.Pointer(c))
 	c.latch.Lock()
 	for c.mustKeepOrder(all, user) {
-		to := c.target.Get()
-		if !to.fair {
-			c.startFile(to.lock)
+		// In a testing/synctest bubble they don't form a file, since a waiter from outside
+		// couldn't wake the next.
+		to, inBubble := c.target.Get(), sys.InBubble()
+		if !to.fair && !inBubble {
+			c.formFile(to.lock)
 			return
 		}
 		c.latch.Unlock()
-		if c.move(to, all) {
+		if c.move(to, all, inBubble) {
 			return
 		}
 		c.latch.Lock()
@@ -43,7 +46,7 @@ func (c *Cond) Signal(all bool, user *sync.Locker) {
 	c.unlatch()
 }
 
-// mustKeepOrder reports whether a signal's waiters have to form a file: see file.go.
+// mustKeepOrder reports whether just waking a signal's waiters could put them out of order.
 // The caller holds the latch.
 //
 //go:norace
@@ -53,29 +56,27 @@ func (c *Cond) mustKeepOrder(all bool, user *sync.Locker) bool {
 	return ordered && to.lock != nil && user != nil && wordsOf(user) == to.of
 }
 
-// startFile chooses every waiter for l, and gives up the latch. In a testing/synctest bubble they
-// go straight to the entry queue, since a waiter from outside could not wake the next.
-func (c *Cond) startFile(l *lock.Lock) {
-	first := c.formFile(true)
-	c.unlatch()
-	if sys.InBubble() {
-		enqueue(l, true, func() *waiter { return first })
-	} else if first != nil {
-		first.call()
-	}
-}
-
-// move chooses the longest waiter, or all of them, and in the same step puts them in the entry
-// queue of to. It reports false, and moves nobody, if to is no longer the waiters' target.
-func (c *Cond) move(to target, all bool) (moved bool) {
-	enqueue(to.lock, sys.InBubble(), func() (first *waiter) {
+// move moves the longest waiter, or all of them, to the entry queue of to. It reports
+// false, and moves nobody, if to is no longer the waiters' target.
+//
+// In a bubble, the next release may come from outside, which can't end a durable sleep. So
+// there each waiter is woken, and sleeps again as a plain Lock does.
+func (c *Cond) move(to target, all, inBubble bool) (moved bool) {
+	var subject watch.Subject
+	to.lock.Admit(func(latch *park.Latch, entrants *park.List) {
 		c.latch.Lock()
 		moved = c.target.Get() == to
-		if moved {
-			first = c.formFile(all)
+		for more := moved; more && c.waiters.Len() > 0; more = all {
+			w := waiterOf(c.waiters.Front())
+			subject = w.enqueue(latch, entrants)
+			if inBubble {
+				latch.Wake(&w.Waiter)
+			}
 		}
 		c.unlatch()
-		return first
 	})
+	if subject != nil {
+		watch.Waits.Blocked(subject, !inBubble)
+	}
 	return moved
 }

@@ -112,6 +112,46 @@ func TestD3_BroadcastWakesTheOldestFirstOnAnyLock(t *testing.T) {
 	}
 }
 
+// wakingAll calls test with a lock and a way to wait on it and to wake all, for a Cond and a Monitor.
+// With one processor, how often a waiter tests its condition depends only on the order of turns.
+func wakingAll(t *testing.T, test func(t *testing.T, l sync.Locker, wait, wakeAll func())) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	c, m := synchronized.NewCond(new(synchronized.Mutex)), new(synchronized.Monitor)
+	t.Run("Cond", func(t *testing.T) { test(t, c.L, c.Wait, c.Broadcast) })
+	t.Run("Monitor", func(t *testing.T) { test(t, m, m.Wait, m.NotifyAll) })
+}
+
+func TestA10_ManyBroadcastsInARowWakeEachWaiterAFewTimes(t *testing.T) {
+	if sys.Race {
+		t.Skip("the race detector shuffles the run queue")
+	}
+	const parties, rounds = 200, 10
+	wakingAll(t, func(t *testing.T, l sync.Locker, wait, wakeAll func()) {
+		arrived, waits := 0, 0
+		var all sync.WaitGroup
+		for range parties {
+			all.Go(func() {
+				for round := 1; round <= rounds; round++ {
+					l.Lock()
+					arrived++
+					if arrived == parties {
+						waits = 0 // In the first round, those who have yet to start are not in any file.
+					}
+					wakeAll()
+					for ; arrived < round*parties; waits++ {
+						wait()
+					}
+					l.Unlock()
+				}
+			})
+		}
+		all.Wait()
+		if each := waits / arrived; each > parties/8 {
+			t.Errorf("each arrival cost %d waits", each)
+		}
+	})
+}
+
 // With one processor, the signaller asks for the lock before a waiter can run.
 func TestD3_SignalledWaiterQueuesAtOnceOnAFairLock(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))

@@ -13,8 +13,9 @@ type queue struct {
 	// entrants is the entry queue. Its first waiter is the successor, which keeps its place
 	// until it has the lock or gives up. No other entrant is woken to try meanwhile.
 	entrants park.List
-	waitSet  park.List      // those who wait for Notify, behind any that it has roused: see notify.go
-	roused   sys.Cell[int]  // how many of the wait set are roused
+	waitSet  park.List     // those who wait for Notify, behind any that it has roused: see notify.go
+	roused   sys.Cell[int] // how many of the wait set are roused
+	leeway   park.Leeway
 	parted   sys.Cell[bool] // the last notification left some waiters behind, who must not overtake it
 	awaiters park.List      // those who wait for the next release, to test a condition again
 	spilled  sys.Cell[int]  // holds past WordHolds

@@ -17,8 +17,7 @@ import (
 // has the monitor. That is mostly free by the time that a waiter runs, so no release has a queue
 // to serve.
 //
-// A file doesn't wait for the files before it. Most of a crowd only test their condition and wait
-// again, and in one queue every useful turn would have to wait for all of that.
+// A file may pass those before it, as far as [park.Leeway] allows. Otherwise it joins the last one.
 //
 // All of the roused move to the entry queue if one of them finds the monitor taken or closed, or
 // has its context end, or if the first becomes overdue, or if anyone else is about to join it.
@@ -50,9 +49,11 @@ func (l *Lock) Notify(id sys.ID, all bool) {
 	case q.parted.Get() && q.entrants.Len() > 0, q.signal.Load()&fair != 0:
 		q.admitAll(latch, &q.waitSet)
 		q.parted.Set(false)
-	default:
+	case q.leeway.Leads(q.waiting(), q.roused.Get()):
 		latch.UnlockAndWake(q.rouse(id))
 		return
+	default:
+		q.rouse(id) // They lengthen the last file.
 	}
 	l.updateSignal(q)
 	latch.Unlock()
@@ -61,7 +62,7 @@ func (l *Lock) Notify(id sys.ID, all bool) {
 // waiting returns how many of the wait set have yet to be notified.
 func (q *queue) waiting() int { return q.waitSet.Len() - q.roused.Get() }
 
-// rouse makes a file of all who have yet to be notified, and returns the first, for id to wake.
+// rouse makes a file of all who have yet to be notified, and returns the first. id is the caller.
 func (q *queue) rouse(id sys.ID) (first *park.Waiter) {
 	if q.roused.Get()|q.entrants.Len() == 0 {
 		q.patience.expect(id)

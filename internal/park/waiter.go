@@ -108,13 +108,6 @@ func (w *Waiter) Listed() bool { return w.latch.Load() != nil }
 // Asleep reports whether w will do nothing more until it is woken or cancelled.
 func (w *Waiter) Asleep() bool { return w.asleep.Get() }
 
-// WakeUnlisted ends the sleep of a waiter that was asleep when it left its list. Such a waiter
-// sleeps on until then, even if its context ends, unless it is put in a list again.
-func (w *Waiter) WakeUnlisted() {
-	w.asleep.Set(false)
-	w.parker.Unpark()
-}
-
 // unpark ends w's sleep, and returns the next waiter to unpark. It reads that first, since
 // w may be reused as soon as it runs.
 func (w *Waiter) unpark() (next *Waiter) {
