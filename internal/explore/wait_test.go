@@ -178,6 +178,18 @@ var waitScenarios = []scenario{
 		})
 		m.idle()
 	}},
+	{name: "fair-notify-all-queues-at-once", bound: 1, body: func() {
+		m := heldMonitor(fair())
+		var back explore.Plain[int]
+		var bothIn signal
+		wait := func() { m.wait(m.Wait); back.Set(back.Get() + 1); m.out() }
+		explore.Run(wait, steps(m.in, bothIn.send, wait), func() {
+			steps(bothIn.receive, m.in, m.NotifyAll, m.out, m.in)()
+			must(back.Get() == 2, "those who had queued to go first")
+			m.out()
+		})
+		m.idle()
+	}},
 	{name: "notify-all", bound: 2, body: func() {
 		m := newMonitor(nil)
 		var open explore.Plain[bool]

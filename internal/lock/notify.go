@@ -41,12 +41,22 @@ func (l *Lock) Notify(id sys.ID, all bool) {
 		latch.Unlock()
 		return
 	}
-	switch {
+	switch signal := q.signal.Load(); {
+	case q.waitSet.Len()+q.entrants.Len() == 1 && signal&fair == 0:
+		// This is rouse for a lone waiter, written out for two goroutines that take turns.
+		w := q.waitSet.Front()
+		watch.Of(w).Queued.Set(true)
+		q.roused.Set(1)
+		q.parted.Set(false)
+		q.patience.expect(id)
+		q.signal.StoreLight(signal | passing)
+		latch.UnlockAndWake(w)
+		return
 	case !all && q.waiting() > 1:
 		q.admitRoused(latch)
 		watch.Of(q.waitSet.Front()).Join(latch, &q.entrants)
 		q.parted.Set(true)
-	case q.parted.Get() && q.entrants.Len() > 0, q.signal.Load()&fair != 0:
+	case q.parted.Get() && q.entrants.Len() > 0, signal&fair != 0:
 		q.admitAll(latch, &q.waitSet)
 		q.parted.Set(false)
 	case q.leeway.Leads(q.waiting(), q.roused.Get()):
