@@ -153,6 +153,20 @@ var condScenarios = []scenario{
 		returnInOrder(m, c.WaitContext, c.Broadcast)
 		m.idle()
 	}},
+	// The signal is for task 3, since the broadcast has ended task 1's wait unless its context did.
+	{name: "signal-follows-broadcast-vs-cancel", bound: 2, reach: bothOutcomes, body: func() {
+		m := newMutex(nil)
+		c := synchronized.NewCond(&m.Mutex)
+		var firstIn, secondIn signal
+		waitOrCancel := func() {
+			ctx, _ := explore.WithCancel()
+			outcome(c.WaitContext(ctx))
+		}
+		explore.Run(steps(m.Lock, firstIn.send, waitOrCancel, m.Unlock),
+			steps(firstIn.receive, m.Lock, secondIn.send, c.Wait, c.Signal, m.Unlock),
+			steps(secondIn.receive, m.Lock, c.Broadcast, c.Wait, m.Unlock))
+		m.idle()
+	}},
 	// Task 2's wait panics once it has given up the lock, by when it may be in the middle of a file.
 	{name: "abandoned-wait-vs-broadcast", bound: 2, body: func() {
 		var (
