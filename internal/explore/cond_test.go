@@ -167,6 +167,18 @@ var condScenarios = []scenario{
 			steps(secondIn.receive, m.Lock, c.Broadcast, c.Wait, m.Unlock))
 		m.idle()
 	}},
+	// Tasks 3 and 1 form a second file, which passes task 2 if that has yet to take the lock.
+	{name: "file-passes-a-file", bound: 1, body: func() {
+		m := newMutex(nil)
+		c := synchronized.NewCond(&m.Mutex)
+		var firstIn, secondIn, again signal
+		wait := steps(c.Wait, m.visit)
+		explore.Run(steps(m.Lock, firstIn.send, wait, again.send, wait, m.Unlock),
+			steps(firstIn.receive, m.Lock, secondIn.send, wait, m.Unlock),
+			steps(secondIn.receive, m.Lock, c.Broadcast, wait, m.Unlock),
+			steps(again.receive, m.Lock, c.Broadcast, m.visit, m.Unlock))
+		m.idle()
+	}},
 	// Task 2's wait panics once it has given up the lock, by when it may be in the middle of a file.
 	{name: "abandoned-wait-vs-broadcast", bound: 2, body: func() {
 		var (

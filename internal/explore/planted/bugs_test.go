@@ -151,6 +151,8 @@ var bugs = []bug{
 		"c.latch.Lock(); c.leaveFile(w); if w != nil { return false }; entered = l.Enter(id, kind)", overtook},
 	{"cancelled waiter leads out of turn", "broadcast-forms-a-file",
 		"internal/cond/cond.go", "case !w.leads.Get():", "case false:", overtook + "|" + parked},
+	{"leader takes a later file into the queue", "file-passes-a-file",
+		"internal/cond/file.go", "next != nil && !next.leads.Get()", "next != nil", parked + "|data race|panicked"},
 	{"abandoned wait ends its file", "abandoned-wait-vs-broadcast",
 		"internal/cond/cond.go", "c.leaveFile(w)", "w.Leave(); c.latch.Unlock()", parked},
 	{"signal moves a waiter to another's lock", "fair-signal-vs-another-lock",
