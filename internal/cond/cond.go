@@ -223,6 +223,7 @@ func (c *Cond) join(w *park.Waiter, to target) {
 	default:
 		c.target.Set(target{})
 	}
+	w.Follow(nil)
 	c.waiters.Push(&c.latch, w)
 	c.length.StoreLight(uint64(c.waiters.Len()))
 }
@@ -257,8 +258,8 @@ func (c *Cond) leave(w *waiter) (signalled, entered bool) {
 }
 
 // abandon cleans up after a wait whose unlock has panicked. The waiter's parker was left
-// halfway into a sleep, so the waiter is never reused. A signal that chose it goes to
-// another waiter.
+// halfway into a sleep, so the waiter is never reused. Its signal, or its turn in a file,
+// goes to another waiter.
 func (c *Cond) abandon(w *waiter) {
 	switch latch := w.Latch(); {
 	case latch == nil:

@@ -12,7 +12,8 @@ import (
 // Otherwise it joins the last one.
 //
 // Nobody sleeps on the lock with a file behind it, since the observers couldn't see what those
-// others wait for. A leader that would have to takes its file into the lock's entry queue.
+// others wait for. A leader that would have to takes its file into the lock's entry queue, and so
+// does one that was slow to run.
 
 // formFile chooses every waiter, and gives up the latch. Their target is l.
 func (c *Cond) formFile(l *lock.Lock) {
@@ -43,6 +44,7 @@ func (w *waiter) behind() *waiter {
 // leaveFile takes w out of its file, and gives up the latch.
 func (c *Cond) leaveFile(w *waiter) {
 	if next := w.behind(); next != nil && w.leads.Get() {
+		next.Follow(&w.Waiter)
 		c.appoint(next)
 	}
 	w.leads.Set(false)
@@ -57,7 +59,8 @@ func (c *Cond) lead(w *waiter) (entered bool) {
 	if _, strict := w.lock.Get().subject(); strict {
 		kind = lock.Monitor
 	}
-	entered = l.Enter(id, kind) || l.Spin(id, kind)
+	slow := w.Arrive()
+	entered = !slow && (l.Enter(id, kind) || l.Spin(id, kind))
 	if entered {
 		c.latch.Lock()
 		c.leaveFile(w)
@@ -66,10 +69,14 @@ func (c *Cond) lead(w *waiter) (entered bool) {
 	l.Admit(func(latch *park.Latch, entrants *park.List) {
 		c.latch.Lock()
 		w.leads.Set(false)
-		for next := w; next != nil; {
+		n := 0
+		for next := w; next != nil; n++ {
 			moving := next
 			next = moving.behind()
 			moving.enqueue(latch, entrants)
+		}
+		if slow {
+			latch.WakeRest(&w.Waiter, n)
 		}
 		c.latch.Unlock()
 	})

@@ -37,7 +37,7 @@ func TestD3_ConditionsAreSeparateAndFirstInFirstOut(t *testing.T) {
 		waiters[5].Blocks()
 		conds[1].Signal()
 		waiters[5].Wait()
-		slices.Sort(order[3:5]) // A broadcast's waiters compete for the lock.
+		slices.Sort(order[3:5]) // A broadcast's waiters compete for a lock that the Cond doesn't know.
 		if want := []int{1, 0, 3, 2, 4, 5}; !slices.Equal(order, want) {
 			t.Errorf("woke in the order %v, want %v", order, want)
 		}

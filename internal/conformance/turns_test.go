@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/go-synchronized/synchronized"
 	"github.com/go-synchronized/synchronized/internal/locktest"
@@ -148,6 +149,48 @@ func TestA10_ManyBroadcastsInARowWakeEachWaiterAFewTimes(t *testing.T) {
 		all.Wait()
 		if each := waits / arrived; each > parties/8 {
 			t.Errorf("each arrival cost %d waits", each)
+		}
+	})
+}
+
+// Each waiter wakes another goroutine, which takes the place of the next waiter on the processor.
+// The scheduler's rounds are counted by a task that is always ready, and that makes each one slow.
+func TestA10_ABroadcastsWaitersNeedOnlyAFewRoundsOfTheScheduler(t *testing.T) {
+	if sys.Race {
+		t.Skip("the race detector shuffles the run queue")
+	}
+	const waiters = 60
+	wakingAll(t, func(t *testing.T, l sync.Locker, wait, wakeAll func()) {
+		var all sync.WaitGroup
+		var waiting, rounds atomic.Int32
+		for range waiters {
+			all.Go(func() {
+				l.Lock()
+				waiting.Add(1)
+				wait()
+				waiting.Add(-1)
+				l.Unlock()
+				all.Go(func() {})
+			})
+		}
+		locktest.Until(t, "all are waiting", func() bool { return waiting.Load() == waiters })
+		var round func()
+		round = func() {
+			for start := time.Now(); time.Since(start) < 200*time.Microsecond; {
+			}
+			if waiting.Load() > 0 {
+				rounds.Add(1)
+				all.Go(round)
+				all.Go(func() {}) // This sends the next round to the back of the run queue.
+			}
+		}
+		all.Go(round)
+		l.Lock()
+		wakeAll()
+		l.Unlock()
+		all.Wait()
+		if n := rounds.Load(); n > waiters/2 {
+			t.Errorf("%d waiters took %d rounds", waiters, n)
 		}
 	})
 }

@@ -147,7 +147,7 @@ var condScenarios = []scenario{
 		broadcast(l.in(fair()).RLocker(), l, l.look, false)
 		l.idle()
 	}},
-	{name: "broadcast-forms-a-file", bound: 1, reach: bothOutcomes, body: func() {
+	{name: "broadcast-forms-a-file", bound: 1, ticks: 1, reach: bothOutcomes, body: func() {
 		m := newMutex(nil)
 		c := synchronized.NewCond(&m.Mutex)
 		returnInOrder(m, c.WaitContext, c.Broadcast)

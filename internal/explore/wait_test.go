@@ -203,7 +203,7 @@ var waitScenarios = []scenario{
 		explore.Run(waiter, waiter, func() { m.in(); m.NotifyAll(); open.Set(true); m.out() })
 		m.idle()
 	}},
-	{name: "notify-all-forms-a-file", bound: 1, reach: bothOutcomes, body: func() {
+	{name: "notify-all-forms-a-file", bound: 1, ticks: 1, reach: bothOutcomes, body: func() {
 		m := newMonitor(nil)
 		returnInOrder(m, m.WaitContext, m.NotifyAll)
 		m.idle()

@@ -19,8 +19,9 @@ import (
 //
 // A file may pass those before it, as far as [park.Leeway] allows. Otherwise it joins the last one.
 //
-// All of the roused move to the entry queue if one of them finds the monitor taken or closed, or
-// has its context end, or if the first becomes overdue, or if anyone else is about to join it.
+// All of the roused move to the entry queue if one of them finds the monitor taken or closed, is
+// slow to run, or has its context end. They also do if the first becomes overdue, or if anyone else
+// is about to join that queue.
 
 // Notify notifies the longest waiter, or all of them. It panics unless id holds the monitor.
 func (l *Lock) Notify(id sys.ID, all bool) {
@@ -97,12 +98,13 @@ func (q *queue) leaveFile(latch *park.Latch, w *watch.Wait) {
 	w.Leave()
 	q.roused.Set(q.roused.Get() - 1)
 	if next != nil && q.isRoused(watch.Of(next)) {
+		next.Follow(&w.Waiter)
 		latch.Wake(next)
 	}
 	switch {
-	case !overtakes && q.roused.Get() > 0:
+	case !overtakes:
 		q.patience.expect(w.ID())
-	case overtakes && q.patience.CountBarge(w.ID()): // If w waits again, that release won't count it.
+	case q.patience.CountBarge(w.ID()): // If w waits again, that release won't count it.
 		q.checkSuccessor(latch)
 	}
 }

@@ -98,6 +98,7 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, until Event) error 
 		q.admitAll(latch, &q.awaiters)
 	}
 	if until == Notified {
+		w.Follow(nil)
 		q.waitSet.Push(latch, &w.Waiter)
 	} else {
 		q.awaiters.Push(latch, &w.Waiter)
@@ -116,7 +117,7 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, until Event) error 
 	}
 
 	latch.Lock()
-	notified := w.Queued.Get() // Nothing but the event takes a waiter out of the list that it joined.
+	notified := w.Queued.Get() // So far only the event can have set it.
 	rests := l.retake(latch, q, w, woken, ctx == nil)
 	if holds > 1 {
 		l.setHolds(l.load(), holds)
@@ -143,10 +144,13 @@ func (l *Lock) beginWait(ctx context.Context, id sys.ID, key Key) *watch.Wait {
 // the call has none. retake reports true if it has left w to rest in q, and so not to be ended.
 func (l *Lock) retake(latch *park.Latch, q *queue, w *watch.Wait, woken, plain bool) (rests bool) {
 	if q.isRoused(w) {
-		signal := q.signal.Load()
+		signal, alone := q.signal.Load(), q.roused.Get()+q.entrants.Len() == 1
+		if !alone && w.Arrive() {
+			latch.WakeRest(q.waitSet.Front(), q.roused.Get())
+			woken = false
+		}
 		got := woken && signal&closed == 0 && l.take(used, HeldBy(w.ID(), 1), signal)
 		if got {
-			alone := q.roused.Get()+q.entrants.Len() == 1
 			if alone {
 				q.roused.Set(0)
 				w.Leave()
@@ -200,9 +204,8 @@ func (w *waitSetHook) Depart(latch *park.Latch, _ *park.Waiter) {
 	l.unlatch(latch, l.ownQueue())
 }
 
-// Admit is Notify for a Cond, whose caller need not hold the lock. It calls move
-// under the latch, to have the Cond's waiters join the entrants. Each of those
-// must go on to call Resume.
+// Admit calls move under the latch, to have a Cond's waiters join the entrants. Each of those
+// must go on to call Resume. The caller need not hold the lock.
 func (l *Lock) Admit(move func(latch *park.Latch, entrants *park.List)) {
 	latch := l.latchThin(sys.Self())
 	q := l.inflate()

@@ -62,7 +62,7 @@ func (t *Table[K]) acquired(hash uint64, key K, id sys.ID, mode watch.Mode) {
 // enterLatched takes a hold on key, waiting if need be. It is called with the stripe's
 // latch held, and gives the latch up.
 func (t *Table[K]) enterLatched(ctx context.Context, hash uint64, key K, id sys.ID, mode watch.Mode) (err error) {
-	if !t.class.Get().Fair() {
+	if sys.CanSpin() && !t.class.Get().Fair() {
 		t.stripe(hash).spinForSlot(hash, id)
 	}
 	n := t.enterOrPin(hash, key, HolderOf(id, mode))

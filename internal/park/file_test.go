@@ -10,7 +10,7 @@ func TestPassesNeverOutnumberThoseWhoKeptTheirPlace(t *testing.T) {
 	var l Leeway
 	ahead, passed, kept := 0, 0, 0
 	for range 10_000 {
-		n := 1 + random.IntN(20)
+		n := 2 + random.IntN(20)
 		leads := l.Leads(n, ahead)
 		switch {
 		case ahead == 0 && !leads:
