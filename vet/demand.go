@@ -29,7 +29,7 @@ func checkDemands(pass *analysis.Pass, p *flow.Package, told map[token.Pos]bool)
 		}
 		var bare []flow.Call
 		for _, call := range f.Calls() {
-			need := flow.Need{Lock: p.AtCall(lock, f, call), For: new(p.AtCall(lock.Owner(), f, call)), Inferred: true}
+			need := flow.Need{Lock: unwrap(p.AtCall(lock, f, call), lock.Class()), For: new(p.AtCall(lock.Owner(), f, call)), Inferred: true}
 			if call.Async && !f.Releases(lock.Class()) || !call.Async && p.Missing(call.Point, need) != nil {
 				bare = append(bare, call)
 			}

@@ -70,7 +70,7 @@ func (in *inference) habitOf(d *datum) *habit {
 // lacks returns a way to a that has neither h's lock nor any of others, or nil.
 func (in *inference) lacks(h *habit, a access, others []*types.Var) *flow.Gap {
 	lock, _ := h.lockFor(a)
-	gap := in.Missing(a.at, flow.Need{Lock: lock, For: &a.object, Inferred: true, Or: others})
+	gap := in.Missing(a.at, flow.Need{Lock: unwrap(lock, h.lock), For: &a.object, Inferred: true, Or: others})
 	if gap != nil {
 		gap.Goroutine = gap.Goroutine || gap.Start.Spawned()
 	}
@@ -125,4 +125,10 @@ func (h *habit) nameFor(a access) string {
 		return ""
 	}
 	return lock.String()
+}
+
+// unwrap returns the lock that is embedded in pl, a lock of that declaration, if pl only wraps one. Otherwise it returns pl.
+func unwrap(pl flow.Place, class *types.Var) flow.Place {
+	inner, _ := lookup(class.Pkg(), class.Type(), "")
+	return pl.Select(inner...)
 }

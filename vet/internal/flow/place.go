@@ -153,7 +153,13 @@ func (pl Place) equal(other Place) bool {
 func (pl Place) global() bool { return pl.root != nil && pl.root.Kind() == types.PackageVar }
 
 // Class is the field or variable that pl ends in, whichever object or index it has.
+// A lock that is wrapped under another name, as in "type Mutex struct{ sync.Mutex }", has its wrapper's.
 func (pl Place) Class() *types.Var {
+	if owner, field := pl.split(); field != nil && field.Embedded() {
+		if named, ok := types.Unalias(owner.typ).(*types.Named); ok && strings.HasSuffix(named.Obj().Name(), "utex") && !refers(named) {
+			return owner.Class()
+		}
+	}
 	for _, s := range slices.Backward(pl.steps) {
 		if s.field != nil {
 			return s.field
