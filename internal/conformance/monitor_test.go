@@ -371,6 +371,26 @@ func TestA4_ANotifiedWaiterIsAnEntrant(t *testing.T) {
 	})
 }
 
+// With one processor, the second waiter can't run until the first lets it.
+func TestA4_TheNextInAFileIsAnEntrant(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	each(t, func(t *testing.T, m anyMonitor, s subject) {
+		served, n := false, 0
+		first := waiter(t, m, func() {
+			for m.Wait(); !served && n < fewMilliseconds; n++ {
+				m.Unlock()
+				m.Lock()
+			}
+		}).Blocks()
+		second := waiter(t, m, func() { m.Wait(); served = true }).Blocks()
+		m.Do(m.NotifyAll)
+		locktest.WaitAll(first, second)
+		if n == fewMilliseconds {
+			t.Errorf("the second waiter was overtaken %d times", n)
+		}
+	})
+}
+
 // Two goroutines pass the one processor between them, and give the monitor up only by waiting.
 func TestA4_WaitersThatTakeTurnsStarveNobody(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))

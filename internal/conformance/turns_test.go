@@ -122,6 +122,39 @@ func wakingAll(t *testing.T, test func(t *testing.T, l sync.Locker, wait, wakeAl
 	t.Run("Monitor", func(t *testing.T) { test(t, m, m.Wait, m.NotifyAll) })
 }
 
+// beSlow keeps the processor for longer than a file's step may take.
+func beSlow() {
+	for start := time.Now(); time.Since(start) < 200*time.Microsecond; {
+	}
+}
+
+// The oldest is slow, so the others are all woken at once.
+func TestD3_BroadcastResumesTheOldestFirstAfterASlowStep(t *testing.T) {
+	wakingAll(t, func(t *testing.T, l sync.Locker, wait, wakeAll func()) {
+		var order []int
+		var all sync.WaitGroup // Waking anyone as each one ends would change who runs next.
+		for i := range 6 {
+			inside := make(chan struct{})
+			all.Go(func() {
+				l.Lock()
+				defer l.Unlock()
+				close(inside)
+				wait()
+				order = append(order, i)
+				if i == 0 {
+					beSlow()
+				}
+			})
+			<-inside
+		}
+		l.Lock()
+		wakeAll()
+		l.Unlock()
+		all.Wait()
+		locktest.Equal(t, "the order", fmt.Sprint(order), "[0 1 2 3 4 5]")
+	})
+}
+
 func TestA10_ManyBroadcastsInARowWakeEachWaiterAFewTimes(t *testing.T) {
 	if sys.Race {
 		t.Skip("the race detector shuffles the run queue")
@@ -176,8 +209,7 @@ func TestA10_ABroadcastsWaitersNeedOnlyAFewRoundsOfTheScheduler(t *testing.T) {
 		locktest.Until(t, "all are waiting", func() bool { return waiting.Load() == waiters })
 		var round func()
 		round = func() {
-			for start := time.Now(); time.Since(start) < 200*time.Microsecond; {
-			}
+			beSlow()
 			if waiting.Load() > 0 {
 				rounds.Add(1)
 				all.Go(round)
