@@ -155,13 +155,20 @@ func TestD3_BroadcastResumesTheOldestFirstAfterASlowStep(t *testing.T) {
 	})
 }
 
+// The first party to be let through in each round pauses, which may move the others to the entry queue.
 func TestA10_ManyBroadcastsInARowWakeEachWaiterAFewTimes(t *testing.T) {
 	if sys.Race {
 		t.Skip("the race detector shuffles the run queue")
 	}
+	for name, pause := range map[string]func(){"quick": nothing, "slow": beSlow, "yielding": runtime.Gosched} {
+		t.Run(name, func(t *testing.T) { broadcastInARow(t, pause) })
+	}
+}
+
+func broadcastInARow(t *testing.T, pause func()) {
 	const parties, rounds = 200, 10
 	wakingAll(t, func(t *testing.T, l sync.Locker, wait, wakeAll func()) {
-		arrived, waits := 0, 0
+		arrived, waits, paused := 0, 0, 0
 		var all sync.WaitGroup
 		for range parties {
 			all.Go(func() {
@@ -172,8 +179,13 @@ func TestA10_ManyBroadcastsInARowWakeEachWaiterAFewTimes(t *testing.T) {
 						waits = 0 // In the first round, those who have yet to start are not in any file.
 					}
 					wakeAll()
+					last := arrived == round*parties
 					for ; arrived < round*parties; waits++ {
 						wait()
+					}
+					if !last && paused < round {
+						paused = round
+						pause()
 					}
 					l.Unlock()
 				}
