@@ -21,7 +21,8 @@ import (
 type Cond struct {
 	latch   park.Latch // taken after a lock's latch, when both are held
 	waiters park.List
-	chosen  park.List // those whom a broadcast has chosen, in files: see file.go
+	chosen  park.List  // those whom a broadcast has chosen, in files: see file.go
+	queued  sys.Uint64 // how many that it has chosen are in an entry queue
 	leeway  park.Leeway
 	target  sys.Cell[target] // the target that all the waiters share, or else zero; stale while there are none
 	// length is the number of waiters. A light store is enough: it comes before the
@@ -239,6 +240,7 @@ func (c *Cond) leave(w *waiter) (signalled, entered bool) {
 		case latch != &c.latch:
 			w.Prepare(watch.Plain, sys.NonDurable)
 			w.queue.Get().Resume(latch, &w.Wait)
+			c.queued.Add(-1)
 			w.Reset()
 			return true, true
 		case w.In(&c.waiters):
@@ -266,6 +268,7 @@ func (c *Cond) abandon(w *waiter) {
 		c.Signal(false, nil)
 	case latch != &c.latch:
 		w.queue.Get().Withdraw(latch, &w.Wait)
+		c.queued.Add(-1)
 		w.Reset()
 		c.Signal(false, nil)
 	case w.In(&c.waiters):

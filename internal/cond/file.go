@@ -9,22 +9,26 @@ import (
 // The waiters that a broadcast has chosen form a file, so that they get the lock back in their
 // order. The broadcast wakes the first, which leads the file. A leader takes the lock, and then
 // makes the next one lead. A file may pass those before it, as far as [park.Leeway] allows.
-// Otherwise it joins the last one.
+// Otherwise it joins them, in the entry queue or in the last file.
 //
 // Nobody sleeps on the lock with a file behind it, since the observers couldn't see what those
 // others wait for. A leader that would have to takes its file into the lock's entry queue, and so
 // does one that was slow to run.
 
-// formFile chooses every waiter, and gives up the latch. Their target is l.
-func (c *Cond) formFile(l *lock.Lock) {
-	first, last := waiterOf(c.waiters.Front()), waiterOf(c.chosen.Back())
-	if c.leeway.Leads(c.waiters.Len(), c.chosen.Len()) || last.queue.Get() != l {
-		c.appoint(first)
+// formFile chooses every waiter, and gives up the latch. Their target is l. It reports false, and
+// keeps the latch, if they must go to the entry queue instead.
+func (c *Cond) formFile(l *lock.Lock) (formed bool) {
+	switch queued := int(c.queued.Load()); {
+	case c.leeway.Leads(c.waiters.Len(), c.chosen.Len()+queued):
+		c.appoint(waiterOf(c.waiters.Front()))
+	case queued > 0 || waiterOf(c.chosen.Back()).queue.Get() != l:
+		return false
 	}
 	for c.waiters.Len() > 0 {
 		c.chosen.Push(&c.latch, c.waiters.Front())
 	}
 	c.unlatch()
+	return true
 }
 
 // appoint has w lead its file. The caller holds the latch.
@@ -73,7 +77,7 @@ func (c *Cond) lead(w *waiter) (entered bool) {
 		for next := w; next != nil; n++ {
 			moving := next
 			next = moving.behind()
-			moving.enqueue(latch, entrants)
+			c.enqueue(moving, latch, entrants)
 		}
 		if slow {
 			latch.WakeRest(&w.Waiter, n)
@@ -85,7 +89,8 @@ func (c *Cond) lead(w *waiter) (entered bool) {
 
 // enqueue moves w to an entry queue, and returns the lock as observers see it. The caller holds
 // both latches.
-func (w *waiter) enqueue(latch *park.Latch, entrants *park.List) watch.Subject {
+func (c *Cond) enqueue(w *waiter, latch *park.Latch, entrants *park.List) watch.Subject {
+	c.queued.Add(1)
 	call := watch.Call{ID: w.id.Get(), Returning: true, OnCond: true}
 	call.Subject, call.Strict = w.lock.Get().subject()
 	w.Call.Set(call)

@@ -25,8 +25,10 @@ func (c *Cond) Signal(all bool, user *sync.Locker) {
 		// couldn't wake the next.
 		to, inBubble := c.target.Get(), sys.InBubble()
 		if !to.fair && !inBubble {
-			c.formFile(to.lock)
-			return
+			formed := c.formFile(to.lock)
+			if formed {
+				return
+			}
 		}
 		c.latch.Unlock()
 		if c.move(to, all, inBubble) {
@@ -68,7 +70,7 @@ func (c *Cond) move(to target, all, inBubble bool) (moved bool) {
 		moved = c.target.Get() == to
 		for more := moved; more && c.waiters.Len() > 0; more = all {
 			w := waiterOf(c.waiters.Front())
-			subject = w.enqueue(latch, entrants)
+			subject = c.enqueue(w, latch, entrants)
 			if inBubble {
 				latch.Wake(&w.Waiter)
 			}

@@ -114,7 +114,7 @@ func TestD3_BroadcastWakesTheOldestFirstOnAnyLock(t *testing.T) {
 }
 
 // wakingAll calls test with a lock and a way to wait on it and to wake all, for a Cond and a Monitor.
-// With one processor, how often a waiter tests its condition depends only on the order of turns.
+// It leaves them one processor.
 func wakingAll(t *testing.T, test func(t *testing.T, l sync.Locker, wait, wakeAll func())) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	c, m := synchronized.NewCond(new(synchronized.Mutex)), new(synchronized.Monitor)

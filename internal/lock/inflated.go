@@ -11,7 +11,7 @@ import (
 type queue struct {
 	record
 	// entrants is the entry queue. Its first waiter is the successor, which keeps its place
-	// until it has the lock or gives up. No other entrant is woken to try meanwhile.
+	// until it has the lock or gives up. No other entrant tries meanwhile, even if it is awake.
 	entrants park.List
 	waitSet  park.List     // those who wait for Notify, behind any that it has roused: see notify.go
 	roused   sys.Cell[int] // how many of the wait set are roused

@@ -17,7 +17,8 @@ import (
 // has the monitor. That is mostly free by the time that a waiter runs, so no release has a queue
 // to serve.
 //
-// A file may pass those before it, as far as [park.Leeway] allows. Otherwise it joins the last one.
+// A file may pass those before it and the entrants, as far as [park.Leeway] allows, but never a
+// waiter that Notify has parted from it. Otherwise it joins the entry queue, or else the last file.
 //
 // All of the roused move to the entry queue if one of them finds the monitor taken or closed, is
 // slow to run, or has its context end. They also do if the first becomes overdue, or if anyone else
@@ -57,14 +58,14 @@ func (l *Lock) Notify(id sys.ID, all bool) {
 		q.admitRoused(latch)
 		watch.Of(q.waitSet.Front()).Join(latch, &q.entrants)
 		q.parted.Set(true)
-	case q.parted.Get() && q.entrants.Len() > 0, signal&fair != 0:
-		q.admitAll(latch, &q.waitSet)
-		q.parted.Set(false)
-	case q.leeway.Leads(q.waiting(), q.roused.Get()):
+	case signal&fair == 0 && q.mayLead():
 		latch.UnlockAndWake(q.rouse(id))
 		return
-	default:
+	case signal&fair == 0 && q.entrants.Len() == 0:
 		q.rouse(id) // They lengthen the last file.
+	default:
+		q.admitAll(latch, &q.waitSet)
+		q.parted.Set(false)
 	}
 	l.updateSignal(q)
 	latch.Unlock()
@@ -72,6 +73,14 @@ func (l *Lock) Notify(id sys.ID, all bool) {
 
 // waiting returns how many of the wait set have yet to be notified.
 func (q *queue) waiting() int { return q.waitSet.Len() - q.roused.Get() }
+
+// mayLead reports whether those who have yet to be notified may form a file of their own.
+func (q *queue) mayLead() bool {
+	if q.parted.Get() && q.entrants.Len() > 0 {
+		return false
+	}
+	return q.leeway.Leads(q.waiting(), q.roused.Get()+q.entrants.Len())
+}
 
 // rouse makes a file of all who have yet to be notified, and returns the first. id is the caller.
 func (q *queue) rouse(id sys.ID) (first *park.Waiter) {

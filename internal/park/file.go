@@ -10,6 +10,8 @@ import (
 // wakes the next. The scheduler runs the goroutine that was woken last before any other, so a step
 // is mostly quick. But if a waiter goes on to wake anything else, the next one has to wait for a
 // whole round of the scheduler. So after one slow step all the rest are woken at once.
+//
+// A step lasts from one waiter's arrival to the next one's, so the first waiter's isn't timed.
 const slowStep = 100 * time.Microsecond
 
 // Arrive is for w as it comes to lead its file, and reports whether that step was slow.
@@ -56,8 +58,9 @@ func (l *Leeway) Leads(n, ahead int) bool {
 	return ahead == 0
 }
 
-// WakeRest wakes n waiters, from first on, so that they mostly run in their order. The one that the
-// scheduler would run before the others can lose its place, so that has to be the last.
+// WakeRest wakes n waiters, from first on, so that they mostly run in their order. The scheduler
+// runs one of them ahead of the rest, unless a later wake-up sends it to the back. Only the last
+// can afford either.
 func (l *Latch) WakeRest(first *Waiter, n int) {
 	last := first
 	for range n - 1 {
