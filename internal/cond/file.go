@@ -20,7 +20,8 @@ import (
 func (c *Cond) formFile(l *lock.Lock) (formed bool) {
 	switch queued := int(c.queued.Load()); {
 	case c.leeway.Leads(c.waiters.Len(), c.chosen.Len()+queued):
-		c.appoint(waiterOf(c.waiters.Front()))
+		waiterOf(c.waiters.Front()).leads.Set(true)
+		c.latch.StartFile(c.waiters.Front(), c.waiters.Back(), c.waiters.Len())
 	case queued > 0 || waiterOf(c.chosen.Back()).queue.Get() != l:
 		return false
 	}
@@ -29,12 +30,6 @@ func (c *Cond) formFile(l *lock.Lock) (formed bool) {
 	}
 	c.unlatch()
 	return true
-}
-
-// appoint has w lead its file. The caller holds the latch.
-func (c *Cond) appoint(w *waiter) {
-	w.leads.Set(true)
-	c.latch.Wake(&w.Waiter)
 }
 
 // behind returns the next in the file of w, which is chosen, or nil. The caller holds the latch.
@@ -49,7 +44,8 @@ func (w *waiter) behind() *waiter {
 func (c *Cond) leaveFile(w *waiter) {
 	if next := w.behind(); next != nil && w.leads.Get() {
 		next.Follow(&w.Waiter)
-		c.appoint(next)
+		next.leads.Set(true)
+		c.latch.Wake(&next.Waiter)
 	}
 	w.leads.Set(false)
 	w.Leave()

@@ -3,6 +3,7 @@ package conformance_test
 import (
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -128,12 +129,19 @@ func beSlow() {
 	}
 }
 
-// The oldest is slow, so the others are all woken at once.
-func TestD3_BroadcastResumesTheOldestFirstAfterASlowStep(t *testing.T) {
+// If the oldest is slow, the others are all woken at once. In a long file the last is woken early.
+func TestD3_BroadcastResumesTheOldestFirstWhoeverIsAwake(t *testing.T) {
+	for _, n := range []int{6, 20} {
+		t.Run(fmt.Sprint(n, " quick"), func(t *testing.T) { resumeInOrder(t, n, nothing) })
+		t.Run(fmt.Sprint(n, " slow"), func(t *testing.T) { resumeInOrder(t, n, beSlow) })
+	}
+}
+
+func resumeInOrder(t *testing.T, n int, oldest func()) {
 	wakingAll(t, func(t *testing.T, l sync.Locker, wait, wakeAll func()) {
 		var order []int
 		var all sync.WaitGroup // Waking anyone as each one ends would change who runs next.
-		for i := range 6 {
+		for i := range n {
 			inside := make(chan struct{})
 			all.Go(func() {
 				l.Lock()
@@ -142,7 +150,7 @@ func TestD3_BroadcastResumesTheOldestFirstAfterASlowStep(t *testing.T) {
 				wait()
 				order = append(order, i)
 				if i == 0 {
-					beSlow()
+					oldest()
 				}
 			})
 			<-inside
@@ -151,7 +159,9 @@ func TestD3_BroadcastResumesTheOldestFirstAfterASlowStep(t *testing.T) {
 		wakeAll()
 		l.Unlock()
 		all.Wait()
-		locktest.Equal(t, "the order", fmt.Sprint(order), "[0 1 2 3 4 5]")
+		if len(order) != n || !slices.IsSorted(order) {
+			t.Errorf("%d waiters resumed in the order %v", n, order)
+		}
 	})
 }
 
@@ -175,9 +185,6 @@ func broadcastInARow(t *testing.T, pause func()) {
 				for round := 1; round <= rounds; round++ {
 					l.Lock()
 					arrived++
-					if arrived == parties {
-						waits = 0 // In the first round, those who have yet to start are not in any file.
-					}
 					wakeAll()
 					last := arrived == round*parties
 					for ; arrived < round*parties; waits++ {

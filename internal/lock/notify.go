@@ -59,8 +59,8 @@ func (l *Lock) Notify(id sys.ID, all bool) {
 		watch.Of(q.waitSet.Front()).Join(latch, &q.entrants)
 		q.parted.Set(true)
 	case signal&fair == 0 && q.mayLead():
-		latch.UnlockAndWake(q.rouse(id))
-		return
+		n := q.waiting()
+		latch.StartFile(q.rouse(id), q.waitSet.Back(), n)
 	case signal&fair == 0 && q.entrants.Len() == 0:
 		q.rouse(id) // They lengthen the last file.
 	default:

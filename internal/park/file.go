@@ -14,6 +14,23 @@ import (
 // A step lasts from one waiter's arrival to the next one's, so the first waiter's isn't timed.
 const slowStep = 100 * time.Microsecond
 
+// longFile is the least number of waiters beside whom one needless wake-up costs little.
+const longFile = 8
+
+// StartFile wakes the first of a file of n. A long file must not run ahead of the goroutines that
+// are ready already, since those may be about to change what all of it tests. So its last waiter is
+// woken too, only to take the place at the front, and must sleep again if it is Early.
+func (l *Latch) StartFile(first, last *Waiter, n int) {
+	if n >= longFile {
+		last.early.Set(true)
+		l.Wake(last)
+	}
+	l.Wake(first)
+}
+
+// Early reports whether StartFile has woken w, and its turn has yet to come.
+func (w *Waiter) Early() bool { return w.early.Get() }
+
 // Arrive is for w as it comes to lead its file, and reports whether that step was slow.
 func (w *Waiter) Arrive() (slow bool) {
 	last := w.stepped.Get()
@@ -26,8 +43,10 @@ func (w *Waiter) Arrive() (slow bool) {
 	return step >= slowStep
 }
 
-// Follow has w's step timed from the arrival of the one before it. If that is nil, w is in no file yet.
+// Follow says that w's turn has come, and has its step timed from the arrival of the one before it.
+// If that is nil, w is in no file yet.
 func (w *Waiter) Follow(before *Waiter) {
+	w.early.Set(false)
 	if before == nil {
 		w.stepped.Set(0)
 	} else {

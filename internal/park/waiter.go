@@ -16,6 +16,7 @@ type Waiter struct {
 	next, prev sys.Cell[*Waiter]
 	asleep     sys.Cell[bool] // it has called Sleep, and nobody has woken it
 	nextWoken  sys.Cell[*Waiter]
+	early      sys.Cell[bool]          // see Latch.StartFile
 	stepped    sys.Cell[time.Duration] // when its file last moved on, or 0: see file.go
 
 	// Only the waiter's own goroutine uses the rest, except that others unpark the parker.
