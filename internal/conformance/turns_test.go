@@ -165,6 +165,47 @@ func resumeInOrder(t *testing.T, n int, oldest func()) {
 	})
 }
 
+// The second broadcast's waiters pass an entrant. Two of them wait again, and a third broadcasts,
+// which sends the last two to the entry queue along with those.
+func TestD3_ALaterBroadcastKeepsTheOrderOfAnEarlierOne(t *testing.T) {
+	const waiters = 5
+	wakingAll(t, func(t *testing.T, l sync.Locker, wait, wakeAll func()) {
+		var order []int
+		var waits atomic.Int32
+		var all sync.WaitGroup
+		for i := range waiters {
+			all.Go(func() {
+				l.Lock()
+				defer l.Unlock()
+				for range 2 {
+					waits.Add(1)
+					wait()
+				}
+				order = append(order, i)
+				if len(order) < 3 {
+					wait()
+				} else if len(order) == 3 {
+					wakeAll()
+				}
+			})
+			locktest.Until(t, "it is waiting", func() bool { return int(waits.Load()) > i })
+		}
+		l.Lock()
+		wakeAll()
+		l.Unlock()
+		locktest.Until(t, "all are waiting again", func() bool { return waits.Load() == 2*waiters })
+		l.Lock()
+		entrant := locktest.Go(t, func() { l.Lock(); defer l.Unlock() }).Blocks()
+		l.Unlock()
+		l.Lock()
+		wakeAll()
+		l.Unlock()
+		all.Wait()
+		entrant.Wait()
+		locktest.Equal(t, "the order", fmt.Sprint(order), "[0 1 2 3 4]")
+	})
+}
+
 // The first party to be let through in each round pauses, which may move the others to the entry queue.
 func TestA10_ManyBroadcastsInARowWakeEachWaiterAFewTimes(t *testing.T) {
 	if sys.Race {

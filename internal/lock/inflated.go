@@ -237,7 +237,8 @@ func (q *queue) checkSuccessor(latch *park.Latch) {
 
 // admitAll moves every waiter in from to the back of the entry queue.
 func (q *queue) admitAll(latch *park.Latch, from *park.List) {
+	line := q.line(latch) // This may take waiters from the front of from.
 	for from.Len() > 0 {
-		watch.Of(from.Front()).Join(latch, q.line(latch))
+		watch.Of(from.Front()).Join(latch, line)
 	}
 }
