@@ -101,7 +101,7 @@ func (q *queue) rouse(id sys.ID) (first *park.Waiter) {
 func (q *queue) isRoused(w *watch.Wait) bool { return w.Queued.Get() && w.In(&q.waitSet) }
 
 // leaveFile takes w, which now has the monitor, out of its file, and wakes the next. That one
-// is awake already if it is the first of a later file.
+// is awake already if it is early, or the first of a later file.
 func (q *queue) leaveFile(latch *park.Latch, w *watch.Wait) {
 	overtakes, next := q.successor() != &w.Waiter, w.Next()
 	w.Leave()

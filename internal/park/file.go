@@ -19,7 +19,7 @@ const longFile = 8
 
 // StartFile wakes the first of a file of n. A long file must not run ahead of the goroutines that
 // are ready already, since those may be about to change what all of it tests. So its last waiter is
-// woken too, only to take the place at the front, and must sleep again if it is Early.
+// woken too, only so that the scheduler runs that one next, and it must sleep again until its turn.
 func (l *Latch) StartFile(first, last *Waiter, n int) {
 	if n >= longFile {
 		last.early.Set(true)
@@ -28,7 +28,8 @@ func (l *Latch) StartFile(first, last *Waiter, n int) {
 	l.Wake(first)
 }
 
-// Early reports whether StartFile has woken w, and its turn has yet to come.
+// Early reports whether StartFile has woken w, and its turn has yet to come. The answer means
+// nothing once w has left its file.
 func (w *Waiter) Early() bool { return w.early.Get() }
 
 // Arrive is for w as it comes to lead its file, and reports whether that step was slow.
@@ -63,7 +64,7 @@ func (w *Waiter) Follow(before *Waiter) {
 type Leeway struct{ passes sys.Cell[int] }
 
 // Leads reports whether the first of n waiters is to be woken now, when ahead others have yet to run.
-// If not, it must wait for the last of those.
+// If not, they must line up behind those.
 func (l *Leeway) Leads(n, ahead int) bool {
 	passes := l.passes.Get()
 	switch {
