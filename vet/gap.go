@@ -51,23 +51,23 @@ func (u *wakeUps) followsContext(s signal) bool {
 			return true
 		}
 	}
-	c, _ := s.Func.Cursor.FindByPos(s.Pos(), s.Pos()+1)
-	for stmt := range c.Enclosing((*ast.ExprStmt)(nil)) {
-		for before, ok := stmt.PrevSibling(); ok; before, ok = before.PrevSibling() {
-			switch n := before.Node().(type) {
-			case *ast.SelectStmt:
-				return slices.ContainsFunc(n.Body.List, func(c ast.Stmt) bool {
-					clause := c.(*ast.CommClause)
-					return clause.Comm != nil && asksContext(info, clause.Comm) != nil && !exits(clause.Body)
-				})
-			case *ast.ExprStmt:
-				call, ok := n.X.(*ast.CallExpr)
-				if ok && info.TypeOf(call.Fun).String() == "context.CancelFunc" || !ok && asksContext(info, n) != nil {
-					return true
-				}
+	stmt, ok := s.statement()
+	if !ok {
+		return false
+	}
+	for before, ok := stmt.PrevSibling(); ok; before, ok = before.PrevSibling() {
+		switch n := before.Node().(type) {
+		case *ast.SelectStmt:
+			return slices.ContainsFunc(n.Body.List, func(c ast.Stmt) bool {
+				clause := c.(*ast.CommClause)
+				return clause.Comm != nil && asksContext(info, clause.Comm) != nil && !exits(clause.Body)
+			})
+		case *ast.ExprStmt:
+			call, ok := n.X.(*ast.CallExpr)
+			if ok && info.TypeOf(call.Fun).String() == "context.CancelFunc" || !ok && asksContext(info, n) != nil {
+				return true
 			}
 		}
-		break
 	}
 	return false
 }

@@ -25,8 +25,12 @@ func checkPolls(pass *analysis.Pass, p *flow.Package) {
 		if fn == nil || fn.FullName() != "time.Sleep" || !loops || w.loop == nil {
 			continue
 		}
-		for _, h := range p.Holds(w.at) {
-			all := slices.Collect(changes(pass, p, []*waiter{w}))
+		holds := p.Holds(w.at)
+		if len(holds) == 0 {
+			continue
+		}
+		all := slices.Collect(changes(pass, p, []*waiter{w}))
+		for _, h := range holds {
 			if t, writer, ok := starved(p, w, h, all); ok {
 				emit(pass, analysis.Diagnostic{
 					Pos: call.Pos(),

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
 
 	"github.com/go-synchronized/synchronized/vet/internal/flow"
 	"github.com/go-synchronized/synchronized/vet/internal/summary"
@@ -170,12 +171,18 @@ func (u *wakeUps) prodded(w *waiter) bool {
 		if s.cond != w.cond {
 			return false
 		}
-		c, _ := s.Func.Cursor.FindByPos(s.Pos(), s.Pos()+1)
-		for stmt := range c.Enclosing((*ast.ExprStmt)(nil)) {
-			return s.Loops() && u.keepsTime(stmt.Parent().Node())
-		}
-		return false
+		stmt, ok := s.statement()
+		return ok && s.Loops() && u.keepsTime(stmt.Parent().Node())
 	})
+}
+
+// statement returns the expression statement that s is in, if there is one.
+func (s signal) statement() (inspector.Cursor, bool) {
+	c, _ := s.Func.Cursor.FindByPos(s.Pos(), s.Pos()+1)
+	for stmt := range c.Enclosing((*ast.ExprStmt)(nil)) {
+		return stmt, true
+	}
+	return inspector.Cursor{}, false
 }
 
 // keepsTime reports whether block sleeps, or is the case of a select for a timer.

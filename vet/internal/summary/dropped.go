@@ -21,7 +21,7 @@ func (b *builder) findDropped(s *site, others []ast.Stmt) {
 	}
 	// Any other way to wake up, but for shutting down, makes the waiter look again.
 	for _, comm := range others {
-		if ch := b.received(comm); ch == nil || b.doneOf(ch) == nil && !b.onlyClosed(b.conduitOf(b.variable(ch))) {
+		if !b.awaitsShutdown(comm) {
 			return
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+	"sync"
 
 	"github.com/go-synchronized/synchronized/vet/internal/flow"
 )
@@ -33,9 +34,10 @@ func (b *builder) answerUpcalls() {
 			continue
 		}
 		for _, up := range fact.Upcalls {
+			keepers := sync.OnceValue(func() int { return b.fieldsWith(up.From) })
 			for _, given := range b.entrusted[up.To] {
 				for _, t := range b.functionsIn(given, up.Event.Method) {
-					b.answerUpcall(up, t, Step{Name: pkg.Name() + "'s call of " + t.name, pos: given.Pos()})
+					b.answerUpcall(up, keepers, t, Step{Name: pkg.Name() + "'s call of " + t.name, pos: given.Pos()})
 				}
 			}
 		}
@@ -56,15 +58,15 @@ func (b *builder) fieldsWith(lock flow.Class) int {
 	return n
 }
 
-// answerUpcall adds the orders that up makes when it calls t, by the step first.
-func (b *builder) answerUpcall(up Order, t target, first Step) {
+// answerUpcall adds the orders that up makes when it calls t, by the step first. keepers is fieldsWith for up's lock.
+func (b *builder) answerUpcall(up Order, keepers func() int, t target, first Step) {
 	for _, e := range t.events {
 		if e.Kind != Take || e.Once || e.Dynamic || !e.On.Class.Known() || e.On.Class.Scope == up.From.Scope {
 			continue
 		}
 		// A method is given to its own object's keeper. Any other lock's object may well have a different one.
 		receiver := e.On.Param == 1 || e.On.Var() != nil && e.On.Var().Kind() == types.RecvVar
-		if !(receiver && e.On.Owner() == "") && b.fieldsWith(up.From) > 1 {
+		if !(receiver && e.On.Owner() == "") && keepers() > 1 {
 			continue
 		}
 		e.On, e.Dynamic, e.Trail = flow.Ref{Class: e.On.Class}, true, append([]Step{first}, e.Trail...)

@@ -125,11 +125,17 @@ func (b *builder) isWayOut(e *Event, others []ast.Stmt) bool {
 		send, ok := comm.(*ast.SendStmt)
 		if ok && b.conduitOf(b.variable(send.Chan)).othersReceive {
 			publishes = true
-		} else if ch := b.received(comm); ch == nil || b.doneOf(ch) == nil && !b.onlyClosed(b.conduitOf(b.variable(ch))) {
+		} else if !b.awaitsShutdown(comm) {
 			return false
 		}
 	}
 	return publishes && e.Kind == Receive && b.onlyClosed(e.conduit)
+}
+
+// awaitsShutdown reports whether the case of a select receives from a context, or from a channel that is only ever closed.
+func (b *builder) awaitsShutdown(comm ast.Stmt) bool {
+	ch := b.received(comm)
+	return ch != nil && (b.doneOf(ch) != nil || b.onlyClosed(b.conduitOf(b.variable(ch))))
 }
 
 // doneOf returns the context whose Done ch is, or nil.
