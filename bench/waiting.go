@@ -34,7 +34,8 @@ func oursOn(l sync.Locker) condition {
 func waitRows() []row {
 	sides := 8 * *scale
 	queue := fmt.Sprintf("queue of %d, %d producers and %d consumers", capacity, sides, sides)
-	crowd := fmt.Sprintf("one slot, 2 producers and %d consumers, waking all", 100**scale)
+	producers, consumers := 2, 100**scale
+	crowd := fmt.Sprintf("one slot, %d producers and %d consumers, waking all", producers, consumers)
 	rounds := fmt.Sprintf("barrier of %d goroutines", 2*sides)
 	one := func(c condition) trial { return boundedQueue(sides, c, c, c.broadcast, c.broadcast) }
 	two := func(l sync.Locker, on func(sync.Locker) condition) trial {
@@ -51,9 +52,9 @@ func waitRows() []row {
 		{number: 8, work: "two Conds, " + queue, peer: "two sync.Conds", target: 1.25,
 			ours: two(new(synchronized.Mutex), oursOn), theirs: two(new(sync.Mutex), standardOn)},
 		{number: 8, work: "Monitor, " + crowd, peer: "sync.Cond",
-			ours: oneSlot(monitorCondition()), theirs: oneSlot(standardCondition())},
+			ours: oneSlot(producers, consumers, monitorCondition()), theirs: oneSlot(producers, consumers, standardCondition())},
 		{number: 8, work: "Cond, " + crowd, peer: "sync.Cond",
-			ours: oneSlot(ourCondition()), theirs: oneSlot(standardCondition())},
+			ours: oneSlot(producers, consumers, ourCondition()), theirs: oneSlot(producers, consumers, standardCondition())},
 		{number: 8, work: "Monitor, " + rounds, peer: "sync.Cond",
 			ours: barrier(2*sides, monitorCondition()), theirs: barrier(2*sides, standardCondition())},
 		{number: 8, work: "Cond, " + rounds, peer: "sync.Cond",
@@ -98,9 +99,7 @@ func boundedQueue(sides int, notFull, notEmpty condition, madeRoom, added func()
 }
 
 // oneSlot has many more consumers than producers, so most of those that a broadcast wakes find nothing.
-func oneSlot(c condition) trial {
-	const producers = 2
-	consumers := 100 * *scale
+func oneSlot(producers, consumers int, c condition) trial {
 	return func(n int) cost {
 		full, left := false, n
 		return together(producers+consumers, func(g, _ int) {
