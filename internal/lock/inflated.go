@@ -97,7 +97,7 @@ func (l *Lock) deflate(q *queue) {
 	q.class.Load().count(Deflations, 1)
 	q.takeRested(0)
 	q.parted.Set(false)
-	q.leeway.Leads(0, 0) // This forgets its passes.
+	q.leeway.Reset()
 	q.patience.Restart(0, 0)
 	l.record.StoreLight(q.displaced.Get())
 	q.displaced.Set(nil)

@@ -82,11 +82,11 @@ func (q *queue) mayLead() bool {
 	return q.leeway.Leads(q.waiting(), q.roused.Get()+q.entrants.Len())
 }
 
-// rouse makes a file of all who have yet to be notified, and returns the first. id is the caller.
+// rouse makes a file of all who have yet to be notified, and returns the first. The caller, id,
+// must go on to bring the signal up to date.
 func (q *queue) rouse(id sys.ID) (first *park.Waiter) {
 	if q.roused.Get()|q.entrants.Len() == 0 {
 		q.patience.expect(id)
-		q.signal.StoreLight(q.signal.Load() | passing)
 	}
 	for w, n := q.waitSet.Back(), q.waiting(); n > 0; w, n = w.Prev(), n-1 {
 		watch.Of(w).Queued.Set(true)

@@ -78,6 +78,9 @@ func (l *Leeway) Leads(n, ahead int) bool {
 	return ahead == 0
 }
 
+// Reset forgets the passes that have been earned.
+func (l *Leeway) Reset() { l.passes.Set(0) }
+
 // WakeRest wakes n waiters, from first on, so that they mostly run in their order. The scheduler
 // runs one of them ahead of the rest, unless a later wake-up sends it to the back. Only the last
 // can afford either.
