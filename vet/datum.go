@@ -74,6 +74,12 @@ func isBasic(t types.Type) bool {
 // setsUp reports whether a, a write, gives a first value.
 func (a access) setsUp() bool { return !a.updates && (a.at.Func.SetsUp() || a.at.Func.Makes()) }
 
+// restarts reports whether a is in a method like Start or Open that locks for it, and so expects its object to be in use already.
+func (a access) restarts() bool {
+	f := a.at.Func
+	return f.SetsUp() && !f.Initializes() && f.Sig.Recv() != nil && ast.IsExported(nameOf(f)) && a.at.HoldsAny()
+}
+
 var setter = regexp.MustCompile(`^(Set|Update|Replace|Swap|On)([A-Z]|$)`)
 
 // fixed reports whether d keeps its value while it is in use. What one statement
@@ -202,6 +208,9 @@ func findData(pass *analysis.Pass) (any, error) {
 			if sel, ok := e.(*ast.SelectorExpr); ok {
 				a.object, a.owner = p.Receiver(sel), declarer(pass.TypesInfo.Selections[sel])
 				inside = a.object.Holder()
+				if v := a.object.Copy(); a.elements && v != nil && v.Kind() == types.RecvVar && flow.IsMap(pass.TypesInfo.TypeOf(sel)) {
+					a.object = a.object.Original()
+				}
 			}
 			d := index[[2]*types.Var{v, inside}]
 			if d == nil {

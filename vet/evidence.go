@@ -70,7 +70,10 @@ func (in *inference) inPhase(h *habit, s slip) bool {
 
 // recurs reports whether w can be made after its object has been set up.
 func (in *inference) recurs(w access) bool {
-	return !w.setsUp() && !w.at.Func.Acquires() && !in.beforeUse[nameOf(w.at.Func)] &&
+	if w.at.Func.Acquires() || in.beforeUse[nameOf(w.at.Func)] {
+		return false
+	}
+	return w.restarts() || !w.setsUp() &&
 		slices.ContainsFunc(in.entriesOf(w.at.Func), func(f *flow.Func) bool { return !f.SetsUp() || f.Spawned() || w.updates && f == w.at.Func })
 }
 
@@ -133,6 +136,13 @@ func (in *inference) sharesReadHold(d *datum, a access, h flow.Hold) bool {
 		return false
 	}
 	entries := in.entriesOf(a.at.Func)
+	elsewhere := func(e *flow.Func) bool { return !slices.Contains(entries, e) }
+	if !a.fills && slices.ContainsFunc(d.uses, func(other access) bool {
+		_, readHeld := in.ReadHeld(other.at, other.object)
+		return readHeld && slices.ContainsFunc(in.entriesOf(other.at.Func), elsewhere)
+	}) {
+		return true
+	}
 	if a.updates {
 		return len(entries) > 1 || slices.ContainsFunc(entries, func(e *flow.Func) bool { return !e.Spawned() && !streams(e) })
 	}
@@ -140,10 +150,7 @@ func (in *inference) sharesReadHold(d *datum, a access, h flow.Hold) bool {
 		return false
 	}
 	forAnyone := func(e *flow.Func) bool { return ast.IsExported(nameOf(e)) && !e.SetsUp() && !streams(e) }
-	return slices.ContainsFunc(entries, forAnyone) || slices.ContainsFunc(d.uses, func(other access) bool {
-		_, readHeld := in.ReadHeld(other.at, other.object)
-		return readHeld && slices.ContainsFunc(in.entriesOf(other.at.Func), forAnyone)
-	})
+	return slices.ContainsFunc(entries, forAnyone)
 }
 
 func (in *inference) entriesOf(f *flow.Func) []*flow.Func {

@@ -31,7 +31,9 @@ type slip struct {
 
 // habitOf returns nil if d is never used under a lock, or doesn't change.
 func (in *inference) habitOf(d *datum) *habit {
-	if !slices.ContainsFunc(d.uses, func(a access) bool { return a.use == write && !a.setsUp() && !in.Private(a.object, a.at) }) {
+	if !slices.ContainsFunc(d.uses, func(a access) bool {
+		return a.use == write && (!a.setsUp() || a.restarts()) && !in.Private(a.object, a.at)
+	}) {
 		return nil
 	}
 	h := &habit{datum: d, lock: d.usualLock(in.Package, d.locks(in.Package, write))}

@@ -61,8 +61,8 @@ func (in *inference) scoreSlip(h *habit, s slip) int {
 	c, _ := f.Cursor.FindNode(s.expr)
 	assignsWhole := func(o slip) bool { return o.at.Func == f && o.use == write && !o.updates }
 	return total(
-		// A function that only reads the datum, and locks for some of those reads, knows that others write it.
-		sign{+4, h.usedBy(f) && !h.writtenBy(f)},
+		// A function that locks for some of its uses knows that others write the datum, unless it is the only one that does.
+		sign{+4, h.usedBy(f) && (!h.writtenBy(f) || h.writers > 1)},
 		sign{+1, s.gap.Goroutine || start == f},
 		sign{+2, c.ParentEdgeKind() == edge.RangeStmt_X},
 		// An exported accessor has no room for a protocol of its own.

@@ -31,6 +31,11 @@ type Gap struct {
 	alone     bool      // a function on the way takes the lock itself, so its callers can't be holding it
 }
 
+// atEdge reports whether g starts in set-up or tear-down, when the object may have just one user. Any other way says more.
+func (g *Gap) atEdge() bool {
+	return !g.Goroutine && !g.Start.Spawned() && (g.Start.SetsUp() || g.Start.TearsDown())
+}
+
 // Missing returns how at is reached without need, or nil unless that is certain.
 // A test's call of other code is not counted, since a test can know that it is alone.
 func (p *Package) Missing(at Point, need Need) *Gap {
@@ -126,8 +131,8 @@ func (s *search) callers(f *Func, need Need, gap Gap, alone bool) *Gap {
 		if site.Func.InTest && !f.InTest {
 			continue
 		}
-		// A caller that has waited once, outside any loop, may have been lent another goroutine's hold.
-		if need.Inferred && (site.Func.generated() || !site.async && !site.Loops() && s.HasWaited(site.Point)) {
+		// A caller that has waited once, outside any loop, may have been lent another goroutine's hold, though not one that f takes.
+		if need.Inferred && (site.Func.generated() || !alone && !site.async && !site.Loops() && s.HasWaited(site.Point)) {
 			continue
 		}
 		outer := need
@@ -146,10 +151,10 @@ func (s *search) callers(f *Func, need Need, gap Gap, alone bool) *Gap {
 		g := s.through(site, outer, gap)
 		if g == nil {
 			held = true
-		} else if found == nil {
+		} else if found == nil || need.Inferred && found.atEdge() && !g.atEdge() {
 			found, call = g, site.node.Pos()
 		}
-		if found != nil && held {
+		if found != nil && held && !(need.Inferred && found.atEdge()) {
 			break
 		}
 	}

@@ -182,6 +182,14 @@ func (pl Place) Copy() *types.Var {
 	return nil
 }
 
+// Original returns the object that pl is a copy of, and shares its maps with.
+func (pl Place) Original() Place {
+	if !pl.Indirect() {
+		pl.typ = types.NewPointer(pl.typ)
+	}
+	return pl
+}
+
 // inRoot reports whether pl lies in its root variable's own memory.
 func (pl Place) inRoot() bool {
 	t := pl.root.Type()

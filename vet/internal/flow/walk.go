@@ -406,7 +406,7 @@ func returnsFunc(sig *types.Signature) bool {
 	return false
 }
 
-// value notes a lock, or a function that changes one, being handed to other code.
+// value notes a lock, or a function that changes one, being handed to other code. A Cond leaves its lock as it finds it.
 func (w *walker) value(e ast.Expr, parent ast.Node) {
 	call, isArg := parent.(*ast.CallExpr)
 	switch parent := parent.(type) {
@@ -418,7 +418,7 @@ func (w *walker) value(e ast.Expr, parent ast.Node) {
 		return
 	case *ast.AssignStmt, *ast.ValueSpec:
 		for target, value := range Assignments(parent) {
-			if target == e || value == e && w.names(target) {
+			if _, forCond := w.givesLock(target, value); target == e || forCond == e || value == e && w.names(target) {
 				return
 			}
 		}
@@ -448,7 +448,7 @@ func (w *walker) value(e ast.Expr, parent ast.Node) {
 	standIn := address != nil && address.Op == token.AND && w.f.lockAt(w.PlaceOf(e), false) != nil && w.PlaceOf(e).ForeignLock() != nil
 	if tv := w.info.Types[e]; standIn || tv.IsValue() && refers(tv.Type) && IsLock(tv.Type) {
 		if isArg {
-			if _, ok := w.OpOf(call); ok {
+			if _, ok := w.OpOf(call); ok || w.SyncCall(call) == "NewCond" {
 				return
 			}
 		}
