@@ -13,8 +13,8 @@ import (
 
 var (
 	// Names that say that the caller locks, and that the value is not yet shared.
-	trustedName = regexp.MustCompile(`Locked|^(un)?locked[A-Z_]|(_locked|Unlocked|No[Ll]ock|With(out)?Lock|UnderLock|LockHeld|Unsafe)$`)
-	initName    = regexp.MustCompile(`^([iI]nit(ial|ialize)?([A-Z_]|$)|Unmarshal|GobDecode)`)
+	trustedName = regexp.MustCompile(`Locked|^(un)?locked[A-Z_]|(_locked|Unlocked|No([Ll]ock|Mutex)|With(out)?Lock|UnderLock|LockHeld|Unsafe)$`)
+	initName    = regexp.MustCompile(`^([iI]nit(ial|iali[sz]e)?([A-Z_]|$)|Unmarshal|GobDecode)`)
 	testName    = regexp.MustCompile(`^(Test|Benchmark|Fuzz|Example)`)
 
 	// A sentence that says that the caller locks, unless it is also one that says the opposite.
@@ -44,7 +44,7 @@ func (p *Package) trusts(f *Func) bool {
 func (f *Func) Initializes() bool { return !f.Literal() && initName.MatchString(f.Decl.Name.Name) }
 
 var (
-	setUpName    = regexp.MustCompile(`^((?i:init|setup|start|listen|enable|configure|recover)([A-Z_]|$)|(?i:open|serve|accept|handshake)$)`)
+	setUpName    = regexp.MustCompile(`^((?i:init|setup|start|startup|listen|enable|configure|recover)([A-Z_]|$)|(?i:open|serve|accept|handshake)$)`)
 	makerName    = regexp.MustCompile(`^(?i:new|open|create|prepare|build|load|restore)([A-Z_]|$)`)
 	tearDownName = regexp.MustCompile(`^(?i:close|stop|shutdown|destroy|dispose|release|free|finish|cleanup|teardown|recycle)([A-Z_]|$)`)
 )

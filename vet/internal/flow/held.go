@@ -93,6 +93,9 @@ func (p *Package) LeftHeld(at Point, t Target) (Hold, bool) {
 		if within(loop.Node(), l.place.root) {
 			return Hold{}, false // Each turn has a lock of its own.
 		}
+		if p.endsByFlag(loop) {
+			return Hold{}, false // The turn that keeps the lock may be the one that sets the flag.
+		}
 		cycled = cycled || slices.ContainsFunc(l.releases, func(pos token.Pos) bool { return loop.Node().Pos() < pos && pos < loop.Node().End() })
 	}
 	block := c.Parent().Parent()
@@ -115,6 +118,21 @@ func (p *Package) LeftHeld(at Point, t Target) (Hold, bool) {
 		inCycle(at.block) && all(ways, func(w way) bool { return w.deferred == 0 }) &&
 			!slices.ContainsFunc(l.takes, func(pos token.Pos) bool { return pos < h.Taken }) &&
 			slices.ContainsFunc(l.releases, func(pos token.Pos) bool { return pos > h.Taken && inBlock(pos) })
+}
+
+// endsByFlag reports whether loop's whole condition is a local variable, or its negation.
+func (p *Package) endsByFlag(loop inspector.Cursor) bool {
+	stmt, ok := loop.Node().(*ast.ForStmt)
+	if !ok {
+		return false
+	}
+	flag := stmt.Cond
+	if not, ok := flag.(*ast.UnaryExpr); ok {
+		flag = not.X
+	}
+	id, _ := flag.(*ast.Ident)
+	v, ok := p.info.Uses[id].(*types.Var)
+	return ok && v.Kind() == types.LocalVar
 }
 
 func enclosingBlock(c inspector.Cursor) ast.Node {

@@ -94,7 +94,7 @@ func (p *Package) abandons(f *Func, l *lock) bool {
 		f.saysHandsOver() || lockName.MatchString(f.Decl.Name.Name) || returnsFunc(f.Sig) || !f.Literal() && len(f.Decl.Body.List) == 1 {
 		return false
 	}
-	if !f.keeps(l) || slices.ContainsFunc(f.exits, func(e exit) bool { return p.escapes(e.state, l) }) {
+	if !f.keeps(l) || slices.ContainsFunc(f.exits, func(e exit) bool { return p.escapes(e.state, l) || p.returnsOwner(e.stmt, l) }) {
 		return false
 	}
 	// A lock that is only ever tried, and that nothing releases, is a flag.
@@ -112,6 +112,15 @@ func (p *Package) abandons(f *Func, l *lock) bool {
 		}
 	}
 	return false
+}
+
+// returnsOwner reports whether ret returns a local variable that has l. That is how a look-up hands over what it has found, locked.
+func (p *Package) returnsOwner(ret *ast.ReturnStmt, l *lock) bool {
+	return slices.ContainsFunc(ret.Results, func(result ast.Expr) bool {
+		id, _ := result.(*ast.Ident)
+		v, ok := p.info.Uses[id].(*types.Var)
+		return ok && v.Kind() == types.LocalVar && l.place.hasPrefix(p.PlaceOf(id))
+	})
 }
 
 // keeps reports whether some path of f returns with l.

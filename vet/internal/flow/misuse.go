@@ -126,7 +126,7 @@ func (p *Package) contradicted(at Point, l *lock) bool {
 }
 
 // findLeftLocked returns the declarations of the locks that a call can return with.
-// That includes any whose address a helper is given, since that may take it in a way that isn't followed.
+// That includes any whose address a helper is given, or that has a method like TryLockCtx called, since those may take it in a way that isn't followed.
 func (p *Package) findLeftLocked() map[*types.Var]bool {
 	left := map[*types.Var]bool{}
 	for _, f := range p.Funcs {
@@ -138,6 +138,14 @@ func (p *Package) findLeftLocked() map[*types.Var]bool {
 		if e := c.Node().(*ast.UnaryExpr); e.Op == token.AND && c.ParentEdgeKind() == edge.CallExpr_Args && IsLock(p.info.TypeOf(e.X)) &&
 			p.FuncOf(c.Parent().Node().(*ast.CallExpr).Fun) != nil {
 			left[p.PlaceOf(e.X).Class()] = true
+		}
+	}
+	for c := range p.Root.Preorder((*ast.CallExpr)(nil)) {
+		call := c.Node().(*ast.CallExpr)
+		if method, ok := call.Fun.(*ast.SelectorExpr); ok && p.info.Selections[method] != nil && verbs[method.Sel.Name] != Unlock && lockName.MatchString(method.Sel.Name) {
+			if _, known := p.OpOf(call); !known {
+				left[p.PlaceOf(method.X).Class()] = true
+			}
 		}
 	}
 	return left

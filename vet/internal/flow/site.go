@@ -128,7 +128,8 @@ func (p *Package) addSite(f *Func, c inspector.Cursor) {
 			callee := typeutil.Callee(p.info, call)
 			f.handedOut = f.handedOut || callee != nil && callee.Pkg() != p.pass.Pkg && len(at.state) == 0 && registerName.MatchString(callee.Name())
 			// Another package seldom takes this one's locks, so a literal that it is given has at most those that are held here.
-			if _, static := callee.(*types.Func); !static || callee.Pkg() == p.pass.Pkg || !f.Literal() || f.handedOut {
+			// A function named like WithLock is there to add one.
+			if _, static := callee.(*types.Func); !static || callee.Pkg() == p.pass.Pkg || !f.Literal() || f.handedOut || lockName.MatchString(callee.Name()) {
 				return
 			}
 		}

@@ -60,6 +60,12 @@ func (b *builder) constant(e ast.Expr) (value string, equal, ok bool) {
 	case tv.IsNil():
 		return "nil", true, true
 	case tv.Value == nil:
+		// A string variable that the package never assigns to serves as a constant, and stands for itself.
+		id, _ := e.(*ast.Ident)
+		v, ok := b.info.Uses[id].(*types.Var)
+		if ok && v.Kind() == types.PackageVar && b.Owns(v) && b.Stable(v) && v.Type() == types.Typ[types.String] {
+			return v.Pkg().Path() + "." + v.Name(), true, true
+		}
 		return "", false, false
 	case tv.Value.Kind() == constant.Bool:
 		return "true", constant.BoolVal(tv.Value), true

@@ -75,3 +75,16 @@ func (f *Fuse) Blow(bang func()) {
 	}
 	bang()
 }
+
+// find hands over the page that it finds, locked.
+func find(pages map[int]*Page, n int) *Page {
+	page := pages[n]
+	page.mu.Lock()
+	return page
+}
+
+func IsTorn(pages map[int]*Page, n int) bool {
+	page := pages[n]
+	page.mu.Lock() // want `page.mu is locked and never released`
+	return page.torn
+}
