@@ -36,13 +36,12 @@ func waitRows() []row {
 	queue := fmt.Sprintf("queue of %d, %d producers and %d consumers", capacity, sides, sides)
 	producers, consumers := 2, 100**scale
 	crowd := fmt.Sprintf("one slot, %d producers and %d consumers, waking all", producers, consumers)
-	rounds := fmt.Sprintf("barrier of %d goroutines", 2*sides)
 	one := func(c condition) trial { return boundedQueue(sides, c, c, c.broadcast, c.broadcast) }
 	two := func(l sync.Locker, on func(sync.Locker) condition) trial {
 		notFull, notEmpty := on(l), on(l)
 		return boundedQueue(sides, notFull, notEmpty, notFull.signal, notEmpty.signal)
 	}
-	return []row{
+	rows := []row{
 		{number: 8, work: "Monitor, ping-pong", peer: "sync.Cond", target: 1.7,
 			ours: pingPong(monitorCondition()), theirs: pingPong(standardCondition())},
 		{number: 8, work: "Monitor, " + queue, peer: "sync.Cond", target: 1.25,
@@ -55,11 +54,16 @@ func waitRows() []row {
 			ours: oneSlot(producers, consumers, monitorCondition()), theirs: oneSlot(producers, consumers, standardCondition())},
 		{number: 8, work: "Cond, " + crowd, peer: "sync.Cond",
 			ours: oneSlot(producers, consumers, ourCondition()), theirs: oneSlot(producers, consumers, standardCondition())},
-		{number: 8, work: "Monitor, " + rounds, peer: "sync.Cond",
-			ours: barrier(2*sides, monitorCondition()), theirs: barrier(2*sides, standardCondition())},
-		{number: 8, work: "Cond, " + rounds, peer: "sync.Cond",
-			ours: barrier(2*sides, ourCondition()), theirs: barrier(2*sides, standardCondition())},
 	}
+	for _, micros := range []int{0, 30} {
+		rounds, work := fmt.Sprintf("barrier of %d goroutines, %d µs of work", 2*sides, micros), 10*micros*hundredNanos()
+		rows = append(rows,
+			row{number: 8, work: "Monitor, " + rounds, peer: "sync.Cond",
+				ours: barrier(2*sides, work, monitorCondition()), theirs: barrier(2*sides, work, standardCondition())},
+			row{number: 8, work: "Cond, " + rounds, peer: "sync.Cond",
+				ours: barrier(2*sides, work, ourCondition()), theirs: barrier(2*sides, work, standardCondition())})
+	}
+	return rows
 }
 
 func pingPong(c condition) trial {
@@ -120,7 +124,7 @@ func oneSlot(producers, consumers int, c condition) trial {
 	}
 }
 
-func barrier(parties int, c condition) trial {
+func barrier(parties, steps int, c condition) trial {
 	arrived := 0
 	return together(parties, func(_, n int) {
 		for range n {
@@ -134,6 +138,7 @@ func barrier(parties int, c condition) trial {
 				c.wait()
 			}
 			c.Unlock()
+			rest(steps)
 		}
 	})
 }

@@ -248,7 +248,7 @@ func (c *Cond) leave(w *waiter) (signalled, entered bool) {
 			c.unlatch()
 			return false, false
 		case !w.leads.Get():
-			w.Sleep(nil, nil) // It is early, or its context has ended, but it must wait for its turn.
+			w.Sleep(nil, nil) // Its context has ended, but it must wait for its turn.
 		default:
 			latch.Unlock()
 			entered = c.lead(w)

@@ -18,17 +18,21 @@ import (
 // formFile chooses every waiter, and gives up the latch. Their target is l. It reports false, and
 // keeps the latch, if they must go to the entry queue instead.
 func (c *Cond) formFile(l *lock.Lock) (formed bool) {
-	switch queued := int(c.queued.Load()); {
-	case c.leeway.Leads(c.waiters.Len(), c.chosen.Len()+queued):
-		waiterOf(c.waiters.Front()).leads.Set(true)
-		c.latch.StartFile(c.waiters.Front(), c.waiters.Back(), c.waiters.Len())
-	case queued > 0 || waiterOf(c.chosen.Back()).queue.Get() != l:
+	first, n, queued := c.waiters.Front(), c.waiters.Len(), int(c.queued.Load())
+	leads := c.leeway.Leads(n, c.chosen.Len()+queued)
+	if !leads && (queued > 0 || waiterOf(c.chosen.Back()).queue.Get() != l) {
 		return false
 	}
 	for c.waiters.Len() > 0 {
 		c.chosen.Push(&c.latch, c.waiters.Front())
 	}
-	c.unlatch()
+	c.length.StoreLight(0)
+	if leads {
+		waiterOf(first).leads.Set(true)
+		c.latch.UnlockAndStart(first, n)
+	} else {
+		c.latch.Unlock()
+	}
 	return true
 }
 
@@ -45,7 +49,7 @@ func (c *Cond) leaveFile(w *waiter) {
 	if next := w.behind(); next != nil && w.leads.Get() {
 		next.Follow(&w.Waiter)
 		next.leads.Set(true)
-		c.latch.Wake(&next.Waiter)
+		c.latch.Relay(&next.Waiter)
 	}
 	w.leads.Set(false)
 	w.Leave()

@@ -129,7 +129,7 @@ func beSlow() {
 	}
 }
 
-// If the oldest is slow, the others are all woken at once. In a long file the last is woken early.
+// If the oldest is slow, the others are all woken at once. A long file starts at the back of the run queue.
 func TestD3_BroadcastResumesTheOldestFirstWhoeverIsAwake(t *testing.T) {
 	for _, n := range []int{6, 20} {
 		t.Run(fmt.Sprint(n, " quick"), func(t *testing.T) { resumeInOrder(t, n, nothing) })

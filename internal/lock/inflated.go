@@ -139,7 +139,11 @@ func (l *Lock) settle(latch *park.Latch, q *queue) (raised bool) {
 }
 
 func (q *queue) wakeSuccessor(latch *park.Latch) {
-	latch.Wake(q.entrants.Front())
+	if w := q.entrants.Front(); watch.Of(w).Returning() {
+		latch.Relay(w)
+	} else {
+		latch.Wake(w)
+	}
 	q.patience.waker.Set(int64(sys.Self()))
 }
 

@@ -60,7 +60,10 @@ func (l *Lock) Notify(id sys.ID, all bool) {
 		q.parted.Set(true)
 	case signal&fair == 0 && q.mayLead():
 		n := q.waiting()
-		latch.StartFile(q.rouse(id), q.waitSet.Back(), n)
+		first := q.rouse(id)
+		l.updateSignal(q)
+		latch.UnlockAndStart(first, n)
+		return
 	case signal&fair == 0 && q.entrants.Len() == 0:
 		q.rouse(id) // They lengthen the last file.
 	default:
@@ -101,14 +104,14 @@ func (q *queue) rouse(id sys.ID) (first *park.Waiter) {
 func (q *queue) isRoused(w *watch.Wait) bool { return w.Queued.Get() && w.In(&q.waitSet) }
 
 // leaveFile takes w, which now has the monitor, out of its file, and wakes the next. That one
-// is awake already if it is early, or the first of a later file.
+// is awake already if it is the first of a later file.
 func (q *queue) leaveFile(latch *park.Latch, w *watch.Wait) {
 	overtakes, next := q.successor() != &w.Waiter, w.Next()
 	w.Leave()
 	q.roused.Set(q.roused.Get() - 1)
 	if next != nil && q.isRoused(watch.Of(next)) {
 		next.Follow(&w.Waiter)
-		latch.Wake(next)
+		latch.Relay(next)
 	}
 	switch {
 	case !overtakes:

@@ -117,10 +117,6 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, until Event) error 
 	}
 
 	latch.Lock()
-	if w.Early() && woken && q.isRoused(w) {
-		woken = w.Sleep(w.Done.Get(), nil)
-		latch.Lock()
-	}
 	notified := w.Queued.Get() // So far only the event can have set it.
 	rests := l.retake(latch, q, w, woken, ctx == nil)
 	if holds > 1 {

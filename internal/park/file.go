@@ -14,23 +14,20 @@ import (
 // A step lasts from one waiter's arrival to the next one's, so the first waiter's isn't timed.
 const slowStep = 100 * time.Microsecond
 
-// longFile is the least number of waiters beside whom one needless wake-up costs little.
+// longFile is the least number of waiters beside whom one needless goroutine costs little.
 const longFile = 8
 
-// StartFile wakes the first of a file of n. A long file must not run ahead of the goroutines that
-// are ready already, since those may be about to change what all of it tests. So its last waiter is
-// woken too, only so that the scheduler runs that one next, and it must sleep again until its turn.
-func (l *Latch) StartFile(first, last *Waiter, n int) {
-	if n >= longFile {
-		last.early.Set(true)
-		l.Wake(last)
+// UnlockAndStart gives the latch up, and wakes the first of a file of n. A long file must not run
+// ahead of the goroutines that are ready already, since those may be about to change what all of it tests.
+func (l *Latch) UnlockAndStart(first *Waiter, n int) {
+	if n < longFile {
+		l.Relay(first)
+		l.Unlock()
+	} else {
+		l.UnlockAndWake(first)
+		sys.Displace()
 	}
-	l.Wake(first)
 }
-
-// Early reports whether StartFile has woken w, and its turn has yet to come. The answer means
-// nothing once w has left its file.
-func (w *Waiter) Early() bool { return w.early.Get() }
 
 // Arrive is for w as it comes to lead its file, and reports whether that step was slow.
 func (w *Waiter) Arrive() (slow bool) {
@@ -44,10 +41,9 @@ func (w *Waiter) Arrive() (slow bool) {
 	return step >= slowStep
 }
 
-// Follow says that w's turn has come, and has its step timed from the arrival of the one before it.
+// Follow has w's step timed from the arrival of the one before it.
 // If that is nil, w is in no file yet.
 func (w *Waiter) Follow(before *Waiter) {
-	w.early.Set(false)
 	if before == nil {
 		w.stepped.Set(0)
 	} else {

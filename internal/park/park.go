@@ -48,6 +48,15 @@ func (l *Latch) Wake(w *Waiter) {
 	}
 }
 
+// Relay is Wake for a waiter that has had to wait for its turn, where package sync would have woken
+// it with others. If the caller goes on to compute, an idle processor takes w at once.
+func (l *Latch) Relay(w *Waiter) {
+	if w.Asleep() {
+		w.relayed.Set(true)
+		l.Wake(w)
+	}
+}
+
 // Dismiss wakes w and takes it out of its list.
 func (l *Latch) Dismiss(w *Waiter) {
 	l.Wake(w)
@@ -87,7 +96,7 @@ func (l *Latch) unlockAndUnpark() {
 	// The scheduler runs the goroutine that was readied last before the others, which it
 	// runs in order. So the first waiter is unparked last.
 	for w := first.nextWoken.Get(); w != nil; {
-		w = w.unpark()
+		w = w.unpark(l)
 	}
-	first.unpark()
+	first.unpark(l)
 }

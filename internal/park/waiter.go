@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"time"
+	"unsafe"
 
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
@@ -16,7 +17,7 @@ type Waiter struct {
 	next, prev sys.Cell[*Waiter]
 	asleep     sys.Cell[bool] // it has called Sleep, and nobody has woken it
 	nextWoken  sys.Cell[*Waiter]
-	early      sys.Cell[bool]          // see Latch.StartFile
+	relayed    sys.Cell[bool]          // Latch.Relay has woken it, and it has yet to be unparked
 	stepped    sys.Cell[time.Duration] // when its file last moved on, or 0: see file.go
 
 	// Only the waiter's own goroutine uses the rest, except that others unpark the parker.
@@ -111,12 +112,17 @@ func (w *Waiter) Listed() bool { return w.latch.Load() != nil }
 // Asleep reports whether w will do nothing more until it is woken or cancelled.
 func (w *Waiter) Asleep() bool { return w.asleep.Get() }
 
-// unpark ends w's sleep, and returns the next waiter to unpark. It reads that first, since
-// w may be reused as soon as it runs.
-func (w *Waiter) unpark() (next *Waiter) {
+// unpark ends the sleep of w, which was woken under l, and returns the next waiter to unpark. It
+// reads that first, since w may be reused as soon as it runs.
+func (w *Waiter) unpark(l *Latch) (next *Waiter) {
 	next = w.nextWoken.Get()
 	w.nextWoken.Set(nil)
-	w.parker.Unpark()
+	if w.relayed.Get() {
+		w.relayed.Set(false)
+		w.parker.Relay(uintptr(unsafe.Pointer(l)))
+	} else {
+		w.parker.Unpark()
+	}
 	return next
 }
 

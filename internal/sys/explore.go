@@ -197,6 +197,8 @@ func (p *Parker) take(done <-chan struct{}) bool {
 	return true
 }
 
+func (p *Parker) Relay(uintptr) { p.Unpark() }
+
 func (p *Parker) Unpark() {
 	p.kind.Get()
 	PendingUnparks++
@@ -269,6 +271,7 @@ func Yield()                              { explore.Yield() }
 func OwnBubble() Bubble                   { return 0 }
 func InBubble() bool                      { return Bubbled.Get() != 0 }
 func Closed(done <-chan struct{}) bool    { return explore.Closed(done) }
+func Displace()                           {}
 func Pause(time.Duration)                 {}
 
 // There is nothing here to hide from the race detector.

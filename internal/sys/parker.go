@@ -18,6 +18,8 @@ type Parker struct {
 
 	wakeup Cell[chan struct{}] // for a Cancellable sleep
 	spare  chan struct{}       // belongs to no bubble, and so can be kept
+
+	couriers *couriers // made by the first Relay that needs them
 }
 
 // Prepare chooses how the calling goroutine will sleep. Park unlocks l, which must be the

@@ -39,7 +39,8 @@ type habit struct {
 	calls    Hint   // that have found it hopeless
 	miss     Hint   // how long the lock's line has lately taken to come from another core
 	aside    Uint64 // 1 while a caller of Spin stands aside
-	_        [CacheLine - 40]byte
+	couriers Hint   // their credit, or below zero how much longer they rest: see courier.go
+	_        [CacheLine - 48]byte
 }
 
 const (

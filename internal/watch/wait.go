@@ -114,6 +114,11 @@ func (w *Wait) ID() sys.ID { return w.Call.Peek().ID }
 //go:norace
 func (w *Wait) Subject() Subject { return w.Call.Peek().Subject }
 
+// Returning reports whether w comes back from a condition.
+//
+//go:norace
+func (w *Wait) Returning() bool { return w.Call.Peek().Returning }
+
 // Of returns the Wait that w is part of.
 func Of(w *park.Waiter) *Wait { return (*Wait)(unsafe.Pointer(w)) }
 

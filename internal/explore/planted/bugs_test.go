@@ -98,7 +98,7 @@ var bugs = []bug{
 	{"file overtakes the waiter that it was parted from", "notify-all-follows-notify",
 		"internal/lock/notify.go", "q.parted.Set(true)", "", overtook},
 	{"roused waiter doesn't wake the next", "notify-all-forms-a-file",
-		"internal/lock/notify.go", "latch.Wake(next)", "", parked},
+		"internal/lock/notify.go", "latch.Relay(next)", "", parked},
 	{"slow file wakes one waiter too many", "notify-all-forms-a-file",
 		"internal/lock/wait.go", "Front(), q.roused.Get())", "Front(), q.roused.Get()+1)", "panicked"},
 	{"cancelled waiter overtakes its file", "notify-all-forms-a-file",
