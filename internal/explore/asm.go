@@ -25,7 +25,7 @@ type Symbols struct {
 	Funcs map[string]func(Frame)
 }
 
-// A Location is eight bytes of memory. Only a [Word] can take a locked instruction.
+// A Location is eight bytes of memory. Only a [Word] can take a compare-and-swap, and only a [Hint] a locked increment.
 type Location interface {
 	Load() Value
 	StoreLight(Value)
@@ -47,6 +47,13 @@ func (ReadOnly) StoreLight(Value) { Failf("the assembly stores to what it may on
 // Load and StoreLight make a Hint a Location.
 func (h *Hint) Load() Value        { return Value{N: uint64(h.Get())} }
 func (h *Hint) StoreLight(v Value) { h.Set(int64(v.N)) }
+
+// CountBarrier is a locked addition of one, and returns the sum.
+func (h *Hint) CountBarrier() int64 {
+	Barrier()
+	h.Set(h.Get() + 1)
+	return h.Get()
+}
 
 type text struct {
 	code   []instruction

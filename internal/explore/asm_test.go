@@ -56,7 +56,7 @@ func TestUnknownAssemblyIsRefused(t *testing.T) {
 	for _, code := range []string{
 		"XCHGQ AX, (DI)", "MFENCE", "MOVL AX, BX", "MOVB AX, (DI)", "MOVQ 8(DI), AX", "MOVQ pair_third(DI), AX",
 		"MOVQ $const_four, AX", "MOVQ $(1<<3), AX", "MOVQ ·global(SB), AX", "MOVQ AX, R15", "ADDQ $1, (DI)",
-		"CMPXCHGQ CX, (DI)", "LOCK; ADDQ $1, AX", "JMP nowhere", "JLT skip; skip:", "JMP ·g(SB)", "#define F(x) RET", "#ifdef F",
+		"CMPXCHGQ CX, (DI)", "INCQ (DI)", "LOCK; ADDQ $1, AX", "JMP nowhere", "JLT skip; skip:", "JMP ·g(SB)", "#define F(x) RET", "#ifdef F",
 	} {
 		if _, err := explore.Assemble("test.s", "TEXT ·f(SB), NOSPLIT, $0\n"+code, wordSymbols); err == nil || !strings.HasPrefix(err.Error(), "test.s:2: ") {
 			t.Errorf("%s: got the error %v, want one that names its line", code, err)

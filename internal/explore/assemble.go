@@ -102,8 +102,8 @@ func (a *assembler) add(s statement) {
 		a.texts[symbol.FindStringSubmatch(operands[0])[1]] = a.text
 	case s.words == "LOCK":
 		a.locked = true
-	case a.locked != (op == "CMPXCHGQ"):
-		panic("LOCK goes with CMPXCHGQ, and with nothing else")
+	case a.locked != (op == "CMPXCHGQ" || op == "INCQ"):
+		panic("LOCK goes with CMPXCHGQ and INCQ, and with nothing else")
 	default:
 		a.text.code, a.locked = append(a.text.code, instruction{s.source, a.instruction(op, operands)}), false
 	}
@@ -116,6 +116,10 @@ func (a *assembler) instruction(op string, operands []string) func(*cpu) {
 			return func(c *cpu) { c.next = -1 }
 		}
 	case 1:
+		if op == "INCQ" {
+			at := a.memory(operands[0])
+			return func(c *cpu) { c.tested = false; at(c).(*Hint).CountBarrier() }
+		}
 		return a.jump(op, operands[0])
 	case 2:
 		return a.binary(op, operands[0], operands[1])

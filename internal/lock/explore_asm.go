@@ -58,7 +58,7 @@ func symbols() explore.Symbols {
 			"const_wake": wake, "const_passing": passing, "const_closed": closed,
 			"const_classed": classed, "const_unbiasable": unbiasable, "const_fair": fair,
 			"const_PairTaken": PairTaken, "const_gateCount": gateCount, "const_gateOpen": gateOpen,
-			"const_samplerCount": samplerCount, "const_samplePeriod": samplePeriod,
+			"const_samplerCount": samplerCount, "const_samplePeriod": samplePeriod, "samplers_barriers": 8,
 		},
 		Fields: map[string]func(unsafe.Pointer) location{
 			"Lock_word":     func(p unsafe.Pointer) location { return (*Lock)(p).word.Word() },
@@ -77,7 +77,7 @@ func symbols() explore.Symbols {
 		Globals: map[string]location{"idOffset": explore.ReadOnly(func() uint64 { return idOffset })},
 		Arrays: map[string]explore.Array{
 			"gates":       array(gateCount, 8, func(i uint64) location { return gates[i].Word() }),
-			"allSamplers": array(samplerCount, sys.CacheLine, func(i uint64) location { return &allSamplers[i].entries }),
+			"allSamplers": array(samplerCount*sys.CacheLine/8, 8, sampler),
 		},
 		G: func(offset uint64) location {
 			if offset != idOffset {
@@ -91,6 +91,12 @@ func symbols() explore.Symbols {
 			"enterSlow": jump(enterSlow), "exitSlow": jump(exitSlow), "exitReleased": jump(exitReleased),
 		},
 	}
+}
+
+// sampler returns word i of allSamplers, or nil if the assembly has no business there.
+func sampler(i uint64) explore.Location {
+	const words = sys.CacheLine / 8
+	return [words]explore.Location{&allSamplers[i/words].entries, &allSamplers[i/words].barriers}[i%words]
 }
 
 // array lets the assembly use the first word of each of n elements.

@@ -128,7 +128,13 @@ func (l *Lock) Unlock(slow func(*Lock, Word)) {
 
 // UnlockSlow finishes an Unlock that found the word w. It panics if the mutex is not
 // locked.
+//
+// Its first test is for a lock that nobody waits for, behind a shut gate. That is so of every lock as
+// a program starts, and of many in one that has contention elsewhere, so it makes no further call.
 func UnlockSlow(l *Lock, w Word) {
+	if uint16(w) == oneHold && l.record.LoadLight() == nil && barrier(w.Owner()) && l.record.LoadLight() == nil {
+		return
+	}
 	if uint16(w) == oneHold {
 		l.afterRelease(w.Owner())
 	} else if !l.finishUnlock(w) {
@@ -152,6 +158,9 @@ func (l *Lock) finishUnlock(w Word) bool {
 // UnlockPartSlow is UnlockSlow for a mutex that is part of another lock. That lock has
 // already checked that it is held, and has told the tracer and the race detector.
 func UnlockPartSlow(l *Lock, w Word) {
+	if uint16(w) == oneHold && l.record.LoadLight() == nil && barrier(w.Owner()) && l.record.LoadLight() == nil {
+		return
+	}
 	if uint16(w) == oneHold {
 		l.afterRelease(w.Owner())
 	} else if !l.finishUnlock(w) {
@@ -206,6 +215,6 @@ func exitSlow(l *Lock, r *record) {
 	}
 }
 
-// exitReleased is where the assembly jumps once it has released a monitor, if the gate is
-// shut or the signal is raised.
+// exitReleased is where the assembly jumps once it has released a monitor, if the signal is
+// raised or the gate may be due to open.
 func exitReleased(l *Lock, _ *record) { l.afterRelease(sys.Self()) }

@@ -63,10 +63,15 @@ func (g Gate) IsOpen() bool { return gates[g].LoadLight() == gateOpen }
 // then it also opens g, if g has been shut for long enough and the budget allows another
 // fence.
 func (g Gate) PayBarrier(id sys.ID) {
-	sys.Barrier()
-	if sample(&samplersOf(id).barriers) {
+	if !barrier(id) {
+		samplersOf(id).barriers.Set(0)
 		g.openIfRested()
 	}
+}
+
+// barrier is the usual PayBarrier, for a fast path. It reports false if its caller must go on to call that.
+func barrier(id sys.ID) (enough bool) {
+	return sys.CountBarrier(&samplersOf(id).barriers) < samplePeriod
 }
 
 func (g Gate) openIfRested() {
@@ -108,9 +113,8 @@ func (g Gate) Shut() sys.Ticket {
 // unless the gate is open, and then reads the signal.
 func (l *Lock) afterRelease(id sys.ID) {
 	if sys.Tuned && !l.gate().IsOpen() {
-		sys.Barrier() // This is PayBarrier, which is too large to inline.
-		if sample(&samplersOf(id).barriers) {
-			l.gate().openIfRested()
+		if !barrier(id) {
+			l.gate().PayBarrier(id)
 		}
 	}
 	if l.signal()&(wake|passing) != 0 {

@@ -62,6 +62,13 @@ recorded: \
 doubt: \
 	MOVQ  SI, r+8(FP)
 
+// SAMPLERS is samplersOf DX, and leaves them at (SI)(BX*1).
+#define SAMPLERS \
+	MOVQ  DX, BX; \
+	ANDQ  $(const_samplerCount-1), BX; \
+	SHLQ  $6, BX; \
+	LEAQ  ·allSamplers(SB), SI
+
 TEXT ·lockFast(SB), NOSPLIT, $0-8
 	TAKE_MUTEX
 	RET
@@ -106,10 +113,7 @@ thin:
 	MOVQ  Lock_word(DI), AX
 	TESTQ $(const_holdsMask|const_biased), AX
 	JNE   slow
-	MOVQ  DX, BX // Count the entry, and leave a sampled one to the slow path.
-	ANDQ  $(const_samplerCount-1), BX
-	SHLQ  $6, BX
-	LEAQ  ·allSamplers(SB), SI
+	SAMPLERS // Count the entry, and leave a sampled one to the slow path.
 	MOVQ  (SI)(BX*1), CX
 	ADDQ  $1, CX
 	CMPQ  CX, $const_samplePeriod
@@ -142,7 +146,8 @@ thin:
 	ANDQ  $(const_gateCount-1), BX
 	LEAQ  ·gates(SB), SI
 	CMPQ  (SI)(BX*8), $const_gateOpen
-	JNE   more
+	JNE   shut
+look:
 	MOVQ  Lock_record(DI), SI
 	TESTQ SI, SI
 	JEQ   done
@@ -150,5 +155,19 @@ thin:
 	JNE   more
 done:
 	RET
+shut:
+	MOVQ  Lock_record(DI), SI // The slow path makes its own barrier, so spare it this one.
+	TESTQ SI, SI
+	JEQ   barrier
+	TESTQ $(const_wake|const_passing), record_signal(SI)
+	JNE   more
+barrier:
+	SHRQ  $const_ownerShift, DX
+	SAMPLERS
+	ADDQ  $samplers_barriers, BX
+	LOCK
+	INCQ  (SI)(BX*1)
+	CMPQ  (SI)(BX*1), $const_samplePeriod
+	JCS   look
 more:
 	JMP   ·exitReleased(SB)

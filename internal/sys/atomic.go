@@ -131,9 +131,13 @@ func (p *Pointer[T]) CompareAndSwap(old, v *T) bool {
 }
 
 // Barrier keeps the caller's later loads from overtaking its light stores.
-func Barrier() {
+func Barrier() { CountBarrier(new(Hint)) }
+
+// CountBarrier is a Barrier that adds one to count at no further cost, and returns the sum. Only the
+// tuned build counts, since no other needs barriers.
+func CountBarrier(count *Hint) int64 {
 	if Tuned {
-		var word uint32
-		atomic.AddUint32(&word, 0)
+		return atomic.AddInt64(&count.Raw, 1)
 	}
+	return 0
 }

@@ -261,6 +261,7 @@ func Spin(word *Uint64, taken uint64, _ Aside, try func() bool) bool {
 // Soon looks once too.
 func Soon(_ time.Duration, happened func() bool) bool { return happened() }
 
+func CountBarrier(count *Hint) int64      { return count.CountBarrier() }
 func Barrier()                            { explore.Barrier() }
 func CanSpin() bool                       { return false }
 func Processors() int                     { return 1 }
