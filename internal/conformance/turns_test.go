@@ -3,6 +3,7 @@ package conformance_test
 import (
 	"fmt"
 	"runtime"
+	"runtime/metrics"
 	"slices"
 	"strings"
 	"sync"
@@ -285,6 +286,82 @@ func TestA10_ABroadcastsWaitersNeedOnlyAFewRoundsOfTheScheduler(t *testing.T) {
 			t.Errorf("%d waiters took %d rounds", waiters, n)
 		}
 	})
+}
+
+// A preemption can upset any one round.
+func TestA10_ALongFileStartsBehindThoseWhoAreReady(t *testing.T) {
+	if sys.Race {
+		t.Skip("the race detector shuffles the run queue")
+	}
+	const rounds, waiters = 21, 20
+	wakingAll(t, func(t *testing.T, l sync.Locker, wait, wakeAll func()) {
+		overtaken := 0
+		for range rounds {
+			var all sync.WaitGroup
+			var waiting atomic.Int32
+			for range waiters {
+				all.Go(func() {
+					l.Lock()
+					defer l.Unlock()
+					waiting.Add(1)
+					wait()
+					waiting.Add(-1)
+				})
+			}
+			locktest.Until(t, "all are waiting", func() bool { return waiting.Load() == waiters })
+			l.Lock()
+			all.Go(func() {
+				if waiting.Load() < waiters {
+					overtaken++
+				}
+			})
+			wakeAll()
+			l.Unlock()
+			all.Wait()
+		}
+		if overtaken > rounds/2 {
+			t.Errorf("a file ran ahead of a goroutine that was ready in %d of %d rounds", overtaken, rounds)
+		}
+	})
+}
+
+// Couriers are the only goroutines that a barrier starts.
+func TestWaitersThatGoOnToComputeAreOfferedToOtherProcessors(t *testing.T) {
+	defer sys.CountProcessors()
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	if sys.CountProcessors(); sys.Race || !sys.CanSpin() {
+		t.Skip("there are no couriers here")
+	}
+	started := func() uint64 {
+		sample := []metrics.Sample{{Name: "/sched/goroutines-created:goroutines"}}
+		metrics.Read(sample)
+		return sample[0].Value.Uint64()
+	}
+	const parties, rounds = 4, 200
+	c, m := synchronized.NewCond(new(synchronized.Mutex)), new(synchronized.Monitor)
+	for name, b := range map[string]struct {
+		sync.Locker
+		wait, wakeAll func()
+	}{"Cond": {c.L, c.Wait, c.Broadcast}, "Monitor": {m, m.Wait, m.NotifyAll}} {
+		arrived, before := 0, started()
+		locktest.Together(t, parties, func(int) {
+			for round := 1; round <= rounds; round++ {
+				b.Lock()
+				arrived++
+				if arrived == round*parties {
+					b.wakeAll()
+				}
+				for arrived < round*parties {
+					b.wait()
+				}
+				b.Unlock()
+				beSlow()
+			}
+		})
+		if n := started() - before; n < rounds/2 {
+			t.Errorf("%s: %d rounds started only %d goroutines", name, rounds, n)
+		}
+	}
 }
 
 // With one processor, the signaller asks for the lock before a waiter can run.

@@ -10,84 +10,87 @@ import "time"
 // Sending each to the back of the run queue would spread them, but where all processors are busy
 // every step would then take a whole round of the scheduler.
 //
-// Couriers give a wake-up both places. They are two goroutines, one at the back of the run queue and
-// one that is next on this processor. Whichever runs first unparks the sleeper, which then runs where
-// that courier did. The second one also learns how long the sleeper would have waited here.
+// Couriers give a wake-up both places. They are two goroutines: the far one is at the back of the run
+// queue, and the near one is next on this processor. Whichever runs first unparks the sleeper, which
+// then runs where that courier did. The near one also learns how long the sleeper would have waited here.
 const (
 	// couriersCost is the least wait for the sake of which couriers are worth starting. Each such
-	// period that they save pays for one start in vain.
+	// period that they save is a credit, which pays for one start in vain.
 	couriersCost = 4 * time.Microsecond
-	// mostSaved is the most periods that one start can save, since the scheduler would have moved the sleeper.
+	// mostSaved is the most that one start can save, since the scheduler would have moved the sleeper.
 	mostSaved, mostCredit = 16, 32
-	// restFor is how many wake-ups go without couriers once these have no credit left.
-	restFor = 64
+	// With no credit, one wake-up in this many has couriers.
+	tryCouriersEvery = 64
 )
 
-// couriers serve one [Parker]. The courier that comes second may run at any later time, even during
-// another goroutine's sleep. At most it then delivers a later wake-up.
+// couriers serve one [Parker].
 type couriers struct {
 	parker    *Parker
-	owed      Uint64 // 1 from a Relay until a courier takes the wake-up
 	far, near func() // kept, since a go statement would otherwise allocate
-	sentAt    Hint
-	habit     Pointer[habit]
+	// out is how many have yet to run. No more are sent until it is 0, since on a busy processor
+	// the near ones can keep the far ones waiting, which would then pile up without limit.
+	out    Uint64
+	sentAt time.Duration
+	habit  *habit
 }
 
 // Relay is Unpark for a sleeper that is next in a chain. chain is an address by which to learn
 // whether the callers soon give up their processors.
-//
-// There are no couriers in a testing/synctest bubble, since a late one could wake a sleeper that
-// is in another.
 func (p *Parker) Relay(chain uintptr) {
+	// A seeded test can't repeat what is learned, and under the race detector a goroutine is dear.
 	h := habitAt(chain)
-	if credit := h.couriers.Get(); credit < 0 {
-		h.couriers.Set(credit + 1)
+	if Race || !CanSpin() || Repeatable.Get() || !h.wantsCouriers() || !p.sendCouriers(h) {
 		p.Unpark()
-	} else if Race || !CanSpin() || Repeatable.Get() || InBubble() {
-		p.Unpark()
-	} else {
-		p.sendCouriers(h)
 	}
 }
 
-func (p *Parker) sendCouriers(h *habit) {
+// sendCouriers has couriers unpark p, or reports false if one of its last two has yet to run.
+func (p *Parker) sendCouriers(h *habit) (sent bool) {
 	if p.couriers == nil {
 		c := &couriers{parker: p}
 		c.far, c.near = c.deliver, c.timeAndDeliver
 		p.couriers = c
 	}
 	c := p.couriers
-	c.habit.StoreLight(h)
-	c.owed.Store(1)
+	if !c.out.CompareAndSwap(0, 2) {
+		return false
+	}
 	go c.far()
-	c.sentAt.Set(int64(Now())) // Starting the first may have woken a thread, which is slow.
+	c.habit, c.sentAt = h, Now() // Starting a goroutine may have woken a thread, which is slow.
 	go c.near()
+	return true
 }
 
 func (c *couriers) deliver() {
-	if c.owed.CompareAndSwap(1, 0) {
+	if c.out.Add(-1) == 1 {
 		c.parker.Unpark()
 	}
 }
 
 func (c *couriers) timeAndDeliver() {
-	c.habit.Load().learnWait(Since(time.Duration(c.sentAt.Get())))
+	c.habit.learnWait(Since(c.sentAt))
 	c.deliver()
+}
+
+func (h *habit) wantsCouriers() bool {
+	if h.credit.Get() > 0 {
+		return true
+	}
+	h.relays.Set((h.relays.Get() + 1) % tryCouriersEvery)
+	return h.relays.Get() == 0
 }
 
 // learnWait records that a sleeper would have waited so long for its waker's processor.
 func (h *habit) learnWait(waited time.Duration) {
-	switch credit := h.couriers.Get(); {
-	case waited >= couriersCost:
-		h.couriers.Set(min(max(credit, 0)+min(int64(waited/couriersCost), mostSaved), mostCredit))
-	case credit > 0:
-		h.couriers.Set(credit - 1)
-	default:
-		h.couriers.Set(-restFor)
+	if saved := int64(waited / couriersCost); saved > 0 {
+		learn(&h.credit, min(h.credit.Get()+min(saved, mostSaved), mostCredit))
+	} else {
+		learn(&h.credit, max(h.credit.Get()-1, 0))
 	}
 }
 
-// Displace sends the goroutine that the caller has just woken to the back of the run queue.
+// Displace sends the goroutine that the caller has just woken to the back of the run queue. In a
+// seeded test the seed chooses who runs next, so there it spares the story a goroutine.
 func Displace() {
 	if !Repeatable.Get() {
 		go func() {}()

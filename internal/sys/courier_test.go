@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/go-synchronized/synchronized/internal/locktest"
@@ -19,7 +18,6 @@ type doorbell chan struct{}
 func (doorbell) Lock()     {}
 func (d doorbell) Unlock() { d <- struct{}{} }
 
-// Each round leaves a courier behind, which may run during any later one.
 func TestCouriersEndEachSleepOnce(t *testing.T) {
 	const rounds = 20_000
 	var p Parker
@@ -37,83 +35,83 @@ func TestCouriersEndEachSleepOnce(t *testing.T) {
 	for range rounds {
 		<-ready
 		sent.Add(1)
-		p.sendCouriers(h)
+		if !p.sendCouriers(h) {
+			p.Unpark()
+		}
 	}
 	sleeper.Wait()
 }
 
-// A preemption can upset any one round.
-func TestARelayedSleeperKeepsItsPlaceOnABusyProcessor(t *testing.T) {
+// placeAfter returns how many goroutines mostly run before a sleeper on one processor, if they are
+// started by wake, which also wakes the sleeper. A preemption can upset any one round.
+func placeAfter(wake func(p *Parker, start func(n int))) int {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	const rounds, others = 50, 10
-	for name, c := range map[string]struct {
-		wake  func(*Parker)
-		first bool
-	}{
-		"couriers": {func(p *Parker) { p.sendCouriers(new(habit)) }, true},
-		"Displace": {func(p *Parker) { p.Unpark(); Displace() }, false},
-	} {
-		var places []int
-		for range rounds {
-			var p Parker
-			var ran Uint64
-			var all sync.WaitGroup
-			ready := make(doorbell, 1)
-			p.Prepare(Durable, ready)
-			all.Go(func() {
-				p.Park(nil)
-				places = append(places, int(ran.Load()))
-			})
-			<-ready
-			for range others {
+	const rounds = 50
+	var places []int
+	for range rounds {
+		var p Parker
+		var ran Uint64
+		var all sync.WaitGroup
+		ready := make(doorbell, 1)
+		p.Prepare(Durable, ready)
+		all.Go(func() {
+			p.Park(nil)
+			places = append(places, int(ran.Load()))
+		})
+		<-ready
+		wake(&p, func(n int) {
+			for range n {
 				all.Go(func() { ran.Add(1) })
 			}
-			c.wake(&p)
-			all.Wait()
-		}
-		slices.Sort(places)
-		want := others
-		if c.first {
-			want = 0
-		}
-		locktest.Equal(t, "how many mostly run before a sleeper woken by "+name, places[rounds/2], want)
+		})
+		all.Wait()
 	}
+	slices.Sort(places)
+	return places[rounds/2]
 }
 
-func TestCouriersRestWhereTheySaveNothing(t *testing.T) {
-	var h habit
-	h.learnWait(time.Second)
-	for range mostSaved {
-		h.learnWait(couriersCost - 1)
-	}
-	locktest.Equal(t, "the credit once a long wait has been used up", h.couriers.Get(), 0)
-	h.learnWait(0)
-	locktest.Equal(t, "the credit after one more start in vain", h.couriers.Get(), -restFor)
-	for range 100 {
-		h.learnWait(3 * couriersCost)
-	}
-	locktest.Equal(t, "the credit after many waits", h.couriers.Get(), mostCredit)
+func TestTheNearCourierKeepsASleepersPlace(t *testing.T) {
+	place := placeAfter(func(p *Parker, start func(int)) {
+		start(10)
+		p.sendCouriers(new(habit))
+	})
+	locktest.Equal(t, "how many run before it", place, 0)
 }
 
-var chain uintptr
+func TestDisplacePutsASleeperLast(t *testing.T) {
+	place := placeAfter(func(p *Parker, start func(int)) {
+		start(10)
+		p.Unpark()
+		Displace()
+	})
+	locktest.Equal(t, "how many run before it", place, 10)
+}
 
-// relayed ends one sleep by Relay, with this credit, and reports whether that sent couriers.
-func relayed(credit int64) bool {
-	chain += 8 // A courier of the last call may yet change that one's credit.
-	habitAt(chain).couriers.Set(credit)
-	p, ready := new(Parker), make(doorbell, 1)
+func TestTheFarCourierDeliversWithoutTheNearOne(t *testing.T) {
+	p, ready, held := new(Parker), make(doorbell, 1), make(chan struct{})
+	defer close(held)
+	p.couriers = &couriers{parker: p, near: func() { <-held }}
+	p.couriers.far = p.couriers.deliver
 	p.Prepare(Durable, ready)
-	var sleeper sync.WaitGroup
-	sleeper.Go(func() { p.Park(nil) })
+	sleeper := locktest.Go(t, func() { p.Park(nil) })
 	<-ready
-	p.Relay(chain)
+	locktest.Equal(t, "whether couriers are sent", p.sendCouriers(new(habit)), true)
 	sleeper.Wait()
-	return p.couriers != nil
+	locktest.Equal(t, "whether more are, while one has yet to run", p.sendCouriers(new(habit)), false)
 }
 
-func TestWhenRelaySendsCouriers(t *testing.T) {
-	locktest.Equal(t, "couriers while they rest", relayed(-restFor), false)
-	synctest.Test(t, func(t *testing.T) { locktest.Equal(t, "couriers in a bubble", relayed(mostCredit), false) })
-	CountProcessors()
-	locktest.Equal(t, "couriers with credit", relayed(mostCredit), CanSpin())
+func TestCouriersAreSentWhileTheySaveTime(t *testing.T) {
+	var h habit
+	sends := func(wakeUps int, waited time.Duration) (n int) {
+		for range wakeUps {
+			if h.wantsCouriers() {
+				n++
+				h.learnWait(waited)
+			}
+		}
+		return n
+	}
+	locktest.Equal(t, "the sends in vain", sends(10*tryCouriersEvery, couriersCost-1), 10)
+	locktest.Equal(t, "the sends that pay", sends(tryCouriersEvery+100, time.Second), 101)
+	locktest.Equal(t, "the sends once they stop paying", sends(mostCredit+tryCouriersEvery-1, 0), mostCredit)
 }

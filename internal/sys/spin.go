@@ -39,8 +39,9 @@ type habit struct {
 	calls    Hint   // that have found it hopeless
 	miss     Hint   // how long the lock's line has lately taken to come from another core
 	aside    Uint64 // 1 while a caller of Spin stands aside
-	couriers Hint   // their credit, or below zero how much longer they rest: see courier.go
-	_        [CacheLine - 48]byte
+	credit   Hint   // what couriers have lately saved: see courier.go
+	relays   Hint   // that have gone without couriers
+	_        [CacheLine - 56]byte
 }
 
 const (
