@@ -325,8 +325,8 @@ func TestA10_ALongFileStartsBehindThoseWhoAreReady(t *testing.T) {
 	})
 }
 
-// Couriers are the only goroutines that a barrier starts.
-func TestWaitersThatGoOnToComputeAreOfferedToOtherProcessors(t *testing.T) {
+// Even where they never pay, two couriers are tried for one wake-up in 64, and each round has a wake-up.
+func TestTheWaitersOfAFileAreOfferedToOtherProcessors(t *testing.T) {
 	defer sys.CountProcessors()
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
 	if sys.CountProcessors(); sys.Race || !sys.CanSpin() {
@@ -337,7 +337,7 @@ func TestWaitersThatGoOnToComputeAreOfferedToOtherProcessors(t *testing.T) {
 		metrics.Read(sample)
 		return sample[0].Value.Uint64()
 	}
-	const parties, rounds = 4, 200
+	const parties, rounds = 4, 6400
 	c, m := synchronized.NewCond(new(synchronized.Mutex)), new(synchronized.Monitor)
 	for name, b := range map[string]struct {
 		sync.Locker
@@ -355,10 +355,10 @@ func TestWaitersThatGoOnToComputeAreOfferedToOtherProcessors(t *testing.T) {
 					b.wait()
 				}
 				b.Unlock()
-				beSlow()
+				runtime.Gosched() // This lets the last couriers run.
 			}
 		})
-		if n := started() - before; n < rounds/2 {
+		if n := started() - before; n < rounds/128 {
 			t.Errorf("%s: %d rounds started only %d goroutines", name, rounds, n)
 		}
 	}

@@ -115,6 +115,9 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, until Event) error 
 	} else {
 		woken = w.Sleep(w.Done.Get(), hook)
 	}
+	if woken && !l.load().free() {
+		l.linger() // Another processor may have taken w up before its waker's release.
+	}
 
 	latch.Lock()
 	notified := w.Queued.Get() // So far only the event can have set it.

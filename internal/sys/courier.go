@@ -12,9 +12,9 @@ import "time"
 //
 // Couriers give a wake-up both places. They are two goroutines: the far one is at the back of the run
 // queue, and the near one is next on this processor. Whichever runs first unparks the sleeper, which
-// then runs where that courier did. The near one also learns how long the sleeper would have waited here.
+// then runs where that courier did. If that is the far one, the near one learns how much time was saved.
 const (
-	// couriersCost is the least wait for the sake of which couriers are worth starting. Each such
+	// couriersCost is the least saving for which couriers are worth starting. Each such
 	// period that they save is a credit, which pays for one start in vain.
 	couriersCost = 4 * time.Microsecond
 	// mostSaved is the most that one start can save, since the scheduler would have moved the sleeper.
@@ -29,9 +29,9 @@ type couriers struct {
 	far, near func() // kept, since a go statement would otherwise allocate
 	// out is how many have yet to run. No more are sent until it is 0, since on a busy processor
 	// the near ones can keep the far ones waiting, which would then pile up without limit.
-	out    Uint64
-	sentAt time.Duration
-	habit  *habit
+	out   Uint64
+	farAt time.Duration // when the far one ran
+	habit *habit
 }
 
 // Relay is Unpark for a sleeper that is next in a chain. chain is an address by which to learn
@@ -48,28 +48,37 @@ func (p *Parker) Relay(chain uintptr) {
 func (p *Parker) sendCouriers(h *habit) (sent bool) {
 	if p.couriers == nil {
 		c := &couriers{parker: p}
-		c.far, c.near = c.deliver, c.timeAndDeliver
+		c.far, c.near = c.runFar, c.runNear
 		p.couriers = c
 	}
 	c := p.couriers
 	if !c.out.CompareAndSwap(0, 2) {
 		return false
 	}
+	c.habit = h
 	go c.far()
-	c.habit, c.sentAt = h, Now() // Starting a goroutine may have woken a thread, which is slow.
 	go c.near()
 	return true
+}
+
+func (c *couriers) runFar() {
+	c.farAt = Now()
+	c.deliver()
+}
+
+func (c *couriers) runNear() {
+	var saved time.Duration
+	if c.out.Load() == 1 {
+		saved = Since(c.farAt)
+	}
+	c.habit.learnSaved(saved)
+	c.deliver()
 }
 
 func (c *couriers) deliver() {
 	if c.out.Add(-1) == 1 {
 		c.parker.Unpark()
 	}
-}
-
-func (c *couriers) timeAndDeliver() {
-	c.habit.learnWait(Since(c.sentAt))
-	c.deliver()
 }
 
 func (h *habit) wantsCouriers() bool {
@@ -80,10 +89,9 @@ func (h *habit) wantsCouriers() bool {
 	return h.relays.Get() == 0
 }
 
-// learnWait records that a sleeper would have waited so long for its waker's processor.
-func (h *habit) learnWait(waited time.Duration) {
-	if saved := int64(waited / couriersCost); saved > 0 {
-		learn(&h.credit, min(h.credit.Get()+min(saved, mostSaved), mostCredit))
+func (h *habit) learnSaved(saved time.Duration) {
+	if earned := int64(saved / couriersCost); earned > 0 {
+		learn(&h.credit, min(h.credit.Get()+min(earned, mostSaved), mostCredit))
 	} else {
 		learn(&h.credit, max(h.credit.Get()-1, 0))
 	}

@@ -91,7 +91,7 @@ func TestTheFarCourierDeliversWithoutTheNearOne(t *testing.T) {
 	p, ready, held := new(Parker), make(doorbell, 1), make(chan struct{})
 	defer close(held)
 	p.couriers = &couriers{parker: p, near: func() { <-held }}
-	p.couriers.far = p.couriers.deliver
+	p.couriers.far = p.couriers.runFar
 	p.Prepare(Durable, ready)
 	sleeper := locktest.Go(t, func() { p.Park(nil) })
 	<-ready
@@ -102,11 +102,11 @@ func TestTheFarCourierDeliversWithoutTheNearOne(t *testing.T) {
 
 func TestCouriersAreSentWhileTheySaveTime(t *testing.T) {
 	var h habit
-	sends := func(wakeUps int, waited time.Duration) (n int) {
+	sends := func(wakeUps int, saved time.Duration) (n int) {
 		for range wakeUps {
 			if h.wantsCouriers() {
 				n++
-				h.learnWait(waited)
+				h.learnSaved(saved)
 			}
 		}
 		return n
