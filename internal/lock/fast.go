@@ -53,7 +53,12 @@ func (l *Lock) LockPortably(self func() int64, slow func(*Lock)) {
 }
 
 // LockSlow takes the mutex after Lock or LockPortably has failed to.
-func LockSlow(l *Lock) { _ = l.Acquire(watch.Plain, sys.Self(), Mutex) }
+func LockSlow(l *Lock) {
+	id := sys.Self()
+	if sys.Race || watch.Tracing.Get() || !l.load().Biased() || !l.Enter(id, Mutex) {
+		_ = l.Acquire(watch.Plain, id, Mutex)
+	}
+}
 
 // Grab runs only the fast path of Lock, and reports whether that took the mutex. It can
 // fail on a free lock, so the caller must go on to a slow path.
@@ -129,42 +134,38 @@ func (l *Lock) Unlock(slow func(*Lock, Word)) {
 // UnlockSlow finishes an Unlock that found the word w. It panics if the mutex is not
 // locked.
 //
-// Its first test is for a lock that nobody waits for, behind a shut gate. That is so of every lock as
-// a program starts, and of many in one that has contention elsewhere, so it makes no further call.
+// If w is just one hold, that has been released by a light store. So UnlockSlow makes a barrier
+// unless the gate is open, and then reads the signal. Every lock that has a class or a shut gate comes
+// this way, so it mostly makes no further call.
 func UnlockSlow(l *Lock, w Word) {
-	if uint16(w) == oneHold && l.record.LoadLight() == nil && barrier(w.Owner()) && l.record.LoadLight() == nil {
+	if uint16(w) != oneHold {
+		l.unlockOther(w)
 		return
 	}
-	if uint16(w) == oneHold {
-		l.afterRelease(w.Owner())
-	} else if !l.finishUnlock(w) {
+	if sys.Tuned && !l.gate().IsOpen() && !barrier(w.Owner()) {
+		l.gate().PayBarrier(w.Owner())
+	}
+	if l.signal()&(wake|passing) != 0 {
+		l.heedSignal(w.Owner())
+	}
+}
+
+// afterRelease finishes the release of id's hold by a light store.
+func (l *Lock) afterRelease(id sys.ID) { UnlockSlow(l, Word(id)<<ownerShift|oneHold) }
+
+// unlockOther is UnlockSlow for a word w that is not just one hold. Only the portable Unlock has
+// released such a word.
+func (l *Lock) unlockOther(w Word) {
+	switch {
+	case !sys.Tuned && w != 0:
+		if w&marked != 0 {
+			watch.Waits.Released(l.Address())
+		}
+		l.heedSignal(w.Owner())
+	case sys.Race || watch.Tracing.Get():
 		must(l.Relinquish(sys.Self(), Mutex))
-	}
-}
-
-// finishUnlock is for a word w that is not just one hold. It reports false if Unlock has
-// released nothing. Only the portable Unlock releases such a word.
-func (l *Lock) finishUnlock(w Word) bool {
-	if w == 0 || sys.Tuned {
-		return false
-	}
-	if w&marked != 0 {
-		watch.Waits.Released(l.Address())
-	}
-	l.afterRelease(w.Owner())
-	return true
-}
-
-// UnlockPartSlow is UnlockSlow for a mutex that is part of another lock. That lock has
-// already checked that it is held, and has told the tracer and the race detector.
-func UnlockPartSlow(l *Lock, w Word) {
-	if uint16(w) == oneHold && l.record.LoadLight() == nil && barrier(w.Owner()) && l.record.LoadLight() == nil {
-		return
-	}
-	if uint16(w) == oneHold {
-		l.afterRelease(w.Owner())
-	} else if !l.finishUnlock(w) {
-		l.Release(sys.Self(), Mutex)
+	case !l.Release(sys.Self(), Mutex):
+		panic(NotLocked("Unlock"))
 	}
 }
 

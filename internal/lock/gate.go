@@ -109,19 +109,6 @@ func (g Gate) Shut() sys.Ticket {
 	return sys.Ticket(state >> ticketShift)
 }
 
-// afterRelease finishes the release of id's hold by a light store. It makes a barrier
-// unless the gate is open, and then reads the signal.
-func (l *Lock) afterRelease(id sys.ID) {
-	if sys.Tuned && !l.gate().IsOpen() {
-		if !barrier(id) {
-			l.gate().PayBarrier(id)
-		}
-	}
-	if l.signal()&(wake|passing) != 0 {
-		l.heedSignal(id)
-	}
-}
-
 // exposeRelease is the sleeper's side of the gate, for a caller that has seen the lock
 // held. When it returns, either that hold's release is visible, or the releaser will see
 // all that the caller has stored. The caller holds no latch.

@@ -16,9 +16,9 @@ const (
 	// overdue says that the successor has been awake for too long without getting the lock.
 	overdue
 	// The remaining bits come from the lock's class. classed says that a user made the
-	// class, and keeps a mutex off the assembly's fast path.
+	// class, and so lets a mutex earn a bias.
 	classed
-	// unbiasable says that the policy is BiasOff, and keeps a monitor off that path.
+	// unbiasable says that the policy is BiasOff, and keeps a lock off the assembly's fast path.
 	unbiasable
 	// fair says that the class grants the lock in order of arrival.
 	fair

@@ -36,11 +36,34 @@ take: \
 	ORQ   $const_oneHold, DX; \
 	MOVQ  DX, Lock_word(DI)
 
-// HEED_RECORD is the rest of TAKE_MUTEX, and falls through to slow.
+// SAMPLERS is samplersOf DX, and leaves them at (SI)(BX*1).
+#define SAMPLERS \
+	MOVQ  DX, BX; \
+	ANDQ  $(const_samplerCount-1), BX; \
+	SHLQ  $6, BX; \
+	LEAQ  ·allSamplers(SB), SI
+
+// SAMPLE_ENTRY counts an entry, and leaves a sampled one to the slow path.
+#define SAMPLE_ENTRY \
+	SAMPLERS; \
+	MOVQ  (SI)(BX*1), CX; \
+	ADDQ  $1, CX; \
+	CMPQ  CX, $const_samplePeriod; \
+	JCC   slow; \
+	MOVQ  CX, (SI)(BX*1)
+
+// HEED_RECORD is the rest of TAKE_MUTEX. It looks at the word of a mutex that has a class, so as to
+// spare a biased one the compare-and-swap.
 #define HEED_RECORD \
 recorded: \
 	TESTQ $(const_closed|const_classed), record_signal(SI); \
-	JEQ   take
+	JEQ   take; \
+	TESTQ $(const_closed|const_unbiasable), record_signal(SI); \
+	JNE   slow; \
+	CMPQ  Lock_word(DI), $0; \
+	JNE   slow; \
+	SAMPLE_ENTRY; \
+	JMP   take
 
 // FAVOURED is record.favours, and goes to thin if the answer is no.
 #define FAVOURED \
@@ -61,13 +84,6 @@ recorded: \
 	RET; \
 doubt: \
 	MOVQ  SI, r+8(FP)
-
-// SAMPLERS is samplersOf DX, and leaves them at (SI)(BX*1).
-#define SAMPLERS \
-	MOVQ  DX, BX; \
-	ANDQ  $(const_samplerCount-1), BX; \
-	SHLQ  $6, BX; \
-	LEAQ  ·allSamplers(SB), SI
 
 TEXT ·lockFast(SB), NOSPLIT, $0-8
 	TAKE_MUTEX
@@ -113,12 +129,7 @@ thin:
 	MOVQ  Lock_word(DI), AX
 	TESTQ $(const_holdsMask|const_biased), AX
 	JNE   slow
-	SAMPLERS // Count the entry, and leave a sampled one to the slow path.
-	MOVQ  (SI)(BX*1), CX
-	ADDQ  $1, CX
-	CMPQ  CX, $const_samplePeriod
-	JCC   slow
-	MOVQ  CX, (SI)(BX*1)
+	SAMPLE_ENTRY
 	SHLQ  $const_ownerShift, DX
 	ORQ   $const_oneHold, DX
 	LOCK

@@ -92,7 +92,7 @@ func (m *Mutex) Unlock() {
 		m.unlockSlow()
 		return
 	}
-	m.turnstile.Unlock(lock.UnlockPartSlow)
+	m.turnstile.Unlock(lock.UnlockSlow)
 }
 
 func (m *Mutex) unlockSlow() {
@@ -103,7 +103,7 @@ func (m *Mutex) unlockSlow() {
 	if !stopped {
 		panic(lock.NotLocked("Unlock"))
 	}
-	m.turnstile.Unlock(lock.UnlockPartSlow)
+	m.turnstile.Release(sys.Self(), lock.Mutex)
 }
 
 // RLock is the fast path of a read hold. It must be passed [RLockSlow], which is a parameter
