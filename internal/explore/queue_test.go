@@ -83,6 +83,8 @@ var queueScenarios = []scenario{
 		explore.Run(m.out, m.onceOrCancel, m.onceOrCancel)
 		m.idle()
 	}},
+	{name: "barger-vs-starving-mutex-of-a-class", bound: 1, ticks: 1, reach: []string{"closed"},
+		body: starve(func() section { return lightened(newMutex(adaptive())) })},
 	{name: "fair-order", bound: 2, reach: []string{"queued"}, body: func() {
 		m := heldMonitor(fair())
 		var entered explore.Ghost

@@ -18,14 +18,13 @@ func (m *Monitor) Describe() watch.Description { return m.turnstile.Describe(mon
 
 // Acquire takes a hold for id.
 func (m *Monitor) Acquire(ctx context.Context, id sys.ID, mode watch.Mode) error {
-	call := watch.Call{Ctx: ctx, Subject: m, ID: id, Strict: true}
+	var call watch.Call
+	call.Ask(ctx, m, id, true)
+	if !sys.Race && !watch.Tracing.Get() {
+		return m.Take(&call, mode)
+	}
 	reentering := watch.Tracing.Get() && m.Holds(id)+m.ReadHolds(id) > 0
-	return m.acquire(monitorType, &call, mode, reentering, func() error {
-		if mode == watch.Read {
-			return m.Read(&call)
-		}
-		return m.Write(&call)
-	})
+	return m.acquire(monitorType, &call, mode, reentering, func() error { return m.Take(&call, mode) })
 }
 
 // TryAcquire is Acquire, but reports false rather than wait.
@@ -38,12 +37,13 @@ func (m *Monitor) TryAcquire(id sys.ID, mode watch.Mode) bool {
 
 // Relinquish undoes one Acquire, or panics.
 func (m *Monitor) Relinquish(id sys.ID, mode watch.Mode) {
+	if sys.Race || watch.Tracing.Get() {
+		m.releasing(id, mode, watch.Tracing.Get() && m.HoldsIn(id, mode) == 1)
+	}
 	var ok bool
 	if mode == watch.Read {
-		m.releasing(id, mode, watch.Tracing.Get() && m.ReadHolds(id) == 1)
 		ok = m.EndRead(id)
 	} else {
-		m.releasing(id, mode, watch.Tracing.Get() && m.Holds(id) == 1)
 		ok = m.EndWrite(id)
 	}
 	if !ok {

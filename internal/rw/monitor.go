@@ -32,6 +32,22 @@ type Monitor struct {
 // Holds returns how many times id holds the write lock. Only id may ask.
 func (m *Monitor) Holds(id sys.ID) int { return m.turnstile.Holds(id) }
 
+// HoldsIn is Holds or ReadHolds.
+func (m *Monitor) HoldsIn(id sys.ID, mode watch.Mode) int {
+	if mode == watch.Read {
+		return m.ReadHolds(id)
+	}
+	return m.Holds(id)
+}
+
+// Take is Write or Read.
+func (m *Monitor) Take(call *watch.Call, mode watch.Mode) error {
+	if mode == watch.Read {
+		return m.Read(call)
+	}
+	return m.Write(call)
+}
+
 // KindFor returns the rules by which id takes an exclusive hold.
 func KindFor(id sys.ID) lock.Kind {
 	if id.IsProxy() {
@@ -43,7 +59,7 @@ func KindFor(id sys.ID) lock.Kind {
 // Write takes a write hold. If the caller is a reader, Write returns an error that wraps
 // ErrUpgrade, or panics with it if the call has no context.
 func (m *Monitor) Write(call *watch.Call) error {
-	if id := call.ID; !id.IsProxy() {
+	if id := call.ID; m.state.Load() != 0 && !id.IsProxy() { // Any hold of the caller's shows in the state.
 		if m.Holds(id) > 0 {
 			return m.turnstile.Take(call, lock.Monitor)
 		}

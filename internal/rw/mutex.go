@@ -27,9 +27,8 @@ func (*Mutex) Readers(int) ([]sys.ID, bool) { return nil, true }
 // Reads implements [watch.Subject]. It is always false, for the same reason.
 func (*Mutex) Reads(sys.ID) bool { return false }
 
-func (m *Mutex) call(ctx context.Context) watch.Call {
-	return watch.Call{Ctx: ctx, Subject: m, ID: sys.Self()}
-}
+// ask fills in the caller's zero Call.
+func (m *Mutex) ask(ctx context.Context, call *watch.Call) { call.Ask(ctx, m, sys.Self(), false) }
 
 // Lock takes the write lock.
 func (m *Mutex) Lock() {
@@ -58,7 +57,8 @@ func (m *Mutex) LockContext(ctx context.Context) error {
 
 // LockSlow is the rest of Lock, for a caller that may have the turnstile already.
 func (m *Mutex) LockSlow(ctx context.Context, hasTurnstile bool) error {
-	call := m.call(ctx)
+	var call watch.Call
+	m.ask(ctx, &call)
 	return m.acquire(mutexType, &call, watch.Exclusive, false, func() error {
 		if !hasTurnstile {
 			if err := m.takeTurnstile(&call, lock.Mutex); err != nil {
@@ -143,7 +143,8 @@ func (m *Mutex) RLockContext(ctx context.Context) error { return m.rlock(ctx, 0)
 // RLock has not counted the reader, so found is 0.
 func (m *Mutex) rlock(ctx context.Context, found uint64) error {
 	if found == 0 && (sys.Race || watch.Tracing.Get()) {
-		call := m.call(ctx)
+		var call watch.Call
+		m.ask(ctx, &call)
 		return m.acquire(mutexType, &call, watch.AnyRead, false, func() error { return m.read(ctx, 0) })
 	}
 	return m.read(ctx, found)
@@ -167,7 +168,8 @@ func (m *Mutex) read(ctx context.Context, found uint64) error {
 		}
 		return nil
 	}
-	call := m.call(ctx)
+	var call watch.Call
+	m.ask(ctx, &call)
 	return m.awaitRead(&call, lock.Mutex)
 }
 

@@ -69,15 +69,13 @@ func (t *Table[K]) enterLatched(ctx context.Context, hash uint64, key K, id sys.
 	if n == nil {
 		return nil
 	}
-	call := watch.Call{Ctx: ctx, Subject: &n.Value, ID: id, Strict: true}
+	var call watch.Call
+	call.Ask(ctx, &n.Value, id, true)
 	t.enterPinned(hash, n, func() bool {
-		switch r := &n.Value; {
-		case !t.readWrite.Get():
-			err = r.Turnstile().Take(&call, rw.KindFor(id))
-		case mode == watch.Read:
-			err = r.Read(&call)
-		default:
-			err = r.Write(&call)
+		if t.readWrite.Get() {
+			err = n.Value.Take(&call, mode)
+		} else {
+			err = n.Value.Turnstile().Take(&call, rw.KindFor(id))
 		}
 		return err == nil
 	})
@@ -202,20 +200,13 @@ func (t *Table[K]) exitSlow(hash uint64, key K, id sys.ID, mode watch.Mode) {
 	t.unpin(hash, n)
 }
 
-func (r *record[K]) holds(id sys.ID, mode watch.Mode) int {
-	if mode == watch.Read {
-		return r.ReadHolds(id)
-	}
-	return r.Holds(id)
-}
-
 // Holds returns how many times id holds key in this mode.
 func (t *Table[K]) Holds(hash uint64, key K, id sys.ID, mode watch.Mode) (holds int) {
 	s, inSlot := t.latchOwn(hash, key, id, mode)
 	if inSlot {
 		holds = 1 + s.reentries.Get()
 	} else if n := s.find(hash, key); n != nil {
-		holds = n.Value.holds(id, mode)
+		holds = n.Value.HoldsIn(id, mode)
 	}
 	s.latch.Unlock()
 	return holds

@@ -33,7 +33,7 @@ type Call struct {
 	since time.Duration
 }
 
-// Ask fills in the zero Call of a [Wait].
+// Ask fills in a zero Call. A literal would be copied into place, which stalls the processor for some 5 ns.
 //
 //go:norace
 func (c *Call) Ask(ctx context.Context, subject Subject, id sys.ID, strict bool) {

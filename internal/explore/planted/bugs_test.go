@@ -36,7 +36,7 @@ var bugs = []bug{
 		assembly, "$(const_oneHold|const_entering)", "$const_oneHold", miscount},
 	{"assembly passes a closed queue", "barger-vs-starving-mutex",
 		assembly, "$(const_closed|const_classed)", "$const_classed", overtook},
-	{"assembly passes the closed queue of a class", "barger-vs-fair-mutex",
+	{"assembly passes the closed queue of a class", "barger-vs-starving-mutex-of-a-class",
 		assembly, "$(const_closed|const_unbiasable), record_signal(SI); \\", "$const_unbiasable, record_signal(SI); \\", overtook},
 	{"assembly writes past readers", "readers-vs-writer",
 		assembly, "JNE half", "", overlap + "|not idle|panicked"},
