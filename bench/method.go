@@ -75,6 +75,25 @@ func (a *standardAccount) check() {
 	read(a.balance)
 }
 
+type rwMonitorAccount struct {
+	rw      synchronized.RWMonitor
+	balance int
+}
+
+//go:noinline
+func (a *rwMonitorAccount) reset() {
+	a.rw.Lock()
+	defer a.rw.Unlock()
+	a.balance = 0
+}
+
+//go:noinline
+func (a *rwMonitorAccount) check() {
+	a.rw.RLock()
+	defer a.rw.RUnlock()
+	read(a.balance)
+}
+
 // A smallAccount is the peer of a monitorAccount.
 type smallAccount struct {
 	mutex   sync.Mutex
@@ -98,19 +117,46 @@ func inTurn[T any](count int, method func(*T)) trial {
 	})
 }
 
-func methodRow[T, P any](name, peer string, ours func(*T), theirs func(*P)) row {
+func methodRow[T, P any](name, peer string, target float64, ours func(*T), theirs func(*P)) row {
 	var parts []row
 	for _, count := range []int{1, 1024 * *scale} {
 		parts = append(parts, row{work: fmt.Sprintf("worst: %d objects", count), ours: inTurn(count, ours), theirs: inTurn(count, theirs)})
 	}
-	return row{number: 20, work: name + ", in a method", peer: peer, target: 1.15, parts: parts, combine: worst}
+	return row{number: 20, work: name + ", in a method", peer: peer, target: target, parts: parts, combine: worst}
 }
 
 func methodRows() []row {
 	return []row{
-		methodRow("Mutex", "sync.Mutex", (*ourAccount).deposit, (*standardAccount).deposit),
-		methodRow("Monitor", "sync.Mutex", (*monitorAccount).deposit, (*smallAccount).deposit),
-		methodRow("RWMutex to write", "sync.RWMutex", (*ourAccount).reset, (*standardAccount).reset),
-		methodRow("RWMutex to read", "sync.RWMutex", (*ourAccount).check, (*standardAccount).check),
+		methodRow("Mutex", "sync.Mutex", 1.15, (*ourAccount).deposit, (*standardAccount).deposit),
+		methodRow("Monitor", "sync.Mutex", 1.15, (*monitorAccount).deposit, (*smallAccount).deposit),
+		methodRow("RWMutex to write", "sync.RWMutex", 1.15, (*ourAccount).reset, (*standardAccount).reset),
+		methodRow("RWMutex to read", "sync.RWMutex", 1.15, (*ourAccount).check, (*standardAccount).check),
+		methodRow("RWMonitor to write", "sync.RWMutex", 0, (*rwMonitorAccount).reset, (*standardAccount).reset),
+		methodRow("RWMonitor to read", "sync.RWMutex", 0, (*rwMonitorAccount).check, (*standardAccount).check),
+		namedRow("Mutex with a class", 2000),
+		namedRow("Mutex with a class and a bias", 1<<30),
 	}
+}
+
+// namedRow has a new goroutine take over after each streak of calls. A long streak earns a bias.
+func namedRow(name string, streak int) row {
+	byStreaks := func(method func()) trial {
+		return timed(func(n int) {
+			for ; n > 0; n -= streak {
+				var user sync.WaitGroup
+				user.Go(func() {
+					for range min(n, streak) {
+						method()
+					}
+				})
+				user.Wait()
+			}
+		})
+	}
+	named := func(n int) cost {
+		a := new(ourAccount)
+		a.mutex.SetClass(synchronized.NewClass("accounts", synchronized.ClassOptions{}))
+		return byStreaks(a.deposit)(n)
+	}
+	return row{number: 20, work: name + ", in a method", peer: "sync.Mutex", ours: named, theirs: byStreaks(new(standardAccount).deposit)}
 }

@@ -169,11 +169,32 @@ var rwScenarios = []scenario{
 		}, l.writeOrCancel)
 		l.idle()
 	}},
+	{name: "lone-reader-gives-way-to-the-next", bound: 2, body: func() {
+		l, m := newRWMonitor()
+		read := func() {
+			l.RLock()
+			must(m.ReadHoldCount() == 1, "one read hold")
+			l.endRead()
+		}
+		explore.Run(read, read, l.write)
+		l.idle()
+	}},
+	{name: "lone-reader-moves-to-the-roll", bound: 3, body: func() {
+		l, m := newRWMonitor()
+		engine := (*rw.Monitor)(unsafe.Pointer(m))
+		explore.Run(l.RLock)
+		explore.Run(l.read, func() {
+			ids, _ := engine.Readers(1)
+			must(slices.Equal(ids, []sys.ID{1}) && engine.Reads(1), "task 1 as the only reader")
+		})
+		explore.Run(l.endRead)
+		l.idle()
+	}},
 	// Task 1 has a hold on the first page, which either task may split.
 	{name: "roll-splits-under-readers", bound: 2, body: func() {
 		l, m := newRWMonitor()
 		engine := (*rw.Monitor)(unsafe.Pointer(m))
-		explore.Run(steps(l.RLock, engine.Heat))
+		explore.Run(steps(l.RLock, l.read, engine.Heat))
 		explore.Run(func() {
 			l.read()
 			must(m.ReadHoldCount() == 1, "one read hold")

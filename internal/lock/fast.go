@@ -54,10 +54,17 @@ func (l *Lock) LockPortably(self func() int64, slow func(*Lock)) {
 
 // LockSlow takes the mutex after Lock or LockPortably has failed to.
 func LockSlow(l *Lock) {
-	id := sys.Self()
-	if sys.Race || watch.Tracing.Get() || !l.load().Biased() || !l.Enter(id, Mutex) {
-		_ = l.Acquire(watch.Plain, id, Mutex)
+	id, r := sys.Self(), l.record.Load()
+	if r.favoursMutex(l, id, 0) && (r.storeHolds(1) || l.confirmEntry(r)) {
+		return
 	}
+	_ = l.Acquire(watch.Plain, id, Mutex)
+}
+
+// favoursMutex reports whether l is biased to id, has this many holds, and has nobody to tell of a change.
+// The slow paths of a mutex test that first, since going through their usual calls would double its time.
+func (r *record) favoursMutex(l *Lock, id sys.ID, holds uint64) bool {
+	return !sys.Race && r.favours(l, id) && r.holds.Load() == holds && !watch.Tracing.Get()
 }
 
 // Grab runs only the fast path of Lock, and reports whether that took the mutex. It can
@@ -139,7 +146,10 @@ func (l *Lock) Unlock(slow func(*Lock, Word)) {
 // this way, so it mostly makes no further call.
 func UnlockSlow(l *Lock, w Word) {
 	if uint16(w) != oneHold {
-		l.unlockOther(w)
+		id, r := sys.Self(), l.record.Load()
+		if !w.Biased() || !r.favoursMutex(l, id, 1) || !r.storeHolds(0) && !l.confirmExit(r) {
+			l.unlockOther(w, id)
+		}
 		return
 	}
 	if sys.Tuned && !l.gate().IsOpen() && !barrier(w.Owner()) {
@@ -155,7 +165,7 @@ func (l *Lock) afterRelease(id sys.ID) { UnlockSlow(l, Word(id)<<ownerShift|oneH
 
 // unlockOther is UnlockSlow for a word w that is not just one hold. Only the portable Unlock has
 // released such a word.
-func (l *Lock) unlockOther(w Word) {
+func (l *Lock) unlockOther(w Word, id sys.ID) {
 	switch {
 	case !sys.Tuned && w != 0:
 		if w&marked != 0 {
@@ -163,8 +173,8 @@ func (l *Lock) unlockOther(w Word) {
 		}
 		l.heedSignal(w.Owner())
 	case sys.Race || watch.Tracing.Get():
-		must(l.Relinquish(sys.Self(), Mutex))
-	case !l.Release(sys.Self(), Mutex):
+		must(l.Relinquish(id, Mutex))
+	case !l.Release(id, Mutex):
 		panic(NotLocked("Unlock"))
 	}
 }

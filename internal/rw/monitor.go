@@ -17,7 +17,7 @@ var errUpgrade = fmt.Errorf("%w: this goroutine holds the read lock and asked fo
 
 // A Monitor is a read-write lock under Java's rules. The turnstile counts the writer's
 // holds. The state word counts each reader once, and a roll (roll.go) counts that reader's
-// holds.
+// holds, unless it is the lone one.
 //
 // A proxy's holds belong to no goroutine (see [sys.ID]). So a proxy never re-enters, and
 // the state word counts each of its holds.
@@ -27,6 +27,9 @@ var errUpgrade = fmt.Errorf("%w: this goroutine holds the read lock and asked fo
 type Monitor struct {
 	core
 	roll sys.Pointer[roll]
+	// lone is a reader that found the lock idle, and has that one hold, which is not on the roll. Only
+	// that reader changes it, and clears it before leaving the state word.
+	lone sys.Uint64
 }
 
 // Holds returns how many times id holds the write lock. Only id may ask.
@@ -101,6 +104,10 @@ func (m *Monitor) EndWrite(id sys.ID) bool {
 
 // Read takes a read hold.
 func (m *Monitor) Read(call *watch.Call) error {
+	if !call.ID.IsProxy() && m.state.Load() == 0 && m.state.CompareAndSwap(0, oneReader) {
+		m.lone.StoreLight(uint64(call.ID))
+		return nil
+	}
 	if m.QuickRead(call.ID) {
 		return nil
 	}
@@ -170,7 +177,12 @@ func (m *Monitor) EndRead(id sys.ID) bool {
 // QuickEndRead is the part of EndRead that can be called under a latch. held says that id
 // had a read hold. Unless unfinished is 0, the caller must go on to pass it to FinishRead.
 func (m *Monitor) QuickEndRead(id sys.ID) (held bool, unfinished uint64) {
-	holds := m.countReads(id, -1)
+	holds := 1
+	if m.isLone(id) {
+		m.lone.StoreLight(0)
+	} else {
+		holds = m.countReads(id, -1)
+	}
 	if holds == 1 || holds > 1 && id.IsProxy() {
 		if s := m.state.Add(-oneReader); isDrained(s) || m.awaitsUnwoken(s) {
 			unfinished = s

@@ -1,6 +1,7 @@
 package rw
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/go-synchronized/synchronized/internal/chain"
@@ -109,7 +110,7 @@ func (m *Monitor) Heat() {
 // Readers implements part of [watch.Subject]. It reads one page after another, so it is sure to
 // list only those who read throughout the call.
 func (m *Monitor) Readers(most int) (ids []sys.ID, ok bool) {
-	r := m.ownRoll()
+	lone, r := sys.ID(m.lone.Load()), m.ownRoll()
 	ids, ok = r.first.appendReaders(nil, most)
 	if pages := r.pages.Load(); pages != nil {
 		ids, ok = nil, true
@@ -117,7 +118,10 @@ func (m *Monitor) Readers(most int) (ids []sys.ID, ok bool) {
 			ids, ok = pages.Get()[i].appendReaders(ids, most)
 		}
 	}
-	return ids, ok
+	if lone != 0 && !slices.Contains(ids, lone) {
+		ids = append(ids, lone)
+	}
+	return ids, ok && len(ids) <= most
 }
 
 // appendReaders adds p's readers to ids, or reports false if that would make more than most.
@@ -144,9 +148,23 @@ func (m *Monitor) ReadHolds(id sys.ID) int {
 	return m.countReads(id, 0)
 }
 
+func (m *Monitor) isLone(id sys.ID) bool { return m.lone.Load() == uint64(id) }
+
 // countReads adds delta to id's read holds, and returns how many there were before. If none
-// is left, id comes off the roll.
+// is left, id comes off the roll. Anyone may call it with a delta of 0.
 func (m *Monitor) countReads(id sys.ID, delta int) (before int) {
+	switch {
+	case !m.isLone(id):
+		return m.countOnRoll(id, delta)
+	case delta != 0:
+		m.countOnRoll(id, 1+delta) // This comes first, since observers look at lone first.
+		m.lone.StoreLight(0)
+	}
+	return 1
+}
+
+// countOnRoll is countReads for the holds that are on the roll.
+func (m *Monitor) countOnRoll(id sys.ID, delta int) (before int) {
 	p, hash := m.latchPage(id), hashOf(id)
 	n := p.readers.First(hash)
 	if n != nil {

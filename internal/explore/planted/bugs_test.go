@@ -134,6 +134,10 @@ var bugs = []bug{
 		"internal/table/table.go", "h.ID() == id || s.claim.Load() == latched", "true", miscount + "|empty table"},
 
 	// Read-write locks.
+	{"lone reader leaves the state word first", "lone-reader-gives-way-to-the-next",
+		"internal/rw/monitor.go", "m.lone.StoreLight(0)", "defer m.lone.StoreLight(0)", "one read hold|lock not held"},
+	{"lone reader is off the roll for a moment", "lone-reader-moves-to-the-roll",
+		"internal/rw/roll.go", "m.countOnRoll(id, 1+delta)", "defer m.countOnRoll(id, 1+delta)", "the only reader"},
 	{"reader uses the first page after the split", "roll-splits-under-readers",
 		"internal/rw/roll.go", "if r.pages.Load() == nil { if r.heat.Get() < splittingHeat {", "if r.pages.Load() != nil { return &r.first } else { if r.heat.Get() < splittingHeat {", miscount + "|panicked|one read hold"},
 	{"writer overlooks the shards", "spread-readers-vs-writer",
