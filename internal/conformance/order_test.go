@@ -55,6 +55,22 @@ func TestG4_EveryLockInEveryState(t *testing.T) {
 	})
 }
 
+func TestG4_ACallThatBlockedBeforeCheckHasAHoldAfterIt(t *testing.T) {
+	for _, l := range []sync.Locker{new(synchronized.Mutex), new(synchronized.Monitor), new(synchronized.RWMutex), new(synchronized.RWMonitor)} {
+		t.Run(fmt.Sprintf("%T", l), func(t *testing.T) {
+			t.Cleanup(synchronized.SetDiagnostics(synchronized.Diagnostics{}))
+			var other synchronized.Mutex
+			l.Lock()
+			early := locktest.Go(t, func() { nestLocks(l, &other) }).Blocks()
+			in := checked(t)
+			l.Unlock()
+			early.Wait()
+			nestLocks(&other, l)
+			in.only(synchronized.OrderInversion)
+		})
+	}
+}
+
 func TestG4_ReadWriteLocksAndAcquire(t *testing.T) {
 	rwMutex, rwMonitor := new(synchronized.RWMutex), new(synchronized.RWMonitor)
 	for name, sides := range map[string][2]sync.Locker{

@@ -325,7 +325,7 @@ func TestA10_ALongFileStartsBehindThoseWhoAreReady(t *testing.T) {
 	})
 }
 
-// Even where they never pay, two couriers are tried for one wake-up in 64, and each round has a wake-up.
+// Even where they never pay, two couriers are tried for one wake-up in 64, and each round has seven.
 func TestTheWaitersOfAFileAreOfferedToOtherProcessors(t *testing.T) {
 	defer sys.CountProcessors()
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
@@ -337,7 +337,7 @@ func TestTheWaitersOfAFileAreOfferedToOtherProcessors(t *testing.T) {
 		metrics.Read(sample)
 		return sample[0].Value.Uint64()
 	}
-	const parties, rounds = 4, 6400
+	const parties, rounds = 8, 6400
 	c, m := synchronized.NewCond(new(synchronized.Mutex)), new(synchronized.Monitor)
 	for name, b := range map[string]struct {
 		sync.Locker
@@ -358,7 +358,7 @@ func TestTheWaitersOfAFileAreOfferedToOtherProcessors(t *testing.T) {
 				runtime.Gosched() // This lets the last couriers run.
 			}
 		})
-		if n := started() - before; n < rounds/128 {
+		if n := started() - before; n < rounds/16 {
 			t.Errorf("%s: %d rounds started only %d goroutines", name, rounds, n)
 		}
 	}

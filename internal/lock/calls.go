@@ -64,6 +64,13 @@ func (l *Lock) traceAcquired(id sys.ID, kind Kind, key Key) {
 // acquired tells the tracer and the race detector that id has taken a hold. key is as for
 // [Lock.Wait].
 func (l *Lock) acquired(id sys.ID, kind Kind, key Key) {
+	if sys.Race || watch.Tracing.Get() {
+		l.tellAcquired(id, kind, key)
+	}
+}
+
+// tellAcquired is the part of acquired that doesn't inline.
+func (l *Lock) tellAcquired(id sys.ID, kind Kind, key Key) {
 	// A hold that was taken just before tracing began is not careful. A fast path could
 	// release it unseen, so the tracer must not hear of it.
 	if watch.Tracing.Get() && l.load()&(careful|biased) != 0 {

@@ -142,8 +142,8 @@ func (l *Lock) Unlock(slow func(*Lock, Word)) {
 // locked.
 //
 // If w is just one hold, that has been released by a light store. So UnlockSlow makes a barrier
-// unless the gate is open, and then reads the signal. Every lock that has a class or a shut gate comes
-// this way, so it mostly makes no further call.
+// unless the gate is open, and then reads the signal. Each release of a lock that has a class or a shut
+// gate comes this way, which is why the usual cases are written out.
 func UnlockSlow(l *Lock, w Word) {
 	if uint16(w) != oneHold {
 		id, r := sys.Self(), l.record.Load()

@@ -69,8 +69,9 @@ func (g Gate) PayBarrier(id sys.ID) {
 	}
 }
 
-// barrier is the usual PayBarrier, for a fast path. It reports false if its caller must go on to call that.
-func barrier(id sys.ID) (enough bool) {
+// barrier makes and counts a barrier for id. Now and then it reports false, and the caller must go on to
+// call PayBarrier, which is too large to inline.
+func barrier(id sys.ID) (done bool) {
 	return sys.CountBarrier(&samplersOf(id).barriers) < samplePeriod
 }
 

@@ -125,9 +125,7 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, until Event) error 
 	if holds > 1 {
 		l.setHolds(l.load(), holds)
 	}
-	if sys.Race || watch.Tracing.Get() {
-		l.acquired(id, Monitor, key)
-	}
+	l.acquired(id, Monitor, key)
 	if rests {
 		return nil
 	}

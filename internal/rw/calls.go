@@ -20,11 +20,15 @@ func (m *Monitor) Describe() watch.Description { return m.turnstile.Describe(mon
 func (m *Monitor) Acquire(ctx context.Context, id sys.ID, mode watch.Mode) error {
 	var call watch.Call
 	call.Ask(ctx, m, id, true)
-	if !sys.Race && !watch.Tracing.Get() {
-		return m.Take(&call, mode)
+	if sys.Race || watch.Tracing.Get() {
+		reentering := watch.Tracing.Get() && m.Holds(id)+m.ReadHolds(id) > 0
+		return m.acquire(monitorType, &call, mode, reentering, func() error { return m.Take(&call, mode) })
 	}
-	reentering := watch.Tracing.Get() && m.Holds(id)+m.ReadHolds(id) > 0
-	return m.acquire(monitorType, &call, mode, reentering, func() error { return m.Take(&call, mode) })
+	err := m.Take(&call, mode)
+	if watch.Tracing.Get() { // It may have been turned on while the call was blocked.
+		m.acquired(err == nil, monitorType, id, mode)
+	}
+	return err
 }
 
 // TryAcquire is Acquire, but reports false rather than wait.

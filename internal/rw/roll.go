@@ -27,7 +27,7 @@ const collisionHeat, splittingHeat = 32, 1024 * 32
 type page struct {
 	latch   sys.SpinLatch
 	readers chain.Table[reader]
-	spare   sys.Cell[*chain.Node[reader]] // an unused node, which saves a lone reader a visit to the pool
+	spare   sys.Cell[*chain.Node[reader]] // an unused node, which saves most readers a visit to the pool
 }
 
 type paddedPage struct {

@@ -35,11 +35,11 @@ type couriers struct {
 }
 
 // Relay is Unpark for a sleeper that is next in a chain. chain is an address by which to learn
-// whether the callers soon give up their processors.
+// whether the callers soon give up their processors. Under the race detector a goroutine costs more
+// than it could save.
 func (p *Parker) Relay(chain uintptr) {
-	// A seeded test can't repeat what is learned, and under the race detector a goroutine is dear.
 	h := habitAt(chain)
-	if Race || !CanSpin() || Repeatable.Get() || !h.wantsCouriers() || !p.sendCouriers(h) {
+	if Race || !CanSpin() || !mayStart() || !h.wantsCouriers() || !p.sendCouriers(h) {
 		p.Unpark()
 	}
 }
@@ -64,6 +64,7 @@ func (p *Parker) sendCouriers(h *habit) (sent bool) {
 func (c *couriers) runFar() {
 	c.farAt = Now()
 	c.deliver()
+	noteID(Self())
 }
 
 func (c *couriers) runNear() {
@@ -97,10 +98,23 @@ func (h *habit) learnSaved(saved time.Duration) {
 	}
 }
 
-// Displace sends the goroutine that the caller has just woken to the back of the run queue. In a
-// seeded test the seed chooses who runs next, so there it spares the story a goroutine.
+// Displace sends the goroutine that the caller has just woken to the back of the run queue.
 func Displace() {
-	if !Repeatable.Get() {
-		go func() {}()
+	if mayStart() {
+		go func() { noteID(Self()) }()
 	}
 }
+
+// idsAreScarce says that a quarter of the goroutine numbers that an [ID] can hold have been used. Busy
+// barriers on many cores could start enough goroutines to use up the rest within a year.
+var idsAreScarce Flag
+
+func noteID(id ID) {
+	if id >= proxyBit/4 {
+		idsAreScarce.Set(true)
+	}
+}
+
+// mayStart reports whether a goroutine may be started only to steer the scheduler. In a seeded test
+// the seed does that.
+func mayStart() bool { return !idsAreScarce.Get() && !Repeatable.Get() }

@@ -115,3 +115,16 @@ func TestCouriersAreSentWhileTheySaveTime(t *testing.T) {
 	locktest.Equal(t, "the sends that pay", sends(tryCouriersEvery+100, time.Second), 101)
 	locktest.Equal(t, "the sends once they stop paying", sends(mostCredit+tryCouriersEvery-1, 0), mostCredit)
 }
+
+func TestNoGoroutineIsStartedOnceIDsAreScarce(t *testing.T) {
+	defer idsAreScarce.Set(false)
+	noteID(proxyBit/4 - 1)
+	locktest.Equal(t, "whether one may start before", mayStart(), true)
+	noteID(proxyBit / 4)
+	place := placeAfter(func(p *Parker, start func(int)) {
+		start(10)
+		p.Unpark()
+		Displace()
+	})
+	locktest.Equal(t, "how many run before a sleeper that was to be displaced", place, 0)
+}
