@@ -90,7 +90,9 @@ func (p *Package) misuse(at Point, verb Verb, l *lock, deferred bool) (Misuse, b
 		m.Mistake, m.Other = NotHeld, token.NoPos
 		return m, true
 	}
-	return m, !deferred && p.spent(at.state, l, at.Func.sameBlock(l.taken, at.Pos())) && !p.waitsBetween(at.Func, m.Other, at.Pos())
+	// A test often unlocks in a branch that an assertion then ends, so there one path proves nothing.
+	unconditional := !at.Func.InTest && at.Func.sameBlock(l.taken, at.Pos())
+	return m, !deferred && p.spent(at.state, l, unconditional) && !p.waitsBetween(at.Func, m.Other, at.Pos())
 }
 
 // waitsBetween reports whether f waits between two positions. The other goroutine may hand it a lock meanwhile.
