@@ -328,40 +328,37 @@ func TestA10_ALongFileStartsBehindThoseWhoAreReady(t *testing.T) {
 // Even where they never pay, two couriers are tried for one wake-up in 64, and each round has seven.
 func TestTheWaitersOfAFileAreOfferedToOtherProcessors(t *testing.T) {
 	defer sys.CountProcessors()
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
-	if sys.CountProcessors(); sys.Race || !sys.CanSpin() {
-		t.Skip("there are no couriers here")
-	}
 	started := func() uint64 {
 		sample := []metrics.Sample{{Name: "/sched/goroutines-created:goroutines"}}
 		metrics.Read(sample)
 		return sample[0].Value.Uint64()
 	}
 	const parties, rounds = 8, 6400
-	c, m := synchronized.NewCond(new(synchronized.Mutex)), new(synchronized.Monitor)
-	for name, b := range map[string]struct {
-		sync.Locker
-		wait, wakeAll func()
-	}{"Cond": {c.L, c.Wait, c.Broadcast}, "Monitor": {m, m.Wait, m.NotifyAll}} {
+	wakingAll(t, func(t *testing.T, l sync.Locker, wait, wakeAll func()) {
+		runtime.GOMAXPROCS(2)
+		sys.CountProcessors()
+		if sys.Race || !sys.CanSpin() {
+			t.Skip("there are no couriers here")
+		}
 		arrived, before := 0, started()
 		locktest.Together(t, parties, func(int) {
 			for round := 1; round <= rounds; round++ {
-				b.Lock()
+				l.Lock()
 				arrived++
 				if arrived == round*parties {
-					b.wakeAll()
+					wakeAll()
 				}
 				for arrived < round*parties {
-					b.wait()
+					wait()
 				}
-				b.Unlock()
+				l.Unlock()
 				runtime.Gosched() // This lets the last couriers run.
 			}
 		})
 		if n := started() - before; n < rounds/16 {
-			t.Errorf("%s: %d rounds started only %d goroutines", name, rounds, n)
+			t.Errorf("%d rounds started only %d goroutines", rounds, n)
 		}
-	}
+	})
 }
 
 // With one processor, the signaller asks for the lock before a waiter can run.

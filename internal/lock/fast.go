@@ -161,22 +161,19 @@ func UnlockSlow(l *Lock, w Word) {
 }
 
 // afterRelease finishes the release of id's hold by a light store.
-func (l *Lock) afterRelease(id sys.ID) { UnlockSlow(l, Word(id)<<ownerShift|oneHold) }
+func (l *Lock) afterRelease(id sys.ID) { UnlockSlow(l, HeldBy(id, 1)) }
 
 // unlockOther is UnlockSlow for a word w that is not just one hold. Only the portable Unlock has
 // released such a word.
 func (l *Lock) unlockOther(w Word, id sys.ID) {
-	switch {
-	case !sys.Tuned && w != 0:
-		if w&marked != 0 {
-			watch.Waits.Released(l.Address())
-		}
-		l.heedSignal(w.Owner())
-	case sys.Race || watch.Tracing.Get():
+	if sys.Tuned || w == 0 {
 		must(l.Relinquish(id, Mutex))
-	case !l.Release(id, Mutex):
-		panic(NotLocked("Unlock"))
+		return
 	}
+	if w&marked != 0 {
+		watch.Waits.Released(l.Address())
+	}
+	l.heedSignal(w.Owner())
 }
 
 func must(err error) {

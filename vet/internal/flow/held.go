@@ -130,7 +130,12 @@ func (p *Package) endsByFlag(loop inspector.Cursor) bool {
 	if not, ok := flag.(*ast.UnaryExpr); ok {
 		flag = not.X
 	}
-	id, _ := flag.(*ast.Ident)
+	return p.namesLocal(flag)
+}
+
+// namesLocal reports whether e is just the name of a local variable.
+func (p *Package) namesLocal(e ast.Expr) bool {
+	id, _ := e.(*ast.Ident)
 	v, ok := p.info.Uses[id].(*types.Var)
 	return ok && v.Kind() == types.LocalVar
 }

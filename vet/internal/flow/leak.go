@@ -117,9 +117,7 @@ func (p *Package) abandons(f *Func, l *lock) bool {
 // returnsOwner reports whether ret returns a local variable that has l. That is how a look-up hands over what it has found, locked.
 func (p *Package) returnsOwner(ret *ast.ReturnStmt, l *lock) bool {
 	return slices.ContainsFunc(ret.Results, func(result ast.Expr) bool {
-		id, _ := result.(*ast.Ident)
-		v, ok := p.info.Uses[id].(*types.Var)
-		return ok && v.Kind() == types.LocalVar && l.place.hasPrefix(p.PlaceOf(id))
+		return p.namesLocal(result) && l.place.hasPrefix(p.PlaceOf(result))
 	})
 }
 
