@@ -72,6 +72,7 @@ type Func struct {
 	turns     []exit  // the ends of its loops' turns, if it has locks
 	locks     []*lock // in order of first use
 	changed   []*lock // those that a call of it may not leave as they were
+	result    *lockedResult
 	sites     []site
 	opaque    bool // it may also be called from places that aren't among sites
 	handedOut bool // it is returned, or registered with another package, to be called later

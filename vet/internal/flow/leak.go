@@ -1,10 +1,13 @@
 package flow
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
 	"slices"
+
+	"golang.org/x/tools/go/ast/edge"
 )
 
 // A Leak is a return that keeps a lock which the function releases elsewhere.
@@ -46,7 +49,7 @@ func (p *Package) Leaks() []Leak {
 				switch {
 				case !slices.ContainsFunc(ways, func(w way) bool { return keeps(w) && (always || !w.unlikely) }):
 				case !always && l.correlated, p.unsure(e.state, l), endsProgram(e):
-				case onPurpose && !(always && p.fails(f, e.stmt) && f.returnsWithout(l)):
+				case onPurpose && !(always && f.returnsWithout(l) && (p.fails(f, e.stmt) || p.bailsOut(f, l, e))):
 				default:
 					leaks = append(leaks, Leak{Return: e.stmt.Pos(), Taken: l.taken, Lock: l.text, Release: l.release, Always: always})
 				}
@@ -101,13 +104,14 @@ func (p *Package) abandons(f *Func, l *lock) bool {
 	if _, sure := f.effect(l); !sure && !slices.ContainsFunc(p.Funcs, func(g *Func) bool { return g.unlocks(class) }) {
 		return false
 	}
-	// A lock that a goroutine releases for its starter is a latch, which is taken only to wait.
-	if slices.ContainsFunc(p.Funcs, func(g *Func) bool { return g.Spawned() && g.Releases(class) }) {
+	// A lock that a goroutine releases for its starter, or that starts out held, is a latch, which is taken only to wait.
+	startsHeld := func(g *Func) bool { return g.Initializes() && g.AlwaysAcquires() && g.Takes(class) }
+	if slices.ContainsFunc(p.Funcs, func(g *Func) bool { return g.Spawned() && g.Releases(class) || startsHeld(g) }) {
 		return false
 	}
 	c, _ := f.Cursor.FindByPos(l.taken, l.taken+1)
 	for call := range c.Enclosing((*ast.CallExpr)(nil)) {
-		if _, direct := p.OpOf(call.Node().(*ast.CallExpr)); direct {
+		if _, direct := p.OpOf(call.Node().(*ast.CallExpr)); direct || p.returnsLocked(call.Node().(ast.Expr)) {
 			return !releasedAbove(f, class, maxCallers)
 		}
 	}
@@ -215,6 +219,21 @@ func (f *Func) returnsWithout(l *lock) bool {
 	})
 }
 
+// bailsOut reports whether e, which keeps l, leaves f early with nothing to show for it, though f's main path succeeds without keeping l.
+// Nobody can take over such a hold: it has gone to no goroutine, and the caller can't tell that it is there.
+func (p *Package) bailsOut(f *Func, l *lock, e exit) bool {
+	last := slices.MaxFunc(f.exits, func(a, b exit) int { return cmp.Compare(a.stmt.Pos(), b.stmt.Pos()) })
+	empty := func(ret *ast.ReturnStmt) bool {
+		return !slices.ContainsFunc(ret.Results, func(r ast.Expr) bool {
+			tv := p.info.Types[r]
+			return !tv.IsNil() && (tv.Value == nil || tv.Value.String() != "false")
+		})
+	}
+	return all(last.state.ways(l), func(w way) bool { return w.taken && w.left() == 0 }) && empty(e.stmt) &&
+		len(e.stmt.Results) == f.Sig.Results().Len() && (len(e.stmt.Results) > 1 || empty(last.stmt)) &&
+		!slices.ContainsFunc(f.stages(), func(s stage) bool { return s.change == given && l.taken < s.end && s.end < e.stmt.Pos() })
+}
+
 // fails reports whether ret is an early return of an error.
 func (p *Package) fails(f *Func, ret *ast.ReturnStmt) bool {
 	n := f.Sig.Results().Len()
@@ -223,5 +242,5 @@ func (p *Package) fails(f *Func, ret *ast.ReturnStmt) bool {
 	}
 	c, _ := f.Cursor.FindNode(ret)
 	_, early := c.Parent().Parent().Node().(*ast.IfStmt)
-	return early && !p.info.Types[ret.Results[n-1]].IsNil()
+	return (early || c.ParentEdgeKind() == edge.CaseClause_Body) && !p.info.Types[ret.Results[n-1]].IsNil()
 }

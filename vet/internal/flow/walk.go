@@ -79,6 +79,7 @@ func (p *Package) walk(f *Func) {
 			f.changed = append(f.changed, l)
 		}
 	}
+	f.result = p.findLockedResult(f)
 }
 
 // endsTurn reports whether b goes on to the next turn of a loop that it is in.
@@ -228,7 +229,7 @@ func (w *walker) call(call *ast.CallExpr, parent ast.Node) {
 	op, ok := w.OpOf(call)
 	if !ok {
 		if f := w.FuncOf(call.Fun); f != nil {
-			w.apply(f, call, call.Fun, deferred, async)
+			w.apply(f, call, call.Fun, parent)
 		} else if fn := typeutil.Callee(w.info, call); fn != nil && (lockName.MatchString(fn.Name()) || strings.HasPrefix(fn.Name(), "unlock")) {
 			w.loseTo(call, fn)
 		}
@@ -336,10 +337,17 @@ func (w *walker) try(l *lock, call *ast.CallExpr, o outcome) {
 	})
 }
 
-// apply carries over to the caller what f does to locks.
-func (w *walker) apply(f *Func, call *ast.CallExpr, fun ast.Expr, deferred, async bool) {
+// apply carries over to the caller what f does to locks. fun is the expression for f, and parent is the node around call.
+func (w *walker) apply(f *Func, call *ast.CallExpr, fun ast.Expr, parent ast.Node) {
 	w.walk(f)
+	_, deferred := parent.(*ast.DeferStmt)
+	_, async := parent.(*ast.GoStmt)
+	async = async || fun != call.Fun // A function that is only handed on may run at any time.
+	received := w.receive(f, call, parent)
 	for _, l := range f.changed {
+		if slices.Contains(received, l) {
+			continue
+		}
 		n, sure := f.effect(l)
 		pl := w.rebase(l.place, f, call, fun)
 		like := lock{place: pl, read: l.read, reentrant: l.reentrant, text: pl.String(), release: l.release}
@@ -429,7 +437,7 @@ func (w *walker) value(e ast.Expr, parent ast.Node) {
 		if !isArg {
 			call = new(ast.CallExpr)
 		}
-		w.apply(f, call, e, false, true)
+		w.apply(f, call, e, nil)
 		return
 	}
 	if op, ok := w.releaseOf(e); ok {
@@ -474,7 +482,7 @@ func (w *walker) assign(target, value ast.Expr) {
 	if id, ok := target.(*ast.Ident); ok {
 		variable = w.info.ObjectOf(id)
 	}
-	pl, alias := w.PlaceOf(target), w.names(target)
+	pl, alias := w.PlaceOf(target), w.names(target) || w.returnsLocked(value)
 	for l := range w.state {
 		w.state = w.state.change(l, func(way *way) {
 			switch {
