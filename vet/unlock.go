@@ -3,6 +3,8 @@ package vet
 import (
 	"fmt"
 	"go/ast"
+	"regexp"
+	"slices"
 
 	"golang.org/x/tools/go/analysis"
 
@@ -15,13 +17,18 @@ var Unlock = &analysis.Analyzer{
 	Doc: `report an unlock of the wrong kind, a second unlock, and defer mu.Lock()
 
 Unlock after RLock, RUnlock after Lock and an unlock of a free lock all stop the
-program. A deferred Lock is left alone if the function also unlocks.`,
+program. A deferred Lock is left alone if the function also unlocks. It also
+reports an unlock that lacks its defer, and so comes straight after the lock.`,
 	Requires: []*analysis.Analyzer{ignores, flow.Analyzer},
 	Run:      runUnlock,
 }
 
+// barrier matches a comment which says that an empty section is there to wait for the lock's holders.
+var barrier = regexp.MustCompile(`(?i)wait|barrier|block|until|finish|empty critical|SA2001|nolint`)
+
 func runUnlock(pass *analysis.Pass) (any, error) {
-	for _, m := range pass.ResultOf[flow.Analyzer].(*flow.Package).Misuses() {
+	p := pass.ResultOf[flow.Analyzer].(*flow.Package)
+	for _, m := range p.Misuses() {
 		d := analysis.Diagnostic{Pos: m.Node.Pos()}
 		other := "it is unlocked here"
 		switch m.Mistake {
@@ -38,6 +45,11 @@ func runUnlock(pass *analysis.Pass) (any, error) {
 			d.Message = m.Lock + " is already unlocked at this return, and a deferred call unlocks it again; remove one of the unlocks"
 		case flow.NotHeld:
 			d.Message = m.Lock + " is unlocked, but neither this function nor a caller locks it; lock it first"
+		case flow.AtOnce:
+			if at, _ := p.At(m.Node); slices.ContainsFunc(commentsOn(pass, at, 2), barrier.MatchString) {
+				continue
+			}
+			d.Message = m.Lock + " is unlocked as soon as it is locked, so it guards nothing that follows; defer the unlock"
 		case flow.DeferredLock:
 			d.Message = m.Lock + " is locked by a deferred call, and never unlocked; lock it now, and defer the unlock"
 			if m.Other.IsValid() {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
 )
 
 // A Mistake is a way to misuse Lock or Unlock.
@@ -18,6 +19,7 @@ const (
 	TwiceByDefer                // a return at which a deferred unlock will be the second
 	NotHeld                     // an unlock of what nobody has locked
 	DeferredLock                // defer mu.Lock(), with no unlock for it to undo
+	AtOnce                      // an unlock straight after its lock, and before a use of the object's fields
 )
 
 // A Misuse is a Mistake in one function.
@@ -47,6 +49,8 @@ func (p *Package) Misuses() []Misuse {
 		if m, ok := p.misuse(at, op.Verb, l, c.ParentEdgeKind() == edge.DeferStmt_Call); ok && (!reported[l] || m.Mistake == WrongKind) {
 			reported[l] = true
 			found = append(found, m)
+		} else if op.Verb == Unlock && p.guardsNothing(at, c.Parent(), l) {
+			found = append(found, Misuse{Mistake: AtOnce, Node: call, Lock: l.text, Read: l.read})
 		}
 	}
 	for _, f := range p.Funcs {
@@ -90,9 +94,52 @@ func (p *Package) misuse(at Point, verb Verb, l *lock, deferred bool) (Misuse, b
 		m.Mistake, m.Other = NotHeld, token.NoPos
 		return m, true
 	}
+	if p.overdrawn(at, l, deferred) {
+		return m, true
+	}
 	// A test often unlocks in a branch that an assertion then ends, so there one path proves nothing.
 	unconditional := !at.Func.InTest && at.Func.sameBlock(l.taken, at.Pos())
 	return m, !deferred && p.spent(at.state, l, unconditional) && !p.waitsBetween(at.Func, m.Other, at.Pos())
+}
+
+// overdrawn reports whether the release of l at at is a second one with no acquisition in sight: it follows
+// the release of a caller's hold, or every turn of its loop makes it for one hold from before the loop.
+func (p *Package) overdrawn(at Point, l *lock, deferred bool) bool {
+	if l.reentrant || at.Func.InTest || p.escapes(at.state, l) {
+		return false
+	}
+	if !l.taken.IsValid() {
+		return !l.read && len(at.Func.locks) == 1 && all(at.state.ways(l), func(w way) bool { return w.left() < 0 })
+	}
+	c, _ := at.Func.Cursor.FindNode(at.node)
+	body := c.Parent().Parent()
+	if deferred || body.ParentEdgeKind() != edge.RangeStmt_Body && body.ParentEdgeKind() != edge.ForStmt_Body || !at.Loops() {
+		return false
+	}
+	fixed := !slices.ContainsFunc(l.place.steps, func(s step) bool { return s.field == nil }) && l.place.root != nil && p.Stable(l.place.root)
+	return fixed && len(l.takes) == 1 && at.Func.sameBlock(l.taken, body.Parent().Node().Pos())
+}
+
+// guardsNothing reports whether stmt, the release of l at at, ends its function's only hold on l as soon as that begins, though
+// the function goes on to use the fields beside l. An empty section that only waits for the lock's holder has no use for them.
+func (p *Package) guardsNothing(at Point, stmt inspector.Cursor, l *lock) bool {
+	owner, field := l.place.split()
+	if len(l.takes) != 1 || len(l.releases) != 1 || field == nil || at.Func.InTest || !p.Does(stmt.Node(), Unlock) {
+		return false
+	}
+	if before, ok := stmt.PrevSibling(); !ok || before.Node().Pos() != l.taken || !p.Does(before.Node(), Lock) {
+		return false
+	}
+	for later, ok := stmt.NextSibling(); ok; later, ok = later.NextSibling() {
+		for c := range later.Preorder((*ast.SelectorExpr)(nil)) {
+			e := c.Node().(*ast.SelectorExpr)
+			object, used := p.PlaceOf(e).split()
+			if used != nil && object.equal(owner) && !IsLock(used.Type()) && SyncType(used.Type()) == "" && !IsChannel(used.Type()) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // waitsBetween reports whether f waits between two positions. The other goroutine may hand it a lock meanwhile.
