@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"go/ast"
 	"go/constant"
+	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -132,7 +133,39 @@ func (c *conduit) unbuffered() bool {
 
 // fills reports whether c is a lasting queue, which a sender can find full. Other
 // channels with room are taken to have been made with enough of it.
-func (c *conduit) fills() bool { return c.inField && c.streamed && !c.measured && len(c.sizes) > 0 }
+func (b *builder) fills(c *conduit) bool {
+	return c.inField && c.streamed && !c.measured && len(c.sizes) > 0 && !slices.ContainsFunc(c.sizes, b.counts)
+}
+
+// counts reports whether size, which may be nil, is the number of things that there are to send:
+// the length of a collection, or a limit that the package checks.
+func (b *builder) counts(size ast.Expr) bool {
+	if call, ok := size.(*ast.CallExpr); ok {
+		return b.builtin(call) == "len"
+	}
+	return b.limits()[b.objectOf(size)]
+}
+
+// findLimits returns the constants and variables that something is compared with.
+func (b *builder) findLimits() map[types.Object]bool {
+	limits := map[types.Object]bool{}
+	for c := range b.Root.Preorder((*ast.BinaryExpr)(nil)) {
+		e := c.Node().(*ast.BinaryExpr)
+		if limit := b.objectOf(e.Y); limit != nil && slices.Contains([]token.Token{token.LSS, token.LEQ, token.GTR, token.GEQ, token.EQL}, e.Op) {
+			limits[limit] = true
+		}
+	}
+	return limits
+}
+
+// objectOf returns the constant or the variable that e is, or nil.
+func (b *builder) objectOf(e ast.Expr) types.Object {
+	if sel, ok := e.(*ast.SelectorExpr); ok {
+		e = sel.Sel
+	}
+	id, _ := e.(*ast.Ident)
+	return b.info.Uses[id]
+}
 
 // oneShot reports whether c is always made with room for one value, and nothing here takes a second from it.
 func (b *builder) oneShot(c *conduit) bool {

@@ -90,7 +90,7 @@ var closerName = regexp.MustCompile(`(?i)close|stop|shutdown|disconnect`)
 // stuck returns what holds up the wait e, the nth of a chain, or nil.
 func (q inquiry) stuck(e Event, nth int) []Delay {
 	c := e.conduit
-	if e.Kind == Send && (c.othersReceive || !c.unbuffered() && (e.occasional || !c.fills())) || e.Kind == Receive && (c.othersSend || c.measured) {
+	if e.Kind == Send && (c.othersReceive || !c.unbuffered() && (e.occasional || !q.fills(c))) || e.Kind == Receive && (c.othersSend || c.measured) {
 		return nil
 	}
 	var found []Delay
@@ -163,7 +163,10 @@ func (q inquiry) heldUp(e Event, a answer, nth, climbed int) []Delay {
 	if loops || a.given || climbed == maxClimb || !owed && q.Public(a.f) || armed.IsValid() {
 		return nil
 	}
+	// The callers of a channel's one close stand for different outcomes, so the others don't make up for one that holds the lock.
+	completes := a.closes && q.onlyClosed(e.conduit) && !e.cancellable && !e.conduit.context
 	var found []Delay
+	free := false // some caller is not held up
 	for _, c := range f.callers {
 		if c.at.Func.InTest {
 			continue
@@ -175,13 +178,17 @@ func (q inquiry) heldUp(e Event, a answer, nth, climbed int) []Delay {
 				outer.at, outer.pos = nil, c.at.Pos()
 			}
 			chain = q.heldUp(e, outer, nth, climbed+1)
+			if chain != nil && completes && q.underLock(outer) {
+				return chain
+			}
 		}
-		if chain == nil && !owed {
-			return nil
-		}
+		free = free || chain == nil
 		if found == nil {
 			found = chain
 		}
+	}
+	if free && !owed {
+		return nil
 	}
 	return found
 }

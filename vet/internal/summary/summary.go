@@ -15,6 +15,7 @@ import (
 	"go/types"
 	"reflect"
 	"slices"
+	"sync"
 
 	"golang.org/x/tools/go/analysis"
 
@@ -169,6 +170,7 @@ type builder struct {
 	implementing map[*types.Named][]*types.Named
 	out          Package
 
+	limits        func() map[types.Object]bool // findLimits, on first use
 	setsDeadlines bool
 	written       map[flow.Class]bool // the locks that it takes for writing once set up, so that a second reader can wait
 
@@ -199,6 +201,7 @@ func run(pass *analysis.Pass) (any, error) {
 
 		implementing: map[*types.Named][]*types.Named{},
 	}
+	b.limits = sync.OnceValue(b.findLimits)
 	for _, f := range b.Funcs {
 		b.local[f] = &function{flow: f, name: "a function"}
 		if decl, ok := f.Cursor.Node().(*ast.FuncDecl); ok {
