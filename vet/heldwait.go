@@ -29,8 +29,8 @@ func runHeldWait(pass *analysis.Pass) (any, error) {
 	relocks, _ := splitRelocks(pass)
 	var causes causes
 	for _, s := range pass.ResultOf[summary.Analyzer].(*summary.Package).Stuck {
-		if slices.ContainsFunc(relocks, func(m summary.Relock) bool { return m.Taken() == s.Taken() && start(m.Event) == start(s.Event) }) {
-			continue // The same call locks again, and one fix mends both.
+		if locksAgain(relocks, s.Meeting) {
+			continue
 		}
 		d := analysis.Diagnostic{
 			Pos: start(s.Event),

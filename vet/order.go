@@ -33,9 +33,13 @@ type arc struct {
 }
 
 func runOrder(pass *analysis.Pass) (any, error) {
+	relocks, _ := splitRelocks(pass)
 	var arcs []*arc
 	graph := map[flow.Class][]*arc{}
 	for _, o := range pass.ResultOf[summary.Analyzer].(*summary.Package).Orders {
+		if locksAgain(relocks, o.Meeting) {
+			continue
+		}
 		i := slices.IndexFunc(graph[o.From], func(a *arc) bool { return a.to == o.To })
 		if i < 0 {
 			i, arcs = len(graph[o.From]), append(arcs, &arc{from: o.From, to: o.To})
@@ -53,6 +57,7 @@ func runOrder(pass *analysis.Pass) (any, error) {
 	slices.Reverse(arcs)
 	slices.SortStableFunc(arcs, func(a, b *arc) int { return cmp.Compare(len(a.orders), len(b.orders)) })
 
+	var causes causes
 	// Cycles of two come first, since one wrong order can also close many longer ones.
 	for _, longest := range []int{2, len(arcs)} {
 		for _, a := range arcs {
@@ -66,10 +71,15 @@ func runOrder(pass *analysis.Pass) (any, error) {
 			}
 			if cycles != nil {
 				a.reported = true
-				reportCycles(pass, cycles)
+				addCycles(pass, &causes, cycles)
 			}
 		}
+		// The other order of a reported pair closes no longer cycle, since that would be the same disagreement again.
+		for _, a := range arcs {
+			a.reported = a.reported || slices.ContainsFunc(graph[a.to], func(back *arc) bool { return back.reported && back.to == a.from })
+		}
 	}
+	causes.report(pass)
 	return nil, nil
 }
 
@@ -104,7 +114,11 @@ func closeCycle(graph map[flow.Class][]*arc, first summary.Order, longest int) [
 }
 
 // follows reports whether the lock that next holds can be the very one that o waits for.
-func follows(next, o summary.Order) bool { return !next.On.Distinct(o.Event.On) }
+func follows(next, o summary.Order) bool {
+	// An order within one object is not the reverse of one that goes from an object to another of its type.
+	twoObjects := next.To == o.From && next.On.Beside(next.Event.On) && o.On.Before(o.Event.On)
+	return !next.On.Distinct(o.Event.On) && !twoObjects
+}
 
 // unlikely reports whether path and then o depend on too many conditions to report.
 func unlikely(path []summary.Order, o *summary.Order) bool {
@@ -130,8 +144,8 @@ func exclusive(a, b summary.Order) bool {
 	})
 }
 
-// reportCycles makes one finding of cycles that start with the same two locks.
-func reportCycles(pass *analysis.Pass, cycles [][]summary.Order) {
+// addCycles makes one finding of cycles that start with the same two locks, or with the same call.
+func addCycles(pass *analysis.Pass, causes *causes, cycles [][]summary.Order) {
 	cycles = slices.DeleteFunc(cycles, func(c []summary.Order) bool {
 		pos := start(c[0].Event)
 		silenced := silence(pass, pos)
@@ -162,7 +176,7 @@ func reportCycles(pass *analysis.Pass, cycles [][]summary.Order) {
 	}
 	d.Message = fmt.Sprintf("%s, but other code locks %s; that can deadlock%s, so take them in one order",
 		describeOrder(first), strings.Join(others, ", and "), unless)
-	pass.Report(signed(pass, d))
+	causes.add(pass, d, describeOrder(first)+", but other code locks "+strings.Join(others, ", and "), d.Pos)
 }
 
 func describeOrder(o summary.Order) string {

@@ -3,6 +3,7 @@ package vet
 import (
 	"fmt"
 	"go/token"
+	"slices"
 
 	"golang.org/x/tools/go/analysis"
 
@@ -60,6 +61,11 @@ func splitRelocks(pass *analysis.Pass) (proven, guessed []summary.Relock) {
 		return picked
 	}
 	return pick(false), pick(true)
+}
+
+// locksAgain reports whether the call that m starts with is also one of relocks, so that one fix mends both.
+func locksAgain(relocks []summary.Relock, m summary.Meeting) bool {
+	return slices.ContainsFunc(relocks, func(r summary.Relock) bool { return start(r.Event) == start(m.Event) })
 }
 
 func reportRelocks(pass *analysis.Pass, found []summary.Relock) {

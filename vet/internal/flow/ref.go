@@ -20,6 +20,7 @@ type Ref struct {
 
 	Tail string // the end of Path that is inside one object
 	Link Link   // the last step on the way to that object
+	Sole bool   // that step is its own object's only pointer to such an object
 }
 
 // A Class is the declaration of a lock, which many objects may share. It is zero if that is unknown.
@@ -90,10 +91,11 @@ func (r Ref) Owner() string { return strings.TrimSuffix(r.Path, r.Tail) }
 
 // LeadsBackTo reports whether r goes from the object of lock to a part of that
 // object, or a part of that part, and on to the part's owner, as s.conn.server.mu does for s.mu.
+// So does the way from a part to its owner and on to the owner's only such part, as c.server.conn.mu does for c.mu.
 func (r Ref) LeadsBackTo(lock Ref) bool {
 	way, ok := strings.CutPrefix(r.Owner(), lock.Owner())
 	fields := strings.Count(way, ".")
-	return ok && (r.Link == Up || r.Link == Back) && r.SameRoot(lock) && r.Class == lock.Class && r.Class.Known() && r.Tail == lock.Tail &&
+	return ok && (r.Link == Up || r.Link == Back || r.Sole && fields == 2 && !strings.Contains(way, "[")) && r.SameRoot(lock) && r.Class == lock.Class && r.Class.Known() && r.Tail == lock.Tail &&
 		strings.HasPrefix(way, ".") && (fields == 2 || fields == 3) && !strings.Contains(lock.Path, "[?]")
 }
 
@@ -117,7 +119,7 @@ func (r Ref) Apart(shared, other, otherShared Ref) bool {
 	// The shorter name starts part of the way along the longer one, so other can be restated in r's terms.
 	if way, ok := strings.CutSuffix(shared.Path, otherShared.Path); ok && other.SameRoot(otherShared) && r.SameRoot(shared) {
 		start := shared
-		start.Path, start.Tail, start.Link, start.Class = way, "", Across, Class{}
+		start.Path, start.Tail, start.Link, start.Sole, start.Class = way, "", Across, false, Class{}
 		other = other.From(start)
 	} else if otherShared.Path != "" && r.SameRoot(shared) != other.SameRoot(otherShared) && r.Class.Type() == shared.Class.Type() && r.SameRoot(r) && other.SameRoot(other) {
 		return true // One lock is in the shared thing's own object, and the other is in a second of that type.
@@ -137,13 +139,23 @@ func (r Ref) Distinct(other Ref) bool {
 	return r.Link == Down && other.Link == Down && field(r) != field(other)
 }
 
+// Beside reports whether r and other are in one object.
+func (r Ref) Beside(other Ref) bool { return r.SameRoot(other) && r.Owner() == other.Owner() }
+
+// Before reports whether other is in a second object of r's type, which a field of r's own object points to.
+func (r Ref) Before(other Ref) bool {
+	way, ok := strings.CutPrefix(other.Owner(), r.Owner())
+	return ok && r.SameRoot(other) && strings.Count(way, ".") == 1 && other.Link != Up &&
+		r.Class.Scope == other.Class.Scope && r.Class.Type() == other.Class.Type()
+}
+
 // maxPath ends the paths that recursion would lengthen for ever.
 const maxPath = 6
 
 // From returns r with its root replaced by base.
 func (r Ref) From(base Ref) Ref {
 	if r.Tail == r.Path {
-		r.Tail, r.Link = base.Tail+r.Tail, base.Link
+		r.Tail, r.Link, r.Sole = base.Tail+r.Tail, base.Link, base.Sole
 	}
 	r.Class = r.Class.in(base.Class)
 	r.v, r.Param, r.Global, r.Path = base.v, base.Param, base.Global, base.Path+r.Path
@@ -211,7 +223,7 @@ func (p *Package) Ref(pl Place) Ref {
 	}
 	for _, s := range pl.steps {
 		if s.field == nil {
-			r.Tail, r.Link = "", Across
+			r.Tail, r.Link, r.Sole = "", Across, false
 			if s.varies {
 				s.text = "[?]"
 			}
@@ -224,7 +236,7 @@ func (p *Package) Ref(pl Place) Ref {
 			r.Class = name.class.in(r.Class)
 		}
 		if t := s.field.Type(); refers(t) && !IsLock(t) {
-			r.Tail, r.Link = "", p.links[s.field]
+			r.Tail, r.Link, r.Sole = "", p.links[s.field], name.back
 			if r.Link == Up && (name.owner == nil || sameKind(name.owner, Deref(t))) {
 				r.Link = Across // Among objects of one type, the maker is just another.
 			} else if r.Link == Across && name.back {

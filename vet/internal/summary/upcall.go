@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/go-synchronized/synchronized/vet/internal/flow"
@@ -58,9 +59,26 @@ func (b *builder) fieldsWith(lock flow.Class) int {
 	return n
 }
 
-// answerUpcall adds the orders that up makes when it calls t, by the step first. keepers is fieldsWith for up's lock.
+// reenters reports whether e, an event of a callback, takes the very lock that up calls it under.
+// It is taken to if the callback reaches the lock from its own object or arguments, and the package has no second field for a keeper.
+func (b *builder) reenters(up Order, keepers func() int, e Event) bool {
+	return e.Kind == Take && e.On.Class == up.From && !e.Once && !e.Reentrant && !up.Reentrant && len(e.Trail) < maxDepth-2 &&
+		e.On.SameRoot(e.On) && !strings.Contains(e.On.Path, "[") && len(e.Released) == 0 && keepers() <= 1
+}
+
+// relocksBy reports whether some second lock has already been found by way of e, at a call of the keeper.
+func (b *builder) relocksBy(e Event) bool {
+	return slices.ContainsFunc(b.out.Relocks, func(r Relock) bool { return slices.Contains(r.Event.Trail, e.Trail[0]) })
+}
+
+// answerUpcall adds the orders and the second locks that up makes when it calls t, by the step first. keepers is fieldsWith for up's lock.
 func (b *builder) answerUpcall(up Order, keepers func() int, t target, first Step) {
 	for _, e := range t.events {
+		if b.reenters(up, keepers, e) && !b.relocksBy(e) {
+			e.Trail = append([]Step{first}, e.Trail...)
+			guess := (onState(e.Trail) || e.Branches() > MaxBranches) && !(up.Read && e.Read)
+			b.out.Relocks = append(b.out.Relocks, Relock{Meeting{Hold: up.Hold, Event: e}, t.flow, guess})
+		}
 		if e.Kind != Take || e.Once || e.Dynamic || !e.On.Class.Known() || e.On.Class.Scope == up.From.Scope {
 			continue
 		}

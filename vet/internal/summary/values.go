@@ -45,7 +45,7 @@ func (s *stored) restate(r, receiver flow.Ref) flow.Ref {
 	}
 	// The value is one more pointer on the way to the object that the function works on.
 	at := s.at
-	at.Path, at.Tail, at.Link = at.Path+hop, "", flow.Across
+	at.Path, at.Tail, at.Link, at.Sole = at.Path+hop, "", flow.Across, false
 	if at.Class.Known() && at.Class.Type() != there.Class.Type() {
 		at.Link = flow.Up
 	}
