@@ -23,8 +23,8 @@ func (in *inference) witness(h *habit, s slip, worth []int) (best access, points
 	phased, own := in.inPhase(h, s), in.scoreHabit(h)+in.scoreSlip(h, s)
 	points = pointsToGuess - 1
 	for i, w := range h.with {
-		// Closing is often what stops the updates, so it can't count on their being over.
-		outlasts := w.updates && h.usual() && s.gap.Start.TearsDown()
+		// Closing is often what stops the updates, so it can't count on their being over, unless it has waited or has locked to say so.
+		outlasts := w.updates && h.usual() && s.gap.Start.TearsDown() && !in.Deliberate(s.at) && !in.MayHaveLocked(s.at)
 		if phased && !outlasts || w.adopts || !h.clash(s.access, w) {
 			continue
 		}
@@ -52,7 +52,7 @@ var callbackName = regexp.MustCompile(`^On[A-Z]`)
 
 // excused reports whether the code or a comment shows that s needs no lock.
 func (in *inference) excused(h *habit, s slip) bool {
-	return in.HasJoined(s.at) || in.commentExcuses(s) || assertsPhase(s.at.Func) || in.leftToCallers(s, h)
+	return in.HasJoined(s.at) || testHelper.MatchString(nameOf(s.gap.Start)) || in.commentExcuses(s) || assertsPhase(s.at.Func) || in.leftToCallers(s, h)
 }
 
 // inPhase reports whether s seems to be reached only at some point of its object's life.

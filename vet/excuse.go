@@ -22,7 +22,8 @@ var (
 	forOne       = regexp.MustCompile(`(?i)(\bnot|n't|\bnon|\bnever)[- ](an? |be )?((thread|goroutine|concurrency|concurrent)[- ]?safe|safe (for|to \w+) (use )?(concurrent|(by|from) multiple)|(used|called) concurrent)|` +
 		`\bexternal(ly)? (synchroni|lock)`)
 
-	// A package that supports tests is left out as test files are, since a test can know that it is alone.
+	// A function or a package that supports tests is left out as test files are, since a test can know that it is alone.
+	testHelper    = regexp.MustCompile(`^[tT]est[A-Z_]|ForTest(s|ing)?$`)
 	supportsTests = regexp.MustCompile(`(^|/)((test|mock|fake)\w*$|(tests?|e2e|integration|testing)(/|$))|(testing|testutils?|mocks?)$`)
 )
 

@@ -13,7 +13,7 @@ import (
 
 var (
 	// Names that say that the caller locks, and that the value is not yet shared.
-	trustedName = regexp.MustCompile(`Locked|^(un)?locked[A-Z_]|(_locked|Unlocked|No([Ll]ock|Mutex)|With(out)?Lock|UnderLock|LockHeld|Unsafe)$`)
+	trustedName = regexp.MustCompile(`Locked|^(un)?locked[A-Z_]|(^[nN]|[a-z]N)o(ne?)?([Ll]ock|Mutex)([A-Z_]|$)|^[uU]nsafe[A-Z]|(_locked|Unlocked|With(out)?Lock|UnderLock|LockHeld|Unsafe)$`)
 	initName    = regexp.MustCompile(`^([iI]nit(ial|iali[sz]e)?([A-Z_]|$)|Unmarshal|GobDecode)`)
 	testName    = regexp.MustCompile(`^(Test|Benchmark|Fuzz|Example)`)
 
