@@ -25,66 +25,92 @@ func measureAll(dir string, chosen []project) error {
 	}
 	fmt.Printf("%s %s/%s, GOMAXPROCS %d of %d cores, median of %d layouts, each run %d times\n\n",
 		runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), runtime.NumCPU(), layouts, *reps)
-	fmt.Println("| Project | Benchmark | Ours, ns | sync, ns | Ratio | 95% interval | Range | |")
-	fmt.Println("| --- | --- | ---: | ---: | ---: | ---: | ---: | --- |")
-	var medians []float64
+	fmt.Println("| Project | Benchmark | Ours, ns | sync, ns | Ratio | 95% interval | Range | | Ratio at start-up |")
+	fmt.Println("| --- | --- | ---: | ---: | ---: | ---: | ---: | --- | ---: |")
+	var medians, atStart []float64
 	for _, p := range chosen {
 		for _, benchmark := range p.benchmarks {
-			ours, theirs, ratios, err := takeTurns(variant{p, dir, swapped}, variant{p, dir, standard}, benchmark)
+			runs, err := takeTurns(variant{p, dir, swapped}, variant{p, dir, standard}, benchmark)
 			if err != nil {
 				return err
 			}
+			r, ratios, first := runs[warm], runs[warm].ratios(), median(runs[cold].ratios())
 			low, high := interval(ratios)
-			fmt.Printf("| %s | %s | %.1f | %.1f | %.2f | %.2f–%.2f | %.2f–%.2f | %s |\n", p.name, benchmark,
-				median(ours), median(theirs), median(ratios), low, high, slices.Min(ratios), slices.Max(ratios), verdict(low, high))
-			medians = append(medians, median(ratios))
+			fmt.Printf("| %s | %s | %.1f | %.1f | %.2f | %.2f–%.2f | %.2f–%.2f | %s | %.2f |\n", p.name, benchmark,
+				median(r.ours), median(r.theirs), median(ratios), low, high, slices.Min(ratios), slices.Max(ratios), verdict(low, high), first)
+			medians, atStart = append(medians, median(ratios)), append(atStart, first)
 		}
 	}
-	fmt.Printf("| Median | | | | %.2f | | | |\n| Worst | | | | %.2f | | | |\n", median(medians), slices.Max(medians))
+	fmt.Printf("| Median | | | | %.2f | | | | %.2f |\n", median(medians), median(atStart))
+	fmt.Printf("| Worst | | | | %.2f | | | | %.2f |\n", slices.Max(medians), slices.Max(atStart))
 	return nil
 }
 
-// takeTurns returns each repetition's nanoseconds per operation, and each layout's
-// median of ours over theirs. Every repetition is a new process that does the same
-// number of operations, and the two sides alternate in going first.
-func takeTurns(a, b variant, benchmark string) (ours, theirs, ratios []float64, err error) {
-	ops, _, err := b.time(0, benchmark, slice.String())
-	if err != nil {
-		return nil, nil, nil, err
-	}
+// Each process runs its benchmark twice. The first run includes the program's first
+// milliseconds, in which every release of ours is slower.
+const (
+	cold = iota
+	warm
+	runsEach
+)
+
+// timings are the nanoseconds per operation of each repetition, which take the layouts in turn.
+type timings struct{ ours, theirs []float64 }
+
+// ratios returns each layout's median of ours over theirs.
+func (t timings) ratios() (ratios []float64) {
 	var byLayout [layouts][]float64
-	for i := range layouts * *reps {
-		var ns [2]float64
-		for _, turn := range []int{i % 2, 1 - i%2} {
-			if _, ns[turn], err = []variant{a, b}[turn].time(i%layouts, benchmark, ops+"x"); err != nil {
-				return nil, nil, nil, err
-			}
-		}
-		ours, theirs = append(ours, ns[0]), append(theirs, ns[1])
-		byLayout[i%layouts] = append(byLayout[i%layouts], ns[0]/ns[1])
+	for i := range t.ours {
+		byLayout[i%layouts] = append(byLayout[i%layouts], t.ours[i]/t.theirs[i])
 	}
 	for _, each := range byLayout {
 		ratios = append(ratios, median(each))
 	}
-	return ours, theirs, ratios, nil
+	return ratios
+}
+
+// takeTurns times ours, a, and theirs, b. Every repetition is a new process that does the same
+// number of operations, and the two sides alternate in going first.
+func takeTurns(a, b variant, benchmark string) (runs [runsEach]timings, err error) {
+	ops, _, err := b.time(0, benchmark, slice.String())
+	if err != nil {
+		return runs, err
+	}
+	for i := range layouts * *reps {
+		var ns [2][runsEach]float64
+		for _, turn := range []int{i % 2, 1 - i%2} {
+			if _, ns[turn], err = []variant{a, b}[turn].time(i%layouts, benchmark, ops+"x"); err != nil {
+				return runs, err
+			}
+		}
+		for run, t := range runs {
+			runs[run] = timings{append(t.ours, ns[0][run]), append(t.theirs, ns[1][run])}
+		}
+	}
+	return runs, nil
 }
 
 var resultLine = regexp.MustCompile(`(\d+)\s+([\d.]+) ns/op`)
 
-// time runs one benchmark, and returns its number of operations and the
-// nanoseconds for each.
-func (v variant) time(layout int, benchmark, benchtime string) (ops string, ns float64, err error) {
+// time runs one benchmark in a new process, and returns its number of operations and
+// the nanoseconds for each.
+func (v variant) time(layout int, benchmark, benchtime string) (ops string, ns [runsEach]float64, err error) {
 	pattern := "^Benchmark" + strings.ReplaceAll(regexp.QuoteMeta(benchmark), "/", "$/^") + "$"
-	out, err := output(v.source(), v.binary(layout), "-test.run=^$", "-test.bench="+pattern, "-test.benchtime="+benchtime)
+	out, err := output(v.source(), v.binary(layout), "-test.run=^$", "-test.bench="+pattern, "-test.benchtime="+benchtime,
+		"-test.count="+strconv.Itoa(runsEach))
 	if err != nil {
-		return "", 0, err
+		return "", ns, err
 	}
 	results := resultLine.FindAllStringSubmatch(out, -1)
-	if len(results) != 1 {
-		return "", 0, fmt.Errorf("%s: %s gave %d results, not one:\n%s", v.name, benchmark, len(results), out)
+	if len(results) != runsEach {
+		return "", ns, fmt.Errorf("%s: %s gave %d results, not %d:\n%s", v.name, benchmark, len(results), runsEach, out)
 	}
-	ns, err = strconv.ParseFloat(results[0][2], 64)
-	return results[0][1], ns, err
+	for run, result := range results {
+		if ns[run], err = strconv.ParseFloat(result[2], 64); err != nil {
+			return "", ns, err
+		}
+	}
+	return results[warm][1], ns, nil
 }
 
 func median(values []float64) float64 {
