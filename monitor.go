@@ -83,8 +83,9 @@ func (m *Monitor) WaitContext(ctx context.Context) error {
 }
 
 // Await waits until ready reports true, and needs no notification: ready is
-// checked again after other goroutines have held the monitor. The caller must
-// hold the monitor, and has the same holds when Await returns.
+// checked again after other goroutines have held the monitor, in no particular order
+// unless the class is Fair. The caller must hold the monitor, and has the same holds
+// when Await returns.
 //
 // ready runs on the caller's goroutine with the monitor held. It must depend
 // only on what the monitor guards, and change nothing. Await returns ctx.Err()

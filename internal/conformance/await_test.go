@@ -109,6 +109,22 @@ func TestB7_IdleAwaitersDoNotWakeEachOther(t *testing.T) {
 	})
 }
 
+func TestB7_AFairMonitorsAwaiterSeesWhatEachReleaseLeaves(t *testing.T) {
+	each(t, func(t *testing.T, m *synchronized.Monitor, s subject) {
+		if !s.fair {
+			return
+		}
+		ready, seen := false, false
+		w := waiter(t, m, func() {
+			locktest.Is(t, m.Await(t.Context(), func() bool { return ready }), nil)
+			seen = true
+		})
+		m.Do(func() { ready = true })
+		m.Do(func() { locktest.Equal(t, "whether the awaiter went first", seen, true) })
+		w.Wait()
+	})
+}
+
 func TestB7_AwaitConsumesNoNotify(t *testing.T) {
 	each(t, func(t *testing.T, m *synchronized.Monitor, s subject) {
 		woke := false

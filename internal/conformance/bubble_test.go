@@ -73,6 +73,23 @@ func TestA8_ConditionWaitsLetTheClockAdvance(t *testing.T) {
 	})
 }
 
+func TestA8_AnAwaiterThatFindsTheMonitorTakenLetsTheClockAdvance(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	eachInBubbles(t, func(t *testing.T, m *synchronized.Monitor) {
+		ready := false
+		awaiter := locktest.Go(t, func() {
+			m.Do(func() { locktest.Is(t, m.Await(t.Context(), func() bool { return ready }), nil) })
+		})
+		synctest.Wait()
+		m.Do(nothing)
+		m.Do(func() {
+			time.Sleep(time.Second)
+			ready = true
+		})
+		awaiter.Wait()
+	})
+}
+
 func TestA8_CancelledWaitLetsTheClockAdvanceUntilItHasTheLock(t *testing.T) {
 	eachInBubbles(t, func(t *testing.T, m anyMonitor) {
 		ctx, cancel := context.WithCancel(t.Context())

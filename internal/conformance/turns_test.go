@@ -247,6 +247,58 @@ func broadcastInARow(t *testing.T, pause func()) {
 	})
 }
 
+func TestA10_AwaitersThatTakeTurnsPassAnIdleCrowd(t *testing.T) {
+	if sys.Race {
+		t.Skip("the race detector shuffles the run queue")
+	}
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	const crowd, turns = 100, 2000
+	var m synchronized.Monitor
+	var all sync.WaitGroup
+	turn, tests := 0, 0
+	await := func(ready func() bool) { locktest.Is(t, m.Await(t.Context(), ready), nil) }
+	for range crowd {
+		all.Go(func() { m.Do(func() { await(func() bool { tests++; return turn == turns }) }) })
+	}
+	locktest.Until(t, "the crowd waits", func() bool { return synchronized.Inspect(&m).Waiting == crowd })
+	locktest.Together(t, 2, func(me int) {
+		repeat(turns/2, func() {
+			m.Do(func() {
+				await(func() bool { return turn%2 == me })
+				turn++
+			})
+		})
+	})
+	all.Wait()
+	if each := tests / turns; each > crowd/4 {
+		t.Errorf("each turn had %d of the crowd test", each)
+	}
+}
+
+// Each arrival's wait is a release, and so a reason for those before it to test again.
+func TestA10_AwaitersThatArriveTogetherTestAFewTimes(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	const parties = 400
+	var m synchronized.Monitor
+	var all sync.WaitGroup
+	arrived, tests := 0, 0
+	m.Lock()
+	for range parties {
+		all.Go(func() {
+			m.Lock()
+			defer m.Unlock()
+			arrived++
+			locktest.Is(t, m.Await(t.Context(), func() bool { tests++; return arrived == parties }), nil)
+		})
+	}
+	locktest.Until(t, "all have queued", func() bool { return synchronized.Inspect(&m).Entering == parties })
+	m.Unlock()
+	all.Wait()
+	if tests > 3*parties {
+		t.Errorf("%d awaiters tested %d times", parties, tests)
+	}
+}
+
 // Each waiter wakes another goroutine, which takes the place of the next waiter on the processor.
 // The scheduler's rounds are counted by a task that is always ready, and that makes each one slow.
 func TestA10_ABroadcastsWaitersNeedOnlyAFewRoundsOfTheScheduler(t *testing.T) {

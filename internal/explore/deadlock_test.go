@@ -293,9 +293,16 @@ var cycleScenarios = []cycleScenario{
 		run(steps(c.Wait, l.endRead), steps(l.write, c.Signal), c.Signal)
 		l.idle()
 	}},
-	// Task 2's release may put task 1 in line when task 3 is in, and asleep, already.
-	{name: "cycle-closed-by-late-release", bound: 2, sweptBound: 1, reach: []string{"victim"}, body: func(run finder) {
-		a, b, v := newMonitor(nil), newMonitor(nil), new(victims)
+	{name: "cycle-closed-by-late-release", bound: 2, sweptBound: 1, reach: []string{"victim"}, body: lateRelease(fair)},
+	{name: "cycle-closed-by-stirred-awaiter", bound: 2, sweptBound: 1, reach: []string{"victim"}, body: lateRelease(noClass)},
+}
+
+func noClass() *synchronized.Class { return nil }
+
+// Task 2's release may stir task 1 when task 3 is in, and asleep, already.
+func lateRelease(class func() *synchronized.Class) func(finder) {
+	return func(run finder) {
+		a, b, v := newMonitor(class()), newMonitor(nil), new(victims)
 		var n explore.Plain[int]
 		var in signal
 		explore.Run(steps(a.Lock, b.Lock))
@@ -305,5 +312,5 @@ var cycleScenarios = []cycleScenario{
 			steps(in.receive, a.Lock, v.want(patiently(b.LockContext), b.Unlock, a.Unlock)))
 		a.idle()
 		b.idle()
-	}},
+	}
 }

@@ -245,6 +245,20 @@ var waitScenarios = []scenario{
 		explore.Run(m.awaiter(ctx, &n, 1), func() { m.in(); n.Set(1); m.out() })
 		m.idle()
 	}},
+	{name: "await-vs-two-sections", bound: 2, body: func() {
+		m := newMonitor(nil)
+		var n explore.Plain[int]
+		add := func() { m.in(); n.Set(n.Get() + 1); m.out() }
+		explore.Run(m.awaiter(context.Background(), &n, 2), add, add)
+		m.idle()
+	}},
+	{name: "fair-await-vs-cancel", bound: 2, reach: bothOutcomes, body: func() {
+		m := newMonitor(fair())
+		ctx, _ := explore.WithCancel()
+		var n explore.Plain[int]
+		explore.Run(m.awaiter(ctx, &n, 1), func() { m.in(); n.Set(1); m.out() })
+		m.idle()
+	}},
 	{name: "await-sees-release-by-wait", bound: 3, body: func() {
 		m := newMonitor(nil)
 		var n explore.Plain[int]

@@ -205,9 +205,8 @@ func (l *Lock) catchRelease() {
 	}
 }
 
-// serveQueue does the work that the signal asks of a release. It moves the awaiters to the
-// entry queue, wakes the successor if the lock is free, and checks how long a successor
-// that is awake has been kept out.
+// serveQueue does the work that the signal asks of a release. It stirs the awaiters, wakes the
+// successor if the lock is free, and checks how long a successor that is awake has been kept out.
 func (l *Lock) serveQueue() {
 	latch := l.latch()
 	q := l.queue()
@@ -215,17 +214,30 @@ func (l *Lock) serveQueue() {
 		latch.Unlock()
 		return
 	}
-	var moved watch.Subject
-	if first := q.awaiters.Front(); first != nil {
-		moved = watch.Of(first).Subject()
-		q.admitAll(latch, &q.awaiters)
-	}
+	moved := q.awaiters.Len() > 0 && q.stirAwaiters(latch)
 	q.checkSuccessor(latch)
 	l.unlatch(latch, q)
-	if moved != nil {
+	if moved {
 		// The next holder may be asleep already, in which case the move has closed a cycle.
-		watch.Waits.Blocked(moved, false)
+		watch.Waits.Blocked(l.Subject(Monitor), false)
 	}
+}
+
+// stirAwaiters has each awaiter test its condition again, and reports whether it moved any to the entry queue.
+//
+// One that has only just begun to wait wakes, and enters as a newcomer. If it queued, each turn of two busy
+// goroutines would wait for the tests of an idle crowd. One that has slept and tested in vain does queue,
+// so that a crowd goes one at a time, and not all of it at every release. In a fair class all queue.
+func (q *queue) stirAwaiters(latch *park.Latch) (moved bool) {
+	for q.awaiters.Len() > 0 {
+		if w := watch.Of(q.awaiters.Front()); w.Again.Get() || q.signal.Load()&fair != 0 {
+			w.Join(latch, q.line(latch))
+			moved = true
+		} else {
+			latch.Dismiss(&w.Waiter)
+		}
+	}
+	return moved
 }
 
 // checkSuccessor closes the queue if the successor has been awake for too long. The caller must go
@@ -236,13 +248,5 @@ func (q *queue) checkSuccessor(latch *park.Latch) {
 		if q.patience.Starving() {
 			q.admitRoused(latch)
 		}
-	}
-}
-
-// admitAll moves every waiter in from to the back of the entry queue.
-func (q *queue) admitAll(latch *park.Latch, from *park.List) {
-	line := q.line(latch) // This may take waiters from the front of from.
-	for from.Len() > 0 {
-		watch.Of(from.Front()).Join(latch, line)
 	}
 }

@@ -67,7 +67,8 @@ func (l *Lock) Notify(id sys.ID, all bool) {
 	case signal&fair == 0 && q.entrants.Len() == 0:
 		q.rouse(id) // They lengthen the last file.
 	default:
-		q.admitAll(latch, &q.waitSet)
+		q.roused.Set(q.waitSet.Len())
+		q.admitRoused(latch)
 		q.parted.Set(false)
 	}
 	l.updateSignal(q)

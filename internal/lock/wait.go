@@ -95,12 +95,13 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, until Event) error 
 	}
 	q.spilled.Set(0)
 	if until != ReleasedAgain && q.awaiters.Len() > 0 {
-		q.admitAll(latch, &q.awaiters)
+		q.stirAwaiters(latch)
 	}
 	if until == Notified {
 		w.Follow(nil)
 		q.waitSet.Push(latch, &w.Waiter)
 	} else {
+		w.Again.Set(until == ReleasedAgain)
 		q.awaiters.Push(latch, &w.Waiter)
 		l.updateSignal(q) // The next holder must find the signal raised, so this comes before the release.
 	}
@@ -115,15 +116,21 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, until Event) error 
 	} else {
 		woken = w.Sleep(w.Done.Get(), hook)
 	}
-	if woken && !l.load().free() {
+	if woken && !l.load().free() && w.Listed() {
 		l.linger() // Another processor may have taken w up before its waker's release.
 	}
 
 	latch.Lock()
-	notified := w.Queued.Get() // So far only the event can have set it.
-	rests := l.retake(latch, q, w, woken, ctx == nil)
+	notified, rests := true, false
+	if w.Listed() {
+		notified = w.Queued.Get() // So far only the event can have set it.
+		rests = l.retake(latch, q, w, woken, ctx == nil)
+	} else {
+		latch.Unlock() // q may be gone.
+		l.enterAnew(w)
+	}
 	if holds > 1 {
-		l.setHolds(l.load(), holds)
+		l.Recount(id, holds)
 	}
 	l.acquired(id, Monitor, key)
 	if rests {
@@ -179,6 +186,15 @@ func (l *Lock) retake(latch *park.Latch, q *queue, w *watch.Wait, woken, plain b
 	}
 	l.takeTurn(latch, w, nil, woken)
 	return false
+}
+
+// enterAnew takes the monitor back for an awaiter that a release has woken, and that is in no list. If it
+// must sleep again it does so in w, as a testing/synctest bubble needs that sleep to be durable too.
+func (l *Lock) enterAnew(w *watch.Wait) {
+	if !l.Enter(w.ID(), Monitor) && !l.Spin(w.ID(), Monitor) {
+		w.Since.Set(sys.Now())
+		l.takeTurn(l.enqueue(w), w, nil, false)
+	}
 }
 
 // Await waits until ready reports true. It calls ready with id's holds in place: at once,

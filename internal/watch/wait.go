@@ -56,6 +56,8 @@ type Wait struct {
 	Note sys.Cell[any]
 	// Queued says that it is in line for the lock, and no longer waits for a condition.
 	Queued sys.Cell[bool]
+	// Again says of an awaiter that this is not the first wait of its call.
+	Again sys.Cell[bool]
 }
 
 // A Verdict says why a call must fail.

@@ -93,6 +93,8 @@ var bugs = []bug{
 		"internal/lock/wait.go", "w.End(notified)", "w.End(notified && !sys.Closed(w.Done.Get()))", parked},
 	{"awaiter raises its signal too late", "await-vs-light-sections",
 		"internal/lock/wait.go", "l.updateSignal(q) // The next", "// The next", parked},
+	{"cancelled awaiter overlooks that it was stirred", "await-vs-cancel",
+		"internal/lock/wait.go", "if w.Listed() { notified", "if !woken || w.Listed() { notified", miscount + "|panicked"},
 	{"waiter's release wakes no entrant", "roused-waiter-vs-entrant",
 		"internal/lock/wait.go", "q.entrants.Len() > 0 { hook", "q.entrants.Len() > 1 { hook", parked},
 	{"waiter reuses another's rested wait", "turns-of-three",
@@ -190,7 +192,7 @@ var bugs = []bug{
 	{"sweep doesn't come back for a young wait", "cycle-has-one-victim",
 		"internal/diag/waits/sweep.go", "if young {", "if young && false {", parked},
 	{"release closes a cycle unseen", "cycle-closed-by-late-release-in-bubble",
-		"internal/lock/inflated.go", "watch.Waits.Blocked(moved, false)", "", parked},
+		"internal/lock/inflated.go", "watch.Waits.Blocked(l.Subject(Monitor), false)", "", parked},
 	{"waiter is taken to wait for its own hold", "early-signal-closes-no-cycle-in-bubble",
 		"internal/diag/waits/search.go", "next.onCond && next.subject == top.subject", "false", "without a victim"},
 }
