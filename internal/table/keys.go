@@ -213,6 +213,7 @@ func (k *Keys[K, S]) DoSet(ctx context.Context, write, read []K, f func() error)
 func (k *Keys[K, S]) Acquire(ctx context.Context, key K, mode watch.Mode) (release func(), err error) {
 	t, hash := k.locate(key)
 	id := sys.Self().Proxy()
+	release = t.releaser(hash, key, id, mode) // It allocates, which is not to lengthen the hold.
 	err = ctx.Err()
 	if err == nil {
 		err = t.Enter(ctx, hash, key, id, mode)
@@ -220,7 +221,7 @@ func (k *Keys[K, S]) Acquire(ctx context.Context, key K, mode watch.Mode) (relea
 	if err != nil {
 		return func() {}, err
 	}
-	return t.releaser(hash, key, id, mode), nil
+	return release, nil
 }
 
 // TryAcquire is Acquire, but reports false rather than wait.
@@ -236,11 +237,15 @@ func (k *Keys[K, S]) TryAcquire(key K, mode watch.Mode) (release func(), ok bool
 // releaser returns a function that gives up id's hold on key, the first time that it is
 // called.
 func (t *Table[K]) releaser(hash uint64, key K, id sys.ID, mode watch.Mode) func() {
-	var pending sys.Pointer[K]
-	pending.Store(&key)
+	hold := &struct {
+		released sys.Uint64
+		key      K
+	}{key: key}
 	return func() {
-		if key := pending.Load(); key != nil && pending.CompareAndSwap(key, nil) {
-			t.Exit(hash, *key, id, mode)
+		if hold.released.CompareAndSwap(0, 1) {
+			var key K
+			key, hold.key = hold.key, key // The caller may keep the function for longer than the key.
+			t.Exit(hash, key, id, mode)
 		}
 	}
 }
