@@ -16,7 +16,14 @@ func NewLatch(n int64) *Latch { return &Latch{count: count("NewLatch", n)} }
 // CountDown lowers the count, unless it is zero. It happens before any Wait
 // that it ends.
 func (l *Latch) CountDown() {
-	l.counted.Release(func(n int64) (int64, bool) { return n + 1, n < l.count })
+	opens := false
+	l.counted.Release(func(n int64) (int64, bool) {
+		opens = n+1 == l.count
+		return n + 1, n < l.count
+	})
+	if opens {
+		l.counted.admitAll()
+	}
 }
 
 // Count returns how many calls of CountDown are still needed.

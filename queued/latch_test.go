@@ -2,6 +2,7 @@ package queued_test
 
 import (
 	"context"
+	"runtime"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -30,6 +31,19 @@ func TestLatchOpensForEveryoneAndForGood(t *testing.T) {
 	locktest.Equal(t, "Count", l.Count(), 0)
 	locktest.Elsewhere(t, l.Wait)
 	locktest.Is(t, l.WaitContext(ctx), context.Canceled)
+}
+
+// With one processor a woken waiter can't run yet, so the first can't have woken the rest.
+func TestLatchWakesAllAtOnce(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	l := queued.NewLatch(1)
+	var waiters []*locktest.Call
+	for range 5 {
+		waiters = append(waiters, locktest.Go(t, l.Wait).Blocks())
+	}
+	l.CountDown()
+	locktest.Equal(t, "the waiters that are still asleep", locktest.Sleepers(), 0)
+	locktest.WaitAll(waiters...)
 }
 
 func TestLatchOfZeroIsOpen(t *testing.T) {

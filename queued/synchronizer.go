@@ -108,6 +108,17 @@ func (s *Synchronizer) Release(rule Rule) bool {
 	return true
 }
 
+// admitAll ends every queued acquire as a success, for a state that lets all through and that
+// none changes. If each woke the next, they would share one processor, and wait for it in turn.
+func (s *Synchronizer) admitAll() {
+	s.latch.Lock()
+	for s.waiters.Len() > 0 {
+		s.latch.Dismiss(s.waiters.Front())
+	}
+	s.patience.Restart(0, 0)
+	s.unlatch()
+}
+
 func (s *Synchronizer) address() unsafe.Pointer { return unsafe.Pointer(&s.state) }
 
 func (s *Synchronizer) apply(rule Rule) bool {
@@ -199,6 +210,10 @@ func (s *Synchronizer) queue(ctx context.Context, rule Rule, shared bool) (acqui
 			if !s.stale.Get() {
 				break
 			}
+		}
+		if !me.Listed() { // admitAll has let it through.
+			s.latch.Unlock()
+			return true
 		}
 		s.updateLine()
 		if !me.Sleep(done, nil) {

@@ -69,6 +69,11 @@ var queuedScenarios = []scenario{
 		wait := func() { l.Wait(); must(data.Get() == 1, "an open latch") }
 		explore.Run(wait, wait, func() { data.Set(1); l.CountDown() })
 	}},
+	{name: "latch-opens-vs-cancel", bound: 2, reach: bothOutcomes, body: func() {
+		l := queued.NewLatch(2)
+		ctx, _ := explore.WithCancel()
+		explore.Run(func() { outcome(l.WaitContext(ctx)) }, l.Wait, steps(l.CountDown, l.CountDown))
+	}},
 	{name: "semaphore-shrinks-vs-release", bound: 2, reach: bothOutcomes, body: func() {
 		s := &semaphore{Semaphore: queued.NewSemaphore(2)}
 		s.TryAcquire(1)

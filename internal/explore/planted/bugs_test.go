@@ -177,6 +177,8 @@ var bugs = []bug{
 		"internal/park/waiter.go", "w.asleep.Set(false) l.Unlock()", "l.Unlock()", "Unpark|data race"},
 	{"semaphore drops a cancelled waiter's turn", "semaphore-release-vs-cancel",
 		"queued/synchronizer.go", "(shared || !acquired || s.stale.Get())", "acquired", parked},
+	{"latch's waiter overlooks that it was let through", "latch-opens-for-all",
+		"queued/synchronizer.go", "if !me.Listed() {", "if false {", parked + "|panicked"},
 	{"Resize doesn't wake a request that is now too large", "semaphore-shrinks-under-a-waiter",
 		"queued/semaphore.go", "s.free.Release(func(free int64) (int64, bool) { return free, true })", "", parked},
 
