@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/go-synchronized/synchronized"
 	"github.com/moby/locker"
@@ -67,7 +68,26 @@ func keyedRows() []row {
 				busy(outside)
 			})})
 	}
+	allocating := func() { garbage.Store(new([64]int)); busy(2 * hundredNanos()) }
+	exact = append(exact, row{number: 10, peer: "moby/locker",
+		work: "Keyed[string], 1,000 goroutines that allocate, on 4 threads for each core",
+		ours: overcommitted(over(keys, 1000, func(key string) { keyed.Do(key, allocating) })),
+		theirs: overcommitted(over(keys, 1000, func(key string) {
+			moby.Lock(key)
+			allocating()
+			_ = moby.Unlock(key)
+		})), ops: 100_000})
 	return append(exact, inexact...)
+}
+
+var garbage atomic.Pointer[[64]int]
+
+// overcommitted has the kernel take threads off their cores, as it does on a busy machine.
+func overcommitted(t trial) trial {
+	return func(n int) cost {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4 * runtime.NumCPU()))
+		return t(n)
+	}
 }
 
 // countedLocks is what a program writes for itself to read by key.

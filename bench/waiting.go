@@ -1,21 +1,40 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"sync"
 
 	"github.com/go-synchronized/synchronized"
+	"github.com/go-synchronized/synchronized/queued"
 )
 
 // A condition is a lock and a way to wait on it.
 type condition struct {
 	sync.Locker
 	wait, signal, broadcast func()
+	await                   func(ready func() bool) // if set, it stands in for the other three
+}
+
+// until waits, with the lock held, until ready reports true.
+func (c condition) until(ready func() bool) {
+	if c.await != nil {
+		c.await(ready)
+		return
+	}
+	for !ready() {
+		c.wait()
+	}
+}
+
+func awaitCondition() condition {
+	m := new(synchronized.Monitor)
+	return condition{Locker: m, broadcast: func() {}, await: func(ready func() bool) { _ = m.Await(context.Background(), ready) }}
 }
 
 func monitorCondition() condition {
 	m := new(synchronized.Monitor)
-	return condition{m, m.Wait, m.Notify, m.NotifyAll}
+	return condition{m, m.Wait, m.Notify, m.NotifyAll, nil}
 }
 
 func ourCondition() condition      { return oursOn(new(synchronized.Mutex)) }
@@ -23,12 +42,12 @@ func standardCondition() condition { return standardOn(new(sync.Mutex)) }
 
 func standardOn(l sync.Locker) condition {
 	c := sync.NewCond(l)
-	return condition{l, c.Wait, c.Signal, c.Broadcast}
+	return condition{l, c.Wait, c.Signal, c.Broadcast, nil}
 }
 
 func oursOn(l sync.Locker) condition {
 	c := synchronized.NewCond(l)
-	return condition{l, c.Wait, c.Signal, c.Broadcast}
+	return condition{l, c.Wait, c.Signal, c.Broadcast, nil}
 }
 
 func waitRows() []row {
@@ -54,6 +73,10 @@ func waitRows() []row {
 			ours: oneSlot(producers, consumers, monitorCondition()), theirs: oneSlot(producers, consumers, standardCondition())},
 		{number: 8, work: "Cond, " + crowd, peer: "sync.Cond",
 			ours: oneSlot(producers, consumers, ourCondition()), theirs: oneSlot(producers, consumers, standardCondition())},
+		{number: 8, work: "Await, " + crowd, peer: "sync.Cond",
+			ours: oneSlot(producers, consumers, awaitCondition()), theirs: oneSlot(producers, consumers, standardCondition())},
+		{number: 8, work: fmt.Sprintf("Latch, %d goroutines that then work for 10 µs", consumers), peer: "sync.WaitGroup", ops: 20 * consumers,
+			ours: startTogether(consumers, ourLatch), theirs: startTogether(consumers, standardLatch)},
 	}
 	for _, micros := range []int{0, 30} {
 		rounds, work := fmt.Sprintf("barrier of %d goroutines, %d µs of work", 2*sides, micros), 10*micros*hundredNanos()
@@ -61,7 +84,9 @@ func waitRows() []row {
 			row{number: 8, work: "Monitor, " + rounds, peer: "sync.Cond",
 				ours: barrier(2*sides, work, monitorCondition()), theirs: barrier(2*sides, work, standardCondition())},
 			row{number: 8, work: "Cond, " + rounds, peer: "sync.Cond",
-				ours: barrier(2*sides, work, ourCondition()), theirs: barrier(2*sides, work, standardCondition())})
+				ours: barrier(2*sides, work, ourCondition()), theirs: barrier(2*sides, work, standardCondition())},
+			row{number: 8, work: "Await, " + rounds, peer: "sync.Cond",
+				ours: barrier(2*sides, work, awaitCondition()), theirs: barrier(2*sides, work, standardCondition())})
 	}
 	return rows
 }
@@ -107,11 +132,10 @@ func oneSlot(producers, consumers int, c condition) trial {
 	return func(n int) cost {
 		full, left := false, n
 		return together(producers+consumers, func(g, _ int) {
+			ready := func() bool { return left == 0 || full != (g < producers) }
 			for over := false; !over; {
 				c.Lock()
-				for left > 0 && full == (g < producers) {
-					c.wait()
-				}
+				c.until(ready)
 				over = left == 0
 				if full && !over {
 					left--
@@ -127,18 +151,47 @@ func oneSlot(producers, consumers int, c condition) trial {
 func barrier(parties, steps int, c condition) trial {
 	arrived := 0
 	return together(parties, func(_, n int) {
+		round := 0
+		ready := func() bool { return arrived/parties != round }
 		for range n {
 			c.Lock()
-			round := arrived / parties
+			round = arrived / parties
 			arrived++
 			if arrived%parties == 0 {
 				c.broadcast()
 			}
-			for arrived/parties == round {
-				c.wait()
-			}
+			c.until(ready)
 			c.Unlock()
 			rest(steps)
+		}
+	})
+}
+
+func ourLatch(count int) (countDown, wait func()) {
+	l := queued.NewLatch(int64(count))
+	return l.CountDown, l.Wait
+}
+
+func standardLatch(count int) (countDown, wait func()) {
+	l := new(sync.WaitGroup)
+	l.Add(count)
+	return l.Done, l.Wait
+}
+
+// startTogether has each group of new goroutines wait until all of it has arrived.
+func startTogether(group int, newLatch func(count int) (countDown, wait func())) trial {
+	return timed(func(n int) {
+		for range n / group {
+			countDown, wait := newLatch(group)
+			var all sync.WaitGroup
+			for range group {
+				all.Go(func() {
+					countDown()
+					wait()
+					busy(100 * hundredNanos())
+				})
+			}
+			all.Wait()
 		}
 	})
 }
