@@ -19,6 +19,7 @@ type queue struct {
 	parted   sys.Cell[bool] // the last notification left some waiters behind, who must not overtake it
 	awaiters park.List      // those who wait for the next release, to test a condition again
 	spilled  sys.Cell[int]  // holds past WordHolds
+	tooEarly sys.Cell[bool] // the last awaiter to test in vain did so after its first wait
 	patience Patience
 	// rested is the Wait of a roused waiter that has returned while another waits, or nil. Two
 	// goroutines that take turns wait again at once, and reusing it makes each turn a tenth faster.
@@ -97,6 +98,7 @@ func (l *Lock) deflate(q *queue) {
 	q.class.Load().count(Deflations, 1)
 	q.takeRested(0)
 	q.parted.Set(false)
+	q.tooEarly.Set(false)
 	q.leeway.Reset()
 	q.patience.Restart(0, 0)
 	l.record.StoreLight(q.displaced.Get())
@@ -227,10 +229,12 @@ func (l *Lock) serveQueue() {
 //
 // One that has only just begun to wait wakes, and enters as a newcomer. If it queued, each turn of two busy
 // goroutines would wait for the tests of an idle crowd. One that has slept and tested in vain does queue,
-// so that a crowd goes one at a time, and not all of it at every release. In a fair class all queue.
+// so that a crowd goes one at a time, and not all of it at every release. All queue in a fair class, and
+// while first waits end too early, as they do at a barrier.
 func (q *queue) stirAwaiters(latch *park.Latch) (moved bool) {
+	allQueue := q.signal.Load()&fair != 0 || q.tooEarly.Get()
 	for q.awaiters.Len() > 0 {
-		if w := watch.Of(q.awaiters.Front()); w.Again.Get() || q.signal.Load()&fair != 0 {
+		if w := watch.Of(q.awaiters.Front()); allQueue || w.Again.Get() {
 			w.Join(latch, q.line(latch))
 			moved = true
 		} else {

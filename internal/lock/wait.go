@@ -20,6 +20,8 @@ const (
 	// ReleasedAgain is Released for a caller that has changed nothing since its last wait.
 	// Its own release wakes no awaiter, or two awaiters would wake each other for ever.
 	ReleasedAgain
+	// ReleasedOften is ReleasedAgain for a third or later wait.
+	ReleasedOften
 )
 
 // A Key is what a lock in a table stands for.
@@ -94,14 +96,17 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, until Event) error 
 		q = l.inflate()
 	}
 	q.spilled.Set(0)
-	if until != ReleasedAgain && q.awaiters.Len() > 0 {
+	if until < ReleasedAgain && q.awaiters.Len() > 0 {
 		q.stirAwaiters(latch)
 	}
 	if until == Notified {
 		w.Follow(nil)
 		q.waitSet.Push(latch, &w.Waiter)
 	} else {
-		w.Again.Set(until == ReleasedAgain)
+		w.Again.Set(until != Released)
+		if until != Released {
+			q.tooEarly.Set(until == ReleasedAgain)
+		}
 		q.awaiters.Push(latch, &w.Waiter)
 		l.updateSignal(q) // The next holder must find the signal raised, so this comes before the release.
 	}
@@ -204,7 +209,7 @@ func (l *Lock) Await(ctx context.Context, id sys.ID, ready func() bool) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	for until := Released; !ready(); until = ReleasedAgain {
+	for until := Released; !ready(); until = min(until+1, ReleasedOften) {
 		if err := l.Wait(ctx, id, nil, until); err != nil {
 			return err
 		}
