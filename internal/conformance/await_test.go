@@ -3,8 +3,10 @@ package conformance_test
 import (
 	"context"
 	"errors"
+	"runtime"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 
 	"github.com/go-synchronized/synchronized"
 	"github.com/go-synchronized/synchronized/internal/locktest"
@@ -122,6 +124,33 @@ func TestB7_AFairMonitorsAwaiterSeesWhatEachReleaseLeaves(t *testing.T) {
 		m.Do(func() { ready = true })
 		m.Do(func() { locktest.Equal(t, "whether the awaiter went first", seen, true) })
 		w.Wait()
+	})
+}
+
+// Two goroutines pass the one processor between them, and give the monitor up only in Await. The
+// bubble's clock stands still, so the entrant's patience lasts for a number of turns.
+func TestA4_AwaitersThatTakeTurnsStarveNobody(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	const limit = 9000
+	synctest.Test(t, func(t *testing.T) {
+		var m synchronized.Monitor
+		served, turns := false, 0
+		takeTurns := func(me int) {
+			for ; !served && turns < limit; turns++ {
+				locktest.Is(t, m.Await(t.Context(), func() bool { return served || turns%2 == me }), nil)
+			}
+		}
+		go m.Do(func() { takeTurns(1) })
+		synctest.Wait()
+		m.Do(func() {
+			go func() { _ = m.DoContext(t.Context(), func() error { served = true; return nil }) }()
+			synctest.Wait()
+			takeTurns(0)
+		})
+		synctest.Wait()
+		if turns >= limit {
+			t.Errorf("an entrant was overtaken by %d turns", turns)
+		}
 	})
 }
 

@@ -3,6 +3,7 @@ package conformance_test
 import (
 	"context"
 	"strings"
+	"runtime"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -44,6 +45,25 @@ func TestSetClassAfterUsePanics(t *testing.T) {
 		exercise(t, l)
 		tooLate()
 		s.wantFree(t, l)
+	})
+}
+
+func TestStatsLeaveOutAnAwaitersReturn(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	synctest.Test(t, func(t *testing.T) {
+		c := synchronized.NewClass("counted", synchronized.ClassOptions{})
+		m, ready := new(synchronized.Monitor), false
+		m.SetClass(c)
+		go m.Do(func() { locktest.Is(t, m.Await(t.Context(), func() bool { return ready }), nil) })
+		synctest.Wait()
+		m.Do(func() {})
+		m.Do(func() {
+			time.Sleep(time.Second)
+			locktest.Equal(t, "Queued", c.Stats().Queued, 0)
+			ready = true
+		})
+		synctest.Wait()
+		locktest.Equal(t, "TimeWaited", c.Stats().TimeWaited, 0)
 	})
 }
 

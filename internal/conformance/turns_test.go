@@ -275,6 +275,32 @@ func TestA10_AwaitersThatTakeTurnsPassAnIdleCrowd(t *testing.T) {
 	}
 }
 
+func TestA10_AwaitersThatGoInTheirOrderTestAFewTimes(t *testing.T) {
+	const parties = 3000
+	var m synchronized.Monitor
+	var all sync.WaitGroup
+	next, turn, tests := 0, -1, 0
+	m.Lock()
+	for range parties {
+		all.Go(func() {
+			m.Lock()
+			defer m.Unlock()
+			mine := next
+			next++
+			locktest.Is(t, m.Await(t.Context(), func() bool { tests++; return turn == mine }), nil)
+			turn++
+		})
+	}
+	locktest.Until(t, "all have queued", func() bool { return synchronized.Inspect(&m).Entering == parties })
+	m.Unlock()
+	locktest.Until(t, "all wait", func() bool { return synchronized.Inspect(&m).Waiting == parties })
+	m.Do(func() { turn = 0 })
+	all.Wait()
+	if each := tests / parties; each > 8 {
+		t.Errorf("each awaiter tested %d times", each)
+	}
+}
+
 // Each arrival's wait is a release, and so a reason for those before it to test again.
 func TestA10_AwaitersThatArriveTogetherTestAFewTimes(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))

@@ -98,6 +98,10 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, until Event) error 
 	q.spilled.Set(0)
 	if until < ReleasedAgain && q.awaiters.Len() > 0 {
 		q.stirAwaiters(latch)
+		// Two awaiters that take turns make no other release, so this one must count that they pass the successor.
+		if q.signal.Load()&passing != 0 && q.patience.CountBarge(id) {
+			q.checkSuccessor(latch)
+		}
 	}
 	if until == Notified {
 		w.Follow(nil)
@@ -198,7 +202,9 @@ func (l *Lock) retake(latch *park.Latch, q *queue, w *watch.Wait, woken, plain b
 func (l *Lock) enterAnew(w *watch.Wait) {
 	if !l.Enter(w.ID(), Monitor) && !l.Spin(w.ID(), Monitor) {
 		w.Since.Set(sys.Now())
-		l.takeTurn(l.enqueue(w), w, nil, false)
+		latch := l.latchThin(w.ID())
+		w.Join(latch, l.inflate().line(latch))
+		l.takeTurn(latch, w, nil, false)
 	}
 }
 
