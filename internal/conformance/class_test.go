@@ -2,8 +2,8 @@ package conformance_test
 
 import (
 	"context"
-	"strings"
 	"runtime"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
