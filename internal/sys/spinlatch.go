@@ -81,7 +81,7 @@ func (l *SpinLatch) outwait() {
 	switch s := place.Load(); {
 	case s != nil && s.latch == l.address():
 		s.over.RLock()
-		s.over.RUnlock() //lint:ignore SA2001 It only waits.
+		s.over.RUnlock()
 		return
 	case s == nil && !Race:
 		s = &stall{latch: l.address()}
