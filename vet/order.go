@@ -174,9 +174,9 @@ func addCycles(pass *analysis.Pass, causes *causes, cycles [][]summary.Order) {
 			unless = " when a writer waits for " + o.To.Name
 		}
 	}
-	d.Message = fmt.Sprintf("%s, but other code locks %s; that can deadlock%s, so take them in one order",
-		describeOrder(first), strings.Join(others, ", and "), unless)
-	causes.add(pass, d, describeOrder(first)+", but other code locks "+strings.Join(others, ", and "), d.Pos)
+	conflict := describeOrder(first) + ", but other code locks " + strings.Join(others, ", and ")
+	d.Message = fmt.Sprintf("%s; that can deadlock%s, so take them in one order", conflict, unless)
+	causes.add(pass, d, conflict, d.Pos)
 }
 
 func describeOrder(o summary.Order) string {

@@ -275,24 +275,28 @@ func TestA10_AwaitersThatTakeTurnsPassAnIdleCrowd(t *testing.T) {
 	}
 }
 
+// arriveTogether lets n goroutines run section under m, once all of them have queued for it.
+func arriveTogether(t *testing.T, m *synchronized.Monitor, n int, section func()) *sync.WaitGroup {
+	all := new(sync.WaitGroup)
+	m.Do(func() {
+		for range n {
+			all.Go(func() { m.Do(section) })
+		}
+		locktest.Until(t, "all have queued", func() bool { return synchronized.Inspect(m).Entering == n })
+	})
+	return all
+}
+
 func TestA10_AwaitersThatGoInTheirOrderTestAFewTimes(t *testing.T) {
 	const parties = 3000
 	var m synchronized.Monitor
-	var all sync.WaitGroup
 	next, turn, tests := 0, -1, 0
-	m.Lock()
-	for range parties {
-		all.Go(func() {
-			m.Lock()
-			defer m.Unlock()
-			mine := next
-			next++
-			locktest.Is(t, m.Await(t.Context(), func() bool { tests++; return turn == mine }), nil)
-			turn++
-		})
-	}
-	locktest.Until(t, "all have queued", func() bool { return synchronized.Inspect(&m).Entering == parties })
-	m.Unlock()
+	all := arriveTogether(t, &m, parties, func() {
+		mine := next
+		next++
+		locktest.Is(t, m.Await(t.Context(), func() bool { tests++; return turn == mine }), nil)
+		turn++
+	})
 	locktest.Until(t, "all wait", func() bool { return synchronized.Inspect(&m).Waiting == parties })
 	m.Do(func() { turn = 0 })
 	all.Wait()
@@ -306,19 +310,11 @@ func TestA10_AwaitersThatArriveTogetherTestAFewTimes(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	const parties = 400
 	var m synchronized.Monitor
-	var all sync.WaitGroup
 	arrived, tests := 0, 0
-	m.Lock()
-	for range parties {
-		all.Go(func() {
-			m.Lock()
-			defer m.Unlock()
-			arrived++
-			locktest.Is(t, m.Await(t.Context(), func() bool { tests++; return arrived == parties }), nil)
-		})
-	}
-	locktest.Until(t, "all have queued", func() bool { return synchronized.Inspect(&m).Entering == parties })
-	m.Unlock()
+	all := arriveTogether(t, &m, parties, func() {
+		arrived++
+		locktest.Is(t, m.Await(t.Context(), func() bool { tests++; return arrived == parties }), nil)
+	})
 	all.Wait()
 	if tests > 3*parties {
 		t.Errorf("%d awaiters tested %d times", parties, tests)

@@ -66,6 +66,14 @@ func (m *monitor) awaiter(ctx context.Context, n *explore.Plain[int], want int) 
 	}
 }
 
+// awaitVsCancel races the section that an awaiter waits for with the end of its context.
+func awaitVsCancel(m *monitor) {
+	ctx, _ := explore.WithCancel()
+	var n explore.Plain[int]
+	explore.Run(m.awaiter(ctx, &n, 1), func() { m.in(); n.Set(1); m.out() })
+	m.idle()
+}
+
 // takeTurns returns a task that waits for each of its turns, and passes the turn on.
 func (m *monitor) takeTurns(turn *explore.Plain[int], own ...int) func() {
 	return func() {
@@ -238,13 +246,7 @@ var waitScenarios = []scenario{
 		explore.Run(m.awaiter(ctx, &n, 2), m.awaiter(ctx, &n, 1), m.awaiter(ctx, &n, 0))
 		m.idle()
 	}},
-	{name: "await-vs-cancel", bound: 2, reach: bothOutcomes, body: func() {
-		m := biasedMonitor(nil)
-		ctx, _ := explore.WithCancel()
-		var n explore.Plain[int]
-		explore.Run(m.awaiter(ctx, &n, 1), func() { m.in(); n.Set(1); m.out() })
-		m.idle()
-	}},
+	{name: "await-vs-cancel", bound: 2, reach: bothOutcomes, body: func() { awaitVsCancel(biasedMonitor(nil)) }},
 	{name: "await-vs-two-sections", bound: 2, body: func() {
 		m := newMonitor(nil)
 		var n explore.Plain[int]
@@ -252,13 +254,7 @@ var waitScenarios = []scenario{
 		explore.Run(m.awaiter(context.Background(), &n, 2), add, add)
 		m.idle()
 	}},
-	{name: "fair-await-vs-cancel", bound: 2, reach: bothOutcomes, body: func() {
-		m := newMonitor(fair())
-		ctx, _ := explore.WithCancel()
-		var n explore.Plain[int]
-		explore.Run(m.awaiter(ctx, &n, 1), func() { m.in(); n.Set(1); m.out() })
-		m.idle()
-	}},
+	{name: "fair-await-vs-cancel", bound: 2, reach: bothOutcomes, body: func() { awaitVsCancel(newMonitor(fair())) }},
 	{name: "await-sees-release-by-wait", bound: 3, body: func() {
 		m := newMonitor(nil)
 		var n explore.Plain[int]

@@ -53,10 +53,13 @@ func (p *Package) findLockedResult(f *Func) *lockedResult {
 func (w *walker) receive(f *Func, call *ast.CallExpr, parent ast.Node) []*lock {
 	assign, ok := parent.(*ast.AssignStmt)
 	r := f.result
-	if !ok || r == nil || len(assign.Rhs) != 1 || w.PlaceOf(assign.Lhs[0]).root == nil {
+	if !ok || r == nil || len(assign.Rhs) != 1 {
 		return nil
 	}
 	object, like := w.PlaceOf(assign.Lhs[0]), r.locks[0]
+	if object.root == nil {
+		return nil
+	}
 	pl := Place{object.root, slices.Concat(object.steps, r.way), like.place.typ}
 	l := w.lock(lock{place: pl, read: like.read, reentrant: like.reentrant, text: pl.String(), release: like.release})
 	switch {
@@ -73,5 +76,9 @@ func (w *walker) receive(f *Func, call *ast.CallExpr, parent ast.Node) []*lock {
 // returnsLocked reports whether e is a call of a function that returns a locked object.
 func (p *Package) returnsLocked(e ast.Expr) bool {
 	call, ok := e.(*ast.CallExpr)
-	return ok && p.FuncOf(call.Fun) != nil && p.FuncOf(call.Fun).result != nil
+	if !ok {
+		return false
+	}
+	f := p.FuncOf(call.Fun)
+	return f != nil && f.result != nil
 }
