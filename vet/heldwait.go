@@ -29,8 +29,8 @@ func runHeldWait(pass *analysis.Pass) (any, error) {
 	relocks, _ := splitRelocks(pass)
 	var causes causes
 	for _, s := range pass.ResultOf[summary.Analyzer].(*summary.Package).Stuck {
-		if locksAgain(relocks, s.Meeting) {
-			continue
+		if slices.ContainsFunc(relocksAt(relocks, s.Meeting), func(r summary.Relock) bool { return r.Taken() == s.Taken() }) {
+			continue // The call also takes this very lock again, and one fix mends both.
 		}
 		d := analysis.Diagnostic{
 			Pos: start(s.Event),

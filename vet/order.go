@@ -37,8 +37,8 @@ func runOrder(pass *analysis.Pass) (any, error) {
 	var arcs []*arc
 	graph := map[flow.Class][]*arc{}
 	for _, o := range pass.ResultOf[summary.Analyzer].(*summary.Package).Orders {
-		if locksAgain(relocks, o.Meeting) {
-			continue
+		if len(relocksAt(relocks, o.Meeting)) > 0 {
+			continue // A call that never returns makes no order.
 		}
 		i := slices.IndexFunc(graph[o.From], func(a *arc) bool { return a.to == o.To })
 		if i < 0 {

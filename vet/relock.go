@@ -63,9 +63,9 @@ func splitRelocks(pass *analysis.Pass) (proven, guessed []summary.Relock) {
 	return pick(false), pick(true)
 }
 
-// locksAgain reports whether the call that m starts with is also one of relocks, so that one fix mends both.
-func locksAgain(relocks []summary.Relock, m summary.Meeting) bool {
-	return slices.ContainsFunc(relocks, func(r summary.Relock) bool { return start(r.Event) == start(m.Event) })
+// relocksAt returns those of relocks that start with the same call as m.
+func relocksAt(relocks []summary.Relock, m summary.Meeting) []summary.Relock {
+	return slices.DeleteFunc(slices.Clone(relocks), func(r summary.Relock) bool { return start(r.Event) != start(m.Event) })
 }
 
 func reportRelocks(pass *analysis.Pass, found []summary.Relock) {

@@ -167,11 +167,14 @@ func (b *builder) objectOf(e ast.Expr) types.Object {
 	return b.info.Uses[id]
 }
 
-// oneShot reports whether c is always made with room for one value, and nothing here takes a second from it.
-func (b *builder) oneShot(c *conduit) bool {
-	return len(c.sizes) > 0 && !c.streamed && !slices.ContainsFunc(c.sizes, func(size ast.Expr) bool {
+// oneShot reports whether c has room for one value, and nothing here takes a second from it.
+func (b *builder) oneShot(c *conduit) bool { return !c.streamed && b.holdsAtMost(c, 1) }
+
+// holdsAtMost reports whether c is always made with room, for a constant number of values that is no more than limit.
+func (b *builder) holdsAtMost(c *conduit, limit int64) bool {
+	return len(c.sizes) > 0 && !slices.ContainsFunc(c.sizes, func(size ast.Expr) bool {
 		n := b.info.Types[size].Value
-		return n == nil || n.ExactString() != "1"
+		return n == nil || constant.Compare(n, token.GTR, constant.MakeInt64(limit))
 	})
 }
 

@@ -85,7 +85,7 @@ type Event struct {
 
 	conduit     *conduit // what a wait is on
 	cancellable bool     // the wait is a select's, which shutting down also ends
-	occasional  bool     // the wait is a send in a branch, at closing or to one of many waiters, for which a buffer was presumably sized
+	occasional  bool     // the wait is a send of a reply or of a rare signal, for which a buffer was presumably sized
 }
 
 func (e *Event) waits() bool { return e.Kind >= Send }

@@ -262,7 +262,7 @@ func (b *builder) giveArguments(call *ast.CallExpr) {
 		if callees != nil {
 			continue
 		}
-		b.release(arg.expr)
+		b.releaseAs(arg.expr, b.info.TypeOf(call.Fun).Underlying().(*types.Signature).Params().At(i).Type())
 		if foreign != nil && i < foreign.Signature().Params().Len() && callable(foreign.Signature().Params().At(i).Type()) {
 			b.entrust(foreign.Origin(), i, arg.expr)
 		}
@@ -270,10 +270,18 @@ func (b *builder) giveArguments(call *ast.CallExpr) {
 }
 
 // release records that e, if it is a channel, goes to code that we don't follow.
-func (b *builder) release(e ast.Expr) {
-	if t := b.info.TypeOf(e); t != nil && flow.IsChannel(t) && !b.InTest(e.Pos()) {
-		b.conduitOf(b.variable(e)).expose(t)
+func (b *builder) release(e ast.Expr) { b.releaseAs(e, b.info.TypeOf(e)) }
+
+// releaseAs is release for code that gets e as a value of type as, which may allow just one direction.
+func (b *builder) releaseAs(e ast.Expr, as types.Type) {
+	t := b.info.TypeOf(e)
+	if t == nil || !flow.IsChannel(t) || b.InTest(e.Pos()) {
+		return
 	}
+	if flow.IsChannel(as) {
+		t = as
+	}
+	b.conduitOf(b.variable(e)).expose(t)
 }
 
 // mayCall returns the functions of this package that call is known to reach.

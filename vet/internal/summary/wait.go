@@ -101,7 +101,9 @@ func (b *builder) settleWait(s *site) {
 	lasts := e.Kind == Send || len(e.conduit.answers) > 0
 	reply := e.On.Path == "" || strings.HasSuffix(e.On.Path, "]") ||
 		slices.ContainsFunc(e.conduit.answers, func(a answer) bool { return a.closes && a.f == s.at.Func && a.pos > s.at.Pos() })
-	e.occasional = e.Kind == Send && (s.inBranch || s.at.Func.TearsDown() || reply)
+	// A channel with so little room is for signals, which some flag keeps from being sent again. One with more is a queue.
+	signal := (s.inBranch || s.at.Func.TearsDown()) && b.holdsAtMost(e.conduit, 2)
+	e.occasional = e.Kind == Send && (reply || signal)
 	if e.Kind == Transfer {
 		lasts = lasts && !b.setsDeadlines
 	}
@@ -123,7 +125,7 @@ func (b *builder) isWayOut(e *Event, others []ast.Stmt) bool {
 	publishes := false
 	for _, comm := range others {
 		send, ok := comm.(*ast.SendStmt)
-		if ok && b.conduitOf(b.variable(send.Chan)).othersReceive {
+		if ok && b.conduitOf(b.variable(send.Chan)).othersReceive && !b.oneShot(b.conduitOf(b.variable(send.Chan))) {
 			publishes = true
 		} else if !b.awaitsShutdown(comm) {
 			return false
