@@ -24,7 +24,7 @@ reports an unlock that lacks its defer, and so comes straight after the lock.`,
 }
 
 // barrier matches a comment which says that an empty section is there to wait for the lock's holders.
-var barrier = regexp.MustCompile(`(?i)wait|barrier|block|until|finish|empty critical|SA2001|nolint`)
+var barrier = regexp.MustCompile(`(?i)wait|barrier|\bblocks? (on|while|here|if)|\bblocking|until|finish|empty critical|SA2001|nolint`)
 
 func runUnlock(pass *analysis.Pass) (any, error) {
 	p := pass.ResultOf[flow.Analyzer].(*flow.Package)

@@ -137,10 +137,10 @@ func (p *Package) escapes(s state, l *lock) bool {
 	return p.someWay(s, l, func(w way) bool { return w.lost && !w.overflowed })
 }
 
-// releasedAbove reports whether a caller of f, up to depth calls away, releases a lock of that declaration.
+// releasedAbove reports whether a caller of f, up to depth calls away, releases a lock of that declaration. What starts a goroutine is no caller.
 func releasedAbove(f *Func, class *types.Var, depth int) bool {
 	return depth > 0 && slices.ContainsFunc(f.sites, func(s site) bool {
-		return releasedAbove(s.Func, class, depth-1) || s.Func.unlocks(class)
+		return !s.async && releasedAbove(s.Func, class, depth-1) || s.Func.unlocks(class) && (!s.async || s.Func.Releases(class))
 	})
 }
 
@@ -237,10 +237,21 @@ func (p *Package) bailsOut(f *Func, l *lock, e exit) bool {
 // fails reports whether ret is an early return of an error.
 func (p *Package) fails(f *Func, ret *ast.ReturnStmt) bool {
 	n := f.Sig.Results().Len()
-	if n == 0 || len(ret.Results) != n || f.Sig.Results().At(n-1).Type() != types.Universe.Lookup("error").Type() {
+	if n == 0 || f.Sig.Results().At(n-1).Type() != types.Universe.Lookup("error").Type() {
 		return false
 	}
-	c, _ := f.Cursor.FindNode(ret)
-	_, early := c.Parent().Parent().Node().(*ast.IfStmt)
+	c, written := f.Cursor.FindNode(ret)
+	if !written {
+		return false
+	}
+	branch, early := c.Parent().Parent().Node().(*ast.IfStmt)
+	if len(ret.Results) != n {
+		// A bare return has the error that its branch has just tested for.
+		if !early || len(ret.Results) > 0 || c.Parent().Node() != branch.Body {
+			return false
+		}
+		test, ok := branch.Cond.(*ast.BinaryExpr)
+		return ok && test.Op == token.NEQ && p.info.TypeOf(test.X) == f.Sig.Results().At(n-1).Type() && p.info.Types[test.Y].IsNil()
+	}
 	return (early || c.ParentEdgeKind() == edge.CaseClause_Body) && !p.info.Types[ret.Results[n-1]].IsNil()
 }
