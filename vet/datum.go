@@ -80,6 +80,14 @@ func (a access) restarts() bool {
 	return f.SetsUp() && !f.Initializes() && f.Sig.Recv() != nil && ast.IsExported(nameOf(f)) && a.at.HoldsAny()
 }
 
+// early reports whether a seems to be made only while its object is being made or set up.
+// That includes a callback which fills in what the function around it has made.
+func (a access) early(p *flow.Package) bool {
+	f, root := a.at.Func, a.object.Root()
+	fillsResult := f.Literal() && !f.Spawned() && root != nil && root.Kind() == types.LocalVar && p.AlwaysNew(root)
+	return fillsResult || f.RunsEarly() && !a.restarts()
+}
+
 var setter = regexp.MustCompile(`^(Set|Update|Replace|Swap|On)([A-Z]|$)`)
 
 // fixed reports whether d keeps its value while it is in use. What one statement

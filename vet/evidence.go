@@ -15,20 +15,18 @@ import (
 // conflicts with it, can be made after set-up, and can run beside it. score.go weighs each such pair.
 
 // witness returns the use under h's lock that best shows s to race, and the points for that. ok is false
-// unless they are enough for a guess. worth has the result of scoreWitness for each of h.with.
+// unless they are enough for a guess. worth has the points of h and of each of h.with.
 func (in *inference) witness(h *habit, s slip, worth []int) (best access, points int, ok bool) {
-	if in.excused(h, s) {
+	if in.excused(h, s) || in.inPhase(h, s) {
 		return access{}, 0, false
 	}
-	phased, own := in.inPhase(h, s), in.scoreHabit(h)+in.scoreSlip(h, s)
+	own := in.scoreSlip(h, s)
 	points = pointsToGuess - 1
 	for i, w := range h.with {
-		// Closing is often what stops the updates, so it can't count on their being over, unless it has waited or has locked to say so.
-		outlasts := w.updates && h.usual() && s.gap.Start.TearsDown() && !in.Deliberate(s.at) && !in.MayHaveLocked(s.at)
-		if phased && !outlasts || w.adopts || !h.clash(s.access, w) {
+		if w.adopts || !h.clash(s.access, w) {
 			continue
 		}
-		score := own + worth[i] + in.scorePair(h, s, w)
+		score := own + worth[i] + scorePair(h, s, w)
 		if score > points && in.forbidsSharing(s.access, s.gap.Start, w.at.Func) {
 			score = min(score, pointsToGuess)
 		}
@@ -52,7 +50,13 @@ var callbackName = regexp.MustCompile(`^On[A-Z]`)
 
 // excused reports whether the code or a comment shows that s needs no lock.
 func (in *inference) excused(h *habit, s slip) bool {
-	return in.HasJoined(s.at) || testHelper.MatchString(nameOf(s.gap.Start)) || in.commentExcuses(s) || assertsPhase(s.at.Func) || in.leftToCallers(s, h)
+	return in.HasJoined(s.at) || in.followsFilling(h, s) || testHelper.MatchString(nameOf(s.gap.Start)) || in.commentExcuses(s) || assertsPhase(s.at.Func) || in.leftToCallers(s, h)
+}
+
+// followsFilling reports whether h's datum is only ever filled in on first use, and s reads it after a section that has seen to that.
+func (in *inference) followsFilling(h *habit, s slip) bool {
+	return s.use != write && h.usedBy(s.at.Func) && in.MayHaveLocked(s.at) &&
+		!slices.ContainsFunc(h.uses, func(a access) bool { return a.use == write && (!a.fills || a.updates) && !in.Private(a.object, a.at) })
 }
 
 // inPhase reports whether s seems to be reached only at some point of its object's life.
@@ -65,7 +69,9 @@ func (in *inference) inPhase(h *habit, s slip) bool {
 	builds := !flow.IsMap(h.variable.Type()) && slices.ContainsFunc(h.without, func(o slip) bool {
 		return o.at.Func == s.at.Func && o.use == write && !o.updates && !o.gap.Call.IsValid() && !o.at.Func.Takes(h.lock)
 	})
-	return builds || in.Deliberate(s.at) || start.SetsUp() || s.at.Func.SetsUp() && !h.usedBy(s.at.Func) || start.TearsDown() || callbackName.MatchString(nameOf(start))
+	// Closing is often what stops the updates, so it can't count on their being over, unless it has waited or has locked to say so.
+	closed := start.TearsDown() && in.MayHaveLocked(s.at)
+	return builds || closed || in.Deliberate(s.at) || start.SetsUp() || s.at.Func.SetsUp() && !h.usedBy(s.at.Func) || callbackName.MatchString(nameOf(start))
 }
 
 // recurs reports whether w can be made after its object has been set up.

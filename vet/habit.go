@@ -12,6 +12,7 @@ import (
 type habit struct {
 	*datum
 	lock    *types.Var
+	way     []*types.Var // from the datum's object to the lock, if that is in another object
 	with    []access
 	without []slip
 
@@ -40,7 +41,7 @@ func (in *inference) habitOf(d *datum) *habit {
 	if h.lock == nil {
 		h.lock = d.usualLock(in.Package, d.locks(in.Package, read))
 	}
-	if h.lock == nil {
+	if h.lock == nil && !h.findDistantLock(in.Package) {
 		return nil
 	}
 	h.fixed = d.fixed(in.Package)
@@ -69,6 +70,36 @@ func (in *inference) habitOf(d *datum) *habit {
 	return h
 }
 
+// findDistantLock gives h a lock that is not on the way to its datum. That is an owner's, which two uses reach
+// from the datum's own object, as in c.server.mu, or one that a function takes and then uses the datum without.
+// What a function is given as an argument may well be its caller's alone.
+func (h *habit) findDistantLock(p *flow.Package) bool {
+	most := 1
+	for _, lock := range h.locks(p, write) {
+		var way []*types.Var
+		held, reached, dropped := 0, 0, false
+		for _, a := range h.uses {
+			place, takes := a.at.Func.Taken(lock)
+			if !slices.Contains(p.Around(a.at), lock) {
+				dropped = dropped || takes && p.MayHaveLocked(a.at) && a.at.Func.Param(a.object.Root()) < 2
+				continue
+			}
+			held++
+			// A lock in the datum itself, or in a part beside it, is there for that part.
+			if fields := place.WayFrom(a.object); len(fields) > 1 && fields[0] != h.variable && isPointer(fields[0].Type()) {
+				way, reached = fields, reached+1
+			}
+		}
+		if reached < 2 {
+			way = nil
+		}
+		if held > most && lock.IsField() && (way != nil || dropped) {
+			h.lock, h.way, most = lock, way, held
+		}
+	}
+	return h.lock != nil
+}
+
 // lacks returns a way to a that has neither h's lock nor any of others, or nil.
 func (in *inference) lacks(h *habit, a access, others []*types.Var) *flow.Gap {
 	lock, _ := h.lockFor(a)
@@ -88,14 +119,6 @@ func (in *inference) unordered(h *habit, s slip, w access) bool {
 	return len(others) == 0 || in.lacks(h, s.access, others) != nil
 }
 
-// locksForAnyone reports whether f is exported and takes h's lock, and so invites calls while its object is in use.
-func (h *habit) locksForAnyone(f *flow.Func) bool {
-	return ast.IsExported(nameOf(f)) && f.Takes(h.lock)
-}
-
-// usual reports whether at least twice as many functions hold the lock as don't.
-func (h *habit) usual() bool { return h.keepers >= 2*h.slippers }
-
 // usedBy reports whether f takes the lock and uses the datum under it.
 func (h *habit) usedBy(f *flow.Func) bool {
 	return f.Takes(h.lock) && slices.ContainsFunc(h.with, func(a access) bool { return a.at.Func == f })
@@ -106,7 +129,7 @@ func (h *habit) writtenBy(f *flow.Func) bool {
 	return slices.ContainsFunc(h.with, func(a access) bool { return a.use == write && a.at.Func == f })
 }
 
-// lockFor returns h's lock for a. It is in an unknown object if a doesn't come by way of one that has it.
+// lockFor returns h's lock for a. It is in an unknown object if neither a's object nor its function leads to one that has it.
 func (h *habit) lockFor(a access) (lock flow.Place, known bool) {
 	if !h.lock.IsField() {
 		return flow.Variable(h.lock), true
@@ -114,10 +137,16 @@ func (h *habit) lockFor(a access) (lock flow.Place, known bool) {
 	if lock, _, ok := a.object.LockOnTheWay(h.lock); ok {
 		return lock, true
 	}
+	if h.way != nil {
+		return a.object.Select(h.way...), true
+	}
+	if lock, ok := a.at.Func.Taken(h.lock); ok {
+		return lock, true
+	}
 	return flow.Place{}.Select(h.lock), false
 }
 
-// nameFor returns h's lock as the code at a would write it, or "" if a doesn't come by way of an object that has it.
+// nameFor returns h's lock as the code at a would write it, or "" if it is in an unknown object.
 func (h *habit) nameFor(a access) string {
 	lock, known := h.lockFor(a)
 	if sel, ok := a.expr.(*ast.SelectorExpr); ok && a.owner != nil && hasField(a.owner, h.lock) {

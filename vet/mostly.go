@@ -137,9 +137,9 @@ func (in *inference) checkHabit(h *habit) {
 	if len(h.without) == 0 {
 		return
 	}
-	worth := make([]int, len(h.with))
+	firmness, worth := in.scoreHabit(h), make([]int, len(h.with))
 	for i, w := range h.with {
-		worth[i] = in.scoreWitness(h, w)
+		worth[i] = firmness + in.scoreWitness(h, w)
 	}
 	for _, s := range h.without {
 		lock := h.nameFor(s.access)

@@ -25,9 +25,12 @@ var (
 
 // trusts reports whether callers of f that we can't see are taken to provide what it needs.
 func (p *Package) trusts(f *Func) bool {
-	if f.Literal() {
-		return true
-	}
+	return f.Literal() || p.trustedByName(f) ||
+		slices.ContainsFunc(strings.Split(f.doc(), "."), func(s string) bool { return callerLocks.MatchString(s) && !callerDoesNot.MatchString(s) })
+}
+
+// trustedByName is trusts for a declaration, leaving its comment aside.
+func (p *Package) trustedByName(f *Func) bool {
 	name := f.Decl.Name.Name
 	if recv := f.Sig.Recv(); recv != nil && slices.Contains([]string{"Len", "Less", "Swap", "Push", "Pop"}, name) {
 		// These are for sort and container/heap to call.
@@ -35,9 +38,7 @@ func (p *Package) trusts(f *Func) bool {
 			return true
 		}
 	}
-	return trustedName.MatchString(name) || f.Initializes() ||
-		slices.ContainsFunc(strings.Split(f.doc(), "."), func(s string) bool { return callerLocks.MatchString(s) && !callerDoesNot.MatchString(s) }) ||
-		p.IsTest(f)
+	return trustedName.MatchString(name) || f.Initializes() || p.IsTest(f)
 }
 
 // Initializes reports whether f's name says that it works on a value that is not yet shared.

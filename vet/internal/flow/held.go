@@ -275,7 +275,18 @@ func (p *Package) readHeld(at Point, data Place, depth int) (Hold, bool) {
 
 // Takes reports whether f itself takes a lock of that declaration, other than to give it back to its caller.
 func (f *Func) Takes(class *types.Var) bool {
-	return slices.ContainsFunc(f.locks, func(l *lock) bool { return l.place.Class() == class && l.taken.IsValid() && !l.borrowed })
+	_, ok := f.Taken(class)
+	return ok
+}
+
+// Taken returns the lock of that declaration that f itself takes, if it has one.
+func (f *Func) Taken(class *types.Var) (Place, bool) {
+	for _, l := range f.locks {
+		if l.place.Class() == class && l.taken.IsValid() && !l.borrowed {
+			return l.place, true
+		}
+	}
+	return Place{}, false
 }
 
 // Locks reports whether f itself uses any lock.

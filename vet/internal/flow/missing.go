@@ -28,6 +28,7 @@ type Gap struct {
 	Call      token.Pos // the call that lacks the hold, when other calls have it
 	Instead   string    // a monitor that is held in its place
 	Start     *Func     // the outermost function on the way
+	Depth     int       // how many calls lie between Start and the code
 	alone     bool      // a function on the way takes the lock itself, so its callers can't be holding it
 }
 
@@ -89,25 +90,32 @@ func (s *search) from(at Point, need Need, async bool, gap Gap) *Gap {
 		gap.Goroutine = true
 		return &gap
 	}
-	gap.Start, gap.alone = f, alone
+	gap.Start, gap.Depth, gap.alone = f, s.depth, alone
 	switch {
 	case need.For != nil && s.Private(*need.For, at), at.inIterator():
 		return nil
 	case alone && !need.Inferred:
 		return &gap
 	}
-	return s.callers(f, need, gap, alone)
+	return s.callers(f, need, gap)
 }
 
-func (s *search) callers(f *Func, need Need, gap Gap, alone bool) *Gap {
-	sites := f.sites
-	open := len(sites) == 0 && !f.opaque || s.Public(f)
+func (s *search) callers(f *Func, need Need, gap Gap) *Gap {
+	alone := gap.alone
+	open := len(f.sites) == 0 && !f.opaque || s.Public(f)
 	if need.Inferred {
 		if alone && s.depth == maxInferred {
 			return &gap
 		}
-		if !alone && !f.Literal() && f.trusted() || s.depth == maxInferred {
+		if s.depth == maxInferred {
 			return nil
+		}
+		if !alone && !f.Literal() && f.trusted() {
+			// A comment that only speaks of holding something speaks for unseen callers. A name, or a plain demand, speaks for all.
+			if _, demands := f.Demands(); demands || s.trustedByName(f) {
+				return nil
+			}
+			return s.knownCallers(f, need, gap)
 		}
 		// An unexported function that nothing calls is for another platform, or is dead.
 		open = !f.Literal() && f.Decl.Name.IsExported() && (open || f.opaque) || alone && f.opaque
@@ -122,17 +130,22 @@ func (s *search) callers(f *Func, need Need, gap Gap, alone bool) *Gap {
 	if open && (alone || need.Inferred || !f.trusted()) {
 		return &gap
 	}
+	return s.knownCallers(f, need, gap)
+}
+
+// knownCallers searches from each of f's sites.
+func (s *search) knownCallers(f *Func, need Need, gap Gap) *Gap {
 	s.depth++
 	defer func() { s.depth-- }()
 	var found *Gap
 	var call token.Pos
 	held := false
-	for _, site := range sites {
+	for _, site := range f.sites {
 		if site.Func.InTest && !f.InTest {
 			continue
 		}
 		// A caller that has waited once, outside any loop, may have been lent another goroutine's hold, though not one that f takes.
-		if need.Inferred && (site.Func.generated() || !alone && !site.async && !site.Loops() && s.HasWaited(site.Point)) {
+		if need.Inferred && (site.Func.generated() || !gap.alone && !site.async && !site.Loops() && s.HasWaited(site.Point)) {
 			continue
 		}
 		outer := need

@@ -145,6 +145,21 @@ func (pl Place) hasPrefix(prefix Place) bool {
 	return pl.root == prefix.root && n <= len(pl.steps) && slices.Equal(pl.steps[:n], prefix.steps)
 }
 
+// WayFrom returns the fields that lead from object to pl, or nil if there are none.
+func (pl Place) WayFrom(object Place) []*types.Var {
+	if pl.root == nil || !pl.hasPrefix(object) {
+		return nil
+	}
+	var fields []*types.Var
+	for _, s := range pl.steps[len(object.steps):] {
+		if s.field == nil {
+			return nil
+		}
+		fields = append(fields, s.field)
+	}
+	return fields
+}
+
 func (pl Place) equal(other Place) bool {
 	return len(pl.steps) == len(other.steps) && pl.hasPrefix(other)
 }

@@ -35,13 +35,16 @@ func (p *Package) AtCall(pl Place, f *Func, c Call) Place {
 // Reachable reports whether f is a function that any module can call, or one that this package
 // mentions, or a method that is in an interface of this package or of one that it imports.
 func (p *Package) Reachable(f *Func) bool {
-	if f.Literal() || len(f.Calls()) > 0 || f.opaque || p.Public(f) && !strings.Contains("/"+p.pass.Pkg.Path()+"/", "/internal/") {
+	if f.Literal() || len(f.Calls()) > 0 || f.opaque || p.Public(f) && !p.Internal() {
 		return true
 	}
 	return f.Sig.Recv() != nil && slices.ContainsFunc(p.interfaceMethods()[f.Decl.Name.Name], func(m *types.Func) bool {
 		return types.Identical(m.Type(), f.Sig)
 	})
 }
+
+// Internal reports whether only its own module can import the package.
+func (p *Package) Internal() bool { return strings.Contains("/"+p.pass.Pkg.Path()+"/", "/internal/") }
 
 // findInterfaceMethods returns, by name, the methods of the interfaces of this package and of those that it imports.
 func (p *Package) findInterfaceMethods() map[string][]*types.Func {
@@ -80,6 +83,17 @@ func (p *Package) Entries(f *Func) []*Func {
 		}
 	}
 	return entries
+}
+
+// RunsEarly reports whether f is named for making or setting up an object, or is called only by way of functions that are.
+func (f *Func) RunsEarly() bool { return f.runsEarly(maxCallers) }
+
+func (f *Func) runsEarly(depth int) bool {
+	if f.Spawned() {
+		return false
+	}
+	calls := f.Calls()
+	return f.SetsUp() || f.Makes() || depth > 0 && len(calls) > 0 && !slices.ContainsFunc(calls, func(c Call) bool { return !c.Func.runsEarly(depth - 1) })
 }
 
 // Starters returns the functions that start a goroutine at a function of this package.

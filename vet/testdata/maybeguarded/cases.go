@@ -32,7 +32,7 @@ func (s *Shelf) Len() int        { return len(s.items) }
 func (s *Shelf) Empty() bool     { return s.count() == 0 }
 func (s *Shelf) count() int      { return len(s.items) }
 
-// A Crew's leader, which is no map, is read bare only by a helper.
+// A Crew's leader, which is no map, is read bare only by a helper that is given the Crew.
 type Crew struct {
 	mu     sync.Mutex
 	leader string
@@ -49,8 +49,8 @@ func (c *Crew) follow(news chan string) {
 }
 
 func (c *Crew) Leads(name string) bool { c.mu.Lock(); defer c.mu.Unlock(); return c.leader == name }
-func (c *Crew) Greet()                 { println(c.title()) }
-func (c *Crew) title() string          { return c.leader } // want `c.leader is read without c.mu`
+func (c *Crew) Greet()                 { println(title(c)) }
+func title(c *Crew) string             { return c.leader } // want `c.leader is read without c.mu`
 
 // A Port's interface and channel may be set only before it is in use.
 type Port struct {

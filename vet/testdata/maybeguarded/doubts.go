@@ -29,15 +29,14 @@ func (s *Span) Size() int {
 func (s *Span) Flush()   { s.mu.Lock(); *s.sink = s.children; s.mu.Unlock() }
 func (s *Span) Release() { s.mu.Lock(); s.sink = nil; s.mu.Unlock() }
 
-// The object is a helper's argument.
-func encode(s *Span) int { return s.children } // want `s.children is read without s.mu`
-
+// The way from the caller is long.
 func Encode(s *Span) int { return encode(s) }
-func Depth(s *Span) int  { return depth(s) }
-func depth(s *Span) int  { return s.children + 1 }
+func encode(s *Span) int { return weigh(s) }
+func weigh(s *Span) int  { return count(s) }
+func count(s *Span) int  { return s.children } // want `s.children is read without s.mu`
 
-// The whole value is replaced.
-func (s *Span) Renew() int {
+// The write is named for start-up.
+func (s *Span) Register() int {
 	s.tags = map[string]int{} // want `s.tags is written without s.mu`
 	return 0
 }

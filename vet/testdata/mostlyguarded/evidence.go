@@ -11,12 +11,10 @@ import (
 type Gate struct {
 	mu     sync.Mutex
 	closed bool
-	stage  int
 }
 
-func (g *Gate) Shut()        { g.mu.Lock(); g.closed, g.stage = true, 2; g.mu.Unlock() }
+func (g *Gate) Shut()        { g.mu.Lock(); g.closed = true; g.mu.Unlock() }
 func (g *Gate) Closed() bool { g.mu.Lock(); defer g.mu.Unlock(); return g.closed }
-func (g *Gate) Stage() int   { return g.stage }
 func (g *Gate) Pass() bool   { return !g.closed } // want `g.closed is read without g.mu`
 func (g *Gate) Peek() bool   { return g.closed }  // It is a part of the finding above.
 
@@ -131,7 +129,7 @@ type Catalog struct {
 
 func (c *Catalog) Add(n int) { c.mu.Lock(); c.items = append(c.items, n); c.mu.Unlock() }
 func (c *Catalog) Seal()     { c.mu.Lock(); c.sealed = true; c.mu.Unlock() }
-func (c *Catalog) Recycle()  { println(len(c.items)) }
+func (c *Catalog) Recycle()  { c.mu.Lock(); c.sealed = true; c.mu.Unlock(); println(len(c.items)) }
 
 // Items can be read after c.Seal is called.
 func (c *Catalog) Items() []int { return c.items }

@@ -212,7 +212,7 @@ func (d *Desk) Archive() int {
 	return len(d.papers)
 }
 
-// Wire's sink is used under a lock of its own, and its window before the connection is in use.
+// Wire's window is used before the connection is in use. Its sink is used under a lock that its writer doesn't take.
 type Wire struct {
 	mu, writing sync.Mutex
 	sink        func()
@@ -220,7 +220,7 @@ type Wire struct {
 }
 
 func (w *Wire) OnWrite(sink func()) { w.mu.Lock(); w.sink = sink; w.mu.Unlock() }
-func (w *Wire) Write()              { w.writing.Lock(); w.sink(); w.writing.Unlock() }
+func (w *Wire) Write()              { w.writing.Lock(); w.sink(); w.writing.Unlock() } // want `w.sink is read without w.mu`
 func (w *Wire) Consume()            { w.mu.Lock(); w.window--; w.mu.Unlock() }
 func (w *Wire) Accept() int         { return w.window }
 

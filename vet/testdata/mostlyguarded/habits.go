@@ -48,7 +48,7 @@ func (c *Clock) Adjust(n int) {
 	c.ticker = time.NewTicker(time.Second)
 }
 
-func (c *Clock) Reset() { c.mu.Lock(); c.ticker.Reset(1); c.skew = 0; c.mu.Unlock() }
+func (c *Clock) Reset() { c.mu.Lock(); c.ticker = time.NewTicker(1); c.skew = 0; c.mu.Unlock() }
 
 func (c *Clock) Pause() { c.mu.Lock(); c.ticker.Stop(); c.mu.Unlock() }
 
@@ -178,7 +178,7 @@ type Meter struct {
 
 type reading struct{ meter *Meter }
 
-func (m *Meter) SetUnit(unit string) { m.mu.Lock(); m.unit = unit; m.mu.Unlock() }
+func (m *Meter) SetUnit(unit string) { m.mu.Lock(); m.unit = "per " + unit; m.mu.Unlock() }
 
 func (m *Meter) Unit() string { m.mu.Lock(); defer m.mu.Unlock(); return m.unit }
 

@@ -5,17 +5,8 @@ import (
 	"sync"
 )
 
-// Each type here has uses that are alike but for one sign, which decides whether they are reported.
-
-// Most of an Easel's methods pass over its lock. A Tripod's don't.
-type Easel struct {
-	mu         sync.Mutex
-	tilt, size int
-}
-
-func (e *Easel) Set(n int) { e.mu.Lock(); e.tilt, e.size = n, n; e.mu.Unlock() }
-func (e *Easel) Tilt() int { return e.tilt }
-func (e *Easel) Size() int { return e.size }
+// A setter under the lock and a getter without it have just enough points. Each type here
+// differs from that by one sign, or has two uses that are alike but for one.
 
 type Tripod struct {
 	mu   sync.Mutex
@@ -25,22 +16,35 @@ type Tripod struct {
 func (t *Tripod) Set(n int) { t.mu.Lock(); t.tilt = n; t.mu.Unlock() }
 func (t *Tripod) Tilt() int { return t.tilt } // want `t.tilt is read without t.mu`
 
-// A Lamp has an option, a value that is read at start-up, one that is read for debugging, and one that is set at start-up.
-type Lamp struct {
-	mu                         sync.Mutex
-	Watts, glow, hue, fuse, id int
+// Most of an Easel's methods pass over its lock.
+type Easel struct {
+	mu         sync.Mutex
+	tilt, size int
 }
 
-func (l *Lamp) SetWatts(n int)  { l.mu.Lock(); l.Watts = n; l.mu.Unlock() }
+func (e *Easel) Set(n int) { e.mu.Lock(); e.tilt, e.size = n, n; e.mu.Unlock() }
+func (e *Easel) Tilt() int { return e.tilt }
+func (e *Easel) Size() int { return e.size }
+
+// A Lamp has a value that is read at start-up, one that is read for debugging, one that is
+// set at start-up, one that is read at the end, and one that is read as an argument's.
+type Lamp struct {
+	mu                             sync.Mutex
+	glow, fuse, hue, id, ash, wick int
+}
+
 func (l *Lamp) SetGlow(n int)   { l.mu.Lock(); l.glow = n; l.mu.Unlock() }
-func (l *Lamp) SetHue(n int)    { l.mu.Lock(); l.hue = n; l.mu.Unlock() }
 func (l *Lamp) SetFuse(n int)   { l.mu.Lock(); l.fuse = n; l.mu.Unlock() }
+func (l *Lamp) SetHue(n int)    { l.mu.Lock(); l.hue = n; l.mu.Unlock() }
 func (l *Lamp) Register(n int)  { l.mu.Lock(); l.id = n; l.mu.Unlock() }
+func (l *Lamp) SetAsh(n int)    { l.mu.Lock(); l.ash = n; l.mu.Unlock() }
+func (l *Lamp) SetWick(n int)   { l.mu.Lock(); l.wick = n; l.mu.Unlock() }
 func (l *Lamp) Glow() int       { return l.glow } // want `l.glow is read without l.mu`
-func (l *Lamp) Power() int      { return l.Watts }
 func (l *Lamp) Connect() int    { return l.fuse }
 func (l *Lamp) DumpHue()        { println(l.hue) }
 func (l *Lamp) Identifier() int { return l.id }
+func (l *Lamp) Close() int      { return l.ash }
+func WickOf(l *Lamp) int        { return l.wick }
 
 // A Scale's function locks for one read of its load and not for the next, and never for its tare.
 type Scale struct {
@@ -63,24 +67,20 @@ func (s *Scale) net() int {
 
 func (s *Scale) gross() int { return s.tare }
 
-// A loop over a Rack's slice lasts longer than one read.
+// A Rack's helpers are called once and in a loop.
 type Rack struct {
 	mu           sync.Mutex
-	coats, boots []string
+	coats, boots int
 }
 
-func (r *Rack) SetCoats(coats []string) { r.mu.Lock(); r.coats = coats; r.mu.Unlock() }
-func (r *Rack) SetBoots(boots []string) { r.mu.Lock(); r.boots = boots; r.mu.Unlock() }
+func (r *Rack) SetCoats(n int) { r.mu.Lock(); r.coats = n; r.mu.Unlock() }
+func (r *Rack) SetBoots(n int) { r.mu.Lock(); r.boots = n; r.mu.Unlock() }
+func (r *Rack) hasCoats() bool { return r.coats > 0 } // want `r.coats is read without r.mu`
+func (r *Rack) hasBoots() bool { return r.boots > 0 }
 
-func (r *Rack) Coats(visit func(string)) {
-	for _, coat := range r.coats { // want `r.coats is read without r.mu`
-		visit(coat)
-	}
-}
-
-func (r *Rack) Boots(visit func(string)) {
-	if len(r.boots) > 0 {
-		visit("boots")
+func (r *Rack) Empty() {
+	println(r.hasBoots())
+	for r.hasCoats() {
 	}
 }
 
@@ -95,37 +95,36 @@ func (s *Spool) SetOut(f *os.File) { s.mu.Lock(); s.out = f; s.mu.Unlock() }
 func (s *Spool) In() *os.File      { return s.in } // want `s.in is read without s.mu`
 func (s *Spool) Sync() error       { return s.out.Sync() }
 
-// A Mixer's Preset locks for many fields, and its SetGain for one.
+// A Mixer's SetAll locks for many fields, and its SetGain for one.
 type Mixer struct {
-	mu                         sync.Mutex
-	Gain                       int
-	Bass, middle, treble, echo int
+	mu                               sync.Mutex
+	gain, bass, middle, treble, echo int
 }
 
-func (m *Mixer) SetGain(n int) { m.mu.Lock(); m.Gain += n; m.mu.Unlock() }
-func (m *Mixer) Loudness() int { return m.Gain } // want `m.Gain is read without m.mu`
-func (m *Mixer) Depth() int    { return m.Bass }
+func (m *Mixer) SetGain(n int) { m.mu.Lock(); m.gain = n; m.mu.Unlock() }
+func (m *Mixer) Loudness() int { return m.gain } // want `m.gain is read without m.mu`
+func (m *Mixer) Depth() int    { return m.bass }
 
-func (m *Mixer) Preset(n int) {
+func (m *Mixer) SetAll(n int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.Bass += n
-	m.middle, m.treble, m.echo = n, n, n
+	m.bass, m.middle, m.treble, m.echo = n, n, n, n
 }
 
-// Two exported methods lead to the write of a Lift's floor, and one to that of its load.
+// A Lift's floor is written by its own goroutine, and its load by a caller's.
 type Lift struct {
 	mu          sync.Mutex
 	floor, load int
 }
 
-func (l *Lift) Up()         { l.move(1) }
-func (l *Lift) Down()       { l.move(0) }
-func (l *Lift) Board()      { l.weigh(1) }
-func (l *Lift) move(n int)  { l.mu.Lock(); l.floor = n; l.mu.Unlock() }
-func (l *Lift) weigh(n int) { l.mu.Lock(); l.load = n; l.mu.Unlock() }
-func (l *Lift) Floor() int  { return l.floor } // want `l.floor is read without l.mu`
-func (l *Lift) Weight() int { return l.load }
+func (l *Lift) Call()       { go l.move() }
+func (l *Lift) Board()      { l.weigh() }
+func (l *Lift) move()       { l.mu.Lock(); l.floor++; l.mu.Unlock() }
+func (l *Lift) weigh()      { l.mu.Lock(); l.load++; l.mu.Unlock() }
+func (l *Lift) Show()       { println(l.high(), l.heavy()) }
+func (l *Lift) high() bool  { return l.floor > 9 } // want `l.floor is read without l.mu`
+func (l *Lift) heavy() bool { return Weight(l) > 9 }
+func Weight(l *Lift) int    { return l.load }
 
 // The function that sets an Oven's heat starts a goroutine, so the Oven is in use by then.
 type Oven struct {
@@ -140,82 +139,44 @@ func (o *Oven) Show()          { println(o.hot(), o.high()) }
 func (o *Oven) hot() bool      { return o.heat > 100 } // want `o.heat is read without o.mu`
 func (o *Oven) high() bool     { return o.shelf > 1 }
 
-// One of a Well's helpers is also called under the lock, so a condition may keep its other caller safe.
+// The way to the read of a Well's depth is short, and that to its width is long.
 type Well struct {
 	mu           sync.Mutex
 	depth, width int
 }
 
-func (w *Well) Dig(n int)  { w.mu.Lock(); w.depth += n; w.width += n; println(w.wide()); w.mu.Unlock() }
-func (w *Well) Fill()      { w.mu.Lock(); w.depth, w.width = 0, 0; w.mu.Unlock() }
-func (w *Well) Show()      { println(w.deep(), w.wide()) }
-func (w *Well) deep() bool { return w.depth > 9 } // want `w.depth is read without w.mu`
-func (w *Well) wide() bool { return w.width > 9 }
+func (w *Well) Dig()        { w.mu.Lock(); w.depth++; w.mu.Unlock() }
+func (w *Well) Ream()       { w.mu.Lock(); w.width++; w.mu.Unlock() }
+func (w *Well) Show()       { println(w.deep()) }
+func (w *Well) deep() bool  { return w.depth > 9 } // want `w.depth is read without w.mu`
+func (w *Well) Fits() bool  { return fits(w) }
+func fits(w *Well) bool     { return w.roomy() }
+func (w *Well) roomy() bool { return wide(w) }
+func wide(w *Well) bool     { return w.width > 9 }
 
-// A Loom's one read is in a short function, and its other in a long one.
+// A Loom's weft is written only on the way from its constructor, and its warp at any time.
 type Loom struct {
 	mu         sync.Mutex
 	warp, weft int
 }
 
-func (l *Loom) AddWarp() { l.mu.Lock(); l.warp++; l.mu.Unlock() }
-func (l *Loom) AddWeft() { l.mu.Lock(); l.weft++; l.mu.Unlock() }
+func NewLoom(old *Loom) *Loom { old.thread(); return new(Loom) }
+func (l *Loom) Mend()         { l.knot() }
+func (l *Loom) thread()       { l.mu.Lock(); l.weft++; l.mu.Unlock() }
+func (l *Loom) knot()         { l.mu.Lock(); l.warp++; l.mu.Unlock() }
+func (l *Loom) Weft() int     { return l.weft }
+func (l *Loom) Warp() int     { return l.warp } // want `l.warp is read without l.mu`
 
-func (l *Loom) Check() {
-	println("warp")
-	println(l.warp) // want `l.warp is read without l.mu`
+// A Poll is filled by a callback before anyone else has it.
+type Poll struct {
+	mu    sync.Mutex
+	votes []int
 }
 
-func (l *Loom) Weave() {
-	println(l.weft, `
-		|-|-|-|-
-		-|-|-|-|
-		|-|-|-|-
-		-|-|-|-|
-		|-|-|-|-
-		-|-|-|-|
-		|-|-|-|-
-		-|-|-|-|
-		|-|-|-|-
-		-|-|-|-|
-		|-|-|-|-
-		-|-|-|-|
-		|-|-|-|-
-		-|-|-|-|
-		|-|-|-|-
-		-|-|-|-|
-		|-|-|-|-
-		-|-|-|-|
-		|-|-|-|-
-		-|-|-|-|
-		|-|-|-|-
-		-|-|-|-|
-		|-|-|-|-
-		-|-|-|-|
-		|-|-|-|-
-		-|-|-|-|
-		|-|-|-|-
-		-|-|-|-|
-		|-|-|-|-
-		-|-|-|-|
-		|-|-|-|-
-		-|-|-|-|
-		|-|-|-|-
-		-|-|-|-|
-		|-|-|-|-
-		-|-|-|-|
-		|-|-|-|-
-		-|-|-|-|
-		|-|-|-|-
-		-|-|-|-|
-		|-|-|-|-
-		-|-|-|-|
-		|-|-|-|-
-		-|-|-|-|
-		|-|-|-|-
-		-|-|-|-|
-		|-|-|-|-
-		-|-|-|-|
-		|-|-|-|-
-	`)
+func Ask(each func(vote func(int))) *Poll {
+	p := new(Poll)
+	each(func(n int) { p.mu.Lock(); p.votes = append(p.votes, n); p.mu.Unlock() })
+	return p
 }
+
+func (p *Poll) Votes() []int { return p.votes }
