@@ -85,7 +85,7 @@ func (in *inference) recurs(w access) bool {
 
 // overlap reports whether s and w can be under way at once, on two goroutines.
 func (in *inference) overlap(s slip, w access) bool {
-	if s.gap.Goroutine && (in.HasWaited(w.at) && !w.at.Loops() || in.HasStopped(w.at) && w.at.Func.TearsDown()) {
+	if s.gap.Goroutine && (in.HasWaitedForEnd(w.at) && !w.at.Loops() || in.HasStopped(w.at) && w.at.Func.TearsDown()) {
 		return false
 	}
 	// What starts a goroutine has set things up for it.

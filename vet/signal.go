@@ -207,6 +207,9 @@ func (u *wakeUps) offset(c change, w *waiter) bool {
 	if slices.ContainsFunc(u.waiters, func(own *waiter) bool { return own.cond == w.cond && own.looksAt(c.variable) && own.isOverAt(c) }) {
 		return true // A waiter has just found that nobody need wait.
 	}
+	if c.at.Func.TearsDown() && isBool(c.variable.Type()) && slices.ContainsFunc(w.tests, func(t test) bool { return t.variable == c.variable && t.leaves }) {
+		return false // The end frees that waiter, whatever else holds.
+	}
 	if c.at.Func.Decl == w.at.Func.Decl {
 		// A waiter's function looks at all that it tests, so only its other changes count.
 		return slices.ContainsFunc(u.changes, func(other change) bool {

@@ -57,6 +57,7 @@ type test struct {
 	value    constant.Value // if not nil, an assignment frees it if it is of this constant
 	unless   bool           // or, if this is set, if it is of another
 	contents bool           // it asks a collection for its size
+	leaves   bool           // it is the whole condition for leaving the loop
 }
 
 type waiterReader struct {
@@ -135,7 +136,11 @@ func (r waiterReader) readExits(body *ast.BlockStmt, hasCondition bool) {
 		switch stmt := stmt.(type) {
 		case *ast.IfStmt:
 			if exits(stmt.Body.List) && !(hasCondition && r.testsError(stmt.Cond)) {
+				before := len(r.w.tests)
 				r.read(stmt.Cond, true, 0)
+				if len(r.w.tests) == before+1 {
+					r.w.tests[before].leaves = true
+				}
 			}
 		case *ast.SelectStmt:
 			for _, clause := range stmt.Body.List {

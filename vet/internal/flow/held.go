@@ -336,16 +336,26 @@ func (p *Package) hasToken(at Point) bool {
 
 // HasWaited reports whether at comes after a receive or a WaitGroup's Wait in its function.
 func (p *Package) HasWaited(at Point) bool {
+	return slices.ContainsFunc(at.Func.stages(), func(s stage) bool { return p.waitsBefore(s, at) })
+}
+
+// HasWaitedForEnd is HasWaited, but leaves out a receive whose value is used. That is a message, whose sender goes on.
+func (p *Package) HasWaitedForEnd(at Point) bool {
 	return slices.ContainsFunc(at.Func.stages(), func(s stage) bool {
-		if s.end > at.node.Pos() || !p.awaits(s) {
-			return false
-		}
-		// The receive of a select has happened only in its own case.
-		if clause := s.cursor.Parent(); clause.ParentEdgeKind() == edge.CommClause_Comm {
-			return within(clause.Parent().Node(), at.node)
-		}
-		return true
+		_, receive := s.cursor.Node().(*ast.UnaryExpr)
+		return p.waitsBefore(s, at) && (!receive || s.cursor.ParentEdgeKind() == edge.ExprStmt_X)
 	})
+}
+
+func (p *Package) waitsBefore(s stage, at Point) bool {
+	if s.end > at.node.Pos() || !p.awaits(s) {
+		return false
+	}
+	// The receive of a select has happened only in its own case.
+	if clause := s.cursor.Parent(); clause.ParentEdgeKind() == edge.CommClause_Comm {
+		return within(clause.Parent().Node(), at.node)
+	}
+	return true
 }
 
 // HasJoined reports whether at comes after a WaitGroup's Wait, which has ended the goroutines that its function shared with.

@@ -145,7 +145,7 @@ func (b *builder) conditions(s *site) (when []Condition, doubtful bool) {
 			}
 		}
 		for _, stmt := range earlier {
-			if guard, ok := stmt.(*ast.IfStmt); ok && leaves(guard.Body) {
+			if guard, ok := stmt.(*ast.IfStmt); ok && leaves(guard.Body.List) {
 				assume(guard.Cond, false)
 			}
 		}
@@ -250,11 +250,11 @@ func (b *builder) asksContext(e ast.Expr) bool {
 }
 
 // leaves reports whether block ends by jumping elsewhere.
-func leaves(block *ast.BlockStmt) bool {
-	if len(block.List) == 0 {
+func leaves(block []ast.Stmt) bool {
+	if len(block) == 0 {
 		return false
 	}
-	switch block.List[len(block.List)-1].(type) {
+	switch block[len(block)-1].(type) {
 	case *ast.ReturnStmt, *ast.BranchStmt:
 		return true
 	}

@@ -131,6 +131,11 @@ func (c *conduit) unbuffered() bool {
 	return len(c.sizes) > 0 && !slices.ContainsFunc(c.sizes, func(size ast.Expr) bool { return size != nil })
 }
 
+// served reports whether some receive from c does more than empty it.
+func (c *conduit) served() bool {
+	return slices.ContainsFunc(c.answers, func(a answer) bool { return a.ends == Send && !a.drains && !a.f.InTest })
+}
+
 // fills reports whether c is a lasting queue, which a sender can find full. Other
 // channels with room are taken to have been made with enough of it.
 func (b *builder) fills(c *conduit) bool {

@@ -102,8 +102,8 @@ func (q inquiry) stuck(e Event, nth int) []Delay {
 			continue
 		}
 		chain := q.heldUp(e, a, nth, 0)
-		// A close of a channel that also has senders is for shutting down, which the holder may be doing.
-		final := a.closes && c.sent && nth == 1 && a.f != q.holder
+		// A close of a channel that also has senders is for shutting down, which the holder may be doing. So is emptying one that has a steady receiver.
+		final := (a.closes && c.sent && nth == 1 || a.drains && c.served()) && a.f != q.holder
 		switch {
 		case final, chain == nil && (e.Kind == Join || q.underLock(a)):
 		case e.Kind == Transfer && (a.f.Decl == nil || !closerName.MatchString(a.f.Decl.Name.Name)):

@@ -25,6 +25,7 @@ type answer struct {
 	onState bool // see dependsOnState
 	given   bool // a group runs f, whose other callers have nothing to do with it
 	offers  bool // it is a case of a select that has a default
+	drains  bool // it is a receive that only empties the channel
 	on      flow.Ref
 	pos     token.Pos
 	f       *flow.Func
@@ -50,7 +51,8 @@ func (b *builder) readChannelOp(s *site) {
 	if kind == Send || !offers || s.at.Loops() {
 		_, ranges := s.cursor.Node().(*ast.RangeStmt)
 		c.streamed = c.streamed || kind == Receive && (ranges || s.at.Loops() || !b.Public(s.at.Func) && slices.ContainsFunc(s.at.Func.Calls(), flow.Call.Loops))
-		c.answers = append(c.answers, answer{ends: Send + Receive - kind, offers: offers, on: on, pos: s.at.Pos(), f: s.at.Func, at: &s.at})
+		drains := kind == Receive && (offers && leavesWhenEmpty(s.cursor) || s.at.Func.TearsDown())
+		c.answers = append(c.answers, answer{ends: Send + Receive - kind, offers: offers, drains: drains, on: on, pos: s.at.Pos(), f: s.at.Func, at: &s.at})
 	}
 	s.own = []Event{{Kind: kind, Access: Access{On: on}, conduit: c, Trail: []Step{{Name: name + types.ExprString(ch), pos: s.at.Pos()}}}}
 }
@@ -72,21 +74,36 @@ func (b *builder) channelOp(n ast.Node) (Kind, ast.Expr) {
 	return 0, nil
 }
 
-// otherCases returns the other cases of the select that c is a case of, with nil for its default.
-func otherCases(c inspector.Cursor) []ast.Stmt {
+// otherClauses returns the other cases of the select that c is a case of.
+func otherClauses(c inspector.Cursor) []*ast.CommClause {
 	if _, ok := c.Node().(ast.Expr); ok {
 		c = c.Parent()
 	}
 	if c.ParentEdgeKind() != edge.CommClause_Comm {
 		return nil
 	}
-	var others []ast.Stmt
+	var others []*ast.CommClause
 	for _, clause := range c.Parent().Parent().Node().(*ast.BlockStmt).List {
 		if clause != c.Parent().Node() {
-			others = append(others, clause.(*ast.CommClause).Comm)
+			others = append(others, clause.(*ast.CommClause))
 		}
 	}
 	return others
+}
+
+// otherCases returns the operations of otherClauses, with nil for a default.
+func otherCases(c inspector.Cursor) []ast.Stmt {
+	var others []ast.Stmt
+	for _, clause := range otherClauses(c) {
+		others = append(others, clause.Comm)
+	}
+	return others
+}
+
+// leavesWhenEmpty reports whether c is the one case of a select whose default jumps out.
+func leavesWhenEmpty(c inspector.Cursor) bool {
+	others := otherClauses(c)
+	return len(others) == 1 && others[0].Comm == nil && leaves(others[0].Body)
 }
 
 // settleWait drops the wait at s if it can't last, once all operations have been read.

@@ -119,3 +119,47 @@ func (c *Courier) Stop() {
 	defer c.mu.Unlock()
 	close(c.stop)
 }
+
+// A Quern's queue is also emptied when it ends, which is no help until then.
+type Quern struct {
+	mu    sync.Mutex
+	grain chan int
+	stop  chan struct{}
+}
+
+func NewQuern() *Quern {
+	m := &Quern{grain: make(chan int, 8), stop: make(chan struct{})}
+	go m.grind()
+	return m
+}
+
+func (m *Quern) Stop() { close(m.stop) }
+
+func (m *Quern) Pour(n int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.grain <- n // want `m.mu is held during the send on m.grain`
+}
+
+func (m *Quern) grind() {
+	defer m.sweep()
+	for {
+		select {
+		case <-m.stop:
+			return
+		case <-m.grain:
+		}
+		m.mu.Lock()
+		m.mu.Unlock()
+	}
+}
+
+func (m *Quern) sweep() {
+	for {
+		select {
+		case <-m.grain:
+		default:
+			return
+		}
+	}
+}

@@ -110,3 +110,25 @@ func (o *Outbox) deliver() {
 	println(o.limit)
 	println(len(o.letters)) // want `o.letters is read without o.mu`
 }
+
+// An Inbox's writer has received a message, which doesn't show that its reader's goroutine has ended.
+type Inbox struct {
+	mu      sync.Mutex
+	letters chan string
+	seen    map[string]int
+}
+
+func (in *Inbox) Watch() { go in.review() }
+
+func (in *Inbox) review() {
+	for from := range in.seen { // want `in.seen is read without in.mu`
+		println(from)
+	}
+}
+
+func (in *Inbox) Take() {
+	from := <-in.letters
+	in.mu.Lock()
+	in.seen[from]++
+	in.mu.Unlock()
+}
