@@ -17,7 +17,7 @@ import (
 
 // gcPercent trades a little time for a lower peak. Most of the heap is a package's syntax
 // and types, which stay live, so the default would let a large package's heap double.
-const gcPercent = 65
+const gcPercent = 60
 
 // serveGoVet takes over the process if args are ones that go vet gives its tool.
 func serveGoVet(args []string) {
