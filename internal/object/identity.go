@@ -55,6 +55,20 @@ var indirect = unsafe.Pointer(new(byte))
 
 var shapes typeMap[shape]
 
+// ownBases has some of the types whose values are their own IDs. Finding a type there takes one
+// load, where finding its shape takes three. The first type to take a place keeps it.
+var ownBases [1024]sys.Pointer[byte]
+
+func ownBasePlace(typ unsafe.Pointer) *sys.Pointer[byte] {
+	const spacing = 32 // No two types are closer.
+	return &ownBases[uintptr(typ)/spacing%uintptr(len(ownBases))]
+}
+
+// isOwnBase reports true if the words o are known to be an ID as they are.
+func (o ID) isOwnBase() bool {
+	return ownBasePlace(o.typ).LoadLight() == (*byte)(o.typ) && o.addr != nil
+}
+
 // Of returns the ID of obj, or panics with ErrNotLockable.
 func Of(obj any) ID {
 	o := words(obj)
@@ -82,6 +96,9 @@ func classify(obj any) ID {
 	}
 	o := words(obj)
 	s := shapes.get(o.typ, func() shape { return shapeOf(obj) })
+	if s.typ == o.typ {
+		ownBasePlace(o.typ).CompareAndSwap(nil, (*byte)(o.typ))
+	}
 	if s.typ != indirect {
 		return s.lead(o)
 	}
@@ -169,7 +186,7 @@ func notLockable(obj any, why string) error {
 	return fmt.Errorf("%w: a value of type %T %s", lock.ErrNotLockable, obj, why)
 }
 
-func (o ID) hash() uint64 { return sys.Mix(uintptr(o.addr) + 31*uintptr(o.typ)) }
+func (o ID) hash() uint64 { return sys.Mix(uintptr(o.addr) + uintptr(o.typ)) }
 
 // Hash is the same for as long as o's object lives, if that is on the heap.
 func (o ID) Hash() uint32 { return uint32(o.hash() >> 32) }

@@ -56,20 +56,16 @@ func (o ID) monitor() *lock.Lock {
 // steps written out, since calls and generic code would add half again to their cost.
 func Do(obj any, f func()) {
 	o := words(obj)
-	switch e := shapes.chain(o.typ).Load(); {
-	case e == nil || e.typ.Get() != o.typ || o.addr == nil:
-		o = Of(obj)
-	case e.value.Get() == shape{typ: o.typ}:
-		// The object is its own base. Leaving o alone lets the processor find the stripe
-		// while the shape is still being loaded, which saves a tenth.
-	case e.value.Get().typ == indirect:
-		o = Of(obj)
-	default:
-		o = e.value.Get().lead(o)
-	}
-	if o.typ == embedded {
-		(*lock.Lock)(o.addr).Do(f)
-		return
+	if !o.isOwnBase() {
+		if e := shapes.chain(o.typ).Load(); e != nil && e.typ.Get() == o.typ && e.value.Get().typ != indirect && o.addr != nil {
+			o = e.value.Get().lead(o)
+		} else {
+			o = Of(obj)
+		}
+		if o.typ == embedded {
+			(*lock.Lock)(o.addr).Do(f)
+			return
+		}
 	}
 	h, key := table.HolderOf(sys.Self(), watch.Exclusive), o
 	t, hash := made.Load(), key.hash()
@@ -90,19 +86,25 @@ func Do(obj any, f func()) {
 	t.Fill(s, hash, key, h)
 	s.Unlatch()
 	defer func() {
-		if !watch.Tracing.Get() && s.HasOnly(h) && s.Key() == key {
-			s.BeginLeaving(h)
-			if s.MayEmpty() {
-				s.Empty()
-				return
-			}
-			if s.FinishLeaving(h) {
-				return
-			}
+		if !s.HasOnly(h) || watch.Tracing.Get() || s.Key() != key {
+			key.Exit(h.ID())
+			return
 		}
-		key.Exit(h.ID())
+		s.BeginLeaving(h)
+		if s.MayEmpty() {
+			s.Empty()
+		} else {
+			finishExit(s, h)
+		}
 	}()
 	f()
+}
+
+// finishExit is the rest of Do's exit. It reads the key again, so that Do has nothing to keep across a call.
+func finishExit(s *table.Stripe[ID], h table.Holder) {
+	if key := s.Key(); !s.FinishLeaving(h) {
+		key.Exit(h.ID())
+	}
 }
 
 // EnterSelf is Enter for the calling goroutine, by the fastest paths.

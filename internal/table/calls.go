@@ -121,6 +121,9 @@ func (t *Table[K]) enterOrPin(hash uint64, key K, h Holder) *chain.Node[record[K
 		t.insert(s, hash, key, h, 1)
 	case s.heldBy() == h && !h.ID().IsProxy() && 1+s.reentries.Get() < lock.MaxHolds:
 		s.reentries.Set(s.reentries.Get() + 1)
+		if s.claim.Load() == unclaimed {
+			s.claim.StoreLight(claimed)
+		}
 	default:
 		n = t.inflate(s, h.ID())
 		n.Value.addUsers(1)

@@ -36,7 +36,7 @@ type slot[K comparable] struct {
 // The values of a claim.
 const (
 	unclaimed = iota
-	// claimed keeps the holder from leaving without the latch.
+	// claimed keeps the holder from leaving without the latch. A holder that re-enters claims its own slot.
 	claimed
 	// moved is claimed, and says that the hold is now in a record.
 	moved
@@ -112,7 +112,7 @@ func (t *Table[K]) Fill(s *Stripe[K], hash uint64, key K, h Holder) {
 // HasOnly reports whether the slot has a single hold, which is h's and may end without the
 // latch. Only then may h read the Key.
 func (s *slot[K]) HasOnly(h Holder) bool {
-	return sys.Tuned && s.holder.Load()^uint64(h)|s.claim.Load() == 0 && s.reentries.Get() == 0
+	return sys.Tuned && s.holder.LoadLight()^uint64(h)|s.claim.LoadLight() == 0
 }
 
 // Key returns the key that is in the slot.

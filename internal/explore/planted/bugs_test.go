@@ -132,6 +132,8 @@ var bugs = []bug{
 		"internal/table/slot.go", "s.gate().IsOpen() && s.claim.Load() == unclaimed", "s.claim.Load() == unclaimed", miscount + "|empty table"},
 	{"moved hold leaves its count in the slot", "table-reentry-vs-inflation",
 		"internal/table/slot.go", "s.reentries.Set(0) s.Empty()", "s.Empty()", miscount + "|empty table"},
+	{"re-entered hold leaves without the latch", "table-reentry-vs-inflation",
+		"internal/table/calls.go", "s.claim.StoreLight(claimed)", "", miscount + "|empty table"},
 	{"slot is reused while its holder may store", "slot-moved-hold-vs-another-key",
 		"internal/table/table.go", "h.ID() == id || s.claim.Load() == latched", "true", miscount + "|empty table"},
 
