@@ -399,40 +399,51 @@ func TestA10_ALongFileStartsBehindThoseWhoAreReady(t *testing.T) {
 	})
 }
 
-// Even where they never pay, two couriers are tried for one wake-up in 64, and each round has seven.
 func TestTheWaitersOfAFileAreOfferedToOtherProcessors(t *testing.T) {
 	defer sys.CountProcessors()
+	wakingAll(t, wantCouriers)
+}
+
+// In a fair class the waiters go through the entry queue, where each is woken by the last one's release.
+func TestWaitersInTheEntryQueueAreOfferedToOtherProcessors(t *testing.T) {
+	m := new(synchronized.Monitor)
+	m.SetClass(synchronized.NewClass("", synchronized.ClassOptions{Fair: true}))
+	wantCouriers(t, m, m.Wait, m.NotifyAll)
+}
+
+// wantCouriers runs a barrier. Even where they never pay, two couriers are tried for one wake-up in 64,
+// and each round has seven.
+func wantCouriers(t *testing.T, l sync.Locker, wait, wakeAll func()) {
+	defer sys.CountProcessors()
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	sys.CountProcessors()
+	if sys.Race || !sys.CanSpin() {
+		t.Skip("there are no couriers here")
+	}
 	started := func() uint64 {
 		sample := []metrics.Sample{{Name: "/sched/goroutines-created:goroutines"}}
 		metrics.Read(sample)
 		return sample[0].Value.Uint64()
 	}
 	const parties, rounds = 8, 6400
-	wakingAll(t, func(t *testing.T, l sync.Locker, wait, wakeAll func()) {
-		runtime.GOMAXPROCS(2)
-		sys.CountProcessors()
-		if sys.Race || !sys.CanSpin() {
-			t.Skip("there are no couriers here")
-		}
-		arrived, before := 0, started()
-		locktest.Together(t, parties, func(int) {
-			for round := 1; round <= rounds; round++ {
-				l.Lock()
-				arrived++
-				if arrived == round*parties {
-					wakeAll()
-				}
-				for arrived < round*parties {
-					wait()
-				}
-				l.Unlock()
-				runtime.Gosched() // This lets the last couriers run.
+	arrived, before := 0, started()
+	locktest.Together(t, parties, func(int) {
+		for round := 1; round <= rounds; round++ {
+			l.Lock()
+			arrived++
+			if arrived == round*parties {
+				wakeAll()
 			}
-		})
-		if n := started() - before; n < rounds/16 {
-			t.Errorf("%d rounds started only %d goroutines", rounds, n)
+			for arrived < round*parties {
+				wait()
+			}
+			l.Unlock()
+			runtime.Gosched() // This lets the last couriers run.
 		}
 	})
+	if n := started() - before; n < rounds/16 {
+		t.Errorf("%d rounds started only %d goroutines", rounds, n)
+	}
 }
 
 // With one processor, the signaller asks for the lock before a waiter can run.
