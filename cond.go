@@ -52,6 +52,8 @@ func (c *Cond) Broadcast() { c.c.Signal(true, &c.L) }
 // Waiting returns how many goroutines are in a wait that no signal has ended yet.
 func (c *Cond) Waiting() int { return c.c.Waiting() }
 
+func init() { cond.RootMutex = new(Mutex) }
+
 var ofReentrant = object.Embedding{Wanted: []reflect.Type{
 	reflect.TypeFor[Monitor](), reflect.TypeFor[RWMonitor](), reflect.TypeFor[rwMonitorReader](),
 }}
@@ -59,13 +61,6 @@ var ofReentrant = object.Embedding{Wanted: []reflect.Type{
 // suspendable returns the way to give up a Cond's L and take it back. A type that embeds a
 // mutex keeps its own Lock and Unlock, as it does with sync.Cond.
 func suspendable(user *sync.Locker) cond.Suspendable {
-	if m, ok := (*user).(*Mutex); ok {
-		return cond.Mutex{L: &m.l} // The commonest case skips Unwrap.
-	}
-	return unwrapSuspendable(user)
-}
-
-func unwrapSuspendable(user *sync.Locker) cond.Suspendable {
 	switch l := object.Unwrap(*user).(type) {
 	case *Mutex:
 		return cond.Mutex{L: &l.l}

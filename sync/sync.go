@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/go-synchronized/synchronized"
+	"github.com/go-synchronized/synchronized/internal/cond"
 	"github.com/go-synchronized/synchronized/internal/object"
 )
 
@@ -50,6 +51,7 @@ func OnceValue[T any](f func() T) func() T { return sync.OnceValue(f) }
 func OnceValues[T1, T2 any](f func() (T1, T2)) func() (T1, T2) { return sync.OnceValues(f) }
 
 func init() {
+	cond.DropInMutex = new(Mutex)
 	object.Unwrap = func(obj any) any {
 		switch l := obj.(type) {
 		case *Mutex:

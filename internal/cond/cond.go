@@ -1,8 +1,8 @@
 // Package cond is the condition variable.
 //
 // A signal wakes its waiter, which then takes the lock as any caller does. The order
-// matters in two cases. A broadcast's waiters wake each other in turn, and in a fair class
-// the signal itself puts its waiters in the lock's entry queue.
+// matters in two cases: among a broadcast's waiters, and in a fair class. The signal then
+// moves its waiters to the lock's own queue: see [lock.Lock.Admit].
 package cond
 
 import (
@@ -21,9 +21,6 @@ import (
 type Cond struct {
 	latch   park.Latch // taken after a lock's latch, when both are held
 	waiters park.List
-	chosen  park.List  // those whom a broadcast has chosen, in files: see file.go
-	queued  sys.Uint64 // how many that it has chosen are in an entry queue
-	leeway  park.Leeway
 	target  sys.Cell[target] // the target that all the waiters share, or else zero; stale while there are none
 	// length is the number of waiters. A light store is enough: it comes before the
 	// waiter's unlock, and a signal that must find the waiter comes after that unlock.
@@ -56,21 +53,19 @@ var (
 	escaped   *Cond //lint:ignore U1000 Assigning to it is its use.
 )
 
-// A target is the entry queue to which a signal can move a waiter.
+// A target is the lock to whose queue a signal can move a waiter.
 type target struct {
 	lock *lock.Lock  // nil if there is none
 	of   lockerWords // the Cond's L when the wait began
 	fair bool
 }
 
-// A waiter is one call of Wait. The observers hear nothing of it until it is moved to an
-// entry queue.
+// A waiter is one call of Wait. The observers hear nothing of it until it is moved to a
+// lock's queue.
 type waiter struct {
 	watch.Wait
-	id    sys.Cell[sys.ID]
-	lock  sys.Cell[Suspendable]
-	queue sys.Cell[*lock.Lock] // the lock of its target
-	leads sys.Cell[bool]       // it is the first of a file
+	id   sys.Cell[sys.ID]
+	lock sys.Cell[Suspendable]
 }
 
 var freeWaiters sys.Pool[waiter]
@@ -100,6 +95,14 @@ type lockerWords struct{ typ, value unsafe.Pointer }
 //go:norace
 func wordsOf(l *sync.Locker) lockerWords { return *(*lockerWords)(unsafe.Pointer(l)) }
 
+// RootMutex and DropInMutex are values of the two public types that point to a [lock.Lock] under Go's
+// rules. They are set as the program starts. Knowing them spares a Wait two calls, or a twentieth of each turn.
+var RootMutex, DropInMutex sync.Locker
+
+func (l lockerWords) isMutex() bool {
+	return l.value != nil && (l.typ == wordsOf(&RootMutex).typ || l.typ == wordsOf(&DropInMutex).typ)
+}
+
 // Wait gives up the Cond's L, sleeps, and takes the lock back. user points to L, and adapt
 // says what kind of lock that is. If the user replaces L meanwhile, Wait locks the new one,
 // as sync.Cond does. It returns nil unless ctx, which may be plain, ended before a signal
@@ -108,65 +111,84 @@ func (c *Cond) Wait(ctx context.Context, user *sync.Locker, adapt func(*sync.Loc
 	if !c.isHome() {
 		c.checkCopy()
 	}
-	id, l := sys.Self(), adapt(user)
-	m, isMutex := l.(Mutex)
-	holds, queue := holds{}, m.L
-	if !isMutex {
-		holds, queue = l.prepare(id)
+	id, to := sys.Self(), target{of: wordsOf(user)}
+	var l Suspendable
+	var holds holds
+	if to.of.isMutex() {
+		to.lock = (*lock.Lock)(to.of.value)
+		l = Mutex{to.lock}
+	} else {
+		l = adapt(user)
+		holds, to.lock = l.prepare(id)
 	}
+	to.fair = to.lock != nil && to.lock.Fair()
 	if ctx != nil && ctx.Err() != nil {
 		return ctx.Err()
 	}
-	to := target{queue, wordsOf(user), queue != nil && queue.Fair()}
 	var w *waiter
 	var done <-chan struct{}
 	if ctx == nil && c.rested.Load() != nil {
+		c.latch.Lock()
 		w = c.takeRested()
-	}
-	if w == nil {
+	} else {
 		w = freeWaiters.Get()
 		if ctx != nil || !w.Durable() {
 			done = w.Prepare(ctx, sys.Durable)
 		}
 		c.latch.Lock()
 	}
+	if w == nil { // Another caller has taken it.
+		w = new(waiter)
+		w.Prepare(watch.Plain, sys.Durable)
+	}
 	w.id.Set(id)
 	w.lock.Set(l)
-	w.queue.Set(queue)
-	c.join(&w.Waiter, to)
+	switch {
+	case c.target.Get() == to:
+	case c.waiters.Len() == 0:
+		c.target.Set(to)
+	default:
+		c.target.Set(target{})
+	}
+	c.waiters.Push(&c.latch, &w.Waiter)
+	c.noteLength()
 
 	slept := false
 	defer func() {
 		if !slept {
-			c.abandon(w)
+			c.abandon(w, to.lock)
 		}
 	}()
+	woken := true
 	if ctx == nil {
 		w.SleepDurably(w)
 	} else {
-		w.Sleep(done, w)
+		woken = w.Sleep(done, w)
 	}
 	slept = true
 
-	signalled, entered := true, false
-	if w.Listed() {
-		signalled, entered = c.leave(w)
+	signalled := woken || !c.withdraw(&w.Waiter)
+	entered := w.Listed()
+	if entered {
+		to.lock.Resume(&w.Wait, woken)
+		w.Reset()
 	}
 	w.lock.Set(nil)
-	w.queue.Set(nil)
 	if signalled {
 		sys.RaceAcquire(unsafe.Pointer(c))
 	}
 	switch {
 	case wordsOf(user) != to.of:
 		switchLocks(user, l, holds, entered)
-	case sys.Tuned && isMutex && !entered:
-		m.L.Lock()
+	case sys.Tuned && to.of.isMutex() && !entered:
+		to.lock.Lock()
 	default:
 		l.resume(id, holds, entered)
 	}
-	if queue == nil || to.fair {
-		freeWaiters.Put(w) // The lock may be one that several callers hold at once.
+	// Unless several callers may hold it at once, the caller has the user's lock to itself. So calls seldom
+	// overlap here, and if they do, at worst a waiter is left to the collector.
+	if to.lock != nil && !to.fair && c.length.Load() > 0 && c.rested.Load() == nil && w.Durable() && !sys.Race {
+		c.rested.StoreLight(w)
 	} else {
 		c.recycle(w)
 	}
@@ -186,100 +208,53 @@ func switchLocks(user *sync.Locker, old Suspendable, h holds, entered bool) {
 	(*user).Lock()
 }
 
-// recycle keeps w for the next plain Wait while others wait, and otherwise gives it to the
-// pool, along with any rested waiter. The caller has the user's lock to itself. So calls seldom
-// overlap, and if they do, at worst a waiter is left to the collector.
+// recycle gives w to the pool, along with any rested waiter if nobody is waiting.
 func (c *Cond) recycle(w *waiter) {
-	switch others, rested := c.length.Load() > 0, c.rested.Load() != nil; {
-	case others && !rested && w.Durable() && !sys.Race:
-		c.rested.StoreLight(w)
-		return
-	case !others && rested:
-		if spare := c.takeRested(); spare != nil {
-			c.latch.Unlock()
+	if c.rested.Load() != nil && c.length.Load() == 0 {
+		c.latch.Lock()
+		spare := c.takeRested()
+		c.latch.Unlock()
+		if spare != nil {
 			freeWaiters.Put(spare)
 		}
 	}
 	freeWaiters.Put(w)
 }
 
-// takeRested returns the rested waiter with the latch held, or else nil without it.
+// takeRested returns the rested waiter, or nil. The caller holds the latch.
 func (c *Cond) takeRested() *waiter {
-	c.latch.Lock()
 	w := c.rested.Load()
-	if w == nil {
-		c.latch.Unlock()
-	} else {
+	if w != nil {
 		c.rested.StoreLight(nil)
 	}
 	return w
 }
 
-// join puts w at the back of the line. The caller holds the latch.
-func (c *Cond) join(w *park.Waiter, to target) {
-	switch {
-	case c.target.Get() == to:
-	case c.waiters.Len() == 0:
-		c.target.Set(to)
-	default:
-		c.target.Set(target{})
-	}
-	w.Follow(nil)
-	c.waiters.Push(&c.latch, w)
-	c.length.StoreLight(uint64(c.waiters.Len()))
-}
+// noteLength must follow each change to the line, before the latch is given up.
+func (c *Cond) noteLength() { c.length.StoreLight(uint64(c.waiters.Len())) }
 
-// leave takes w out of whichever list it has woken in. If that is the Cond's list of waiters, no
-// signal has chosen it. If it is a file or an entry queue, leave takes the lock of w's target, and
-// reports entered.
-func (c *Cond) leave(w *waiter) (signalled, entered bool) {
-	for {
-		switch latch := w.Latch(); {
-		case latch == nil:
-			return true, false
-		case latch != &c.latch:
-			w.Prepare(watch.Plain, sys.NonDurable)
-			w.queue.Get().Resume(latch, &w.Wait)
-			c.queued.Add(-1)
-			w.Reset()
-			return true, true
-		case w.In(&c.waiters):
-			w.Leave()
-			c.unlatch()
-			return false, false
-		case !w.leads.Get():
-			w.Sleep(nil, nil) // Its context has ended, but it must wait for its turn.
-		default:
-			latch.Unlock()
-			entered = c.lead(w)
-			if entered {
-				return true, true
-			}
-		}
+// withdraw takes w out of the line, and reports false if a signal has chosen it already.
+func (c *Cond) withdraw(w *park.Waiter) bool {
+	latch := w.Latch()
+	if latch == &c.latch {
+		w.Leave()
+		c.noteLength()
 	}
+	if latch != nil {
+		latch.Unlock()
+	}
+	return latch == &c.latch
 }
 
 // abandon cleans up after a wait whose unlock has panicked. The waiter's parker was left
-// halfway into a sleep, so the waiter is never reused. Its signal, or its turn in a file,
-// goes to another waiter.
-func (c *Cond) abandon(w *waiter) {
-	switch latch := w.Latch(); {
-	case latch == nil:
-		c.Signal(false, nil)
-	case latch != &c.latch:
-		w.queue.Get().Withdraw(latch, &w.Wait)
-		c.queued.Add(-1)
-		w.Reset()
-		c.Signal(false, nil)
-	case w.In(&c.waiters):
-		w.Leave()
-		c.unlatch()
-	default:
-		c.leaveFile(w)
+// halfway into a sleep, so the waiter is never reused. Its signal goes to another waiter.
+func (c *Cond) abandon(w *waiter, queue *lock.Lock) {
+	if c.withdraw(&w.Waiter) {
+		return
 	}
-}
-
-func (c *Cond) unlatch() {
-	c.length.StoreLight(uint64(c.waiters.Len()))
-	c.latch.Unlock()
+	if w.Listed() {
+		queue.Withdraw(&w.Wait)
+		w.Reset()
+	}
+	c.Signal(false, nil)
 }

@@ -10,17 +10,12 @@ import (
 
 // WaitOutside has release give up the caller's lock, sleeps, and takes nothing back. It
 // returns nil unless ctx ended before a signal chose the caller. A dump lists the caller as
-// a waiter of subject.
+// a waiter of subject. No caller of Wait may share c.
 func (c *Cond) WaitOutside(ctx context.Context, subject watch.Subject, release park.Hook) error {
 	call := watch.Call{Ctx: ctx, Subject: subject, ID: sys.Self()}
 	w := watch.Begin(&call, sys.Durable, 0)
 	c.latch.Lock()
-	c.join(&w.Waiter, target{})
-	w.Sleep(w.Done.Get(), release)
-	latch := w.Latch()
-	if latch != nil {
-		w.Leave()
-		c.unlatch()
-	}
-	return w.End(latch == nil)
+	c.waiters.Push(&c.latch, &w.Waiter)
+	c.noteLength()
+	return w.End(w.Sleep(w.Done.Get(), release) || !c.withdraw(&w.Waiter))
 }

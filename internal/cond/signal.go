@@ -21,17 +21,9 @@ func (c *Cond) Signal(all bool, user *sync.Locker) {
 	sys.RaceRelease(unsafe.Pointer(c))
 	c.latch.Lock()
 	for c.mustKeepOrder(all, user) {
-		// In a testing/synctest bubble they don't form a file, since a waiter from outside
-		// couldn't wake the next.
-		to, inBubble := c.target.Get(), sys.InBubble()
-		if !to.fair && !inBubble {
-			formed := c.formFile(to.lock)
-			if formed {
-				return
-			}
-		}
+		to := c.target.Get()
 		c.latch.Unlock()
-		if c.move(to, all, inBubble) {
+		if c.move(to, all) {
 			return
 		}
 		c.latch.Lock()
@@ -45,7 +37,8 @@ func (c *Cond) Signal(all bool, user *sync.Locker) {
 	for more := true; more && c.waiters.Len() > 0; more = all {
 		c.latch.Dismiss(c.waiters.Front())
 	}
-	c.unlatch()
+	c.noteLength()
+	c.latch.Unlock()
 }
 
 // mustKeepOrder reports whether just waking a signal's waiters could put them out of order.
@@ -58,27 +51,39 @@ func (c *Cond) mustKeepOrder(all bool, user *sync.Locker) bool {
 	return ordered && to.lock != nil && user != nil && wordsOf(user) == to.of
 }
 
-// move moves the longest waiter, or all of them, to the entry queue of to. It reports
-// false, and moves nobody, if to is no longer the waiters' target.
+// move moves the longest waiter, or all of them, to the queue of to. It reports false, and moves
+// nobody, if there is no waiter or to is no longer their target.
 //
-// In a bubble, the next release may come from outside, which can't end a durable sleep. So
-// there each waiter is woken, and sleeps again as a plain Lock does.
-func (c *Cond) move(to target, all, inBubble bool) (moved bool) {
+// In a testing/synctest bubble, the next release may come from outside, which can't end a durable sleep. So
+// there the waiters form no file. Each is woken, and sleeps again as a plain Lock does.
+func (c *Cond) move(to target, all bool) (moved bool) {
 	var subject watch.Subject
-	to.lock.Admit(func(latch *park.Latch, entrants *park.List) {
-		c.latch.Lock()
-		moved = c.target.Get() == to
-		for more := moved; more && c.waiters.Len() > 0; more = all {
-			w := waiterOf(c.waiters.Front())
-			subject = c.enqueue(w, latch, entrants)
+	inBubble := sys.InBubble()
+	inFile := !to.fair && !inBubble
+	to.lock.Admit(&c.waiters, &c.latch, inFile, func(latch *park.Latch) (n int) {
+		for w := waiterOf(c.waiters.Front()); w != nil && c.target.Get() == to && (all || n == 0); w = waiterOf(w.Next()) {
+			subject = w.begin()
 			if inBubble {
 				latch.Wake(&w.Waiter)
 			}
+			n++
 		}
-		c.unlatch()
+		c.length.StoreLight(uint64(c.waiters.Len() - n))
+		return n
 	})
-	if subject != nil {
+	if subject != nil && !inFile {
 		watch.Waits.Blocked(subject, !inBubble)
 	}
-	return moved
+	return subject != nil
+}
+
+// begin tells the observer of w, which is about to be moved, and returns its lock as observers see it.
+//
+//go:norace
+func (w *waiter) begin() watch.Subject {
+	call := w.Call.Edit()
+	call.ID, call.Returning, call.OnCond = w.id.Get(), true, true
+	call.Subject, call.Strict = w.lock.Get().subject()
+	w.Start(0)
+	return call.Subject
 }

@@ -179,6 +179,42 @@ var condScenarios = []scenario{
 			steps(again.receive, m.Lock, c.Broadcast, m.visit, m.Unlock))
 		m.idle()
 	}},
+	// Task 1 waits on the monitor itself, and must sleep through the broadcast.
+	{name: "broadcast-beside-a-wait-set", bound: 1, body: func() {
+		m := heldMonitor(nil)
+		c := synchronized.NewCond(m)
+		var firstIn, secondIn, back signal
+		var notified explore.Plain[bool]
+		wait := steps(func() { m.wait(c.Wait) }, m.out)
+		explore.Run(func() { m.wait(m.Wait); must(notified.Get(), "no spurious wake-up"); m.out() },
+			steps(m.in, firstIn.send, wait),
+			steps(firstIn.receive, m.in, secondIn.send, wait, back.send),
+			steps(secondIn.receive, m.once, c.Broadcast, back.receive, m.in, m.Notify, func() { notified.Set(true) }, m.out))
+		m.idle()
+	}},
+	// A file of the monitor's own waiter may still stand when the Cond's two are roused.
+	{name: "broadcast-follows-notify", bound: 1, body: func() {
+		m := heldMonitor(nil)
+		c := synchronized.NewCond(m)
+		var firstIn, secondIn signal
+		wait := steps(func() { m.wait(c.Wait) }, m.out)
+		explore.Run(steps(func() { m.wait(m.Wait) }, m.out),
+			steps(m.in, firstIn.send, wait),
+			steps(firstIn.receive, m.in, secondIn.send, wait),
+			steps(secondIn.receive, m.in, m.Notify, m.out, c.Broadcast))
+		m.idle()
+	}},
+	// The broadcast needs no lock, so a newcomer may hold that, or release it lightly, as the file forms.
+	{name: "broadcast-vs-newcomer", bound: 2, body: func() {
+		m := lightMutex()
+		c := synchronized.NewCond(&m.Mutex)
+		var firstIn, secondIn, bothIn signal
+		explore.Run(steps(m.Lock, firstIn.send, c.Wait, m.visit, m.Unlock),
+			steps(firstIn.receive, m.Lock, secondIn.send, c.Wait, m.visit, m.Unlock),
+			steps(secondIn.receive, m.Lock, bothIn.send, m.visit, m.Unlock),
+			steps(bothIn.receive, c.Broadcast))
+		m.idle()
+	}},
 	// Task 2's wait panics once it has given up the lock, by when it may be in the middle of a file.
 	{name: "abandoned-wait-vs-broadcast", bound: 2, body: func() {
 		var (

@@ -43,44 +43,63 @@ func (l *Lock) enqueue(w *watch.Wait) *park.Latch {
 // was chosen to break a deadlock, before w had the lock. slept says that w has already been
 // woken in the queue, so that finding the lock taken counts as a defeat.
 func (l *Lock) takeTurn(latch *park.Latch, w *watch.Wait, done <-chan struct{}, slept bool) (got bool) {
-	for q, cancelled := l.ownQueue(), false; ; slept = true {
-		first := q.entrants.Front() == &w.Waiter
-		// A cancelled waiter takes a free lock too. It may have kept a TryLock out, which
-		// would otherwise have failed although nobody got the lock.
-		if word := l.load(); first && word.free() {
-			got = l.take(word, HeldBy(w.ID(), 1), q.signal.Load())
-		}
+	for cancelled := false; ; slept = true {
+		got = l.tryTurn(w, slept && !cancelled)
 		if got || cancelled || w.Doomed() {
-			w.Quit(got)
-			if first {
-				q.patience.Restart(w.Since.Get(), q.entrants.Len())
-			}
-			l.unlatch(latch, q)
+			l.quit(latch, l.ownQueue(), w, got)
 			return got
 		}
-		if first && slept {
-			w.Since.Set(q.patience.NoteDefeat(w.Since.Get()))
-		}
-		cancelled = !w.Sleep(done, (*entrantHook)(l))
-		if !cancelled && !l.load().free() {
+		cancelled = !w.Sleep(done, (*sleepHook)(l))
+		if !cancelled {
 			l.linger()
 		}
-		latch = w.Latch()
+		latch.Lock()
 	}
 }
 
-// linger lets a woken successor spin until the lock is free. If it went straight back to sleep,
-// a busy holder would pay to wake it again every few microseconds.
-func (l *Lock) linger() {
-	sys.Spin(&l.word, holdsMask|biased, sys.OneAside, func() bool { return true })
+// tryTurn takes the lock for w, if that is first in the entry queue and the lock is free, and reports
+// whether it did. woken says that a failure counts as a defeat. The caller holds the latch.
+//
+// A cancelled waiter tries too. It may have kept a TryLock out, which would otherwise have failed
+// although nobody got the lock.
+func (l *Lock) tryTurn(w *watch.Wait, woken bool) (got bool) {
+	q, word := l.ownQueue(), l.load()
+	if q.entrants.Front() != &w.Waiter {
+		return false
+	}
+	got = word.free() && l.take(word, HeldBy(w.ID(), 1), q.signal.Load())
+	if woken && !got {
+		w.Since.Set(q.patience.NoteDefeat(w.Since.Get()))
+	}
+	return got
 }
 
-// An entrantHook is the [park.Hook] for a sleep in the entry queue. It settles the queue,
-// so that a release will wake the successor, and then tells the observer.
-type entrantHook Lock
+// quit takes w out of the entry queue, and gives up the latch.
+func (l *Lock) quit(latch *park.Latch, q *queue, w *watch.Wait, got bool) {
+	if q.entrants.Front() == &w.Waiter {
+		q.patience.Restart(w.Since.Get(), q.entrants.Len()-1)
+	}
+	w.Quit(got)
+	l.unlatch(latch, q)
+}
 
-func (e *entrantHook) Depart(latch *park.Latch, w *park.Waiter) {
-	l := (*Lock)(e)
+// linger lets a waiter that has been woken spin until the lock is free. If it went straight back to sleep,
+// a busy holder would pay to wake it again every few microseconds.
+func (l *Lock) linger() {
+	if !l.load().free() {
+		sys.Spin(&l.word, holdsMask, sys.OneAside, func() bool { return true })
+	}
+}
+
+// A sleepHook is the [park.Hook] for a sleep in any of the queue's lists. It settles the queue, so that
+// the successor is woken now or by a release, and then tells the observer of an entrant.
+type sleepHook Lock
+
+func (h *sleepHook) Depart(latch *park.Latch, waiter *park.Waiter) {
+	l, w := (*Lock)(h), watch.Of(waiter)
+	entrant := w.Queued.Get()
 	l.unlatch(latch, l.ownQueue())
-	watch.Of(w).Blocked()
+	if entrant {
+		w.Blocked()
+	}
 }

@@ -38,7 +38,7 @@
 //     address.
 //   - The signal is a word in the record, by which sleepers ask for work from a release.
 //   - An entrant is a caller that wants the lock. The successor is the first in the entry
-//     queue, or else the first of the waiters that Notify has roused: see notify.go.
+//     queue, or else the first of the waiters that have been roused: see file.go.
 //   - The favoured one is the goroutine or owner that a lock is biased to.
 //   - The tuned build has light stores, fences and assembly. In any other, a light store is
 //     an atomic one, and barriers and fences are not needed.

@@ -13,9 +13,9 @@ type queue struct {
 	// entrants is the entry queue. Its first waiter is the successor, which keeps its place
 	// until it has the lock or gives up. No other entrant tries meanwhile, even if it is awake.
 	entrants park.List
-	waitSet  park.List     // those who wait for Notify, behind any that it has roused: see notify.go
+	waitSet  park.List     // those who wait for Notify, behind any that are roused: see file.go
 	roused   sys.Cell[int] // how many of the wait set are roused
-	leeway   park.Leeway
+	leeway   leeway
 	parted   sys.Cell[bool] // the last notification left some waiters behind, who must not overtake it
 	awaiters park.List      // those who wait for the next release, to test a condition again
 	spilled  sys.Cell[int]  // holds past WordHolds
@@ -26,7 +26,15 @@ type queue struct {
 	rested sys.Cell[*watch.Wait]
 }
 
-var freeQueues sys.Pool[queue]
+var freeQueues, freeFairQueues sys.Pool[queue]
+
+// freeQueues returns the pool for c's queues. Fair ones have their own, so that [Lock.Fair] needs no latch.
+func (c *Class) freeQueues() *sys.Pool[queue] {
+	if c.Fair() {
+		return &freeFairQueues
+	}
+	return &freeQueues
+}
 
 // queue returns l's queue, or nil. The caller holds the latch.
 func (l *Lock) queue() *queue {
@@ -35,6 +43,9 @@ func (l *Lock) queue() *queue {
 	}
 	return nil
 }
+
+// waiting returns how many of the wait set have yet to be notified.
+func (q *queue) waiting() int { return q.waitSet.Len() - q.roused.Get() }
 
 // line returns the entry queue for someone to join, after putting any roused waiters in it.
 func (q *queue) line(latch *park.Latch) *park.List {
@@ -50,18 +61,12 @@ func (q *queue) successor() *park.Waiter {
 	return q.entrants.Front()
 }
 
-// takeRested returns the rested Wait if that is id's, and otherwise ends it and returns nil.
-func (q *queue) takeRested(id sys.ID) *watch.Wait {
-	w := q.rested.Get()
-	if w == nil {
-		return nil
-	}
-	q.rested.Set(nil)
-	if w.ID() != id {
+// endRested ends the rested Wait, if there is one.
+func (q *queue) endRested() {
+	if w := q.rested.Get(); w != nil {
+		q.rested.Set(nil)
 		_ = w.End(true)
-		return nil
 	}
-	return w
 }
 
 // ownQueue returns l's queue to a caller that is in it. The lock can't deflate then, so
@@ -79,7 +84,7 @@ func (l *Lock) inflate() *queue {
 	if rest.displaces() {
 		rest = &c.shared // l is a copy, and the record belongs to the original.
 	}
-	q := freeQueues.Get()
+	q := c.freeQueues().Get()
 	if q.record.queue.Get() == nil {
 		q.record.queue.Set(q)
 	}
@@ -95,17 +100,18 @@ func (l *Lock) inflate() *queue {
 // deflate puts the record back at rest and recycles q, which is empty. The caller holds the
 // latch.
 func (l *Lock) deflate(q *queue) {
-	q.class.Load().count(Deflations, 1)
-	q.takeRested(0)
+	c := q.class.Load()
+	c.count(Deflations, 1)
+	q.endRested()
 	q.parted.Set(false)
 	q.tooEarly.Set(false)
-	q.leeway.Reset()
+	q.leeway.passes.Set(0)
 	q.patience.Restart(0, 0)
 	l.record.StoreLight(q.displaced.Get())
 	q.displaced.Set(nil)
 	q.lock.Set(0)
 	q.class.StoreLight(defaultClass)
-	freeQueues.Put(q)
+	c.freeQueues().Put(q)
 }
 
 // spill keeps in the queue as many of n holds as the word can't count. The caller holds the
@@ -242,6 +248,14 @@ func (q *queue) stirAwaiters(latch *park.Latch) (moved bool) {
 		}
 	}
 	return moved
+}
+
+// countPass is for id, which has passed the successor in a way that no release will count. The caller must go
+// on to bring the signal up to date.
+func (q *queue) countPass(latch *park.Latch, id sys.ID) {
+	if q.patience.CountBarge(id) {
+		q.checkSuccessor(latch)
+	}
 }
 
 // checkSuccessor closes the queue if the successor has been awake for too long. The caller must go

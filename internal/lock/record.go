@@ -11,7 +11,7 @@ import (
 //   - A lock has a record of its own once it has lost a bias or has been traced.
 //   - A bias's record is never reused, since the favoured one may store to it late.
 //   - A queue's record is recycled from lock to lock, so what is read from it without the
-//     latch may be about another lock.
+//     latch may be about another lock. Only its fair bit is sure to be right.
 //
 // The first two sorts are records at rest. The last two displace the record at rest for a
 // time, and put it back when they are done.
@@ -41,18 +41,8 @@ type record struct {
 // or is in the queue, and for anyone while the lock is not inflated.
 func (l *Lock) Class() *Class { return l.record.Load().classOrDefault() }
 
-// Fair reports whether the lock's class is fair. The caller holds no latch.
-func (l *Lock) Fair() bool { return l.record.Load() != nil && l.recordIsFair() }
-
-// recordIsFair is the part of Fair that doesn't inline. A queue's record may have passed to
-// another lock, so it reads one of those under the latch.
-func (l *Lock) recordIsFair() bool {
-	if r := l.record.Load(); r == nil || r.queue.Get() == nil {
-		return r.classOrDefault().Fair()
-	}
-	defer l.latch().Unlock()
-	return l.Class().Fair()
-}
+// Fair reports whether the lock's class is fair.
+func (l *Lock) Fair() bool { return l.signal()&fair != 0 }
 
 func (r *record) classOrDefault() *Class {
 	if r == nil {

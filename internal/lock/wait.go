@@ -84,27 +84,27 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, until Event) error 
 	latch := l.latch()
 	q := l.queue()
 	var w *watch.Wait
-	if q != nil && ctx == nil {
-		w = q.takeRested(id)
+	if q != nil {
+		w = q.rested.Get()
 	}
-	if w != nil {
+	if w != nil && w.ID() == id && ctx == nil {
+		q.rested.Set(nil)
 		w.Renew()
 	} else {
 		latch.Unlock() // Beginning a wait is slow the first time, and calls the user's context.
 		w = l.beginWait(ctx, id, key)
 		latch = l.latchThin(id)
 		q = l.inflate()
+		q.endRested()
 	}
 	q.spilled.Set(0)
 	if until < ReleasedAgain && q.awaiters.Len() > 0 {
 		q.stirAwaiters(latch)
-		// Two awaiters that take turns make no other release, so this one must count that they pass the successor.
-		if q.signal.Load()&passing != 0 && q.patience.CountBarge(id) {
-			q.checkSuccessor(latch)
+		if q.signal.Load()&passing != 0 {
+			q.countPass(latch, id) // Two awaiters that take turns make no other release.
 		}
 	}
 	if until == Notified {
-		w.Follow(nil)
 		q.waitSet.Push(latch, &w.Waiter)
 	} else {
 		w.Again.Set(until != Released)
@@ -117,7 +117,7 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, until Event) error 
 	l.word.StoreLight(used)
 	var hook park.Hook
 	if q.entrants.Len() > 0 {
-		hook = (*waitSetHook)(l)
+		hook = (*sleepHook)(l)
 	}
 	woken := true
 	if ctx == nil {
@@ -125,18 +125,23 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, until Event) error 
 	} else {
 		woken = w.Sleep(w.Done.Get(), hook)
 	}
-	if woken && !l.load().free() && w.Listed() {
-		l.linger() // Another processor may have taken w up before its waker's release.
-	}
 
-	latch.Lock()
+	// An awaiter that a release has taken out of its list is a newcomer.
 	notified, rests := true, false
-	if w.Listed() {
-		notified = w.Queued.Get() // So far only the event can have set it.
-		rests = l.retake(latch, q, w, woken, ctx == nil)
-	} else {
-		latch.Unlock() // q may be gone.
-		l.enterAnew(w)
+	if w.Listed() || !l.Enter(id, Monitor) && !l.Spin(id, Monitor) {
+		if woken && w.Listed() && !l.load().free() {
+			l.linger() // Another processor may have taken w up before its waker's release.
+		}
+		latch.Lock()
+		if l.lead(latch, q, w, woken) {
+			rests = ctx == nil && q.waitSet.Len() > 0 && q.rested.Get() == nil
+			if rests {
+				q.rested.Set(w)
+			}
+			latch.Unlock()
+		} else {
+			notified = l.requeue(latch, w, woken)
+		}
 	}
 	if holds > 1 {
 		l.Recount(id, holds)
@@ -156,56 +161,22 @@ func (l *Lock) beginWait(ctx context.Context, id sys.ID, key Key) *watch.Wait {
 	return watch.Begin(&c, sys.Durable, 0)
 }
 
-// retake takes the monitor back after a sleep in Wait. It is called with the latch held, and
-// gives the latch up. woken says that the sleep was not ended by a context, and plain that
-// the call has none. retake reports true if it has left w to rest in q, and so not to be ended.
-func (l *Lock) retake(latch *park.Latch, q *queue, w *watch.Wait, woken, plain bool) (rests bool) {
-	if q.isRoused(w) {
-		signal, alone := q.signal.Load(), q.roused.Get()+q.entrants.Len() == 1
-		if !alone && w.Arrive() {
-			latch.WakeRest(q.waitSet.Front(), q.roused.Get())
-			woken = false
-		}
-		got := woken && signal&closed == 0 && l.take(used, HeldBy(w.ID(), 1), signal)
-		if got {
-			if alone {
-				q.roused.Set(0)
-				w.Leave()
-			} else {
-				q.leaveFile(latch, w)
-			}
-			rests = plain && q.waitSet.Len() > 0 && q.rested.Get() == nil
-			if rests {
-				q.rested.Set(w)
-			}
-			if rests && alone {
-				q.signal.StoreLight(signal &^ passing) // This is all that updateSignal would do.
-			} else {
-				l.updateSignal(q)
-			}
-			latch.Unlock()
-			return rests
-		}
-		q.admitRoused(latch)
+// requeue takes the monitor back by way of the entry queue, and reports whether the event had come. It
+// is called with the latch held, and gives the latch up. woken says that the sleep was not ended by a
+// context. Any further sleep is in w too, since a testing/synctest bubble needs it to be durable.
+func (l *Lock) requeue(latch *park.Latch, w *watch.Wait, woken bool) (notified bool) {
+	notified = w.Queued.Get() || !w.Listed()
+	if !w.Listed() { // The lock may have been biased meanwhile.
+		latch.Unlock()
+		latch = l.latchThin(w.ID())
 	}
 	if !w.Queued.Get() {
-		// The context has ended, but the caller must still get its holds back.
+		woken = false
 		w.Since.Set(sys.Now())
-		w.Join(latch, q.line(latch))
+		w.Join(latch, l.inflate().line(latch))
 	}
 	l.takeTurn(latch, w, nil, woken)
-	return false
-}
-
-// enterAnew takes the monitor back for an awaiter that a release has woken, and that is in no list. If it
-// must sleep again it does so in w, as a testing/synctest bubble needs that sleep to be durable too.
-func (l *Lock) enterAnew(w *watch.Wait) {
-	if !l.Enter(w.ID(), Monitor) && !l.Spin(w.ID(), Monitor) {
-		w.Since.Set(sys.Now())
-		latch := l.latchThin(w.ID())
-		w.Join(latch, l.inflate().line(latch))
-		l.takeTurn(latch, w, nil, false)
-	}
+	return notified
 }
 
 // Await waits until ready reports true. It calls ready with id's holds in place: at once,
@@ -221,43 +192,4 @@ func (l *Lock) Await(ctx context.Context, id sys.ID, ready func() bool) error {
 		}
 	}
 	return nil
-}
-
-// A waitSetHook is the [park.Hook] for a sleep in the wait set or among the awaiters. It
-// settles the queue, which wakes the successor now that the sleeper has released the lock.
-type waitSetHook Lock
-
-func (w *waitSetHook) Depart(latch *park.Latch, _ *park.Waiter) {
-	l := (*Lock)(w)
-	l.unlatch(latch, l.ownQueue())
-}
-
-// Admit calls move under the latch, to have a Cond's waiters join the entrants. Each of those
-// must go on to call Resume. The caller need not hold the lock.
-func (l *Lock) Admit(move func(latch *park.Latch, entrants *park.List)) {
-	latch := l.latchThin(sys.Self())
-	q := l.inflate()
-	line := q.line(latch)
-	alone := line.Len() == 0
-	move(latch, line)
-	if alone && q.entrants.Len() > 0 {
-		// Waking the new successor is cheaper than the fence that leaving it asleep could need.
-		q.wakeSuccessor(latch)
-	}
-	l.unlatch(latch, q)
-}
-
-// Resume takes the lock for a waiter that Admit has queued. It is called with the latch
-// held, and gives the latch up.
-func (l *Lock) Resume(latch *park.Latch, w *watch.Wait) { l.takeTurn(latch, w, nil, false) }
-
-// Withdraw takes a waiter that Admit has queued out of the queue, without the lock. It is
-// called with the latch held, and gives the latch up.
-func (l *Lock) Withdraw(latch *park.Latch, w *watch.Wait) {
-	q := l.queue()
-	if q.entrants.Front() == &w.Waiter {
-		q.patience.Restart(0, 0)
-	}
-	w.Quit(false)
-	l.unlatch(latch, q)
 }

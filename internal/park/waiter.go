@@ -3,7 +3,6 @@ package park
 import (
 	"cmp"
 	"context"
-	"time"
 	"unsafe"
 
 	"github.com/go-synchronized/synchronized/internal/sys"
@@ -17,8 +16,7 @@ type Waiter struct {
 	next, prev sys.Cell[*Waiter]
 	asleep     sys.Cell[bool] // it has called Sleep, and nobody has woken it
 	nextWoken  sys.Cell[*Waiter]
-	relayed    sys.Cell[bool]          // Latch.Relay has woken it, and it has yet to be unparked
-	stepped    sys.Cell[time.Duration] // when its file last moved on, or 0: see file.go
+	relayed    sys.Cell[bool] // Latch.Relay has woken it, and it has yet to be unparked
 
 	// Only the waiter's own goroutine uses the rest, except that others unpark the parker.
 	hook   Hook

@@ -6,7 +6,7 @@ import "github.com/go-synchronized/synchronized/internal/sys"
 // [Wait.Verdict] by which it can end a wait as a context would.
 type Observer interface {
 	// Began is called before w is in any line for a lock. It runs on the waiter's
-	// goroutine, except that whoever moves a Cond's waiters to a line calls it for them. Those
+	// goroutine, except that whoever moves a Cond's waiters to a lock's queue calls it for them. Those
 	// have no context and are not owners. A wait with no context may be begun under a latch.
 	Began(*Wait)
 	// Ended is called once w is in no list. If w has been in a line, that is on the waiter's

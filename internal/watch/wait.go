@@ -49,6 +49,8 @@ type Wait struct {
 	Done sys.Cell[<-chan struct{}]
 	// Since is when it was queued, or 0 if nobody has read the clock.
 	Since sys.Cell[time.Duration]
+	// Stepped is when the file that it is in last moved on, or 0.
+	Stepped sys.Cell[time.Duration]
 	// Verdict makes the call fail. The observer sets it before it wakes the caller,
 	// and only for a call that can return an error.
 	Verdict sys.Cell[Verdict]

@@ -1,4 +1,4 @@
-package park
+package lock
 
 import (
 	"math/rand/v2"
@@ -7,11 +7,11 @@ import (
 
 func TestPassesNeverOutnumberThoseWhoKeptTheirPlace(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	var l Leeway
+	var l leeway
 	ahead, passed, kept := 0, 0, 0
 	for range 10_000 {
 		n := 2 + random.IntN(20)
-		leads := l.Leads(n, ahead)
+		leads := l.leads(n, ahead)
 		switch {
 		case ahead == 0 && !leads:
 			t.Fatal("waiters with nobody ahead were not woken")
