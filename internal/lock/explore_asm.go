@@ -61,12 +61,13 @@ func symbols() explore.Symbols {
 			"const_samplerCount": samplerCount, "const_samplePeriod": samplePeriod, "samplers_barriers": 8,
 		},
 		Fields: map[string]func(unsafe.Pointer) location{
-			"Lock_word":     func(p unsafe.Pointer) location { return (*Lock)(p).word.Word() },
-			"Lock_record":   func(p unsafe.Pointer) location { return (*Lock)(p).record.Word() },
-			"Lock__size":    func(p unsafe.Pointer) location { return (*sys.Uint64)(unsafe.Add(p, unsafe.Sizeof(Lock{}))).Word() },
-			"record_signal": func(p unsafe.Pointer) location { return (*record)(p).signal.Word() },
-			"record_holds":  func(p unsafe.Pointer) location { return (*record)(p).holds.Word() },
-			"record_limit":  func(p unsafe.Pointer) location { return (*record)(p).limit.Word() },
+			"Lock_word":      func(p unsafe.Pointer) location { return (*Lock)(p).word.Word() },
+			"Lock_record":    func(p unsafe.Pointer) location { return (*Lock)(p).record.Word() },
+			"Lock__size":     func(p unsafe.Pointer) location { return (*sys.Uint64)(unsafe.Add(p, unsafe.Sizeof(Lock{}))).Word() },
+			"record_signal":  func(p unsafe.Pointer) location { return (*record)(p).signal.Word() },
+			"record_holds":   func(p unsafe.Pointer) location { return (*record)(p).holds.Word() },
+			"record_limit":   func(p unsafe.Pointer) location { return (*record)(p).limit.Word() },
+			"const_bargesAt": func(p unsafe.Pointer) location { return &(*record)(p).queue.Get().patience.barges },
 			"record_favoured": func(p unsafe.Pointer) location {
 				return explore.ReadOnly(func() uint64 { return uint64((*record)(p).favoured.Get()) })
 			},

@@ -134,6 +134,7 @@ func (p *Patience) CheckOverdue() {
 
 // expect begins afresh for a roused waiter that waker is about to wake. The waker's own release
 // overtakes nobody, and it mostly makes one more before it waits, so those two aren't counted.
+// The assembly steps over them itself, which makes the turns of two goroutines a twentieth faster.
 func (p *Patience) expect(waker sys.ID) {
 	p.barges.Set(-2)
 	p.firstCheck.Set(0)

@@ -1,6 +1,8 @@
 package lock
 
 import (
+	"unsafe"
+
 	"github.com/go-synchronized/synchronized/internal/park"
 	"github.com/go-synchronized/synchronized/internal/sys"
 	"github.com/go-synchronized/synchronized/internal/watch"
@@ -25,6 +27,9 @@ type queue struct {
 	// goroutines that take turns wait again at once, and reusing it makes each turn a tenth faster.
 	rested sys.Cell[*watch.Wait]
 }
+
+// bargesAt is where the assembly finds a queue's count of barges, from its record.
+const bargesAt = unsafe.Offsetof(queue{}.patience) + unsafe.Offsetof(Patience{}.barges) - unsafe.Offsetof(queue{}.record)
 
 var freeQueues, freeFairQueues sys.Pool[queue]
 

@@ -163,8 +163,17 @@ look:
 	TESTQ SI, SI
 	JEQ   done
 	TESTQ $(const_wake|const_passing), record_signal(SI)
-	JNE   more
+	JNE   raised
 done:
+	RET
+raised:
+	TESTQ $const_wake, record_signal(SI)
+	JNE   more
+	MOVQ  const_bargesAt(SI), AX // This is CountBarge for a count of -2 or -1: see Patience.expect.
+	ADDQ  $2, AX
+	JCC   more
+	SUBQ  $1, AX
+	MOVQ  AX, const_bargesAt(SI)
 	RET
 shut:
 	MOVQ  Lock_record(DI), SI // The slow path makes its own barrier, so spare it this one.

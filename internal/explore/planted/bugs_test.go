@@ -24,7 +24,7 @@ var bugs = []bug{
 	{"assembly reads another gate", "gate-of-neighbour-is-open",
 		assembly, "ANDQ $(const_gateCount-1), BX", "ANDQ $0, BX", parked},
 	{"assembly ignores the signal", "gate-reopens-before-monitor-release",
-		assembly, "TESTQ $(const_wake|const_passing), record_signal(SI) JNE more done:", "done:", parked},
+		assembly, "TESTQ $(const_wake|const_passing), record_signal(SI) JNE raised done:", "done:", parked},
 	{"assembly reads the record before its release", "gate-reopens-before-monitor-release",
 		assembly, "LEAQ ·gates(SB), SI CMPQ (SI)(BX*8), $const_gateOpen JNE shut look: MOVQ Lock_record(DI), SI",
 		"LEAQ ·gates(SB), CX; CMPQ (CX)(BX*8), $const_gateOpen; JNE more; look:", parked},
