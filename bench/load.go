@@ -82,7 +82,7 @@ func loadRows() []row {
 		row{number: 23, work: "Mutex, two goroutines that unlock each other's", peer: "sync.Mutex", cpuTarget: 2,
 			ours:   scattered(func() trial { return handOff(new(mutex), new(mutex)) }),
 			theirs: scattered(func() trial { return handOff(new(standard), new(standard)) })},
-		row{number: 24, work: "Mutex, bytes of stack for each blocked goroutine", peer: "sync.Mutex", target: 1.05, ops: 10_000 * *scale,
+		row{number: 24, work: "Mutex, bytes of stack for each blocked goroutine", peer: "sync.Mutex", target: 1.01, ops: 10_000 * *scale,
 			ours: blockedStack(new(mutex)), theirs: blockedStack(new(standard))})
 }
 

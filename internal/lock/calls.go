@@ -27,15 +27,11 @@ func (l *Lock) RaceRelease() {
 func (l *Lock) Acquire(ctx context.Context, id sys.ID, kind Kind) error {
 	l.RaceUse()
 	if watch.Tracing.Get() && (kind != Monitor || l.Holds(id) == 0) {
-		l.traceAsking(id, kind, nil)
+		watch.Holds.Asking(l.traced(kind, nil), id, watch.Exclusive)
 	}
 	if !l.Enter(id, kind) && !l.Spin(id, kind) {
-		// This is Take written out, with no Call in the frame, to keep a sleeper's stack small.
-		w := watch.New(ctx, sys.NonDurable)
-		w.Call.Edit().Ask(ctx, l.Subject(kind), id, kind != Mutex)
-		w.Start(sys.Now())
-		got := l.takeTurn(l.enqueue(w), w, w.Done.Get(), false)
-		if err := w.End(got); err != nil {
+		w := l.begin(ctx, id, kind)
+		if err := w.End(l.Queue(w)); err != nil {
 			return err
 		}
 	}
@@ -43,22 +39,20 @@ func (l *Lock) Acquire(ctx context.Context, id sys.ID, kind Kind) error {
 	return nil
 }
 
-// traceAsking and traceAcquired pass a description straight on, since each copy of one is slow.
-
-func (l *Lock) traceAsking(id sys.ID, kind Kind, key Key) {
-	if key != nil {
-		watch.Holds.Asking(key.Describe(), id, watch.Exclusive)
-	} else {
-		watch.Holds.Asking(l.Traced(kind.String()), id, watch.Exclusive)
-	}
+// begin is [watch.Begin] for an entrant, with no Call in any frame, to keep its stack small.
+func (l *Lock) begin(ctx context.Context, id sys.ID, kind Kind) *watch.Wait {
+	w := watch.New(ctx, sys.NonDurable)
+	w.Call.Edit().Ask(ctx, l.Subject(kind), id, kind != Mutex)
+	w.Start(sys.Now())
+	return w
 }
 
-func (l *Lock) traceAcquired(id sys.ID, kind Kind, key Key) {
+// traced describes the lock to the tracer. key is as for [Lock.Wait].
+func (l *Lock) traced(kind Kind, key Key) watch.Description {
 	if key != nil {
-		watch.Holds.Acquired(key.Describe(), id, watch.Exclusive)
-	} else {
-		watch.Holds.Acquired(l.Traced(kind.String()), id, watch.Exclusive)
+		return key.Describe()
 	}
+	return l.Traced(kind.String())
 }
 
 // acquired tells the tracer and the race detector that id has taken a hold. key is as for
@@ -74,7 +68,7 @@ func (l *Lock) tellAcquired(id sys.ID, kind Kind, key Key) {
 	// A hold that was taken just before tracing began is not careful. A fast path could
 	// release it unseen, so the tracer must not hear of it.
 	if watch.Tracing.Get() && l.load()&(careful|biased) != 0 {
-		l.traceAcquired(id, kind, key)
+		watch.Holds.Acquired(l.traced(kind, key), id, watch.Exclusive)
 	}
 	if sys.Race {
 		sys.RaceAcquire(l.raceEdge(key))
@@ -105,7 +99,7 @@ func (l *Lock) TryAcquire(id sys.ID, kind Kind) bool {
 // wait on a Cond.
 func (l *Lock) TellResumed(id sys.ID, kind Kind) {
 	if watch.Tracing.Get() {
-		l.traceAsking(id, kind, nil)
+		watch.Holds.Asking(l.traced(kind, nil), id, watch.Exclusive)
 	}
 	l.acquired(id, kind, nil)
 }

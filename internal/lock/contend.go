@@ -57,6 +57,26 @@ func (l *Lock) takeTurn(latch *park.Latch, w *watch.Wait, done <-chan struct{}, 
 	}
 }
 
+// stepPlainly is Queue for a plain call, up to the next sleep, which is left to the caller. It reports
+// true instead once w has the lock. woken says that this is not the first step.
+func (l *Lock) stepPlainly(w *watch.Wait, woken bool) (got bool) {
+	var latch *park.Latch
+	if woken {
+		w.Rearm()
+		l.linger()
+		latch = l.latch()
+	} else {
+		latch = l.enqueue(w)
+	}
+	got = l.tryTurn(w, woken)
+	if got {
+		l.quit(latch, l.ownQueue(), w, true)
+	} else {
+		w.Depart((*sleepHook)(l))
+	}
+	return got
+}
+
 // tryTurn takes the lock for w, if that is first in the entry queue and the lock is free, and reports
 // whether it did. woken says that a failure counts as a defeat. The caller holds the latch.
 //

@@ -53,12 +53,26 @@ func (l *Lock) LockPortably(self func() int64, slow func(*Lock)) {
 }
 
 // LockSlow takes the mutex after Lock or LockPortably has failed to.
+//
+// It has Acquire written out, so that it sleeps in this very frame. The runtime may allocate as a
+// goroutine first sleeps, and from any deeper its slow path would outgrow a new goroutine's stack.
 func LockSlow(l *Lock) {
 	id, r := sys.Self(), l.record.Load()
 	if r.favoursMutex(l, id, 0) && (r.storeHolds(1) || l.confirmEntry(r)) {
 		return
 	}
-	_ = l.Acquire(watch.Plain, id, Mutex)
+	if sys.Race || watch.Tracing.Get() {
+		_ = l.Acquire(watch.Plain, id, Mutex)
+		return
+	}
+	if !l.Enter(id, Mutex) && !l.Spin(id, Mutex) {
+		w := l.begin(watch.Plain, id, Mutex)
+		for woken := false; !l.stepPlainly(w, woken); woken = true {
+			w.ParkPlainly()
+		}
+		_ = w.End(true)
+	}
+	l.acquired(id, Mutex, nil)
 }
 
 // favoursMutex reports whether l is biased to id, has this many holds, and has nobody to tell of a change.

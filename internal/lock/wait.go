@@ -70,12 +70,9 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, until Event) error 
 		sys.RaceRelease(l.raceEdge(key))
 	}
 	if watch.Tracing.Get() {
-		place := l.Place()
-		if key != nil {
-			place = key.Describe().Place
-		}
-		watch.Holds.Releasing(place, id, watch.Exclusive)
-		l.traceAsking(id, Monitor, key)
+		traced := l.traced(Monitor, key)
+		watch.Holds.Releasing(traced.Place, id, watch.Exclusive)
+		watch.Holds.Asking(traced, id, watch.Exclusive)
 	}
 
 	if l.load()&marked != 0 {

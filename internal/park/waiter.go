@@ -72,6 +72,16 @@ func (w *Waiter) SleepDurably(hook Hook) {
 	w.parker.ParkDurably()
 }
 
+// Depart, ParkPlainly and Rearm are the steps of Sleep, for a NonDurable waiter whose stack must stay shallow.
+func (w *Waiter) Depart(hook Hook) {
+	w.asleep.Set(true)
+	w.hook = hook
+	w.parker.Depart()
+}
+
+func (w *Waiter) ParkPlainly() { w.parker.ParkPlainly() }
+func (w *Waiter) Rearm()       { w.parker.Rearm() }
+
 // wokenAnyway follows a sleep that its context has ended, and reports whether someone had
 // also woken w. That wake-up wins, since whoever made it counts on w to act.
 func (w *Waiter) wokenAnyway() bool {

@@ -174,11 +174,18 @@ func (p *Parker) Park(done <-chan struct{}) (unparked bool) {
 	if p.kind.Get() != Cancellable {
 		done = nil
 	}
+	p.Depart()
+	return p.take(done)
+}
+
+func (p *Parker) ParkPlainly() { p.take(nil) }
+func (p *Parker) Rearm()       {}
+
+func (p *Parker) Depart() {
 	if p.untaken.Get() == 0 && p.expected.Get() == 0 {
 		p.expected.Add(1)
 	}
 	p.locker.Unlock()
-	return p.take(done)
 }
 
 func (p *Parker) AbsorbUnpark() {

@@ -56,15 +56,13 @@ func (p *Parker) Prepare(kind ParkKind, l sync.Locker) {
 func (p *Parker) Park(done <-chan struct{}) (unparked bool) {
 	switch p.kind.Get() {
 	case NonDurable:
-		p.cond.L.Unlock()
-		hide()
-		p.sema.wait()
-		p.sema.rearm()
-		show()
+		p.Depart()
+		p.ParkPlainly()
+		p.Rearm()
 	case Durable:
 		p.ParkDurably()
 	case Cancellable:
-		p.cond.L.Unlock()
+		p.Depart()
 		return p.await(done)
 	}
 	return true
@@ -73,6 +71,23 @@ func (p *Parker) Park(done <-chan struct{}) (unparked bool) {
 // ParkDurably is Park for a Durable parker. It inlines, and that matters: a processor
 // mispredicts each return that follows a switch of goroutines.
 func (p *Parker) ParkDurably() { p.cond.Wait() }
+
+// Depart is the first of the three steps of a NonDurable Park.
+func (p *Parker) Depart() { p.cond.L.Unlock() }
+
+// ParkPlainly is the second. It inlines, so that it adds no frame to a sleeper's stack.
+func (p *Parker) ParkPlainly() {
+	hide()
+	p.sema.wait()
+	show()
+}
+
+// Rearm is the third.
+func (p *Parker) Rearm() {
+	hide()
+	p.sema.rearm()
+	show()
+}
 
 // Kind returns what Prepare chose last.
 func (p *Parker) Kind() ParkKind { return p.kind.Get() }
