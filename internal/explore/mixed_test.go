@@ -38,6 +38,7 @@ func mixedMonitor(newClass func() *synchronized.Class) func() {
 		m, sibling := newMonitor(c), newMonitor(c)
 		ctx, cancel := explore.WithCancel()
 		recount := func(n int) { m.engine().Recount(sys.Self(), n) }
+		cond := synchronized.NewCond(m)
 		var never explore.Plain[int]
 		task := anyOf(m.once, m.tryOnce, m.onceOrCancel, sibling.once, steps(ripen(m.engine()), m.once),
 			steps(ripen(sibling.engine()), sibling.once), steps(lock.OverspendFences, m.once),
@@ -50,7 +51,8 @@ func mixedMonitor(newClass func() *synchronized.Class) func() {
 				m.out()
 			},
 			func() { m.in(); m.wait(func() { outcome(m.WaitContext(ctx)) }); m.holds(1); m.out() },
-			steps(m.in, m.Notify, m.out),
+			func() { m.in(); m.wait(func() { outcome(cond.WaitContext(ctx)) }); m.holds(1); m.out() },
+			steps(m.in, m.Notify, m.out), steps(m.in, m.NotifyAll, m.out), cond.Broadcast,
 			m.awaiter(ctx, &never, 99))
 		explore.Run(task, task, task, steps(m.once, m.once, cancel))
 		m.idle()
@@ -159,7 +161,24 @@ func mixedCond(newLock func() *rwLock) func() {
 	}
 }
 
+// mixedWaits has little else than waits of every kind on one monitor, so that several of them meet.
+func mixedWaits() {
+	m := newMonitor(nil)
+	cond := synchronized.NewCond(m)
+	ctx, cancel := explore.WithCancel()
+	waitIn := func(wait func(context.Context) error) func() {
+		return func() { m.in(); m.wait(func() { outcome(wait(ctx)) }); m.holds(1); m.out() }
+	}
+	var count explore.Plain[int]
+	task := anyOf(waitIn(m.WaitContext), waitIn(cond.WaitContext), waitIn(cond.WaitContext), m.awaiter(ctx, &count, 2), m.awaiter(ctx, &count, 0))
+	waker := anyOf(steps(m.in, m.Notify, m.out), steps(m.in, m.NotifyAll, m.out), cond.Broadcast, steps(m.in, cond.Broadcast, m.out),
+		steps(ripen(m.engine()), m.once))
+	explore.Run(task, task, task, steps(waker, waker, cancel))
+	m.idle()
+}
+
 var mixedScenarios = []scenario{
+	{name: "mixed-waits", ticks: 2, reach: bothOutcomes, body: mixedWaits},
 	{name: "mixed-monitor", ticks: 2, body: mixedMonitor(func() *synchronized.Class { return nil })},
 	{name: "mixed-eager-monitor", ticks: 2, body: mixedMonitor(func() *synchronized.Class { return eager(1, 3) })},
 	{name: "mixed-fair-monitor", body: mixedMonitor(fair)},

@@ -29,6 +29,8 @@ type queue struct {
 }
 
 // bargesAt is where the assembly finds a queue's count of barges, from its record.
+//
+//lint:ignore U1000 Only the assembly uses it.
 const bargesAt = unsafe.Offsetof(queue{}.patience) + unsafe.Offsetof(Patience{}.barges) - unsafe.Offsetof(queue{}.record)
 
 var freeQueues, freeFairQueues sys.Pool[queue]

@@ -51,7 +51,7 @@ func TestOnlyATypeThatIsItsOwnBaseIsTakenForOne(t *testing.T) {
 		t.Error("no type is known")
 	}
 	clear(ownBases[:])
-	for _, obj := range []any{new(derived), make(chan int), map[int]int{}} {
+	for _, obj := range []any{&derived{base{}}, make(chan int), map[int]int{}} {
 		Of(obj)
 		locktest.Equal(t, fmt.Sprintf("whether a %T is its own ID", obj), words(obj).isOwnBase(), false)
 	}
