@@ -399,6 +399,49 @@ func TestA10_ALongFileStartsBehindThoseWhoAreReady(t *testing.T) {
 	})
 }
 
+// The first half of a crowd waits again, and the next one wakes those. If they ran only after the rest of
+// the crowd, all of it could come to test for every change. A preemption can upset any one round.
+func TestA10_ALongFileThatPassesAnotherRunsBeforeIt(t *testing.T) {
+	if sys.Race {
+		t.Skip("the race detector shuffles the run queue")
+	}
+	const rounds, crowd = 21, 20
+	wakingAll(t, func(t *testing.T, l sync.Locker, wait, wakeAll func()) {
+		passed := 0
+		for range rounds {
+			var all sync.WaitGroup
+			var waiting atomic.Int32
+			back := 0
+			for range crowd {
+				all.Go(func() {
+					l.Lock()
+					defer l.Unlock()
+					waiting.Add(1)
+					wait()
+					back++
+					if back == crowd/2 {
+						wakeAll()
+					} else if back < crowd/2 {
+						first := back == 1
+						wait()
+						if first && back == crowd/2 {
+							passed++
+						}
+					}
+				})
+			}
+			locktest.Until(t, "all are waiting", func() bool { return waiting.Load() == crowd })
+			l.Lock()
+			wakeAll()
+			l.Unlock()
+			all.Wait()
+		}
+		if passed <= rounds/2 {
+			t.Errorf("the later file went first in only %d of %d rounds", passed, rounds)
+		}
+	})
+}
+
 func TestTheWaitersOfAFileAreOfferedToOtherProcessors(t *testing.T) {
 	defer sys.CountProcessors()
 	wakingAll(t, wantCouriers)

@@ -52,8 +52,8 @@ func (q *queue) admit(latch *park.Latch, from *park.List, n int, inFile bool) (d
 		first = w
 	}
 	// A long file must not run ahead of the goroutines that are ready already, since those may be about
-	// to change what all of it tests.
-	displace = leads && n >= longFile
+	// to change what all of it tests. But one that passes others must run before those, or it gains nothing.
+	displace = ahead == 0 && n >= longFile
 	if displace {
 		latch.Wake(first)
 	} else if leads {
