@@ -139,7 +139,6 @@ func (l *Latch) Unlock() {
 type SpinLatch struct{ held explore.Word }
 
 func (l *SpinLatch) Lock()         { l.held.Await(off, on, nil) }
-func (l *SpinLatch) LockInTurn()   { l.Lock() }
 func (l *SpinLatch) TryLock() bool { return swap(&l.held, off, on) }
 func (l *SpinLatch) Unlock()       { l.held.StoreLight(off) }
 

@@ -26,14 +26,6 @@ func (l *SpinLatch) Lock() {
 	}
 }
 
-// LockInTurn is Lock for a caller that holds nothing that others wait for, and so can stand
-// aside while another core uses the latch heavily: see [Spin].
-func (l *SpinLatch) LockInTurn() {
-	if l.stalled() || !Spin(&l.state, latchHeld, AllAside, l.TryLock) {
-		l.Lock()
-	}
-}
-
 // TryLock takes the latch if it is free, and reports whether it did.
 func (l *SpinLatch) TryLock() bool { return l.state.CompareAndSwap(0, latchHeld) }
 

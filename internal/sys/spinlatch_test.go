@@ -37,9 +37,8 @@ func TestOnlyOneWaiterKeepsLookingAtAStalledLatch(t *testing.T) {
 	l := new(SpinLatch)
 	l.Lock()
 	var calls []*locktest.Call
-	for i := range waiters {
-		lock := []func(){l.Lock, l.LockInTurn}[i%2]
-		calls = append(calls, locktest.Go(t, func() { lock(); l.Unlock() }))
+	for range waiters {
+		calls = append(calls, locktest.Go(t, func() { l.Lock(); l.Unlock() }))
 	}
 	locktest.Until(t, "all but one sleep", func() bool { return outwaiting("RWMutex).RLock") == waiters-1 })
 	l.Unlock()

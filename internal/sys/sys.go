@@ -32,7 +32,7 @@ type Aside uint8
 const (
 	// OneAside has Spin fail for any further caller, which should sleep.
 	OneAside Aside = iota
-	// AllAside is for callers that can't sleep, or whose sleep would hold others up.
+	// AllAside is for callers whose sleep would hold others up.
 	AllAside
 	// NoneAside is for a caller that already keeps others out, so that nobody can retake the lock.
 	NoneAside

@@ -42,9 +42,7 @@ func (t *Table[K]) enterSlow(ctx context.Context, hash uint64, key K, id sys.ID,
 	if watch.Tracing.Get() && t.Holds(hash, key, id, watch.Exclusive)+t.Holds(hash, key, id, watch.Read) == 0 {
 		watch.Holds.Asking(t.describe(hash, key), id, mode)
 	}
-	if latch := &t.stripe(hash).latch; !(sys.Race || watch.Tracing.Get()) || !latch.TryLock() {
-		latch.LockInTurn()
-	}
+	t.latch(hash)
 	err := t.enterLatched(ctx, hash, key, id, mode)
 	if err == nil {
 		t.acquired(hash, key, id, mode)
