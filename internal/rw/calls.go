@@ -20,12 +20,11 @@ func (m *Monitor) Describe() watch.Description { return m.turnstile.Describe(mon
 func (m *Monitor) Acquire(ctx context.Context, id sys.ID, mode watch.Mode) error {
 	var call watch.Call
 	call.Ask(ctx, m, id, true)
-	if sys.Race || watch.Tracing.Get() {
-		reentering := watch.Tracing.Get() && m.Holds(id)+m.ReadHolds(id) > 0
-		return m.acquire(monitorType, &call, mode, reentering, func() error { return m.Take(&call, mode) })
+	if telling() && m.Holds(id)+m.ReadHolds(id) == 0 {
+		m.asking(monitorType, id, mode)
 	}
 	err := m.Take(&call, mode)
-	if watch.Tracing.Get() { // It may have been turned on while the call was blocked.
+	if telling() { // Tracing may have been turned on while the call was blocked.
 		m.acquired(err == nil, monitorType, id, mode)
 	}
 	return err
@@ -33,15 +32,12 @@ func (m *Monitor) Acquire(ctx context.Context, id sys.ID, mode watch.Mode) error
 
 // TryAcquire is Acquire, but reports false rather than wait.
 func (m *Monitor) TryAcquire(id sys.ID, mode watch.Mode) bool {
-	if mode == watch.Read {
-		return m.acquired(m.TryRead(id), monitorType, id, mode)
-	}
-	return m.acquired(m.TryWrite(id), monitorType, id, mode)
+	return m.acquired(m.Try(id, mode), monitorType, id, mode)
 }
 
 // Relinquish undoes one Acquire, or panics.
 func (m *Monitor) Relinquish(id sys.ID, mode watch.Mode) {
-	if sys.Race || watch.Tracing.Get() {
+	if telling() {
 		m.releasing(id, mode, watch.Tracing.Get() && m.HoldsIn(id, mode) == 1)
 	}
 	var ok bool
@@ -74,26 +70,28 @@ func (m *Monitor) Suspend(id sys.ID) {
 // the caller has already come through the turnstile's queue. Resume can't fail.
 func (m *Monitor) Resume(id sys.ID, writes, reads int, hasTurnstile bool) {
 	call := watch.Call{Subject: m, ID: id, Strict: true, Returning: true}
-	if writes > 0 {
-		_ = m.acquire(monitorType, &call, watch.Exclusive, false, func() error {
-			if hasTurnstile {
-				return m.finishWrite(&call, lock.Monitor, nil)
-			}
-			return m.Write(&call)
-		})
+	if writes == 0 {
+		m.asking(monitorType, id, watch.Read)
+	} else {
+		m.asking(monitorType, id, watch.Exclusive)
+		if !hasTurnstile {
+			_ = m.takeTurnstile(&call, lock.Monitor)
+		}
+		_ = m.finishWrite(&call, lock.Monitor, nil)
+		m.acquired(true, monitorType, id, watch.Exclusive)
 		if writes > 1 {
 			m.turnstile.Recount(id, writes)
 		}
 	}
-	if reads > 0 {
-		_ = m.acquire(monitorType, &call, watch.Read, writes > 0, func() error {
-			if hasTurnstile && writes == 0 {
-				m.passTurnstile(id, lock.Monitor)
-				m.countReads(id, 1)
-				return nil
-			}
-			return m.Read(&call)
-		})
+	if reads == 0 {
+		return
+	}
+	if hasTurnstile && writes == 0 {
+		m.passTurnstile(id, lock.Monitor)
+		m.countReads(id, reads)
+	} else {
+		_ = m.read(&call)
 		m.countReads(id, reads-1)
 	}
+	m.acquired(true, monitorType, id, watch.Read)
 }

@@ -43,12 +43,27 @@ func (m *Monitor) HoldsIn(id sys.ID, mode watch.Mode) int {
 	return m.Holds(id)
 }
 
-// Take is Write or Read.
+// Try takes a hold for id unless that means waiting.
+func (m *Monitor) Try(id sys.ID, mode watch.Mode) bool {
+	if mode == watch.Read {
+		got := m.tryReadUnless(id, writing|draining|queuedMask)
+		if !got {
+			m.checkLimits(id)
+		}
+		return got
+	}
+	if !id.IsProxy() && m.Holds(id) > 0 {
+		return m.turnstile.Enter(id, lock.Monitor)
+	}
+	return m.tryWrite(id, KindFor(id), nil)
+}
+
+// Take takes a hold, and waits if need be.
 func (m *Monitor) Take(call *watch.Call, mode watch.Mode) error {
 	if mode == watch.Read {
-		return m.Read(call)
+		return m.read(call)
 	}
-	return m.Write(call)
+	return m.write(call)
 }
 
 // KindFor returns the rules by which id takes an exclusive hold.
@@ -59,9 +74,9 @@ func KindFor(id sys.ID) lock.Kind {
 	return lock.Monitor
 }
 
-// Write takes a write hold. If the caller is a reader, Write returns an error that wraps
+// write takes a write hold. If the caller is a reader, write returns an error that wraps
 // ErrUpgrade, or panics with it if the call has no context.
-func (m *Monitor) Write(call *watch.Call) error {
+func (m *Monitor) write(call *watch.Call) error {
 	if id := call.ID; m.state.Load() != 0 && !id.IsProxy() { // Any hold of the caller's shows in the state.
 		if m.Holds(id) > 0 {
 			return m.turnstile.Take(call, lock.Monitor)
@@ -79,21 +94,6 @@ func (m *Monitor) Write(call *watch.Call) error {
 	return m.finishWrite(call, lock.Monitor, nil)
 }
 
-// TryWrite takes a write hold for id unless that means waiting.
-func (m *Monitor) TryWrite(id sys.ID) bool {
-	if !id.IsProxy() && m.Holds(id) > 0 {
-		return m.turnstile.Enter(id, lock.Monitor)
-	}
-	if !m.tryTurnstile(id, KindFor(id)) {
-		return false
-	}
-	if m.becomeWriter() {
-		return true
-	}
-	m.turnstile.Release(id, lock.Monitor)
-	return false
-}
-
 // EndWrite gives up one of id's write holds, and reports false if there is none.
 func (m *Monitor) EndWrite(id sys.ID) bool {
 	if m.Holds(id) == 1 {
@@ -102,8 +102,8 @@ func (m *Monitor) EndWrite(id sys.ID) bool {
 	return m.turnstile.Release(id, lock.Monitor)
 }
 
-// Read takes a read hold.
-func (m *Monitor) Read(call *watch.Call) error {
+// read takes a read hold.
+func (m *Monitor) read(call *watch.Call) error {
 	if !call.ID.IsProxy() && m.state.Load() == 0 && m.state.CompareAndSwap(0, oneReader) {
 		m.lone.StoreLight(uint64(call.ID))
 		return nil
@@ -111,10 +111,7 @@ func (m *Monitor) Read(call *watch.Call) error {
 	if m.QuickRead(call.ID) {
 		return nil
 	}
-	m.checkReaderLimit()
-	if m.ReadHolds(call.ID) == lock.MaxHolds {
-		panic(errTooManyReaders)
-	}
+	m.checkLimits(call.ID)
 	if !m.mayStay(m.state.Add(oneReader)) {
 		if err := m.awaitRead(call, KindFor(call.ID)); err != nil {
 			return err
@@ -124,16 +121,12 @@ func (m *Monitor) Read(call *watch.Call) error {
 	return nil
 }
 
-// TryRead takes a read hold for id unless that means waiting.
-func (m *Monitor) TryRead(id sys.ID) bool {
-	if m.tryReadUnless(id, writing|draining|queuedMask) {
-		return true
-	}
+// checkLimits panics if the lock, or id's share of it, can take no more read holds.
+func (m *Monitor) checkLimits(id sys.ID) {
+	m.checkReaderLimit()
 	if m.ReadHolds(id) == lock.MaxHolds {
 		panic(errTooManyReaders)
 	}
-	m.checkReaderLimit()
-	return false
 }
 
 // QuickRead takes a read hold if that needs no wait and overtakes nobody, and reports
@@ -204,6 +197,3 @@ func (m *Monitor) Adopt(c *lock.Class, id sys.ID, writes, reads int) {
 	}
 	m.state.StoreLight(state)
 }
-
-// Inspect reads the lock without changing it.
-func (m *Monitor) Inspect() lock.View { return m.inspect() }

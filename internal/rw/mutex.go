@@ -27,9 +27,6 @@ func (*Mutex) Readers(int) ([]sys.ID, bool) { return nil, true }
 // Reads implements [watch.Subject]. It is always false, for the same reason.
 func (*Mutex) Reads(sys.ID) bool { return false }
 
-// ask fills in the caller's zero Call.
-func (m *Mutex) ask(ctx context.Context, call *watch.Call) { call.Ask(ctx, m, sys.Self(), false) }
-
 // Lock takes the write lock.
 func (m *Mutex) Lock() {
 	if sys.Tuned {
@@ -58,29 +55,22 @@ func (m *Mutex) LockContext(ctx context.Context) error {
 // LockSlow is the rest of Lock, for a caller that may have the turnstile already.
 func (m *Mutex) LockSlow(ctx context.Context, hasTurnstile bool) error {
 	var call watch.Call
-	m.ask(ctx, &call)
-	return m.acquire(mutexType, &call, watch.Exclusive, false, func() error {
-		if !hasTurnstile {
-			if err := m.takeTurnstile(&call, lock.Mutex); err != nil {
-				return err
-			}
+	call.Ask(ctx, m, sys.Self(), false)
+	m.asking(mutexType, call.ID, watch.Exclusive)
+	if !hasTurnstile {
+		if err := m.takeTurnstile(&call, lock.Mutex); err != nil {
+			return err
 		}
-		return m.finishWrite(&call, lock.Mutex, m.gatherToWrite)
-	})
+	}
+	err := m.finishWrite(&call, lock.Mutex, m.gatherToWrite)
+	m.acquired(err == nil, mutexType, call.ID, watch.Exclusive)
+	return err
 }
 
 // TryLock takes the write lock unless that means waiting.
 func (m *Mutex) TryLock() bool {
 	id := sys.Self()
-	if !m.tryTurnstile(id, lock.Mutex) {
-		return m.acquired(false, mutexType, id, watch.Exclusive)
-	}
-	m.gatherToWrite()
-	got := m.becomeWriter()
-	if !got {
-		m.turnstile.Release(id, lock.Mutex)
-	}
-	return m.acquired(got, mutexType, id, watch.Exclusive)
+	return m.acquired(m.tryWrite(id, lock.Mutex, m.gatherToWrite), mutexType, id, watch.Exclusive)
 }
 
 // Unlock gives up the write lock, and panics if nobody has it.
@@ -88,7 +78,7 @@ func (m *Mutex) TryLock() bool {
 //go:nosplit
 func (m *Mutex) Unlock() {
 	// One compare-and-swap is all it takes if nobody else has come.
-	if sys.Race || watch.Tracing.Get() || !m.state.CompareAndSwap(writing, 0) {
+	if telling() || !m.state.CompareAndSwap(writing, 0) {
 		m.unlockSlow()
 		return
 	}
@@ -96,7 +86,7 @@ func (m *Mutex) Unlock() {
 }
 
 func (m *Mutex) unlockSlow() {
-	if sys.Race || watch.Tracing.Get() {
+	if telling() {
 		m.releasing(m.Holder(), watch.Exclusive, m.state.Load()&writing != 0)
 	}
 	stopped := m.stopWriting()
@@ -125,51 +115,44 @@ func (m *Mutex) RLock(slow func(*Mutex, uint64)) {
 // RLockSlow finishes an RLock that passed it found. If the reader has met only other readers,
 // it has the lock already, and all that is left is to consider spreading them.
 func RLockSlow(m *Mutex, found uint64) {
-	if found == 0 && !sys.Race && !watch.Tracing.Get() && m.enterShard() {
-		return // This spares a lock that is spread two calls.
+	if found == 0 && !telling() && m.enterShard() {
+		return // This spares a lock that is spread a call.
 	}
 	// Below the readers, a state has the flags and the queued writers.
-	if found == 0 || found%oneReader != 0 || readers(found) >= MaxReaders {
-		_ = m.rlock(watch.Plain, found)
+	if found == 0 {
+		_ = m.RLockContext(watch.Plain)
+	} else if found%oneReader != 0 || readers(found) >= MaxReaders {
+		_ = m.stayOrWait(watch.Plain, found+oneReader)
 	} else if lock.SampleOverlap(sys.Self()) {
 		m.noteOverlap(found + oneReader)
 	}
 }
 
 // RLockContext is RLock, but fails if ctx ends while it waits.
-func (m *Mutex) RLockContext(ctx context.Context) error { return m.rlock(ctx, 0) }
-
-// rlock calls read, and tells the tracer and the race detector. If either of those is on,
-// RLock has not counted the reader, so found is 0.
-func (m *Mutex) rlock(ctx context.Context, found uint64) error {
-	if found == 0 && (sys.Race || watch.Tracing.Get()) {
-		var call watch.Call
-		m.ask(ctx, &call)
-		return m.acquire(mutexType, &call, watch.AnyRead, false, func() error { return m.read(ctx, 0) })
+func (m *Mutex) RLockContext(ctx context.Context) (err error) {
+	told := telling()
+	if told {
+		m.asking(mutexType, sys.Self(), watch.AnyRead)
 	}
-	return m.read(ctx, found)
+	if !m.enterShard() {
+		err = m.stayOrWait(ctx, m.state.Add(oneReader))
+	}
+	if told {
+		m.acquired(err == nil, mutexType, sys.Self(), watch.AnyRead)
+	}
+	return err
 }
 
-// read takes a read hold. found is the state that the reader was counted into, or 0 if it has
-// not been counted yet.
-func (m *Mutex) read(ctx context.Context, found uint64) error {
-	s := found + oneReader
-	if found == 0 {
-		if m.enterShard() {
-			return nil
-		}
-		s = m.state.Add(oneReader)
-	}
+// stayOrWait takes a read hold for a reader that has counted itself, and so made the state s.
+func (m *Mutex) stayOrWait(ctx context.Context, s uint64) error {
 	if m.mayStay(s) {
-		if readers(s) > 1 && s&queuedMask == 0 {
-			if lock.SampleOverlap(sys.Self()) {
-				m.noteOverlap(s)
-			}
+		if readers(s) > 1 && s&queuedMask == 0 && lock.SampleOverlap(sys.Self()) {
+			m.noteOverlap(s)
 		}
 		return nil
 	}
 	var call watch.Call
-	m.ask(ctx, &call)
+	call.Ask(ctx, m, sys.Self(), false)
 	return m.awaitRead(&call, lock.Mutex)
 }
 
@@ -200,7 +183,7 @@ func (m *Mutex) RUnlock(slow func(*Mutex, uint64)) {
 // RUnlockSlow finishes an RUnlock that passed it s. It panics if there is no read hold.
 func RUnlockSlow(m *Mutex, s uint64) {
 	if s == 0 {
-		if sys.Race || watch.Tracing.Get() {
+		if telling() {
 			m.releasing(sys.Self(), watch.AnyRead, true)
 		}
 		if m.leaveShard() {
@@ -214,7 +197,7 @@ func RUnlockSlow(m *Mutex, s uint64) {
 	}
 	if readers(s) < 0 {
 		// There was no hold to give up, so the count goes back to what it was.
-		m.wakeIfDrained(m.state.Add(oneReader))
+		m.addToReaders(1)
 		panic(lock.NotLocked("RUnlock"))
 	}
 	if s&(parked|marked) != 0 {
@@ -232,7 +215,7 @@ func (m *Mutex) PassTurnstile() {
 
 // Inspect reads the lock without changing it.
 func (m *Mutex) Inspect() lock.View {
-	v := m.inspect()
+	v := m.core.Inspect()
 	v.Readers = max(v.Readers+m.inShards(), 0)
 	return v
 }

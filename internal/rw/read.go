@@ -48,12 +48,11 @@ func (c *core) checkReaderLimit() {
 }
 
 // dropReader takes one reader out of the count.
-func (c *core) dropReader() { c.wakeIfDrained(c.state.Add(-oneReader)) }
+func (c *core) dropReader() { c.addToReaders(-1) }
 
-// wakeIfDrained must follow each change that can leave the lock with no reader. s is the
-// state that the change made.
-func (c *core) wakeIfDrained(s uint64) {
-	if isDrained(s) {
+// addToReaders changes the count of readers, and wakes whoever waits for that to be zero.
+func (c *core) addToReaders(n int64) {
+	if isDrained(c.state.Add(n * oneReader)) {
 		c.wakeDrainer()
 	}
 }

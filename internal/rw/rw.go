@@ -130,8 +130,8 @@ func (c *core) unmark() {
 	}
 }
 
-// inspect reads the lock, but leaves out any readers in shards.
-func (c *core) inspect() lock.View {
+// Inspect reads the lock without changing it. It leaves out any readers in shards.
+func (c *core) Inspect() lock.View {
 	v := c.turnstile.Inspect()
 	defer c.latch().Unlock()
 	state := c.state.Load()

@@ -31,17 +31,16 @@ func (e RaceEdges) Release(mode watch.Mode) {
 	}
 }
 
-// acquire calls take for a user, and tells the tracer and the race detector. typ is the name
-// of the lock's public type. reentering says that the caller has the lock already, so that
-// the tracer need not hear it ask.
-func (c *core) acquire(typ string, call *watch.Call, mode watch.Mode, reentering bool, take func() error) error {
+// telling reports whether the tracer or the race detector has to hear of holds.
+func telling() bool { return sys.Race || watch.Tracing.Get() }
+
+// asking tells the tracer that id is about to make a call that may block. typ is the name of the lock's
+// public type.
+func (c *core) asking(typ string, id sys.ID, mode watch.Mode) {
 	c.turnstile.RaceUse()
-	if watch.Tracing.Get() && !reentering {
-		watch.Holds.Asking(c.turnstile.Traced(typ), call.ID, mode)
+	if watch.Tracing.Get() {
+		watch.Holds.Asking(c.turnstile.Traced(typ), id, mode)
 	}
-	err := take()
-	c.acquired(err == nil, typ, call.ID, mode)
-	return err
 }
 
 // acquired tells the tracer and the race detector of a new hold if ok is set, and returns

@@ -29,13 +29,22 @@ func (c *core) takeTurnstile(call *watch.Call, kind lock.Kind) error {
 	return w.End(got)
 }
 
-// tryTurnstile takes the turnstile for a writer that won't wait, and reports whether it did.
-// It doesn't try if the state shows that the writer would have to wait afterwards.
-func (c *core) tryTurnstile(id sys.ID, kind lock.Kind) bool {
+// tryWrite takes the write lock for id unless that means waiting. gather is as for finishWrite.
+func (c *core) tryWrite(id sys.ID, kind lock.Kind, gather func()) (got bool) {
 	if s := c.state.Load(); s&(writing|draining) != 0 || readers(s) > 0 {
 		return false
 	}
-	return c.turnstile.Try(id, kind)
+	if !c.turnstile.Try(id, kind) {
+		return false
+	}
+	if gather != nil {
+		gather()
+	}
+	got = c.becomeWriter()
+	if !got {
+		c.turnstile.Release(id, kind)
+	}
+	return got
 }
 
 // becomeWriter gives the write lock to the turnstile's holder if there is no reader, and

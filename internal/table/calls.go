@@ -37,6 +37,14 @@ func (t *Table[K]) Enter(ctx context.Context, hash uint64, key K, id sys.ID, mod
 	return t.enterSlow(ctx, hash, key, id, mode)
 }
 
+// enterContext is Enter, but also fails if ctx is done already.
+func (t *Table[K]) enterContext(ctx context.Context, hash uint64, key K, id sys.ID, mode watch.Mode) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return t.Enter(ctx, hash, key, id, mode)
+}
+
 //go:noinline
 func (t *Table[K]) enterSlow(ctx context.Context, hash uint64, key K, id sys.ID, mode watch.Mode) error {
 	if watch.Tracing.Get() && t.Holds(hash, key, id, watch.Exclusive)+t.Holds(hash, key, id, watch.Read) == 0 {
@@ -85,14 +93,10 @@ func (t *Table[K]) TryEnter(hash uint64, key K, id sys.ID, mode watch.Mode) bool
 	t.latch(hash)
 	n := t.enterOrPin(hash, key, HolderOf(id, mode))
 	got := n == nil || t.enterPinned(hash, n, func() bool {
-		switch r := &n.Value; {
-		case !t.readWrite.Get():
-			return r.Turnstile().Try(id, rw.KindFor(id))
-		case mode == watch.Read:
-			return r.TryRead(id)
-		default:
-			return r.TryWrite(id)
+		if t.readWrite.Get() {
+			return n.Value.Try(id, mode)
 		}
+		return n.Value.Turnstile().Try(id, rw.KindFor(id))
 	})
 	if got {
 		t.acquired(hash, key, id, mode)

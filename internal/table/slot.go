@@ -165,43 +165,31 @@ func (s *Stripe[K]) spinForSlot(hash uint64, id sys.ID) {
 	}
 }
 
-// trySteady makes sure that no hold with this hash can leave the slot while the caller, id,
-// keeps the latch. If that takes a fence or a wait for the holder, trySteady gives up the
-// latch meanwhile and reports false. It also empties a slot whose hold was id's and has
-// moved.
-func (s *Stripe[K]) trySteady(hash uint64, id sys.ID, backOff *sys.BackOff) bool {
-	h, claim := s.heldBy(), s.claim.Load()
-	switch {
-	case h == 0 || s.hash.Get() != hash && claim != moved || claim == latched:
-		return true
-	case h.ID() == id:
-		if claim == moved {
+// makeSteady makes sure that no hold with this hash can leave the slot while the caller, id,
+// keeps the latch. If that takes a fence or a wait for the holder, it gives up the
+// latch meanwhile. It also empties a slot whose hold was id's and has moved.
+func (s *Stripe[K]) makeSteady(hash uint64, id sys.ID) {
+	var backOff sys.BackOff
+	for {
+		h, claim := s.heldBy(), s.claim.Load()
+		if h != 0 && h.ID() == id && claim == moved {
 			s.reentries.Set(0)
 			s.Empty()
 		}
-		return true
-	case claim == moved:
-		return true
-	}
-	s.claim.Store(claimed)
-	ticket := s.gate().Shut()
-	if ticket.Fenced() && s.heldBy() == h&^leaving {
-		return true
-	}
-	s.latch.Unlock()
-	if ticket.Fenced() {
-		backOff.Wait()
-	} else {
-		lock.Fence(ticket)
-	}
-	s.latch.Lock()
-	return false
-}
-
-// makeSteady calls trySteady until that succeeds. The caller holds the latch, but may lose
-// it for a time.
-func (s *Stripe[K]) makeSteady(hash uint64, id sys.ID) {
-	var backOff sys.BackOff
-	for !s.trySteady(hash, id, &backOff) {
+		if h == 0 || h.ID() == id || s.hash.Get() != hash || claim == moved || claim == latched {
+			return
+		}
+		s.claim.Store(claimed)
+		ticket := s.gate().Shut()
+		if ticket.Fenced() && s.heldBy() == h&^leaving {
+			return
+		}
+		s.latch.Unlock()
+		if ticket.Fenced() {
+			backOff.Wait()
+		} else {
+			lock.Fence(ticket)
+		}
+		s.latch.Lock()
 	}
 }
