@@ -136,7 +136,9 @@ func TestStressLightRelease(t *testing.T) {
 			l.Lock()
 			challenge(func() { intrude(t, l, &count) })
 			if before == 0 {
-				spinUntil(func() bool { return synchronized.Inspect(l).Entering > 0 && !engineOf(l).GateIsOpen() && losses() > 0 })
+				spinUntil(func() bool {
+					return synchronized.Inspect(l).Entering > 0 && !engineOf(l).Gate().IsOpen() && losses() > 0
+				})
 			}
 			dally(hold + rng.IntN(200))
 			count++

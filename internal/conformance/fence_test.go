@@ -121,7 +121,7 @@ func TestFallbackBiasOffNeverCallsMembarrier(t *testing.T) {
 		for _, m := range []*synchronized.Monitor{new(synchronized.Monitor), eagerMonitor(eagerClass())} {
 			repeat(20_000, func() { m.Do(nothing) })
 			wantState(t, m, synchronized.Unlocked)
-			locktest.Equal(t, "whether its release is light", engineOf(m).GateIsOpen(), false)
+			locktest.Equal(t, "whether its release is light", engineOf(m).Gate().IsOpen(), false)
 		}
 		runLockTests(t)
 	}, "SYNCHRONIZED=bias=0")
@@ -175,7 +175,7 @@ func TestReleasesBecomeLightWithUseAndHeavyWithASleeper(t *testing.T) {
 	for range 2 {
 		locktest.Until(t, "the release is light", func() bool {
 			repeat(1000, func() { m.Do(nothing) })
-			return engineOf(m).GateIsOpen()
+			return engineOf(m).Gate().IsOpen()
 		})
 		before := sys.Fences()
 		m.Lock()

@@ -240,7 +240,7 @@ var (
 		needBias(t)
 		l.Do(func() {})
 		if sys.Tuned {
-			engineOf(l).OpenGate()
+			engineOf(l).Gate().Open()
 		}
 	}}
 	deflated = lockState{"deflated", func(t *testing.T, l anyLock) {

@@ -12,14 +12,14 @@ import (
 // lightMonitor returns a monitor that task 1 holds, and will release lightly.
 func lightMonitor(c *synchronized.Class) *monitor {
 	m := newMonitor(c)
-	m.engine().OpenGate()
+	m.engine().Gate().Open()
 	explore.Run(m.in)
 	return m
 }
 
 func lightMutex() *mutex {
 	m := newMutex(nil)
-	m.engine().OpenGate()
+	m.engine().Gate().Open()
 	return m
 }
 
@@ -140,20 +140,20 @@ var gateScenarios = []scenario{
 	}},
 	{name: "gate-reopens-before-monitor-release", bound: 2, body: func() {
 		m := lightMonitor(nil)
-		explore.Run(m.out, m.once, m.engine().OpenGate)
+		explore.Run(m.out, m.once, m.engine().Gate().Open)
 		m.idle()
 	}},
 	{name: "gate-reopens-before-mutex-release", bound: 2, body: func() {
 		m := lightMutex()
 		explore.Run(m.in)
-		explore.Run(m.out, m.once, m.engine().OpenGate)
+		explore.Run(m.out, m.once, m.engine().Gate().Open)
 		m.idle()
 	}},
 	{name: "neighbour-reopens-gate", bound: 2, ticks: 1, collide: true, reach: []string{"reopened"}, body: func() {
 		m, neighbour := lightMonitor(nil), newMutex(nil)
 		lock.SampleBarrier(1)
 		explore.Run(steps(neighbour.once, m.out), m.once)
-		if sys.Fences() > 0 && m.engine().GateIsOpen() {
+		if sys.Fences() > 0 && m.engine().Gate().IsOpen() {
 			explore.Reach("reopened")
 		}
 		m.idle()

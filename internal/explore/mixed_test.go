@@ -140,7 +140,7 @@ func mixedMutex(newClass func() *synchronized.Class) func() {
 		ctx, cancel := explore.WithCancel()
 		task := anyOf(m.once, m.tryOnce, m.onceOrCancel, sibling.once, steps(ripen(m.engine()), m.once), handOver(m.in, m.out),
 			func() { m.Lock(); outcome(cond.WaitContext(ctx)); m.visit(); m.Unlock() }, cond.Signal, cond.Broadcast)
-		explore.Run(task, task, task, steps(m.engine().OpenGate, m.once, m.once, cancel))
+		explore.Run(task, task, task, steps(m.engine().Gate().Open, m.once, m.once, cancel))
 		m.idle()
 		sibling.idle()
 	}

@@ -45,7 +45,7 @@ func place[L any]() *L {
 func behindGate[L any](gate uint8) *L {
 	candidates := make([]L, 1024)
 	for i := range candidates {
-		if engine(&candidates[i]).Gate() == gate {
+		if uint8(engine(&candidates[i]).Gate()) == gate {
 			return &candidates[i]
 		}
 	}

@@ -61,7 +61,7 @@ func (l *rwLock) RLocker() sync.Locker {
 }
 
 func (l *rwLock) light() *rwLock {
-	l.turnstile.OpenGate()
+	l.turnstile.Gate().Open()
 	return l
 }
 

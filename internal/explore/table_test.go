@@ -141,7 +141,8 @@ var tableScenarios = []scenario{
 			})
 			must(k.HoldCount(0) == 0, "no holds")
 		}, k.once(0))
-		explore.Run(k.once(0)) // It finds the slot as the others have left it.
+		// This task finds the slot as the others have left it.
+		explore.Run(func() { k.Do(0, func() { must(k.HoldCount(0) == 1, "one hold") }) })
 		k.idle()
 	}},
 	{name: "table-cancel-and-try-vs-exit", bound: 1, reach: bothOutcomes, body: func() {

@@ -73,7 +73,7 @@ func unbiasable() *synchronized.Class {
 }
 
 func lightened[L any](l *L) *L {
-	engine(l).OpenGate()
+	engine(l).Gate().Open()
 	return l
 }
 
@@ -125,7 +125,7 @@ var tryScenarios = []scenario{
 		m := lightMonitor(nil)
 		var work sys.Uint64
 		var found, got bool
-		explore.Run(func() { m.Unlock(); found = work.Load() == 1 }, func() { work.Store(1); got = m.TryLock() }, m.engine().OpenGate)
+		explore.Run(func() { m.Unlock(); found = work.Load() == 1 }, func() { work.Store(1); got = m.TryLock() }, m.engine().Gate().Open)
 		must(found || got, "one to see the other")
 	}},
 	{name: "drainers-of-light-mutex", bound: 2, body: drainers(func() tryLocker { return lightMutex() })},

@@ -234,7 +234,7 @@ var waitScenarios = []scenario{
 	}},
 	{name: "await-vs-light-sections", bound: 2, body: func() {
 		m := newMonitor(nil)
-		m.engine().OpenGate()
+		m.engine().Gate().Open()
 		var n explore.Plain[int]
 		add := func() { m.in(); n.Set(n.Get() + 1); m.out() }
 		explore.Run(m.awaiter(context.Background(), &n, 2), steps(add, add))

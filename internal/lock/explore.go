@@ -49,9 +49,6 @@ func (l *Lock) Exhaust() {
 // OverspendFences puts the budget in debt, until the clock jumps.
 func OverspendFences() { paidUntil.Set(int64(sys.Now() + maxDebt)) }
 
-// Gate returns the number of the lock's gate.
-func (l *Lock) Gate() uint8 { return uint8(l.gate()) }
-
 // Closed reports whether newcomers must queue.
 func (l *Lock) Closed() bool { return l.signal()&closed != 0 }
 
@@ -70,8 +67,8 @@ func (l *Lock) Residue() error {
 		return fmt.Errorf("the lock is not idle: holds %d, entering %d, waiting %d, word %v", v.Holds, v.Entering, v.Waiting, v.Word)
 	case !v.Word.Biased() && l.liveBias() != nil:
 		return fmt.Errorf("the lock is not idle: its record favours someone, but the word is %v", v.Word)
-	case gates[l.gate()].Load() == gateShutting:
-		return fmt.Errorf("the lock is not idle: gate %d is half shut", l.gate())
+	case gates[l.Gate()].Load() == gateShutting:
+		return fmt.Errorf("the lock is not idle: gate %d is half shut", l.Gate())
 	}
 	return nil
 }

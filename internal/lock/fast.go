@@ -127,7 +127,7 @@ func (l *Lock) LockContext(ctx context.Context, kind Kind) error {
 // found, if it could not release the mutex or if the release has more to do.
 //
 // The low 16 bits of a word equal oneHold if it has one hold and no flag. The index of
-// gates is [Lock.gate], written out to fit the inliner's budget. One test of a sum says that
+// gates is [Lock.Gate], written out to fit the inliner's budget. One test of a sum says that
 // the gate is open and the record nil, since no record's address is as small as gateOpen.
 func (l *Lock) Unlock(slow func(*Lock, Word)) {
 	if sys.Tuned {
@@ -166,8 +166,8 @@ func UnlockSlow(l *Lock, w Word) {
 		}
 		return
 	}
-	if sys.Tuned && !l.gate().IsOpen() && !barrier(w.Owner()) {
-		l.gate().PayBarrier(w.Owner())
+	if sys.Tuned && !l.Gate().IsOpen() && !barrier(w.Owner()) {
+		l.Gate().PayBarrier(w.Owner())
 	}
 	if l.signal()&(wake|passing) != 0 {
 		l.heedSignal(w.Owner())

@@ -53,7 +53,8 @@ type Gate uint8
 // GateOf returns the gate of a table's lock, which has a hash in place of an address.
 func GateOf(hash uint64) Gate { return Gate(sys.Stripe(hash, gateBits)) }
 
-func (l *Lock) gate() Gate { return Gate(l.Address() / sys.CacheLine) }
+// Gate returns the lock's gate.
+func (l *Lock) Gate() Gate { return Gate(l.Address() / sys.CacheLine) }
 
 // IsOpen reports whether g is open. A release calls it just after its light store, and must
 // go on to call PayBarrier if g is not.
@@ -115,12 +116,6 @@ func (g Gate) Shut() sys.Ticket {
 // all that the caller has stored. The caller holds no latch.
 func (l *Lock) exposeRelease() {
 	if w := l.load(); sys.Tuned && !w.free() && w&careful == 0 {
-		Fence(l.gate().Shut())
+		Fence(l.Gate().Shut())
 	}
 }
-
-// GateIsOpen reports whether the lock's gate is open. It is for tests.
-func (l *Lock) GateIsOpen() bool { return l.gate().IsOpen() }
-
-// OpenGate calls [Gate.Open] on the lock's gate. It is for tests.
-func (l *Lock) OpenGate() { l.gate().Open() }

@@ -205,7 +205,7 @@ func (l *Lock) unlatch(latch *park.Latch, q *queue) {
 // A busy lock is released again sooner than a fence could be made, and that release clears
 // the bit. Waiting for it keeps the gate open, so later releases need no barrier.
 func (l *Lock) catchRelease() {
-	if sys.Tuned && l.gate().IsOpen() && sys.Soon(fenceTakes, func() bool { return l.signal()&wake == 0 }) {
+	if sys.Tuned && l.Gate().IsOpen() && sys.Soon(fenceTakes, func() bool { return l.signal()&wake == 0 }) {
 		return
 	}
 	l.exposeRelease()

@@ -152,7 +152,7 @@ thin:
 	CMPQ  DX, Lock_word(DI)
 	JNE   slow
 	MOVQ  $const_used, Lock_word(DI)
-	MOVQ  DI, BX // Lock.gate
+	MOVQ  DI, BX // Lock.Gate
 	SHRQ  $6, BX
 	ANDQ  $(const_gateCount-1), BX
 	LEAQ  ·gates(SB), SI

@@ -70,7 +70,7 @@ var bugs = []bug{
 
 	// Gates.
 	{"sleeper drops its fence", "light-release-vs-sleeper",
-		"internal/lock/gate.go", "Fence(l.gate().Shut())", "l.gate().Shut()", parked},
+		"internal/lock/gate.go", "Fence(l.Gate().Shut())", "l.Gate().Shut()", parked},
 	{"release drops its barrier", "shut-gate-mutex-vs-sleeper",
 		"internal/lock/gate.go", "sys.CountBarrier(&samplersOf(id).barriers)", "samplersOf(id).barriers.Get()", parked},
 	{"second sleeper trusts a gate that is still shutting", "light-locks-share-a-gate",
@@ -80,7 +80,7 @@ var bugs = []bug{
 	{"TryLock trusts a light hold", "try-light-mutex",
 		"internal/lock/thin.go", "l.exposeRelease() if l.signal()", "if l.signal()", unseen},
 	{"TryLock is kept out by a waiter that then gives up", "try-vs-cancelled-starving-waiter",
-		"internal/lock/contend.go", "got = l.tryTurn(", "got = !cancelled && l.tryTurn(", unseen},
+		"internal/lock/contend.go", "l.tryTurn(w, slept", "!cancelled && l.tryTurn(w, slept", unseen},
 
 	// Queues and waits.
 	{"sleeper doesn't look again after raising the signal", "careful-release-vs-sleeper",
@@ -94,7 +94,7 @@ var bugs = []bug{
 	{"awaiter raises its signal too late", "await-vs-light-sections",
 		"internal/lock/wait.go", "l.updateSignal(q) // The next", "// The next", parked},
 	{"cancelled awaiter overlooks that it was stirred", "await-vs-cancel",
-		"internal/lock/wait.go", "notified = w.Queued.Get() || !w.Listed() if !w.Listed() {", "notified = w.Queued.Get() || !w.Listed(); if !w.Listed() && woken {", miscount + "|panicked"},
+		"internal/lock/wait.go", "l.inflate().line(latch)", "l.ownQueue().line(latch)", miscount + "|panicked"},
 	{"waiter's release wakes no entrant", "roused-waiter-vs-entrant",
 		"internal/lock/wait.go", "q.entrants.Len() > 0 { hook", "q.entrants.Len() > 1 { hook", parked},
 	{"waiter reuses another's rested wait", "turns-of-three",
@@ -131,7 +131,7 @@ var bugs = []bug{
 	{"Do ignores a shut gate", "object-exit-vs-rival",
 		"internal/table/slot.go", "s.gate().IsOpen() && s.claim.Load() == unclaimed", "s.claim.Load() == unclaimed", miscount + "|empty table"},
 	{"moved hold leaves its count in the slot", "table-reentry-vs-inflation",
-		"internal/table/slot.go", "s.reentries.Set(0) s.Empty()", "s.Empty()", miscount + "|empty table"},
+		"internal/table/slot.go", "s.reentries.Set(0) s.Empty()", "s.Empty()", "one hold"},
 	{"re-entered hold leaves without the latch", "table-reentry-vs-inflation",
 		"internal/table/calls.go", "s.claim.StoreLight(claimed)", "", miscount + "|empty table"},
 	{"slot is reused while its holder may store", "slot-moved-hold-vs-another-key",
