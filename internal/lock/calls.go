@@ -27,7 +27,7 @@ func (l *Lock) RaceRelease() {
 func (l *Lock) Acquire(ctx context.Context, id sys.ID, kind Kind) error {
 	l.RaceUse()
 	if watch.Tracing.Get() && (kind != Monitor || l.Holds(id) == 0) {
-		watch.Holds.Asking(l.traced(kind, nil), id, watch.Exclusive)
+		l.traceAsking(id, kind, nil)
 	}
 	if !l.Enter(id, kind) && !l.Spin(id, kind) {
 		w := l.begin(ctx, id, kind)
@@ -47,12 +47,22 @@ func (l *Lock) begin(ctx context.Context, id sys.ID, kind Kind) *watch.Wait {
 	return w
 }
 
-// traced describes the lock to the tracer. key is as for [Lock.Wait].
-func (l *Lock) traced(kind Kind, key Key) watch.Description {
+// traceAsking and traceAcquired pass a description straight on, since each copy of one is slow.
+
+func (l *Lock) traceAsking(id sys.ID, kind Kind, key Key) {
 	if key != nil {
-		return key.Describe()
+		watch.Holds.Asking(key.Describe(), id, watch.Exclusive)
+	} else {
+		watch.Holds.Asking(l.Traced(kind.String()), id, watch.Exclusive)
 	}
-	return l.Traced(kind.String())
+}
+
+func (l *Lock) traceAcquired(id sys.ID, kind Kind, key Key) {
+	if key != nil {
+		watch.Holds.Acquired(key.Describe(), id, watch.Exclusive)
+	} else {
+		watch.Holds.Acquired(l.Traced(kind.String()), id, watch.Exclusive)
+	}
 }
 
 // acquired tells the tracer and the race detector that id has taken a hold. key is as for
@@ -68,7 +78,7 @@ func (l *Lock) tellAcquired(id sys.ID, kind Kind, key Key) {
 	// A hold that was taken just before tracing began is not careful. A fast path could
 	// release it unseen, so the tracer must not hear of it.
 	if watch.Tracing.Get() && l.load()&(careful|biased) != 0 {
-		watch.Holds.Acquired(l.traced(kind, key), id, watch.Exclusive)
+		l.traceAcquired(id, kind, key)
 	}
 	if sys.Race {
 		sys.RaceAcquire(l.raceEdge(key))
@@ -99,7 +109,7 @@ func (l *Lock) TryAcquire(id sys.ID, kind Kind) bool {
 // wait on a Cond.
 func (l *Lock) TellResumed(id sys.ID, kind Kind) {
 	if watch.Tracing.Get() {
-		watch.Holds.Asking(l.traced(kind, nil), id, watch.Exclusive)
+		l.traceAsking(id, kind, nil)
 	}
 	l.acquired(id, kind, nil)
 }

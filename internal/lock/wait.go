@@ -70,9 +70,12 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, until Event) error 
 		sys.RaceRelease(l.raceEdge(key))
 	}
 	if watch.Tracing.Get() {
-		traced := l.traced(Monitor, key)
-		watch.Holds.Releasing(traced.Place, id, watch.Exclusive)
-		watch.Holds.Asking(traced, id, watch.Exclusive)
+		place := l.Place()
+		if key != nil {
+			place = key.Describe().Place
+		}
+		watch.Holds.Releasing(place, id, watch.Exclusive)
+		l.traceAsking(id, Monitor, key)
 	}
 
 	if l.load()&marked != 0 {
