@@ -64,4 +64,9 @@
 // sleeps (contend.go). A release that finds the signal raised wakes the successor
 // (inflated.go). Nobody is ever handed the lock: the successor takes it for itself, and a
 // newcomer may get there first. fairness.go decides when newcomers may try.
+//
+// # A wait
+//
+// A monitor's waiter sleeps in the queue's wait set (wait.go), and a Cond's in that Cond. Where
+// order matters, a notification (notify.go) moves either sort to the entry queue or to a file (file.go).
 package lock

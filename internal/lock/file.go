@@ -62,6 +62,7 @@ func (q *queue) admit(latch *park.Latch, from *park.List, n int, inFile bool) (d
 	return displace
 }
 
+// rouse marks w, which is in the wait set, as notified. The roused must end up as the front of that set.
 func (q *queue) rouse(w *watch.Wait) {
 	w.Queued.Set(true)
 	w.Stepped.Set(0)

@@ -53,9 +53,9 @@ func (l *Lock) Notify(id sys.ID, all bool) {
 	}
 }
 
-// Admit is Notify for a Cond, and its caller need not hold the lock. The latch of from comes after the lock's,
-// so Admit calls choose to take it, and to say how many of its waiters to move. Then it gives up both.
-// Each waiter must go on to call Resume or Withdraw. inFile is as for [queue.admit].
+// Admit is Notify for a Cond, whose waiters are in from. The caller need not hold the lock. Admit takes the
+// lock's latch and then fromLatch, and under both asks choose how many waiters to move. Each of those must
+// go on to call Resume or Withdraw. inFile is as for [queue.admit].
 func (l *Lock) Admit(from *park.List, fromLatch *park.Latch, inFile bool, choose func(*park.Latch) int) {
 	latch := l.latchThin(sys.Self())
 	fromLatch.Lock()

@@ -129,7 +129,7 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, until Event) error 
 	// An awaiter that a release has taken out of its list is a newcomer.
 	notified, rests := true, false
 	if w.Listed() || !l.Enter(id, Monitor) && !l.Spin(id, Monitor) {
-		if woken && w.Listed() && !l.load().free() {
+		if woken && !l.load().free() && w.Listed() {
 			l.linger() // Another processor may have taken w up before its waker's release.
 		}
 		latch.Lock()
