@@ -19,7 +19,7 @@ import (
 
 // A Cond is a first-in, first-out line of waiters.
 type Cond struct {
-	latch   park.Latch // taken after a lock's latch, when both are held
+	latch   park.Latch // taken after a lock's latch, when both are held; first, so that Depart finds the Cond
 	waiters park.List
 	target  sys.Cell[target] // the target that all the waiters share, or else zero; stale while there are none
 	// length is the number of waiters. A light store is enough: it comes before the
@@ -64,8 +64,9 @@ type target struct {
 // lock's queue.
 type waiter struct {
 	watch.Wait
-	id   sys.Cell[sys.ID]
-	lock sys.Cell[Suspendable]
+	id    sys.Cell[sys.ID]
+	lock  sys.Cell[Suspendable]
+	queue sys.Cell[*lock.Lock] // the lock to whose queue it has been moved
 }
 
 var freeWaiters sys.Pool[waiter]
@@ -75,11 +76,25 @@ func waiterOf(w *park.Waiter) *waiter { return (*waiter)(unsafe.Pointer(w)) }
 // Depart implements [park.Hook]. It gives up the latch, and then the user's lock.
 func (w *waiter) Depart(latch *park.Latch, _ *park.Waiter) {
 	latch.Unlock()
+	c := (*Cond)(unsafe.Pointer(latch))
 	if m, ok := w.lock.Get().(Mutex); ok {
-		m.Unlock()
+		// The fast path can't panic, and so is spared the deferred call.
+		m.L.Unlock(func(l *lock.Lock, found lock.Word) { c.unlockFor(w, func() { lock.UnlockSlow(l, found) }) })
 	} else {
-		w.lock.Get().Unlock()
+		c.unlockFor(w, w.lock.Get().Unlock)
 	}
+}
+
+// unlockFor calls unlock, and abandons w if that doesn't return.
+func (c *Cond) unlockFor(w *waiter, unlock func()) {
+	returned := false
+	defer func() {
+		if !returned {
+			c.abandon(w)
+		}
+	}()
+	unlock()
+	returned = true
 }
 
 // Waiting returns the number of waiters that no signal has chosen.
@@ -153,25 +168,19 @@ func (c *Cond) Wait(ctx context.Context, user *sync.Locker, adapt func(*sync.Loc
 	c.waiters.Push(&c.latch, &w.Waiter)
 	c.noteLength()
 
-	slept := false
-	defer func() {
-		if !slept {
-			c.abandon(w, to.lock)
-		}
-	}()
 	woken := true
 	if ctx == nil {
 		w.SleepDurably(w)
 	} else {
 		woken = w.Sleep(done, w)
 	}
-	slept = true
 
 	signalled := woken || !c.withdraw(&w.Waiter)
 	entered := w.Listed()
 	if entered {
 		to.lock.Resume(&w.Wait, woken)
 		w.Reset()
+		w.queue.Set(nil)
 	}
 	w.lock.Set(nil)
 	if signalled {
@@ -248,12 +257,12 @@ func (c *Cond) withdraw(w *park.Waiter) bool {
 
 // abandon cleans up after a wait whose unlock has panicked. The waiter's parker was left
 // halfway into a sleep, so the waiter is never reused. Its signal goes to another waiter.
-func (c *Cond) abandon(w *waiter, queue *lock.Lock) {
+func (c *Cond) abandon(w *waiter) {
 	if c.withdraw(&w.Waiter) {
 		return
 	}
 	if w.Listed() {
-		queue.Withdraw(&w.Wait)
+		w.queue.Get().Withdraw(&w.Wait)
 		w.Reset()
 	}
 	c.Signal(false, nil)

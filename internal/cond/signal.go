@@ -62,6 +62,7 @@ func (c *Cond) move(to target, all bool) (moved bool) {
 	inFile := !to.fair && !inBubble
 	to.lock.Admit(&c.waiters, &c.latch, inFile, func(latch *park.Latch) (n int) {
 		for w := waiterOf(c.waiters.Front()); w != nil && c.target.Get() == to && (all || n == 0); w = waiterOf(w.Next()) {
+			w.queue.Set(to.lock)
 			subject = w.begin()
 			if inBubble {
 				latch.Wake(&w.Waiter)
