@@ -38,7 +38,7 @@ func TestOnlyOneWaiterKeepsLookingAtAStalledLatch(t *testing.T) {
 	l.Lock()
 	var calls []*locktest.Call
 	for range waiters {
-		calls = append(calls, locktest.Go(t, func() { l.Lock(); l.Unlock() }))
+		calls = append(calls, locktest.Go(t, func() { l.Lock(); defer l.Unlock() }))
 	}
 	locktest.Until(t, "all but one sleep", func() bool { return outwaiting("RWMutex).RLock") == waiters-1 })
 	l.Unlock()
