@@ -63,7 +63,10 @@ func Do(obj any, f func()) {
 			o = Of(obj)
 		}
 		if o.typ == embedded {
-			(*lock.Lock)(o.addr).Do(f)
+			m := (*lock.Lock)(o.addr)
+			m.EnterMonitor()
+			defer m.ExitMonitor()
+			f()
 			return
 		}
 	}
