@@ -119,6 +119,30 @@ var waitScenarios = []scenario{
 	{name: "wait-light", bound: 3, body: waitNotify(1, func() *monitor { return lightMonitor(nil) })},
 	{name: "wait-biased", bound: 3, body: waitNotify(1, heldBiased)},
 	{name: "wait-biased-with-spilled-holds", bound: 2, body: waitNotify(lock.WordHolds, heldBiased)},
+	// The last waiter's return deflates its monitor, whose queue then serves another one.
+	{name: "queue-passes-on-as-a-waiter-returns", bound: 2, body: func() {
+		a, b := heldMonitor(nil), newMonitor(nil)
+		var inB signal
+		explore.Run(func() {
+			a.wait(a.Wait)
+			a.out()
+			inB.receive()
+			b.in()
+			b.Notify()
+			b.out()
+		},
+			func() {
+				a.in()
+				a.Notify()
+				a.out()
+				b.in()
+				inB.send()
+				b.wait(b.Wait)
+				b.out()
+			})
+		a.idle()
+		b.idle()
+	}},
 	// One notification, for a waiter that may be cancelled and one behind it that
 	// can't. The second gets another only if the first says that it had one.
 	{name: "notify-vs-cancel", bound: 2, reach: bothOutcomes, body: func() {

@@ -73,7 +73,7 @@ func (q *queue) rouse(w *watch.Wait) {
 func (q *queue) isRoused(w *watch.Wait) bool { return w.Queued.Get() && w.In(&q.waitSet) }
 
 // lead takes the lock for w, if that has been woken to lead a file and need not wait. It then brings the
-// signal up to date, and reports true. Otherwise w is in no file any more.
+// signal up to date, which recycles q if that is empty, and reports true. Otherwise w is in no file any more.
 func (l *Lock) lead(latch *park.Latch, q *queue, w *watch.Wait, woken bool) (got bool) {
 	if !q.isRoused(w) {
 		return false

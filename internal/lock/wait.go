@@ -134,7 +134,8 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, until Event) error 
 		}
 		latch.Lock()
 		if l.lead(latch, q, w, woken) {
-			rests = ctx == nil && q.waitSet.Len() > 0 && q.rested.Get() == nil
+			// If w was the last in q, the lock has deflated and q may be another's already.
+			rests = ctx == nil && l.record.Load() == &q.record && q.waitSet.Len() > 0 && q.rested.Get() == nil
 			if rests {
 				q.rested.Set(w)
 			}

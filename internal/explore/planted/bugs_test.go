@@ -99,6 +99,8 @@ var bugs = []bug{
 		"internal/lock/wait.go", "q.entrants.Len() > 0 { hook", "q.entrants.Len() > 1 { hook", parked},
 	{"waiter reuses another's rested wait", "turns-of-three",
 		"internal/lock/wait.go", "w.ID() == id &&", "", miscount + "|panicked"},
+	{"waiter rests in a queue that has passed on", "queue-passes-on-as-a-waiter-returns",
+		"internal/lock/wait.go", "l.record.Load() == &q.record &&", "", "data race"},
 	{"fair Notify rouses", "fair-notify-queues-at-once",
 		"internal/lock/notify.go", "== 1 && signal&fair == 0", "== 1", overtook},
 	{"fair NotifyAll rouses", "fair-notify-all-queues-at-once",
