@@ -186,7 +186,9 @@ func notLockable(obj any, why string) error {
 	return fmt.Errorf("%w: a value of type %T %s", lock.ErrNotLockable, obj, why)
 }
 
-func (o ID) hash() uint64 { return sys.Mix(uintptr(o.addr) + uintptr(o.typ)) }
+// hash is also how diagnostics tell objects apart, so two must hardly ever share one. The shift sees to that,
+// since two types often lie just as far apart as two objects do.
+func (o ID) hash() uint64 { return (uint64(uintptr(o.addr)) + uint64(uintptr(o.typ))<<32) * sys.Golden }
 
 // Hash is the same for as long as o's object lives, if that is on the heap.
 func (o ID) Hash() uint32 { return uint32(o.hash() >> 32) }
