@@ -214,13 +214,6 @@ func (l *Lock) ExitMonitor() {
 	}
 }
 
-// Do calls f inside EnterMonitor and ExitMonitor.
-func (l *Lock) Do(f func()) {
-	l.EnterMonitor()
-	defer l.ExitMonitor()
-	f()
-}
-
 // enterSlow and exitSlow take over from the fast paths of a monitor. If the fast path
 // stored a hold count to a bias and then failed its check, r is that bias's record, and the
 // store may or may not have counted. Otherwise r is nil.
