@@ -37,14 +37,6 @@ func (t *Table[K]) Enter(ctx context.Context, hash uint64, key K, id sys.ID, mod
 	return t.enterSlow(ctx, hash, key, id, mode)
 }
 
-// enterContext is Enter, but also fails if ctx is done already.
-func (t *Table[K]) enterContext(ctx context.Context, hash uint64, key K, id sys.ID, mode watch.Mode) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	return t.Enter(ctx, hash, key, id, mode)
-}
-
 //go:noinline
 func (t *Table[K]) enterSlow(ctx context.Context, hash uint64, key K, id sys.ID, mode watch.Mode) error {
 	if watch.Tracing.Get() && t.Holds(hash, key, id, watch.Exclusive)+t.Holds(hash, key, id, watch.Read) == 0 {

@@ -121,7 +121,10 @@ func (k *Keys[K, S]) Lock(key K, mode watch.Mode) {
 // LockContext is Lock, but fails if ctx is done already or ends first.
 func (k *Keys[K, S]) LockContext(ctx context.Context, key K, mode watch.Mode) error {
 	t, hash := k.locate(key)
-	return t.enterContext(ctx, hash, key, sys.Self(), mode)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return t.Enter(ctx, hash, key, sys.Self(), mode)
 }
 
 // TryLock is Lock, but reports false rather than wait or re-enter an exclusive hold.
@@ -176,8 +179,11 @@ func (k *Keys[K, S]) Do(key K, mode watch.Mode, f func()) {
 // DoContext calls f inside LockContext and Unlock.
 func (k *Keys[K, S]) DoContext(ctx context.Context, key K, mode watch.Mode, f func() error) error {
 	t, hash := k.locate(key)
-	id := sys.Self()
-	if err := t.enterContext(ctx, hash, key, id, mode); err != nil {
+	id, err := sys.Self(), ctx.Err()
+	if err == nil {
+		err = t.Enter(ctx, hash, key, id, mode)
+	}
+	if err != nil {
 		return err
 	}
 	defer t.Exit(hash, key, id, mode)
@@ -208,7 +214,11 @@ func (k *Keys[K, S]) Acquire(ctx context.Context, key K, mode watch.Mode) (relea
 	t, hash := k.locate(key)
 	id := sys.Self().Proxy()
 	release = t.releaser(hash, key, id, mode) // It allocates, which is not to lengthen the hold.
-	if err := t.enterContext(ctx, hash, key, id, mode); err != nil {
+	err = ctx.Err()
+	if err == nil {
+		err = t.Enter(ctx, hash, key, id, mode)
+	}
+	if err != nil {
 		return func() {}, err
 	}
 	return release, nil

@@ -72,7 +72,7 @@ func fromUsersLine(frames []Frame) []Frame {
 }
 
 // A Trace is the innermost return addresses of a goroutine, and then zeros.
-// About half of them are spent inside the library.
+// About half of them are spent inside the library, and all but one by a hold of package cluster.
 type Trace [16]uintptr
 
 // Frames returns the frames of t that are the user's, innermost first.
