@@ -29,7 +29,7 @@ func runHeldWait(pass *analysis.Pass) (any, error) {
 	relocks, _ := splitRelocks(pass)
 	var causes causes
 	for _, s := range pass.ResultOf[summary.Analyzer].(*summary.Package).Stuck {
-		if slices.ContainsFunc(relocksAt(relocks, s.Meeting), func(r summary.Relock) bool { return r.Taken() == s.Taken() }) {
+		if slices.ContainsFunc(relocks, func(r summary.Relock) bool { return start(r.Event) == start(s.Event) && r.Taken() == s.Taken() }) {
 			continue // The call also takes this very lock again, and one fix mends both.
 		}
 		d := analysis.Diagnostic{

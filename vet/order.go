@@ -37,7 +37,7 @@ func runOrder(pass *analysis.Pass) (any, error) {
 	var arcs []*arc
 	graph := map[flow.Class][]*arc{}
 	for _, o := range pass.ResultOf[summary.Analyzer].(*summary.Package).Orders {
-		if len(relocksAt(relocks, o.Meeting)) > 0 {
+		if slices.ContainsFunc(relocks, func(r summary.Relock) bool { return start(r.Event) == start(o.Event) }) {
 			continue // A call that never returns makes no order.
 		}
 		i := slices.IndexFunc(graph[o.From], func(a *arc) bool { return a.to == o.To })

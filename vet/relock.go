@@ -3,7 +3,6 @@ package vet
 import (
 	"fmt"
 	"go/token"
-	"slices"
 
 	"golang.org/x/tools/go/analysis"
 
@@ -61,11 +60,6 @@ func splitRelocks(pass *analysis.Pass) (proven, guessed []summary.Relock) {
 		return picked
 	}
 	return pick(false), pick(true)
-}
-
-// relocksAt returns those of relocks that start with the same call as m.
-func relocksAt(relocks []summary.Relock, m summary.Meeting) []summary.Relock {
-	return slices.DeleteFunc(slices.Clone(relocks), func(r summary.Relock) bool { return start(r.Event) != start(m.Event) })
 }
 
 func reportRelocks(pass *analysis.Pass, found []summary.Relock) {

@@ -355,9 +355,7 @@ func (q inquiry) conflicts(take Event, a answer) bool {
 		return slices.ContainsFunc(q.local[a.f].callers, func(c caller) bool { return c.restate(q.builder, take.On).Is(q.On) })
 	}
 	// Several types can embed one lock. If the other goroutine takes that of the object that it answers on, the holder must hold the same one.
-	inAnswerer := take.On.SameRoot(a.on) && take.On.Owner() == a.on.Owner()
-	inAwaited := q.On.SameRoot(q.Event.On) && q.On.Owner() == q.Event.On.Owner()
-	if inAnswerer && !inAwaited && q.On.Class.Type() != q.Event.On.Class.Type() {
+	if take.On.Beside(a.on) && !q.On.Beside(q.Event.On) && q.On.Class.Type() != q.Event.On.Class.Type() {
 		return false
 	}
 	return take.On.Class == q.On.Class && !q.On.Apart(q.Event.On, take.On, a.on)
