@@ -362,6 +362,23 @@ func TestA10_ABroadcastsWaitersNeedOnlyAFewRoundsOfTheScheduler(t *testing.T) {
 	})
 }
 
+// waitTogether returns once n goroutines are in wait. Each calls then when it has l back.
+func waitTogether(t *testing.T, l sync.Locker, n int32, wait, then func()) *sync.WaitGroup {
+	all := new(sync.WaitGroup)
+	var waiting atomic.Int32
+	for range n {
+		all.Go(func() {
+			l.Lock()
+			defer l.Unlock()
+			waiting.Add(1)
+			wait()
+			then()
+		})
+	}
+	locktest.Until(t, "all are waiting", func() bool { return waiting.Load() == n })
+	return all
+}
+
 // A preemption can upset any one round.
 func TestA10_ALongFileStartsBehindThoseWhoAreReady(t *testing.T) {
 	if sys.Race {
@@ -371,21 +388,11 @@ func TestA10_ALongFileStartsBehindThoseWhoAreReady(t *testing.T) {
 	wakingAll(t, func(t *testing.T, l sync.Locker, wait, wakeAll func()) {
 		overtaken := 0
 		for range rounds {
-			var all sync.WaitGroup
-			var waiting atomic.Int32
-			for range waiters {
-				all.Go(func() {
-					l.Lock()
-					defer l.Unlock()
-					waiting.Add(1)
-					wait()
-					waiting.Add(-1)
-				})
-			}
-			locktest.Until(t, "all are waiting", func() bool { return waiting.Load() == waiters })
+			var anyBack atomic.Bool
+			all := waitTogether(t, l, waiters, wait, func() { anyBack.Store(true) })
 			l.Lock()
 			all.Go(func() {
-				if waiting.Load() < waiters {
+				if anyBack.Load() {
 					overtaken++
 				}
 			})
@@ -409,28 +416,19 @@ func TestA10_ALongFileThatPassesAnotherRunsBeforeIt(t *testing.T) {
 	wakingAll(t, func(t *testing.T, l sync.Locker, wait, wakeAll func()) {
 		passed := 0
 		for range rounds {
-			var all sync.WaitGroup
-			var waiting atomic.Int32
 			back := 0
-			for range crowd {
-				all.Go(func() {
-					l.Lock()
-					defer l.Unlock()
-					waiting.Add(1)
+			all := waitTogether(t, l, crowd, wait, func() {
+				back++
+				if back == crowd/2 {
+					wakeAll()
+				} else if back < crowd/2 {
+					first := back == 1
 					wait()
-					back++
-					if back == crowd/2 {
-						wakeAll()
-					} else if back < crowd/2 {
-						first := back == 1
-						wait()
-						if first && back == crowd/2 {
-							passed++
-						}
+					if first && back == crowd/2 {
+						passed++
 					}
-				})
-			}
-			locktest.Until(t, "all are waiting", func() bool { return waiting.Load() == crowd })
+				}
+			})
 			l.Lock()
 			wakeAll()
 			l.Unlock()
