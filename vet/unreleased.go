@@ -27,6 +27,10 @@ func runUnreleased(pass *analysis.Pass) (any, error) {
 			report(pass, leak.Taken, "%s is locked and never released; defer %s, or say in the function's comment that its caller unlocks", leak.Lock, leak.Release)
 			continue
 		}
+		if leak.Endless {
+			report(pass, leak.Taken, "%s is held for ever, since the loop that follows never ends; call %s on each turn", leak.Lock, leak.Release)
+			continue
+		}
 		returns := "can return"
 		if leak.Next {
 			returns = "continues"

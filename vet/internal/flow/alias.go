@@ -87,6 +87,9 @@ func IsContext(t types.Type) bool {
 	return ok && named.Obj().Name() == "Context" && named.Obj().Pkg().Path() == "context"
 }
 
+// IsError reports whether t, which may be nil, is the type error.
+func IsError(t types.Type) bool { return t == types.Universe.Lookup("error").Type() }
+
 // IsChannel reports whether t is a channel type.
 func IsChannel(t types.Type) bool {
 	_, ok := t.Underlying().(*types.Chan)

@@ -195,5 +195,8 @@ func (f *Func) Literal() bool { return f.Cursor.Node() != ast.Node(f.Decl) }
 func (f *Func) Declares(v *types.Var) bool { return v != nil && within(f.Cursor.Node(), v) }
 
 func within(outer ast.Node, inner interface{ Pos() token.Pos }) bool {
-	return outer.Pos() <= inner.Pos() && inner.Pos() < outer.End()
+	return Spans(outer, inner.Pos())
 }
+
+// Spans reports whether pos is in n.
+func Spans(n ast.Node, pos token.Pos) bool { return n.Pos() <= pos && pos < n.End() }

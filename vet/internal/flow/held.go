@@ -88,7 +88,7 @@ func (p *Package) LeftHeld(at Point, t Target) (Hold, bool) {
 		return Hold{}, false
 	}
 	c, _ := at.Func.Cursor.FindNode(at.node)
-	cycled := false
+	cycled, endless := false, true
 	for loop := range c.Enclosing((*ast.ForStmt)(nil), (*ast.RangeStmt)(nil)) {
 		if within(loop.Node(), l.place.root) {
 			return Hold{}, false // Each turn has a lock of its own.
@@ -96,6 +96,8 @@ func (p *Package) LeftHeld(at Point, t Target) (Hold, bool) {
 		if p.endsByFlag(loop) {
 			return Hold{}, false // The turn that keeps the lock may be the one that sets the flag.
 		}
+		stmt, ok := loop.Node().(*ast.ForStmt)
+		endless = endless && ok && stmt.Cond == nil
 		cycled = cycled || slices.ContainsFunc(l.releases, func(pos token.Pos) bool { return loop.Node().Pos() < pos && pos < loop.Node().End() })
 	}
 	block := c.Parent().Parent()
@@ -110,14 +112,17 @@ func (p *Package) LeftHeld(at Point, t Target) (Hold, bool) {
 	}
 	// Otherwise the hold is this call's own, from the last turn of a loop.
 	h.Taken = at.node.Pos()
-	if l.read && !cycled || at.Func.Literal() && len(l.releases) == 0 {
+	if l.read && !cycled && (len(l.releases) == 0 || l.correlated) || at.Func.Literal() && len(l.releases) == 0 {
 		return Hold{}, false // It gathers holds for other code to give up.
 	}
-	kind := block.ParentEdgeKind()
-	return h, kind == edge.ForStmt_Body || kind == edge.RangeStmt_Body ||
-		inCycle(at.block) && all(ways, func(w way) bool { return w.deferred == 0 }) &&
-			!slices.ContainsFunc(l.takes, func(pos token.Pos) bool { return pos < h.Taken }) &&
-			slices.ContainsFunc(l.releases, func(pos token.Pos) bool { return pos > h.Taken && inBlock(pos) })
+	if kind := block.ParentEdgeKind(); kind == edge.ForStmt_Body || kind == edge.RangeStmt_Body {
+		return h, true
+	}
+	// A branch comes round again in a loop that has no end. In another, one that keeps the lock may be for just one turn.
+	plain := all(ways, func(w way) bool { return w.deferred == 0 })
+	recurs := !l.correlated && (endless || cycled && plain) ||
+		plain && slices.ContainsFunc(l.releases, func(pos token.Pos) bool { return pos > h.Taken && inBlock(pos) })
+	return h, recurs && inCycle(at.block) && !slices.ContainsFunc(l.takes, func(pos token.Pos) bool { return pos < h.Taken })
 }
 
 // endsByFlag reports whether loop's whole condition is a local variable, or its negation.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/cfg"
 )
 
 // A Leak is a return that keeps a lock which the function releases elsewhere.
@@ -19,6 +20,7 @@ type Leak struct {
 	Always  bool   // every path to this return holds it
 	Next    bool   // Return is a continue, after which the lock's name stands for another
 	Never   bool   // no path releases it; Return is then the acquisition
+	Endless bool   // a loop without end follows; Return is then the acquisition too
 }
 
 // Leaks returns the leaks in all functions.
@@ -28,6 +30,10 @@ func (p *Package) Leaks() []Leak {
 	for _, f := range p.Funcs {
 		for _, l := range f.locks {
 			if p.confused(f, l) {
+				continue
+			}
+			if pos := p.keptForEver(f, l); pos.IsValid() {
+				leaks = append(leaks, Leak{Return: pos, Taken: pos, Lock: l.text, Release: l.release, Endless: true})
 				continue
 			}
 			if !l.cycled && !f.returnsWithout(l) {
@@ -41,14 +47,20 @@ func (p *Package) Leaks() []Leak {
 					leaks = append(leaks, Leak{Return: pos, Taken: l.taken, Lock: l.text, Release: l.release, Always: true, Next: true})
 				}
 			}
-			onPurpose := handed[l.place.Class()] || f.lends(l) || f.saysHandsOver() && (f.Sig.Results().Len() > 0 || !f.returnsWithout(l))
+			onPurpose := handed[l.place.Class()] || f.lends(l) || f.saysHandsOver() && (f.Sig.Results().Len() > 0 && !p.neverRelieved(f, l) || !f.returnsWithout(l))
 			for _, e := range f.exits {
 				ways := e.state.ways(l)
+				// Where a loop keeps one and the same lock, the first turns show the fault.
+				doubted := p.unsure(e.state, l)
+				if doubted && !l.correlated && p.fixed(f, l) {
+					ways = slices.DeleteFunc(slices.Clone(ways), func(w way) bool { return w.overflowed })
+					doubted = p.someWay(e.state, l, func(w way) bool { return !w.sure() && !w.overflowed })
+				}
 				keeps := func(w way) bool { return w.left() > 0 }
 				always := !slices.ContainsFunc(ways, func(w way) bool { return !keeps(w) })
 				switch {
 				case !slices.ContainsFunc(ways, func(w way) bool { return keeps(w) && (always || !w.unlikely) }):
-				case !always && l.correlated, p.unsure(e.state, l), endsProgram(e):
+				case !always && l.correlated, doubted, endsProgram(e):
 				case onPurpose && !(always && f.returnsWithout(l) && (p.fails(f, e.stmt) || p.bailsOut(f, l, e))):
 				default:
 					leaks = append(leaks, Leak{Return: e.stmt.Pos(), Taken: l.taken, Lock: l.text, Release: l.release, Always: always})
@@ -81,6 +93,77 @@ func (p *Package) skipsRelease(f *Func, l *lock, turn exit) token.Pos {
 	return token.NoPos
 }
 
+// neverRelieved reports whether all of f's callers are in sight, and none of them releases l.
+func (p *Package) neverRelieved(f *Func, l *lock) bool {
+	return len(f.sites) > 0 && !f.opaque && !p.Public(f) && !returnsFunc(f.Sig) && !releasedAbove(f, l.place.Class(), maxCallers)
+}
+
+// keptForEver returns an acquisition of l after which f goes round a loop without end, and never releases it.
+func (p *Package) keptForEver(f *Func, l *lock) token.Pos {
+	class := l.place.Class()
+	if f.InTest || class == nil || l.borrowed || !p.fixed(f, l) || !class.IsField() && !l.place.global() || !p.Owns(class) ||
+		!slices.ContainsFunc(f.graph.Blocks, isEndlessLoop) {
+		return token.NoPos
+	}
+	for _, pos := range l.takes {
+		take, _ := p.callAt(f, pos)
+		if take.Func != f {
+			continue
+		}
+		later := successors(take.block)
+		goesOn := func(at Point) bool { return later[at.block] || at.block == take.block && at.Pos() > pos }
+		// A block that leads nowhere returns, panics or ends the program.
+		if len(later) == 0 || slices.ContainsFunc(f.graph.Blocks, func(b *cfg.Block) bool { return later[b] && len(b.Succs) == 0 && b.Kind != cfg.KindSelectAfterCase }) ||
+			slices.ContainsFunc(l.releases, func(pos token.Pos) bool {
+				release, _ := p.callAt(f, pos)
+				return goesOn(release) && !release.IsDeferred()
+			}) {
+			continue
+		}
+		// A Cond or a callee may give it up for a while, and a lock that nobody else takes only keeps a second run out.
+		if !p.lentOut(f, l) && slices.ContainsFunc(p.Funcs, func(g *Func) bool {
+			return g != f && !g.InTest && (!l.read && g.Takes(class) || g.TakesForWriting(class))
+		}) {
+			return pos
+		}
+	}
+	return token.NoPos
+}
+
+// isEndlessLoop reports whether b is in the body of a for statement that has no condition.
+func isEndlessLoop(b *cfg.Block) bool {
+	loop, ok := b.Stmt.(*ast.ForStmt)
+	return ok && loop.Cond == nil
+}
+
+// lentOut reports whether l can be released where f doesn't show it.
+func (p *Package) lentOut(f *Func, l *lock) bool {
+	class := l.place.Class()
+	for _, steps := range p.condLocks {
+		if steps[len(steps)-1].field == class {
+			return true
+		}
+	}
+	for n := range ast.Preorder(f.Cursor.Node()) {
+		if call, ok := n.(*ast.CallExpr); ok && p.SyncCall(call) == "Cond.Wait" {
+			return true
+		}
+	}
+	return l.reentrant || slices.ContainsFunc(p.Funcs, func(g *Func) bool { return g.Releases(class) })
+}
+
+// callAt returns the Point of the outermost call that starts at pos in f.
+func (p *Package) callAt(f *Func, pos token.Pos) (at Point, call *ast.CallExpr) {
+	c, _ := f.Cursor.FindByPos(pos, pos+1)
+	for outer := range c.Enclosing((*ast.CallExpr)(nil)) {
+		if outer.Node().Pos() == pos {
+			call = outer.Node().(*ast.CallExpr)
+		}
+	}
+	at, _ = p.At(call)
+	return at, call
+}
+
 // lends reports whether some caller of f releases l, having come by it only through f.
 func (f *Func) lends(l *lock) bool {
 	return slices.ContainsFunc(f.sites, func(s site) bool {
@@ -93,7 +176,7 @@ func (f *Func) lends(l *lock) bool {
 // abandons reports whether f takes l, a lock that this package declares, and leaves nobody to release it.
 func (p *Package) abandons(f *Func, l *lock) bool {
 	class := l.place.Class()
-	if f.Literal() && !f.Spawned() || f.Decl == nil || f.InTest || !l.taken.IsValid() || len(l.releases) > 0 || class == nil || !class.IsField() && !l.place.global() || !p.Owns(class) ||
+	if f.Literal() && !f.Spawned() && !f.calledInPlace() || f.Decl == nil || f.InTest || !l.taken.IsValid() || len(l.releases) > 0 || class == nil || !class.IsField() && !l.place.global() || !p.Owns(class) ||
 		f.saysHandsOver() || lockName.MatchString(f.Decl.Name.Name) || returnsFunc(f.Sig) || !f.Literal() && len(f.Decl.Body.List) == 1 {
 		return false
 	}
@@ -116,6 +199,11 @@ func (p *Package) abandons(f *Func, l *lock) bool {
 		}
 	}
 	return false
+}
+
+// calledInPlace reports whether f is a function literal that is called where it is written.
+func (f *Func) calledInPlace() bool {
+	return f.Cursor.ParentEdgeKind() == edge.CallExpr_Fun && f.Cursor.Parent().ParentEdgeKind() == edge.ExprStmt_X
 }
 
 // returnsOwner reports whether ret returns a local variable that has l. That is how a look-up hands over what it has found, locked.
@@ -237,7 +325,7 @@ func (p *Package) bailsOut(f *Func, l *lock, e exit) bool {
 // fails reports whether ret is an early return of an error.
 func (p *Package) fails(f *Func, ret *ast.ReturnStmt) bool {
 	n := f.Sig.Results().Len()
-	if n == 0 || f.Sig.Results().At(n-1).Type() != types.Universe.Lookup("error").Type() {
+	if n == 0 || !IsError(f.Sig.Results().At(n-1).Type()) {
 		return false
 	}
 	c, written := f.Cursor.FindNode(ret)

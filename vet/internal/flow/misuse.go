@@ -56,7 +56,7 @@ func (p *Package) Misuses() []Misuse {
 	for _, f := range p.Funcs {
 		for _, l := range f.locks {
 			for _, e := range f.exits {
-				if !reported[l] && p.spent(e.state, l, true) && all(e.state.ways(l), func(w way) bool { return w.deferred > 0 }) {
+				if !reported[l] && p.spent(e.state, l, len(l.takes) == 1) && all(e.state.ways(l), func(w way) bool { return w.deferred > 0 }) {
 					found = append(found, Misuse{TwiceByDefer, e.stmt, l.text, l.read, l.released(e.stmt.Pos())})
 				}
 			}
@@ -98,7 +98,7 @@ func (p *Package) misuse(at Point, verb Verb, l *lock, deferred bool) (Misuse, b
 		return m, true
 	}
 	// A test often unlocks in a branch that an assertion then ends, so there one path proves nothing.
-	unconditional := !at.Func.InTest && at.Func.sameBlock(l.taken, at.Pos())
+	unconditional := !at.Func.InTest && at.Func.sameBlock(l.hold(at.Pos()).Taken, at.Pos()) && (len(l.takes) == 1 || !l.correlated)
 	return m, !deferred && p.spent(at.state, l, unconditional) && !p.waitsBetween(at.Func, m.Other, at.Pos())
 }
 
@@ -208,7 +208,7 @@ func (f *Func) sameBlock(a, b token.Pos) bool {
 }
 
 // spent reports whether every path has taken l and given it up, and nobody else can have a hold to give up.
-// If the unlock to come is made whatever the path, and l is taken in one place, one path that has given it up is enough.
+// If the unlock to come is made whatever the path, one path that has given it up is enough.
 func (p *Package) spent(s state, l *lock, unconditional bool) bool {
 	for other, ways := range s {
 		if other != l && p.mayBe(l.place, other.place) && slices.ContainsFunc(ways, func(w way) bool { return w.net > 0 }) {
@@ -217,7 +217,7 @@ func (p *Package) spent(s state, l *lock, unconditional bool) bool {
 	}
 	free := func(w way) bool { return w.net == 0 }
 	return !l.reentrant && !l.borrowed && !p.unsure(s, l) && all(s.ways(l), func(w way) bool { return w.taken }) &&
-		(all(s.ways(l), free) || unconditional && len(l.takes) == 1 && slices.ContainsFunc(s.ways(l), free))
+		(all(s.ways(l), free) || unconditional && slices.ContainsFunc(s.ways(l), free))
 }
 
 // released returns the last release of l before pos.

@@ -86,6 +86,9 @@ func (r Ref) Is(other Ref) bool {
 	return r.SameRoot(other) && r.Path == other.Path && !strings.Contains(r.Path, "[?]")
 }
 
+// Captured reports whether r goes through a variable that a stored function has captured, which may have any object.
+func (r Ref) Captured() bool { return strings.Contains(r.Path, "(") }
+
 // Owner is the path to the object that r is in.
 func (r Ref) Owner() string { return strings.TrimSuffix(r.Path, r.Tail) }
 
@@ -103,7 +106,7 @@ func (r Ref) LeadsBackTo(lock Ref) bool {
 // receiver of the maker's type. A method rarely handles the parts of another such object.
 func (r Ref) MadeBy(lock Ref) bool {
 	return r.Link == Up && r.Class.Known() && r.Class == lock.Class && !r.SameRoot(lock) &&
-		lock.v != nil && lock.v.Kind() == types.RecvVar && lock.Owner() == "" && (r.Tail == "" || r.Tail == lock.Tail)
+		lock.v != nil && lock.v.Kind() == types.RecvVar && (lock.Owner() == "" || lock.Link == Up && strings.Count(lock.Owner(), ".") == 1) && (r.Tail == "" || r.Tail == lock.Tail)
 }
 
 // Same reports whether r and other are one lock, by one name or by way of a back pointer.
@@ -131,6 +134,15 @@ func (r Ref) Apart(shared, other, otherShared Ref) bool {
 func (r Ref) Below(lock Ref) bool {
 	way, ok := strings.CutPrefix(r.Owner(), lock.Owner())
 	return ok && r.SameRoot(lock) && r.Link == Down && way != ""
+}
+
+var parentName = regexp.MustCompile(`^\.(?i:parent|father)\w*$`)
+
+// Has reports whether r's object is the parent of other's in a tree: it has that in a collection, or is in its field for a parent.
+func (r Ref) Has(other Ref) bool {
+	down, below := strings.CutPrefix(other.Owner(), r.Owner())
+	up, above := strings.CutPrefix(r.Owner(), other.Owner())
+	return r.SameRoot(other) && (below && strings.Count(down, ".") == 1 && down[0] == '.' && strings.HasSuffix(down, "]") || above && parentName.MatchString(up))
 }
 
 // Distinct reports whether r and other are in parts that were made for two different fields.

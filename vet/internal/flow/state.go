@@ -22,7 +22,7 @@ type lock struct {
 	// What the function's paths, taken together, say about it:
 	borrowed   bool // it is held on entry
 	cycled     bool // a loop gives up a hold that the function took
-	correlated bool // paths that disagree about it meet at an operation, so some of them can't happen
+	correlated bool // paths that disagree about it meet at an operation, and some of them can't happen (tie.go)
 }
 
 // A way is how some paths have left a lock.

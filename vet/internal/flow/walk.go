@@ -75,6 +75,7 @@ func (p *Package) walk(f *Func) {
 	}
 	f.exits = exits
 	for _, l := range f.locks {
+		l.correlated = l.correlated && p.tied(f, l)
 		if n, sure := f.effect(l); n != 0 || !sure {
 			f.changed = append(f.changed, l)
 		}

@@ -1,0 +1,163 @@
+package flow
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
+)
+
+// This file decides whether paths that disagree about a lock can all happen. They can't if two branches
+// go by one thing, as in "if locked { mu.Unlock() }". With no such tie, the disagreement is the fault.
+
+// tied reports whether a branch with one of f's operations on l is tied to another test of f.
+func (p *Package) tied(f *Func, l *lock) bool {
+	if !p.fixed(f, l) {
+		return true // Which lock it is depends on a variable, as the paths do.
+	}
+	tests := map[types.Object]int{}
+	for c := range f.Cursor.Preorder((*ast.IfStmt)(nil), (*ast.ForStmt)(nil), (*ast.SwitchStmt)(nil), (*ast.CaseClause)(nil)) {
+		for _, obj := range p.tested(c.Node()) {
+			tests[obj]++
+		}
+	}
+	for _, pos := range slices.Concat(l.takes, l.releases) {
+		c, _ := f.Cursor.FindByPos(pos, pos+1)
+		if p.tiedAt(f, c, l, tests) {
+			return true
+		}
+	}
+	return false
+}
+
+// tiedAt reports whether the operation at c is in a branch that is tied to another test. tests counts f's tests of each object.
+// The branch may go by an object that is tested twice or by a flag, or may set a variable that is tested. Only the last counts if it jumps away.
+func (p *Package) tiedAt(f *Func, c inspector.Cursor, l *lock, tests map[types.Object]int) bool {
+	for ; c != f.Cursor; c = c.Parent() {
+		branch, by := c.Node(), p.tested(c.Parent().Node())
+		switch c.ParentEdgeKind() {
+		case edge.IfStmt_Body, edge.IfStmt_Else:
+		case edge.CaseClause_Body, edge.CommClause_Body:
+			branch = c.Parent().Node()
+			by = append(by, p.tested(c.Parent().Parent().Parent().Node())...)
+		case edge.ForStmt_Body, edge.RangeStmt_Body:
+			// A loop that only takes or only releases may be matched by the count of another's turns.
+			loop, ok := c.Parent().Node().(*ast.ForStmt)
+			if anyWithin(branch, l.takes) != anyWithin(branch, l.releases) && (!ok || loop.Cond != nil) || ok && p.endsByFlag(c.Parent()) {
+				return true
+			}
+			continue
+		default:
+			continue
+		}
+		switch lastStatement(branch).(type) {
+		case *ast.ReturnStmt:
+			return false
+		case *ast.BranchStmt:
+			return p.setsTested(branch, tests)
+		}
+		if p.setsTested(branch, tests) || slices.ContainsFunc(by, func(obj types.Object) bool {
+			v, ok := obj.(*types.Var)
+			return tests[obj] > 1 || ok && v.Type() == types.Typ[types.Bool] && (v.Kind() != types.LocalVar || !p.Stable(v))
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+// setsTested reports whether branch assigns to an outer variable that is among tests, other than an error.
+func (p *Package) setsTested(branch ast.Node, tests map[types.Object]int) bool {
+	for n := range ast.Preorder(branch) {
+		for target := range Assignments(n) {
+			id, _ := target.(*ast.Ident)
+			if v := p.info.Uses[id]; tests[v] > 0 && !within(branch, v) && !IsError(v.Type()) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// tested returns the variables, fields and functions that n, if it is a statement or a case, decides by.
+func (p *Package) tested(n ast.Node) []types.Object {
+	var tests []ast.Expr
+	switch n := n.(type) {
+	case *ast.IfStmt:
+		tests = []ast.Expr{n.Cond}
+	case *ast.ForStmt:
+		tests = []ast.Expr{n.Cond}
+	case *ast.SwitchStmt:
+		tests = []ast.Expr{n.Tag}
+	case *ast.CaseClause:
+		tests = n.List
+	}
+	var found []types.Object
+	var visit func(ast.Node) bool
+	visit = func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.SelectorExpr:
+			visit(n.Sel) // The object that has the field is in most tests.
+			return false
+		case *ast.Ident:
+			switch obj := p.info.Uses[n].(type) {
+			case *types.Var, *types.Func:
+				if slices.Contains(found, obj) {
+					break
+				}
+				found = append(found, obj)
+				// A flag stands for what it was worked out from.
+				if value := p.Definition(n); value != nil && types.Identical(obj.Type(), types.Typ[types.Bool]) {
+					ast.Inspect(value, visit)
+				}
+			}
+		}
+		return true
+	}
+	for _, e := range tests {
+		if e != nil {
+			ast.Inspect(e, visit)
+		}
+	}
+	return found
+}
+
+// fixed reports whether l is the same lock throughout a call of f.
+func (p *Package) fixed(f *Func, l *lock) bool {
+	root := l.place.root
+	if root == nil || !p.Stable(root) && !l.place.global() || slices.ContainsFunc(l.place.steps, func(s step) bool { return s.field == nil && !s.constant }) {
+		return false
+	}
+	if root.Kind() != types.LocalVar || !f.Declares(root) {
+		return true
+	}
+	c, _ := f.Cursor.FindByPos(root.Pos(), root.Pos()+1)
+	for loop := range c.Enclosing((*ast.ForStmt)(nil), (*ast.RangeStmt)(nil)) {
+		return !within(f.Cursor.Node(), loop.Node())
+	}
+	return true
+}
+
+func anyWithin(n ast.Node, positions []token.Pos) bool {
+	return slices.ContainsFunc(positions, func(pos token.Pos) bool { return Spans(n, pos) })
+}
+
+// lastStatement returns the last statement of a block or a case, or nil.
+func lastStatement(n ast.Node) ast.Stmt {
+	var list []ast.Stmt
+	switch n := n.(type) {
+	case *ast.BlockStmt:
+		list = n.List
+	case *ast.CaseClause:
+		list = n.Body
+	case *ast.CommClause:
+		list = n.Body
+	}
+	if len(list) == 0 {
+		return nil
+	}
+	return list[len(list)-1]
+}
