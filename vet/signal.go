@@ -60,6 +60,11 @@ func runLostSignal(pass *analysis.Pass) (any, error) {
 			emit(pass, d)
 		}
 	}
+	for _, w := range u.waiters {
+		if d, ok := u.checkLateLock(w); ok {
+			emit(pass, d)
+		}
+	}
 	u.checkContexts()
 	for _, s := range u.signals {
 		if d, ok := u.checkOne(s); ok {
@@ -125,15 +130,14 @@ func (u *wakeUps) mind(f *flow.Func, s signal) {
 
 // announces reports whether some path through at also signals cond, or goes on to wait, and so sees the change itself.
 func (u *wakeUps) announces(at flow.Point, cond *types.Var) bool {
-	// A Cond that has no waiters of its own may be cond by another name.
-	signals := slices.DeleteFunc(slices.Clone(u.minds[at.Func]), func(s signal) bool {
-		return s.cond != cond && slices.ContainsFunc(u.waiters, func(w *waiter) bool { return w.cond == s.cond })
-	})
+	signals := slices.DeleteFunc(slices.Clone(u.minds[at.Func]), func(s signal) bool { return !u.mayWake(s, cond) || s.Func != nil && s.Pos() == at.Pos() })
 	if at.IsDeferred() {
 		// The change comes last, when the function's waits and plain signals may be long past.
 		return slices.ContainsFunc(signals, func(s signal) bool { return s.Func == nil || s.IsDeferred() })
 	}
-	return slices.ContainsFunc(signals, func(s signal) bool { return s.Func == nil || at.Reaches(s.Point) || s.Reaches(at) }) ||
+	// A signal may come first only in a section, which keeps the waiter from looking until the change is made.
+	inSection := len(u.Around(at)) > 0 || u.MayHaveLocked(at)
+	return slices.ContainsFunc(signals, func(s signal) bool { return s.Func == nil || at.Reaches(s.Point) || inSection && s.Reaches(at) }) ||
 		slices.ContainsFunc(u.waiters, func(w *waiter) bool { return w.at.Func == at.Func && at.Reaches(w.at) })
 }
 
@@ -153,7 +157,8 @@ func (u *wakeUps) check(c change) (analysis.Diagnostic, bool) {
 					Related: []analysis.RelatedInformation{note(c.expr.Pos(), "it is changed here"), tested},
 				}, true
 			}
-			if c.frees(t) && (t.expr == w.sequel || !u.offset(c, w)) && u.unannounced(c.at, w.cond, u.PlaceOf(c.expr), 0) {
+			if c.frees(t) && (t.expr == w.sequel || !u.offset(c, w)) &&
+				(u.neverSignalled(w.cond) && !c.at.Func.SetsUp() && !u.Public(c.at.Func) || u.unannounced(c.at, w.cond, u.PlaceOf(c.expr), 0)) {
 				return analysis.Diagnostic{
 					Pos:     c.expr.Pos(),
 					Message: fmt.Sprintf("%s is changed with no Signal or Broadcast, so a goroutine that waits for that sleeps on; wake the waiters of %s", name, w.cond.Name()),
@@ -161,6 +166,50 @@ func (u *wakeUps) check(c change) (analysis.Diagnostic, bool) {
 				}, true
 			}
 		}
+	}
+	return analysis.Diagnostic{}, false
+}
+
+// neverSignalled reports whether cond is a field that only this package can reach, and nothing here signals any Cond that could be it.
+func (u *wakeUps) neverSignalled(cond *types.Var) bool {
+	if !cond.IsField() || cond.Exported() || !u.Owns(cond) {
+		return false
+	}
+	for _, signals := range u.minds {
+		if slices.ContainsFunc(signals, func(s signal) bool { return u.mayWake(s, cond) }) {
+			return false
+		}
+	}
+	return true
+}
+
+// mayWake reports whether s may be a signal of cond. A Cond that has no waiters of its own may be cond by another name.
+func (u *wakeUps) mayWake(s signal, cond *types.Var) bool {
+	return s.cond == cond || !slices.ContainsFunc(u.waiters, func(w *waiter) bool { return w.cond == s.cond })
+}
+
+// checkLateLock returns the finding, if there is one, about a waiter that takes the lock only after its test.
+func (u *wakeUps) checkLateLock(w *waiter) (analysis.Diagnostic, bool) {
+	c, _ := w.at.Func.Cursor.FindByPos(w.at.Pos(), w.at.Pos()+1)
+	for stmt := range c.Enclosing((*ast.ExprStmt)(nil)) {
+		before, ok := stmt.PrevSibling()
+		if !ok || !u.Does(before.Node(), flow.Lock) || u.prodded(w) {
+			break
+		}
+		for _, t := range w.tests {
+			i := slices.IndexFunc(u.changes, func(c change) bool {
+				return c.variable == t.variable && c.mayFree(t) && c.at.Func != w.at.Func && u.announces(c.at, w.cond)
+			})
+			if i >= 0 {
+				return analysis.Diagnostic{
+					Pos: w.at.Pos(),
+					Message: fmt.Sprintf("%s is checked before the lock is taken for this wait, so a signal that comes in between is lost; check it under the lock",
+						types.ExprString(t.expr)),
+					Related: []analysis.RelatedInformation{note(t.expr.Pos(), "it is checked here"), note(u.changes[i].expr.Pos(), "it is changed here")},
+				}, true
+			}
+		}
+		break
 	}
 	return analysis.Diagnostic{}, false
 }

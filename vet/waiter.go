@@ -157,7 +157,7 @@ func (r waiterReader) readExits(body *ast.BlockStmt, hasCondition bool) {
 
 func (r waiterReader) testsError(cond ast.Expr) bool {
 	comparison, ok := cond.(*ast.BinaryExpr)
-	return ok && r.info.TypeOf(comparison.X) == types.Universe.Lookup("error").Type()
+	return ok && flow.IsError(r.info.TypeOf(comparison.X))
 }
 
 func exits(list []ast.Stmt) bool {
@@ -335,10 +335,12 @@ func variableOf(info *types.Info, e ast.Expr) *types.Var {
 	return nil
 }
 
-// atomicCall returns what call works on, its name and its other arguments, if it is of package atomic.
+var atomicName = regexp.MustCompile(`\.[Aa]tomic(Bool|U?[Ii]nt)\w*$`)
+
+// atomicCall returns what call works on, its name and its other arguments, if it is of package atomic or of a type that is named like one of those.
 func atomicCall(info *types.Info, call *ast.CallExpr) (operand ast.Expr, name string, args []ast.Expr) {
 	fn := typeutil.StaticCallee(info, call)
-	if fn == nil || fn.Pkg() == nil || fn.Pkg().Name() != "atomic" {
+	if fn == nil || fn.Pkg() == nil || fn.Pkg().Name() != "atomic" && (fn.Signature().Recv() == nil || !atomicName.MatchString(fn.Signature().Recv().Type().String())) {
 		return nil, "", nil
 	}
 	if sel, ok := call.Fun.(*ast.SelectorExpr); ok && fn.Signature().Recv() != nil {
