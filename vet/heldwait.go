@@ -38,6 +38,13 @@ func runHeldWait(pass *analysis.Pass) (any, error) {
 				s.Text, route(s.Event)),
 			Related: slices.Concat(taken(s.Hold), trail(s.Event), delays(s.Chain)),
 		}
+		if !d.Pos.IsValid() {
+			// The wait is another package's, so the fault here is to need its lock.
+			d.Pos = start(s.Chain[0].First)
+			d.Message = fmt.Sprintf("%s can wait for a lock that is held at %s during %s, which waits for this goroutine; do that on another one",
+				route(s.Chain[0].First), s.Event.Trail[0].Where, route(s.Event))
+			d.Related = slices.Concat(trail(s.Chain[0].First), delays(s.Chain)[1:])
+		}
 		if s.Event.Kind == summary.Transfer {
 			// Holding a lock for I/O is ordinary. The fault is in the code that needs it to close.
 			d.Pos = start(s.Chain[0].First)
@@ -72,7 +79,13 @@ func delays(chain []summary.Delay) []analysis.RelatedInformation {
 		case summary.Call:
 			does = "calls"
 		}
-		notes = append(notes, note(start(d.First), "%s %s %s", who, does, route(d.First)), note(d.Answers, "only then does this end the wait"))
+		notes = append(notes, note(start(d.First), "%s %s %s", who, does, route(d.First)))
+		switch {
+		case d.Leaving:
+			notes = append(notes, note(d.Answers, "by then it has left this loop, which would have ended the wait"))
+		case d.Answers.IsValid():
+			notes = append(notes, note(d.Answers, "only then does this end the wait"))
+		}
 	}
 	return notes
 }

@@ -120,21 +120,33 @@ func follows(next, o summary.Order) bool {
 	return !next.On.Distinct(o.Event.On) && !twoObjects
 }
 
+// maxOnceCalls is the most calls in a cycle that has a Once.
+const maxOnceCalls = 4
+
 // unlikely reports whether path and then o depend on too many conditions to report.
 func unlikely(path []summary.Order, o *summary.Order) bool {
-	locks, calls, stored, branches := len(path)+1, 0, 0, 0
+	locks, calls, stored, forked, branches := len(path)+1, 0, 0, 0, 0
 	count := func(e *summary.Event) {
 		calls, branches = calls+len(e.Trail)-1, branches+e.Branches()
 		if e.Dynamic {
 			stored++
 		}
+		if e.Forked {
+			forked++
+		}
 	}
 	count(&o.Event)
+	once := o.Once || o.Event.Once
 	for i := range path {
 		count(&path[i].Event)
+		once = once || path[i].Once
+	}
+	// Shutting down is full of tests for having been shut down, so a cycle through its Once must be short.
+	if once && calls > maxOnceCalls {
+		return true
 	}
 	// Each further lock or stored call is one more guess that two names are for one object.
-	return stored > 1 || locks > 3 || locks > 2 && (stored > 0 || calls > locks) || branches > summary.MaxBranches
+	return forked > 1 || locks > 3 || locks > 2 && (stored > 0 || calls > locks) || branches > summary.MaxBranches
 }
 
 // exclusive reports whether a common lock keeps a and b from happening at once.

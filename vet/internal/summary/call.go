@@ -99,7 +99,7 @@ func (b *builder) invoke(s *site, in invocation, sc scope, nesting int, visit fu
 		if t.dynamic && t.flow != nil && t.flow.Cursor.Contains(s.cursor) {
 			continue // A stored function that calls the place where it is kept wraps the one that was there before.
 		}
-		t.sole = len(targets) == 1
+		t.sole = !slices.ContainsFunc(targets, func(other target) bool { return other.function != t.function })
 		if !slices.Contains(s.uses, t.function) {
 			s.uses = append(s.uses, t.function)
 		}
@@ -208,12 +208,12 @@ func (b *builder) restate(e Event, t target, args []operand) (Event, bool) {
 		}
 		return r
 	}
-	if t.dynamic && e.Dynamic && !t.sole {
+	if t.dynamic && e.Forked && !t.sole {
 		// Which function one object holds says too little about what the next one does.
 		return e, false
 	}
 	inner := e
-	e.Dynamic = e.Dynamic || t.dynamic
+	e.Dynamic, e.Forked = e.Dynamic || t.dynamic, e.Forked || t.dynamic && !t.sole
 	e.On, e.Under, e.Args, e.When = restate(e.On), nil, nil, nil
 	if e.Kind == Call && t.via != nil && inner.On.Param == 0 {
 		return e, false
@@ -356,7 +356,7 @@ func (b *builder) function(fn *types.Func) *function {
 	}
 	f, ok := b.others[fn]
 	if fact := new(funcFact); !ok && fn.Pkg() != nil && b.pass.ImportObjectFact(fn, fact) {
-		f = &function{name: fn.Name(), events: fact.Events, joiner: fact.Joins}
+		f = &function{name: fn.Name(), events: fact.Events, joiner: fact.Joins, ops: fact.Ops}
 	}
 	b.others[fn] = f
 	return f

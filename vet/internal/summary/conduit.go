@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/go-synchronized/synchronized/vet/internal/flow"
@@ -20,13 +21,16 @@ import (
 type conduit struct {
 	merged  *conduit // the one that stands for it now, if any
 	answers []answer
+	shape   *Shape // if it is inside another package's object
 
 	// For a channel:
 	sizes          []ast.Expr // of each make; nil for one with no room
+	cargo          *types.Var // see builder.cargo
 	inField        bool
-	context        bool // it is a context's Done
-	measured       bool // its len or cap is asked for, so a send may know that there is room
-	othersSend     bool // code that the package doesn't show may send on it, or close it
+	exported       bool         // a field or a variable that importers can use has it
+	context        bool         // it is a context's Done
+	measuredIn     []*flow.Func // where its len or cap is asked for, so that a send may know that there is room
+	othersSend     bool         // code that the package doesn't show may send on it, or close it
 	othersReceive  bool
 	sent, streamed bool // something sends on it; something receives in a loop
 }
@@ -60,6 +64,7 @@ func (b *builder) conduitOf(v *types.Var) *conduit {
 			c.exposeBothEnds()
 		} else if v.Exported() && c.inField && b.pass.Pkg.Name() != "main" {
 			c.expose(v.Type())
+			c.exported = true
 		}
 	}
 	for c.merged != nil {
@@ -101,7 +106,8 @@ func (b *builder) connect(v *types.Var, e ast.Expr) {
 	if other := b.conduitOf(from); other != c {
 		other.merged = c
 		c.sizes = append(c.sizes, other.sizes...)
-		c.inField = c.inField || other.inField
+		c.inField, c.shape = c.inField || other.inField, cmp.Or(c.shape, other.shape)
+		c.sent, c.streamed, c.exported = c.sent || other.sent, c.streamed || other.streamed, c.exported || other.exported
 		c.othersSend, c.othersReceive = c.othersSend || other.othersSend, c.othersReceive || other.othersReceive
 	}
 }
@@ -128,18 +134,18 @@ func (b *builder) exposeSignatures() {
 
 // unbuffered reports whether every send on c waits for a receiver.
 func (c *conduit) unbuffered() bool {
+	if c.shape != nil {
+		return c.shape.Unbuffered
+	}
 	return len(c.sizes) > 0 && !slices.ContainsFunc(c.sizes, func(size ast.Expr) bool { return size != nil })
 }
+
+// onlyClosed reports whether nothing is ever sent on c.
+func (c *conduit) onlyClosed() bool { return !c.sent && !c.othersSend }
 
 // served reports whether some receive from c does more than empty it.
 func (c *conduit) served() bool {
 	return slices.ContainsFunc(c.answers, func(a answer) bool { return a.ends == Send && !a.drains && !a.f.InTest })
-}
-
-// fills reports whether c is a lasting queue, which a sender can find full. Other
-// channels with room are taken to have been made with enough of it.
-func (b *builder) fills(c *conduit) bool {
-	return c.inField && c.streamed && !c.measured && len(c.sizes) > 0 && !slices.ContainsFunc(c.sizes, b.counts)
 }
 
 // counts reports whether size, which may be nil, is the number of things that there are to send:
@@ -156,7 +162,7 @@ func (b *builder) findLimits() map[types.Object]bool {
 	limits := map[types.Object]bool{}
 	for c := range b.Root.Preorder((*ast.BinaryExpr)(nil)) {
 		e := c.Node().(*ast.BinaryExpr)
-		if limit := b.objectOf(e.Y); limit != nil && slices.Contains([]token.Token{token.LSS, token.LEQ, token.GTR, token.GEQ, token.EQL}, e.Op) {
+		if limit := b.objectOf(e.Y); limit != nil && c.ParentEdgeKind() != edge.ForStmt_Cond && slices.Contains([]token.Token{token.LSS, token.LEQ, token.GTR, token.GEQ, token.EQL}, e.Op) {
 			limits[limit] = true
 		}
 	}
@@ -177,6 +183,9 @@ func (b *builder) oneShot(c *conduit) bool { return !c.streamed && b.holdsAtMost
 
 // holdsAtMost reports whether c is always made with room, for a constant number of values that is no more than limit.
 func (b *builder) holdsAtMost(c *conduit, limit int64) bool {
+	if c.shape != nil {
+		return 0 < c.shape.Slots && c.shape.Slots <= limit
+	}
 	return len(c.sizes) > 0 && !slices.ContainsFunc(c.sizes, func(size ast.Expr) bool {
 		n := b.info.Types[size].Value
 		return n == nil || constant.Compare(n, token.GTR, constant.MakeInt64(limit))

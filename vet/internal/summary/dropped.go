@@ -1,7 +1,6 @@
 package summary
 
 import (
-	"go/ast"
 	"go/token"
 	"slices"
 
@@ -13,15 +12,15 @@ import (
 // A Dropped is a wake-up that is sent only if a receiver is already waiting, to a goroutine that unlocks before it waits.
 type Dropped struct{ Send, Receive token.Pos }
 
-// findDropped records s, which has those other cases, if it is a receive that can come too late for every send.
-func (b *builder) findDropped(s *site, others []ast.Stmt) {
+// findDropped records s if it is a receive that can come too late for every send.
+func (b *builder) findDropped(s *site) {
 	e := s.own[0]
 	if e.Kind != Receive || !e.conduit.unbuffered() || e.conduit.othersSend || s.at.Func.InTest || s.at.HoldsAny() || !b.justUnlocked(s) {
 		return
 	}
 	// Any other way to wake up, but for shutting down, makes the waiter look again.
-	for _, comm := range others {
-		if !b.awaitsShutdown(comm) {
+	for _, clause := range otherClauses(s.cursor) {
+		if !b.awaitsShutdown(clause) {
 			return
 		}
 	}

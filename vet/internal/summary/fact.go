@@ -15,12 +15,14 @@ import (
 type funcFact struct {
 	Events []Event
 	Joins  bool // it waits for its receiver's goroutines
+	Ops    []Op
 }
 
 // An orderFact has a package's own orders among the locks that other packages can hold.
 type orderFact struct {
 	Orders  []Order
 	Upcalls []Order // each is from a lock to a field whose callback is called under it
+	Waits   []ForeignWait
 }
 
 func (*funcFact) AFact()  {}
@@ -31,19 +33,27 @@ func (f *orderFact) String() string { return fmt.Sprintf("%d lock orders", len(f
 
 // export passes on what can matter to an importer, and adds the imported orders to the result.
 func (b *builder) export() {
-	exposed := b.exposed()
+	var shapes map[*conduit]Shape
+	if !b.standard(b.pass.Pkg) {
+		shapes = b.shapes()
+	}
+	fact := orderFact{Waits: b.foreignWaits(shapes)}
+	exposed := b.exposed(fact.Waits)
 	for _, f := range b.Funcs {
 		decl, ok := f.Cursor.Node().(*ast.FuncDecl)
 		if !ok || !decl.Name.IsExported() {
 			continue
 		}
 		fact := funcFact{Joins: b.local[f].joins() && closerName.MatchString(decl.Name.Name)}
+		if decl.Recv != nil && shapes != nil && !f.InTest {
+			fact.Ops = b.ops(f, shapes)
+		}
 		for _, e := range b.local[f].events {
 			if e.Kind == Call || e.Kind == Callback || e.Kind == Take && exposed(e.On.Class) {
 				fact.Events = append(fact.Events, b.portable(e))
 			}
 		}
-		if fact.Events != nil || fact.Joins {
+		if fact.Events != nil || fact.Joins || fact.Ops != nil {
 			b.pass.ExportObjectFact(b.info.Defs[decl.Name], &fact)
 		}
 	}
@@ -53,7 +63,6 @@ func (b *builder) export() {
 	if !b.standard(b.pass.Pkg) {
 		b.exportInterfaces()
 	}
-	var fact orderFact
 	for _, o := range b.upcalls {
 		o.Meeting = Meeting{Hold: portableHold(o.Hold), Event: b.portable(o.Event)}
 		fact.Upcalls = append(fact.Upcalls, o)
@@ -66,7 +75,7 @@ func (b *builder) export() {
 			fact.Orders = append(fact.Orders, o)
 		}
 	}
-	if fact.Orders != nil || fact.Upcalls != nil {
+	if fact.Orders != nil || fact.Upcalls != nil || fact.Waits != nil {
 		b.pass.ExportPackageFact(&fact)
 	}
 	for _, pkg := range b.pass.Pkg.Imports() {
@@ -79,11 +88,14 @@ func (b *builder) export() {
 // exposed returns a test for the locks that can be held while an importer's
 // code runs, or that are held while such a lock is taken. Taking any other can't
 // be a part of a deadlock that an importer causes.
-func (b *builder) exposed() func(flow.Class) bool {
+func (b *builder) exposed(waits []ForeignWait) func(flow.Class) bool {
 	held := map[flow.Class]bool{}
 	exposed := func(c flow.Class) bool {
 		name := c.Name[strings.LastIndexByte(c.Name, '.')+1:]
 		return held[c] || c.Scope != b.pass.Pkg.Path() || token.IsExported(name)
+	}
+	for _, w := range waits {
+		held[w.On.Class] = true
 	}
 	for _, o := range b.upcalls {
 		held[o.From] = true
@@ -112,7 +124,7 @@ func (b *builder) exposed() func(flow.Class) bool {
 
 // portable returns e with nothing in it that means something only to this package's analysis.
 func (b *builder) portable(e Event) Event {
-	e.On = e.On.Portable()
+	e.On, e.conduit, e.choice = e.On.Portable(), nil, nil
 	e.Trail, e.Under, e.Args = slices.Clone(e.Trail), slices.Clone(e.Under), slices.Clone(e.Args)
 	for i, s := range e.Trail {
 		if at := b.pass.Fset.Position(s.pos); s.pos.IsValid() {

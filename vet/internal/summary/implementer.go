@@ -49,7 +49,7 @@ func (b *builder) implementations(iface types.Type, method string) []implementat
 
 // implementers returns the package's types that implement iface, or none if there are too many.
 func (b *builder) implementers(iface *types.Named) []*types.Named {
-	found, ok := b.implementing[iface]
+	found, ok := b.implementersOf[iface]
 	if ok {
 		return found
 	}
@@ -68,7 +68,7 @@ func (b *builder) implementers(iface *types.Named) []*types.Named {
 	if len(found) > maxTargets {
 		found = nil
 	}
-	b.implementing[iface] = found
+	b.implementersOf[iface] = found
 	return found
 }
 

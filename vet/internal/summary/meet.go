@@ -32,6 +32,12 @@ type Gate struct {
 	Read  bool
 }
 
+// A heldWait is a wait under a lock, which is judged once all orders are known.
+type heldWait struct {
+	*site
+	Meeting
+}
+
 // A caller is a place from which a function of this package is called.
 type caller struct {
 	*site
@@ -68,13 +74,21 @@ func (e *Event) avoidable(h Hold) bool {
 // order returns the two ends of the Order that h and e make at s, if they make one that is new.
 func (s *site) order(h Hold, e Event) (from, to flow.Class, ok bool) {
 	from, to = h.On.Class, e.On.Class
-	// A Once waits only on its first run, which is usually over before the other order can begin.
-	if e.Kind != Take || h.Met || h.Once || e.Once || !from.Known() || !to.Known() ||
+	// A Once waits only on its first run, which for set-up is usually over before the other order can begin.
+	if e.Kind != Take || h.Met || h.Once && !h.Final || e.Once && !e.Final || !from.Known() || !to.Known() ||
 		slices.ContainsFunc(e.Under, func(h Hold) bool { return h.On.Is(e.On) }) {
 		return from, to, false
 	}
 	if from == to {
-		// Two objects of one type are told apart only by the variables that a goroutine has them in.
+		parent, child := from, to
+		parent.Name, child.Name = from.Name+" of a parent", to.Name+" of a child"
+		switch {
+		case h.On.Has(e.On):
+			return parent, child, true
+		case e.On.Has(h.On):
+			return child, parent, true
+		}
+		// Two objects of one type are otherwise told apart only by the variables that a goroutine has them in.
 		from, to = instance(h.On), instance(e.On)
 		return from, to, from.Known() && to.Known() && from != to && (s.async || s.at.Func.Spawned())
 	}
@@ -122,15 +136,22 @@ func (b *builder) conclude() {
 			}
 		}
 	}
+	b.orders = b.indexOrders()
+	for _, w := range b.heldWaits {
+		b.judge(w.site, w.Meeting)
+	}
 }
 
 // meet records what comes of e, an event at s, and the holds that it is under.
 func (b *builder) meet(s *site, e Event) {
-	if e.tooFar() && !e.waits() {
+	if e.tooFar() && e.Dynamic && !e.waits() {
 		return
 	}
 	if h, ok := e.relock(); ok {
 		b.out.Relocks = append(b.out.Relocks, Relock{Meeting{Hold: h, Event: e}, s.at.Func, e.avoidable(h)})
+		return
+	}
+	if e.tooFar() && !e.waits() {
 		return
 	}
 	holds := e.Under
@@ -147,7 +168,7 @@ func (b *builder) meet(s *site, e Event) {
 		} else if e.Kind == Callback {
 			b.noteUpcall(s, h, e)
 		} else if e.waits() && !h.Met && !h.Sometimes {
-			b.judge(s, Meeting{Hold: h, Event: e})
+			b.heldWaits = append(b.heldWaits, heldWait{s, Meeting{Hold: h, Event: e}})
 		}
 	}
 }

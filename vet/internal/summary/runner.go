@@ -15,7 +15,7 @@ import (
 // joins reports whether f, a method, waits for goroutines of its receiver's.
 func (f *function) joins() bool {
 	return f.joiner || slices.ContainsFunc(f.events, func(e Event) bool {
-		return e.On.Param == 1 && !e.cancellable && (e.Kind == Join || e.Kind == Receive && !e.conduit.sent)
+		return e.On.Param == 1 && !e.cancellable() && (e.Kind == Join || e.Kind == Receive && !e.conduit.sent)
 	})
 }
 
@@ -37,7 +37,7 @@ func (b *builder) readRunnerCall(s *site, call *ast.CallExpr, method *ast.Select
 
 // giveWork records the functions that call, of another package's function, gives to runner to be run later.
 func (b *builder) giveWork(runner ast.Expr, call *ast.CallExpr) {
-	if !slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return b.FuncOf(arg) != nil }) {
+	if !slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return b.work(arg) != nil }) {
 		return
 	}
 	fn, ok := typeutil.Callee(b.info, call).(*types.Func)
@@ -50,10 +50,21 @@ func (b *builder) giveWork(runner ast.Expr, call *ast.CallExpr) {
 	}
 	for i, arg := range call.Args {
 		callsAtOnce := callee != nil && slices.ContainsFunc(callee.events, func(e Event) bool { return e.Kind == Call && e.On.Param == i+2 })
-		if !callsAtOnce {
-			b.readGo(call, arg, b.conduitOf(on.Class()), on)
+		if work := b.work(arg); !callsAtOnce && work != nil {
+			b.readGo(call, work, b.conduitOf(on.Class()), on)
 		}
 	}
+}
+
+// work returns the function of this package that e is, or that e wraps by a call with nothing else in it, or nil.
+func (b *builder) work(e ast.Expr) ast.Expr {
+	if call, ok := e.(*ast.CallExpr); ok && len(call.Args) == 1 && callable(b.typeOf(call)) {
+		e = call.Args[0]
+	}
+	if b.FuncOf(e) == nil {
+		return nil
+	}
+	return e
 }
 
 // lasting reports whether v, which may be nil, outlives a call.

@@ -176,6 +176,7 @@ func (b *builder) readCall(s *site, call *ast.CallExpr) {
 	case b.SyncCall(call) == "Once.Do":
 		sel := ast.Unparen(call.Fun).(*ast.SelectorExpr)
 		a := Access{On: b.Ref(b.Receiver(sel)), Once: true}
+		a.Final = closerName.MatchString(a.On.Tail) || s.at.Func.Decl != nil && closerName.MatchString(s.at.Func.Decl.Name.Name)
 		s.own = []Event{{Access: a, Trail: step()}}
 		s.calls = []invocation{{fun: operand{expr: call.Args[0]}, under: []Hold{{Access: a, Text: types.ExprString(sel.X), taken: call.Pos()}}}}
 	case b.StartsGoroutine(call):

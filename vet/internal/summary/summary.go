@@ -68,6 +68,7 @@ type Access struct {
 	Read, Reentrant bool
 	Locker          bool // it is used through an interface, which hides whether it is re-entrant
 	Once            bool // it is a sync.Once, held while its function runs
+	Final           bool // that Once is for shutting down
 }
 
 // An Event is something that a function may do.
@@ -78,14 +79,15 @@ type Event struct {
 	Args   []flow.Ref // for a Call
 
 	Dynamic  bool // the way has a call of a stored value
+	Forked   bool // such a value may also be some other function
 	Under    []Hold
 	Released []flow.Class // the caller's locks that have been given up; the zero Class stands for any
 	When     []Condition
 	Trail    []Step // from the outermost call to the operation itself
 
-	conduit     *conduit // what a wait is on
-	cancellable bool     // the wait is a select's, which shutting down also ends
-	occasional  bool     // the wait is a send of a reply or of a rare signal, for which a buffer was presumably sized
+	conduit    *conduit // what a wait is on
+	choice     *choice  // its select's other cases, if there are any
+	occasional bool     // see isOccasional
 }
 
 func (e *Event) waits() bool { return e.Kind >= Send }
@@ -152,7 +154,11 @@ type function struct {
 	grown   int    // the last round that added to events
 	gates   []Gate // what all of its callers hold, once entered is set
 	entered bool
-	joiner  bool // it is in another package, and waits for its receiver's goroutines
+	answers []answer // those that it makes on its receiver's conduits, if it is an exported method
+
+	// These are for a function of another package.
+	joiner bool // it waits for its receiver's goroutines
+	ops    []Op
 }
 
 type builder struct {
@@ -165,10 +171,14 @@ type builder struct {
 	reaching map[*types.Var][]source // the same, followed through other variables
 	fillings map[slot][]source
 	conduits map[*types.Var]*conduit
+	parts    map[part]*types.Var     // see inside
+	shaped   []*types.Var            // the same variables, in a fixed order
 	contexts map[*types.Var]*conduit // for each variable that is given a result of context.WithCancel
 
-	implementing map[*types.Named][]*types.Named
-	out          Package
+	implementersOf map[*types.Named][]*types.Named
+	orders         map[[2]flow.Class][]*Order // indexOrders, for heldWaits to be judged by
+	heldWaits      []heldWait
+	out            Package
 
 	limits        func() map[types.Object]bool // findLimits, on first use
 	setsDeadlines bool
@@ -192,6 +202,7 @@ func run(pass *analysis.Pass) (any, error) {
 		values:    map[*types.Var][]source{},
 		reaching:  map[*types.Var][]source{},
 		conduits:  map[*types.Var]*conduit{},
+		parts:     map[part]*types.Var{},
 		contexts:  map[*types.Var]*conduit{},
 		written:   map[flow.Class]bool{},
 		takers:    map[*types.Var]*flow.Func{},
@@ -199,7 +210,7 @@ func run(pass *analysis.Pass) (any, error) {
 		keeps:     map[types.Object][]kept{},
 		entrusted: map[flow.Class][]ast.Expr{},
 
-		implementing: map[*types.Named][]*types.Named{},
+		implementersOf: map[*types.Named][]*types.Named{},
 	}
 	b.limits = sync.OnceValue(b.findLimits)
 	for _, f := range b.Funcs {
@@ -287,9 +298,9 @@ func (f *function) add(e Event) bool {
 
 // covers reports whether a caller learns nothing from other that it doesn't from e.
 func (e *Event) covers(other *Event) bool {
-	return e.Kind == other.Kind && e.conduit == other.conduit && (!e.cancellable || other.cancellable) && (!e.occasional || other.occasional) &&
+	return e.Kind == other.Kind && e.conduit == other.conduit && (e.choice == nil || e.choice == other.choice) && (!e.occasional || other.occasional) &&
 		e.Access == other.Access && e.Method == other.Method &&
-		(!e.Dynamic || other.Dynamic) && subset(e.Released, other.Released) && subset(e.When, other.When) &&
+		(!e.Dynamic || other.Dynamic) && (!e.Forked || other.Forked) && subset(e.Released, other.Released) && subset(e.When, other.When) &&
 		(e.Kind != Call && e.Kind != Callback || len(e.Under) >= len(other.Under)) &&
 		(e.Kind != Take || !onState(e.Trail) || onState(other.Trail))
 }

@@ -34,6 +34,7 @@ func (b *builder) answerUpcalls() {
 		if !b.pass.ImportPackageFact(pkg, &fact) {
 			continue
 		}
+		b.judgeForeign(fact.Waits)
 		for _, up := range fact.Upcalls {
 			keepers := sync.OnceValue(func() int { return b.fieldsWith(up.From) })
 			for _, given := range b.entrusted[up.To] {
@@ -79,6 +80,10 @@ func (b *builder) answerUpcall(up Order, keepers func() int, t target, first Ste
 			guess := (onState(e.Trail) || e.Branches() > MaxBranches) && !(up.Read && e.Read)
 			b.out.Relocks = append(b.out.Relocks, Relock{Meeting{Hold: up.Hold, Event: e}, t.flow, guess})
 		}
+		if e.waits() && e.Kind != Transfer && len(e.Released) == 0 && keepers() <= 1 {
+			e.Trail = append([]Step{first}, e.Trail...)
+			b.inquire(Meeting{Hold: up.Hold, Event: e}, t.flow)
+		}
 		if e.Kind != Take || e.Once || e.Dynamic || !e.On.Class.Known() || e.On.Class.Scope == up.From.Scope {
 			continue
 		}
@@ -87,7 +92,7 @@ func (b *builder) answerUpcall(up Order, keepers func() int, t target, first Ste
 		if !(receiver && e.On.Owner() == "") && keepers() > 1 {
 			continue
 		}
-		e.On, e.Dynamic, e.Trail = flow.Ref{Class: e.On.Class}, true, append([]Step{first}, e.Trail...)
+		e.On, e.Dynamic, e.Forked, e.Trail = flow.Ref{Class: e.On.Class}, true, true, append([]Step{first}, e.Trail...)
 		b.out.Orders = append(b.out.Orders, Order{up.From, e.On.Class, Meeting{Hold: up.Hold, Event: e}, withHolds(up.Gates, e.Under)})
 	}
 }

@@ -72,7 +72,7 @@ func (b *builder) filling(sl slot) []source {
 	for _, s := range b.sources(sl.v) {
 		if t, _ := b.static(s.expr, sl.method); t.function != nil && !slices.Contains(seen, t.function) {
 			seen, found = append(seen, t.function), append(found, s)
-			if len(found) > maxTargets {
+			if len(found) > maxTargets && !b.fromChannel(sl.v) {
 				found = nil
 				break
 			}
@@ -80,6 +80,14 @@ func (b *builder) filling(sl slot) []source {
 	}
 	b.fillings[sl] = found
 	return found
+}
+
+// fromChannel reports whether v is given what a channel delivers. Each value that is sent then does come to be used there.
+func (b *builder) fromChannel(v *types.Var) bool {
+	return slices.ContainsFunc(b.values[v], func(s source) bool {
+		receive, ok := s.expr.(*ast.UnaryExpr)
+		return ok && receive.Op == token.ARROW || flow.IsChannel(b.typeOf(s.expr))
+	})
 }
 
 // held returns the functions that v, a value of type typ that the caller finds at at, may be or may have as that method.
@@ -145,7 +153,9 @@ func (b *builder) sources(v *types.Var) []source {
 				s.owner = nil
 			}
 			_, isFunc := b.static(s.expr, "")
-			if isFunc || !callable(b.typeOf(s.expr)) {
+			if flow.IsChannel(b.typeOf(s.expr)) && v.Kind() == types.LocalVar {
+				follow(b.cargo(s.expr))
+			} else if isFunc || !callable(b.typeOf(s.expr)) {
 				found = append(found, s)
 			} else {
 				follow(b.variable(s.expr))
@@ -164,7 +174,7 @@ func callable(t types.Type) bool {
 		case *types.Signature:
 			return true
 		case *types.Interface:
-			return u.NumMethods() > 0 && t != errorType
+			return u.NumMethods() > 0 && !flow.IsError(t)
 		case *types.Slice:
 			t = u.Elem()
 		case *types.Map:
@@ -191,23 +201,75 @@ func (b *builder) variable(e ast.Expr) *types.Var {
 		if e.Op == token.AND {
 			return b.variable(e.X)
 		}
+		if e.Op == token.ARROW && callable(b.typeOf(e)) {
+			return b.cargo(e.X)
+		}
 	case *ast.CallExpr:
-		if fn := typeutil.StaticCallee(b.info, e); fn != nil && fn.Signature().Results().Len() > 0 {
+		if v := b.returnedPart(e); v != nil {
+			return v
+		}
+		if fn := b.soleCallee(e); fn != nil && fn.Signature().Results().Len() > 0 {
 			return fn.Origin().Signature().Results().At(0)
 		}
 	}
 	return nil
 }
 
+// soleCallee returns the one function that call can run, or nil. That may be the only implementation of this package's interface.
+func (b *builder) soleCallee(call *ast.CallExpr) *types.Func {
+	if fn := typeutil.StaticCallee(b.info, call); fn != nil {
+		return fn
+	}
+	if methods := b.implementing(call); len(methods) == 1 {
+		return methods[0]
+	}
+	return nil
+}
+
+// implementing returns this package's methods that implement the one of its own interface that call calls.
+func (b *builder) implementing(call *ast.CallExpr) []*types.Func {
+	fn, ok := typeutil.Callee(b.info, call).(*types.Func)
+	sel, selects := ast.Unparen(call.Fun).(*ast.SelectorExpr)
+	if !ok || !selects || fn.Pkg() != b.pass.Pkg {
+		return nil
+	}
+	iface, ok := types.Unalias(b.info.TypeOf(sel.X)).(*types.Named)
+	if !ok || !types.IsInterface(iface) || iface.TypeParams().Len() > 0 {
+		return nil
+	}
+	var methods []*types.Func
+	for _, t := range b.implementers(iface) {
+		obj, _, _ := types.LookupFieldOrMethod(t, true, b.pass.Pkg, fn.Name())
+		if m, ok := obj.(*types.Func); ok && !slices.Contains(methods, m) {
+			methods = append(methods, m)
+		}
+	}
+	return methods
+}
+
+// cargo returns the variable that stands for all the values that go through ch, or nil if ch's type is a type parameter.
+func (b *builder) cargo(ch ast.Expr) *types.Var {
+	c := b.conduitOf(b.variable(ch))
+	if channel, ok := b.info.TypeOf(ch).Underlying().(*types.Chan); ok && c.cargo == nil {
+		c.cargo = types.NewVar(ch.Pos(), b.pass.Pkg, "_", channel.Elem())
+	}
+	return c.cargo
+}
+
 func (b *builder) findValues() {
 	var passed []*ast.CallExpr
+	var sends []*ast.SendStmt
 	for c := range b.Root.Preorder((*ast.AssignStmt)(nil), (*ast.ValueSpec)(nil), (*ast.RangeStmt)(nil),
 		(*ast.CompositeLit)(nil), (*ast.CallExpr)(nil), (*ast.ReturnStmt)(nil), (*ast.SendStmt)(nil)) {
 		switch n := c.Node().(type) {
 		case *ast.RangeStmt:
 			b.give(b.variable(n.Value), n.X, nil)
+			if v := b.variable(n.Key); v != nil && flow.IsChannel(b.info.TypeOf(n.X)) && callable(v.Type()) {
+				b.values[v] = append(b.values[v], source{expr: n.X})
+			}
 		case *ast.SendStmt:
 			b.release(n.Value)
+			sends = append(sends, n)
 		case *ast.CompositeLit:
 			b.giveFields(n)
 		case *ast.CallExpr:
@@ -236,6 +298,12 @@ func (b *builder) findValues() {
 	}
 	for _, call := range passed {
 		b.giveArguments(call)
+	}
+	// By now each channel has its last conduit.
+	for _, send := range sends {
+		if v := b.cargo(send.Chan); v != nil && callable(v.Type()) && !b.InTest(send.Pos()) {
+			b.give(v, send.Value, nil)
+		}
 	}
 	clear(b.reaching)
 	b.exposeSignatures()
@@ -301,6 +369,9 @@ func (b *builder) mayCall(call *ast.CallExpr) []*types.Func {
 			methods = append(methods, m)
 		}
 	}
+	if methods == nil {
+		return b.implementing(call)
+	}
 	return methods
 }
 
@@ -357,6 +428,7 @@ func (b *builder) give(v *types.Var, e, owner ast.Expr) {
 		if !b.InTest(e.Pos()) || v.Pkg() == b.pass.Pkg && b.InTest(v.Pos()) {
 			b.connect(v, e)
 		}
+	case b.info.Types[e].IsNil():
 	default:
 		b.values[v] = append(b.values[v], source{e, owner})
 		if v.IsField() {

@@ -88,37 +88,6 @@ func (s *Session) greet() {
 	s.ready <- true
 }
 
-// Cluster's waiters hold its lock for reading, which Wait gives up.
-type Cluster struct {
-	mu     sync.RWMutex
-	turn   sync.Mutex
-	synced sync.Cond
-	nodes  int
-}
-
-func NewCluster() *Cluster {
-	c := &Cluster{}
-	c.synced.L = c.mu.RLocker()
-	return c
-}
-
-func (c *Cluster) Await() {
-	c.mu.RLock()
-	c.turn.Lock()
-	for c.nodes == 0 {
-		c.synced.Wait()
-	}
-	c.turn.Unlock()
-	c.mu.RUnlock()
-}
-
-func (c *Cluster) Add() {
-	c.mu.Lock()
-	c.nodes++
-	c.mu.Unlock()
-	c.synced.Broadcast()
-}
-
 // Terminal's buffer has room for each of its rare events.
 type Terminal struct {
 	mu     sync.Mutex

@@ -117,3 +117,15 @@ func (m *Mill) Shut() {
 	defer m.mu.Unlock()
 	m.crew.GracefulStop() // want `m.mu is held during m.crew.GracefulStop`
 }
+
+// A Dock's crew is given its work in a wrapper.
+type Dock struct {
+	mu   sync.Mutex
+	crew *runner.Crew
+}
+
+func logged(work func()) func() { return func() { work() } }
+
+func (d *Dock) Hire() { d.crew = runner.NewCrew(logged(d.load)) }
+func (d *Dock) load() { d.mu.Lock(); d.mu.Unlock() }
+func (d *Dock) Shut() { d.mu.Lock(); d.crew.Close(); d.mu.Unlock() } // want `d.mu is held during d.crew.Close`

@@ -22,7 +22,7 @@ type Mirror struct {
 	watcher keeper.Watcher
 }
 
-func (m *Mirror) Attach()  { m.watcher.Register(m) }
+func (m *Mirror) Attach()  { m.watcher.Register(m) } // want `Mirror.mu is locked under watcher.mu`
 func (m *Mirror) Changed() { m.mu.Lock(); m.mu.Unlock() }
 func (m *Mirror) Copy()    { m.mu.Lock(); m.watcher.Value(); m.mu.Unlock() }
 

@@ -47,6 +47,7 @@ func (c *Chat) Answer(query string) {
 	}
 }
 
+func (c *Chat) step0() { c.step1() }
 func (c *Chat) step1() { c.step2() }
 func (c *Chat) step2() { c.step3() }
 func (c *Chat) step3() { c.step4() }
@@ -55,8 +56,8 @@ func (c *Chat) step5() { c.step6() }
 func (c *Chat) step6() { c.send() }
 
 // The first way is too long, and the third has the same cause as the second.
-func (c *Chat) Far()     { c.mu.Lock(); c.step1(); c.mu.Unlock() }
-func (c *Chat) Near()    { c.mu.Lock(); c.step2(); c.mu.Unlock() } // want `c.mu is locked again`
+func (c *Chat) Far()     { c.mu.Lock(); c.step0(); c.mu.Unlock() }
+func (c *Chat) Near()    { c.mu.Lock(); c.step1(); c.mu.Unlock() } // want `c.mu is locked again`
 func (c *Chat) NearToo() { c.mu.Lock(); c.step3(); c.mu.Unlock() }
 
 func (c *Chat) remove(locked bool) {

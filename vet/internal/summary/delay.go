@@ -1,0 +1,299 @@
+package summary
+
+import (
+	"go/ast"
+	"go/token"
+	"slices"
+	"strings"
+
+	"github.com/go-synchronized/synchronized/vet/internal/flow"
+)
+
+// This file finds what holds up one answer to a wait.
+
+// maxClimb is how many callers above an answer are searched.
+const maxClimb = 3
+
+// heldUp returns what comes before a, an answer to e, in a's function or in its callers.
+func (q inquiry) heldUp(e Event, a answer, nth, climbed int) []Delay {
+	if a.f == q.holder {
+		return nil
+	}
+	f := q.local[a.f]
+	loops := a.at != nil && q.repeated(a)
+	if e.Kind == Send && !e.conduit.unbuffered() && !loops && q.Public(a.f) {
+		return nil // Nothing shows how often it is called, and so whether the buffer fills.
+	}
+	armed := q.armedAt(a, e.conduit)
+	// A function that receives once is sent to only when it has asked for that, and so has come as far as its receive.
+	replied := e.Kind == Send && !loops && !a.f.Spawned()
+	var leaving []Delay
+	for _, s := range f.sites {
+		// What set-up locks once is over before anyone waits for it.
+		if replied || s.async || s.at.Pos() <= armed || s.arms(e.conduit) || q.beforeMaking(s, a) || q.afterAnswer(s, a, e.conduit) || a.f.SetsUp() && !s.at.Loops() {
+			continue
+		}
+		chain := q.delayAt(s, e, a, nth)
+		switch {
+		case chain == nil:
+		case q.precedes(s, a, loops):
+			return chain
+		case leaving == nil && loops && e.Kind != Join && len(chain) == 1 && q.leaving(s, e, a) && !q.announced(e, chain[0].First):
+			chain[0].Leaving, leaving = true, chain
+		}
+	}
+	if leaving != nil {
+		return leaving
+	}
+	// A group waits for each caller of a Done. If the Done depends on some state, though, the first caller makes it for all.
+	owed := e.Kind == Join && !a.onState
+	// What comes before a loop is over by the time that the loop is at work.
+	if loops || a.given || climbed == maxClimb || !owed && q.Public(a.f) || armed.IsValid() {
+		return nil
+	}
+	// The callers of a channel's one close stand for different outcomes, so the others don't make up for one that holds the lock.
+	completes := a.closes && e.conduit.onlyClosed() && !e.cancellable() && !e.conduit.context
+	var found []Delay
+	var held, free []answer
+	for _, c := range f.callers {
+		if c.at.Func.InTest {
+			continue
+		}
+		outer := answer{ends: a.ends, closes: a.closes, on: c.restate(q.builder, a.on), pos: a.pos, f: c.at.Func, at: &c.at, onState: a.onState}
+		if c.deferred {
+			outer.at, outer.pos = nil, c.at.Pos()
+		}
+		var chain []Delay
+		if !c.async {
+			chain = q.heldUp(e, outer, nth, climbed+1)
+		} else if !owed {
+			return nil
+		}
+		switch {
+		case chain == nil && q.underLock(outer):
+		case chain == nil:
+			free = append(free, outer)
+		case completes && q.underLock(outer):
+			return chain
+		default:
+			held = append(held, outer)
+			if found == nil {
+				found = chain
+			}
+		}
+	}
+	if !owed && slices.ContainsFunc(free, func(a answer) bool { return !q.stopsWith(a, held) }) {
+		return nil
+	}
+	return found
+}
+
+// repeated reports whether a is a part of a loop in its function.
+func (q inquiry) repeated(a answer) bool { return a.at.Loops() || q.rangeAt(a) != nil }
+
+// rangeAt returns the loop over a channel that a is, or nil.
+func (q inquiry) rangeAt(a answer) ast.Node {
+	for _, s := range q.local[a.f].sites {
+		if loop, ok := s.cursor.Node().(*ast.RangeStmt); ok && &s.at == a.at {
+			return loop
+		}
+	}
+	return nil
+}
+
+// precedes reports whether s can run before a, and in the same loop if a is in one.
+func (q inquiry) precedes(s *site, a answer, loops bool) bool {
+	if a.at == nil {
+		return !s.deferred || s.at.Pos() > a.pos || a.pos < a.f.Cursor.Node().Pos() || a.pos > a.f.Cursor.Node().End()
+	}
+	if loop := q.rangeAt(a); loop != nil {
+		return !s.deferred && loop.Pos() < s.at.Pos() && s.at.Pos() < loop.End() && s.at.Loops()
+	}
+	if &s.at == a.at {
+		return true
+	}
+	return !s.deferred && s.at.Reaches(*a.at) && (!loops || a.at.Reaches(s.at))
+}
+
+func (f *function) arms(c *conduit) bool {
+	return slices.ContainsFunc(f.armings, func(x arming) bool { return x.conduit == c })
+}
+
+// armedAt returns where a's function last arms c, by itself or by a call that comes before a. Nothing earlier holds up a wait.
+func (q inquiry) armedAt(a answer, c *conduit) token.Pos {
+	f, pos := q.local[a.f], token.NoPos
+	for _, x := range f.armings {
+		if x.conduit == c && (c.shape == nil || x.pos < a.pos) {
+			pos = max(pos, x.pos)
+		}
+	}
+	for _, s := range f.sites {
+		if s.at.Pos() < a.pos && !s.async && s.arms(c) {
+			pos = max(pos, s.at.Pos())
+		}
+	}
+	return pos
+}
+
+func (s *site) arms(c *conduit) bool {
+	return slices.ContainsFunc(s.uses, func(callee *function) bool { return callee.arms(c) })
+}
+
+// afterAnswer reports whether s comes after a in a loop that arms c afresh on each turn.
+func (q inquiry) afterAnswer(s *site, a answer, c *conduit) bool {
+	return a.at != nil && a.pos < s.at.Pos() && a.ends == Join && q.local[a.f].arms(c)
+}
+
+// beforeMaking reports whether s comes before its function makes the object that a answers on. Nobody can be waiting on that yet.
+func (q inquiry) beforeMaking(s *site, a answer) bool {
+	v := a.on.Var()
+	return s.at.Func.Declares(v) && s.at.Pos() < v.Pos() && q.AlwaysNew(v)
+}
+
+// delayAt returns how s would hold up a, an answer to wait, if it came first.
+func (q inquiry) delayAt(s *site, wait Event, a answer, nth int) []Delay {
+	if q.guess {
+		if call, ok := q.unknownCall(s); ok {
+			return []Delay{{First: call, Answers: a.pos}}
+		}
+		return nil
+	}
+	events := q.needs(s)
+	if &s.at == a.at && !s.at.Loops() {
+		events = s.own // Of the call that leads to a, only a Do's own acquisition is known to come first.
+	}
+	for _, e := range events {
+		switch {
+		case !q.credible(wait, e, nth):
+		case e.Kind == Take && q.private(s, e.On):
+			// The object is new, so this acquisition comes before any other goroutine's.
+		case e.Kind == Take && q.conflicts(e, a):
+			return []Delay{{First: e, Answers: a.pos}}
+		case e.Kind == Take && nth == 1:
+			if o := q.behind(e); o != nil {
+				return []Delay{{First: e, Answers: a.pos}, {First: o.Event}}
+			}
+		case e.waits() && e.Kind != Transfer && e.Kind != Sleep && nth < maxChain && e.conduit != wait.conduit &&
+			(wait.Kind != Send || wait.conduit.unbuffered()) && !e.cancellable():
+			inner := innerWait{e.conduit, last(e), len(e.Trail), e.occasional}
+			if q.free[inner] {
+				continue
+			}
+			if chain := q.stuck(e, nth+1); chain != nil {
+				return append([]Delay{{First: e, Answers: a.pos}}, chain...)
+			}
+			q.free[inner] = true
+		}
+	}
+	return nil
+}
+
+// maxSteps bounds the calls on the way to a wait and to what holds it up, taken together.
+// The longer a way is, the likelier it is that some condition rules it out.
+const (
+	maxSteps     = 7
+	maxJoinSteps = 11 // for a WaitGroup
+)
+
+// credible reports whether the way to e, which holds up the nth wait of a chain, is short and plain enough to report.
+func (q inquiry) credible(wait, e Event, nth int) bool {
+	steps := len(q.Event.Trail) + len(e.Trail)
+	if nth > 1 {
+		steps += len(wait.Trail) + 1
+	}
+	// A goroutine that came to the holder's own code would wait for itself, lock or no lock.
+	returns := len(e.Trail) > 2 && q.holder != nil && flow.Spans(q.holder.Cursor.Node(), last(e))
+	// A WaitGroup is held up by any one of its goroutines, so there even a longer way is seldom wrong.
+	// Nothing tells which object another package's wait is on, so there the way must have no guess in it.
+	return !returns && (q.holder != nil || !e.Forked) && (steps <= maxSteps || q.Event.Kind == Join && steps <= maxJoinSteps)
+}
+
+// needs returns the events at s. A call of a parameter stands for the events of all that the package passes for it.
+func (b *builder) needs(s *site) []Event {
+	if s.needs != nil {
+		return *s.needs
+	}
+	events := b.events(s, everything)
+	for _, e := range events {
+		if e.Kind != Call {
+			continue
+		}
+		for _, from := range b.sources(e.On.Var()) {
+			t, _ := b.static(from.expr, e.Method)
+			if t.function == nil || b.InTest(from.expr.Pos()) {
+				continue
+			}
+			for _, inner := range t.events {
+				if i := inner.On.Param - 2; i >= 0 && i < len(e.Args) && e.Args[i].Var() != nil {
+					inner.On = inner.On.From(e.Args[i])
+				} else {
+					inner.On = flow.Ref{Class: inner.On.Class}
+				}
+				inner.Trail = append([]Step{{Name: t.name, pos: from.expr.Pos()}}, inner.Trail...)
+				events = append(events, inner)
+			}
+		}
+	}
+	s.needs = &events
+	return events
+}
+
+// conflicts reports whether take, on the way to a, waits for the holder's lock.
+func (q inquiry) conflicts(take Event, a answer) bool {
+	if take.Read && q.Read && !q.written[q.On.Class] || take.Once != q.Once {
+		return false
+	}
+	if take.On.Same(q.On) {
+		return true
+	}
+	if way, ok := strings.CutPrefix(take.On.Owner(), q.On.Owner()); ok && q.On.Var() != nil && take.On.SameRoot(q.On) && strings.HasSuffix(way, "]") {
+		return false // It is the lock of an element that the holder's object has.
+	}
+	if !take.On.Class.Known() {
+		// The lock is a parameter, so the callers know which it is.
+		return slices.ContainsFunc(q.local[a.f].callers, func(c caller) bool { return c.restate(q.builder, take.On).Is(q.On) })
+	}
+	// Several types can embed one lock. If the other goroutine takes that of the object that it answers on, the holder must hold the same one.
+	if take.On.Beside(a.on) && !q.Event.On.Captured() && q.Event.conduit.shape == nil && !q.On.Beside(q.Event.On) && q.On.Class.Type() != q.Event.On.Class.Type() {
+		return false
+	}
+	return take.On.Class == q.On.Class && (q.Event.On.Captured() || take.On.Captured() || !q.On.Apart(q.Event.On, take.On, a.on))
+}
+
+// maxBehind is the most steps in an order that holds up an answer.
+const maxBehind = 4
+
+// indexOrders returns the short and plain orders between each two locks.
+func (b *builder) indexOrders() map[[2]flow.Class][]*Order {
+	index := map[[2]flow.Class][]*Order{}
+	for i := range b.out.Orders {
+		if o := &b.out.Orders[i]; !o.Event.Forked && len(o.Event.Trail) <= maxBehind {
+			index[[2]flow.Class{o.From, o.To}] = append(index[[2]flow.Class{o.From, o.To}], o)
+		}
+	}
+	return index
+}
+
+// behind returns an order in which take's lock is held while the holder's is asked for, or nil.
+func (q inquiry) behind(take Event) *Order {
+	if take.Once || q.Once || take.Forked {
+		return nil
+	}
+	for _, o := range q.orders[[2]flow.Class{take.On.Class, q.On.Class}] {
+		gated := slices.ContainsFunc(q.Event.Under, func(h Hold) bool {
+			return slices.ContainsFunc(o.Gates, func(g Gate) bool { return g.Class == h.On.Class })
+		})
+		if !gated && !(o.Read && take.Read) {
+			return o
+		}
+	}
+	return nil
+}
+
+// restate returns r, which is in the terms of c's callee, in the caller's.
+func (c caller) restate(b *builder, r flow.Ref) flow.Ref {
+	if outer := b.Outside(r, c.target.flow); outer.Param != 0 {
+		return outer.From(b.ref(c.target.operand(outer.Param, c.in.args)))
+	}
+	return r
+}
