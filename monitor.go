@@ -91,7 +91,7 @@ func (m *Monitor) WaitContext(ctx context.Context) error {
 // only on what the monitor guards, and change nothing. Await returns ctx.Err()
 // if ctx is done already or ends first.
 func (m *Monitor) Await(ctx context.Context, ready func() bool) error {
-	return m.l.Await(ctx, sys.Self(), ready)
+	return m.l.Await(ctx, ready)
 }
 
 // Notify wakes the goroutine that has been in [Monitor.Wait] longest, if there

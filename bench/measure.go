@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -176,6 +177,28 @@ func together(goroutines int, loop func(g, n int)) trial {
 			close(begin)
 			done.Wait()
 		})(each * goroutines)
+	}
+}
+
+// fillRunQueues keeps every processor busy with jobs of 50 µs, until stop is called.
+func fillRunQueues() (stop func()) {
+	var stopped atomic.Bool
+	var all sync.WaitGroup
+	job := 500 * hundredNanos()
+	for range runtime.GOMAXPROCS(0) {
+		all.Go(func() {
+			for !stopped.Load() {
+				var jobs sync.WaitGroup
+				for range 20 {
+					jobs.Go(func() { busy(job) })
+				}
+				jobs.Wait()
+			}
+		})
+	}
+	return func() {
+		stopped.Store(true)
+		all.Wait()
 	}
 }
 

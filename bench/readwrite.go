@@ -246,31 +246,18 @@ func besideHogs(l readWriter, goroutines int) trial {
 // afterSenders times a writer's Unlock and its next Lock, between which all of the readers go
 // through. Each then wakes another goroutine, while short jobs keep every run queue full.
 func afterSenders(l readWriter, readers int) trial {
-	reader, job := l.RLocker(), 500*hundredNanos()
+	reader := l.RLocker()
 	return func(int) cost {
-		var stop atomic.Bool
-		var others sync.WaitGroup
-		defer others.Wait()
-		defer stop.Store(true)
 		sent := make(chan struct{})
 		l.Lock()
-		defer behind(readers, func() { <-sent }).Wait()
+		receivers := behind(readers, func() { <-sent })
 		behind(readers, func() {
 			reader.Lock()
 			reader.Unlock() //lint:ignore SA2001 The lock is what is measured.
 			sent <- struct{}{}
 		})
-		for range runtime.GOMAXPROCS(0) {
-			others.Go(func() {
-				for !stop.Load() {
-					var jobs sync.WaitGroup
-					for range 20 {
-						jobs.Go(func() { busy(job) })
-					}
-					jobs.Wait()
-				}
-			})
-		}
+		defer fillRunQueues()()
+		defer receivers.Wait()
 		time.Sleep(10 * time.Millisecond)
 		defer l.Unlock()
 		return timed(func(int) {

@@ -88,7 +88,9 @@ func waitRows() []row {
 			row{number: 8, work: "Await, " + rounds, peer: "sync.Cond",
 				ours: barrier(2*sides, work, awaitCondition()), theirs: barrier(2*sides, work, standardCondition())})
 	}
-	return rows
+	return append(rows, row{number: 8, work: fmt.Sprintf("Await, barrier of %d goroutines that each send, on busy cores", consumers),
+		peer: "sync.Cond", ops: 10 * consumers,
+		ours: sendingBarrier(consumers, awaitCondition), theirs: sendingBarrier(consumers, standardCondition)})
 }
 
 func pingPong(c condition) trial {
@@ -165,6 +167,29 @@ func barrier(parties, steps int, c condition) trial {
 			rest(steps)
 		}
 	})
+}
+
+// A sender is a lock whose every release is followed by a message.
+type sender struct {
+	sync.Locker
+	to *partner
+}
+
+func (s sender) Unlock() {
+	s.Locker.Unlock()
+	s.to.send()
+}
+
+// sendingBarrier has each party wake another goroutine, which takes the next party's place on the processor.
+func sendingBarrier(parties int, newCondition func() condition) trial {
+	return func(n int) cost {
+		c, p := newCondition(), &partner{messages: make(chan struct{}, parties)}
+		c.Locker = sender{c.Locker, p}
+		go p.serve()
+		defer close(p.messages)
+		defer fillRunQueues()()
+		return barrier(parties, 0, c)(n)
+	}
 }
 
 func ourLatch(count int) (countDown, wait func()) {

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/go-synchronized/synchronized"
@@ -321,8 +322,29 @@ func TestA10_AwaitersThatArriveTogetherTestAFewTimes(t *testing.T) {
 	}
 }
 
+// Each party has to test as it arrives, and once more when all have.
+func TestA10_AwaitersAtABarrierSeldomTestTooEarly(t *testing.T) {
+	if sys.Race {
+		t.Skip("the race detector shuffles the run queue")
+	}
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	const parties, rounds = 16, 500
+	var m synchronized.Monitor
+	arrived, tests := 0, 0
+	locktest.Together(t, parties, func(int) {
+		for round := 1; round <= rounds; round++ {
+			m.Do(func() {
+				arrived++
+				locktest.Is(t, m.Await(t.Context(), func() bool { tests++; return arrived >= round*parties }), nil)
+			})
+		}
+	})
+	if tests > arrived*5/2 {
+		t.Errorf("%d arrivals made %d tests", arrived, tests)
+	}
+}
+
 // Each waiter wakes another goroutine, which takes the place of the next waiter on the processor.
-// The scheduler's rounds are counted by a task that is always ready, and that makes each one slow.
 func TestA10_ABroadcastsWaitersNeedOnlyAFewRoundsOfTheScheduler(t *testing.T) {
 	if sys.Race {
 		t.Skip("the race detector shuffles the run queue")
@@ -330,7 +352,7 @@ func TestA10_ABroadcastsWaitersNeedOnlyAFewRoundsOfTheScheduler(t *testing.T) {
 	const waiters = 60
 	wakingAll(t, func(t *testing.T, l sync.Locker, wait, wakeAll func()) {
 		var all sync.WaitGroup
-		var waiting, rounds atomic.Int32
+		var waiting atomic.Int32
 		for range waiters {
 			all.Go(func() {
 				l.Lock()
@@ -342,22 +364,118 @@ func TestA10_ABroadcastsWaitersNeedOnlyAFewRoundsOfTheScheduler(t *testing.T) {
 			})
 		}
 		locktest.Until(t, "all are waiting", func() bool { return waiting.Load() == waiters })
-		var round func()
-		round = func() {
-			beSlow()
-			if waiting.Load() > 0 {
-				rounds.Add(1)
-				all.Go(round)
-				all.Go(func() {}) // This sends the next round to the back of the run queue.
-			}
-		}
-		all.Go(round)
+		rounds := countRounds(&all, &waiting)
 		l.Lock()
 		wakeAll()
 		l.Unlock()
 		all.Wait()
 		if n := rounds.Load(); n > waiters/2 {
 			t.Errorf("%d waiters took %d rounds", waiters, n)
+		}
+	})
+}
+
+// countRounds counts the scheduler's rounds until waiting is 0. It does so by a task in all that is always
+// ready, and that makes each round slow.
+func countRounds(all *sync.WaitGroup, waiting *atomic.Int32) *atomic.Int32 {
+	var rounds atomic.Int32
+	var round func()
+	round = func() {
+		beSlow()
+		if waiting.Load() > 0 {
+			rounds.Add(1)
+			all.Go(round)
+			all.Go(func() {}) // This sends the next round to the back of the run queue.
+		}
+	}
+	all.Go(round)
+	return &rounds
+}
+
+// awaitInLine returns once n goroutines have tested *ready in vain, so that the next release will queue them.
+// Each calls inside when it is true, and outside once it has left m.
+func awaitInLine(t *testing.T, m *synchronized.Monitor, n int, ready *bool, all *sync.WaitGroup, inside, outside func()) {
+	for range n {
+		all.Go(func() {
+			m.Do(func() {
+				locktest.Is(t, m.Await(t.Context(), func() bool { return *ready }), nil)
+				inside()
+			})
+			outside()
+		})
+	}
+	allWait := func() bool { return synchronized.Inspect(m).Waiting == n }
+	locktest.Until(t, "all wait", allWait)
+	m.Do(nothing)
+	locktest.Until(t, "all wait again", allWait)
+}
+
+func TestA10_AwaitersNeedOnlyAFewRoundsOfTheScheduler(t *testing.T) {
+	if sys.Race {
+		t.Skip("the race detector shuffles the run queue")
+	}
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	const awaiters = 100
+	var m synchronized.Monitor
+	var all sync.WaitGroup
+	var waiting atomic.Int32
+	waiting.Store(awaiters)
+	ready := false
+	awaitInLine(t, &m, awaiters, &ready, &all, func() { waiting.Add(-1) }, func() { all.Go(nothing) })
+	rounds := countRounds(&all, &waiting)
+	m.Do(func() { ready = true })
+	all.Wait()
+	if n := rounds.Load(); n > awaiters/2 {
+		t.Errorf("%d awaiters took %d rounds", awaiters, n)
+	}
+}
+
+// The runtime counts one in eight of the times that a goroutine comes to run.
+func TestA10_AwaitersWithSlowHoldsAreEachWokenAFewTimes(t *testing.T) {
+	runs := func() (n uint64) {
+		sample := []metrics.Sample{{Name: "/sched/latencies:seconds"}}
+		metrics.Read(sample)
+		for _, count := range sample[0].Value.Float64Histogram().Counts {
+			n += 8 * count
+		}
+		return n
+	}
+	const awaiters = 400
+	var m synchronized.Monitor
+	var all sync.WaitGroup
+	ready := false
+	awaitInLine(t, &m, awaiters, &ready, &all, func() { beSlow(); runtime.Gosched() }, nothing)
+	before := runs()
+	m.Do(func() { ready = true })
+	all.Wait()
+	if each := (runs() - before) / awaiters; each > awaiters/16 {
+		t.Errorf("each awaiter ran %d times", each)
+	}
+}
+
+// The awaiter is first in line, and can't run while the barger has the one processor.
+func TestA4_AnEntrantBehindAnAwaiterIsNotOvertakenForLong(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	const limit = 50_000
+	synctest.Test(t, func(t *testing.T) {
+		var m synchronized.Monitor
+		served, barges := false, 0
+		go m.Do(func() { locktest.Is(t, m.Await(t.Context(), func() bool { return served }), nil) })
+		synctest.Wait()
+		m.Do(nothing)
+		synctest.Wait()
+		m.Do(nothing)
+		m.Lock()
+		go func() { _ = m.DoContext(t.Context(), func() error { served = true; return nil }) }()
+		synctest.Wait()
+		for ; !served && barges < limit; barges++ {
+			m.Unlock()
+			m.Lock()
+		}
+		m.Unlock()
+		synctest.Wait()
+		if barges >= limit {
+			t.Errorf("an entrant was overtaken %d times", barges)
 		}
 	})
 }

@@ -270,6 +270,28 @@ var waitScenarios = []scenario{
 		explore.Run(m.awaiter(ctx, &n, 2), m.awaiter(ctx, &n, 1), m.awaiter(ctx, &n, 0))
 		m.idle()
 	}},
+	// A fair class queues every awaiter, and a jump of the clock has the second wake the two behind it.
+	{name: "slow-awaiters-are-woken-ahead", ticks: 1, reach: bothOutcomes, body: func() {
+		m := newMonitor(fair())
+		var n explore.Plain[int]
+		var in [3]signal
+		awaiter := func(i int) func() {
+			return func() {
+				ctx := context.Background()
+				if i == 2 {
+					ctx, _ = explore.WithCancel()
+				}
+				m.Lock()
+				in[i].send()
+				outcome(m.Await(ctx, func() bool { return n.Get() > 0 }))
+				n.Set(n.Get())
+				m.Unlock()
+			}
+		}
+		explore.Run(awaiter(0), steps(in[0].receive, awaiter(1)), steps(in[1].receive, awaiter(2)),
+			steps(in[2].receive, m.Lock, func() { n.Set(1) }, m.Unlock, m.once))
+		m.idle()
+	}},
 	{name: "await-vs-cancel", bound: 2, reach: bothOutcomes, body: func() { awaitVsCancel(biasedMonitor(nil)) }},
 	{name: "await-vs-two-sections", bound: 2, body: func() {
 		m := newMonitor(nil)

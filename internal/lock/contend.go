@@ -100,6 +100,9 @@ func (l *Lock) quit(latch *park.Latch, q *queue, w *watch.Wait, got bool) {
 		q.patience.Restart(w.Since.Get(), q.entrants.Len()-1)
 	}
 	w.Quit(got)
+	if w.Stirred.Get() {
+		q.endTurn(latch, w)
+	}
 	l.unlatch(latch, q)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	_ "github.com/go-synchronized/synchronized/internal/diag/waits" // A sleep needs an observer.
 	"github.com/go-synchronized/synchronized/internal/locktest"
+	"github.com/go-synchronized/synchronized/internal/park"
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
@@ -94,6 +95,22 @@ func TestPatienceRunsOutByTimeOrByCount(t *testing.T) {
 			afterShortWait.Restart(sys.Now(), 1)
 			locktest.Equal(t, "Starving after a short wait", afterShortWait.Starving(), false)
 		}
+	})
+}
+
+func TestATesterIsOverdueOnlyIfOthersAreInLine(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		q, latch := new(queue), new(park.Latch)
+		closes := func() bool {
+			q.entrants.Push(latch, new(park.Waiter))
+			q.checkSuccessor(latch)
+			time.Sleep(maxWait)
+			q.checkSuccessor(latch)
+			return q.patience.Starving()
+		}
+		q.testers.count.Set(1)
+		locktest.Equal(t, "whether the queue closes for a tester", closes(), false)
+		locktest.Equal(t, "whether it closes with an entrant behind that", closes(), true)
 	})
 }
 

@@ -80,7 +80,7 @@ func (l *Lock) lead(latch *park.Latch, q *queue, w *watch.Wait, woken bool) (got
 	}
 	signal, others := q.signal.Load(), q.roused.Get()+q.entrants.Len()-1
 	if woken && others > 0 && isSlow(w) {
-		q.wakeRoused(latch)
+		wakeAhead(latch, &q.waitSet, q.roused.Get())
 	} else if word := l.load(); woken && signal&closed == 0 && word.free() {
 		got = l.take(word, HeldBy(w.ID(), 1), signal)
 	}
@@ -116,7 +116,7 @@ func (q *queue) leaveFile(latch *park.Latch, w *watch.Wait) {
 	}
 }
 
-// isSlow times the step by which w has come to lead its file. The first waiter's step isn't timed.
+// isSlow times the step by which w has come to be first. The first waiter's step isn't timed.
 func isSlow(w *watch.Wait) bool {
 	last := w.Stepped.Get()
 	if last == 0 {
@@ -128,15 +128,15 @@ func isSlow(w *watch.Wait) bool {
 	return step >= slowStep
 }
 
-// wakeRoused wakes all of the roused, so that they mostly run in their order. The scheduler runs one
+// wakeAhead wakes the first n > 0 of list, so that they mostly run in their order. The scheduler runs one
 // of them ahead of the rest, unless a later wake-up sends it to the back. Only the last can afford either.
-func (q *queue) wakeRoused(latch *park.Latch) {
-	last := q.waitSet.Front()
-	for range q.roused.Get() - 1 {
+func wakeAhead(latch *park.Latch, list *park.List, n int) {
+	last := list.Front()
+	for range n - 1 {
 		last = last.Next()
 	}
 	latch.Wake(last)
-	for w := q.waitSet.Front(); w != last; w = w.Next() {
+	for w := list.Front(); w != last; w = w.Next() {
 		latch.Wake(w)
 	}
 }

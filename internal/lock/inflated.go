@@ -20,8 +20,8 @@ type queue struct {
 	leeway   leeway
 	parted   sys.Cell[bool] // the last notification left some waiters behind, who must not overtake it
 	awaiters park.List      // those who wait for the next release, to test a condition again
-	spilled  sys.Cell[int]  // holds past WordHolds
-	tooEarly sys.Cell[bool] // the last awaiter to test in vain did so after its first wait
+	testers  testers
+	spilled  sys.Cell[int] // holds past WordHolds
 	patience Patience
 	// rested is the Wait of a roused waiter that has returned while another waits, or nil. Two
 	// goroutines that take turns wait again at once, and reusing it makes each turn a tenth faster.
@@ -111,7 +111,8 @@ func (l *Lock) deflate(q *queue) {
 	c.count(Deflations, 1)
 	q.endRested()
 	q.parted.Set(false)
-	q.tooEarly.Set(false)
+	q.testers.streak.Set(0)
+	q.testers.steps.Set(0)
 	q.leeway.passes.Set(0)
 	q.patience.Restart(0, 0)
 	l.record.StoreLight(q.displaced.Get())
@@ -232,29 +233,11 @@ func (l *Lock) serveQueue() {
 	moved := q.awaiters.Len() > 0 && q.stirAwaiters(latch)
 	q.checkSuccessor(latch)
 	l.unlatch(latch, q)
-	if moved {
-		// The next holder may be asleep already, in which case the move has closed a cycle.
+	if moved && !l.load().free() {
+		// The next holder may be asleep already, in which case the move has closed a cycle. One that has
+		// yet to take the lock will find the awaiters in the queue.
 		watch.Waits.Blocked(l.Subject(Monitor), false)
 	}
-}
-
-// stirAwaiters has each awaiter test its condition again, and reports whether it moved any to the entry queue.
-//
-// One that has only just begun to wait wakes, and enters as a newcomer. If it queued, each turn of two busy
-// goroutines would wait for the tests of an idle crowd. One that has slept and tested in vain does queue,
-// so that a crowd goes one at a time, and not all of it at every release. All queue in a fair class, and
-// while first waits end too early, as they do at a barrier.
-func (q *queue) stirAwaiters(latch *park.Latch) (moved bool) {
-	allQueue := q.signal.Load()&fair != 0 || q.tooEarly.Get()
-	for q.awaiters.Len() > 0 {
-		if w := watch.Of(q.awaiters.Front()); allQueue || w.Again.Get() {
-			w.Join(latch, q.line(latch))
-			moved = true
-		} else {
-			latch.Dismiss(&w.Waiter)
-		}
-	}
-	return moved
 }
 
 // countPass is for id, which has passed the successor in a way that no release will count. The caller must go
@@ -265,10 +248,10 @@ func (q *queue) countPass(latch *park.Latch, id sys.ID) {
 	}
 }
 
-// checkSuccessor closes the queue if the successor has been awake for too long. The caller must go
-// on to bring the signal up to date.
+// checkSuccessor closes the queue if the successor has been awake for too long, unless all who are in
+// line are testers: see await.go. The caller must go on to bring the signal up to date.
 func (q *queue) checkSuccessor(latch *park.Latch) {
-	if successor := q.successor(); successor != nil && !successor.Asleep() {
+	if q.othersInLine() && !q.successor().Asleep() {
 		q.patience.CheckOverdue()
 		if q.patience.Starving() {
 			q.admitRoused(latch)

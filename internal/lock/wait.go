@@ -81,17 +81,21 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, until Event) error 
 	if l.load()&marked != 0 {
 		l.Unmark()
 	}
-	latch := l.latch()
-	q := l.queue()
+	var latch *park.Latch
+	var q *queue
 	var w *watch.Wait
-	if q != nil {
-		w = q.rested.Get()
+	if ctx == nil {
+		latch = l.latch()
+		q = l.queue()
+		if q != nil && q.rested.Get() != nil && q.rested.Get().ID() == id {
+			w = q.rested.Get()
+			q.rested.Set(nil)
+			w.Renew()
+		} else {
+			latch.Unlock() // Beginning a wait is slow the first time, and calls the user's context.
+		}
 	}
-	if w != nil && w.ID() == id && ctx == nil {
-		q.rested.Set(nil)
-		w.Renew()
-	} else {
-		latch.Unlock() // Beginning a wait is slow the first time, and calls the user's context.
+	if w == nil {
 		w = l.beginWait(ctx, id, key)
 		latch = l.latchThin(id)
 		q = l.inflate()
@@ -100,16 +104,13 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, until Event) error 
 	q.spilled.Set(0)
 	if until < ReleasedAgain && q.awaiters.Len() > 0 {
 		q.stirAwaiters(latch)
-		if q.signal.Load()&passing != 0 {
-			q.countPass(latch, id) // Two awaiters that take turns make no other release.
-		}
 	}
 	if until == Notified {
 		q.waitSet.Push(latch, &w.Waiter)
 	} else {
 		w.Again.Set(until != Released)
-		if until != Released {
-			q.tooEarly.Set(until == ReleasedAgain)
+		if until == ReleasedOften {
+			q.testers.streak.Set(0)
 		}
 		q.awaiters.Push(latch, &w.Waiter)
 		l.updateSignal(q) // The next holder must find the signal raised, so this comes before the release.
@@ -120,10 +121,10 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, until Event) error 
 		hook = (*sleepHook)(l)
 	}
 	woken := true
-	if ctx == nil {
+	if done := w.Done.Get(); done == nil {
 		w.SleepDurably(hook)
 	} else {
-		woken = w.Sleep(w.Done.Get(), hook)
+		woken = w.Sleep(done, hook)
 	}
 
 	// An awaiter that a release has taken out of its list is a newcomer.
@@ -155,11 +156,14 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, until Event) error 
 }
 
 func (l *Lock) beginWait(ctx context.Context, id sys.ID, key Key) *watch.Wait {
-	c := watch.Call{Ctx: ctx, Subject: l.Subject(Monitor), ID: id, Strict: true, Returning: true}
+	subject := l.Subject(Monitor)
 	if key != nil {
-		c.Subject = key
+		subject = key
 	}
-	return watch.Begin(&c, sys.Durable, 0)
+	w := watch.New(ctx, sys.Durable)
+	w.Call.Edit().AskBack(ctx, subject, id)
+	w.Start(0)
+	return w
 }
 
 // requeue takes the monitor back by way of the entry queue, and reports whether the event had come. It
@@ -178,19 +182,4 @@ func (l *Lock) requeue(latch *park.Latch, w *watch.Wait, woken bool) (notified b
 	}
 	l.takeTurn(latch, w, nil, woken)
 	return notified
-}
-
-// Await waits until ready reports true. It calls ready with id's holds in place: at once,
-// and again after other holders have released the lock.
-func (l *Lock) Await(ctx context.Context, id sys.ID, ready func() bool) error {
-	l.MustHold(id, "wait on")
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	for until := Released; !ready(); until = min(until+1, ReleasedOften) {
-		if err := l.Wait(ctx, id, nil, until); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -65,7 +65,7 @@ func (w *Waiter) Sleep(done <-chan struct{}, hook Hook) (woken bool) {
 	return w.parker.Park(done) || w.wokenAnyway()
 }
 
-// SleepDurably is a faster Sleep, for a Durable waiter that has no context.
+// SleepDurably is a faster Sleep, for a Durable waiter, which no context can end.
 func (w *Waiter) SleepDurably(hook Hook) {
 	w.asleep.Set(true)
 	w.hook = hook

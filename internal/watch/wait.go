@@ -40,6 +40,14 @@ func (c *Call) Ask(ctx context.Context, subject Subject, id sys.ID, strict bool)
 	c.Ctx, c.Subject, c.ID, c.Strict = ctx, subject, id, strict
 }
 
+// AskBack is Ask for a monitor's waiter.
+//
+//go:norace
+func (c *Call) AskBack(ctx context.Context, subject Subject, id sys.ID) {
+	c.Ask(ctx, subject, id, true)
+	c.Returning = true
+}
+
 // A Wait is a Call that has to sleep. While its Waiter is in a list, others may
 // read it under that list's latch.
 type Wait struct {
@@ -49,7 +57,7 @@ type Wait struct {
 	Done sys.Cell[<-chan struct{}]
 	// Since is when it was queued, or 0 if nobody has read the clock.
 	Since sys.Cell[time.Duration]
-	// Stepped is when the file that it is in last moved on, or 0.
+	// Stepped is when the file or the line of awaiters that it is in last moved on, or 0.
 	Stepped sys.Cell[time.Duration]
 	// Verdict makes the call fail. The observer sets it before it wakes the caller,
 	// and only for a call that can return an error.
@@ -60,6 +68,8 @@ type Wait struct {
 	Queued sys.Cell[bool]
 	// Again says of an awaiter that this is not the first wait of its call.
 	Again sys.Cell[bool]
+	// Stirred says that it is an awaiter which a release has put in line.
+	Stirred sys.Cell[bool]
 }
 
 // A Verdict says why a call must fail.
