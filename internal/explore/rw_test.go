@@ -158,6 +158,16 @@ var rwScenarios = []scenario{
 		explore.Run(l.read, l.write, l.tryBoth)
 		l.idle()
 	}},
+	// Task 2 has no reader in its own shard, so it takes the state's count below zero for a moment.
+	{name: "try-to-read-vs-negative-count", bound: 2, body: func() {
+		l := newRWMutex()
+		explore.Run(steps(l.spread, l.RLock))
+		explore.Run(func() {
+			must(l.TryRLock(), "a read hold beside readers")
+			l.endRead()
+		}, l.RUnlock)
+		l.idle()
+	}},
 	{name: "reader-reenters-past-writer", bound: 3, reach: bothOutcomes, body: func() {
 		l, m := newRWMonitor()
 		explore.Run(func() {

@@ -27,7 +27,7 @@ var errUpgrade = fmt.Errorf("%w: this goroutine holds the read lock and asked fo
 type Monitor struct {
 	core
 	roll sys.Pointer[roll]
-	// lone is a reader that found the lock idle, and has that one hold, which is not on the roll. Only
+	// lone is a reader that found no other in the state word, and has that one hold, which is not on the roll. Only
 	// that reader changes it, and clears it before leaving the state word.
 	lone sys.Uint64
 }
@@ -46,11 +46,7 @@ func (m *Monitor) HoldsIn(id sys.ID, mode watch.Mode) int {
 // Try takes a hold for id unless that means waiting.
 func (m *Monitor) Try(id sys.ID, mode watch.Mode) bool {
 	if mode == watch.Read {
-		got := m.tryReadUnless(id, writing|draining|queuedMask)
-		if !got {
-			m.checkLimits(id)
-		}
-		return got
+		return m.tryRead(id, writing|draining|queuedMask)
 	}
 	if !id.IsProxy() && m.Holds(id) > 0 {
 		return m.turnstile.Enter(id, lock.Monitor)
@@ -102,58 +98,47 @@ func (m *Monitor) EndWrite(id sys.ID) bool {
 	return m.turnstile.Release(id, lock.Monitor)
 }
 
-// read takes a read hold.
+// read takes a read hold. It overtakes the queued writers while [lock.Lock.MayPass] allows.
 func (m *Monitor) read(call *watch.Call) error {
-	if !call.ID.IsProxy() && m.state.Load() == 0 && m.state.CompareAndSwap(0, oneReader) {
+	s, unless := m.state.Load(), uint64(writing|draining|fair)
+	if s&unless != 0 || s&queuedMask == 0 || !m.turnstile.MayPass() {
+		unless |= queuedMask
+	}
+	if s&(readersMask|unless) == 0 && !call.ID.IsProxy() && m.state.CompareAndSwap(s, s+oneReader) {
 		m.lone.StoreLight(uint64(call.ID))
 		return nil
 	}
-	if m.QuickRead(call.ID) {
+	if m.tryRead(call.ID, unless) {
 		return nil
 	}
-	m.checkLimits(call.ID)
-	if !m.mayStay(m.state.Add(oneReader)) {
-		if err := m.awaitRead(call, KindFor(call.ID)); err != nil {
-			return err
-		}
+	err := m.awaitRead(call, KindFor(call.ID))
+	if err == nil {
+		m.countReads(call.ID, 1)
 	}
-	m.countReads(call.ID, 1)
-	return nil
+	return err
 }
 
-// checkLimits panics if the lock, or id's share of it, can take no more read holds.
-func (m *Monitor) checkLimits(id sys.ID) {
-	m.checkReaderLimit()
-	if m.ReadHolds(id) == lock.MaxHolds {
-		panic(errTooManyReaders)
-	}
-}
-
-// QuickRead takes a read hold if that needs no wait and overtakes nobody, and reports
-// whether it did. It never panics either, so it can be called under a latch.
-func (m *Monitor) QuickRead(id sys.ID) bool {
-	return m.tryReadUnless(id, writing|draining|queuedMask|fair)
-}
-
-// tryReadUnless takes a read hold for id, and reports whether it did. It turns away a
-// caller that has no hold yet if the state has any of the bits in unless.
+// tryRead takes a read hold for id, and reports whether it did. It turns away a caller that has no hold
+// yet if the state has any of the bits in unless. It panics if the lock, or id's share of it, is full.
 //
 // It puts the hold on the roll first and takes it off again on failure, so that a success
 // takes the roll's latch only once.
-func (m *Monitor) tryReadUnless(id sys.ID, unless uint64) bool {
+func (m *Monitor) tryRead(id sys.ID, unless uint64) bool {
 	before := m.countReads(id, 1)
-	got := false
-	if before != lock.MaxHolds {
-		got = before > 0 && !id.IsProxy() // A reader that re-enters is in the state word already.
-		if !got {
-			got = m.addReader(unless)
-		}
-		if !got && !id.IsProxy() && m.Holds(id) > 0 {
-			got = m.addReader(0) // The writer may read too.
-		}
+	if before == lock.MaxHolds {
+		m.countReads(id, -1)
+		panic(errTooManyReaders)
+	}
+	got := before > 0 && !id.IsProxy() // A reader that re-enters is in the state word already.
+	if !got {
+		got = m.addReader(unless)
+	}
+	if !got && !id.IsProxy() && m.Holds(id) > 0 {
+		got = m.addReader(0) // The writer may read too.
 	}
 	if !got {
 		m.countReads(id, -1)
+		m.checkReaderLimit()
 	}
 	return got
 }

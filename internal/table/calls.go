@@ -106,9 +106,6 @@ func (t *Table[K]) enterOrPin(hash uint64, key K, h Holder) *chain.Node[record[K
 	switch {
 	case n != nil:
 		n.Value.addUsers(1)
-		if h.mode() == watch.Read && n.Value.QuickRead(h.ID()) {
-			n = nil
-		}
 	case s.heldBy() == 0:
 		s.fill(hash, key, h, t.claimFor(h))
 	case !s.has(hash, key):

@@ -144,6 +144,8 @@ var bugs = []bug{
 		"internal/rw/monitor.go", "m.lone.StoreLight(0)", "defer m.lone.StoreLight(0)", "one read hold|lock not held"},
 	{"lone reader is off the roll for a moment", "lone-reader-moves-to-the-roll",
 		"internal/rw/roll.go", "m.countOnRoll(id, 1+delta)", "defer m.countOnRoll(id, 1+delta)", "the only reader"},
+	{"reader is the lone one beside another", "lone-reader-gives-way-to-the-next",
+		"internal/rw/monitor.go", "s&(readersMask|unless) == 0", "s&unless == 0", "one read hold|lock not held"},
 	{"reader uses the first page after the split", "roll-splits-under-readers",
 		"internal/rw/roll.go", "if r.pages.Load() == nil { if r.heat.Get() < splittingHeat {", "if r.pages.Load() != nil { return &r.first } else { if r.heat.Get() < splittingHeat {", miscount + "|panicked|one read hold"},
 	{"writer overlooks the shards", "spread-readers-vs-writer",
