@@ -126,6 +126,7 @@ func methodRow[T, P any](name, peer string, target float64, ours func(*T), their
 }
 
 func methodRows() []row {
+	mutex, monitor := new(ourAccount), new(monitorAccount)
 	return []row{
 		methodRow("Mutex", "sync.Mutex", 1.15, (*ourAccount).deposit, (*standardAccount).deposit),
 		methodRow("Monitor", "sync.Mutex", 1.15, (*monitorAccount).deposit, (*smallAccount).deposit),
@@ -135,6 +136,8 @@ func methodRows() []row {
 		methodRow("RWMonitor to read", "sync.RWMutex", 0, (*rwMonitorAccount).check, (*standardAccount).check),
 		namedRow("Mutex with a class", 2000),
 		namedRow("Mutex with a class and a bias", 1<<30),
+		unbiasedRow("Mutex", &mutex.mutex, mutex.deposit, new(standardAccount).deposit),
+		unbiasedRow("Monitor", &monitor.monitor, monitor.deposit, new(smallAccount).deposit),
 	}
 }
 
@@ -159,4 +162,17 @@ func namedRow(name string, streak int) row {
 		return byStreaks(a.deposit)(n)
 	}
 	return row{number: 20, work: name + ", in a method", peer: "sync.Mutex", ours: named, theirs: byStreaks(new(standardAccount).deposit)}
+}
+
+// unbiasedRow gives l, which ours takes, a class that is BiasOff.
+func unbiasedRow(name string, l interface{ SetClass(*synchronized.Class) }, ours, theirs func()) row {
+	l.SetClass(synchronized.NewClass("unbiased", synchronized.ClassOptions{Bias: synchronized.BiasOff}))
+	repeated := func(method func()) trial {
+		return timed(func(n int) {
+			for range n {
+				method()
+			}
+		})
+	}
+	return row{number: 20, work: name + " with BiasOff, in a method", peer: "sync.Mutex", ours: repeated(ours), theirs: repeated(theirs)}
 }

@@ -136,6 +136,14 @@ var gateScenarios = []scenario{
 	{name: "careful-release-vs-sleeper", bound: 3, body: func() {
 		m := lightMonitor(unbiasable())
 		explore.Run(steps(m.out, m.once), m.once)
+		must(sys.Fences() == 0, "no fence")
+		m.idle()
+	}},
+	{name: "careful-mutex-vs-sleeper", bound: 2, body: func() {
+		m := lightened(newMutex(unbiasable()))
+		explore.Run(m.in)
+		explore.Run(steps(m.out, m.once), m.once)
+		must(sys.Fences() == 0, "no fence")
 		m.idle()
 	}},
 	{name: "gate-reopens-before-monitor-release", bound: 2, body: func() {

@@ -85,6 +85,10 @@ var queueScenarios = []scenario{
 	}},
 	{name: "barger-vs-starving-mutex-of-a-class", bound: 1, ticks: 1, reach: []string{"closed"},
 		body: starve(func() section { return lightened(newMutex(adaptive())) })},
+	{name: "barger-vs-starving-unbiasable-mutex", bound: 1, ticks: 1, reach: []string{"closed"},
+		body: starve(func() section { return newMutex(unbiasable()) })},
+	{name: "barger-vs-starving-unbiasable-monitor", bound: 1, ticks: 1, reach: []string{"closed"},
+		body: starve(func() section { return newMonitor(unbiasable()) })},
 	{name: "fair-order", bound: 2, reach: []string{"queued"}, body: func() {
 		m := heldMonitor(fair())
 		var entered explore.Ghost

@@ -160,6 +160,9 @@ func (l *Lock) Unlock(slow func(*Lock, Word)) {
 // gate comes this way, which is why the usual cases are written out.
 func UnlockSlow(l *Lock, w Word) {
 	if uint16(w) != oneHold {
+		if l.releaseCareful(w, Mutex) {
+			return
+		}
 		id, r := sys.Self(), l.record.Load()
 		if !w.Biased() || !r.favoursMutex(l, id, 1) || !r.storeHolds(0) && !l.confirmExit(r) {
 			l.unlockOther(w, id)
@@ -172,6 +175,16 @@ func UnlockSlow(l *Lock, w Word) {
 	if l.signal()&(wake|passing) != 0 {
 		l.heedSignal(w.Owner())
 	}
+}
+
+// releaseCareful is a short cut through Relinquish for a class that is BiasOff. It reports whether the word
+// was still w, which is one careful hold, and has been released.
+func (l *Lock) releaseCareful(w Word, kind Kind) (released bool) {
+	released = sys.Tuned && uint16(w) == oneHold|careful && !watch.Tracing.Get() && l.word.CompareAndSwap(uint64(w), uint64(kind.idle()))
+	if released && l.signal()&(wake|passing) != 0 {
+		l.heedSignal(w.Owner())
+	}
+	return released
 }
 
 // afterRelease finishes the release of id's hold by a light store.
@@ -225,8 +238,11 @@ func enterSlow(l *Lock, r *record) {
 }
 
 func exitSlow(l *Lock, r *record) {
-	if r == nil || !l.confirmExit(r) {
-		must(l.Relinquish(sys.Self(), Monitor))
+	if r != nil && l.confirmExit(r) {
+		return
+	}
+	if id, w := sys.Self(), l.load(); w.Owner() != id || !l.releaseCareful(w, Monitor) {
+		must(l.Relinquish(id, Monitor))
 	}
 }
 

@@ -18,7 +18,7 @@ const (
 	// The remaining bits come from the lock's class. classed says that a user made the
 	// class, and so lets a mutex earn a bias.
 	classed
-	// unbiasable says that the policy is BiasOff, and keeps a lock off the assembly's fast path.
+	// unbiasable says that the policy is BiasOff, which makes every hold careful.
 	unbiasable
 	// fair says that the class grants the lock in order of arrival.
 	fair

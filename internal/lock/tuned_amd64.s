@@ -34,7 +34,17 @@ take: \
 	JNE   slow; \
 	SHLQ  $const_ownerShift, DX; \
 	ORQ   $const_oneHold, DX; \
-	MOVQ  DX, Lock_word(DI)
+	MOVQ  DX, Lock_word(DI); \
+taken:
+
+// TAKE_CAREFULLY is Lock.take for a class that is BiasOff. AX has the free word.
+#define TAKE_CAREFULLY \
+carefully: \
+	SHLQ  $const_ownerShift, DX; \
+	ORQ   $(const_oneHold|const_careful), DX; \
+	LOCK; \
+	CMPXCHGQ DX, Lock_word(DI); \
+	JEQ   taken
 
 // SAMPLERS is samplersOf DX, and leaves them at (SI)(BX*1).
 #define SAMPLERS \
@@ -58,12 +68,16 @@ take: \
 recorded: \
 	TESTQ $(const_closed|const_classed), record_signal(SI); \
 	JEQ   take; \
-	TESTQ $(const_closed|const_unbiasable), record_signal(SI); \
+	TESTQ $const_closed, record_signal(SI); \
 	JNE   slow; \
-	CMPQ  Lock_word(DI), $0; \
+	MOVQ  Lock_word(DI), AX; \
+	TESTQ AX, AX; \
 	JNE   slow; \
+	TESTQ $const_unbiasable, record_signal(SI); \
+	JNE   carefully; \
 	SAMPLE_ENTRY; \
-	JMP   take
+	JMP   take; \
+	TAKE_CAREFULLY
 
 // FAVOURED is record.favours, and goes to thin if the answer is no.
 #define FAVOURED \
@@ -124,7 +138,7 @@ slow:
 	JMP   ·enterSlow(SB)
 unfavoured:
 	TESTQ $(const_closed|const_unbiasable), record_signal(SI)
-	JNE   slow
+	JNE   special
 thin:
 	MOVQ  Lock_word(DI), AX
 	TESTQ $(const_holdsMask|const_biased), AX
@@ -136,7 +150,16 @@ thin:
 	CMPXCHGQ DX, Lock_word(DI)
 	JNE   slow
 	MOVQ  DX, Lock_word(DI)
+taken:
 	RET
+special:
+	TESTQ $const_closed, record_signal(SI)
+	JNE   slow
+	MOVQ  Lock_word(DI), AX
+	CMPQ  AX, $const_used
+	JNE   slow
+	TAKE_CAREFULLY
+	JMP   slow
 
 TEXT ·exitFast(SB), NOSPLIT, $0-16
 	SELF
