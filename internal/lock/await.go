@@ -12,9 +12,7 @@ import (
 // and again after other holders have released the lock.
 func (l *Lock) Await(ctx context.Context, ready func() bool) error {
 	id := sys.Self()
-	if !l.heldOnceBy(id) {
-		l.MustHold(id, "wait on")
-	}
+	l.MustHold(id, "wait on")
 	if err := ctx.Err(); err != nil {
 		return err
 	}

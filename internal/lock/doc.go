@@ -69,4 +69,5 @@
 //
 // A monitor's waiter sleeps in the queue's wait set (wait.go), and a Cond's in that Cond. Where
 // order matters, a notification (notify.go) moves either sort to the entry queue or to a file (file.go).
+// An awaiter needs no notification, since every release stirs it (await.go).
 package lock

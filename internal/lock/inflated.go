@@ -240,14 +240,6 @@ func (l *Lock) serveQueue() {
 	}
 }
 
-// countPass is for id, which has passed the successor in a way that no release will count. The caller must go
-// on to bring the signal up to date.
-func (q *queue) countPass(latch *park.Latch, id sys.ID) {
-	if q.patience.CountBarge(id) {
-		q.checkSuccessor(latch)
-	}
-}
-
 // checkSuccessor closes the queue if the successor has been awake for too long, unless all who are in
 // line are testers: see await.go. The caller must go on to bring the signal up to date.
 func (q *queue) checkSuccessor(latch *park.Latch) {

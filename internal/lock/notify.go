@@ -15,9 +15,7 @@ func (l *Lock) Notify(id sys.ID, all bool) {
 	if id == Caller {
 		id = sys.Self()
 	}
-	if !l.heldOnceBy(id) {
-		l.MustHold(id, "notify")
-	}
+	l.MustHold(id, "notify")
 	// Only a holder joins the wait set, so a lock that has no queue now has nobody to
 	// notify.
 	if r := l.record.Load(); r == nil || r.queue.Get() == nil {

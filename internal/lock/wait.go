@@ -35,17 +35,14 @@ type Key interface {
 // MustHold returns how many times id holds the lock, and panics if it doesn't. tried is the
 // verb for the panic's message, such as "notify".
 func (l *Lock) MustHold(id sys.ID, tried string) (holds int) {
+	if l.load()&^careful == HeldBy(id, 1) {
+		return 1 // This is the usual case, and needs no call to find out.
+	}
 	holds = l.Holds(id)
 	if holds == 0 {
 		panic(NotOwner(tried))
 	}
 	return holds
-}
-
-// heldOnceBy reports true if id has a single thin hold. That is the usual case, and needs
-// no call to find out.
-func (l *Lock) heldOnceBy(id sys.ID) bool {
-	return l.load()&^careful == Word(id)<<ownerShift|oneHold
 }
 
 // Caller stands for the calling goroutine's ID in Wait and Notify, so that the methods
@@ -59,10 +56,7 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, until Event) error 
 	if id == Caller {
 		id = sys.Self()
 	}
-	holds := 1
-	if !l.heldOnceBy(id) {
-		holds = l.MustHold(id, "wait on")
-	}
+	holds := l.MustHold(id, "wait on")
 	if ctx != nil && ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -70,11 +64,7 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, until Event) error 
 		sys.RaceRelease(l.raceEdge(key))
 	}
 	if watch.Tracing.Get() {
-		place := l.Place()
-		if key != nil {
-			place = key.Describe().Place
-		}
-		watch.Holds.Releasing(place, id, watch.Exclusive)
+		watch.Holds.Releasing(l.monitorOr(key).Describe().Place, id, watch.Exclusive)
 		l.traceAsking(id, Monitor, key)
 	}
 
@@ -155,13 +145,21 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, until Event) error 
 	return w.End(notified)
 }
 
-func (l *Lock) beginWait(ctx context.Context, id sys.ID, key Key) *watch.Wait {
-	subject := l.Subject(Monitor)
+// monitorOr returns what observers see of a monitor, which is key unless that is nil.
+func (l *Lock) monitorOr(key Key) watch.Subject {
 	if key != nil {
-		subject = key
+		return key
 	}
+	return l.Subject(Monitor)
+}
+
+// beginWait is [Lock.begin] for a waiter.
+//
+//go:norace
+func (l *Lock) beginWait(ctx context.Context, id sys.ID, key Key) *watch.Wait {
 	w := watch.New(ctx, sys.Durable)
-	w.Call.Edit().AskBack(ctx, subject, id)
+	w.Call.Edit().Ask(ctx, l.monitorOr(key), id, true)
+	w.Call.Edit().Returning = true
 	w.Start(0)
 	return w
 }

@@ -40,14 +40,6 @@ func (c *Call) Ask(ctx context.Context, subject Subject, id sys.ID, strict bool)
 	c.Ctx, c.Subject, c.ID, c.Strict = ctx, subject, id, strict
 }
 
-// AskBack is Ask for a monitor's waiter.
-//
-//go:norace
-func (c *Call) AskBack(ctx context.Context, subject Subject, id sys.ID) {
-	c.Ask(ctx, subject, id, true)
-	c.Returning = true
-}
-
 // A Wait is a Call that has to sleep. While its Waiter is in a list, others may
 // read it under that list's latch.
 type Wait struct {
