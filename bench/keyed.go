@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -101,7 +102,7 @@ type countedLock struct {
 	users int
 }
 
-func (c *countedLocks) rlock(key string) *countedLock {
+func (c *countedLocks) pin(key string) *countedLock {
 	c.mu.Lock()
 	l := c.locks[key]
 	if l == nil {
@@ -110,12 +111,10 @@ func (c *countedLocks) rlock(key string) *countedLock {
 	}
 	l.users++
 	c.mu.Unlock()
-	l.RLock()
 	return l
 }
 
-func (c *countedLocks) runlock(key string, l *countedLock) {
-	l.RUnlock()
+func (c *countedLocks) unpin(key string, l *countedLock) {
 	c.mu.Lock()
 	if l.users--; l.users == 0 {
 		delete(c.locks, key)
@@ -123,21 +122,52 @@ func (c *countedLocks) runlock(key string, l *countedLock) {
 	c.mu.Unlock()
 }
 
+func (c *countedLocks) read(key string) {
+	l := c.pin(key)
+	l.RLock()
+	l.RUnlock() //lint:ignore SA2001 The lock is what is measured.
+	c.unpin(key, l)
+}
+
+func (c *countedLocks) write(key string) {
+	l := c.pin(key)
+	l.Lock()
+	l.Unlock() //lint:ignore SA2001 The lock is what is measured.
+	c.unpin(key, l)
+}
+
+// oneKeyMix has many goroutines use one key flat out, and write once in twenty uses.
+func oneKeyMix(goroutines int, read, write func(key string)) trial {
+	return over(accounts(1), goroutines, func(key string) {
+		if rand.IntN(20) == 0 {
+			write(key)
+		} else {
+			read(key)
+		}
+	})
+}
+
 func rwKeyedRows() (rows []row) {
 	var keyed synchronized.RWKeyed[string]
 	counted := countedLocks{locks: map[string]*countedLock{}}
+	read := func(key string) {
+		keyed.RLock(key)
+		keyed.RUnlock(key)
+	}
+	write := func(key string) {
+		keyed.Lock(key)
+		keyed.Unlock(key)
+	}
 	for _, keys := range [][]string{accounts(1024 * *scale), accounts(1)} {
 		for _, goroutines := range []int{1, runtime.GOMAXPROCS(0) * *scale} {
 			rows = append(rows, row{
 				number: 17, work: fmt.Sprintf("RWKeyed[string] reads, %d keys, %d at a time", len(keys), goroutines),
 				peer: "map of RWMutexes", target: 0.80,
-				ours: over(keys, goroutines, func(key string) {
-					keyed.RLock(key)
-					keyed.RUnlock(key)
-				}),
-				theirs: over(keys, goroutines, func(key string) { counted.runlock(key, counted.rlock(key)) }),
+				ours: over(keys, goroutines, read), theirs: over(keys, goroutines, counted.read),
 			})
 		}
 	}
-	return rows
+	crowd := 64 * *scale
+	return append(rows, row{number: 17, work: fmt.Sprintf("RWKeyed[string], one key, %d goroutines, 5%% writes", crowd),
+		peer: "map of RWMutexes", ours: oneKeyMix(crowd, read, write), theirs: oneKeyMix(crowd, counted.read, counted.write)})
 }
