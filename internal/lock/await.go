@@ -2,6 +2,7 @@ package lock
 
 import (
 	"context"
+	"time"
 
 	"github.com/go-synchronized/synchronized/internal/park"
 	"github.com/go-synchronized/synchronized/internal/sys"
@@ -33,7 +34,7 @@ func (l *Lock) Await(ctx context.Context, ready func() bool) error {
 //   - An awaiter in its first wait is woken instead, and enters as a newcomer. If it queued, each turn of two
 //     busy goroutines would wait for the tests of an idle crowd. It does queue in a fair class, behind anyone
 //     who is no tester, and during a streak of testers that find what they wait for, as at a barrier.
-//   - A tester that lacks a processor doesn't close the queue, unless someone who is no tester is in line.
+//   - A tester that lacks a processor closes the queue only after testersWait, unless someone who is no tester is in line.
 //     It has probably nothing to do, and closing would put to sleep all who have.
 //   - After a slow step, entrants are woken ahead of their turns, as a file's waiters are. Each turn pays for
 //     two such wake-ups, so they can double with each round, and yet slow holds can't make them quadratic.
@@ -47,6 +48,8 @@ type testers struct {
 const (
 	// longStreak is more turns than a consumer and a producer make between the tests of an idle crowd.
 	longStreak = 4
+	// testersWait is longer than Go lets a goroutine run, so it mostly ends a wait only where Go can't preempt one.
+	testersWait = 25 * time.Millisecond
 	// Reading the clock would add a tenth to a turn, so once timeEvery steps have been quick, that many are timed as one.
 	timeEvery = 8
 )

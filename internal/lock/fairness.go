@@ -116,13 +116,15 @@ func (p *Patience) CountBarge(id sys.ID) bool {
 
 // CheckOverdue makes the woken waiter overdue if it has been overtaken for maxWait since
 // the first check.
-func (p *Patience) CheckOverdue() {
+func (p *Patience) CheckOverdue() { p.checkOverdue(maxWait) }
+
+func (p *Patience) checkOverdue(limit time.Duration) {
 	now := sys.Now()
 	if p.checks.Get() == 0 {
 		p.firstCheck.Set(int64(now))
 	}
 	p.checks.Set(p.checks.Get() + 1)
-	if waited := now - time.Duration(p.firstCheck.Get()); waited >= maxWait || waited == 0 && p.checks.Get() > maxChecks {
+	if waited := now - time.Duration(p.firstCheck.Get()); waited >= limit || waited == 0 && p.checks.Get() > maxChecks {
 		if !p.overdue.Get() {
 			p.closedAt.Set(int64(now))
 		}

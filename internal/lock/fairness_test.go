@@ -3,6 +3,7 @@
 package lock
 
 import (
+	"context"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/go-synchronized/synchronized/internal/locktest"
 	"github.com/go-synchronized/synchronized/internal/park"
 	"github.com/go-synchronized/synchronized/internal/sys"
+	"github.com/go-synchronized/synchronized/internal/watch"
 )
 
 // A check must come however the barges are spread over goroutines and locks.
@@ -98,20 +100,65 @@ func TestPatienceRunsOutByTimeOrByCount(t *testing.T) {
 	})
 }
 
-func TestATesterIsOverdueOnlyIfOthersAreInLine(t *testing.T) {
+func TestATesterHasMorePatienceUnlessOthersAreInLine(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		q, latch := new(queue), new(park.Latch)
-		closes := func() bool {
-			q.entrants.Push(latch, new(park.Waiter))
+		closes := func(entrants int, after time.Duration) bool {
+			q, latch := new(queue), new(park.Latch)
+			for range entrants {
+				q.entrants.Push(latch, new(park.Waiter))
+			}
+			q.testers.count.Set(1)
 			q.checkSuccessor(latch)
-			time.Sleep(maxWait)
+			time.Sleep(after)
 			q.checkSuccessor(latch)
 			return q.patience.Starving()
 		}
-		q.testers.count.Set(1)
-		locktest.Equal(t, "whether the queue closes for a tester", closes(), false)
-		locktest.Equal(t, "whether it closes with an entrant behind that", closes(), true)
+		locktest.Equal(t, "whether the queue soon closes for a tester", closes(1, maxWait), false)
+		locktest.Equal(t, "whether it does in the end", closes(1, testersWait), true)
+		locktest.Equal(t, "whether it soon closes with an entrant behind that", closes(2, maxWait), true)
 	})
+}
+
+// A holder that leaves by Await makes no release that could count its pass of an entrant which is awake.
+func TestAnAwaitCountsItsPass(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var l Lock
+		var entrant park.Waiter
+		ctx, cancel := context.WithCancel(t.Context())
+		await := func(first func()) {
+			l.EnterMonitor()
+			defer l.ExitMonitor()
+			first()
+			locktest.Is(t, l.Await(ctx, func() bool { return false }), context.Canceled)
+		}
+		go await(func() {})
+		synctest.Wait()
+		go await(func() {
+			latch := l.latch()
+			l.queue().entrants.Push(latch, &entrant)
+			l.unlatch(latch, l.queue())
+		})
+		synctest.Wait()
+
+		latch := l.latch()
+		passes := l.queue().patience.barges.Get()
+		entrant.Leave()
+		l.unlatch(latch, l.queue())
+		cancel()
+		locktest.Equal(t, "the passes that were counted", passes, 1)
+	})
+}
+
+func TestQueuesPassOnlyBetweenClassesThatAgree(t *testing.T) {
+	pools := map[*sys.Pool[queue]]uint64{}
+	for _, p := range []Policy{{}, {Fair: true}, {Bias: BiasOff}, {Fair: true, Bias: BiasOff}, {Bias: BiasEager}} {
+		c := newClass(p, watch.NewClass(1), nil)
+		bits := c.bits.Get() & (fair | unbiasable)
+		if other, shared := pools[c.freeQueues()]; shared && other != bits {
+			t.Errorf("the queues of %+v pass to a class whose signal has %b", p, other)
+		}
+		pools[c.freeQueues()] = bits
+	}
 }
 
 func TestOnlyTheWakerSleepsAtOnceForAnOverdueWaiter(t *testing.T) {

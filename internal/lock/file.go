@@ -109,10 +109,10 @@ func (q *queue) leaveFile(latch *park.Latch, w *watch.Wait) {
 		next.Stepped.Set(w.Stepped.Get())
 		latch.Relay(&next.Waiter)
 	}
-	if !overtakes {
+	if overtakes {
+		q.countPass(latch, w.ID()) // If w waits again, that release won't count it.
+	} else {
 		q.patience.expect(w.ID())
-	} else if q.patience.CountBarge(w.ID()) { // If w waits again, that release won't count it.
-		q.checkSuccessor(latch)
 	}
 }
 

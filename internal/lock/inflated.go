@@ -33,14 +33,12 @@ type queue struct {
 //lint:ignore U1000 Only the assembly uses it.
 const bargesAt = unsafe.Offsetof(queue{}.patience) + unsafe.Offsetof(Patience{}.barges) - unsafe.Offsetof(queue{}.record)
 
-var freeQueues, freeFairQueues sys.Pool[queue]
+var freeQueues [4]sys.Pool[queue]
 
-// freeQueues returns the pool for c's queues. Fair ones have their own, so that [Lock.Fair] needs no latch.
+// freeQueues returns the pool for c's queues. A newcomer may read the signal of a queue that has just passed to
+// another lock, so a queue passes only between classes that agree on fairness and on careful holds.
 func (c *Class) freeQueues() *sys.Pool[queue] {
-	if c.Fair() {
-		return &freeFairQueues
-	}
-	return &freeQueues
+	return &freeQueues[c.bits.Get()&(unbiasable|fair)/unbiasable]
 }
 
 // queue returns l's queue, or nil. The caller holds the latch.
@@ -112,6 +110,7 @@ func (l *Lock) deflate(q *queue) {
 	q.endRested()
 	q.parted.Set(false)
 	q.testers.streak.Set(0)
+	q.testers.credit.Set(0)
 	q.testers.steps.Set(0)
 	q.leeway.passes.Set(0)
 	q.patience.Restart(0, 0)
@@ -240,13 +239,26 @@ func (l *Lock) serveQueue() {
 	}
 }
 
-// checkSuccessor closes the queue if the successor has been awake for too long, unless all who are in
-// line are testers: see await.go. The caller must go on to bring the signal up to date.
+// checkSuccessor closes the queue if the successor has been awake for too long. The caller must go
+// on to bring the signal up to date.
 func (q *queue) checkSuccessor(latch *park.Latch) {
-	if q.othersInLine() && !q.successor().Asleep() {
-		q.patience.CheckOverdue()
-		if q.patience.Starving() {
-			q.admitRoused(latch)
-		}
+	if successor := q.successor(); successor == nil || successor.Asleep() {
+		return
+	}
+	limit := maxWait
+	if !q.othersInLine() {
+		limit = testersWait
+	}
+	q.patience.checkOverdue(limit)
+	if q.patience.Starving() {
+		q.admitRoused(latch)
+	}
+}
+
+// countPass is for id, which has passed the successor in a way that no release will count. The caller must go
+// on to bring the signal up to date.
+func (q *queue) countPass(latch *park.Latch, id sys.ID) {
+	if q.patience.CountBarge(id) {
+		q.checkSuccessor(latch)
 	}
 }

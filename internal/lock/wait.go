@@ -94,6 +94,9 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, until Event) error 
 	q.spilled.Set(0)
 	if until < ReleasedAgain && q.awaiters.Len() > 0 {
 		q.stirAwaiters(latch)
+		if q.signal.Load()&passing != 0 {
+			q.countPass(latch, id) // Awaiters that take turns make no other release.
+		}
 	}
 	if until == Notified {
 		q.waitSet.Push(latch, &w.Waiter)
