@@ -127,7 +127,9 @@ func (r Ref) Apart(shared, other, otherShared Ref) bool {
 	} else if otherShared.Path != "" && r.SameRoot(shared) != other.SameRoot(otherShared) && r.Class.Type() == shared.Class.Type() && r.SameRoot(r) && other.SameRoot(other) {
 		return true // One lock is in the shared thing's own object, and the other is in a second of that type.
 	}
-	return r.SameRoot(other) && r.Path != other.Path && !r.Same(other) && r.Class.Type() == shared.Class.Type()
+	// Two indexes that are variables may be one.
+	differ := localIndex.ReplaceAllString(r.Path, "[?]") != localIndex.ReplaceAllString(other.Path, "[?]")
+	return r.SameRoot(other) && differ && !r.Same(other) && r.Class.Type() == shared.Class.Type()
 }
 
 // Below reports whether r is in an object that the object of lock has made, or that one of its parts has.

@@ -79,7 +79,7 @@ func (b *builder) settleWait(s *site) {
 		switch {
 		case ch == nil, kind == Send && b.oneShot(b.channel(ch)):
 			lasts = false
-		case b.isTimeLimit(ch):
+		case b.isTimeLimit(s, ch):
 			e.choice.timed = true
 		case b.awaitsShutdown(clause):
 			e.choice.exits = append(e.choice.exits, b.channel(ch))
@@ -161,11 +161,13 @@ func (b *builder) doneOf(ch ast.Expr) ast.Expr {
 	return nil
 }
 
-// isTimeLimit reports whether ch is a timer's channel, or the Done of a context that no object keeps and that may have a deadline.
-func (b *builder) isTimeLimit(ch ast.Expr) bool {
+// isTimeLimit reports whether ch, beside the wait at s, is a timer's channel or the Done of a context that may have a deadline.
+// One that an object keeps, or that a goroutine's loop watches, is for shutting down.
+func (b *builder) isTimeLimit(s *site, ch ast.Expr) bool {
 	if ctx := b.doneOf(ch); ctx != nil {
 		v := b.variable(ctx)
-		return v == nil || !v.IsField() && v.Kind() != types.RecvVar
+		lifelong := s.at.Func.Spawned() && s.at.Loops() && v != nil && v.Kind() == types.ParamVar
+		return v == nil || !v.IsField() && v.Kind() != types.RecvVar && !lifelong
 	}
 	return b.isTimer(ch)
 }

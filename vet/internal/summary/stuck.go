@@ -187,8 +187,10 @@ func (q inquiry) unanswered(e Event, nth int) []Delay {
 		chain := q.heldUp(e, a, nth, 0)
 		// A close of a channel that also has senders is for shutting down, which the holder may be doing. So is emptying one that has a steady receiver.
 		final := (a.closes && c.sent && nth == 1 || a.drains && c.served()) && a.f != q.holder
+		// A channel that a constructor closes only stands in until there is a real one.
+		standIn := a.closes && a.at != nil && a.f.Makes() && a.f.Sig.Recv() == nil
 		switch {
-		case final, chain == nil && (e.Kind == Join || q.underLock(a)):
+		case final, standIn && chain == nil, chain == nil && (e.Kind == Join || q.underLock(a)):
 		case e.Kind == Transfer && (a.f.Decl == nil || !closerName.MatchString(a.f.Decl.Name.Name)):
 			// It closes after an error or for a new connection, not to end a call.
 		case chain == nil:

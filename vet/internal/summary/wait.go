@@ -219,15 +219,24 @@ func (b *builder) readGo(call *ast.CallExpr, work ast.Expr, c *conduit, group fl
 	b.addAnswer(c, a)
 }
 
-// isConnection reports whether e is a field with a stream or a listener of package net, on which a peer can keep a call waiting.
+// isConnection reports whether e is a field with a pipe's end, or a stream or a listener of package net, on which a peer can keep a call waiting.
 func (b *builder) isConnection(e ast.Expr) bool {
 	named, ok := types.Unalias(flow.Deref(b.info.TypeOf(e))).(*types.Named)
-	if !ok || named.Obj().Pkg() == nil || named.Obj().Pkg().Path() != "net" && named.Obj().Pkg().Path() != "crypto/tls" ||
-		!slices.Contains([]string{"Conn", "TCPConn", "UnixConn", "Listener", "TCPListener"}, named.Obj().Name()) {
+	if !ok || named.Obj().Pkg() == nil {
+		return false
+	}
+	path, name := named.Obj().Pkg().Path(), named.Obj().Name()
+	network := (path == "net" || path == "crypto/tls") && slices.Contains([]string{"Conn", "TCPConn", "UnixConn", "Listener", "TCPListener"}, name)
+	if !network && path != "io" {
 		return false
 	}
 	v := b.PlaceOf(e).Class()
-	return v != nil && v.IsField()
+	return v != nil && v.IsField() && (network || strings.HasPrefix(name, "Pipe") || slices.ContainsFunc(b.values[v], b.makesPipe))
+}
+
+func (b *builder) makesPipe(s source) bool {
+	call, ok := s.expr.(*ast.CallExpr)
+	return ok && typeutil.StaticCallee(b.info, call) != nil && typeutil.StaticCallee(b.info, call).FullName() == "io.Pipe"
 }
 
 // An arming is where a function makes a channel or adds to a WaitGroup. Nobody can be waiting for it until then.
