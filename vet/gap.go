@@ -51,7 +51,7 @@ func (u *wakeUps) followsContext(s signal) bool {
 			return true
 		}
 	}
-	stmt, ok := s.statement()
+	stmt, ok := statementAt(s.Point)
 	if !ok {
 		return false
 	}

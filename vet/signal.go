@@ -190,26 +190,26 @@ func (u *wakeUps) mayWake(s signal, cond *types.Var) bool {
 
 // checkLateLock returns the finding, if there is one, about a waiter that takes the lock only after its test.
 func (u *wakeUps) checkLateLock(w *waiter) (analysis.Diagnostic, bool) {
-	c, _ := w.at.Func.Cursor.FindByPos(w.at.Pos(), w.at.Pos()+1)
-	for stmt := range c.Enclosing((*ast.ExprStmt)(nil)) {
-		before, ok := stmt.PrevSibling()
-		if !ok || !u.Does(before.Node(), flow.Lock) || u.prodded(w) {
-			break
+	stmt, ok := statementAt(w.at)
+	if !ok {
+		return analysis.Diagnostic{}, false
+	}
+	before, ok := stmt.PrevSibling()
+	if !ok || !u.Does(before.Node(), flow.Lock) || u.prodded(w) {
+		return analysis.Diagnostic{}, false
+	}
+	for _, t := range w.tests {
+		i := slices.IndexFunc(u.changes, func(c change) bool {
+			return c.variable == t.variable && c.mayFree(t) && c.at.Func != w.at.Func && u.announces(c.at, w.cond)
+		})
+		if i >= 0 {
+			return analysis.Diagnostic{
+				Pos: w.at.Pos(),
+				Message: fmt.Sprintf("%s is checked before the lock is taken for this wait, so a signal that comes in between is lost; check it under the lock",
+					types.ExprString(t.expr)),
+				Related: []analysis.RelatedInformation{note(t.expr.Pos(), "it is checked here"), note(u.changes[i].expr.Pos(), "it is changed here")},
+			}, true
 		}
-		for _, t := range w.tests {
-			i := slices.IndexFunc(u.changes, func(c change) bool {
-				return c.variable == t.variable && c.mayFree(t) && c.at.Func != w.at.Func && u.announces(c.at, w.cond)
-			})
-			if i >= 0 {
-				return analysis.Diagnostic{
-					Pos: w.at.Pos(),
-					Message: fmt.Sprintf("%s is checked before the lock is taken for this wait, so a signal that comes in between is lost; check it under the lock",
-						types.ExprString(t.expr)),
-					Related: []analysis.RelatedInformation{note(t.expr.Pos(), "it is checked here"), note(u.changes[i].expr.Pos(), "it is changed here")},
-				}, true
-			}
-		}
-		break
 	}
 	return analysis.Diagnostic{}, false
 }
@@ -220,14 +220,14 @@ func (u *wakeUps) prodded(w *waiter) bool {
 		if s.cond != w.cond {
 			return false
 		}
-		stmt, ok := s.statement()
+		stmt, ok := statementAt(s.Point)
 		return ok && s.Loops() && u.keepsTime(stmt.Parent().Node())
 	})
 }
 
-// statement returns the expression statement that s is in, if there is one.
-func (s signal) statement() (inspector.Cursor, bool) {
-	c, _ := s.Func.Cursor.FindByPos(s.Pos(), s.Pos()+1)
+// statementAt returns the expression statement that at is in, if there is one.
+func statementAt(at flow.Point) (inspector.Cursor, bool) {
+	c, _ := at.Func.Cursor.FindByPos(at.Pos(), at.Pos()+1)
 	for stmt := range c.Enclosing((*ast.ExprStmt)(nil)) {
 		return stmt, true
 	}

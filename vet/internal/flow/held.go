@@ -79,7 +79,7 @@ func (p *Package) Released(at Point) []Place {
 func (p *Package) LeftHeld(at Point, t Target) (Hold, bool) {
 	l := at.Func.lockAt(t.Place, t.Read)
 	if l == nil || l.borrowed || l.place.root == nil || !p.Stable(l.place.root) || p.releasedAs(at.state, l) ||
-		slices.ContainsFunc(l.place.steps, func(s step) bool { return s.field == nil && !s.constant }) {
+		l.place.varies() {
 		return Hold{}, false
 	}
 	ways := at.state.ways(l)
@@ -96,9 +96,8 @@ func (p *Package) LeftHeld(at Point, t Target) (Hold, bool) {
 		if p.endsByFlag(loop) {
 			return Hold{}, false // The turn that keeps the lock may be the one that sets the flag.
 		}
-		stmt, ok := loop.Node().(*ast.ForStmt)
-		endless = endless && ok && stmt.Cond == nil
-		cycled = cycled || slices.ContainsFunc(l.releases, func(pos token.Pos) bool { return loop.Node().Pos() < pos && pos < loop.Node().End() })
+		endless = endless && isEndless(loop.Node())
+		cycled = cycled || anyWithin(loop.Node(), l.releases)
 	}
 	block := c.Parent().Parent()
 	inBlock := func(pos token.Pos) bool {
@@ -309,7 +308,7 @@ func (f *Func) Releases(class *types.Var) bool {
 
 // Retakes reports whether f takes h's lock inside loop, and so has let go of it there.
 func (f *Func) Retakes(h Hold, loop ast.Node) bool {
-	return slices.ContainsFunc(f.lockAt(h.Place, h.Read).takes, func(pos token.Pos) bool { return loop.Pos() < pos && pos < loop.End() })
+	return anyWithin(loop, f.lockAt(h.Place, h.Read).takes)
 }
 
 // MayHaveLocked reports whether some path to at has taken a lock, whether or not it still has it.

@@ -75,7 +75,7 @@ func (p *Package) Leaks() []Leak {
 func (p *Package) skipsRelease(f *Func, l *lock, turn exit) token.Pos {
 	loop, branch := turn.block.Succs[0].Stmt, turn.block.Stmt
 	ways := slices.DeleteFunc(slices.Clone(turn.state.ways(l)), func(w way) bool { return !w.sure() })
-	changes := l.place.root != nil && within(loop, l.place.root) || slices.ContainsFunc(l.place.steps, func(s step) bool { return s.field == nil && !s.constant })
+	changes := l.place.root != nil && within(loop, l.place.root) || l.place.varies()
 	if !changes || len(ways) == 0 || !all(ways, func(w way) bool { return w.left() > 0 }) || l.taken < loop.Pos() ||
 		!slices.ContainsFunc(l.releases, func(pos token.Pos) bool { return branch.End() < pos && pos < loop.End() }) {
 		return token.NoPos
@@ -101,12 +101,12 @@ func (p *Package) neverRelieved(f *Func, l *lock) bool {
 // keptForEver returns an acquisition of l after which f goes round a loop without end, and never releases it.
 func (p *Package) keptForEver(f *Func, l *lock) token.Pos {
 	class := l.place.Class()
-	if f.InTest || class == nil || l.borrowed || !p.fixed(f, l) || !class.IsField() && !l.place.global() || !p.Owns(class) ||
-		!slices.ContainsFunc(f.graph.Blocks, isEndlessLoop) {
+	if f.InTest || class == nil || l.borrowed || !class.IsField() && !l.place.global() || !p.Owns(class) ||
+		!slices.ContainsFunc(f.graph.Blocks, func(b *cfg.Block) bool { return isEndless(b.Stmt) }) || !p.fixed(f, l) {
 		return token.NoPos
 	}
 	for _, pos := range l.takes {
-		take, _ := p.callAt(f, pos)
+		take := p.callAt(f, pos)
 		if take.Func != f {
 			continue
 		}
@@ -115,7 +115,7 @@ func (p *Package) keptForEver(f *Func, l *lock) token.Pos {
 		// A block that leads nowhere returns, panics or ends the program.
 		if len(later) == 0 || slices.ContainsFunc(f.graph.Blocks, func(b *cfg.Block) bool { return later[b] && len(b.Succs) == 0 && b.Kind != cfg.KindSelectAfterCase }) ||
 			slices.ContainsFunc(l.releases, func(pos token.Pos) bool {
-				release, _ := p.callAt(f, pos)
+				release := p.callAt(f, pos)
 				return goesOn(release) && !release.IsDeferred()
 			}) {
 			continue
@@ -130,9 +130,9 @@ func (p *Package) keptForEver(f *Func, l *lock) token.Pos {
 	return token.NoPos
 }
 
-// isEndlessLoop reports whether b is in the body of a for statement that has no condition.
-func isEndlessLoop(b *cfg.Block) bool {
-	loop, ok := b.Stmt.(*ast.ForStmt)
+// isEndless reports whether n, which may be nil, is a for statement that has no condition.
+func isEndless(n ast.Node) bool {
+	loop, ok := n.(*ast.ForStmt)
 	return ok && loop.Cond == nil
 }
 
@@ -153,15 +153,16 @@ func (p *Package) lentOut(f *Func, l *lock) bool {
 }
 
 // callAt returns the Point of the outermost call that starts at pos in f.
-func (p *Package) callAt(f *Func, pos token.Pos) (at Point, call *ast.CallExpr) {
+func (p *Package) callAt(f *Func, pos token.Pos) Point {
+	var call *ast.CallExpr
 	c, _ := f.Cursor.FindByPos(pos, pos+1)
 	for outer := range c.Enclosing((*ast.CallExpr)(nil)) {
 		if outer.Node().Pos() == pos {
 			call = outer.Node().(*ast.CallExpr)
 		}
 	}
-	at, _ = p.At(call)
-	return at, call
+	at, _ := p.At(call)
+	return at
 }
 
 // lends reports whether some caller of f releases l, having come by it only through f.

@@ -164,6 +164,11 @@ func (pl Place) equal(other Place) bool {
 	return len(pl.steps) == len(other.steps) && pl.hasPrefix(other)
 }
 
+// varies reports whether the way to pl has an index, or another expression, that is not a constant.
+func (pl Place) varies() bool {
+	return slices.ContainsFunc(pl.steps, func(s step) bool { return s.field == nil && !s.constant })
+}
+
 // global reports whether pl starts at a package-level variable.
 func (pl Place) global() bool { return pl.root != nil && pl.root.Kind() == types.PackageVar }
 

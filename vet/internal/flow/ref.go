@@ -127,9 +127,7 @@ func (r Ref) Apart(shared, other, otherShared Ref) bool {
 	} else if otherShared.Path != "" && r.SameRoot(shared) != other.SameRoot(otherShared) && r.Class.Type() == shared.Class.Type() && r.SameRoot(r) && other.SameRoot(other) {
 		return true // One lock is in the shared thing's own object, and the other is in a second of that type.
 	}
-	// Two indexes that are variables may be one.
-	differ := localIndex.ReplaceAllString(r.Path, "[?]") != localIndex.ReplaceAllString(other.Path, "[?]")
-	return r.SameRoot(other) && differ && !r.Same(other) && r.Class.Type() == shared.Class.Type()
+	return r.SameRoot(other) && anyIndex(r.Path) != anyIndex(other.Path) && !r.Same(other) && r.Class.Type() == shared.Class.Type()
 }
 
 // Below reports whether r is in an object that the object of lock has made, or that one of its parts has.
@@ -194,11 +192,17 @@ func (r Ref) Within(prefix Ref) (Ref, bool) {
 
 var localIndex = regexp.MustCompile(`\[[\pL_][\pL\d_]*\]`)
 
+// anyIndex returns path without the names of its indexes, since two variables may have one value.
+func anyIndex(path string) string {
+	if !strings.Contains(path, "[") {
+		return path
+	}
+	return localIndex.ReplaceAllString(path, "[?]")
+}
+
 // Outside returns r as the callers of f can name it.
 func (p *Package) Outside(r Ref, f *Func) Ref {
-	if strings.Contains(r.Path, "[") {
-		r.Path = localIndex.ReplaceAllString(r.Path, "[?]")
-	}
+	r.Path = anyIndex(r.Path)
 	if !f.Declares(r.v) {
 		return r
 	}

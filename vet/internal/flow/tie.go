@@ -45,8 +45,7 @@ func (p *Package) tiedAt(f *Func, c inspector.Cursor, l *lock, tests map[types.O
 			by = append(by, p.tested(c.Parent().Parent().Parent().Node())...)
 		case edge.ForStmt_Body, edge.RangeStmt_Body:
 			// A loop that only takes or only releases may be matched by the count of another's turns.
-			loop, ok := c.Parent().Node().(*ast.ForStmt)
-			if anyWithin(branch, l.takes) != anyWithin(branch, l.releases) && (!ok || loop.Cond != nil) || ok && p.endsByFlag(c.Parent()) {
+			if anyWithin(branch, l.takes) != anyWithin(branch, l.releases) && !isEndless(c.Parent().Node()) || p.endsByFlag(c.Parent()) {
 				return true
 			}
 			continue
@@ -128,7 +127,7 @@ func (p *Package) tested(n ast.Node) []types.Object {
 // fixed reports whether l is the same lock throughout a call of f.
 func (p *Package) fixed(f *Func, l *lock) bool {
 	root := l.place.root
-	if root == nil || !p.Stable(root) && !l.place.global() || slices.ContainsFunc(l.place.steps, func(s step) bool { return s.field == nil && !s.constant }) {
+	if root == nil || !p.Stable(root) && !l.place.global() || l.place.varies() {
 		return false
 	}
 	if root.Kind() != types.LocalVar || !f.Declares(root) {

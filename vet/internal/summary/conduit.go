@@ -144,9 +144,7 @@ func (c *conduit) unbuffered() bool {
 func (c *conduit) onlyClosed() bool { return !c.sent && !c.othersSend }
 
 // served reports whether some receive from c does more than empty it.
-func (c *conduit) served() bool {
-	return slices.ContainsFunc(c.answers, func(a answer) bool { return a.ends == Send && !a.drains && !a.f.InTest })
-}
+func (c *conduit) served() bool { return slices.ContainsFunc(c.answers, answer.serves) }
 
 // counts reports whether size, which may be nil, is the number of things that there are to send:
 // the length of a collection, or a limit that the package checks.

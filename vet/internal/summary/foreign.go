@@ -19,7 +19,7 @@ import (
 type Shape struct {
 	Key            flow.Class // the field that has it
 	Unbuffered     bool
-	Slots          int64 // the most that a buffer holds, or 0 if that isn't a constant
+	Slots          int64 // 1 or 2 if its buffer never holds more, and otherwise 0
 	Sent, Streamed bool
 	Answered       []Kind // the waits that the package may end by itself
 }

@@ -144,14 +144,16 @@ func (b *builder) conclude() {
 
 // meet records what comes of e, an event at s, and the holds that it is under.
 func (b *builder) meet(s *site, e Event) {
-	if e.tooFar() && e.Dynamic && !e.waits() {
+	// A plain way to a second lock counts even if it is too long for anything else.
+	far := e.tooFar() && !e.waits()
+	if far && e.Dynamic {
 		return
 	}
 	if h, ok := e.relock(); ok {
 		b.out.Relocks = append(b.out.Relocks, Relock{Meeting{Hold: h, Event: e}, s.at.Func, e.avoidable(h)})
 		return
 	}
-	if e.tooFar() && !e.waits() {
+	if far {
 		return
 	}
 	holds := e.Under

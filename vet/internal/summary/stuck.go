@@ -116,7 +116,7 @@ func (q inquiry) unclosed(e Event) []Delay {
 	for _, a := range c.answers {
 		switch {
 		case a.f.InTest:
-		case a.ends == Send && !a.drains && !slices.ContainsFunc(q.Entries(a.f), q.Public):
+		case a.serves() && !slices.ContainsFunc(q.Entries(a.f), q.Public):
 			return nil
 		case a.closes && a.f.TearsDown() && found == nil:
 			closing := e
@@ -157,7 +157,7 @@ func (q inquiry) measures(e Event) bool {
 
 // consumed reports whether a goroutine of this package receives from c all the time. A getter that hands c out is then for that goroutine.
 func (b *builder) consumed(c *conduit) bool {
-	return c.streamed && !c.exported && slices.ContainsFunc(c.answers, func(a answer) bool { return a.ends == Send && !a.drains && !a.f.InTest && b.runners(a.f) != nil })
+	return c.streamed && !c.exported && slices.ContainsFunc(c.answers, func(a answer) bool { return a.serves() && b.runners(a.f) != nil })
 }
 
 // runners returns the functions at which the goroutines that can run f start, or nil unless the package starts them all.
@@ -190,7 +190,7 @@ func (q inquiry) unanswered(e Event, nth int) []Delay {
 		// A channel that a constructor closes only stands in until there is a real one.
 		standIn := a.closes && a.at != nil && a.f.Makes() && a.f.Sig.Recv() == nil
 		switch {
-		case final, standIn && chain == nil, chain == nil && (e.Kind == Join || q.underLock(a)):
+		case final, chain == nil && (standIn || e.Kind == Join || q.underLock(a)):
 		case e.Kind == Transfer && (a.f.Decl == nil || !closerName.MatchString(a.f.Decl.Name.Name)):
 			// It closes after an error or for a new connection, not to end a call.
 		case chain == nil:

@@ -239,10 +239,16 @@ func (b *builder) implementing(call *ast.CallExpr) []*types.Func {
 	}
 	var methods []*types.Func
 	for _, t := range b.implementers(iface) {
-		obj, _, _ := types.LookupFieldOrMethod(t, true, b.pass.Pkg, fn.Name())
-		if m, ok := obj.(*types.Func); ok && !slices.Contains(methods, m) {
-			methods = append(methods, m)
-		}
+		methods = addMethod(methods, t, fn)
+	}
+	return methods
+}
+
+// addMethod adds t's method of fn's name to methods, if t has one that isn't there yet.
+func addMethod(methods []*types.Func, t types.Type, fn *types.Func) []*types.Func {
+	obj, _, _ := types.LookupFieldOrMethod(t, true, fn.Pkg(), fn.Name())
+	if m, ok := obj.(*types.Func); ok && !slices.Contains(methods, m) {
+		return append(methods, m)
 	}
 	return methods
 }
@@ -364,10 +370,7 @@ func (b *builder) mayCall(call *ast.CallExpr) []*types.Func {
 	}
 	var methods []*types.Func
 	for _, s := range b.sources(b.variable(sel.X)) {
-		obj, _, _ := types.LookupFieldOrMethod(b.typeOf(s.expr), true, fn.Pkg(), fn.Name())
-		if m, ok := obj.(*types.Func); ok && !slices.Contains(methods, m) {
-			methods = append(methods, m)
-		}
+		methods = addMethod(methods, b.typeOf(s.expr), fn)
 	}
 	if methods == nil {
 		return b.implementing(call)

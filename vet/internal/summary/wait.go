@@ -34,6 +34,9 @@ type answer struct {
 	site      *site       // nil unless it is the operation itself
 }
 
+// serves reports whether a is a receive, outside tests, that does more than empty its channel.
+func (a answer) serves() bool { return a.ends == Send && !a.drains && !a.f.InTest }
+
 // addAnswer records a, an answer on c.
 func (b *builder) addAnswer(c *conduit, a answer) {
 	a.conduit = c
