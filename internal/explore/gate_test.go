@@ -79,6 +79,20 @@ var gateScenarios = []scenario{
 		explore.Run(steps(m.out, m.once), m.once)
 		m.idle()
 	}},
+	{name: "defeat-ahead-of-a-sleeper", bound: 2, body: func() {
+		m := lightMonitor(nil)
+		explore.Run(func() {
+			for m.engine().Inspect().Entering < 2 {
+				explore.Yield()
+			}
+			m.engine().Gate().Open()
+			m.out()
+			for range 3 { // The first two passes take the latch, to check on the successor.
+				m.once()
+			}
+		}, m.once, m.once)
+		m.idle()
+	}},
 	{name: "light-release-vs-cancelled-sleeper", bound: 1, reach: bothOutcomes, body: func() {
 		m := lightMonitor(nil)
 		explore.Run(m.out, m.onceOrCancel, m.once)

@@ -87,7 +87,17 @@ func (l *Lock) tryTurn(w *watch.Wait, woken bool) (got bool) {
 	if q.entrants.Front() != &w.Waiter {
 		return false
 	}
-	got = word.free() && l.take(word, HeldBy(w.ID(), 1), q.signal.Load())
+	if signal := q.signal.Load(); word.free() {
+		// The next entrant needs the wake bit, and no release can miss a bit that is older than its hold.
+		// If settle had to raise it, w would spin and fence with the lock held, and leave the gate shut.
+		if w.Next() != nil {
+			q.signal.StoreLight(signal | wake)
+		}
+		got = l.take(word, HeldBy(w.ID(), 1), signal)
+		if !got {
+			q.signal.StoreLight(signal)
+		}
+	}
 	if woken && !got {
 		w.Since.Set(q.patience.NoteDefeat(w.Since.Get()))
 	}

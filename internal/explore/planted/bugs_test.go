@@ -89,6 +89,8 @@ var bugs = []bug{
 	// Queues and waits.
 	{"sleeper doesn't look again after raising the signal", "careful-release-vs-sleeper",
 		"internal/lock/inflated.go", "q.signal.Store(signal | wake) held = !l.load().free() raised = held", "q.signal.Store(signal | wake)", parked},
+	{"defeated successor leaves the wake bit raised", "defeat-ahead-of-a-sleeper",
+		"internal/lock/contend.go", "if !got { q.signal.StoreLight(signal) }", "", parked},
 	{"entrant leaves the queue unsettled", "wake-up-vs-cancel",
 		"internal/lock/contend.go", "q.endTurn(latch, w) } l.unlatch(latch, q)", "q.endTurn(latch, w) }; latch.Unlock()", parked + "|not idle"},
 	{"waiter is recycled with a wake-up pending", "wake-up-vs-cancel",
