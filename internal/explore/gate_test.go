@@ -63,6 +63,17 @@ func unlockEarly(first func() *mutex) func() {
 	}
 }
 
+// twoQueued waits for two entrants, and opens the gate that they have shut. The first two releases that
+// then pass the successor take the latch to check on it, so only a third can miss a signal.
+func twoQueued(l *lock.Lock) func() {
+	return func() {
+		for l.Inspect().Entering < 2 {
+			explore.Yield()
+		}
+		l.Gate().Open()
+	}
+}
+
 var gateScenarios = []scenario{
 	{name: "light-release-vs-sleeper", bound: 4, reach: []string{"fence"}, body: func() {
 		m := lightMonitor(adaptive())
@@ -81,17 +92,24 @@ var gateScenarios = []scenario{
 	}},
 	{name: "defeat-ahead-of-a-sleeper", bound: 2, body: func() {
 		m := lightMonitor(nil)
-		explore.Run(func() {
-			for m.engine().Inspect().Entering < 2 {
+		explore.Run(steps(twoQueued(m.engine()), m.out, m.once, m.once, m.once), m.once, m.once)
+		m.idle()
+	}},
+	{name: "early-unlock-of-successor", bound: 2, body: func() {
+		m := lightMutex()
+		explore.Run(m.in)
+		pass := func() {
+			if m.TryLock() {
+				m.Unlock()
+			}
+		}
+		explore.Run(steps(twoQueued(m.engine()), m.out, pass, pass, func() {
+			for !m.engine().Held() {
 				explore.Yield()
 			}
-			m.engine().Gate().Open()
-			m.out()
-			for range 3 { // The first two passes take the latch, to check on the successor.
-				m.once()
-			}
-		}, m.once, m.once)
-		m.idle()
+			m.Unlock()
+		}), m.Lock, m.Lock)
+		must(m.engine().Held(), "the second entrant to have the mutex")
 	}},
 	{name: "light-release-vs-cancelled-sleeper", bound: 1, reach: bothOutcomes, body: func() {
 		m := lightMonitor(nil)

@@ -78,7 +78,8 @@ func (l *Lock) stepPlainly(w *watch.Wait, woken bool) (got bool) {
 }
 
 // tryTurn takes the lock for w, if that is first in the entry queue and the lock is free, and reports
-// whether it did. woken says that a failure counts as a defeat. The caller holds the latch.
+// whether it did. woken says that a failure counts as a defeat. The caller holds the latch, and after a success
+// must call quit under it.
 //
 // A cancelled waiter tries too. It may have kept a TryLock out, which would otherwise have failed
 // although nobody got the lock.

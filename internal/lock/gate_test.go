@@ -48,7 +48,9 @@ func TestTakingATurnLeavesTheGateOpen(t *testing.T) {
 
 	locktest.Equal(t, "whether the first gets the lock", l.takeTurn(l.latch(), first, nil, false), true)
 	locktest.Equal(t, "whether the gate is open", l.Gate().IsOpen(), true)
-	locktest.Equal(t, "whether the release must wake the second", l.signal()&wake != 0, true)
+	if l.signal()&wake == 0 {
+		t.Fatal("the release will not wake the second")
+	}
 
 	l.Release(1, Mutex)
 	second.ParkPlainly()

@@ -5,7 +5,8 @@ import "github.com/go-synchronized/synchronized/internal/sys"
 // The bits of a signal.
 const (
 	// wake says that a release must serve the queue. It may be set needlessly, but is never
-	// wrongly clear.
+	// wrongly clear. Whoever raises it during another's hold must go on to call catchRelease, or
+	// lower it again before giving up the latch.
 	wake = 1 << iota
 	// passing says that the successor is awake, so a release must count that it was
 	// overtaken.
