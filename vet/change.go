@@ -23,11 +23,12 @@ type change struct {
 	moves    direction      // zero if that isn't known
 	value    constant.Value // what is assigned, if that is a constant
 	contents bool           // it is a call of a collection's method
+	element  bool           // it deletes from a map
 }
 
 // frees reports whether c certainly moves its variable the way that t waits for.
 func (c change) frees(t test) bool {
-	if c.contents != t.contents {
+	if c.contents != t.contents || t.whole && c.element {
 		return false
 	}
 	if t.value != nil {
@@ -77,8 +78,8 @@ func readChanges(info *types.Info, n ast.Node) []change {
 			c.moves = down
 		case token.ASSIGN:
 			c.moves, c.value = assigned(info, value), info.Types[value].Value
-			if strings.HasPrefix(types.ExprString(value), types.ExprString(target)+".") {
-				c.moves = 0 // A cursor moves on from a value that was not nil.
+			if strings.HasPrefix(types.ExprString(value), types.ExprString(target)+".") || variableOf(info, value) == variableOf(info, target) && variableOf(info, value) != nil {
+				c.moves = 0 // A cursor moves on from a value that was not nil, to one that may be.
 			}
 			if c.expr != target && c.moves == 0 {
 				c.moves = up // An element is added.
@@ -144,7 +145,7 @@ func readChangingCall(info *types.Info, call *ast.CallExpr) []change {
 	if id, ok := call.Fun.(*ast.Ident); ok && info.Types[id].IsBuiltin() {
 		switch id.Name {
 		case "delete", "clear":
-			return []change{{expr: call.Args[0], moves: down}}
+			return []change{{expr: call.Args[0], moves: down, element: true}}
 		case "close":
 			return []change{{expr: call.Args[0], moves: up}}
 		}

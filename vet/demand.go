@@ -40,7 +40,7 @@ func checkDemands(pass *analysis.Pass, p *flow.Package, told map[token.Pos]bool)
 		}
 		for _, call := range bare {
 			// A caller that holds some other lock may be shutting out the same writers by that.
-			if told[call.Pos()] || !call.Async && call.HoldsAny() || waived(pass, call.Point) {
+			if told[call.Pos()] || !call.Async && call.HoldsAny() || waived(pass, call.Point) || testHelper.MatchString(nameOf(call.Func)) {
 				continue
 			}
 			causes.add(pass, analysis.Diagnostic{

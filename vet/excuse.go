@@ -98,7 +98,7 @@ func commentsOn(pass *analysis.Pass, at flow.Point, above int) []string {
 		for _, group := range file.Node().(*ast.File).Comments {
 			distance := own.number - lineOf(pass, group.End()).number
 			if 0 <= distance && distance <= above || at.Func.Decl != nil && group == at.Func.Decl.Doc {
-				texts = append(texts, oneLine(group))
+				texts = append(texts, oneLine(group), group.List[len(group.List)-1].Text) // A directive is no part of the text.
 			}
 		}
 	}

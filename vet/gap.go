@@ -3,11 +3,13 @@ package vet
 import (
 	"go/ast"
 	"go/token"
+	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/types/typeutil"
 
+	"github.com/go-synchronized/synchronized/vet/internal/flow"
 	"github.com/go-synchronized/synchronized/vet/internal/summary"
 )
 
@@ -33,7 +35,7 @@ func reportDropped(pass *analysis.Pass, dropped []summary.Dropped) {
 func (u *wakeUps) checkContexts() {
 	for _, s := range u.signals {
 		i := slices.IndexFunc(u.waiters, func(w *waiter) bool { return w.cond == s.cond && w.context != nil })
-		if i >= 0 && u.followsContext(s) && !u.MayHaveLocked(s.Point) && len(u.Around(s.Point)) == 0 {
+		if i >= 0 && !u.prodded(u.waiters[i]) && u.followsContext(s) && !u.MayHaveLocked(s.Point) && len(u.Around(s.Point)) == 0 {
 			emit(u.pass, analysis.Diagnostic{
 				Pos:     s.Pos(),
 				Message: "the end of a context is signalled without the lock, so a waiter that has just checked it can sleep on; signal under the lock",
@@ -41,6 +43,62 @@ func (u *wakeUps) checkContexts() {
 			})
 		}
 	}
+}
+
+// checkDeafness reports a waiter whose loop can't hear of an end that its function otherwise heeds: it tests a flag
+// only before the loop, though setting that signals, or it tests its caller's context, for which nothing signals.
+func (u *wakeUps) checkDeafness(w *waiter) (analysis.Diagnostic, bool) {
+	if w.loop == nil || len(w.tests) == 0 || w.at.Func.Literal() || u.prodded(w) {
+		return analysis.Diagnostic{}, false
+	}
+	if w.context != nil && w.at.Func.Param(variableOf(u.pass.TypesInfo, w.context)) > 1 && !w.at.Func.Spawned() && ast.IsExported(nameOf(w.at.Func)) &&
+		!slices.ContainsFunc(u.Funcs, func(f *flow.Func) bool { return u.signalsAlone(f, w) }) {
+		return analysis.Diagnostic{
+			Pos:     w.at.Pos(),
+			Message: "nothing signals when the context ends, so this wait outlasts it; broadcast under the lock from a context.AfterFunc",
+			Related: []analysis.RelatedInformation{note(w.context.Pos(), "it is checked here")},
+		}, true
+	}
+	for _, c := range u.flagsBefore(w) {
+		frees := slices.ContainsFunc(u.changes, func(other change) bool {
+			return other.at.Func == c.at.Func && slices.ContainsFunc(w.tests, func(t test) bool { return t.variable == other.variable && other.mayFree(t) })
+		})
+		signals := slices.ContainsFunc(u.signals, func(s signal) bool { return s.Func == c.at.Func && s.cond == w.cond })
+		alone := !slices.ContainsFunc(u.waiters, func(other *waiter) bool { return other.cond == w.cond && other.looksAt(c.variable) })
+		if c.moves == up && c.at.Func.TearsDown() && signals && alone && !frees {
+			return analysis.Diagnostic{
+				Pos:     w.at.Pos(),
+				Message: types.ExprString(c.expr) + " is checked only before this loop, so the waiter that is woken for it sleeps again; check it in the loop",
+				Related: []analysis.RelatedInformation{note(c.expr.Pos(), "it is set here")},
+			}, true
+		}
+	}
+	return analysis.Diagnostic{}, false
+}
+
+// signalsAlone reports whether f signals w for no caller of its own, as one does that watches a context.
+func (u *wakeUps) signalsAlone(f *flow.Func, w *waiter) bool {
+	return slices.ContainsFunc(u.minds[f], func(s signal) bool {
+		if s.cond != w.cond {
+			return s.cond == nil && f.Decl == w.at.Func.Decl || u.lent(w.cond)
+		}
+		return f.Spawned() || f.Literal() || u.followsContext(s)
+	})
+}
+
+// flagsBefore returns the changes to the flags that w's function tests before its loop, and returns for.
+func (u *wakeUps) flagsBefore(w *waiter) []change {
+	early := &waiter{}
+	for _, stmt := range w.at.Func.Decl.Body.List {
+		if guard, ok := stmt.(*ast.IfStmt); ok && guard.End() < w.loop.Pos() && exits(guard.Body.List) {
+			early.tests = append(early.tests, u.asks(w, guard.Cond).tests...)
+		}
+	}
+	early.tests = slices.DeleteFunc(early.tests, func(t test) bool { return !isBool(t.variable.Type()) || t.frees != up })
+	if len(early.tests) == 0 {
+		return nil
+	}
+	return slices.Collect(changes(u.pass, u.Package, []*waiter{early}))
 }
 
 // followsContext reports whether s comes straight after the end of a context: after a wait for that, after a cancel, or in its AfterFunc.

@@ -102,9 +102,10 @@ func lapses(pass *analysis.Pass, p *flow.Package, guards *guards) []lapse {
 	return found
 }
 
-// dead reports whether f is an unexported function that only tests mention, if anything does.
+// dead reports whether f is named for tests, or is an unexported function that only tests mention, if anything does.
 func dead(p *flow.Package, f *flow.Func) bool {
-	return !f.InTest && !slices.Contains([]string{"", "main", "init"}, nameOf(f)) && len(f.Calls()) == 0 && len(p.Entries(f)) == 0
+	unused := !slices.Contains([]string{"", "main", "init"}, nameOf(f)) && len(f.Calls()) == 0 && len(p.Entries(f)) == 0
+	return !f.InTest && (unused || testHelper.MatchString(nameOf(f)))
 }
 
 // locksItself reports whether field always points to one object, which has a lock of its own for its methods.

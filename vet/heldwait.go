@@ -38,6 +38,14 @@ func runHeldWait(pass *analysis.Pass) (any, error) {
 				s.Text, route(s.Event)),
 			Related: slices.Concat(taken(s.Hold), trail(s.Event), delays(s.Chain)),
 		}
+		if s.Event.Awaited {
+			d.Message = fmt.Sprintf("%s is held during %s, but that goroutine may need the lock first; unlock before waiting", s.Text, route(s.Event))
+			causes.add(pass, d, s.Text+" is held during "+route(s.Event), s.Taken())
+			continue
+		}
+		if s.Chain[0].Gone {
+			d.Message = fmt.Sprintf("%s is held during %s, which never ends if the receiver has given up; give the channel room for the value", s.Text, route(s.Event))
+		}
 		if !d.Pos.IsValid() {
 			// The wait is another package's, so the fault here is to need its lock.
 			d.Pos = start(s.Chain[0].First)
@@ -73,16 +81,18 @@ func delays(chain []summary.Delay) []analysis.RelatedInformation {
 		if i > 0 {
 			who = "the goroutine that it waits for"
 		}
-		switch d.First.Kind {
-		case summary.Take:
+		switch {
+		case d.Gone:
+			does = "stops waiting here, at"
+		case d.First.Kind == summary.Take:
 			does = "needs the lock here, for"
-		case summary.Call:
+		case d.First.Kind == summary.Call:
 			does = "calls"
 		}
 		notes = append(notes, note(start(d.First), "%s %s %s", who, does, route(d.First)))
 		switch {
 		case d.Leaving:
-			notes = append(notes, note(d.Answers, "by then it has left this loop, which would have ended the wait"))
+			notes = append(notes, note(d.Answers, "by then it has given up on this, which would have ended the wait"))
 		case d.Answers.IsValid():
 			notes = append(notes, note(d.Answers, "only then does this end the wait"))
 		}

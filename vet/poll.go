@@ -3,6 +3,7 @@ package vet
 import (
 	"fmt"
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
 
@@ -14,15 +15,13 @@ import (
 
 // checkPolls reports a loop that sleeps under a lock until a variable changes, when every change needs that lock.
 func checkPolls(pass *analysis.Pass, p *flow.Package) {
-	for c := range p.Root.Preorder((*ast.CallExpr)(nil)) {
-		call := c.Node().(*ast.CallExpr)
-		sel, ok := call.Fun.(*ast.SelectorExpr)
-		if !ok || sel.Sel.Name != "Sleep" {
+	reported := map[*ast.ForStmt]bool{}
+	for c := range p.Root.Preorder((*ast.CallExpr)(nil), (*ast.UnaryExpr)(nil)) {
+		if !pauses(pass.TypesInfo, c.Node()) {
 			continue
 		}
-		fn := typeutil.StaticCallee(pass.TypesInfo, call)
 		w, loops := readWaiter(p, pass.TypesInfo, c)
-		if fn == nil || fn.FullName() != "time.Sleep" || !loops || w.loop == nil {
+		if !loops || w.loop == nil || reported[w.loop] {
 			continue
 		}
 		holds := p.Holds(w.at)
@@ -32,8 +31,9 @@ func checkPolls(pass *analysis.Pass, p *flow.Package) {
 		all := slices.Collect(changes(pass, p, []*waiter{w}))
 		for _, h := range holds {
 			if t, writer, ok := starved(p, w, h, all); ok {
+				reported[w.loop] = true
 				emit(pass, analysis.Diagnostic{
-					Pos: call.Pos(),
+					Pos: c.Node().Pos(),
 					Message: fmt.Sprintf("%s is held while this loop waits for %s, which is changed only under that lock; unlock before sleeping",
 						h.Text, types.ExprString(t.expr)),
 					Related: []analysis.RelatedInformation{note(h.Taken, "%s is locked here", h.Text), note(writer.expr.Pos(), "it is changed here")},
@@ -42,6 +42,18 @@ func checkPolls(pass *analysis.Pass, p *flow.Package) {
 			}
 		}
 	}
+}
+
+// pauses reports whether n sleeps, yields or receives from a timer.
+func pauses(info *types.Info, n ast.Node) bool {
+	switch n := n.(type) {
+	case *ast.CallExpr:
+		fn := typeutil.StaticCallee(info, n)
+		return fn != nil && (fn.Name() == "Sleep" || fn.Name() == "Gosched") && (fn.FullName() == "time.Sleep" || fn.FullName() == "runtime.Gosched")
+	case *ast.UnaryExpr:
+		return n.Op == token.ARROW && info.TypeOf(n).String() == "time.Time"
+	}
+	return false
 }
 
 // starved returns a test of w that nobody can satisfy while w has h, and a change that would.

@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"sync"
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ast/edge"
@@ -42,11 +43,13 @@ type wakeUps struct {
 	signals []signal
 	changes []change
 	locks   []flow.Point
-	minds   map[*flow.Func][]signal // where it signals, by itself or by a call
+	minds   map[*flow.Func][]signal    // where it signals, by itself or by a call
+	copies  func() map[*types.Var]bool // findCopies, on first use
 }
 
 func runLostSignal(pass *analysis.Pass) (any, error) {
 	u := &wakeUps{Package: pass.ResultOf[flow.Analyzer].(*flow.Package), pass: pass, minds: map[*flow.Func][]signal{}}
+	u.copies = sync.OnceValue(u.findCopies)
 	reportDropped(pass, pass.ResultOf[summary.Analyzer].(*summary.Package).Dropped)
 	u.read()
 	if u.waiters == nil {
@@ -61,8 +64,11 @@ func runLostSignal(pass *analysis.Pass) (any, error) {
 		}
 	}
 	for _, w := range u.waiters {
-		if d, ok := u.checkLateLock(w); ok {
-			emit(pass, d)
+		for _, check := range []func(*waiter) (analysis.Diagnostic, bool){u.checkLateLock, u.checkDeafness, u.checkTurn} {
+			if d, ok := check(w); ok && !reported[d.Pos] {
+				reported[d.Pos] = true
+				emit(pass, d)
+			}
 		}
 	}
 	u.checkContexts()
@@ -75,6 +81,7 @@ func runLostSignal(pass *analysis.Pass) (any, error) {
 }
 
 func (u *wakeUps) read() {
+	stored := false
 	for _, f := range u.Funcs {
 		if f.InTest {
 			continue
@@ -91,6 +98,7 @@ func (u *wakeUps) read() {
 			if !reached || call.Fun != sel || at.Func != f && len(at.Func.Calls()) == 0 {
 				if signals {
 					u.mind(f, signal{}) // It is a method value, or is in a literal that is stored.
+					stored = stored || call == nil
 				}
 				continue
 			}
@@ -112,6 +120,20 @@ func (u *wakeUps) read() {
 			default:
 				u.locks = append(u.locks, at)
 			}
+		}
+	}
+	if stored {
+		u.mindValues()
+	}
+}
+
+// mindValues takes each call of a variable or a field of type func() for a signal, since the package stores a signal as such a value.
+func (u *wakeUps) mindValues() {
+	for c := range u.Root.Preorder((*ast.CallExpr)(nil)) {
+		call := c.Node().(*ast.CallExpr)
+		v := variableOf(u.pass.TypesInfo, call.Fun)
+		if at, reached := u.At(call); reached && v != nil && v.Type().Underlying().String() == "func()" {
+			u.mind(at.Func, signal{Point: at})
 		}
 	}
 }
@@ -183,9 +205,33 @@ func (u *wakeUps) neverSignalled(cond *types.Var) bool {
 	return true
 }
 
-// mayWake reports whether s may be a signal of cond. A Cond that has no waiters of its own may be cond by another name.
+// mayWake reports whether s may be a signal of cond. A Cond that has no waiters of its own may be cond by another name, and so may any if one of the two is lent.
 func (u *wakeUps) mayWake(s signal, cond *types.Var) bool {
-	return s.cond == cond || !slices.ContainsFunc(u.waiters, func(w *waiter) bool { return w.cond == s.cond })
+	return s.cond == cond || u.lent(cond) || u.lent(s.cond) || !slices.ContainsFunc(u.waiters, func(w *waiter) bool { return w.cond == s.cond })
+}
+
+// lent reports whether cond, which may be nil, is a parameter or is given another variable's Cond.
+func (u *wakeUps) lent(cond *types.Var) bool {
+	return cond != nil && (cond.Kind() == types.ParamVar || u.copies()[cond])
+}
+
+// findCopies returns the variables and fields that are given another's Cond.
+func (u *wakeUps) findCopies() map[*types.Var]bool {
+	info, copies := u.pass.TypesInfo, map[*types.Var]bool{}
+	give := func(target, value ast.Expr) {
+		if from := variableOf(info, value); from != nil && flow.SyncType(from.Type()) == "Cond" {
+			copies[variableOf(info, target)] = true
+		}
+	}
+	for c := range u.Root.Preorder((*ast.AssignStmt)(nil), (*ast.KeyValueExpr)(nil)) {
+		if pair, ok := c.Node().(*ast.KeyValueExpr); ok {
+			give(pair.Key, pair.Value)
+		}
+		for target, value := range flow.Assignments(c.Node()) {
+			give(target, value)
+		}
+	}
+	return copies
 }
 
 // checkLateLock returns the finding, if there is one, about a waiter that takes the lock only after its test.
@@ -237,15 +283,8 @@ func statementAt(at flow.Point) (inspector.Cursor, bool) {
 // keepsTime reports whether block sleeps, or is the case of a select for a timer.
 func (u *wakeUps) keepsTime(block ast.Node) bool {
 	for n := range ast.Preorder(block) {
-		switch n := n.(type) {
-		case *ast.SelectorExpr:
-			if fn, ok := u.pass.TypesInfo.Uses[n.Sel].(*types.Func); ok && fn.FullName() == "time.Sleep" {
-				return true
-			}
-		case *ast.UnaryExpr:
-			if n.Op == token.ARROW && u.pass.TypesInfo.TypeOf(n).String() == "time.Time" {
-				return true
-			}
+		if pauses(u.pass.TypesInfo, n) {
+			return true
 		}
 	}
 	return false

@@ -45,6 +45,8 @@ func runUnlock(pass *analysis.Pass) (any, error) {
 			d.Message = m.Lock + " is already unlocked at this return, and a deferred call unlocks it again; remove one of the unlocks"
 		case flow.NotHeld:
 			d.Message = m.Lock + " is unlocked, but neither this function nor a caller locks it; lock it first"
+		case flow.WaitUnheld:
+			d.Message = m.Lock + " is already unlocked at this Wait, which unlocks it again; keep it locked"
 		case flow.AtOnce:
 			if at, _ := p.At(m.Node); slices.ContainsFunc(commentsOn(pass, at, 2), barrier.MatchString) {
 				continue

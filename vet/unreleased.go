@@ -32,9 +32,12 @@ func runUnreleased(pass *analysis.Pass) (any, error) {
 			continue
 		}
 		returns := "can return"
-		if leak.Next {
+		switch {
+		case leak.Next && leak.Always:
 			returns = "continues"
-		} else if leak.Always {
+		case leak.Next:
+			returns = "can continue"
+		case leak.Always:
 			returns = "returns"
 		}
 		what := fmt.Sprintf("%s with %s still held", returns, leak.Lock)

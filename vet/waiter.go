@@ -43,6 +43,14 @@ func (w *waiter) looksAt(v *types.Var) bool {
 	return slices.ContainsFunc(w.tests, func(t test) bool { return t.variable == v })
 }
 
+// end returns where w's loop ends, or where its wait is if it has none.
+func (w *waiter) end() token.Pos {
+	if w.loop == nil {
+		return w.at.Pos()
+	}
+	return w.loop.End()
+}
+
 // isOverAt reports whether c comes after w's loop, or sets a flag on the way out of it.
 func (w *waiter) isOverAt(c change) bool {
 	return c.at.Func == w.at.Func && w.loop != nil &&
@@ -57,6 +65,7 @@ type test struct {
 	value    constant.Value // if not nil, an assignment frees it if it is of this constant
 	unless   bool           // or, if this is set, if it is of another
 	contents bool           // it asks a collection for its size
+	whole    bool           // it compares the variable itself with nil
 	leaves   bool           // it is the whole condition for leaving the loop
 }
 
@@ -149,6 +158,8 @@ func (r waiterReader) readExits(body *ast.BlockStmt, hasCondition bool) {
 					if receive, ok := comm.X.(*ast.UnaryExpr); ok {
 						r.add(receive.X, test{frees: up}, 0)
 					}
+				} else {
+					r.readExits(&ast.BlockStmt{List: clause.(*ast.CommClause).Body}, hasCondition)
 				}
 			}
 		}
@@ -204,7 +215,7 @@ func (r waiterReader) read(cond ast.Expr, want bool, depth int) {
 func (r waiterReader) readEquality(e *ast.BinaryExpr, equal bool, depth int) {
 	switch other := r.info.Types[e.Y]; {
 	case isZero(other) && equal:
-		r.add(e.X, test{frees: down}, depth)
+		r.add(e.X, test{frees: down, whole: other.IsNil() && variableOf(r.info, e.X) != nil}, depth)
 	case isZero(other):
 		r.add(e.X, test{frees: up}, depth)
 	case other.Value != nil:
@@ -303,6 +314,10 @@ func (r waiterReader) addCall(call *ast.CallExpr, t test, depth int) {
 	}
 	f := r.FuncOf(call.Fun)
 	if f == nil || f.Literal() || len(f.Decl.Body.List) == 0 || depth == maxPredicates {
+		return
+	}
+	if _, polls := f.Decl.Body.List[0].(*ast.SelectStmt); polls && t.frees == up {
+		r.readExits(f.Decl.Body, false)
 		return
 	}
 	ret, ok := f.Decl.Body.List[len(f.Decl.Body.List)-1].(*ast.ReturnStmt)

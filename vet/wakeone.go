@@ -2,6 +2,7 @@ package vet
 
 import (
 	"fmt"
+	"go/ast"
 	"go/types"
 	"slices"
 
@@ -87,7 +88,7 @@ func streams(f *flow.Func) bool { return nameOf(f) == "Read" || nameOf(f) == "Wr
 // several reports whether more than one goroutine may be in w at once.
 func (u *wakeUps) several(w *waiter) bool {
 	return slices.ContainsFunc(u.Entries(w.at.Func), func(f *flow.Func) bool {
-		if u.Public(f) {
+		if ast.IsExported(nameOf(f)) && (u.Public(f) || len(f.Calls()) == 0) {
 			return !streams(f)
 		}
 		return slices.ContainsFunc(f.Calls(), func(c flow.Call) bool { return c.Async && c.Loops() })

@@ -18,7 +18,7 @@ type Leak struct {
 	Lock    string
 	Release string // the name of the call that is missing
 	Always  bool   // every path to this return holds it
-	Next    bool   // Return is a continue, after which the lock's name stands for another
+	Next    bool   // Return is a continue or a loop's closing brace, after which the lock's name stands for another
 	Never   bool   // no path releases it; Return is then the acquisition
 	Endless bool   // a loop without end follows; Return is then the acquisition too
 }
@@ -45,6 +45,8 @@ func (p *Package) Leaks() []Leak {
 			for _, turn := range f.turns {
 				if pos := p.skipsRelease(f, l, turn); pos.IsValid() && !handed[l.place.Class()] {
 					leaks = append(leaks, Leak{Return: pos, Taken: l.taken, Lock: l.text, Release: l.release, Always: true, Next: true})
+				} else if p.fallsThrough(f, l, turn) && !handed[l.place.Class()] {
+					leaks = append(leaks, Leak{Return: turn.block.Succs[0].Stmt.End() - 1, Taken: l.taken, Lock: l.text, Release: l.release, Next: true})
 				}
 			}
 			onPurpose := handed[l.place.Class()] || f.lends(l) || f.saysHandsOver() && (f.Sig.Results().Len() > 0 && !p.neverRelieved(f, l) || !f.returnsWithout(l))
@@ -75,8 +77,7 @@ func (p *Package) Leaks() []Leak {
 func (p *Package) skipsRelease(f *Func, l *lock, turn exit) token.Pos {
 	loop, branch := turn.block.Succs[0].Stmt, turn.block.Stmt
 	ways := slices.DeleteFunc(slices.Clone(turn.state.ways(l)), func(w way) bool { return !w.sure() })
-	changes := l.place.root != nil && within(loop, l.place.root) || l.place.varies()
-	if !changes || len(ways) == 0 || !all(ways, func(w way) bool { return w.left() > 0 }) || l.taken < loop.Pos() ||
+	if !l.changesIn(loop) || len(ways) == 0 || !all(ways, func(w way) bool { return w.left() > 0 }) || l.taken < loop.Pos() ||
 		!slices.ContainsFunc(l.releases, func(pos token.Pos) bool { return branch.End() < pos && pos < loop.End() }) {
 		return token.NoPos
 	}
@@ -91,6 +92,28 @@ func (p *Package) skipsRelease(f *Func, l *lock, turn exit) token.Pos {
 		}
 	}
 	return token.NoPos
+}
+
+// changesIn reports whether l is another lock on each turn of loop.
+func (l *lock) changesIn(loop ast.Stmt) bool {
+	return l.place.root != nil && within(loop, l.place.root) || l.place.varies()
+}
+
+// fallsThrough reports whether turn, the end of a loop's body, can be reached with that turn's own l, since only some branches release it.
+func (p *Package) fallsThrough(f *Func, l *lock, turn exit) bool {
+	loop := turn.block.Succs[0].Stmt
+	if !l.changesIn(loop) || turn.block.Kind != cfg.KindIfDone || p.escapes(turn.state, l) ||
+		slices.ContainsFunc(slices.Concat(l.takes, l.releases), func(pos token.Pos) bool { return !Spans(loop, pos) || p.callAt(f, pos).IsDeferred() }) {
+		return false
+	}
+	take := p.callAt(f, l.taken)
+	var releases []Point
+	for _, pos := range l.releases {
+		releases = append(releases, p.callAt(f, pos))
+	}
+	c, _ := f.Cursor.FindNode(take.node)
+	return len(releases) > 0 && c.Parent().Parent().Parent().Node() == loop && lastStatement(c.Parent().Parent().Node()) == turn.block.Stmt &&
+		!p.tiedByBranch(f, l) && take.avoiding(releases)[turn.block]
 }
 
 // neverRelieved reports whether all of f's callers are in sight, and none of them releases l.
@@ -113,7 +136,9 @@ func (p *Package) keptForEver(f *Func, l *lock) token.Pos {
 		later := successors(take.block)
 		goesOn := func(at Point) bool { return later[at.block] || at.block == take.block && at.Pos() > pos }
 		// A block that leads nowhere returns, panics or ends the program.
-		if len(later) == 0 || slices.ContainsFunc(f.graph.Blocks, func(b *cfg.Block) bool { return later[b] && len(b.Succs) == 0 && b.Kind != cfg.KindSelectAfterCase }) ||
+		if len(later) == 0 || slices.ContainsFunc(f.graph.Blocks, func(b *cfg.Block) bool {
+			return later[b] && len(b.Succs) == 0 && (b.Kind != cfg.KindSelectAfterCase || len(b.Nodes) > 0)
+		}) ||
 			slices.ContainsFunc(l.releases, func(pos token.Pos) bool {
 				release := p.callAt(f, pos)
 				return goesOn(release) && !release.IsDeferred()

@@ -20,6 +20,7 @@ const (
 	NotHeld                     // an unlock of what nobody has locked
 	DeferredLock                // defer mu.Lock(), with no unlock for it to undo
 	AtOnce                      // an unlock straight after its lock, and before a use of the object's fields
+	WaitUnheld                  // a Cond's Wait, which unlocks, after its function has released the Cond's lock
 )
 
 // A Misuse is a Mistake in one function.
@@ -40,6 +41,9 @@ func (p *Package) Misuses() []Misuse {
 		at, reached := p.At(call)
 		if !reached || len(at.Func.locks) == 0 || c.ParentEdgeKind() == edge.GoStmt_Call {
 			continue
+		}
+		if l := p.waitedOn(at, call); l != nil && p.spent(at.state, l, false) {
+			found = append(found, Misuse{Mistake: WaitUnheld, Node: call, Lock: l.text, Other: l.released(call.Pos())})
 		}
 		op, ok := p.OpOf(call)
 		if !ok || op.Verb != Lock && op.Verb != Unlock || op.Targets[0].release == "its release function" {
@@ -63,6 +67,18 @@ func (p *Package) Misuses() []Misuse {
 		}
 	}
 	return found
+}
+
+// waitedOn returns the lock that call, at at, gives up, if call is a Cond's Wait and its function uses that lock.
+func (p *Package) waitedOn(at Point, call *ast.CallExpr) *lock {
+	if p.SyncCall(call) != "Cond.Wait" {
+		return nil
+	}
+	pl, known := p.CondLock(p.Receiver(ast.Unparen(call.Fun).(*ast.SelectorExpr)))
+	if !known {
+		return nil
+	}
+	return at.Func.lockAt(pl, false)
 }
 
 func (p *Package) misuse(at Point, verb Verb, l *lock, deferred bool) (Misuse, bool) {

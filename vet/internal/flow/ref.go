@@ -98,6 +98,10 @@ func (r Ref) Owner() string { return strings.TrimSuffix(r.Path, r.Tail) }
 func (r Ref) LeadsBackTo(lock Ref) bool {
 	way, ok := strings.CutPrefix(r.Owner(), lock.Owner())
 	fields := strings.Count(way, ".")
+	// A struct that several types embed says nothing of which of them the way has come to.
+	if strings.HasPrefix(r.Tail, "."+r.Class.Type()+".") && r.Link == Up {
+		return false
+	}
 	return ok && (r.Link == Up || r.Link == Back || r.Sole && fields == 2 && !strings.Contains(way, "[")) && r.SameRoot(lock) && r.Class == lock.Class && r.Class.Known() && r.Tail == lock.Tail &&
 		strings.HasPrefix(way, ".") && (fields == 2 || fields == 3) && !strings.Contains(lock.Path, "[?]")
 }

@@ -244,6 +244,42 @@ func (at Point) Reaches(later Point) bool {
 	return at.block == later.block && at.node.End() <= later.node.End() || successors(at.block)[later.block]
 }
 
+// avoiding returns the blocks whose ends control can reach from at without passing any of stops.
+func (at Point) avoiding(stops []Point) map[*cfg.Block]bool {
+	if slices.ContainsFunc(stops, func(stop Point) bool { return stop.block == at.block && stop.Pos() > at.Pos() }) {
+		return nil
+	}
+	seen := map[*cfg.Block]bool{at.block: true}
+	for queue := slices.Clone(at.block.Succs); len(queue) > 0; queue = queue[1:] {
+		if next := queue[0]; !seen[next] && !slices.ContainsFunc(stops, func(stop Point) bool { return stop.block == next }) {
+			seen[next] = true
+			queue = append(queue, next.Succs...)
+		}
+	}
+	return seen
+}
+
+// Dominates reports whether every path to later, a Point in the same function, passes at.
+func (at Point) Dominates(later Point) bool {
+	if at.block == later.block {
+		return at.Pos() <= later.Pos()
+	}
+	entry := Point{at.Func.Cursor.Node(), moment{block: at.Func.graph.Blocks[0]}}
+	return !entry.avoiding([]Point{at})[later.block]
+}
+
+// ReturnsAvoiding returns the returns, written or not, that control can reach from at without passing any of stops.
+func (at Point) ReturnsAvoiding(stops []Point) []*ast.ReturnStmt {
+	var returns []*ast.ReturnStmt
+	reached := at.avoiding(stops)
+	for _, e := range at.Func.exits {
+		if reached[e.block] {
+			returns = append(returns, e.stmt)
+		}
+	}
+	return returns
+}
+
 // Loops reports whether control can come back to at.
 func (at Point) Loops() bool { return inCycle(at.block) }
 

@@ -18,10 +18,18 @@ func (p *Package) tied(f *Func, l *lock) bool {
 	if !p.fixed(f, l) {
 		return true // Which lock it is depends on a variable, as the paths do.
 	}
+	return p.tiedByBranch(f, l)
+}
+
+// tiedByBranch is tied for one turn of a loop, in which l is one and the same lock.
+func (p *Package) tiedByBranch(f *Func, l *lock) bool {
 	tests := map[types.Object]int{}
 	for c := range f.Cursor.Preorder((*ast.IfStmt)(nil), (*ast.ForStmt)(nil), (*ast.SwitchStmt)(nil), (*ast.CaseClause)(nil)) {
 		for _, obj := range p.tested(c.Node()) {
-			tests[obj]++
+			// An else goes on with the same test.
+			if c.ParentEdgeKind() != edge.IfStmt_Else || !slices.Contains(p.tested(c.Parent().Node()), obj) {
+				tests[obj]++
+			}
 		}
 	}
 	for _, pos := range slices.Concat(l.takes, l.releases) {

@@ -152,7 +152,7 @@ func (b *builder) invoke(s *site, in invocation, sc scope, nesting int, visit fu
 			}
 			for _, called := range b.invoke(s, back, backScope, nesting+1, visitBack) {
 				called.enclose(e.Under, e.Released, e.When)
-				called.Trail = slices.Concat(e.Trail, called.Trail[1:])
+				called.Trail, called.Awaited = slices.Concat(e.Trail, called.Trail[1:]), called.Awaited || e.Awaited
 				events = append(events, called)
 			}
 		}

@@ -3,12 +3,15 @@ package summary
 import (
 	"cmp"
 	"go/ast"
+	"go/token"
 	"go/types"
+	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
+	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/go-synchronized/synchronized/vet/internal/flow"
 )
@@ -189,5 +192,43 @@ func (b *builder) isOccasional(s *site) bool {
 	closed := slices.ContainsFunc(c.answers, func(a answer) bool { return a.closes && a.f == s.at.Func && a.pos > s.at.Pos() })
 	path := s.own[0].On.Path
 	reply := (path == "" || strings.HasSuffix(path, "]")) && b.holdsAtMost(c, 1)
-	return closed || reply || (s.inBranch || s.at.Func.TearsDown()) && b.holdsAtMost(c, 2)
+	_, inLoop := loopAround(s.cursor, s.at.Func)
+	final := inLoop && !s.at.Loops() && s.at.Func.Spawned()
+	return closed || reply || (s.inBranch && (final || b.onEdge(s) || b.setsFlag(s.at.Func)) || s.at.Func.TearsDown()) && b.holdsAtMost(c, 2)
+}
+
+// onEdge reports whether s is made only when something has just one value, as when a queue was empty.
+func (b *builder) onEdge(s *site) bool {
+	for branch := range s.cursor.Enclosing((*ast.IfStmt)(nil)) {
+		if test, ok := branch.Node().(*ast.IfStmt).Cond.(*ast.BinaryExpr); ok && test.Op == token.EQL && b.info.Types[test.Y].Value != nil {
+			return true
+		}
+	}
+	return false
+}
+
+var storeName = regexp.MustCompile(`^(?i:store|swap|compareAndSwap|cas|set|mark)`)
+
+// setsFlag reports whether f leaves a sign that it has run: it assigns a constant or nil to a field, deletes from a map, or calls a setter.
+func (b *builder) setsFlag(f *flow.Func) bool {
+	for n := range ast.Preorder(f.Cursor.Node()) {
+		for target, value := range flow.Assignments(n) {
+			if tv := b.info.Types[value]; lasting(b.variable(target)) && (tv.Value != nil || tv.IsNil()) {
+				return true
+			}
+		}
+		if call, ok := n.(*ast.CallExpr); ok {
+			if callee := typeutil.Callee(b.info, call); callee != nil && (storeName.MatchString(callee.Name()) || callee.Name() == "delete") {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// marks reports whether a function on the way to e, a send, leaves a sign that keeps it from being made again, or is for tearing down.
+func (b *builder) marks(e Event) bool {
+	return slices.ContainsFunc(b.Funcs, func(f *flow.Func) bool {
+		return slices.ContainsFunc(e.Trail, func(s Step) bool { return flow.Spans(f.Cursor.Node(), s.pos) }) && (f.TearsDown() || b.setsFlag(f))
+	})
 }

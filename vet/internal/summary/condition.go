@@ -191,7 +191,21 @@ func (b *builder) testsState(e ast.Expr) bool {
 			}
 		}
 	}
-	return selects
+	return selects && !b.comesToPass(e)
+}
+
+// comesToPass reports whether e tests for what happens sooner or later, whoever calls: a
+// failure, a count that passes a limit, or a callback that has been given.
+func (b *builder) comesToPass(e ast.Expr) bool {
+	test, ok := e.(*ast.BinaryExpr)
+	if !ok {
+		return false
+	}
+	_, called := test.X.(*ast.CallExpr)
+	_, callback := b.info.TypeOf(test.X).Underlying().(*types.Signature)
+	limit := b.info.Types[test.Y].Value
+	return test.Op == token.NEQ && (callback || called && flow.IsError(b.info.TypeOf(test.X))) ||
+		(test.Op == token.GTR || test.Op == token.GEQ) && (limit == nil || limit.ExactString() != "0")
 }
 
 // assignments returns the constants that the statements before s, in its own block, leave in fields.

@@ -27,7 +27,7 @@ type conduit struct {
 	sizes          []ast.Expr // of each make; nil for one with no room
 	cargo          *types.Var // see builder.cargo
 	inField        bool
-	exported       bool         // a field or a variable that importers can use has it
+	returned       bool         // a function returns it
 	context        bool         // it is a context's Done
 	measuredIn     []*flow.Func // where its len or cap is asked for, so that a send may know that there is room
 	othersSend     bool         // code that the package doesn't show may send on it, or close it
@@ -45,7 +45,7 @@ func carriesWaits(t types.Type) bool {
 	case *types.Array:
 		return flow.IsChannel(u.Elem())
 	case *types.Map:
-		return flow.IsChannel(u.Elem())
+		return flow.IsChannel(u.Elem()) || flow.IsChannel(u.Key())
 	}
 	kind := flow.SyncType(t)
 	return kind == "WaitGroup" || kind == "Cond"
@@ -58,13 +58,12 @@ func (b *builder) conduitOf(v *types.Var) *conduit {
 	}
 	c := b.conduits[v]
 	if c == nil {
-		c = &conduit{inField: v.IsField() || v.Kind() == types.PackageVar}
+		c = &conduit{inField: v.IsField() || v.Kind() == types.PackageVar, returned: v.Kind() == types.ResultVar}
 		b.conduits[v] = c
 		if v.Pkg() != b.pass.Pkg {
 			c.exposeBothEnds()
 		} else if v.Exported() && c.inField && b.pass.Pkg.Name() != "main" {
 			c.expose(v.Type())
-			c.exported = true
 		}
 	}
 	for c.merged != nil {
@@ -107,7 +106,7 @@ func (b *builder) connect(v *types.Var, e ast.Expr) {
 		other.merged = c
 		c.sizes = append(c.sizes, other.sizes...)
 		c.inField, c.shape = c.inField || other.inField, cmp.Or(c.shape, other.shape)
-		c.sent, c.streamed, c.exported = c.sent || other.sent, c.streamed || other.streamed, c.exported || other.exported
+		c.sent, c.streamed, c.returned = c.sent || other.sent, c.streamed || other.streamed, c.returned || other.returned
 		c.othersSend, c.othersReceive = c.othersSend || other.othersSend, c.othersReceive || other.othersReceive
 	}
 }
@@ -146,11 +145,33 @@ func (c *conduit) onlyClosed() bool { return !c.sent && !c.othersSend }
 // served reports whether some receive from c does more than empty it.
 func (c *conduit) served() bool { return slices.ContainsFunc(c.answers, answer.serves) }
 
+// iterates reports whether c is made for one caller, whose loop is then the only receiver of that channel.
+func (c *conduit) iterates() bool { return c.returned && !c.inField && c.streamed && len(c.sizes) > 0 }
+
+// isSemaphore reports whether c's buffer counts permits, each of which is taken by a send and given back by a receive.
+// With room for just one or two, that shows only in a function that does both.
+func (b *builder) isSemaphore(c *conduit) bool {
+	if !c.inField || len(c.sizes) == 0 || slices.Contains(c.sizes, nil) || slices.ContainsFunc(c.sizes, b.counts) ||
+		slices.ContainsFunc(c.answers, func(a answer) bool { return !a.f.InTest && (a.closes || a.ends == Send && !a.token) }) {
+		return false
+	}
+	return slices.ContainsFunc(c.answers, func(release answer) bool {
+		return release.token && (!c.streamed && !b.holdsAtMost(c, 2) || slices.ContainsFunc(c.answers, func(acquire answer) bool {
+			return acquire.ends == Receive && acquire.f.Decl == release.f.Decl && acquire.pos < release.pos
+		}))
+	})
+}
+
 // counts reports whether size, which may be nil, is the number of things that there are to send:
-// the length of a collection, or a limit that the package checks.
+// the length of a collection, a product of two variables, or a limit that the package checks.
 func (b *builder) counts(size ast.Expr) bool {
-	if call, ok := size.(*ast.CallExpr); ok {
-		return b.builtin(call) == "len"
+	switch e := cmp.Or(b.Definition(size), size).(type) {
+	case *ast.CallExpr:
+		if b.builtin(e) == "len" {
+			return true
+		}
+	case *ast.BinaryExpr:
+		return e.Op == token.MUL && b.info.Types[e.X].Value == nil && b.info.Types[e.Y].Value == nil
 	}
 	return b.limits()[b.objectOf(size)]
 }

@@ -19,47 +19,66 @@ func (q inquiry) heldUp(e Event, a answer, nth, climbed int) []Delay {
 	if a.f == q.holder {
 		return nil
 	}
-	f := q.local[a.f]
 	loops := a.at != nil && q.repeated(a)
-	if e.Kind == Send && !e.conduit.unbuffered() && !loops && q.Public(a.f) {
+	if e.Kind == Send && !e.conduit.unbuffered() && !loops && !a.served && q.Public(a.f) && !q.isSemaphore(e.conduit) {
 		return nil // Nothing shows how often it is called, and so whether the buffer fills.
 	}
+	a.forsaken = a.forsaken || !loops && a.site != nil && q.repeats(e)
 	armed := q.armedAt(a, e.conduit)
+	if chain := q.ownDelay(e, a, nth, loops, armed); chain != nil {
+		return chain
+	}
+	if gone := q.timesOut(e, a, nth); gone != nil {
+		return gone
+	}
+	// What comes before a loop is over by the time that the loop is at work. Only what follows its return can count.
+	if loops && e.Kind == Send && q.mayQuit(e, a) {
+		a.forsaken, a.served, loops = true, true, false
+	}
+	// A group waits for each caller of a Done. If the Done depends on some state, though, the first caller makes it for all.
+	owed := e.Kind == Join && !a.onState
+	if loops || a.given || climbed == maxClimb || !owed && q.Public(a.f) || armed.IsValid() {
+		return nil
+	}
+	return q.callersDelay(e, a, nth, climbed, owed)
+}
+
+// ownDelay is heldUp for a's own function, past the position armed. loops says that a is in a loop there.
+func (q inquiry) ownDelay(e Event, a answer, nth int, loops bool, armed token.Pos) (leaving []Delay) {
 	// A function that receives once is sent to only when it has asked for that, and so has come as far as its receive.
-	replied := e.Kind == Send && !loops && !a.f.Spawned()
-	var leaving []Delay
-	for _, s := range f.sites {
+	replied := e.Kind == Send && !loops && (a.served || !a.f.Spawned() && !q.isSemaphore(e.conduit))
+	for _, s := range q.local[a.f].sites {
+		abandoned := !loops && q.givenUp(s, e, a)
 		// What set-up locks once is over before anyone waits for it.
-		if replied || s.async || s.at.Pos() <= armed || s.arms(e.conduit) || q.beforeMaking(s, a) || q.afterAnswer(s, a, e.conduit) || a.f.SetsUp() && !s.at.Loops() {
+		early := a.f.SetsUp() && !s.at.Loops() && !s.deferred && s.at.Pos() < a.pos
+		if replied && !abandoned || early || s.async || s.at.Pos() <= armed || s.arms(e.conduit) || q.beforeMaking(s, a) || q.afterAnswer(s, a, e.conduit) {
 			continue
 		}
 		chain := q.delayAt(s, e, a, nth)
 		switch {
 		case chain == nil:
-		case q.precedes(s, a, loops):
+		case !abandoned && q.precedes(s, a, loops):
+			chain[0].always = a.at != nil && s.at.Dominates(*a.at) && !slices.ContainsFunc(chain[0].First.Trail[1:], func(s Step) bool { return s.InBranch })
 			return chain
-		case leaving == nil && loops && e.Kind != Join && len(chain) == 1 && q.leaving(s, e, a) && !q.announced(e, chain[0].First):
+		case leaving == nil && len(chain) == 1 && (abandoned || loops && e.Kind != Join && q.leaving(s, e, a)) && !q.announced(e, chain[0].First):
 			chain[0].Leaving, leaving = true, chain
 		}
 	}
-	if leaving != nil {
-		return leaving
-	}
-	// A group waits for each caller of a Done. If the Done depends on some state, though, the first caller makes it for all.
-	owed := e.Kind == Join && !a.onState
-	// What comes before a loop is over by the time that the loop is at work.
-	if loops || a.given || climbed == maxClimb || !owed && q.Public(a.f) || armed.IsValid() {
-		return nil
-	}
+	return leaving
+}
+
+// callersDelay is heldUp for the callers of a's function. If a is owed, one that is held up is enough.
+func (q inquiry) callersDelay(e Event, a answer, nth, climbed int, owed bool) []Delay {
 	// The callers of a channel's one close stand for different outcomes, so the others don't make up for one that holds the lock.
 	completes := a.closes && e.conduit.onlyClosed() && !e.cancellable() && !e.conduit.context
 	var found []Delay
 	var held, free []answer
-	for _, c := range f.callers {
+	for _, c := range q.local[a.f].callers {
 		if c.at.Func.InTest {
 			continue
 		}
 		outer := answer{ends: a.ends, closes: a.closes, on: c.restate(q.builder, a.on), pos: a.pos, f: c.at.Func, at: &c.at, onState: a.onState}
+		outer.forsaken, outer.served = a.forsaken || len(q.forsakings(e, a)) > 0, a.served
 		if c.deferred {
 			outer.at, outer.pos = nil, c.at.Pos()
 		}
@@ -119,16 +138,18 @@ func (f *function) arms(c *conduit) bool {
 	return slices.ContainsFunc(f.armings, func(x arming) bool { return x.conduit == c })
 }
 
-// armedAt returns where a's function last arms c, by itself or by a call that comes before a. Nothing earlier holds up a wait.
+// armedAt returns where a's function last arms c, or takes a permit of it, by itself or by a call that comes before a. Nothing earlier holds up a wait.
 func (q inquiry) armedAt(a answer, c *conduit) token.Pos {
 	f, pos := q.local[a.f], token.NoPos
+	permits := a.ends == Send && q.isSemaphore(c)
+	acquires := func(e Event) bool { return e.Kind == Send && e.conduit == c }
 	for _, x := range f.armings {
 		if x.conduit == c && (c.shape == nil || x.pos < a.pos) {
 			pos = max(pos, x.pos)
 		}
 	}
 	for _, s := range f.sites {
-		if s.at.Pos() < a.pos && !s.async && s.arms(c) {
+		if s.at.Pos() < a.pos && !s.async && (s.arms(c) || permits && slices.ContainsFunc(q.needs(s), acquires)) {
 			pos = max(pos, s.at.Pos())
 		}
 	}
@@ -162,12 +183,18 @@ func (q inquiry) delayAt(s *site, wait Event, a answer, nth int) []Delay {
 	if &s.at == a.at && !s.at.Loops() {
 		events = s.own // Of the call that leads to a, only a Do's own acquisition is known to come first.
 	}
+	if q.callback != nil {
+		if i := slices.IndexFunc(events, q.callback.sameCallback); i >= 0 {
+			return []Delay{{First: events[i], Answers: a.pos}}
+		}
+		return nil
+	}
 	for _, e := range events {
 		switch {
 		case !q.credible(wait, e, nth):
 		case e.Kind == Take && q.private(s, e.On):
 			// The object is new, so this acquisition comes before any other goroutine's.
-		case e.Kind == Take && q.conflicts(e, a):
+		case e.Kind == Take && q.conflicts(wait, e, a):
 			return []Delay{{First: e, Answers: a.pos}}
 		case e.Kind == Take && nth == 1:
 			if o := q.behind(e); o != nil {
@@ -238,8 +265,11 @@ func (b *builder) needs(s *site) []Event {
 	return events
 }
 
-// conflicts reports whether take, on the way to a, waits for the holder's lock.
-func (q inquiry) conflicts(take Event, a answer) bool {
+// conflicts reports whether take, on the way to a, which answers wait, waits for the holder's lock.
+func (q inquiry) conflicts(wait, take Event, a answer) bool {
+	if wait.On.SameRoot(q.On) {
+		q.Event = wait // A chain's second wait says more about the object, if it is in a literal of the holder's.
+	}
 	if take.Read && q.Read && !q.written[q.On.Class] || take.Once != q.Once {
 		return false
 	}

@@ -47,6 +47,9 @@ func (b *builder) export() {
 		fact := funcFact{Joins: b.local[f].joins() && closerName.MatchString(decl.Name.Name)}
 		if decl.Recv != nil && shapes != nil && !f.InTest {
 			fact.Ops = b.ops(f, shapes)
+			for _, e := range b.awaitedCallbacks(f) {
+				fact.Events = append(fact.Events, b.portable(e))
+			}
 		}
 		for _, e := range b.local[f].events {
 			if e.Kind == Call || e.Kind == Callback || e.Kind == Take && exposed(e.On.Class) {

@@ -3,7 +3,9 @@ package summary
 import (
 	"go/ast"
 	"go/token"
+	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
@@ -11,7 +13,7 @@ import (
 	"github.com/go-synchronized/synchronized/vet/internal/flow"
 )
 
-// This file is about a goroutine that gives up the loop in which it answers, as after a failed write, and takes the
+// This file is about a goroutine that gives up the loop or the select in which it answers, as after a failed write, and takes the
 // lock to say so. Until then a holder takes it to be at work. One that was told to stop has been given up by the holders first.
 
 // leaving reports whether s comes after a's goroutine has left a's loop of its own accord, and before e's other cases hear of that.
@@ -23,14 +25,72 @@ func (q inquiry) leaving(s *site, e Event, a answer) bool {
 	if flow.Spans(loop.Node(), s.at.Pos()) {
 		return q.unbidden(s.cursor, loop, e, a)
 	}
+	return q.jumpsOut(loop, e, a, s.deferred)
+}
+
+// mayQuit reports whether a's function can give up a's loop of its own accord, and return with no word to e.
+func (q inquiry) mayQuit(e Event, a answer) bool {
+	loop, ok := q.loopOf(a)
+	return ok && !e.cancellable() && q.jumpsOut(loop, e, a, true)
+}
+
+// jumpsOut reports whether a break, or a return if those count, leaves a's loop unbidden.
+func (q inquiry) jumpsOut(loop inspector.Cursor, e Event, a answer, returns bool) bool {
 	for jump := range loop.Preorder((*ast.ReturnStmt)(nil), (*ast.BranchStmt)(nil)) {
 		branch, ok := jump.Node().(*ast.BranchStmt)
-		exits := !ok && s.deferred || ok && branch.Tok != token.CONTINUE && (branch.Label != nil || innermost(jump) == loop)
+		exits := !ok && returns || ok && branch.Tok != token.CONTINUE && (branch.Label != nil || innermost(jump) == loop)
 		if exits && sameFunction(jump, loop) && q.unbidden(jump, loop, e, a) {
 			return true
 		}
 	}
 	return false
+}
+
+// givenUp reports whether s can come once a, a single receive of what e sends, will no longer take it. That
+// is where a caller withdraws its request or says that it is done, while the holder may have just found it there.
+func (q inquiry) givenUp(s *site, e Event, a answer) bool {
+	if e.Kind != Send || !e.conduit.unbuffered() && !a.served || a.at == nil {
+		return false
+	}
+	atReturn := s.deferred && s.at.Pos() < a.at.Pos()
+	if a.forsaken && (atReturn || !s.deferred && &s.at != a.at && a.at.Reaches(s.at)) {
+		return true
+	}
+	return slices.ContainsFunc(q.forsakings(e, a), func(other *ast.CommClause) bool {
+		own, _ := clauseOf(a.site.cursor)
+		return atReturn || flow.Spans(other, s.at.Pos()) || s.at.Pos() > own.Parent().Node().End() && !leaves(other.Body)
+	})
+}
+
+// timesOut returns the time limit of a, if a is a single receive of what e, the holder's own wait, sends with no way out.
+// After that limit nobody needs the lock for the holder to be stuck.
+func (q inquiry) timesOut(e Event, a answer, nth int) []Delay {
+	if q.guess || q.callback != nil || nth > 1 || e.Kind != Send || e.cancellable() || !e.conduit.unbuffered() || e.conduit.streamed {
+		return nil
+	}
+	for _, other := range q.forsakings(e, a) {
+		if _, ch := q.operation(other); q.isTimeLimit(a.site, ch) {
+			limit := Event{Kind: Receive, Trail: []Step{{Name: types.ExprString(ch), pos: other.Pos()}}}
+			return []Delay{{First: limit, Answers: a.pos, Leaving: true, Gone: true}}
+		}
+	}
+	return nil
+}
+
+// forsakings returns the other cases of a's select that can come with no word to e or to the lock's holders.
+func (q inquiry) forsakings(e Event, a answer) []*ast.CommClause {
+	if a.site == nil {
+		return nil
+	}
+	return slices.DeleteFunc(otherClauses(a.site.cursor), func(other *ast.CommClause) bool {
+		_, ch := q.operation(other)
+		return ch == nil || !q.isTimer(ch) && (e.cancellable() || slices.ContainsFunc(q.channel(ch).answers, q.underLock))
+	})
+}
+
+// repeats reports whether e is an unbuffered send on an object's own channel, which can come again before the object's state has changed.
+func (q inquiry) repeats(e Event) bool {
+	return e.Kind == Send && e.conduit.unbuffered() && e.On.Class.Known() && q.On.SameRoot(e.On) && !strings.Contains(e.On.Path, "[") && !e.cancellable() && !q.marks(e)
 }
 
 // loopOf returns the innermost loop that a is a part of.
@@ -39,8 +99,13 @@ func (q inquiry) loopOf(a answer) (inspector.Cursor, bool) {
 	if !ok {
 		return c, false
 	}
+	return loopAround(c, a.f)
+}
+
+// loopAround returns the innermost of f's loops that c is in.
+func loopAround(c inspector.Cursor, f *flow.Func) (inspector.Cursor, bool) {
 	for loop := range c.Enclosing((*ast.ForStmt)(nil), (*ast.RangeStmt)(nil)) {
-		return loop, a.f.Cursor.Contains(loop)
+		return loop, f.Cursor.Contains(loop)
 	}
 	return c, false
 }

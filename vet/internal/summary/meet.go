@@ -56,7 +56,7 @@ func (e *Event) relock() (Hold, bool) {
 	if len(same) == 0 {
 		return Hold{}, false
 	}
-	if h := same[0]; h.Reentrant && (e.Reentrant || e.Locker) || h.Locker && e.Reentrant {
+	if h := same[0]; !e.Awaited && (h.Reentrant && (e.Reentrant || e.Locker) || h.Locker && e.Reentrant) {
 		return h, !e.Read && !slices.ContainsFunc(same, func(h Hold) bool { return !h.Read })
 	}
 	return same[0], true
@@ -149,7 +149,12 @@ func (b *builder) meet(s *site, e Event) {
 	if far && e.Dynamic {
 		return
 	}
-	if h, ok := e.relock(); ok {
+	if h, ok := e.relock(); ok && e.Awaited {
+		if !h.Sometimes && (!h.Read || !e.Read || b.written[h.On.Class]) {
+			b.out.Stuck = append(b.out.Stuck, Stuck{Meeting: Meeting{Hold: h, Event: e}})
+		}
+		return
+	} else if ok {
 		b.out.Relocks = append(b.out.Relocks, Relock{Meeting{Hold: h, Event: e}, s.at.Func, e.avoidable(h)})
 		return
 	}

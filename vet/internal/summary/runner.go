@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/go-synchronized/synchronized/vet/internal/flow"
 )
 
 // This file treats another package's pool, scheduler or client as a WaitGroup. Giving it a
@@ -35,6 +37,15 @@ func (b *builder) readRunnerCall(s *site, call *ast.CallExpr, method *ast.Select
 	}
 }
 
+// readSpawn reads call, of a function, in case that is given a WaitGroup and work to count in it.
+func (b *builder) readSpawn(call *ast.CallExpr) {
+	for _, arg := range call.Args {
+		if flow.SyncType(b.info.TypeOf(arg)) == "WaitGroup" {
+			b.giveWork(arg, call)
+		}
+	}
+}
+
 // giveWork records the functions that call, of another package's function, gives to runner to be run later.
 func (b *builder) giveWork(runner ast.Expr, call *ast.CallExpr) {
 	if !slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return b.work(arg) != nil }) {
@@ -47,6 +58,9 @@ func (b *builder) giveWork(runner ast.Expr, call *ast.CallExpr) {
 	on, callee := b.PlaceOf(runner), b.function(fn)
 	if !lasting(on.Class()) {
 		return
+	}
+	if wait, index, _ := types.LookupFieldOrMethod(b.info.TypeOf(runner), true, nil, "Wait"); wait != nil && wait.Pkg().Path() == "sync" {
+		on = on.Select(flow.Fields(b.info.TypeOf(runner), index[:len(index)-1])...) // It only adds a Go to a WaitGroup.
 	}
 	for i, arg := range call.Args {
 		callsAtOnce := callee != nil && slices.ContainsFunc(callee.events, func(e Event) bool { return e.Kind == Call && e.On.Param == i+2 })

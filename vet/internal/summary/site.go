@@ -192,7 +192,7 @@ func (b *builder) readCall(s *site, call *ast.CallExpr) {
 }
 
 // visitorName matches the names of functions that are done with their function argument when they return.
-var visitorName = regexp.MustCompile(`^(Range|ForEach|Each|Walk|Visit|Iter|Ascend|Descend)|^(View|Update|Retry|Transaction)$`)
+var visitorName = regexp.MustCompile(`^(Range|ForEach|Each|Walk|Visit|Iter|Ascend|Descend)|^(View|Update|Retry|Transaction|Slice|SliceStable)$`)
 
 // visited returns the call of call's last argument, if that is a function and the callee, which can't be followed, is named for calling it.
 func (b *builder) visited(call *ast.CallExpr) []invocation {
@@ -256,6 +256,13 @@ func (b *builder) context(s *site) {
 		if call := s.cursor.Node().(*ast.CallExpr); b.FuncOf(call.Fun).Acquires() {
 			// The state is the one after the call, in which what the call takes is held.
 			s.holds, s.released = nil, []flow.Class{{}}
+		} else if f := b.FuncOf(call.Fun); f != nil {
+			// What the call releases is held until then.
+			for _, h := range b.Holds(s.at) {
+				if f.Releases(h.Place.Class()) && !slices.ContainsFunc(s.holds, func(kept Hold) bool { return kept.Text == h.Text }) {
+					s.holds = append(s.holds, b.hold(h))
+				}
+			}
 		}
 		released = append(released, b.Released(s.at)...)
 	}

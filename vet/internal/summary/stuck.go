@@ -17,14 +17,16 @@ import (
 // A Stuck is a wait, under a lock, for code that takes that lock first.
 type Stuck struct {
 	Meeting
-	Chain []Delay // from the awaited goroutine to the one that takes the lock
+	Chain []Delay // from the awaited goroutine to the one that takes the lock; nil if the Event is Awaited, and so has that in its own way
 }
 
 // A Delay is what a goroutine does before it answers a wait.
 type Delay struct {
 	First   Event
 	Answers token.Pos
-	Leaving bool // the goroutine has left the loop that answers
+	Leaving bool // the goroutine has left the loop or the select that answers
+	Gone    bool // it has done so for good, and First is its time limit
+	always  bool // no path to the answer goes round First
 }
 
 // maxChain is the most goroutines that a holder waits for, one behind another.
@@ -36,6 +38,8 @@ type inquiry struct {
 	Meeting
 	holder *flow.Func // nil if it is in another package
 	guess  bool       // it looks for a call of an unknown function, not for the lock
+
+	callback *Event // if set, it looks for a call of this stored callback instead
 
 	free map[innerWait]bool // the second waits of chains that have been found not to be stuck
 }
@@ -96,19 +100,28 @@ func (e *Event) recurs() bool {
 //
 // A case of a select is there because the others may not come. So one that the lock keeps from coming is stuck, unless there is a time limit.
 func (q inquiry) stuck(e Event, nth int) []Delay {
-	if e.cancellable() && (e.choice.timed && !e.awaitsExit() || q.closesExit(e, e)) {
+	timed := e.cancellable() && e.choice.timed && !e.awaitsExit()
+	// A sleep that only shutting down would cut short is meant to last.
+	if timed && (e.Kind != Receive || e.conduit.context || slices.ContainsFunc(e.conduit.answers, answer.shutsDown)) || e.cancellable() && q.closesExit(e, e) {
 		return nil
 	}
 	chain := q.unanswered(e, nth)
+	if timed && (len(chain) != 1 || !chain[0].always) {
+		return nil // A time limit makes up for a delay, but not for an answer that can never come.
+	}
 	if chain != nil && e.cancellable() && e.choice.rivals && (e.choice.timed || len(chain) > 1 || chain[0].Leaving) {
 		return nil // With other work to wait for, only the plainest cause counts.
 	}
 	return chain
 }
 
-// unclosed returns what holds up the close of e's channel, if e is a send to a method that its callers may stop calling.
+// unclosed returns what holds up the close of e's channel, if nothing else is sure to end e: it listens for
+// input, or is a send to a method that its callers may stop calling.
 func (q inquiry) unclosed(e Event) []Delay {
 	c := e.conduit
+	if i := slices.IndexFunc(c.answers, answer.shutsDown); i >= 0 && e.Kind == Receive && !e.cancellable() && c.sent && c.inField && q.listens(e) {
+		return q.heldUp(e, c.answers[i], maxChain, 0)
+	}
 	if e.Kind != Send || e.cancellable() || c.othersReceive || !c.served() || !c.unbuffered() && !q.mayFill(e) {
 		return nil
 	}
@@ -127,6 +140,14 @@ func (q inquiry) unclosed(e Event) []Delay {
 	return found
 }
 
+var listenerName = regexp.MustCompile(`^(?i:read|recv|receive|accept|next|pop|dequeue|take)`)
+
+// listens reports whether e waits for input that nobody has asked for, as the name of the holder or of one of its callees says.
+func (q inquiry) listens(e Event) bool {
+	return q.holder != nil && !q.holder.Literal() && listenerName.MatchString(q.holder.Decl.Name.Name) ||
+		slices.ContainsFunc(e.Trail[:len(e.Trail)-1], func(s Step) bool { return listenerName.MatchString(s.Name) })
+}
+
 var closerName = regexp.MustCompile(`(?i)close|stop|shutdown|disconnect`)
 
 // mayWait reports whether e can have to wait for answers that are all in sight.
@@ -134,10 +155,10 @@ func (q inquiry) mayWait(e Event) bool {
 	c := e.conduit
 	switch e.Kind {
 	case Send:
-		return (!c.othersReceive || q.consumed(c)) && (c.unbuffered() || c.streamed && q.mayFill(e))
+		return (!c.othersReceive || q.consumed(c) || c.iterates()) && (c.unbuffered() || c.streamed && q.mayFill(e) || q.isSemaphore(c) && !q.measures(e))
 	case Receive:
-		// Whoever is given a channel that only its maker's package closes has it to wait on.
-		return !q.measures(e) && (!c.othersSend || !c.sent && len(c.sizes) > 0)
+		// Whoever is given a channel that only its maker's package closes has it to wait on. Whoever gives a permit back has put it there.
+		return !q.measures(e) && !q.isSemaphore(c) && (!c.othersSend || !c.sent && len(c.sizes) > 0)
 	}
 	return true
 }
@@ -155,9 +176,9 @@ func (q inquiry) measures(e Event) bool {
 	})
 }
 
-// consumed reports whether a goroutine of this package receives from c all the time. A getter that hands c out is then for that goroutine.
+// consumed reports whether a goroutine of this package receives from c all the time. A getter or an exported field that hands c out is then for senders.
 func (b *builder) consumed(c *conduit) bool {
-	return c.streamed && !c.exported && slices.ContainsFunc(c.answers, func(a answer) bool { return a.serves() && b.runners(a.f) != nil })
+	return c.streamed && slices.ContainsFunc(c.answers, func(a answer) bool { return a.serves() && b.runners(a.f) != nil })
 }
 
 // runners returns the functions at which the goroutines that can run f start, or nil unless the package starts them all.
@@ -190,7 +211,7 @@ func (q inquiry) unanswered(e Event, nth int) []Delay {
 		// A channel that a constructor closes only stands in until there is a real one.
 		standIn := a.closes && a.at != nil && a.f.Makes() && a.f.Sig.Recv() == nil
 		switch {
-		case final, chain == nil && (standIn || e.Kind == Join || q.underLock(a)):
+		case final, chain == nil && (standIn || e.Kind == Join || e.Kind == Send && c.iterates() || q.underLock(a)):
 		case e.Kind == Transfer && (a.f.Decl == nil || !closerName.MatchString(a.f.Decl.Name.Name)):
 			// It closes after an error or for a new connection, not to end a call.
 		case chain == nil:

@@ -80,6 +80,7 @@ type Event struct {
 
 	Dynamic  bool // the way has a call of a stored value
 	Forked   bool // such a value may also be some other function
+	Awaited  bool // another goroutine does it, for which the way waits: see awaited.go
 	Under    []Hold
 	Released []flow.Class // the caller's locks that have been given up; the zero Class stands for any
 	When     []Condition
@@ -173,6 +174,7 @@ type builder struct {
 	conduits map[*types.Var]*conduit
 	parts    map[part]*types.Var     // see inside
 	shaped   []*types.Var            // the same variables, in a fixed order
+	boxed    map[string]*types.Var   // see findBoxed
 	contexts map[*types.Var]*conduit // for each variable that is given a result of context.WithCancel
 
 	implementersOf map[*types.Named][]*types.Named
@@ -180,9 +182,10 @@ type builder struct {
 	heldWaits      []heldWait
 	out            Package
 
-	limits        func() map[types.Object]bool // findLimits, on first use
-	setsDeadlines bool
-	written       map[flow.Class]bool // the locks that it takes for writing once set up, so that a second reader can wait
+	limits          func() map[types.Object]bool // findLimits, on first use
+	storedCallbacks func() []Event               // findCallbacks, on first use
+	setsDeadlines   bool
+	written         map[flow.Class]bool // the locks that it takes for writing once set up, so that a second reader can wait
 
 	takers    map[*types.Var]*flow.Func // the exported function that has each parameter
 	fillables map[*types.Var]bool
@@ -203,6 +206,7 @@ func run(pass *analysis.Pass) (any, error) {
 		reaching:  map[*types.Var][]source{},
 		conduits:  map[*types.Var]*conduit{},
 		parts:     map[part]*types.Var{},
+		boxed:     map[string]*types.Var{},
 		contexts:  map[*types.Var]*conduit{},
 		written:   map[flow.Class]bool{},
 		takers:    map[*types.Var]*flow.Func{},
@@ -212,7 +216,7 @@ func run(pass *analysis.Pass) (any, error) {
 
 		implementersOf: map[*types.Named][]*types.Named{},
 	}
-	b.limits = sync.OnceValue(b.findLimits)
+	b.limits, b.storedCallbacks = sync.OnceValue(b.findLimits), sync.OnceValue(b.findCallbacks)
 	for _, f := range b.Funcs {
 		b.local[f] = &function{flow: f, name: "a function"}
 		if decl, ok := f.Cursor.Node().(*ast.FuncDecl); ok {
@@ -299,7 +303,7 @@ func (f *function) add(e Event) bool {
 // covers reports whether a caller learns nothing from other that it doesn't from e.
 func (e *Event) covers(other *Event) bool {
 	return e.Kind == other.Kind && e.conduit == other.conduit && (e.choice == nil || e.choice == other.choice) && (!e.occasional || other.occasional) &&
-		e.Access == other.Access && e.Method == other.Method &&
+		e.Access == other.Access && e.Method == other.Method && (!e.Awaited || other.Awaited) &&
 		(!e.Dynamic || other.Dynamic) && (!e.Forked || other.Forked) && subset(e.Released, other.Released) && subset(e.When, other.When) &&
 		(e.Kind != Call && e.Kind != Callback || len(e.Under) >= len(other.Under)) &&
 		(e.Kind != Take || !onState(e.Trail) || onState(other.Trail))

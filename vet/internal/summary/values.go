@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
 
@@ -197,6 +198,8 @@ func (b *builder) variable(e ast.Expr) *types.Var {
 		return b.variable(e.X)
 	case *ast.SliceExpr:
 		return b.variable(e.X)
+	case *ast.TypeAssertExpr:
+		return b.boxed[types.TypeString(b.info.TypeOf(e.Type), nil)]
 	case *ast.UnaryExpr:
 		if e.Op == token.AND {
 			return b.variable(e.X)
@@ -262,13 +265,42 @@ func (b *builder) cargo(ch ast.Expr) *types.Var {
 	return c.cargo
 }
 
+// findBoxed makes a variable for each type of channel that the package keeps in a sync.Map. All assertions of that type are taken to find those.
+func (b *builder) findBoxed() {
+	for c := range b.Root.Preorder((*ast.CallExpr)(nil)) {
+		call := c.Node().(*ast.CallExpr)
+		if !b.boxes(call) {
+			continue
+		}
+		t := b.info.TypeOf(call.Args[1])
+		if b.boxed[t.String()] == nil {
+			b.boxed[t.String()] = types.NewField(call.Pos(), b.pass.Pkg, "_", t, false)
+		}
+		b.give(b.boxed[t.String()], call.Args[1], nil)
+	}
+}
+
+// boxes reports whether call stores a channel in a sync.Map.
+func (b *builder) boxes(call *ast.CallExpr) bool {
+	if len(call.Args) != 2 || !flow.IsChannel(b.info.TypeOf(call.Args[1])) {
+		return false
+	}
+	fn := typeutil.StaticCallee(b.info, call)
+	return fn != nil && strings.HasPrefix(fn.FullName(), "(*sync.Map).")
+}
+
 func (b *builder) findValues() {
+	b.findBoxed()
 	var passed []*ast.CallExpr
 	var sends []*ast.SendStmt
 	for c := range b.Root.Preorder((*ast.AssignStmt)(nil), (*ast.ValueSpec)(nil), (*ast.RangeStmt)(nil),
 		(*ast.CompositeLit)(nil), (*ast.CallExpr)(nil), (*ast.ReturnStmt)(nil), (*ast.SendStmt)(nil)) {
 		switch n := c.Node().(type) {
 		case *ast.RangeStmt:
+			if b.isChannelSet(n.X) {
+				b.give(b.variable(n.Key), n.X, nil)
+				break
+			}
 			b.give(b.variable(n.Value), n.X, nil)
 			if v := b.variable(n.Key); v != nil && flow.IsChannel(b.info.TypeOf(n.X)) && callable(v.Type()) {
 				b.values[v] = append(b.values[v], source{expr: n.X})
@@ -298,6 +330,9 @@ func (b *builder) findValues() {
 				if sel, ok := target.(*ast.SelectorExpr); ok && b.info.Selections[sel] != nil {
 					owner = sel.X
 				}
+				if member, ok := target.(*ast.IndexExpr); ok && b.isChannelSet(member.X) {
+					value = member.Index
+				}
 				b.give(b.variable(target), value, owner)
 			}
 		}
@@ -315,8 +350,14 @@ func (b *builder) findValues() {
 	b.exposeSignatures()
 }
 
+// isChannelSet reports whether e is a map that has channels as its keys, and not as its values too.
+func (b *builder) isChannelSet(e ast.Expr) bool {
+	m, ok := b.info.TypeOf(e).Underlying().(*types.Map)
+	return ok && flow.IsChannel(m.Key()) && !flow.IsChannel(m.Elem())
+}
+
 func (b *builder) giveArguments(call *ast.CallExpr) {
-	if tv := b.info.Types[call.Fun]; tv.IsType() || tv.IsBuiltin() {
+	if tv := b.info.Types[call.Fun]; tv.IsType() || tv.IsBuiltin() || b.boxes(call) {
 		return
 	}
 	var callees []*types.Signature

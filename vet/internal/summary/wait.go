@@ -27,6 +27,9 @@ type answer struct {
 	given     bool // a group runs f, whose other callers have nothing to do with it
 	offers    bool // it is a case of a select that has a default
 	drains    bool // it is a receive that only empties the channel
+	forsaken  bool // once it is over, its goroutine may have left a value untaken
+	served    bool // it is a call of a helper that receives in a loop
+	token     bool // it is a receive of an empty value, as a statement of its own
 	on        flow.Ref
 	pos       token.Pos
 	f         *flow.Func
@@ -36,6 +39,9 @@ type answer struct {
 
 // serves reports whether a is a receive, outside tests, that does more than empty its channel.
 func (a answer) serves() bool { return a.ends == Send && !a.drains && !a.f.InTest }
+
+// shutsDown reports whether a is a close by a function like Close or Stop.
+func (a answer) shutsDown() bool { return a.closes && !a.f.InTest && a.f.TearsDown() }
 
 // addAnswer records a, an answer on c.
 func (b *builder) addAnswer(c *conduit, a answer) {
@@ -80,11 +86,13 @@ func (b *builder) readChannelOp(s *site) {
 	}
 	// Outside a loop, a receive that gives up at once only drains what is there.
 	offers := slices.ContainsFunc(otherClauses(s.cursor), isDefault)
-	if kind == Send || !offers || s.at.Loops() {
+	if kind == Send || !offers || s.at.Loops() || b.calledInLoop(s.at.Func) {
 		_, ranges := s.cursor.Node().(*ast.RangeStmt)
 		c.streamed = c.streamed || kind == Receive && (ranges || s.at.Loops() || b.calledInLoop(s.at.Func))
-		drains := kind == Receive && (offers && leavesWhenEmpty(s.cursor) || s.at.Func.TearsDown())
-		b.addAnswer(c, answer{ends: Send + Receive - kind, offers: offers, drains: drains, on: on, pos: s.at.Pos(), f: s.at.Func, at: &s.at, site: s})
+		drains := kind == Receive && (offers && s.at.Loops() && leavesWhenEmpty(s.cursor) || s.at.Func.TearsDown())
+		_, selected := clauseOf(s.cursor)
+		token := kind == Receive && !selected && s.cursor.ParentEdgeKind() == edge.ExprStmt_X && flow.Empty(b.info.TypeOf(s.cursor.Node().(ast.Expr)))
+		b.addAnswer(c, answer{ends: Send + Receive - kind, offers: offers, drains: drains, token: token, on: on, pos: s.at.Pos(), f: s.at.Func, at: &s.at, site: s})
 	}
 	s.own = []Event{{Kind: kind, Access: Access{On: on}, conduit: c, Trail: []Step{{Name: name + types.ExprString(ch), pos: s.at.Pos()}}}}
 }
@@ -181,10 +189,11 @@ func (b *builder) readWaitCall(s *site, call *ast.CallExpr) bool {
 		}
 		return true
 	}
+	b.readSpawn(call)
 	if sel != nil && b.info.Selections[sel] != nil && b.info.Selections[sel].Kind() == types.MethodVal {
 		name := sel.Sel.Name
-		b.setsDeadlines = b.setsDeadlines || deadlineName.MatchString(name) && !s.at.Func.InTest
-		if (name == "Close" || transferName.MatchString(name)) && b.isConnection(sel.X) {
+		b.setsDeadlines = b.setsDeadlines || deadlineName.MatchString(name) && !s.at.Func.InTest && (s.at.Func.Decl == nil || !deadlineName.MatchString(s.at.Func.Decl.Name.Name))
+		if (name == "Close" || transferName.MatchString(name)) && b.isConnection(sel.X) || (name == "Close" || b.listensAt(s, name)) && b.isSource(sel.X) {
 			on := b.PlaceOf(sel.X)
 			if name == "Close" {
 				answers(Transfer, b.conduitOf(on.Class()), on)
@@ -235,6 +244,24 @@ func (b *builder) isConnection(e ast.Expr) bool {
 	}
 	v := b.PlaceOf(e).Class()
 	return v != nil && v.IsField() && (network || strings.HasPrefix(name, "Pipe") || slices.ContainsFunc(b.values[v], b.makesPipe))
+}
+
+var (
+	sourceName = regexp.MustCompile(`(Conn|Socket|Listener|ReadWriteCloser)$`)
+	inputName  = regexp.MustCompile(`^(Read|Recv|Receive|Accept|NextReader)`)
+)
+
+// isSource reports whether e is a field with a value of another package's type that is named like a connection.
+func (b *builder) isSource(e ast.Expr) bool {
+	named, ok := types.Unalias(flow.Deref(b.info.TypeOf(e))).(*types.Named)
+	v := b.PlaceOf(e).Class()
+	return ok && named.Obj().Pkg() != b.pass.Pkg && sourceName.MatchString(named.Obj().Name()) && v != nil && v.IsField()
+}
+
+// listensAt reports whether a call of that method at s waits for input that its function has not asked for.
+func (b *builder) listensAt(s *site, method string) bool {
+	f := s.at.Func
+	return inputName.MatchString(method) && (f.Spawned() && s.at.Loops() || !f.Literal() && listenerName.MatchString(f.Decl.Name.Name))
 }
 
 func (b *builder) makesPipe(s source) bool {

@@ -55,7 +55,7 @@ func (s *Spool) Put() {
 	if len(s.sized) < cap(s.sized) {
 		s.sized <- 1
 	}
-	s.Public <- 1 // An importer may receive it.
+	s.Public <- 1 // want `s.mu is held during the send on s.Public`
 	s.queue <- 1  // It has the same cause as the first.
 }
 

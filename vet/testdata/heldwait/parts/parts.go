@@ -74,3 +74,35 @@ func (s *Session) Close() {
 	}
 	s.closed.Wait()
 }
+
+func Spawn(group *sync.WaitGroup, work func()) { group.Go(work) }
+
+type Gang struct{ sync.WaitGroup }
+
+func (g *Gang) Hire(work func()) { g.Go(work) }
+
+type Ringer struct {
+	hearer interface{ Hear() }
+	rope   chan bool
+}
+
+func NewRinger(hearer interface{ Hear() }) *Ringer {
+	r := &Ringer{hearer, make(chan bool)}
+	go r.ring()
+	return r
+}
+
+func (r *Ringer) ring() {
+	for range r.rope {
+		r.hearer.Hear()
+	}
+}
+
+func (r *Ringer) Pull() { r.rope <- true }
+
+func (r *Ringer) Nudge() {
+	select {
+	case r.rope <- true:
+	default:
+	}
+}
