@@ -59,13 +59,20 @@ func (u *wakeUps) checkDeafness(w *waiter) (analysis.Diagnostic, bool) {
 			Related: []analysis.RelatedInformation{note(w.context.Pos(), "it is checked here")},
 		}, true
 	}
+	// One that takes nothing may be waiting for work to drain, which goes on after the end.
+	takes := slices.ContainsFunc(w.tests, func(t test) bool {
+		claims, _ := u.movesOf(w, t)
+		return len(claims) > 0
+	})
+	if !takes {
+		return analysis.Diagnostic{}, false
+	}
 	for _, c := range u.flagsBefore(w) {
 		frees := slices.ContainsFunc(u.changes, func(other change) bool {
 			return other.at.Func == c.at.Func && slices.ContainsFunc(w.tests, func(t test) bool { return t.variable == other.variable && other.mayFree(t) })
 		})
 		signals := slices.ContainsFunc(u.signals, func(s signal) bool { return s.Func == c.at.Func && s.cond == w.cond })
-		alone := !slices.ContainsFunc(u.waiters, func(other *waiter) bool { return other.cond == w.cond && other.looksAt(c.variable) })
-		if c.moves == up && c.at.Func.TearsDown() && signals && alone && !frees {
+		if c.moves == up && c.at.Func.TearsDown() && c.at.Func != w.at.Func && signals && !frees {
 			return analysis.Diagnostic{
 				Pos:     w.at.Pos(),
 				Message: types.ExprString(c.expr) + " is checked only before this loop, so the waiter that is woken for it sleeps again; check it in the loop",
@@ -80,13 +87,13 @@ func (u *wakeUps) checkDeafness(w *waiter) (analysis.Diagnostic, bool) {
 func (u *wakeUps) signalsAlone(f *flow.Func, w *waiter) bool {
 	return slices.ContainsFunc(u.minds[f], func(s signal) bool {
 		if s.cond != w.cond {
-			return s.cond == nil && f.Decl == w.at.Func.Decl || u.lent(w.cond)
+			return s.cond == nil && f.Decl == w.at.Func.Decl || u.lent(w.cond) || s.cond != nil && s.cond.Kind() == types.ParamVar
 		}
 		return f.Spawned() || f.Literal() || u.followsContext(s)
 	})
 }
 
-// flagsBefore returns the changes to the flags that w's function tests before its loop, and returns for.
+// flagsBefore returns the changes to the flags that w's function tests before its loop and returns for, if no waiter's loop tests them.
 func (u *wakeUps) flagsBefore(w *waiter) []change {
 	early := &waiter{}
 	for _, stmt := range w.at.Func.Decl.Body.List {
@@ -94,7 +101,9 @@ func (u *wakeUps) flagsBefore(w *waiter) []change {
 			early.tests = append(early.tests, u.asks(w, guard.Cond).tests...)
 		}
 	}
-	early.tests = slices.DeleteFunc(early.tests, func(t test) bool { return !isBool(t.variable.Type()) || t.frees != up })
+	early.tests = slices.DeleteFunc(early.tests, func(t test) bool {
+		return !isBool(t.variable.Type()) || t.frees != up || slices.ContainsFunc(u.waiters, func(other *waiter) bool { return other.looksAt(t.variable) })
+	})
 	if len(early.tests) == 0 {
 		return nil
 	}

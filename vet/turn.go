@@ -25,7 +25,7 @@ func (u *wakeUps) checkTurn(w *waiter) (analysis.Diagnostic, bool) {
 	for _, t := range w.tests {
 		name := types.ExprString(t.expr)
 		claims, frees := u.movesOf(w, t)
-		if ret, claim := u.keepsClaim(t, claims, frees); ret != nil {
+		if ret, claim := u.keepsClaim(w, t, claims, frees); ret != nil {
 			return analysis.Diagnostic{
 				Pos:     ret.Pos(),
 				Message: fmt.Sprintf("returns with %s still set, and nothing else changes that, so the waiters of %s sleep for ever; defer the change and its signal", name, w.cond.Name()),
@@ -47,7 +47,7 @@ func (u *wakeUps) checkTurn(w *waiter) (analysis.Diagnostic, bool) {
 func (u *wakeUps) checkRetest(w *waiter) (analysis.Diagnostic, bool) {
 	for _, t := range w.tests {
 		claims, _ := u.movesOf(w, t)
-		if len(claims) == 0 || !u.several(w) || !w.at.Reaches(claims[0]) || u.testsBetween(w, t, claims[0]) {
+		if len(claims) == 0 || !u.several(w) || !w.at.Reaches(claims[0]) || u.testsBetween(w, t, claims[0]) || takesAll(u.pass.TypesInfo, claims[0]) {
 			continue
 		}
 		return analysis.Diagnostic{
@@ -57,6 +57,18 @@ func (u *wakeUps) checkRetest(w *waiter) (analysis.Diagnostic, bool) {
 		}, true
 	}
 	return analysis.Diagnostic{}, false
+}
+
+// takesAll reports whether claim empties a collection, which does no harm if that is empty already.
+func takesAll(info *types.Info, claim flow.Point) bool {
+	c, _ := claim.Func.Cursor.FindByPos(claim.Pos(), claim.Pos()+1)
+	for assign := range c.Enclosing((*ast.AssignStmt)(nil)) {
+		return slices.ContainsFunc(assign.Node().(*ast.AssignStmt).Rhs, func(value ast.Expr) bool {
+			cut, ok := value.(*ast.SliceExpr)
+			return ok && cut.Low == nil && isZero(info.Types[cut.High]) || info.Types[value].IsNil()
+		})
+	}
+	return false
 }
 
 // testsBetween reports whether w's function branches between its wait and claim, by t's variable or by a helper.
@@ -93,15 +105,20 @@ func (u *wakeUps) movesOf(w *waiter, t test) (claims, frees []flow.Point) {
 	return claims, frees
 }
 
-// keepsClaim returns a return that comes between a claim and the changes that end it, if t is of a flag that only the claim's function changes back.
-func (u *wakeUps) keepsClaim(t test, claims, frees []flow.Point) (*ast.ReturnStmt, flow.Point) {
+// keepsClaim returns a return that comes between a claim and any change that frees w, if t is of a flag that only the claim's function changes back.
+func (u *wakeUps) keepsClaim(w *waiter, t test, claims, frees []flow.Point) (*ast.ReturnStmt, flow.Point) {
 	for _, claim := range claims {
 		elsewhere := func(free flow.Point) bool { return free.Func != claim.Func && !free.Func.SetsUp() }
 		if !isBool(t.variable.Type()) || t.variable.Exported() || slices.ContainsFunc(frees, elsewhere) {
 			continue
 		}
-		own := slices.DeleteFunc(slices.Clone(frees), func(free flow.Point) bool { return free.Func != claim.Func || !claim.Reaches(free) })
-		if returns := claim.ReturnsAvoiding(own); len(own) > 0 && len(returns) > 0 {
+		var ends []flow.Point
+		for _, other := range w.tests {
+			_, frees := u.movesOf(w, other)
+			ends = append(ends, frees...)
+		}
+		undone := slices.ContainsFunc(frees, func(free flow.Point) bool { return free.Func == claim.Func && claim.Reaches(free) })
+		if returns := claim.ReturnsAvoiding(ends); undone && len(returns) > 0 {
 			return returns[0], claim
 		}
 	}
@@ -131,7 +148,7 @@ func (u *wakeUps) dropsSignal(w *waiter, claims, frees []flow.Point) (*ast.Retur
 	return nil, signal{}
 }
 
-// followsTest reports whether ret is in a branch that goes by what w's loop tests, or by a context. It then has its own reason to wake.
+// followsTest reports whether ret is in a branch that goes by what w's loop tests, or by a context or an error. It then has its own reason to wake.
 func (u *wakeUps) followsTest(w *waiter, ret *ast.ReturnStmt) bool {
 	c, _ := w.at.Func.Cursor.FindNode(ret)
 	for branch := range c.Enclosing((*ast.IfStmt)(nil), (*ast.SwitchStmt)(nil), (*ast.SelectStmt)(nil)) {
@@ -139,7 +156,7 @@ func (u *wakeUps) followsTest(w *waiter, ret *ast.ReturnStmt) bool {
 			return true
 		}
 		stmt, ok := branch.Node().(*ast.IfStmt)
-		if !ok {
+		if !ok || (waiterReader{info: u.pass.TypesInfo}).testsError(stmt.Cond) {
 			return true
 		}
 		if slices.ContainsFunc(u.asks(w, stmt.Cond).tests, func(t test) bool { return w.looksAt(t.variable) }) {

@@ -93,7 +93,7 @@ func readWaiter(p *flow.Package, info *types.Info, c inspector.Cursor) (*waiter,
 			if parent.Cond != nil {
 				r.read(parent.Cond, false, 0)
 			}
-			r.readExits(parent.Body, parent.Cond != nil)
+			r.readExits(parent.Body.List, parent.Cond != nil, 0)
 			r.readSequel(c.Parent())
 			return r.w, true
 		}
@@ -140,13 +140,13 @@ func (r waiterReader) readSequel(loop inspector.Cursor) {
 
 // readExits reads the statements that leave a loop. In one that has a condition of its
 // own, a test of an error only passes on the failure of the work that it waits for.
-func (r waiterReader) readExits(body *ast.BlockStmt, hasCondition bool) {
-	for _, stmt := range body.List {
+func (r waiterReader) readExits(body []ast.Stmt, hasCondition bool, depth int) {
+	for _, stmt := range body {
 		switch stmt := stmt.(type) {
 		case *ast.IfStmt:
 			if exits(stmt.Body.List) && !(hasCondition && r.testsError(stmt.Cond)) {
 				before := len(r.w.tests)
-				r.read(stmt.Cond, true, 0)
+				r.read(stmt.Cond, true, depth)
 				if len(r.w.tests) == before+1 {
 					r.w.tests[before].leaves = true
 				}
@@ -156,10 +156,10 @@ func (r waiterReader) readExits(body *ast.BlockStmt, hasCondition bool) {
 				comm, _ := clause.(*ast.CommClause).Comm.(*ast.ExprStmt)
 				if comm != nil && exits(clause.(*ast.CommClause).Body) {
 					if receive, ok := comm.X.(*ast.UnaryExpr); ok {
-						r.add(receive.X, test{frees: up}, 0)
+						r.add(receive.X, test{frees: up}, depth)
 					}
 				} else {
-					r.readExits(&ast.BlockStmt{List: clause.(*ast.CommClause).Body}, hasCondition)
+					r.readExits(clause.(*ast.CommClause).Body, hasCondition, depth)
 				}
 			}
 		}
@@ -317,7 +317,7 @@ func (r waiterReader) addCall(call *ast.CallExpr, t test, depth int) {
 		return
 	}
 	if _, polls := f.Decl.Body.List[0].(*ast.SelectStmt); polls && t.frees == up {
-		r.readExits(f.Decl.Body, false)
+		r.readExits(f.Decl.Body.List[:1], false, depth+1)
 		return
 	}
 	ret, ok := f.Decl.Body.List[len(f.Decl.Body.List)-1].(*ast.ReturnStmt)

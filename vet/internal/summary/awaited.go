@@ -15,14 +15,17 @@ func (e *Event) sameCallback(other Event) bool {
 	return other.Kind == Callback && other.On.Class == e.On.Class && other.Method == e.Method && len(other.Trail) <= maxBehind
 }
 
-// findCallbacks returns one event for each stored callback that the package calls.
-func (b *builder) findCallbacks() []Event {
-	var found []Event
+// findCallbacks returns, by the name of a type, one event for each stored callback that its methods call.
+func (b *builder) findCallbacks() map[string][]Event {
+	found := map[string][]Event{}
 	for _, f := range b.Funcs {
+		if f.Decl == nil || f.Decl.Recv == nil || f.InTest {
+			continue
+		}
+		owner := typeName(b.info.TypeOf(f.Decl.Recv.List[0].Type))
 		for _, e := range b.local[f].events {
-			if e.Kind == Callback && len(e.Trail) == 1 && e.On.Class.Scope == b.pass.Pkg.Path() && !f.InTest &&
-				!slices.ContainsFunc(found, e.sameCallback) {
-				found = append(found, e)
+			if e.Kind == Callback && e.On.Class.Scope == b.pass.Pkg.Path() && !slices.ContainsFunc(found[owner], e.sameCallback) && len(e.Trail) <= maxBehind {
+				found[owner] = append(found[owner], e)
 			}
 		}
 	}
@@ -36,7 +39,7 @@ func (b *builder) awaitedCallbacks(method *flow.Func) []Event {
 		if !wait.waits() || wait.Kind == Transfer || wait.Kind == Sleep || wait.On.Param != 1 || len(wait.When) > 0 || len(wait.Trail) > maxBehind {
 			continue
 		}
-		for _, callback := range b.storedCallbacks() {
+		for _, callback := range b.storedCallbacks()[typeName(method.Sig.Recv().Type())] {
 			if slices.ContainsFunc(awaited, callback.sameCallback) {
 				continue
 			}

@@ -200,8 +200,11 @@ func (b *builder) isOccasional(s *site) bool {
 // onEdge reports whether s is made only when something has just one value, as when a queue was empty.
 func (b *builder) onEdge(s *site) bool {
 	for branch := range s.cursor.Enclosing((*ast.IfStmt)(nil)) {
-		if test, ok := branch.Node().(*ast.IfStmt).Cond.(*ast.BinaryExpr); ok && test.Op == token.EQL && b.info.Types[test.Y].Value != nil {
-			return true
+		cond := branch.Node().(*ast.IfStmt).Cond
+		if test, ok := cmp.Or(b.Definition(cond), cond).(*ast.BinaryExpr); ok && test.Op == token.EQL {
+			if _, _, fixed := b.constant(test.Y); fixed {
+				return true
+			}
 		}
 	}
 	return false

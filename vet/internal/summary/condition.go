@@ -203,9 +203,10 @@ func (b *builder) comesToPass(e ast.Expr) bool {
 	}
 	_, called := test.X.(*ast.CallExpr)
 	_, callback := b.info.TypeOf(test.X).Underlying().(*types.Signature)
-	limit := b.info.Types[test.Y].Value
+	limit, count := b.info.Types[test.Y].Value, b.variable(test.X)
+	given := count != nil && count.Kind() == types.ParamVar
 	return test.Op == token.NEQ && (callback || called && flow.IsError(b.info.TypeOf(test.X))) ||
-		(test.Op == token.GTR || test.Op == token.GEQ) && (limit == nil || limit.ExactString() != "0")
+		(test.Op == token.GTR || test.Op == token.GEQ) && !given && (limit == nil || limit.ExactString() != "0")
 }
 
 // assignments returns the constants that the statements before s, in its own block, leave in fields.

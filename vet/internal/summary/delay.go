@@ -23,7 +23,7 @@ func (q inquiry) heldUp(e Event, a answer, nth, climbed int) []Delay {
 	if e.Kind == Send && !e.conduit.unbuffered() && !loops && !a.served && q.Public(a.f) && !q.isSemaphore(e.conduit) {
 		return nil // Nothing shows how often it is called, and so whether the buffer fills.
 	}
-	a.forsaken = a.forsaken || !loops && a.site != nil && q.repeats(e)
+	a.forsaken = a.forsaken || !loops && a.site != nil && !q.local[a.f].arms(e.conduit) && q.repeats(e)
 	armed := q.armedAt(a, e.conduit)
 	if chain := q.ownDelay(e, a, nth, loops, armed); chain != nil {
 		return chain

@@ -90,7 +90,12 @@ func (q inquiry) forsakings(e Event, a answer) []*ast.CommClause {
 
 // repeats reports whether e is an unbuffered send on an object's own channel, which can come again before the object's state has changed.
 func (q inquiry) repeats(e Event) bool {
-	return e.Kind == Send && e.conduit.unbuffered() && e.On.Class.Known() && q.On.SameRoot(e.On) && !strings.Contains(e.On.Path, "[") && !e.cancellable() && !q.marks(e)
+	if e.Kind != Send || !e.conduit.unbuffered() || !e.On.Class.Known() || !q.On.SameRoot(e.On) || strings.Contains(e.On.Path, "[") || e.cancellable() || q.holder == nil {
+		return false
+	}
+	calls := q.holder.Calls()
+	once := len(calls) == 1 && calls[0].Async && !calls[0].Loops() && !q.Public(q.holder)
+	return !once && !q.marks(e)
 }
 
 // loopOf returns the innermost loop that a is a part of.

@@ -183,7 +183,7 @@ type builder struct {
 	out            Package
 
 	limits          func() map[types.Object]bool // findLimits, on first use
-	storedCallbacks func() []Event               // findCallbacks, on first use
+	storedCallbacks func() map[string][]Event    // findCallbacks, on first use
 	setsDeadlines   bool
 	written         map[flow.Class]bool // the locks that it takes for writing once set up, so that a second reader can wait
 

@@ -249,6 +249,7 @@ func (b *builder) isConnection(e ast.Expr) bool {
 var (
 	sourceName = regexp.MustCompile(`(Conn|Socket|Listener|ReadWriteCloser)$`)
 	inputName  = regexp.MustCompile(`^(Read|Recv|Receive|Accept|NextReader)`)
+	outputName = regexp.MustCompile(`^(?i:write|send|fprint)`)
 )
 
 // isSource reports whether e is a field with a value of another package's type that is named like a connection.
@@ -261,7 +262,15 @@ func (b *builder) isSource(e ast.Expr) bool {
 // listensAt reports whether a call of that method at s waits for input that its function has not asked for.
 func (b *builder) listensAt(s *site, method string) bool {
 	f := s.at.Func
-	return inputName.MatchString(method) && (f.Spawned() && s.at.Loops() || !f.Literal() && listenerName.MatchString(f.Decl.Name.Name))
+	if !inputName.MatchString(method) || !(f.Spawned() && s.at.Loops() || !f.Literal() && listenerName.MatchString(f.Decl.Name.Name)) {
+		return false
+	}
+	for c := range f.Cursor.Preorder((*ast.SelectorExpr)(nil)) {
+		if e := c.Node().(*ast.SelectorExpr); e.Pos() < s.at.Pos() && outputName.MatchString(e.Sel.Name) {
+			return false
+		}
+	}
+	return true
 }
 
 func (b *builder) makesPipe(s source) bool {

@@ -275,7 +275,9 @@ func (b *Bellhop) Ring() {
 func (b *Bellhop) Load() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.bags++; b.bags == 1 {
+	idle := b.bags == 0
+	b.bags++
+	if idle {
 		b.first <- true
 	}
 	if b.bags > 10 {

@@ -1,6 +1,7 @@
 package heldwait
 
 import (
+	"io"
 	"net"
 	"sync"
 )
@@ -193,3 +194,21 @@ func (s *Stage) Curtain() {
 	wg.Go(s.dim)
 	wg.Wait()
 }
+
+// A Gauge's goroutine sends just once, and its read follows a request.
+type Gauge struct {
+	mu, line sync.Mutex
+	reading  chan int
+	port     io.ReadWriteCloser
+}
+
+func (g *Gauge) Sample() {
+	g.reading = make(chan int)
+	go func() { g.mu.Lock(); g.reading <- 1; g.mu.Unlock() }()
+	<-g.reading
+	g.mu.Lock()
+	g.mu.Unlock()
+}
+
+func (g *Gauge) ReadRegister() { g.line.Lock(); g.port.Write(nil); g.port.Read(nil); g.line.Unlock() }
+func (g *Gauge) Close()        { g.line.Lock(); g.port.Close(); g.line.Unlock() }

@@ -103,6 +103,7 @@ func (b *Buffet) Linger() {
 	for len(b.dishes) == 0 {
 		b.served.Wait() // want `b.closed is checked only before this loop`
 	}
+	b.dishes = b.dishes[1:]
 }
 
 // A Vigil's waiter polls a channel by way of a helper.
@@ -210,5 +211,92 @@ func (t *Tray) AwaitFull() {
 	defer t.changed.L.Unlock()
 	for !t.full {
 		t.changed.Wait()
+	}
+}
+
+// A Wharf's Close waits for its work to drain, and so does Flush.
+type Wharf struct {
+	mu     sync.Mutex
+	idle   *sync.Cond
+	active int
+	closed bool
+}
+
+func (w *Wharf) Done()  { w.mu.Lock(); w.active--; w.idle.Broadcast(); w.mu.Unlock() }
+func (w *Wharf) Close() { w.mu.Lock(); w.closed = true; w.idle.Broadcast(); w.mu.Unlock() }
+
+func (w *Wharf) Flush() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.closed {
+		return
+	}
+	for w.active > 0 {
+		w.idle.Wait()
+	}
+}
+
+// A Tub's waiter takes all that there is, and a Cistern's may end the wait for all in place of its turn.
+type Tub struct {
+	mu     sync.Mutex
+	filled *sync.Cond
+	drops  []int
+}
+
+func (t *Tub) Drip() { t.mu.Lock(); t.drops = append(t.drops, 1); t.filled.Signal(); t.mu.Unlock() }
+
+func (t *Tub) Empty() (drops []int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.drops) == 0 {
+		t.filled.Wait()
+	}
+	drops, t.drops = t.drops, nil
+	return drops
+}
+
+type Cistern struct {
+	mu            sync.Mutex
+	settled       *sync.Cond
+	filling, full bool
+}
+
+func (c *Cistern) Fill(pump func() error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for c.filling && !c.full {
+		c.settled.Wait()
+	}
+	c.filling = true
+	defer c.settled.Broadcast()
+	if pump() != nil {
+		c.filling = false
+		return
+	}
+	c.full = true
+}
+
+// A Lineage's predicate calls itself.
+type Lineage struct {
+	news   *sync.Cond
+	ended  chan struct{}
+	parent *Lineage
+}
+
+func (l *Lineage) isOver() bool {
+	select {
+	case <-l.ended:
+		return true
+	default:
+		if l.parent.isOver() {
+			return true
+		}
+	}
+	return false
+}
+
+func (l *Lineage) Await() {
+	for !l.isOver() {
+		l.news.Wait()
 	}
 }
