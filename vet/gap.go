@@ -138,3 +138,43 @@ func (u *wakeUps) followsContext(s signal) bool {
 	}
 	return false
 }
+
+// checkBare reports each Wait that directly follows its Lock and tests nothing. An exported function may mean to wait for the next event, and is left alone.
+func (u *wakeUps) checkBare() {
+	for _, w := range u.bare {
+		lock, ok := u.lockJustBefore(w.at)
+		if !ok || ast.IsExported(nameOf(w.at.Func)) || u.ticks(w.cond) {
+			continue
+		}
+		emit(u.pass, analysis.Diagnostic{
+			Pos:     w.at.Pos(),
+			Message: "nothing is checked between the Lock and this Wait, so a signal that comes first is lost; wait in a loop, for a state that the lock guards",
+			Related: []analysis.RelatedInformation{note(lock.Pos(), "the lock is taken here")},
+		})
+	}
+}
+
+// lockJustBefore returns the Lock that comes before at's statement with nothing but a defer in between, if there is one.
+func (u *wakeUps) lockJustBefore(at flow.Point) (ast.Node, bool) {
+	stmt, ok := statementAt(at)
+	for ok {
+		if stmt, ok = stmt.PrevSibling(); !ok {
+			break
+		}
+		if _, deferred := stmt.Node().(*ast.DeferStmt); !deferred {
+			return stmt.Node(), u.Does(stmt.Node(), flow.Lock)
+		}
+	}
+	return nil, false
+}
+
+// ticks reports whether some loop keeps making a call by the clock that signals cond. Conds that are not fields may all be one.
+func (u *wakeUps) ticks(cond *types.Var) bool {
+	loose := func(v *types.Var) bool { return v == nil || !v.IsField() }
+	for _, signals := range u.minds {
+		if slices.ContainsFunc(signals, func(s signal) bool { return s.Func != nil && (s.cond == cond || loose(s.cond) && loose(cond)) && u.byTheClock(s) }) {
+			return true
+		}
+	}
+	return false
+}

@@ -23,7 +23,8 @@ var LostSignal = &analysis.Analyzer{
 
 That is a change to what the waiter's loop tests, with no signal or outside the
 lock; a Signal where the waiters wait for different things, or are all freed;
-or a wake-up, by a Cond or a channel, that can come between the test and the wait.`,
+a Wait that tests nothing; or a wake-up, by a Cond or a channel, that can come
+between the test and the wait.`,
 	Requires: []*analysis.Analyzer{ignores, flow.Analyzer, summary.Analyzer},
 	Run:      runLostSignal,
 }
@@ -40,6 +41,7 @@ type wakeUps struct {
 	*flow.Package
 	pass    *analysis.Pass
 	waiters []*waiter
+	bare    []*waiter // those with no loop and no test
 	signals []signal
 	changes []change
 	locks   []flow.Point
@@ -52,6 +54,7 @@ func runLostSignal(pass *analysis.Pass) (any, error) {
 	u.copies = sync.OnceValue(u.findCopies)
 	reportDropped(pass, pass.ResultOf[summary.Analyzer].(*summary.Package).Dropped)
 	u.read()
+	u.checkBare()
 	if u.waiters == nil {
 		return nil, nil
 	}
@@ -113,8 +116,13 @@ func (u *wakeUps) read() {
 				u.signals = append(u.signals, signal{at, u.Receiver(sel).Class(), name == "Signal"})
 				u.mind(f, u.signals[len(u.signals)-1])
 			case "Cond.Wait":
-				if w, ok := readWaiter(u.Package, u.pass.TypesInfo, c.Parent()); ok && u.Receiver(sel).Class() != nil {
-					w.cond = u.Receiver(sel).Class()
+				w, tests := readWaiter(u.Package, u.pass.TypesInfo, c.Parent())
+				if w == nil {
+					continue
+				}
+				if w.cond = u.Receiver(sel).Class(); !tests {
+					u.bare = append(u.bare, w)
+				} else if w.cond != nil {
 					u.waiters = append(u.waiters, w)
 				}
 			default:
@@ -262,13 +270,13 @@ func (u *wakeUps) checkLateLock(w *waiter) (analysis.Diagnostic, bool) {
 
 // prodded reports whether some loop keeps signalling w by the clock, which makes up for any signal that is lost.
 func (u *wakeUps) prodded(w *waiter) bool {
-	return slices.ContainsFunc(u.signals, func(s signal) bool {
-		if s.cond != w.cond {
-			return false
-		}
-		stmt, ok := statementAt(s.Point)
-		return ok && s.Loops() && u.keepsTime(stmt.Parent().Node())
-	})
+	return slices.ContainsFunc(u.signals, func(s signal) bool { return s.cond == w.cond && u.byTheClock(s) })
+}
+
+// byTheClock reports whether s is in a loop, and in a block that waits for a time.
+func (u *wakeUps) byTheClock(s signal) bool {
+	stmt, ok := statementAt(s.Point)
+	return ok && s.Loops() && u.keepsTime(stmt.Parent().Node())
 }
 
 // statementAt returns the expression statement that at is in, if there is one.
