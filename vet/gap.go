@@ -172,7 +172,9 @@ func (u *wakeUps) lockJustBefore(at flow.Point) (ast.Node, bool) {
 func (u *wakeUps) ticks(cond *types.Var) bool {
 	loose := func(v *types.Var) bool { return v == nil || !v.IsField() }
 	for _, signals := range u.minds {
-		if slices.ContainsFunc(signals, func(s signal) bool { return s.Func != nil && (s.cond == cond || loose(s.cond) && loose(cond)) && u.byTheClock(s) }) {
+		if slices.ContainsFunc(signals, func(s signal) bool {
+			return s.Func != nil && (s.cond == cond || loose(s.cond) && loose(cond)) && u.byTheClock(s)
+		}) {
 			return true
 		}
 	}
