@@ -78,7 +78,7 @@ func readChanges(info *types.Info, n ast.Node) []change {
 			c.moves = down
 		case token.ASSIGN:
 			c.moves, c.value = assigned(info, value), info.Types[value].Value
-			if strings.HasPrefix(types.ExprString(value), types.ExprString(target)+".") || variableOf(info, value) == variableOf(info, target) && variableOf(info, value) != nil {
+			if from := variableOf(info, value); from != nil && from == variableOf(info, target) || strings.HasPrefix(types.ExprString(value), types.ExprString(target)+".") {
 				c.moves = 0 // A cursor moves on from a value that was not nil, to one that may be.
 			}
 			if c.expr != target && c.moves == 0 {

@@ -107,16 +107,16 @@ func (u *wakeUps) movesOf(w *waiter, t test) (claims, frees []flow.Point) {
 
 // keepsClaim returns a return that comes between a claim and any change that frees w, if t is of a flag that only the claim's function changes back.
 func (u *wakeUps) keepsClaim(w *waiter, t test, claims, frees []flow.Point) (*ast.ReturnStmt, flow.Point) {
+	elsewhere := func(free flow.Point) bool { return free.Func != w.at.Func && !free.Func.SetsUp() }
+	if len(claims) == 0 || !isBool(t.variable.Type()) || t.variable.Exported() || slices.ContainsFunc(frees, elsewhere) {
+		return nil, flow.Point{}
+	}
+	var ends []flow.Point
+	for _, other := range w.tests {
+		_, frees := u.movesOf(w, other)
+		ends = append(ends, frees...)
+	}
 	for _, claim := range claims {
-		elsewhere := func(free flow.Point) bool { return free.Func != claim.Func && !free.Func.SetsUp() }
-		if !isBool(t.variable.Type()) || t.variable.Exported() || slices.ContainsFunc(frees, elsewhere) {
-			continue
-		}
-		var ends []flow.Point
-		for _, other := range w.tests {
-			_, frees := u.movesOf(w, other)
-			ends = append(ends, frees...)
-		}
 		undone := slices.ContainsFunc(frees, func(free flow.Point) bool { return free.Func == claim.Func && claim.Reaches(free) })
 		if returns := claim.ReturnsAvoiding(ends); undone && len(returns) > 0 {
 			return returns[0], claim

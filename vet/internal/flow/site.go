@@ -249,14 +249,9 @@ func (at Point) avoiding(stops []Point) map[*cfg.Block]bool {
 	if slices.ContainsFunc(stops, func(stop Point) bool { return stop.block == at.block && stop.Pos() > at.Pos() }) {
 		return nil
 	}
-	seen := map[*cfg.Block]bool{at.block: true}
-	for queue := slices.Clone(at.block.Succs); len(queue) > 0; queue = queue[1:] {
-		if next := queue[0]; !seen[next] && !slices.ContainsFunc(stops, func(stop Point) bool { return stop.block == next }) {
-			seen[next] = true
-			queue = append(queue, next.Succs...)
-		}
-	}
-	return seen
+	reached := successors(at.block, stops...)
+	reached[at.block] = true
+	return reached
 }
 
 // Dominates reports whether every path to later, a Point in the same function, passes at.
@@ -285,11 +280,11 @@ func (at Point) Loops() bool { return inCycle(at.block) }
 
 func inCycle(b *cfg.Block) bool { return successors(b)[b] }
 
-// successors returns the blocks that can run after b.
-func successors(b *cfg.Block) map[*cfg.Block]bool {
+// successors returns the blocks that can run after b, on ways that enter no block of stops.
+func successors(b *cfg.Block, stops ...Point) map[*cfg.Block]bool {
 	seen := map[*cfg.Block]bool{}
 	for queue := slices.Clone(b.Succs); len(queue) > 0; queue = queue[1:] {
-		if next := queue[0]; !seen[next] {
+		if next := queue[0]; !seen[next] && !slices.ContainsFunc(stops, func(stop Point) bool { return stop.block == next }) {
 			seen[next] = true
 			queue = append(queue, next.Succs...)
 		}

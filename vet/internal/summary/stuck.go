@@ -142,9 +142,12 @@ func (q inquiry) unclosed(e Event) []Delay {
 
 var listenerName = regexp.MustCompile(`^(?i:read|recv|receive|accept|next|pop|dequeue|take)`)
 
+// isListener reports whether f is named for waiting for input.
+func isListener(f *flow.Func) bool { return !f.Literal() && listenerName.MatchString(f.Decl.Name.Name) }
+
 // listens reports whether e waits for input that nobody has asked for, as the name of the holder or of one of its callees says.
 func (q inquiry) listens(e Event) bool {
-	return q.holder != nil && !q.holder.Literal() && listenerName.MatchString(q.holder.Decl.Name.Name) ||
+	return q.holder != nil && isListener(q.holder) ||
 		slices.ContainsFunc(e.Trail[:len(e.Trail)-1], func(s Step) bool { return listenerName.MatchString(s.Name) })
 }
 
@@ -172,7 +175,7 @@ func (q inquiry) mayFill(e Event) bool {
 // measures reports whether the way to e may ask how full its channel is. Any function of the package that asks, and has one result, may be a getter for that.
 func (q inquiry) measures(e Event) bool {
 	return slices.ContainsFunc(e.conduit.measuredIn, func(f *flow.Func) bool {
-		return f.Sig.Results().Len() == 1 && len(f.Calls()) > 0 || slices.ContainsFunc(e.Trail, func(s Step) bool { return flow.Spans(f.Cursor.Node(), s.pos) })
+		return f.Sig.Results().Len() == 1 && len(f.Calls()) > 0 || e.passes(f)
 	})
 }
 

@@ -93,6 +93,11 @@ type Event struct {
 
 func (e *Event) waits() bool { return e.Kind >= Send }
 
+// passes reports whether the way to e has a step in f.
+func (e *Event) passes(f *flow.Func) bool {
+	return slices.ContainsFunc(e.Trail, func(s Step) bool { return flow.Spans(f.Cursor.Node(), s.pos) })
+}
+
 // tooFar reports whether the way to e is too long to follow. A stored call counts for more, since it may be another object's.
 func (e *Event) tooFar() bool {
 	return len(e.Trail) > maxDepth || e.Dynamic && len(e.Trail) > maxDepth-2

@@ -86,9 +86,10 @@ func (b *builder) readChannelOp(s *site) {
 	}
 	// Outside a loop, a receive that gives up at once only drains what is there.
 	offers := slices.ContainsFunc(otherClauses(s.cursor), isDefault)
-	if kind == Send || !offers || s.at.Loops() || b.calledInLoop(s.at.Func) {
+	again := kind == Receive && (s.at.Loops() || b.calledInLoop(s.at.Func))
+	if kind == Send || !offers || again {
 		_, ranges := s.cursor.Node().(*ast.RangeStmt)
-		c.streamed = c.streamed || kind == Receive && (ranges || s.at.Loops() || b.calledInLoop(s.at.Func))
+		c.streamed = c.streamed || kind == Receive && ranges || again
 		drains := kind == Receive && (offers && s.at.Loops() && leavesWhenEmpty(s.cursor) || s.at.Func.TearsDown())
 		_, selected := clauseOf(s.cursor)
 		token := kind == Receive && !selected && s.cursor.ParentEdgeKind() == edge.ExprStmt_X && flow.Empty(b.info.TypeOf(s.cursor.Node().(ast.Expr)))
@@ -262,7 +263,7 @@ func (b *builder) isSource(e ast.Expr) bool {
 // listensAt reports whether a call of that method at s waits for input that its function has not asked for.
 func (b *builder) listensAt(s *site, method string) bool {
 	f := s.at.Func
-	if !inputName.MatchString(method) || !(f.Spawned() && s.at.Loops() || !f.Literal() && listenerName.MatchString(f.Decl.Name.Name)) {
+	if !inputName.MatchString(method) || !(f.Spawned() && s.at.Loops() || isListener(f)) {
 		return false
 	}
 	for c := range f.Cursor.Preorder((*ast.SelectorExpr)(nil)) {
