@@ -72,14 +72,14 @@ func (m *Monitor) DoContext(ctx context.Context, f func() error) error {
 // notified, and takes them back. It never wakes without a notification, but
 // another goroutine may get the monitor first, so call it in a loop that checks
 // what it waits for.
-func (m *Monitor) Wait() { _ = m.l.Wait(watch.Plain, lock.Caller, nil, lock.Notified) }
+func (m *Monitor) Wait() { _ = m.l.Wait(watch.Plain, lock.Caller, nil, nil) }
 
 // WaitContext is [Monitor.Wait], but returns ctx.Err() if ctx ends before a
 // notification. Either way it returns with the same holds as before, so it can
 // outlast ctx by as long as another goroutine keeps the monitor. A wait that
 // returns an error has used up no notification.
 func (m *Monitor) WaitContext(ctx context.Context) error {
-	return m.l.Wait(required(ctx), lock.Caller, nil, lock.Notified)
+	return m.l.Wait(required(ctx), lock.Caller, nil, nil)
 }
 
 // Await waits until ready reports true, and needs no notification: ready is
@@ -91,7 +91,8 @@ func (m *Monitor) WaitContext(ctx context.Context) error {
 // only on what the monitor guards, and change nothing. Await returns ctx.Err()
 // if ctx is done already or ends first.
 func (m *Monitor) Await(ctx context.Context, ready func() bool) error {
-	return m.l.Await(ctx, ready)
+	needFunc(ready == nil)
+	return m.l.Wait(ctx, lock.Caller, nil, ready)
 }
 
 // Notify wakes the goroutine that has been in [Monitor.Wait] longest, if there

@@ -17,6 +17,7 @@ func TestANilFunctionPanicsBeforeAnythingIsLocked(t *testing.T) {
 		func() { synchronized.Get[int](obj, nil) },
 		func() { _ = synchronized.DoAll(ctx, []any{obj}, nil) },
 		func() { _ = o.DoAll(ctx, []any{obj}, nil) },
+		func() { _ = new(synchronized.Monitor).Await(ctx, nil) },
 		func() { guarded.g.Do(nil) },
 		func() { _ = guarded.g.DoContext(ctx, nil) },
 		func() { _ = guarded.g.When(ctx, nil, leaveAsIs) },

@@ -344,6 +344,33 @@ func TestA10_AwaitersAtABarrierSeldomTestTooEarly(t *testing.T) {
 	}
 }
 
+// In a streak of quick turns, awaiters are stirred before it is known whether the turn will change anything.
+func TestB7_AwaitersFallQuietWhenABarrierStops(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const parties, rounds = 50, 20
+		var m synchronized.Monitor
+		arrived, open, idleTests := 0, false, 0
+		for range parties {
+			go m.Do(func() {
+				for round := 1; round <= rounds; round++ {
+					arrived++
+					locktest.Is(t, m.Await(t.Context(), func() bool { return arrived >= round*parties }), nil)
+					m.Unlock()
+					m.Lock()
+				}
+				locktest.Is(t, m.Await(t.Context(), func() bool { idleTests++; return open }), nil)
+			})
+		}
+		synctest.Wait()
+		m.Do(func() {
+			if idleTests > 6*parties {
+				t.Errorf("%d idle awaiters tested %d times", parties, idleTests)
+			}
+			open = true
+		})
+	})
+}
+
 // Each waiter wakes another goroutine, which takes the place of the next waiter on the processor.
 func TestA10_ABroadcastsWaitersNeedOnlyAFewRoundsOfTheScheduler(t *testing.T) {
 	if sys.Race {

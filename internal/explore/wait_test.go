@@ -292,6 +292,27 @@ var waitScenarios = []scenario{
 			steps(in[2].receive, m.Lock, func() { n.Set(1) }, m.Unlock, m.once))
 		m.idle()
 	}},
+	// The first tester stirs the last to arrive and wakes the second, before its own release.
+	{name: "tester-serves-the-queue-early", bound: 1, reach: bothOutcomes, body: func() {
+		m := newMonitor(nil)
+		var n explore.Plain[int]
+		var in [3]signal
+		awaiter := func(ctx context.Context, arrived func(), want int) func() {
+			return func() {
+				m.Lock()
+				arrived()
+				outcome(m.Await(ctx, func() bool { return n.Get() >= want }))
+				n.Set(n.Get() + 1)
+				m.Unlock()
+			}
+		}
+		plain := context.Background()
+		ctx, _ := explore.WithCancel()
+		last := func() { n.Set(1); m.engine().Hasten() }
+		explore.Run(awaiter(plain, in[0].send, 1), steps(in[0].receive, awaiter(plain, in[1].send, 1)),
+			steps(in[1].receive, awaiter(plain, in[2].send, 4)), steps(in[2].receive, awaiter(ctx, last, 3)))
+		m.idle()
+	}},
 	{name: "await-vs-cancel", bound: 2, reach: bothOutcomes, body: func() { awaitVsCancel(biasedMonitor(nil)) }},
 	{name: "await-vs-two-sections", bound: 2, body: func() {
 		m := newMonitor(nil)

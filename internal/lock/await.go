@@ -1,29 +1,12 @@
 package lock
 
 import (
-	"context"
 	"time"
 
 	"github.com/go-synchronized/synchronized/internal/park"
 	"github.com/go-synchronized/synchronized/internal/sys"
 	"github.com/go-synchronized/synchronized/internal/watch"
 )
-
-// Await waits until ready reports true. It calls ready with the caller's holds in place: at once,
-// and again after other holders have released the lock.
-func (l *Lock) Await(ctx context.Context, ready func() bool) error {
-	id := sys.Self()
-	l.MustHold(id, "wait on")
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	for until := Released; !ready(); until = min(until+1, ReleasedOften) {
-		if err := l.Wait(ctx, id, nil, until); err != nil {
-			return err
-		}
-	}
-	return nil
-}
 
 // testers is what a queue knows of the awaiters that have joined its entrants.
 //
@@ -90,8 +73,16 @@ func (q *queue) endTurn(latch *park.Latch, w *watch.Wait) {
 		wakeAhead(latch, &q.entrants, t.credit.Get())
 		t.credit.Set(0)
 		t.steps.Set(0)
-	} else {
-		t.steps.Set(steps)
-		watch.Of(next).Stepped.Set(w.Stepped.Get())
+		return
+	}
+	t.steps.Set(steps)
+	watch.Of(next).Stepped.Set(w.Stepped.Get())
+	if steps > timeEvery && t.streak.Get() == longStreak && !q.othersInLine() {
+		// The turns are quick and not in vain, so w is about to release the lock. Doing that release's work now
+		// spares it the latch, which is a tenth of a turn. If w waits again instead, the stirred test
+		// needlessly. That can't go on, since any awaiter's third wait ends the streak.
+		q.stirAwaiters(latch)
+		latch.Relay(next)
+		q.patience.expect(w.ID())
 	}
 }

@@ -46,6 +46,13 @@ func (l *Lock) Exhaust() {
 	latch.Unlock()
 }
 
+// Hasten gives the queue, which must exist, a long streak of quick turns by testers.
+func (l *Lock) Hasten() {
+	defer l.latch().Unlock()
+	l.queue().testers.streak.Set(longStreak)
+	l.queue().testers.steps.Set(timeEvery)
+}
+
 // OverspendFences puts the budget in debt, until the clock jumps.
 func OverspendFences() { paidUntil.Set(int64(sys.Now() + maxDebt)) }
 

@@ -119,6 +119,28 @@ func TestATesterHasMorePatienceUnlessOthersAreInLine(t *testing.T) {
 	})
 }
 
+func TestAQuickStreakOfTestersLeavesReleasesNothingToDo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const parties, rounds = 16, 50
+		var l Lock
+		arrived, served := 0, 0
+		locktest.Together(t, parties, func(int) {
+			for round := 1; round <= rounds; round++ {
+				l.EnterMonitor()
+				arrived++
+				locktest.Is(t, l.Wait(t.Context(), Caller, nil, func() bool { return arrived >= round*parties }), nil)
+				if l.signal()&wake != 0 {
+					served++
+				}
+				l.ExitMonitor()
+			}
+		})
+		if served > arrived/2 {
+			t.Errorf("%d of %d releases had to serve the queue", served, arrived)
+		}
+	})
+}
+
 // A holder that leaves by Await makes no release that could count its pass of an entrant which is awake.
 func TestAnAwaitCountsItsPass(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
@@ -129,7 +151,7 @@ func TestAnAwaitCountsItsPass(t *testing.T) {
 			l.EnterMonitor()
 			defer l.ExitMonitor()
 			first()
-			locktest.Is(t, l.Await(ctx, func() bool { return false }), context.Canceled)
+			locktest.Is(t, l.Wait(ctx, Caller, nil, func() bool { return false }), context.Canceled)
 		}
 		go await(func() {})
 		synctest.Wait()

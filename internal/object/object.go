@@ -190,7 +190,7 @@ func (o ID) Holds(id sys.ID) int {
 // Wait is [lock.Lock.Wait] for a notification.
 func (o ID) Wait(ctx context.Context, id sys.ID) error {
 	if m := o.monitor(); m != nil {
-		return m.Wait(ctx, id, nil, lock.Notified)
+		return m.Wait(ctx, id, nil, nil)
 	}
 	return side().Wait(ctx, o.hash(), o, id)
 }

@@ -209,7 +209,7 @@ func (t *Table[K]) Holds(hash uint64, key K, id sys.ID, mode watch.Mode) (holds 
 // Wait is [lock.Lock.Wait] for a notification, in a table of monitors.
 func (t *Table[K]) Wait(ctx context.Context, hash uint64, key K, id sys.ID) error {
 	r := t.mustHold(hash, key, id, true, "wait on")
-	return r.Turnstile().Wait(ctx, id, r, lock.Notified)
+	return r.Turnstile().Wait(ctx, id, r, nil)
 }
 
 // Notify is [lock.Lock.Notify], in a table of monitors.

@@ -102,6 +102,8 @@ var bugs = []bug{
 		"internal/lock/wait.go", "w.End(notified)", "w.End(notified && !sys.Closed(w.Done.Get()))", parked},
 	{"awaiter raises its signal too late", "await-vs-light-sections",
 		"internal/lock/wait.go", "l.updateSignal(q) // The next", "// The next", parked},
+	{"tester that serves the queue early forgets the awaiters", "tester-serves-the-queue-early",
+		"internal/lock/await.go", "q.stirAwaiters(latch) latch.Relay(next)", "q.awaiters = park.List{}; latch.Relay(next)", parked + "|not idle|panicked"},
 	{"cancelled awaiter overlooks that it was stirred", "await-vs-cancel",
 		"internal/lock/wait.go", "l.inflate().line(latch)", "l.ownQueue().line(latch)", miscount + "|panicked"},
 	{"waiter's release wakes no entrant", "roused-waiter-vs-entrant",
