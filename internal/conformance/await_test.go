@@ -13,6 +13,16 @@ import (
 	"github.com/go-synchronized/synchronized/internal/sys"
 )
 
+// A context makes its channel when that is first asked for, and one that is made in a bubble can't be closed outside it.
+func TestAnAwaitThatIsReadyLeavesItsContextAlone(t *testing.T) {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	synctest.Test(t, func(t *testing.T) {
+		var m synchronized.Monitor
+		m.Do(func() { locktest.Is(t, m.Await(ctx, func() bool { return true }), nil) })
+	})
+}
+
 func TestB7_AwaitNeedsNoNotify(t *testing.T) {
 	each(t, func(t *testing.T, m *synchronized.Monitor, s subject) {
 		for _, depth := range depths {

@@ -346,6 +346,7 @@ func TestA10_AwaitersAtABarrierSeldomTestTooEarly(t *testing.T) {
 
 // In a streak of quick turns, awaiters are stirred before it is known whether the turn will change anything.
 func TestB7_AwaitersFallQuietWhenABarrierStops(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	synctest.Test(t, func(t *testing.T) {
 		const parties, rounds = 50, 20
 		var m synchronized.Monitor

@@ -4,6 +4,7 @@ package lock
 
 import (
 	"context"
+	"runtime"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -120,6 +121,7 @@ func TestATesterHasMorePatienceUnlessOthersAreInLine(t *testing.T) {
 }
 
 func TestAQuickStreakOfTestersLeavesReleasesNothingToDo(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	synctest.Test(t, func(t *testing.T) {
 		const parties, rounds = 16, 50
 		var l Lock

@@ -50,14 +50,14 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, ready func() bool) 
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if ctx.Done() == nil {
-			ctx = watch.Plain // A plain wait is quicker to begin.
-		}
 	}
-	for waits := 0; ready == nil || !ready(); waits++ {
+	for waits := 0; ready == nil || !ready(); waits = min(waits+1, 2) {
 		holds := l.MustHold(id, "wait on")
 		if ctx != nil && ctx.Err() != nil {
 			return ctx.Err()
+		}
+		if ready != nil && ctx != nil && ctx.Done() == nil {
+			ctx = watch.Plain // A plain wait is quicker to begin.
 		}
 		if sys.Race {
 			sys.RaceRelease(l.raceEdge(key))
@@ -143,7 +143,7 @@ func (l *Lock) Wait(ctx context.Context, id sys.ID, key Key, ready func() bool) 
 		}
 		l.acquired(id, Monitor, key)
 		if rests {
-			return nil
+			return nil // Only a notified waiter leads a file, so this is no awaiter.
 		}
 		if err := w.End(notified); err != nil || ready == nil {
 			return err
