@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ast/edge"
@@ -86,6 +87,12 @@ func (a access) early(p *flow.Package) bool {
 	f, root := a.at.Func, a.object.Root()
 	fillsResult := f.Literal() && !f.Spawned() && root != nil && root.Kind() == types.LocalVar && p.AlwaysNew(root)
 	return fillsResult || f.RunsEarly() && !a.restarts()
+}
+
+// inOption reports whether a is made on the argument of a literal that a function like WithTimeout returns, for a constructor to run.
+func (a access) inOption() bool {
+	f := a.at.Func
+	return f.Cursor.ParentEdgeKind() == edge.ReturnStmt_Results && f.Decl != nil && strings.HasPrefix(f.Decl.Name.Name, "With") && f.Param(a.object.Root()) > 1
 }
 
 var setter = regexp.MustCompile(`^(Set|Update|Replace|Swap|On)([A-Z]|$)`)

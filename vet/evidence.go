@@ -76,7 +76,7 @@ func (in *inference) inPhase(h *habit, s slip) bool {
 
 // recurs reports whether w can be made after its object has been set up.
 func (in *inference) recurs(w access) bool {
-	if w.at.Func.Acquires() || in.beforeUse[nameOf(w.at.Func)] {
+	if w.at.Func.Acquires() || in.beforeUse[nameOf(w.at.Func)] || w.inOption() {
 		return false
 	}
 	return w.restarts() || !w.setsUp() &&

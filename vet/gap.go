@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/go-synchronized/synchronized/vet/internal/flow"
@@ -122,6 +123,9 @@ func (u *wakeUps) followsContext(s signal) bool {
 	if !ok {
 		return false
 	}
+	if block := stmt.Parent(); block.ParentEdgeKind() == edge.IfStmt_Body && block.Parent().ParentEdgeKind() == edge.BlockStmt_List {
+		stmt = block.Parent() // It may ask why the context has ended.
+	}
 	for before, ok := stmt.PrevSibling(); ok; before, ok = before.PrevSibling() {
 		switch n := before.Node().(type) {
 		case *ast.SelectStmt:
@@ -139,19 +143,23 @@ func (u *wakeUps) followsContext(s signal) bool {
 	return false
 }
 
-// checkBare reports each Wait that directly follows its Lock and tests nothing. An exported function may mean to wait for the next event, and is left alone.
-func (u *wakeUps) checkBare() {
-	for _, w := range u.bare {
-		lock, ok := u.lockJustBefore(w.at)
-		if !ok || ast.IsExported(nameOf(w.at.Func)) || u.ticks(w.cond) {
-			continue
-		}
-		emit(u.pass, analysis.Diagnostic{
-			Pos:     w.at.Pos(),
-			Message: "nothing is checked between the Lock and this Wait, so a signal that comes first is lost; wait in a loop, for a state that the lock guards",
-			Related: []analysis.RelatedInformation{note(lock.Pos(), "the lock is taken here")},
-		})
+// checkGap reports w if it directly follows its Lock, so that any test of its comes too early. An exported function
+// that tests nothing may mean to wait for the next event, and is left alone.
+func (u *wakeUps) checkGap(w *waiter) (analysis.Diagnostic, bool) {
+	lock, ok := u.lockJustBefore(w.at)
+	if !ok || len(w.tests) == 0 && ast.IsExported(nameOf(w.at.Func)) || u.ticks(w.cond) {
+		return analysis.Diagnostic{}, false
 	}
+	d := analysis.Diagnostic{
+		Pos:     w.at.Pos(),
+		Message: "nothing is checked between the Lock and this Wait, so a signal that comes first is lost; wait in a loop, for a state that the lock guards",
+		Related: []analysis.RelatedInformation{note(lock.Pos(), "the lock is taken here")},
+	}
+	if i := slices.IndexFunc(w.tests, func(t test) bool { return t.expr.Pos() < lock.Pos() }); i >= 0 {
+		d.Message = types.ExprString(w.tests[i].expr) + " is checked before the lock is taken for this wait, so a signal that comes in between is lost; check it under the lock"
+		d.Related = append(d.Related, note(w.tests[i].expr.Pos(), "it is checked here"))
+	}
+	return d, true
 }
 
 // lockJustBefore returns the Lock that comes before at's statement with nothing but a defer in between, if there is one.

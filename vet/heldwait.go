@@ -26,10 +26,10 @@ for a goroutine that does.`,
 
 func runHeldWait(pass *analysis.Pass) (any, error) {
 	reported := map[token.Pos]bool{}
-	relocks, _ := splitRelocks(pass)
+	relocked := relocks(pass)
 	var causes causes
 	for _, s := range pass.ResultOf[summary.Analyzer].(*summary.Package).Stuck {
-		if slices.ContainsFunc(relocks, func(r summary.Relock) bool { return start(r.Event) == start(s.Event) && r.Taken() == s.Taken() }) {
+		if slices.ContainsFunc(relocked, func(r summary.Relock) bool { return start(r.Event) == start(s.Event) && r.Taken() == s.Taken() }) {
 			continue // The call also takes this very lock again, and one fix mends both.
 		}
 		d := analysis.Diagnostic{

@@ -52,7 +52,7 @@ func lineOf(pass *analysis.Pass, pos token.Pos) line {
 
 // checkNames can't be read from the analyzers, which depend on it.
 var checkNames = strings.Fields(`relock lockorder heldwait lostsignal unreleased badunlock guarded mostlyguarded
-	monitorwait lockidentity lockembedding heldcall maybeguarded mayberelock`)
+	monitorwait lockidentity lockembedding heldcall maybeguarded`)
 
 var (
 	ignoreComment = regexp.MustCompile(`(?i)(?:^/\*|//)\s*synchronized:\s*ignore\b[\s:=]*(\w+(?:\s*,\s*\w+)*)?(\s+by\b)?`)

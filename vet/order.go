@@ -33,11 +33,11 @@ type arc struct {
 }
 
 func runOrder(pass *analysis.Pass) (any, error) {
-	relocks, _ := splitRelocks(pass)
+	relocked := relocks(pass)
 	var arcs []*arc
 	graph := map[flow.Class][]*arc{}
 	for _, o := range pass.ResultOf[summary.Analyzer].(*summary.Package).Orders {
-		if slices.ContainsFunc(relocks, func(r summary.Relock) bool { return start(r.Event) == start(o.Event) }) {
+		if slices.ContainsFunc(relocked, func(r summary.Relock) bool { return start(r.Event) == start(o.Event) }) {
 			continue // A call that never returns makes no order.
 		}
 		i := slices.IndexFunc(graph[o.From], func(a *arc) bool { return a.to == o.To })
@@ -120,8 +120,12 @@ func follows(next, o summary.Order) bool {
 	return !next.On.Distinct(o.Event.On) && !twoObjects
 }
 
-// maxOnceCalls is the most calls in a cycle that has a Once.
-const maxOnceCalls = 4
+const (
+	// maxOnceCalls is the most calls in a cycle that has a Once.
+	maxOnceCalls = 4
+	// maxBranches is how many of a cycle's calls may be in branches. With more, it is likely that their conditions can't all hold at once.
+	maxBranches = 3
+)
 
 // unlikely reports whether path and then o depend on too many conditions to report.
 func unlikely(path []summary.Order, o *summary.Order) bool {
@@ -146,7 +150,7 @@ func unlikely(path []summary.Order, o *summary.Order) bool {
 		return true
 	}
 	// Each further lock or stored call is one more guess that two names are for one object.
-	return forked > 1 || locks > 3 || locks > 2 && (stored > 0 || calls > locks) || branches > summary.MaxBranches
+	return forked > 1 || locks > 3 || locks > 2 && (stored > 0 || calls > locks) || branches > maxBranches
 }
 
 // exclusive reports whether a common lock keeps a and b from happening at once.

@@ -21,50 +21,20 @@ it waits behind any writer that has arrived in between.`,
 	Run:      runRelock,
 }
 
-// MaybeRelock reports the second locks that a condition may rule out. It is one of the [Guesses].
-var MaybeRelock = &analysis.Analyzer{
-	Name: "mayberelock",
-	Doc: `report a lock that is taken again by its holder, unless a condition rules that out
-
-A callee locks only in some state, or the way there has many branches, or
-the two acquisitions are in different branches. This is a guess, and runs only
-when it is asked for.`,
-	Requires: []*analysis.Analyzer{ignores, summary.Analyzer},
-	Run:      runMaybeRelock,
+// relocks returns the second locks, with one for each call.
+func relocks(pass *analysis.Pass) (found []summary.Relock) {
+	seen := map[token.Pos]bool{}
+	for _, m := range pass.ResultOf[summary.Analyzer].(*summary.Package).Relocks {
+		if !seen[start(m.Event)] {
+			seen[start(m.Event)], found = true, append(found, m)
+		}
+	}
+	return found
 }
 
 func runRelock(pass *analysis.Pass) (any, error) {
-	proven, guessed := splitRelocks(pass)
-	for _, m := range guessed {
-		silence(pass, start(m.Event)) // A comment that names this check is in use, however the evidence changes.
-	}
-	reportRelocks(pass, proven)
-	return nil, nil
-}
-
-func runMaybeRelock(pass *analysis.Pass) (any, error) {
-	_, guessed := splitRelocks(pass)
-	reportRelocks(pass, guessed)
-	return nil, nil
-}
-
-// splitRelocks returns the sure relocks and the others, with one for each call.
-func splitRelocks(pass *analysis.Pass) (proven, guessed []summary.Relock) {
-	seen := map[token.Pos]bool{}
-	pick := func(guess bool) (picked []summary.Relock) {
-		for _, m := range pass.ResultOf[summary.Analyzer].(*summary.Package).Relocks {
-			if m.Guess == guess && !seen[start(m.Event)] {
-				seen[start(m.Event)], picked = true, append(picked, m)
-			}
-		}
-		return picked
-	}
-	return pick(false), pick(true)
-}
-
-func reportRelocks(pass *analysis.Pass, found []summary.Relock) {
 	var causes causes
-	for _, m := range found {
+	for _, m := range relocks(pass) {
 		e := m.Event
 		by := ""
 		if len(e.Trail) > 1 {
@@ -98,4 +68,5 @@ func reportRelocks(pass *analysis.Pass, found []summary.Relock) {
 		causes.add(pass, d, m.Text+" is locked again"+by, keys...)
 	}
 	causes.report(pass)
+	return nil, nil
 }

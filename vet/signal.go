@@ -54,7 +54,11 @@ func runLostSignal(pass *analysis.Pass) (any, error) {
 	u.copies = sync.OnceValue(u.findCopies)
 	reportDropped(pass, pass.ResultOf[summary.Analyzer].(*summary.Package).Dropped)
 	u.read()
-	u.checkBare()
+	for _, w := range u.bare {
+		if d, ok := u.checkGap(w); ok {
+			emit(pass, d)
+		}
+	}
 	if u.waiters == nil {
 		return nil, nil
 	}
@@ -67,7 +71,7 @@ func runLostSignal(pass *analysis.Pass) (any, error) {
 		}
 	}
 	for _, w := range u.waiters {
-		for _, check := range []func(*waiter) (analysis.Diagnostic, bool){u.checkLateLock, u.checkDeafness, u.checkTurn} {
+		for _, check := range []func(*waiter) (analysis.Diagnostic, bool){u.checkGap, u.checkDeafness, u.checkTurn} {
 			if d, ok := check(w); ok && !reported[d.Pos] {
 				reported[d.Pos] = true
 				emit(pass, d)
@@ -240,32 +244,6 @@ func (u *wakeUps) findCopies() map[*types.Var]bool {
 		}
 	}
 	return copies
-}
-
-// checkLateLock returns the finding, if there is one, about a waiter that takes the lock only after its test.
-func (u *wakeUps) checkLateLock(w *waiter) (analysis.Diagnostic, bool) {
-	stmt, ok := statementAt(w.at)
-	if !ok {
-		return analysis.Diagnostic{}, false
-	}
-	before, ok := stmt.PrevSibling()
-	if !ok || !u.Does(before.Node(), flow.Lock) || u.prodded(w) {
-		return analysis.Diagnostic{}, false
-	}
-	for _, t := range w.tests {
-		i := slices.IndexFunc(u.changes, func(c change) bool {
-			return c.variable == t.variable && c.mayFree(t) && c.at.Func != w.at.Func && u.announces(c.at, w.cond)
-		})
-		if i >= 0 {
-			return analysis.Diagnostic{
-				Pos: w.at.Pos(),
-				Message: fmt.Sprintf("%s is checked before the lock is taken for this wait, so a signal that comes in between is lost; check it under the lock",
-					types.ExprString(t.expr)),
-				Related: []analysis.RelatedInformation{note(t.expr.Pos(), "it is checked here"), note(u.changes[i].expr.Pos(), "it is changed here")},
-			}, true
-		}
-	}
-	return analysis.Diagnostic{}, false
 }
 
 // prodded reports whether some loop keeps signalling w by the clock, which makes up for any signal that is lost.

@@ -41,9 +41,13 @@ func runUnreleased(pass *analysis.Pass) (any, error) {
 			returns = "returns"
 		}
 		what := fmt.Sprintf("%s with %s still held", returns, leak.Lock)
+		why := fmt.Sprintf("though other paths release it; call %s first, or defer it", leak.Release)
+		if leak.Failed {
+			why = fmt.Sprintf("and with nothing that its caller could release it by; call %s first", leak.Release)
+		}
 		causes.add(pass, analysis.Diagnostic{
 			Pos:     leak.Return,
-			Message: fmt.Sprintf("%s (locked at %s), though other paths release it; call %s first, or defer it", what, where(pass, leak.Taken), leak.Release),
+			Message: fmt.Sprintf("%s (locked at %s), %s", what, where(pass, leak.Taken), why),
 		}, "it "+what, leak.Taken)
 	}
 	causes.report(pass)

@@ -23,4 +23,4 @@ func defaults() []*analysis.Analyzer {
 
 // Guesses returns the analyzers that run only when they are asked for. What they
 // report is often a bug, and often not.
-func Guesses() []*analysis.Analyzer { return []*analysis.Analyzer{HeldCall, MaybeGuarded, MaybeRelock} }
+func Guesses() []*analysis.Analyzer { return []*analysis.Analyzer{HeldCall, MaybeGuarded} }

@@ -23,7 +23,7 @@ func TestAnalyzers(t *testing.T) {
 		"guarded": vet.Guarded, "unreleased": vet.Unreleased, "wait": vet.Wait, "identity": vet.Identity,
 		"relock": vet.Relock, "order": vet.Order, "badunlock": vet.Unlock, "heldwait": vet.HeldWait, "embedding": vet.Embedding,
 		"mostlyguarded": vet.MostlyGuarded, "fakeclock": vet.MostlyGuarded, "internal/hidden": vet.MostlyGuarded, "maybeguarded": vet.MaybeGuarded,
-		"mayberelock": vet.MaybeRelock, "heldcall": vet.HeldCall, "lostsignal": vet.LostSignal, "unusedignore": vet.UnusedIgnore,
+		"heldcall": vet.HeldCall, "lostsignal": vet.LostSignal, "unusedignore": vet.UnusedIgnore,
 	}
 	// One analyzer runs each folder's own, so that the library and its imports are loaded only once.
 	each := &analysis.Analyzer{Name: "each", Doc: "run the folder's analyzer", Run: func(pass *analysis.Pass) (any, error) {

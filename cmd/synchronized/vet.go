@@ -36,7 +36,6 @@ These are guesses, and run only when their flags are given:
 
   -heldcall        a blocking send, or an unknown callback, under a lock
   -maybeguarded    a field used without its usual lock, where the code may know that it is alone
-  -mayberelock     a second lock that a condition may rule out
 
 Give checks' flags to run only those, or add =false to leave one out.
 

@@ -20,6 +20,7 @@ type Leak struct {
 	Always  bool   // every path to this return holds it
 	Next    bool   // Return is a continue or a loop's closing brace, after which the lock's name stands for another
 	Never   bool   // no path releases it; Return is then the acquisition
+	Failed  bool   // the other returns hand the lock over with their result, and this one has only an error
 	Endless bool   // a loop without end follows; Return is then the acquisition too
 }
 
@@ -39,6 +40,11 @@ func (p *Package) Leaks() []Leak {
 			if !l.cycled && !f.returnsWithout(l) {
 				if !handed[l.place.Class()] && p.abandons(f, l) {
 					leaks = append(leaks, Leak{Return: l.taken, Taken: l.taken, Lock: l.text, Release: l.release, Never: true})
+				}
+				for _, e := range f.exits {
+					if p.strands(f, l, e) {
+						leaks = append(leaks, Leak{Return: e.stmt.Pos(), Taken: l.taken, Lock: l.text, Release: l.release, Always: true, Failed: true})
+					}
 				}
 				continue
 			}
@@ -73,11 +79,12 @@ func (p *Package) Leaks() []Leak {
 	return leaks
 }
 
-// skipsRelease returns the continue that ends turn, if that keeps l, a lock which is another one on each turn of the loop.
+// skipsRelease returns the continue that ends turn, if that keeps l, and the loop's next turn won't show that by waiting
+// for l: it has another lock by then, or only tries this one.
 func (p *Package) skipsRelease(f *Func, l *lock, turn exit) token.Pos {
 	loop, branch := turn.block.Succs[0].Stmt, turn.block.Stmt
 	ways := slices.DeleteFunc(slices.Clone(turn.state.ways(l)), func(w way) bool { return !w.sure() })
-	if !l.changesIn(loop) || len(ways) == 0 || !all(ways, func(w way) bool { return w.left() > 0 }) || l.taken < loop.Pos() ||
+	if !l.changesIn(loop) && !p.tries(f, l, loop) || len(ways) == 0 || !all(ways, func(w way) bool { return w.left() > 0 }) || l.taken < loop.Pos() ||
 		!slices.ContainsFunc(l.releases, func(pos token.Pos) bool { return branch.End() < pos && pos < loop.End() }) {
 		return token.NoPos
 	}
@@ -92,6 +99,18 @@ func (p *Package) skipsRelease(f *Func, l *lock, turn exit) token.Pos {
 		}
 	}
 	return token.NoPos
+}
+
+// tries reports whether all that takes l in loop is a call like TryLock.
+func (p *Package) tries(f *Func, l *lock, loop ast.Stmt) bool {
+	return !slices.ContainsFunc(l.takes, func(pos token.Pos) bool {
+		call, _ := p.callAt(f, pos).node.(*ast.CallExpr)
+		if call == nil || !Spans(loop, pos) {
+			return false
+		}
+		op, _ := p.OpOf(call)
+		return op.Verb != Try
+	})
 }
 
 // changesIn reports whether l is another lock on each turn of loop.
@@ -222,6 +241,31 @@ func (p *Package) abandons(f *Func, l *lock) bool {
 	for call := range c.Enclosing((*ast.CallExpr)(nil)) {
 		if _, direct := p.OpOf(call.Node().(*ast.CallExpr)); direct || p.returnsLocked(call.Node().(ast.Expr)) {
 			return !releasedAbove(f, class, maxCallers)
+		}
+	}
+	return false
+}
+
+// strands reports whether e keeps l and returns only an error, where f otherwise hands l over in an object or a function.
+func (p *Package) strands(f *Func, l *lock, e exit) bool {
+	class := l.place.Class()
+	if len(e.stmt.Results) != 2 || !p.info.Types[e.stmt.Results[0]].IsNil() || !p.fails(f, e.stmt) || f.InTest || f.Literal() ||
+		class == nil || class.Exported() || !p.Owns(class) || !all(e.state.ways(l), func(w way) bool { return w.sure() && w.left() > 0 }) {
+		return false
+	}
+	// Unless the result is the only way to the release, a caller may make that whatever the outcome.
+	result := f.Sig.Results().At(0).Type()
+	releasers := slices.DeleteFunc(slices.Clone(p.Funcs), func(g *Func) bool { return g.InTest || !g.Releases(class) })
+	return (len(releasers) > 0 || returnsFunc(f.Sig)) && !slices.ContainsFunc(releasers, func(g *Func) bool {
+		return g.Decl != f.Decl && (g.Sig.Recv() == nil || !types.AssignableTo(g.Sig.Recv().Type(), result))
+	}) && !slices.ContainsFunc(f.sites, func(s site) bool { return p.releasesDirectly(s.Func, class) })
+}
+
+// releasesDirectly reports whether f itself calls Unlock, or the like, of a lock of that declaration.
+func (p *Package) releasesDirectly(f *Func, class *types.Var) bool {
+	for c := range f.Cursor.Preorder((*ast.CallExpr)(nil)) {
+		if op, ok := p.OpOf(c.Node().(*ast.CallExpr)); ok && op.Verb == Unlock && op.Targets[0].Place.Class() == class {
+			return true
 		}
 	}
 	return false

@@ -114,7 +114,8 @@ func (p *Package) misuse(at Point, verb Verb, l *lock, deferred bool) (Misuse, b
 		return m, true
 	}
 	// A test often unlocks in a branch that an assertion then ends, so there one path proves nothing.
-	unconditional := !at.Func.InTest && at.Func.sameBlock(l.hold(at.Pos()).Taken, at.Pos()) && (len(l.takes) == 1 || !l.correlated)
+	unconditional := !at.Func.InTest && (len(l.takes) == 1 || !l.correlated) &&
+		(at.Func.sameBlock(l.hold(at.Pos()).Taken, at.Pos()) || at.Func.sameBlock(l.taken, at.Pos()))
 	return m, !deferred && p.spent(at.state, l, unconditional) && !p.waitsBetween(at.Func, m.Other, at.Pos())
 }
 

@@ -106,11 +106,11 @@ func (r Ref) LeadsBackTo(lock Ref) bool {
 		strings.HasPrefix(way, ".") && (fields == 2 || fields == 3) && !strings.Contains(lock.Path, "[?]")
 }
 
-// MadeBy reports whether r goes from some part to its maker, and lock is that of a method's
-// receiver of the maker's type. A method rarely handles the parts of another such object.
+// MadeBy reports whether r goes from some part to its maker, and lock is in an object of the maker's type that is a method's
+// receiver, the receiver's own maker, or the only one that the receiver has. A method rarely handles the parts of another such object.
 func (r Ref) MadeBy(lock Ref) bool {
 	return r.Link == Up && r.Class.Known() && r.Class == lock.Class && !r.SameRoot(lock) &&
-		lock.v != nil && lock.v.Kind() == types.RecvVar && (lock.Owner() == "" || lock.Link == Up && strings.Count(lock.Owner(), ".") == 1) && (r.Tail == "" || r.Tail == lock.Tail)
+		lock.v != nil && lock.v.Kind() == types.RecvVar && (lock.Owner() == "" || (lock.Link == Up || lock.Sole) && strings.Count(lock.Owner(), ".") == 1) && (r.Tail == "" || r.Tail == lock.Tail)
 }
 
 // Same reports whether r and other are one lock, by one name or by way of a back pointer.

@@ -24,7 +24,7 @@ func (p *Package) tied(f *Func, l *lock) bool {
 // tiedByBranch is tied for one turn of a loop, in which l is one and the same lock.
 func (p *Package) tiedByBranch(f *Func, l *lock) bool {
 	tests := map[types.Object]int{}
-	for c := range f.Cursor.Preorder((*ast.IfStmt)(nil), (*ast.ForStmt)(nil), (*ast.SwitchStmt)(nil), (*ast.CaseClause)(nil)) {
+	for c := range l.scope(f).Preorder((*ast.IfStmt)(nil), (*ast.ForStmt)(nil), (*ast.SwitchStmt)(nil), (*ast.CaseClause)(nil)) {
 		for _, obj := range p.tested(c.Node()) {
 			// An else goes on with the same test.
 			if c.ParentEdgeKind() != edge.IfStmt_Else || !slices.Contains(p.tested(c.Parent().Node()), obj) {
@@ -39,6 +39,21 @@ func (p *Package) tiedByBranch(f *Func, l *lock) bool {
 		}
 	}
 	return false
+}
+
+// scope returns the innermost case of a select that has all of f's operations on l, or else f. Tests in other cases are for other events.
+func (l *lock) scope(f *Func) inspector.Cursor {
+	ops := slices.Concat(l.takes, l.releases)
+	if len(ops) == 0 {
+		return f.Cursor
+	}
+	first, _ := f.Cursor.FindByPos(slices.Min(ops), slices.Min(ops)+1)
+	for clause := range first.Enclosing((*ast.CommClause)(nil)) {
+		if f.Cursor.Contains(clause) && Spans(clause.Node(), slices.Max(ops)) {
+			return clause
+		}
+	}
+	return f.Cursor
 }
 
 // tiedAt reports whether the operation at c is in a branch that is tied to another test. tests counts f's tests of each object.
@@ -68,7 +83,8 @@ func (p *Package) tiedAt(f *Func, c inspector.Cursor, l *lock, tests map[types.O
 		}
 		if p.setsTested(branch, tests) || slices.ContainsFunc(by, func(obj types.Object) bool {
 			v, ok := obj.(*types.Var)
-			return tests[obj] > 1 || ok && v.Type() == types.Typ[types.Bool] && (v.Kind() != types.LocalVar || !p.Stable(v))
+			// A field that only decides whether to release says nothing about who else will.
+			return tests[obj] > 1 || ok && v.Type() == types.Typ[types.Bool] && (v.Kind() != types.LocalVar || !p.Stable(v)) && (!v.IsField() || anyWithin(branch, l.takes))
 		}) {
 			return true
 		}

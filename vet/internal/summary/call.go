@@ -67,9 +67,6 @@ func (e *Event) enclose(holds []Hold, released []flow.Class, when []Condition) {
 	kept := slices.DeleteFunc(slices.Clone(holds), func(h Hold) bool {
 		return slices.Contains(e.Released, h.On.Class) || slices.Contains(e.Released, flow.Class{}) || !h.On.Class.Known() && len(e.Released) > 0
 	})
-	for i := range kept {
-		kept[i].Steps = len(e.Trail)
-	}
 	e.Under = append(kept, e.Under...)
 	for _, c := range released {
 		if !slices.Contains(e.Released, c) {
@@ -106,7 +103,7 @@ func (b *builder) invoke(s *site, in invocation, sc scope, nesting int, visit fu
 		if visit != nil {
 			visit(t, in)
 		}
-		step := Step{Name: in.name + t.name, InBranch: s.inBranch, OnState: s.onState, pos: pos}
+		step := Step{Name: in.name + t.name, InBranch: s.inBranch, pos: pos}
 		var args []operand
 		for i := range t.events {
 			inner := &t.events[i]

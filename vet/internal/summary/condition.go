@@ -87,7 +87,7 @@ func (b *builder) conditions(s *site) (when []Condition, doubtful bool) {
 			when = append(when, Condition{of, value, equal})
 		} else if param := s.at.Func.Param(v); param != 0 && of.Path == "" && !b.AssignedBefore(v, e.Pos()) {
 			when = append(when, Condition{flow.Ref{Param: param}, value, equal})
-		} else if v != nil && of.Path == "" && value == "true" && aboutLocking.MatchString(v.Name()) {
+		} else if v != nil && of.Path == "" && value == "true" && aboutLocking.MatchString(v.Name()) && !b.isOneOfSeveral(e) {
 			doubtful = true
 		}
 		if sel, ok := e.(*ast.SelectorExpr); ok && value == "true" && aboutLocking.MatchString(sel.Sel.Name) {
@@ -151,6 +151,12 @@ func (b *builder) conditions(s *site) (when []Condition, doubtful bool) {
 		}
 	}
 	return when, doubtful
+}
+
+// isOneOfSeveral reports whether e is a variable that a call gives along with other results, as a query of some other store of locks does.
+func (b *builder) isOneOfSeveral(e ast.Expr) bool {
+	_, several := b.info.TypeOf(b.Definition(e)).(*types.Tuple)
+	return several
 }
 
 // dependsOnState reports whether s is in a branch that its function takes by the state of what it was given, which a caller may know.

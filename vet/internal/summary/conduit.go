@@ -37,18 +37,25 @@ type conduit struct {
 
 // carriesWaits reports whether a value of type t is a channel, a WaitGroup or a Cond, or a collection of them.
 func carriesWaits(t types.Type) bool {
+	kind := flow.SyncType(t)
+	return kind == "WaitGroup" || kind == "Cond" || hasChannels(t, maxCollections)
+}
+
+// maxCollections is how many collections, one inside another, a channel is followed through.
+const maxCollections = 2
+
+func hasChannels(t types.Type, depth int) bool {
 	switch u := t.Underlying().(type) {
 	case *types.Chan:
 		return true
 	case *types.Slice:
-		return flow.IsChannel(u.Elem())
+		return depth > 0 && hasChannels(u.Elem(), depth-1)
 	case *types.Array:
-		return flow.IsChannel(u.Elem())
+		return depth > 0 && hasChannels(u.Elem(), depth-1)
 	case *types.Map:
-		return flow.IsChannel(u.Elem()) || flow.IsChannel(u.Key())
+		return depth > 0 && (hasChannels(u.Elem(), depth-1) || flow.IsChannel(u.Key()))
 	}
-	kind := flow.SyncType(t)
-	return kind == "WaitGroup" || kind == "Cond"
+	return false
 }
 
 // conduitOf returns the conduit that v has. If v is nil, nothing is known about it.

@@ -228,11 +228,9 @@ func (q inquiry) credible(wait, e Event, nth int) bool {
 	if nth > 1 {
 		steps += len(wait.Trail) + 1
 	}
-	// A goroutine that came to the holder's own code would wait for itself, lock or no lock.
-	returns := len(e.Trail) > 2 && q.holder != nil && flow.Spans(q.holder.Cursor.Node(), last(e))
 	// A WaitGroup is held up by any one of its goroutines, so there even a longer way is seldom wrong.
 	// Nothing tells which object another package's wait is on, so there the way must have no guess in it.
-	return !returns && (q.holder != nil || !e.Forked) && (steps <= maxSteps || q.Event.Kind == Join && steps <= maxJoinSteps)
+	return (q.holder != nil || !e.Forked) && (steps <= maxSteps || q.Event.Kind == Join && steps <= maxJoinSteps)
 }
 
 // needs returns the events at s. A call of a parameter stands for the events of all that the package passes for it.

@@ -131,7 +131,7 @@ func (b *builder) portable(e Event) Event {
 	e.Trail, e.Under, e.Args = slices.Clone(e.Trail), slices.Clone(e.Under), slices.Clone(e.Args)
 	for i, s := range e.Trail {
 		if at := b.pass.Fset.Position(s.pos); s.pos.IsValid() {
-			e.Trail[i] = Step{Name: s.Name, InBranch: s.InBranch, OnState: s.OnState, Where: fmt.Sprintf("%s/%s:%d", b.pass.Pkg.Name(), filepath.Base(at.Filename), at.Line)}
+			e.Trail[i] = Step{Name: s.Name, InBranch: s.InBranch, Where: fmt.Sprintf("%s/%s:%d", b.pass.Pkg.Name(), filepath.Base(at.Filename), at.Line)}
 		}
 	}
 	for i, h := range e.Under {

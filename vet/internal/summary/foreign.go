@@ -195,7 +195,7 @@ func (b *builder) readForeignOps(s *site, call *ast.CallExpr, like answer) {
 			b.arm(s.at.Func, c, call.Pos())
 		case Answers:
 			a := like
-			a.ends, a.closes, a.on = op.Kind, op.Closes, b.Ref(owner)
+			a.ends, a.closes, a.on, a.onState = op.Kind, op.Closes, b.Ref(owner), b.dependsOnState(s)
 			c.streamed = c.streamed || op.Kind == Send && s.at.Loops()
 			b.addAnswer(c, a)
 		case Waits:

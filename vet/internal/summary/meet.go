@@ -15,8 +15,7 @@ import (
 // A Relock is a lock being taken by its holder.
 type Relock struct {
 	Meeting
-	In    *flow.Func // where the way to the second lock starts
-	Guess bool       // a condition may rule it out
+	In *flow.Func // where the way to the second lock starts
 }
 
 // An Order is one lock being taken while another is held.
@@ -62,13 +61,10 @@ func (e *Event) relock() (Hold, bool) {
 	return same[0], true
 }
 
-// avoidable reports whether the holder of h may know that it won't come to e. A second lock that always
-// deadlocks is soon noticed, so one that is still there and behind a test of some state is seldom reached.
-// That says nothing of a second read hold, which nearly always gets through.
-func (e *Event) avoidable(h Hold) bool {
-	under := e.Trail[len(e.Trail)-h.Steps:]
-	tested := h.Sometimes && under[0].InBranch || onState(under[1:]) || e.Branches() > MaxBranches
-	return tested && !(h.Read && e.Read)
+// alternative reports whether e and h are one function's own acquisitions, in two branches, which then seldom run together.
+// A second read hold may well have gone unnoticed even so, since it nearly always gets through.
+func (e *Event) alternative(h Hold) bool {
+	return h.Sometimes && len(e.Trail) == 1 && e.Trail[0].InBranch && !(h.Read && e.Read)
 }
 
 // order returns the two ends of the Order that h and e make at s, if they make one that is new.
@@ -155,7 +151,9 @@ func (b *builder) meet(s *site, e Event) {
 		}
 		return
 	} else if ok {
-		b.out.Relocks = append(b.out.Relocks, Relock{Meeting{Hold: h, Event: e}, s.at.Func, e.avoidable(h)})
+		if !e.alternative(h) {
+			b.out.Relocks = append(b.out.Relocks, Relock{Meeting{Hold: h, Event: e}, s.at.Func})
+		}
 		return
 	}
 	if far {
@@ -231,7 +229,9 @@ func (b *builder) unshared(s *site, r flow.Ref, depth int) bool {
 	}
 	param, callers := b.Outside(r, f).Param, b.local[f].callers
 	return param != 0 && depth < 3 && len(callers) > 0 && !b.Public(f) && !slices.ContainsFunc(callers, func(c caller) bool {
-		return c.async || !b.unshared(c.site, b.ref(c.target.operand(param, c.in.args)), depth+1)
+		arg := b.ref(c.target.operand(param, c.in.args))
+		serves := c.at.Loops() && c.at.Func.Param(arg.Var()) != 0 // A loop that is given an object is that object's life, not its making.
+		return c.async || serves || !b.unshared(c.site, arg, depth+1)
 	})
 }
 

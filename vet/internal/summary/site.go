@@ -21,7 +21,6 @@ type site struct {
 	async    bool // on a new goroutine
 	deferred bool
 	inBranch bool
-	onState  bool // see dependsOnState
 	own      []Event
 	calls    []invocation
 	uses     []*function // the summaries that its events depend on
@@ -76,7 +75,6 @@ func (b *builder) findSites() {
 			continue
 		}
 		s := &site{cursor: c, at: at, inBranch: inBranch(c, at.Func)}
-		s.onState = b.dependsOnState(s)
 		s.async, s.deferred = c.ParentEdgeKind() == edge.GoStmt_Call, c.ParentEdgeKind() == edge.DeferStmt_Call
 		if call, ok := c.Node().(*ast.CallExpr); ok {
 			b.readCall(s, call)
@@ -148,7 +146,7 @@ func (b *builder) readPublication(target, value ast.Expr) {
 
 func (b *builder) readCall(s *site, call *ast.CallExpr) {
 	step := func() []Step {
-		return []Step{{Name: types.ExprString(call.Fun), InBranch: s.inBranch, OnState: s.onState, pos: call.Pos()}}
+		return []Step{{Name: types.ExprString(call.Fun), InBranch: s.inBranch, pos: call.Pos()}}
 	}
 	if op, ok := b.OpOf(call); ok {
 		var holds []Hold

@@ -103,10 +103,6 @@ func (e *Event) tooFar() bool {
 	return len(e.Trail) > maxDepth || e.Dynamic && len(e.Trail) > maxDepth-2
 }
 
-// MaxBranches is how many calls on the way to a second lock, or on those to a cycle's orders taken together, may be in branches.
-// With more, it is likely that their conditions can't all hold at once.
-const MaxBranches = 3
-
 // Branches returns how many calls on the way to e are in branches. The operation at the end is not counted.
 func (e *Event) Branches() int {
 	n := 0
@@ -124,7 +120,6 @@ type Hold struct {
 	Text      string
 	Met       bool // a callee has already recorded that it meets the event
 	Sometimes bool // only some paths have it
-	Steps     int  // how many steps at the end of the event's way are made under it, the holder's own included
 	taken     token.Pos
 }
 
@@ -136,7 +131,6 @@ type Step struct {
 	Name     string // what is called
 	Where    string // its file and line, if it is in another package
 	InBranch bool   // some condition that is not evaluated decides whether it is made
-	OnState  bool   // that condition tests only fields and methods of what its function was given
 	pos      token.Pos
 }
 
@@ -310,12 +304,7 @@ func (e *Event) covers(other *Event) bool {
 	return e.Kind == other.Kind && e.conduit == other.conduit && (e.choice == nil || e.choice == other.choice) && (!e.occasional || other.occasional) &&
 		e.Access == other.Access && e.Method == other.Method && (!e.Awaited || other.Awaited) &&
 		(!e.Dynamic || other.Dynamic) && (!e.Forked || other.Forked) && subset(e.Released, other.Released) && subset(e.When, other.When) &&
-		(e.Kind != Call && e.Kind != Callback || len(e.Under) >= len(other.Under)) &&
-		(e.Kind != Take || !onState(e.Trail) || onState(other.Trail))
-}
-
-func onState(steps []Step) bool {
-	return slices.ContainsFunc(steps, func(s Step) bool { return s.OnState })
+		(e.Kind != Call && e.Kind != Callback || len(e.Under) >= len(other.Under))
 }
 
 func subset[T comparable](a, b []T) bool {

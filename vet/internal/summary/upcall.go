@@ -77,8 +77,7 @@ func (b *builder) answerUpcall(up Order, keepers func() int, t target, first Ste
 	for _, e := range t.events {
 		if b.reenters(up, keepers, e) && !b.relocksBy(e) {
 			e.Trail = append([]Step{first}, e.Trail...)
-			guess := (onState(e.Trail) || e.Branches() > MaxBranches) && !(up.Read && e.Read)
-			b.out.Relocks = append(b.out.Relocks, Relock{Meeting{Hold: up.Hold, Event: e}, t.flow, guess})
+			b.out.Relocks = append(b.out.Relocks, Relock{Meeting{Hold: up.Hold, Event: e}, t.flow})
 		}
 		if e.waits() && e.Kind != Transfer && len(e.Released) == 0 && keepers() <= 1 {
 			e.Trail = append([]Step{first}, e.Trail...)

@@ -450,7 +450,7 @@ func (b *builder) give(v *types.Var, e, owner ast.Expr) {
 	switch e := ast.Unparen(e).(type) {
 	case *ast.CompositeLit:
 		if followed(b.info.TypeOf(e)) {
-			parts = flow.Elements(e)
+			parts = append([]ast.Expr{}, flow.Elements(e)...) // An empty collection brings nothing from elsewhere.
 		}
 	case *ast.CallExpr:
 		if tv := b.info.Types[e.Fun]; tv.IsBuiltin() && types.ExprString(e.Fun) == "append" || tv.IsType() && followed(tv.Type) {

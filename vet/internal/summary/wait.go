@@ -131,7 +131,7 @@ var (
 // readWaitCall reads call if it is an operation on a conduit, and reports whether that is all that it does.
 func (b *builder) readWaitCall(s *site, call *ast.CallExpr) bool {
 	sel, _ := ast.Unparen(call.Fun).(*ast.SelectorExpr)
-	a := answer{pos: call.Pos(), f: s.at.Func, onState: s.onState, site: s}
+	a := answer{pos: call.Pos(), f: s.at.Func, site: s}
 	if !s.deferred {
 		a.at = &s.at
 	}
@@ -176,6 +176,7 @@ func (b *builder) readWaitCall(s *site, call *ast.CallExpr) bool {
 		case "Cond.Signal", "Cond.Broadcast":
 			answers(Sleep, c, on)
 		case "WaitGroup.Done":
+			a.onState = b.dependsOnState(s)
 			answers(Join, c, on)
 		case "Semaphore.Acquire":
 			waitOn(Receive, c, on)

@@ -23,3 +23,24 @@ func (p *Pruner) Prune(paths []string) {
 	}
 	p.mu.Unlock() // want `p.mu is unlocked a second time`
 }
+
+// A Chute's loop lets go of the lock for each parcel, and forgets to take it back after an empty one.
+type Chute struct {
+	mu      sync.Mutex
+	parcels []func()
+}
+
+func (c *Chute) Empty() {
+	c.mu.Lock()
+	for len(c.parcels) > 0 {
+		deliver := c.parcels[0]
+		c.parcels = c.parcels[1:]
+		c.mu.Unlock()
+		if deliver == nil {
+			continue
+		}
+		deliver()
+		c.mu.Lock()
+	}
+	c.mu.Unlock() // want `c.mu is unlocked a second time`
+}

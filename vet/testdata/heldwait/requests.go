@@ -284,3 +284,35 @@ func (b *Bellhop) Load() {
 		b.full <- true // want `b.mu is held during the send on b.full`
 	}
 }
+
+// A Wardrobe keeps its tickets in maps of maps, which start out as empty literals.
+type Wardrobe struct {
+	mu      sync.Mutex
+	tickets map[string]map[int]chan string
+}
+
+func NewWardrobe() *Wardrobe {
+	return &Wardrobe{tickets: map[string]map[int]chan string{"coats": {}}}
+}
+
+func (c *Wardrobe) Hand(rail string, n int, coat string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if ticket, ok := c.tickets[rail][n]; ok {
+		ticket <- coat // want `c.mu is held during the send on ticket`
+	}
+}
+
+func (c *Wardrobe) Claim(ctx context.Context, rail string, n int) string {
+	ticket := make(chan string)
+	c.mu.Lock()
+	c.tickets[rail][n] = ticket
+	c.mu.Unlock()
+	defer func() { c.mu.Lock(); delete(c.tickets[rail], n); c.mu.Unlock() }()
+	select {
+	case coat := <-ticket:
+		return coat
+	case <-ctx.Done():
+		return ""
+	}
+}

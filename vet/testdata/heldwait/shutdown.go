@@ -74,3 +74,25 @@ func (s *Siren) Wail() {
 	case <-s.ctx.Done():
 	}
 }
+
+// A Relay's reader stops it after an error, and so waits for itself, or for the Once of another goroutine that waits for it.
+type Relay struct {
+	stopping sync.Once
+	readers  sync.WaitGroup
+	read     func() error
+}
+
+func (r *Relay) Start() { r.readers.Go(r.readAll) }
+func (r *Relay) fail()  { r.Stop() }
+
+func (r *Relay) readAll() {
+	for r.read() == nil {
+	}
+	r.fail()
+}
+
+func (r *Relay) Stop() {
+	r.stopping.Do(func() {
+		r.readers.Wait() // want `r.stopping is held during r.readers.Wait`
+	})
+}

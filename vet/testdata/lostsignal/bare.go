@@ -71,3 +71,19 @@ func (m *Metronome) rest() {
 	m.beat.Wait()
 	m.beat.L.Unlock()
 }
+
+// A Spinner tries without the lock, and sleeps after many failures.
+type Spinner struct {
+	freed *sync.Cond
+	try   func() bool
+}
+
+func (s *Spinner) Free() { s.freed.Broadcast() }
+
+func (s *Spinner) take() {
+	for !s.try() {
+		s.freed.L.Lock()
+		s.freed.Wait() // want `nothing is checked between the Lock and this Wait`
+		s.freed.L.Unlock()
+	}
+}

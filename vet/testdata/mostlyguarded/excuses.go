@@ -234,3 +234,19 @@ func (l *Ledger) Book(n int) { l.mu.Lock(); l.rows[n]++; l.mu.Unlock() }
 
 // Rows must not be called concurrent with Book.
 func (l *Ledger) Rows() int { return len(l.rows) }
+
+// An option locks from habit, though only the constructor runs it.
+type Retrier struct {
+	mu    sync.Mutex
+	tries int
+}
+
+func WithTries(n int) func(*Retrier) {
+	return func(r *Retrier) {
+		r.mu.Lock()
+		r.tries = n
+		r.mu.Unlock()
+	}
+}
+
+func (r *Retrier) Tries() int { return r.tries }

@@ -37,3 +37,34 @@ func (p *paper) Leave(t *Tray) {
 	t.mu.Lock()
 	t.mu.Unlock()
 }
+
+// A caller is made, and then served by a loop for as long as it stays.
+type (
+	Exchange struct{ mu sync.Mutex }
+	caller   struct{ mu sync.Mutex }
+)
+
+func (e *Exchange) Accept(requests chan bool) {
+	c := &caller{}
+	e.serve(c, requests)
+}
+
+func (e *Exchange) serve(c *caller, requests chan bool) {
+	for range requests {
+		e.connect(c)
+	}
+}
+
+func (e *Exchange) connect(c *caller) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	c.mu.Lock()
+	c.mu.Unlock()
+}
+
+func (c *caller) HangUp(e *Exchange) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	e.mu.Lock() // want `Exchange.mu is locked under caller.mu`
+	e.mu.Unlock()
+}

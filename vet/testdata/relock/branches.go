@@ -2,14 +2,14 @@ package relock
 
 import "sync"
 
-// The way from Connect to the second lock needs four conditions to hold at once.
+// The way from Connect to the second lock needs four conditions to hold at once. Reply has the same cause.
 type Chat struct{ mu sync.Mutex }
 
 func (c *Chat) Connect(failed func() bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if failed() {
-		c.announce("failure")
+		c.announce("?a failure to connect") // want `c.mu is locked again while it is held, by announce -> dispatch -> answer -> send`
 	}
 }
 
@@ -36,7 +36,7 @@ func (c *Chat) send() { c.mu.Lock(); c.mu.Unlock() }
 func (c *Chat) Reply(query string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.dispatch(query) // want `c.mu is locked again while it is held, by dispatch -> answer -> send`
+	c.dispatch(query)
 }
 
 func (c *Chat) Answer(query string) {

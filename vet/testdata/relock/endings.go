@@ -49,14 +49,6 @@ func (s *Sundial) trim() {
 	}
 }
 
-func (s *Sundial) fit(n int) {
-	if n > len(s.hours) {
-		s.Reset()
-	}
-}
-
-func (s *Sundial) Fit() { s.mu.Lock(); s.fit(len(s.hours)); s.mu.Unlock() }
-
 func (s *Sundial) save() {
 	if s.write() != nil {
 		s.Reset()

@@ -52,3 +52,21 @@ func (p *Portal) List() string {
 	defer p.mu.Unlock()
 	return p.fetch(listPath) // want `p.mu is locked again while it is held, by fetch`
 }
+
+// A Tower asks a store of leases whether a gate is locked, which says nothing of its own lock.
+type Tower struct {
+	mu     sync.Mutex
+	leased func(gate int) (bool, error)
+}
+
+func (t *Tower) assign() { t.mu.Lock(); t.mu.Unlock() }
+
+func (t *Tower) route(gate int) {
+	locked, err := t.leased(gate)
+	if err != nil || locked {
+		return
+	}
+	t.assign()
+}
+
+func (t *Tower) Route() { t.mu.Lock(); t.route(1); t.mu.Unlock() } // want `t.mu is locked again while it is held, by route -> assign`

@@ -43,3 +43,28 @@ func (s *Strip) Unplug() {
 		p.Unplug() // want `s.mu is locked again while it is held, by Unplug -> c.strip.mu.Lock`
 	}
 }
+
+// A Library has one catalogue, and its cursors point back to that.
+type Library struct{ books *catalogue }
+
+type catalogue struct{ mu sync.RWMutex }
+
+type bookmark struct{ in *catalogue }
+
+func (c *catalogue) mark() *bookmark { return &bookmark{in: c} }
+func (b *bookmark) next()            { b.in.mu.RLock(); b.in.mu.RUnlock() }
+
+func (l *Library) Browse(b *bookmark) {
+	l.books.mu.RLock()
+	defer l.books.mu.RUnlock()
+	b.next() // want `l.books.mu is locked for reading while it is held for reading, by next`
+}
+
+// Nothing says which of an Archive's catalogues a cursor is in.
+type Archive struct{ old, recent *catalogue }
+
+func (a *Archive) Browse(b *bookmark) {
+	a.old.mu.RLock()
+	defer a.old.mu.RUnlock()
+	b.next()
+}

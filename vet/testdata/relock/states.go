@@ -1,9 +1,6 @@
 package relock
 
-import (
-	"os"
-	"sync"
-)
+import "sync"
 
 type Valve struct {
 	mu   sync.RWMutex
@@ -28,17 +25,7 @@ func (v *Valve) shutIfOpen() {
 	}
 }
 
-// The holder may know the state that its callee tests, so this is mayberelock's.
-func (v *Valve) Drain() { v.mu.Lock(); v.shutIfOpen(); v.mu.Unlock() }
-
-func (v *Valve) shutAnyway() {
-	if v.open {
-		v.Shut()
-	}
-	v.Shut()
-}
-
-func (v *Valve) Seal() { v.mu.Lock(); v.shutAnyway(); v.mu.Unlock() } // want `v.mu is locked again while it is held, by shutAnyway`
+func (v *Valve) Drain() { v.mu.Lock(); v.shutIfOpen(); v.mu.Unlock() } // want `v.mu is locked again while it is held, by shutIfOpen`
 
 func (v *Valve) checkIfOpen() {
 	if v.open {
@@ -48,15 +35,6 @@ func (v *Valve) checkIfOpen() {
 
 // A second read hold goes unnoticed however often it is taken.
 func (v *Valve) Inspect() { v.mu.RLock(); v.checkIfOpen(); v.mu.RUnlock() } // want `v.mu is locked for reading while it is held for reading`
-
-func (v *Valve) shutOnError() {
-	if _, err := os.Stat("pipe"); err != nil {
-		v.Shut()
-	}
-}
-
-// The holder can't know what its callee will find.
-func (v *Valve) Probe() { v.mu.Lock(); v.shutOnError(); v.mu.Unlock() } // want `v.mu is locked again while it is held, by shutOnError`
 
 var mainValve = new(Valve)
 
@@ -68,5 +46,4 @@ func (v *Valve) shutMain() {
 	}
 }
 
-// The branch is the holder's own, which shows that it expects to take it.
 func ShutMain() { mainValve.shutMain() } // want `v.mu is locked again while it is held, by shutMain -> Shut`

@@ -43,3 +43,26 @@ func (r *trunkReader) fail(find func() *trunkCall) {
 	c := find()
 	c.abort() // want `r.trunk.mu is locked again while it is held, by abort`
 }
+
+// A Buoy's two cases test one flag, but for different events.
+type Buoy struct {
+	mu  sync.RWMutex
+	lit bool
+}
+
+func (b *Buoy) Run(tick, wave chan int, flash func()) {
+	for {
+		select {
+		case <-tick:
+			b.mu.RLock() // want `b.mu can still be held when it is locked again`
+			if b.lit {
+				b.mu.RUnlock()
+				flash()
+			}
+		case <-wave:
+			if b.lit {
+				flash()
+			}
+		}
+	}
+}

@@ -2,7 +2,6 @@ package relock
 
 import (
 	"sync"
-	"sync/atomic"
 
 	"github.com/go-synchronized/synchronized/vet/testdata/relock/keeper"
 )
@@ -41,33 +40,6 @@ func (p *Panel) Turn(name string, spare *keeper.Value) {
 	defer p.mu.Unlock()
 	spare.Set()
 	p.dials[name].Set() // want `p.mu is locked again`
-}
-
-// A Fuse's swap shows that its callers don't know whether it has blown.
-type Fuse struct {
-	mu    sync.Mutex
-	blown atomic.Bool
-}
-
-func (f *Fuse) Overload() {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.inspect()
-	f.blow() // want `f.mu is locked again`
-}
-
-func (f *Fuse) blow() {
-	if f.blown.CompareAndSwap(false, true) {
-		f.mu.Lock()
-		f.mu.Unlock()
-	}
-}
-
-func (f *Fuse) inspect() {
-	if f.blown.Load() {
-		f.mu.Lock()
-		f.mu.Unlock()
-	}
 }
 
 // A Guest nudges whoever has another seat.

@@ -64,3 +64,17 @@ func (k *Kiosk) SellLater() {
 		k.sold++
 	}()
 }
+
+// A turn that keeps a lock which the loop only tries makes every later turn fail.
+func (c *Cubby) Fill(parcels chan int) {
+	for parcel := range parcels {
+		if !c.mu.TryLock() {
+			continue
+		}
+		if parcel == 0 {
+			continue // want `continues with c.mu still held`
+		}
+		c.empty = false
+		c.mu.Unlock()
+	}
+}

@@ -1,4 +1,4 @@
-package mayberelock
+package relock
 
 import "sync"
 
@@ -20,11 +20,11 @@ func (s *Sensor) send() {
 	}
 }
 
+// Conditions are not evaluated, so this would be reported even after a Halt.
 func (s *Sensor) Configure() {
-	s.Halt()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.send() // want `s.mu is locked again while it is held, by send -> Halt -> s.mu.Lock; that deadlocks \(mayberelock\)`
+	s.send() // want `s.mu is locked again while it is held, by send -> Halt -> s.mu.Lock; that deadlocks \(relock\)`
 }
 
 func (s *Sensor) launch() {
@@ -42,22 +42,16 @@ func (s *Sensor) Restart() {
 	s.launch() // want `s.mu is locked again while it is held, by launch -> s.mu.Lock`
 }
 
+// Two branches of one function are taken to be alternatives.
 func (s *Sensor) ByMode(mode func() int) {
 	if mode() == 1 {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 	}
 	if mode() == 2 {
-		s.mu.Lock() // want `s.mu can still be held when it is locked again`
+		s.mu.Lock()
 		s.mu.Unlock()
 	}
-}
-
-// This one is relock's.
-func (s *Sensor) Always() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.Halt()
 }
 
 // A Disk locks only if it is shared, and then twice.
@@ -86,27 +80,27 @@ func (d *Disk) Replace() {
 	d.Create() // want `d.mu can still be held when it is locked again, by Create`
 }
 
-// A Siren locks according to a flag that its caller has just set.
-type Siren struct {
+// A Klaxon locks according to a flag that its caller has just set.
+type Klaxon struct {
 	mu       sync.Mutex
 	silenced bool
 }
 
-func (s *Siren) sound() {
+func (s *Klaxon) sound() {
 	if !s.silenced {
 		s.mu.Lock()
 		s.mu.Unlock()
 	}
 }
 
-func (s *Siren) Drill() {
+func (s *Klaxon) Drill() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.silenced = true
 	s.sound()
 }
 
-func (s *Siren) Alarm() {
+func (s *Klaxon) Alarm() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.silenced = true
