@@ -73,6 +73,7 @@ type Func struct {
 	locks     []*lock // in order of first use
 	changed   []*lock // those that a call of it may not leave as they were
 	result    *lockedResult
+	releaser  *lock // see findReleaser
 	sites     []site
 	opaque    bool // it may also be called from places that aren't among sites
 	handedOut bool // it is returned, or registered with another package, to be called later

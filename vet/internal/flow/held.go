@@ -262,7 +262,7 @@ func (p *Package) readHeld(at Point, data Place, depth int) (Hold, bool) {
 				_, _, ok := data.LockOnTheWay(lock)
 				return ok && lock != h.Place.Class()
 			})
-			return h, !h.Sometimes && !another && !at.inIterator()
+			return h, !h.Sometimes && !another && !at.InIterator()
 		}
 	}
 	for _, s := range at.Func.sites {

@@ -92,7 +92,7 @@ func (s *search) from(at Point, need Need, async bool, gap Gap) *Gap {
 	}
 	gap.Start, gap.Depth, gap.alone = f, s.depth, alone
 	switch {
-	case need.For != nil && s.Private(*need.For, at), at.inIterator():
+	case need.For != nil && s.Private(*need.For, at), at.InIterator():
 		return nil
 	case alone && !need.Inferred:
 		return &gap
@@ -200,8 +200,8 @@ func (s *search) through(site site, need Need, gap Gap) *Gap {
 	return s.from(site.Point, need, site.async, gap)
 }
 
-// inIterator reports whether at is in the body of a loop over a function, which may hold a lock meanwhile.
-func (at Point) inIterator() bool {
+// InIterator reports whether at is in the body of a loop over a function, which may hold a lock meanwhile.
+func (at Point) InIterator() bool {
 	return slices.ContainsFunc(at.Func.iterators(), func(body *ast.BlockStmt) bool { return within(body, at.node) })
 }
 

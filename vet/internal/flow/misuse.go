@@ -46,7 +46,7 @@ func (p *Package) Misuses() []Misuse {
 			found = append(found, Misuse{Mistake: WaitUnheld, Node: call, Lock: l.text, Other: l.released(call.Pos())})
 		}
 		op, ok := p.OpOf(call)
-		if !ok || op.Verb != Lock && op.Verb != Unlock || op.Targets[0].release == "its release function" {
+		if !ok || op.Verb != Lock && op.Verb != Unlock || op.Targets[0].release == itsFunction {
 			continue
 		}
 		l := at.Func.lockAt(op.Targets[0].Place, op.Targets[0].Read)

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"go/ast"
 	"go/types"
 	"iter"
@@ -264,7 +265,7 @@ func (p *Package) receivers(method *ast.SelectorExpr, kind string, args []ast.Ex
 		t.release = "RUnlock"
 	}
 	if strings.HasSuffix(name, "Acquire") {
-		t.Reentrant, t.release = false, "its release function"
+		t.Reentrant, t.release = false, itsFunction
 	}
 	if !strings.HasSuffix(kind, "Keyed") {
 		return []Target{t}
@@ -309,20 +310,28 @@ func Elements(list ast.Expr) []ast.Expr {
 	return elements
 }
 
-// releaseOf returns what a call of e does, if e is the function that Keyed.Acquire returned.
+// itsFunction is what gives up a hold that came with a function for that.
+const itsFunction = "its release function"
+
+// releaseOf returns what a call of e does, if e is the function that Keyed.Acquire has returned, or a helper: see releaser.go.
 func (p *Package) releaseOf(e ast.Expr) (Op, bool) {
-	id, _ := ast.Unparen(e).(*ast.Ident)
-	if v, ok := p.info.Uses[id].(*types.Var); ok {
-		b, _ := p.only(v)
-		_, isFunc := v.Type().(*types.Signature)
-		if call, ok := b.value.(*ast.CallExpr); ok && isFunc {
-			if op, ok := p.OpOf(call); ok && op.Verb == Try {
-				op.Verb = Unlock
-				return op, true
-			}
-		}
+	e = ast.Unparen(e)
+	call, ok := cmp.Or(p.Definition(e), e).(*ast.CallExpr)
+	if !ok {
+		return Op{}, false
 	}
-	return Op{}, false
+	if _, isFunc := p.info.TypeOf(e).Underlying().(*types.Signature); !isFunc {
+		return Op{}, false
+	}
+	if t, ok := p.lentBy(call); ok {
+		return Op{Verb: Unlock, Targets: []Target{t}}, true
+	}
+	op, ok := p.OpOf(call)
+	if !ok || op.Verb != Try {
+		return Op{}, false
+	}
+	op.Verb = Unlock
+	return op, true
 }
 
 // objects returns the targets of the object function of that name.

@@ -73,8 +73,8 @@ func (p *Package) findSites() {
 	}
 }
 
-// isIterator reports whether sig is that of a function that a loop can range over, under the loop's holds.
-func isIterator(sig *types.Signature) bool {
+// IsIterator reports whether sig is that of a function that a loop can range over, under the loop's holds.
+func IsIterator(sig *types.Signature) bool {
 	if sig.Params().Len() != 1 || sig.Results().Len() != 0 {
 		return false
 	}
@@ -103,7 +103,7 @@ func (p *Package) addSite(f *Func, c inspector.Cursor) {
 	at, reached := p.At(call)
 	if !ok || !reached || p.FuncOf(fun) != f {
 		f.opaque = true
-		f.handedOut = f.handedOut || c.ParentEdgeKind() == edge.ReturnStmt_Results && !isIterator(f.Sig) && f.Decl != nil && f.Decl.Name.IsExported()
+		f.handedOut = f.handedOut || c.ParentEdgeKind() == edge.ReturnStmt_Results && !IsIterator(f.Sig) && f.Decl != nil && f.Decl.Name.IsExported()
 		return
 	}
 	s := site{Point: at, fun: fun}

@@ -80,7 +80,7 @@ func (p *Package) walk(f *Func) {
 			f.changed = append(f.changed, l)
 		}
 	}
-	f.result = p.findLockedResult(f)
+	f.result, f.releaser = p.findLockedResult(f), p.findReleaser(f)
 }
 
 // endsTurn reports whether b goes on to the next turn of a loop that it is in.
@@ -344,6 +344,9 @@ func (w *walker) apply(f *Func, call *ast.CallExpr, fun ast.Expr, parent ast.Nod
 	_, deferred := parent.(*ast.DeferStmt)
 	_, async := parent.(*ast.GoStmt)
 	async = async || fun != call.Fun // A function that is only handed on may run at any time.
+	if fun == call.Fun && w.borrow(call, parent) {
+		return
+	}
 	received := w.receive(f, call, parent)
 	for _, l := range f.changed {
 		if slices.Contains(received, l) {

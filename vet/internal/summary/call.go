@@ -353,7 +353,7 @@ func (b *builder) function(fn *types.Func) *function {
 	}
 	f, ok := b.others[fn]
 	if fact := new(funcFact); !ok && fn.Pkg() != nil && b.pass.ImportObjectFact(fn, fact) {
-		f = &function{name: fn.Name(), events: fact.Events, joiner: fact.Joins, ops: fact.Ops}
+		f = &function{name: fn.Name(), events: fact.Events, joiner: fact.Joins, ops: fact.Ops, yields: fact.Yields}
 	}
 	b.others[fn] = f
 	return f

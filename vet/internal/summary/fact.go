@@ -16,6 +16,7 @@ type funcFact struct {
 	Events []Event
 	Joins  bool // it waits for its receiver's goroutines
 	Ops    []Op
+	Yields []Hold
 }
 
 // An orderFact has a package's own orders among the locks that other packages can hold.
@@ -56,7 +57,10 @@ func (b *builder) export() {
 				fact.Events = append(fact.Events, b.portable(e))
 			}
 		}
-		if fact.Events != nil || fact.Joins || fact.Ops != nil {
+		for _, h := range b.local[f].yields {
+			fact.Yields = append(fact.Yields, portableHold(h))
+		}
+		if fact.Events != nil || fact.Joins || fact.Ops != nil || fact.Yields != nil {
 			b.pass.ExportObjectFact(b.info.Defs[decl.Name], &fact)
 		}
 	}
@@ -106,6 +110,9 @@ func (b *builder) exposed(waits []ForeignWait) func(flow.Class) bool {
 	for f, fn := range b.local {
 		if f.Decl == nil || !f.Decl.Name.IsExported() {
 			continue
+		}
+		for _, h := range fn.yields {
+			held[h.On.Class] = true
 		}
 		for _, e := range fn.events {
 			held[e.On.Class] = held[e.On.Class] || f.Acquires()

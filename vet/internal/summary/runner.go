@@ -63,7 +63,7 @@ func (b *builder) giveWork(runner ast.Expr, call *ast.CallExpr) {
 		on = on.Select(flow.Fields(b.info.TypeOf(runner), index[:len(index)-1])...) // It only adds a Go to a WaitGroup.
 	}
 	for i, arg := range call.Args {
-		callsAtOnce := callee != nil && slices.ContainsFunc(callee.events, func(e Event) bool { return e.Kind == Call && e.On.Param == i+2 })
+		callsAtOnce := callee != nil && callee.callsParam(i)
 		if work := b.work(arg); !callsAtOnce && work != nil {
 			b.readGo(call, work, b.conduitOf(on.Class()), on)
 		}

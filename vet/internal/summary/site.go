@@ -65,6 +65,11 @@ func (b *builder) ref(o operand) flow.Ref {
 }
 
 func (b *builder) findSites() {
+	for _, f := range b.Funcs {
+		if !f.Literal() {
+			b.local[f].yields = b.findYields(f)
+		}
+	}
 	for c := range b.Root.Preorder((*ast.CallExpr)(nil), (*ast.SendStmt)(nil), (*ast.UnaryExpr)(nil), (*ast.RangeStmt)(nil)) {
 		n := c.Node()
 		if loop, ok := n.(*ast.RangeStmt); ok {
@@ -80,6 +85,7 @@ func (b *builder) findSites() {
 			b.readCall(s, call)
 		} else {
 			b.readChannelOp(s)
+			b.readIteration(s)
 		}
 		if len(s.own)+len(s.calls) > 0 {
 			b.local[at.Func].sites = append(b.local[at.Func].sites, s)
@@ -190,19 +196,28 @@ func (b *builder) readCall(s *site, call *ast.CallExpr) {
 }
 
 // visitorName matches the names of functions that are done with their function argument when they return.
-var visitorName = regexp.MustCompile(`^(Range|ForEach|Each|Walk|Visit|Iter|Ascend|Descend)|^(View|Update|Retry|Transaction|Slice|SliceStable)$`)
+var visitorName = regexp.MustCompile(`^(Range|ForEach|Each|Walk|Visit|Iter|Ascend|Descend|Retry)|^(View|Update|Transaction|Slice|SliceStable)$`)
 
-// visited returns the call of call's last argument, if that is a function and the callee, which can't be followed, is named for calling it.
+// visited returns the call of call's first function argument, if the callee is named for making that, and its own code doesn't show it.
 func (b *builder) visited(call *ast.CallExpr) []invocation {
-	if len(call.Args) == 0 || b.FuncOf(call.Args[len(call.Args)-1]) == nil {
+	i := slices.IndexFunc(call.Args, func(arg ast.Expr) bool { return b.FuncOf(arg) != nil })
+	if i < 0 {
 		return nil
 	}
 	fn, ok := typeutil.Callee(b.info, call).(*types.Func)
 	// An Update that has no outcome to return may only queue its function.
-	if !ok || fn.Pkg() == b.pass.Pkg && b.Declared(fn.Origin()) != nil || b.function(fn) != nil || !visitorName.MatchString(fn.Name()) || fn.Name() == "Update" && fn.Signature().Results().Len() == 0 {
+	if !ok || fn.Pkg() == b.pass.Pkg && b.Declared(fn.Origin()) != nil || !visitorName.MatchString(fn.Name()) || fn.Name() == "Update" && fn.Signature().Results().Len() == 0 {
 		return nil
 	}
-	return []invocation{{fun: operand{expr: call.Args[len(call.Args)-1]}, name: fn.Name() + "'s call of "}}
+	if callee := b.function(fn); callee != nil && (callee.callsParam(i) || !strings.HasPrefix(fn.Name(), "Retry")) {
+		return nil // A Retry mostly wraps its function in another, which its summary can't follow.
+	}
+	return []invocation{{fun: operand{expr: call.Args[i]}, name: fn.Name() + "'s call of "}}
+}
+
+// callsParam reports whether f's summary has a call of its ith argument.
+func (f *function) callsParam(i int) bool {
+	return slices.ContainsFunc(f.events, func(e Event) bool { return e.Kind == Call && e.On.Param == i+2 })
 }
 
 // idleTestCall reports whether call goes from a test file into other code, with no lock held and no
@@ -250,6 +265,7 @@ func (b *builder) context(s *site) {
 	for _, h := range b.Holds(at) {
 		s.holds = append(s.holds, b.hold(h))
 	}
+	s.holds = append(s.holds, b.iterating(s)...)
 	if s.deferred {
 		if call := s.cursor.Node().(*ast.CallExpr); b.FuncOf(call.Fun).Acquires() {
 			// The state is the one after the call, in which what the call takes is held.

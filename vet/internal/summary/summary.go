@@ -151,6 +151,7 @@ type function struct {
 	sites   []*site
 	callers []caller
 	armings []arming
+	yields  []Hold // see findYields
 	grown   int    // the last round that added to events
 	gates   []Gate // what all of its callers hold, once entered is set
 	entered bool

@@ -38,7 +38,9 @@ func (b *builder) answerUpcalls() {
 		for _, up := range fact.Upcalls {
 			keepers := sync.OnceValue(func() int { return b.fieldsWith(up.From) })
 			for _, given := range b.entrusted[up.To] {
-				for _, t := range b.functionsIn(given, up.Event.Method) {
+				targets := b.functionsIn(given, up.Event.Method)
+				for _, t := range targets {
+					t.sole = len(b.entrusted[up.To]) == 1 && len(targets) == 1
 					b.answerUpcall(up, keepers, t, Step{Name: pkg.Name() + "'s call of " + t.name, pos: given.Pos()})
 				}
 			}
@@ -83,15 +85,15 @@ func (b *builder) answerUpcall(up Order, keepers func() int, t target, first Ste
 			e.Trail = append([]Step{first}, e.Trail...)
 			b.inquire(Meeting{Hold: up.Hold, Event: e}, t.flow)
 		}
-		if e.Kind != Take || e.Once || e.Dynamic || !e.On.Class.Known() || e.On.Class.Scope == up.From.Scope {
+		if e.Kind != Take || e.Once || e.Forked || !e.On.Class.Known() || e.On.Class.Scope == up.From.Scope {
 			continue
 		}
-		// A method is given to its own object's keeper. Any other lock's object may well have a different one.
+		// A method is given to its own object's keeper. Any other object of this package may well have a different one, but not a part that is a third package's.
 		receiver := e.On.Param == 1 || e.On.Var() != nil && e.On.Var().Kind() == types.RecvVar
-		if !(receiver && e.On.Owner() == "") && keepers() > 1 {
+		if !(receiver && (e.On.Owner() == "" || e.On.Class.Scope != b.pass.Pkg.Path() && !strings.Contains(e.On.Path, "["))) && keepers() > 1 {
 			continue
 		}
-		e.On, e.Dynamic, e.Forked, e.Trail = flow.Ref{Class: e.On.Class}, true, true, append([]Step{first}, e.Trail...)
+		e.On, e.Dynamic, e.Forked, e.Trail = flow.Ref{Class: e.On.Class}, true, !t.sole, append([]Step{first}, e.Trail...)
 		b.out.Orders = append(b.out.Orders, Order{up.From, e.On.Class, Meeting{Hold: up.Hold, Event: e}, withHolds(up.Gates, e.Under)})
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/go-synchronized/synchronized/vet/testdata/order/keeper"
+	"github.com/go-synchronized/synchronized/vet/testdata/order/low"
 )
 
 // A Dashboard is called back under a lock that it also takes under its own.
@@ -49,3 +50,19 @@ type Board struct {
 func (j *Job) Attach()   { j.ticker.OnTick(j.count) }
 func (j *Job) count()    { j.board.mu.Lock(); j.board.mu.Unlock() }
 func (b *Board) Rewind() { b.mu.Lock(); b.ticker.Reset(); b.mu.Unlock() }
+
+// A Belfry has no lock, but passes on each package's calls to the other. Its Steeple has the same bell.
+type Belfry struct {
+	bell *keeper.Bell
+	gong *low.Gong
+}
+
+type Steeple struct{ bell *keeper.Bell }
+
+func (b *Belfry) rung()   { b.gong.Damp() }
+func (b *Belfry) struck() { b.bell.Mute() }
+
+func (b *Belfry) Attach() {
+	b.bell.OnRing(b.rung) // want `Gong.mu is locked under Bell.mu, by keeper's call of rung`
+	b.gong.OnStrike(b.struck)
+}

@@ -51,3 +51,23 @@ func (a *Attic) Search(n int) (*int, error) {
 }
 
 func (a *Attic) EndSearch() { a.mu.Unlock() }
+
+func (c *Cellar) lock() func() { c.mu.Lock(); return c.mu.Unlock }
+
+func (c *Cellar) Stock() {
+	unlock := c.lock()
+	if !c.empty {
+		return // want `returns with c.mu still held \(locked at handles.go:\d+\), though other paths release it; call its release function first`
+	}
+	c.empty = false
+	unlock()
+}
+
+func (c *Cellar) Hold() (release func()) {
+	unlock := c.lock()
+	if c.empty {
+		unlock()
+		return nil
+	}
+	return unlock
+}

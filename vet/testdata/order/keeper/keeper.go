@@ -51,3 +51,13 @@ func (t *Ticker) tick() {
 		hook()
 	}
 }
+
+// A Bell rings its hook under its lock.
+type Bell struct {
+	mu   sync.Mutex
+	hook func()
+}
+
+func (b *Bell) OnRing(hook func()) { b.hook = hook }
+func (b *Bell) Mute()              { b.mu.Lock(); b.mu.Unlock() }
+func (b *Bell) Ring()              { b.mu.Lock(); b.hook(); b.mu.Unlock() }
