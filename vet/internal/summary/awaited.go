@@ -18,8 +18,8 @@ func (e *Event) sameCallback(other Event) bool {
 // findCallbacks returns, by the name of a type, one event for each stored callback that its methods call.
 func (b *builder) findCallbacks() map[string][]Event {
 	found := map[string][]Event{}
-	for _, f := range b.Funcs {
-		if f.Decl == nil || f.Decl.Recv == nil || f.InTest {
+	for _, f := range b.funcs {
+		if f.Decl == nil || f.Decl.Recv == nil {
 			continue
 		}
 		owner := typeName(b.info.TypeOf(f.Decl.Recv.List[0].Type))

@@ -14,22 +14,12 @@ type scope int
 const (
 	everything scope = iota
 	underHolds       // those that have holds of their own, and calls of parameters
-	testsOwn         // those of test code, and calls of parameters
 	callsOnly
 )
 
 func (sc scope) has(t target, e *Event) bool {
 	return sc == everything || e.Kind == Call || e.Kind == Callback && t.flow == nil ||
-		sc == underHolds && len(e.Under) > 1 || sc == underHolds && len(e.Under) == 1 && (!e.Under[0].Met || e.Under[0].On.Class == e.On.Class) ||
-		sc == testsOwn && t.flow != nil && t.flow.InTest
-}
-
-// scope returns what matters at s. A test that holds nothing is not followed into the code under test.
-func (b *builder) scope(s *site) scope {
-	if s.at.Func.InTest && !b.holds(s) {
-		return testsOwn
-	}
-	return everything
+		sc == underHolds && len(e.Under) > 1 || sc == underHolds && len(e.Under) == 1 && (!e.Under[0].Met || e.Under[0].On.Class == e.On.Class)
 }
 
 func (b *builder) holds(s *site) bool {

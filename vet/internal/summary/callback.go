@@ -69,7 +69,7 @@ func (b *builder) upstream(v *types.Var) []*types.Var {
 // entrust records that keeper, a function or a field of another package, is given e.
 func (b *builder) entrust(keeper types.Object, param int, e ast.Expr) {
 	var fact keptFact
-	if keeper.Pkg() == nil || keeper.Pkg() == b.pass.Pkg || b.InTest(e.Pos()) || !b.pass.ImportObjectFact(keeper, &fact) {
+	if keeper.Pkg() == nil || keeper.Pkg() == b.pass.Pkg || !b.pass.ImportObjectFact(keeper, &fact) {
 		return
 	}
 	for _, k := range fact.Kept {

@@ -231,5 +231,5 @@ func (b *builder) setsFlag(f *flow.Func) bool {
 
 // marks reports whether a function on the way to e, a send, leaves a sign that keeps it from being made again, or is for tearing down.
 func (b *builder) marks(e Event) bool {
-	return slices.ContainsFunc(b.Funcs, func(f *flow.Func) bool { return e.passes(f) && (f.TearsDown() || b.setsFlag(f)) })
+	return slices.ContainsFunc(b.funcs, func(f *flow.Func) bool { return e.passes(f) && (f.TearsDown() || b.setsFlag(f)) })
 }

@@ -120,8 +120,8 @@ func (b *builder) connect(v *types.Var, e ast.Expr) {
 
 // exposeSignatures records the channels that public functions take and return.
 func (b *builder) exposeSignatures() {
-	for _, f := range b.Funcs {
-		if !b.Public(f) || f.InTest {
+	for _, f := range b.funcs {
+		if !b.Public(f) {
 			continue
 		}
 		for v := range f.Sig.Params().Variables() {
@@ -159,7 +159,7 @@ func (c *conduit) iterates() bool { return c.returned && !c.inField && c.streame
 // With room for just one or two, that shows only in a function that does both.
 func (b *builder) isSemaphore(c *conduit) bool {
 	if !c.inField || len(c.sizes) == 0 || slices.Contains(c.sizes, nil) || slices.ContainsFunc(c.sizes, b.counts) ||
-		slices.ContainsFunc(c.answers, func(a answer) bool { return !a.f.InTest && (a.closes || a.ends == Send && !a.token) }) {
+		slices.ContainsFunc(c.answers, func(a answer) bool { return a.closes || a.ends == Send && !a.token }) {
 		return false
 	}
 	return slices.ContainsFunc(c.answers, func(release answer) bool {
@@ -186,7 +186,7 @@ func (b *builder) counts(size ast.Expr) bool {
 // findLimits returns the constants and variables that something is compared with.
 func (b *builder) findLimits() map[types.Object]bool {
 	limits := map[types.Object]bool{}
-	for c := range b.Root.Preorder((*ast.BinaryExpr)(nil)) {
+	for c := range b.preorder((*ast.BinaryExpr)(nil)) {
 		e := c.Node().(*ast.BinaryExpr)
 		if limit := b.objectOf(e.Y); limit != nil && c.ParentEdgeKind() != edge.ForStmt_Cond && slices.Contains([]token.Token{token.LSS, token.LEQ, token.GTR, token.GEQ, token.EQL}, e.Op) {
 			limits[limit] = true
@@ -222,7 +222,7 @@ func (b *builder) holdsAtMost(c *conduit, limit int64) bool {
 // The context is like a channel that the function closes.
 func (b *builder) readWithCancel(n ast.Node) {
 	assign, ok := n.(*ast.AssignStmt)
-	if !ok || len(assign.Lhs) != 2 || len(assign.Rhs) != 1 || b.InTest(n.Pos()) {
+	if !ok || len(assign.Lhs) != 2 || len(assign.Rhs) != 1 {
 		return
 	}
 	call, ok := assign.Rhs[0].(*ast.CallExpr)

@@ -74,9 +74,6 @@ func (q inquiry) callersDelay(e Event, a answer, nth, climbed int, owed bool) []
 	var found []Delay
 	var held, free []answer
 	for _, c := range q.local[a.f].callers {
-		if c.at.Func.InTest {
-			continue
-		}
 		outer := answer{ends: a.ends, closes: a.closes, on: c.restate(q.builder, a.on), pos: a.pos, f: c.at.Func, at: &c.at, onState: a.onState}
 		outer.forsaken, outer.served = a.forsaken || len(q.forsakings(e, a)) > 0, a.served
 		if c.deferred {
@@ -245,7 +242,7 @@ func (b *builder) needs(s *site) []Event {
 		}
 		for _, from := range b.sources(e.On.Var()) {
 			t, _ := b.static(from.expr, e.Method)
-			if t.function == nil || b.InTest(from.expr.Pos()) {
+			if t.function == nil {
 				continue
 			}
 			for _, inner := range t.events {

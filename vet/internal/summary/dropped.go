@@ -15,7 +15,7 @@ type Dropped struct{ Send, Receive token.Pos }
 // findDropped records s if it is a receive that can come too late for every send.
 func (b *builder) findDropped(s *site) {
 	e := s.own[0]
-	if e.Kind != Receive || !e.conduit.unbuffered() || e.conduit.othersSend || s.at.Func.InTest || s.at.HoldsAny() || !b.justUnlocked(s) {
+	if e.Kind != Receive || !e.conduit.unbuffered() || e.conduit.othersSend || s.at.HoldsAny() || !b.justUnlocked(s) {
 		return
 	}
 	// Any other way to wake up, but for shutting down, makes the waiter look again.
@@ -24,7 +24,7 @@ func (b *builder) findDropped(s *site) {
 			return
 		}
 	}
-	sends := slices.DeleteFunc(slices.Clone(e.conduit.answers), func(a answer) bool { return a.ends != Receive || a.closes || a.f.InTest })
+	sends := slices.DeleteFunc(slices.Clone(e.conduit.answers), func(a answer) bool { return a.ends != Receive || a.closes })
 	if len(sends) > 0 && !slices.ContainsFunc(sends, func(a answer) bool { return !a.offers }) {
 		b.out.Dropped = append(b.out.Dropped, Dropped{sends[0].pos, s.at.Pos()})
 	}

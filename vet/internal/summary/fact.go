@@ -40,13 +40,13 @@ func (b *builder) export() {
 	}
 	fact := orderFact{Waits: b.foreignWaits(shapes)}
 	exposed := b.exposed(fact.Waits)
-	for _, f := range b.Funcs {
+	for _, f := range b.funcs {
 		decl, ok := f.Cursor.Node().(*ast.FuncDecl)
 		if !ok || !decl.Name.IsExported() {
 			continue
 		}
 		fact := funcFact{Joins: b.local[f].joins() && closerName.MatchString(decl.Name.Name)}
-		if decl.Recv != nil && shapes != nil && !f.InTest {
+		if decl.Recv != nil && shapes != nil {
 			fact.Ops = b.ops(f, shapes)
 			for _, e := range b.awaitedCallbacks(f) {
 				fact.Events = append(fact.Events, b.portable(e))

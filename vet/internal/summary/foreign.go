@@ -77,7 +77,7 @@ func (b *builder) shapes() map[*conduit]Shape {
 		for _, a := range c.answers {
 			// A method that goes on to wait for its own answer leaves nothing to its caller.
 			own := !a.forCaller || slices.ContainsFunc(b.local[a.f].events, func(e Event) bool { return e.conduit == c && e.Kind == a.ends })
-			if !a.f.InTest && own && !slices.Contains(shape.Answered, a.ends) {
+			if own && !slices.Contains(shape.Answered, a.ends) {
 				shape.Answered = append(shape.Answered, a.ends)
 			}
 		}

@@ -105,7 +105,7 @@ func instance(r flow.Ref) flow.Class {
 
 // conclude fills in the result, once the summaries are complete.
 func (b *builder) conclude() {
-	for _, f := range b.Funcs {
+	for _, f := range b.funcs {
 		for _, s := range b.local[f].sites {
 			for _, in := range s.calls {
 				b.invoke(s, in, callsOnly, 0, func(t target, in invocation) {
@@ -116,10 +116,7 @@ func (b *builder) conclude() {
 			}
 		}
 	}
-	for _, f := range b.Funcs {
-		if f.InTest {
-			continue // Tests hold locks to stage things, some deadlock on purpose, and a run shows the others.
-		}
+	for _, f := range b.funcs {
 		for _, s := range b.local[f].sites {
 			b.leftHeld(s)
 			b.heldCall(s)

@@ -24,7 +24,7 @@ func (f *function) joins() bool {
 // readRunnerCall reads call if it is of a method of another package's value that a field or a package-level variable has.
 func (b *builder) readRunnerCall(s *site, call *ast.CallExpr, method *ast.SelectorExpr) {
 	fn, ok := typeutil.Callee(b.info, call).(*types.Func)
-	if !ok || fn.Pkg() == nil || fn.Pkg() == b.pass.Pkg || s.at.Func.InTest {
+	if !ok || fn.Pkg() == nil || fn.Pkg() == b.pass.Pkg {
 		return
 	}
 	callee, named := b.function(fn), strings.HasSuffix(fn.Name(), "Wait") || strings.HasPrefix(fn.Name(), "Graceful")

@@ -65,12 +65,12 @@ func (b *builder) ref(o operand) flow.Ref {
 }
 
 func (b *builder) findSites() {
-	for _, f := range b.Funcs {
+	for _, f := range b.funcs {
 		if !f.Literal() {
 			b.local[f].yields = b.findYields(f)
 		}
 	}
-	for c := range b.Root.Preorder((*ast.CallExpr)(nil), (*ast.SendStmt)(nil), (*ast.UnaryExpr)(nil), (*ast.RangeStmt)(nil)) {
+	for c := range b.preorder((*ast.CallExpr)(nil), (*ast.SendStmt)(nil), (*ast.UnaryExpr)(nil), (*ast.RangeStmt)(nil)) {
 		n := c.Node()
 		if loop, ok := n.(*ast.RangeStmt); ok {
 			n = loop.X
@@ -91,7 +91,7 @@ func (b *builder) findSites() {
 			b.local[at.Func].sites = append(b.local[at.Func].sites, s)
 		}
 	}
-	for c := range b.Root.Preorder((*ast.AssignStmt)(nil), (*ast.KeyValueExpr)(nil)) {
+	for c := range b.preorder((*ast.AssignStmt)(nil), (*ast.KeyValueExpr)(nil)) {
 		if pair, ok := c.Node().(*ast.KeyValueExpr); ok {
 			b.readMake(pair.Key, pair.Value)
 		}
@@ -100,10 +100,10 @@ func (b *builder) findSites() {
 			b.readPublication(target, value)
 		}
 	}
-	for _, f := range b.Funcs {
+	for _, f := range b.funcs {
 		for _, s := range b.local[f].sites {
 			b.settleWait(s)
-			if len(s.own) == 1 && s.own[0].Kind == Take && !s.own[0].Read && s.own[0].On.Class.Known() && !f.InTest && !f.SetsUp() {
+			if len(s.own) == 1 && s.own[0].Kind == Take && !s.own[0].Read && s.own[0].On.Class.Known() && !f.SetsUp() {
 				b.written[s.own[0].On.Class] = true
 			}
 		}
@@ -185,7 +185,6 @@ func (b *builder) readCall(s *site, call *ast.CallExpr) {
 		s.calls = []invocation{{fun: operand{expr: call.Args[0]}, under: []Hold{{Access: a, Text: types.ExprString(sel.X), taken: call.Pos()}}}}
 	case b.StartsGoroutine(call):
 		s.async, s.calls = true, []invocation{{fun: operand{expr: call.Args[len(call.Args)-1]}}}
-	case b.idleTestCall(s, call):
 	default:
 		s.calls = append(b.formatted(call), b.visited(call)...)
 		// Most calls are of other packages' functions that have no events.
@@ -218,14 +217,6 @@ func (b *builder) visited(call *ast.CallExpr) []invocation {
 // callsParam reports whether f's summary has a call of its ith argument.
 func (f *function) callsParam(i int) bool {
 	return slices.ContainsFunc(f.events, func(e Event) bool { return e.Kind == Call && e.On.Param == i+2 })
-}
-
-// idleTestCall reports whether call goes from a test file into other code, with no lock held and no
-// callback passed. Such a call can't deadlock by itself, and in a package with large tests most calls are such.
-func (b *builder) idleTestCall(s *site, call *ast.CallExpr) bool {
-	fn, ok := typeutil.Callee(b.info, call).(*types.Func)
-	return s.at.Func.InTest && ok && !(fn.Pkg() == b.pass.Pkg && b.InTest(fn.Pos())) && !s.async && !s.deferred && len(b.Holds(s.at)) == 0 &&
-		!slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return b.FuncOf(arg) != nil })
 }
 
 // arguments returns those that are each one parameter's.

@@ -128,7 +128,6 @@ func (q inquiry) unclosed(e Event) []Delay {
 	var found []Delay
 	for _, a := range c.answers {
 		switch {
-		case a.f.InTest:
 		case a.serves() && !slices.ContainsFunc(q.Entries(a.f), q.Public):
 			return nil
 		case a.closes && a.f.TearsDown() && found == nil:
@@ -205,7 +204,7 @@ func (q inquiry) unanswered(e Event, nth int) []Delay {
 		if a.closes && e.Kind == Receive && a.pos < last(e) && flow.Spans(a.f.Cursor.Node(), last(e)) {
 			return nil // The waiter only drains a channel that it has closed.
 		}
-		if a.ends != e.Kind || a.f.InTest {
+		if a.ends != e.Kind {
 			continue
 		}
 		chain := q.heldUp(e, a, nth, 0)

@@ -7,17 +7,22 @@
 // terms (call.go), and they meet the caller's own holds (meet.go). Summaries go
 // to other packages as facts (fact.go), so no more than one package's source is
 // ever needed.
+//
+// Test files are left out. Tests hold locks to stage things, some deadlock on purpose,
+// and a run shows the others. What they put in a field says nothing about the program.
 package summary
 
 import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"iter"
 	"reflect"
 	"slices"
 	"sync"
 
 	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/ast/inspector"
 
 	"github.com/go-synchronized/synchronized/vet/internal/flow"
 )
@@ -46,6 +51,19 @@ type Package struct {
 	Stuck   []Stuck
 	Guessed []Stuck // a call of an unknown function, or a wait that unknown code must end
 	Dropped []Dropped
+}
+
+// detached returns p with no way to the analysis that made it, which takes far more memory, and can then be freed.
+func (p Package) detached() *Package {
+	for _, list := range [][]Stuck{p.Stuck, p.Guessed} {
+		for i := range list {
+			list[i].Event.conduit, list[i].Event.choice = nil, nil
+			for j := range list[i].Chain {
+				list[i].Chain[j].First.conduit, list[i].Chain[j].First.choice = nil, nil
+			}
+		}
+	}
+	return &p
 }
 
 // A Kind is what an Event does.
@@ -166,6 +184,7 @@ type builder struct {
 	*flow.Package
 	pass     *analysis.Pass
 	info     *types.Info
+	funcs    []*flow.Func // those outside tests
 	local    map[*flow.Func]*function
 	others   map[*types.Func]*function
 	values   map[*types.Var][]source // what each variable is given
@@ -217,12 +236,13 @@ func run(pass *analysis.Pass) (any, error) {
 		implementersOf: map[*types.Named][]*types.Named{},
 	}
 	b.limits, b.storedCallbacks = sync.OnceValue(b.findLimits), sync.OnceValue(b.findCallbacks)
-	for _, f := range b.Funcs {
+	b.funcs = slices.DeleteFunc(slices.Clone(b.Funcs), func(f *flow.Func) bool { return f.InTest })
+	for _, f := range b.funcs {
 		b.local[f] = &function{flow: f, name: "a function"}
 		if decl, ok := f.Cursor.Node().(*ast.FuncDecl); ok {
 			b.local[f].name = decl.Name.Name
 			for v := range f.Sig.Params().Variables() {
-				if decl.Name.IsExported() && !f.InTest && callable(v.Type()) {
+				if decl.Name.IsExported() && callable(v.Type()) {
 					b.takers[v] = f
 				}
 			}
@@ -237,21 +257,34 @@ func run(pass *analysis.Pass) (any, error) {
 	b.conclude()
 	b.answerUpcalls()
 	b.export()
-	return &b.out, nil
+	return b.out.detached(), nil
+}
+
+// preorder yields the nodes of those types, outside test files.
+func (b *builder) preorder(kinds ...ast.Node) iter.Seq[inspector.Cursor] {
+	return func(yield func(inspector.Cursor) bool) {
+		for file := range b.Root.Children() {
+			if b.InTest(file.Node().Pos()) {
+				continue
+			}
+			for c := range file.Preorder(kinds...) {
+				if !yield(c) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // extend adds to each summary what its callees gained in the last round, and reports whether any grew.
 func (b *builder) extend(round int) (grew bool) {
-	for _, f := range b.Funcs {
+	for _, f := range b.funcs {
 		fn := b.local[f]
-		if b.IsTest(f) {
-			continue // Nothing calls it, so nothing would read its summary.
-		}
 		for _, s := range fn.sites {
 			if s.async || round > 1 && !slices.ContainsFunc(s.uses, func(g *function) bool { return g.grown >= round-1 }) {
 				continue
 			}
-			for _, e := range b.events(s, b.scope(s)) {
+			for _, e := range b.events(s, everything) {
 				e, matters := b.outside(s, e)
 				if !matters {
 					continue

@@ -16,7 +16,7 @@ import (
 // noteUpcall records that e, a Callback at s, is under h.
 func (b *builder) noteUpcall(s *site, h Hold, e Event) {
 	from, to := h.On.Class, e.On.Class
-	if s.at.Func.InTest || h.Once || h.Sometimes || !from.Known() || from.Generic || from.Scope != b.pass.Pkg.Path() || to.Scope != from.Scope {
+	if h.Once || h.Sometimes || !from.Known() || from.Generic || from.Scope != b.pass.Pkg.Path() || to.Scope != from.Scope {
 		return
 	}
 	i := slices.IndexFunc(b.upcalls, func(o Order) bool { return o.From == from && o.To == to && o.Event.Method == e.Method })
@@ -51,10 +51,10 @@ func (b *builder) answerUpcalls() {
 // fieldsWith returns how many fields of this package's structs have an object of the type that declares lock.
 func (b *builder) fieldsWith(lock flow.Class) int {
 	n := 0
-	for c := range b.Root.Preorder((*ast.StructType)(nil)) {
+	for c := range b.preorder((*ast.StructType)(nil)) {
 		for _, field := range c.Node().(*ast.StructType).Fields.List {
 			named, ok := types.Unalias(flow.Deref(b.info.TypeOf(field.Type))).(*types.Named)
-			if ok && named.Obj().Name() == lock.Type() && named.Obj().Pkg() != nil && named.Obj().Pkg().Path() == lock.Scope && !b.InTest(field.Pos()) {
+			if ok && named.Obj().Name() == lock.Type() && named.Obj().Pkg() != nil && named.Obj().Pkg().Path() == lock.Scope {
 				n += max(1, len(field.Names))
 			}
 		}

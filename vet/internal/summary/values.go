@@ -93,7 +93,7 @@ func (b *builder) fromChannel(v *types.Var) bool {
 
 // held returns the functions that v, a value of type typ that the caller finds at at, may be or may have as that method.
 func (b *builder) held(v *types.Var, typ types.Type, at flow.Ref, method string) []target {
-	if method != "" && typ != nil && !slices.ContainsFunc(b.sources(v), func(s source) bool { return !b.InTest(s.expr.Pos()) }) {
+	if method != "" && typ != nil && len(b.sources(v)) == 0 {
 		if targets := b.implemented(typ, at, method); targets != nil {
 			return targets
 		}
@@ -267,7 +267,7 @@ func (b *builder) cargo(ch ast.Expr) *types.Var {
 
 // findBoxed makes a variable for each type of channel that the package keeps in a sync.Map. All assertions of that type are taken to find those.
 func (b *builder) findBoxed() {
-	for c := range b.Root.Preorder((*ast.CallExpr)(nil)) {
+	for c := range b.preorder((*ast.CallExpr)(nil)) {
 		call := c.Node().(*ast.CallExpr)
 		if !b.boxes(call) {
 			continue
@@ -293,7 +293,7 @@ func (b *builder) findValues() {
 	b.findBoxed()
 	var passed []*ast.CallExpr
 	var sends []*ast.SendStmt
-	for c := range b.Root.Preorder((*ast.AssignStmt)(nil), (*ast.ValueSpec)(nil), (*ast.RangeStmt)(nil),
+	for c := range b.preorder((*ast.AssignStmt)(nil), (*ast.ValueSpec)(nil), (*ast.RangeStmt)(nil),
 		(*ast.CompositeLit)(nil), (*ast.CallExpr)(nil), (*ast.ReturnStmt)(nil), (*ast.SendStmt)(nil)) {
 		switch n := c.Node().(type) {
 		case *ast.RangeStmt:
@@ -342,7 +342,7 @@ func (b *builder) findValues() {
 	}
 	// By now each channel has its last conduit.
 	for _, send := range sends {
-		if v := b.cargo(send.Chan); v != nil && callable(v.Type()) && !b.InTest(send.Pos()) {
+		if v := b.cargo(send.Chan); v != nil && callable(v.Type()) {
 			b.give(v, send.Value, nil)
 		}
 	}
@@ -390,7 +390,7 @@ func (b *builder) release(e ast.Expr) { b.releaseAs(e, b.info.TypeOf(e)) }
 // releaseAs is release for code that gets e as a value of type as, which may allow just one direction.
 func (b *builder) releaseAs(e ast.Expr, as types.Type) {
 	t := b.info.TypeOf(e)
-	if t == nil || !flow.IsChannel(t) || b.InTest(e.Pos()) {
+	if t == nil || !flow.IsChannel(t) {
 		return
 	}
 	if flow.IsChannel(as) {
@@ -468,10 +468,7 @@ func (b *builder) give(v *types.Var, e, owner ast.Expr) {
 	switch {
 	case parts != nil || b.info.TypeOf(e) == nil:
 	case carriesWaits(v.Type()):
-		// What a test puts in a field says nothing about the program.
-		if !b.InTest(e.Pos()) || v.Pkg() == b.pass.Pkg && b.InTest(v.Pos()) {
-			b.connect(v, e)
-		}
+		b.connect(v, e)
 	case b.info.Types[e].IsNil():
 	default:
 		b.values[v] = append(b.values[v], source{e, owner})

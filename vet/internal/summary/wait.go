@@ -37,11 +37,11 @@ type answer struct {
 	site      *site       // nil unless it is the operation itself
 }
 
-// serves reports whether a is a receive, outside tests, that does more than empty its channel.
-func (a answer) serves() bool { return a.ends == Send && !a.drains && !a.f.InTest }
+// serves reports whether a is a receive that does more than empty its channel.
+func (a answer) serves() bool { return a.ends == Send && !a.drains }
 
 // shutsDown reports whether a is a close by a function like Close or Stop.
-func (a answer) shutsDown() bool { return a.closes && !a.f.InTest && a.f.TearsDown() }
+func (a answer) shutsDown() bool { return a.closes && a.f.TearsDown() }
 
 // addAnswer records a, an answer on c.
 func (b *builder) addAnswer(c *conduit, a answer) {
@@ -194,7 +194,7 @@ func (b *builder) readWaitCall(s *site, call *ast.CallExpr) bool {
 	b.readSpawn(call)
 	if sel != nil && b.info.Selections[sel] != nil && b.info.Selections[sel].Kind() == types.MethodVal {
 		name := sel.Sel.Name
-		b.setsDeadlines = b.setsDeadlines || deadlineName.MatchString(name) && !s.at.Func.InTest && (s.at.Func.Decl == nil || !deadlineName.MatchString(s.at.Func.Decl.Name.Name))
+		b.setsDeadlines = b.setsDeadlines || deadlineName.MatchString(name) && (s.at.Func.Decl == nil || !deadlineName.MatchString(s.at.Func.Decl.Name.Name))
 		if (name == "Close" || transferName.MatchString(name)) && b.isConnection(sel.X) || (name == "Close" || b.listensAt(s, name)) && b.isSource(sel.X) {
 			on := b.PlaceOf(sel.X)
 			if name == "Close" {
