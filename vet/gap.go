@@ -143,16 +143,16 @@ func (u *wakeUps) followsContext(s signal) bool {
 	return false
 }
 
-// checkGap reports w if it directly follows its Lock, so that any test of its comes too early. An exported function
+// checkGap reports w if it directly follows its function's only Lock, so that any test of its comes too early. An exported function
 // that tests nothing may mean to wait for the next event, and is left alone.
 func (u *wakeUps) checkGap(w *waiter) (analysis.Diagnostic, bool) {
 	lock, ok := u.lockJustBefore(w.at)
-	if !ok || len(w.tests) == 0 && ast.IsExported(nameOf(w.at.Func)) || u.ticks(w.cond) {
+	if !ok || len(u.Holds(w.at)) > 1 || len(w.tests) == 0 && ast.IsExported(nameOf(w.at.Func)) || u.ticks(w.cond) {
 		return analysis.Diagnostic{}, false
 	}
 	d := analysis.Diagnostic{
 		Pos:     w.at.Pos(),
-		Message: "nothing is checked between the Lock and this Wait, so a signal that comes first is lost; wait in a loop, for a state that the lock guards",
+		Message: "nothing is checked between the Lock and this Wait, so a signal that comes first is lost; first check a state that the lock guards",
 		Related: []analysis.RelatedInformation{note(lock.Pos(), "the lock is taken here")},
 	}
 	if i := slices.IndexFunc(w.tests, func(t test) bool { return t.expr.Pos() < lock.Pos() }); i >= 0 {

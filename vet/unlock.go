@@ -52,6 +52,8 @@ func runUnlock(pass *analysis.Pass) (any, error) {
 				continue
 			}
 			d.Message = m.Lock + " is unlocked as soon as it is locked, so it guards nothing that follows; defer the unlock"
+		case flow.DeferredHelper:
+			d.Message = m.Lock + " is locked by a deferred call, and never unlocked; add () to defer the function that this returns"
 		case flow.DeferredLock:
 			d.Message = m.Lock + " is locked by a deferred call, and never unlocked; lock it now, and defer the unlock"
 			if m.Other.IsValid() {

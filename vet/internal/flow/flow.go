@@ -192,6 +192,14 @@ func (f *Func) generated() bool {
 // Literal reports whether f is a function literal.
 func (f *Func) Literal() bool { return f.Cursor.Node() != ast.Node(f.Decl) }
 
+// SoleResult returns what f returns, if that is one value from one statement, or else nil.
+func (f *Func) SoleResult() ast.Expr {
+	if len(f.exits) != 1 || len(f.exits[0].stmt.Results) != 1 {
+		return nil
+	}
+	return ast.Unparen(f.exits[0].stmt.Results[0])
+}
+
 // Declares reports whether v is a parameter or a local variable of f.
 func (f *Func) Declares(v *types.Var) bool { return v != nil && within(f.Cursor.Node(), v) }
 

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/cfg"
+	"golang.org/x/tools/go/types/typeutil"
 )
 
 // A Leak is a return that keeps a lock which the function releases elsewhere.
@@ -253,19 +254,29 @@ func (p *Package) strands(f *Func, l *lock, e exit) bool {
 		class == nil || class.Exported() || !p.Owns(class) || !all(e.state.ways(l), func(w way) bool { return w.sure() && w.left() > 0 }) {
 		return false
 	}
-	// Unless the result is the only way to the release, a caller may make that whatever the outcome.
+	// Unless a new result is the only way to the release, a caller may make that whatever the outcome. So may a deferred call.
 	result := f.Sig.Results().At(0).Type()
+	for range f.Cursor.Preorder((*ast.DeferStmt)(nil)) {
+		return false
+	}
+	if recv := f.Sig.Recv(); recv != nil && types.AssignableTo(recv.Type(), result) {
+		return false
+	}
 	releasers := slices.DeleteFunc(slices.Clone(p.Funcs), func(g *Func) bool { return g.InTest || !g.Releases(class) })
 	return (len(releasers) > 0 || returnsFunc(f.Sig)) && !slices.ContainsFunc(releasers, func(g *Func) bool {
 		return g.Decl != f.Decl && (g.Sig.Recv() == nil || !types.AssignableTo(g.Sig.Recv().Type(), result))
-	}) && !slices.ContainsFunc(f.sites, func(s site) bool { return p.releasesDirectly(s.Func, class) })
+	}) && !p.callsBetween(f, l.taken, e.stmt.Pos(), result)
 }
 
-// releasesDirectly reports whether f itself calls Unlock, or the like, of a lock of that declaration.
-func (p *Package) releasesDirectly(f *Func, class *types.Var) bool {
+// callsBetween reports whether f, between two positions, calls a function value or a method of a t, which may be the release.
+func (p *Package) callsBetween(f *Func, from, to token.Pos, t types.Type) bool {
 	for c := range f.Cursor.Preorder((*ast.CallExpr)(nil)) {
-		if op, ok := p.OpOf(c.Node().(*ast.CallExpr)); ok && op.Verb == Unlock && op.Targets[0].Place.Class() == class {
-			return true
+		if call := c.Node().(*ast.CallExpr); from < call.Pos() && call.Pos() < to {
+			callee, _ := typeutil.Callee(p.info, call).(*types.Func)
+			if tv := p.info.Types[call.Fun]; callee == nil && tv.IsValue() || callee != nil && callee.Signature().Recv() != nil &&
+				(types.AssignableTo(callee.Signature().Recv().Type(), t) || types.AssignableTo(t, callee.Signature().Recv().Type())) {
+				return true
+			}
 		}
 	}
 	return false

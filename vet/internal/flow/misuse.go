@@ -14,13 +14,14 @@ import (
 type Mistake int
 
 const (
-	WrongKind    Mistake = iota // Unlock for RLock, or RUnlock for Lock
-	Twice                       // an unlock of what the function has already released
-	TwiceByDefer                // a return at which a deferred unlock will be the second
-	NotHeld                     // an unlock of what nobody has locked
-	DeferredLock                // defer mu.Lock(), with no unlock for it to undo
-	AtOnce                      // an unlock straight after its lock, and before a use of the object's fields
-	WaitUnheld                  // a Cond's Wait, which unlocks, after its function has released the Cond's lock
+	WrongKind      Mistake = iota // Unlock for RLock, or RUnlock for Lock
+	Twice                         // an unlock of what the function has already released
+	TwiceByDefer                  // a return at which a deferred unlock will be the second
+	NotHeld                       // an unlock of what nobody has locked
+	DeferredLock                  // defer mu.Lock(), with no unlock for it to undo
+	DeferredHelper                // defer s.lock(), for defer s.lock()()
+	AtOnce                        // an unlock straight after its lock, and before a use of the object's fields
+	WaitUnheld                    // a Cond's Wait, which unlocks, after its function has released the Cond's lock
 )
 
 // A Misuse is a Mistake in one function.
@@ -41,6 +42,9 @@ func (p *Package) Misuses() []Misuse {
 		at, reached := p.At(call)
 		if !reached || len(at.Func.locks) == 0 || c.ParentEdgeKind() == edge.GoStmt_Call {
 			continue
+		}
+		if t, ok := p.dropsRelease(c); ok {
+			found = append(found, Misuse{Mistake: DeferredHelper, Node: call, Lock: t.Text})
 		}
 		if l := p.waitedOn(at, call); l != nil && p.spent(at.state, l, false) {
 			found = append(found, Misuse{Mistake: WaitUnheld, Node: call, Lock: l.text, Other: l.released(call.Pos())})

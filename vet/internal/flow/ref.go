@@ -107,10 +107,11 @@ func (r Ref) LeadsBackTo(lock Ref) bool {
 }
 
 // MadeBy reports whether r goes from some part to its maker, and lock is in an object of the maker's type that is a method's
-// receiver, the receiver's own maker, or the only one that the receiver has. A method rarely handles the parts of another such object.
+// receiver, the receiver's own maker, or the only one that the receiver has. A method rarely handles the parts of another such object,
+// though in the last case it may be given one to copy.
 func (r Ref) MadeBy(lock Ref) bool {
 	return r.Link == Up && r.Class.Known() && r.Class == lock.Class && !r.SameRoot(lock) &&
-		lock.v != nil && lock.v.Kind() == types.RecvVar && (lock.Owner() == "" || (lock.Link == Up || lock.Sole) && strings.Count(lock.Owner(), ".") == 1) && (r.Tail == "" || r.Tail == lock.Tail)
+		lock.v != nil && lock.v.Kind() == types.RecvVar && (lock.Owner() == "" || (lock.Link == Up || lock.Sole && (r.v == nil || r.v.Kind() != types.ParamVar)) && strings.Count(lock.Owner(), ".") == 1) && (r.Tail == "" || r.Tail == lock.Tail)
 }
 
 // Same reports whether r and other are one lock, by one name or by way of a back pointer.

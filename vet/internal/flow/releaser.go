@@ -4,13 +4,16 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
 )
 
 // This file follows a helper that takes a lock and returns the function which releases it, as in "defer s.lock()()".
 
 // findReleaser returns that lock, if f is such a helper and does nothing else to its locks.
 func (p *Package) findReleaser(f *Func) *lock {
-	if f.Literal() || len(f.exits) != 1 || len(f.exits[0].stmt.Results) != 1 || !returnsFunc(f.Sig) {
+	if f.Literal() || f.SoleResult() == nil || !returnsFunc(f.Sig) {
 		return nil
 	}
 	taken := slices.DeleteFunc(slices.Clone(f.locks), func(l *lock) bool { return !l.taken.IsValid() })
@@ -21,7 +24,7 @@ func (p *Package) findReleaser(f *Func) *lock {
 	if len(l.takes) != 1 || len(l.releases) > 0 || !all(e.state.ways(l), func(w way) bool { return w.left() == 1 && w.try == nil }) {
 		return nil
 	}
-	switch result := ast.Unparen(e.stmt.Results[0]).(type) {
+	switch result := f.SoleResult().(type) {
 	case *ast.SelectorExpr:
 		if result.Sel.Name == l.release && p.info.Selections[result] != nil && p.Receiver(result).equal(l.place) {
 			return l
@@ -58,11 +61,27 @@ func (w *walker) borrow(call *ast.CallExpr, parent ast.Node) bool {
 	for target, value := range Assignments(parent) {
 		id, _ := target.(*ast.Ident)
 		if v, declared := w.info.Defs[id].(*types.Var); declared && value == call {
-			_, followed = w.only(v)
+			followed = w.onlyCalled(v)
 		}
 	}
 	if followed {
 		w.count(w.lock(lock{place: t.Place, read: t.Read, reentrant: t.Reentrant, text: t.Text, release: t.release}), +1, false, call)
 	}
 	return followed
+}
+
+// onlyCalled reports whether v keeps its first value, and is only ever called.
+func (w *walker) onlyCalled(v *types.Var) bool {
+	for c := range w.f.Cursor.Preorder((*ast.Ident)(nil)) {
+		if w.info.Uses[c.Node().(*ast.Ident)] == v && c.ParentEdgeKind() != edge.CallExpr_Fun {
+			return false
+		}
+	}
+	return true
+}
+
+// dropsRelease returns the lock that the call at c takes, if it is of such a helper and is deferred itself, in place of the function that it returns.
+func (p *Package) dropsRelease(c inspector.Cursor) (Target, bool) {
+	t, ok := p.lentBy(c.Node().(*ast.CallExpr))
+	return t, ok && c.ParentEdgeKind() == edge.DeferStmt_Call
 }

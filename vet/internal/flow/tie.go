@@ -83,8 +83,9 @@ func (p *Package) tiedAt(f *Func, c inspector.Cursor, l *lock, tests map[types.O
 		}
 		if p.setsTested(branch, tests) || slices.ContainsFunc(by, func(obj types.Object) bool {
 			v, ok := obj.(*types.Var)
-			// A field that only decides whether to release says nothing about who else will.
-			return tests[obj] > 1 || ok && v.Type() == types.Typ[types.Bool] && (v.Kind() != types.LocalVar || !p.Stable(v)) && (!v.IsField() || anyWithin(branch, l.takes))
+			// A field that only decides whether to release, and doesn't record that, says nothing about who else will.
+			return tests[obj] > 1 || ok && v.Type() == types.Typ[types.Bool] && (v.Kind() != types.LocalVar || !p.Stable(v)) &&
+				(!v.IsField() || anyWithin(branch, l.takes) || p.setsField(f.Cursor.Node(), v))
 		}) {
 			return true
 		}
@@ -98,6 +99,18 @@ func (p *Package) setsTested(branch ast.Node, tests map[types.Object]int) bool {
 		for target := range Assignments(n) {
 			id, _ := target.(*ast.Ident)
 			if v := p.info.Uses[id]; tests[v] > 0 && !within(branch, v) && !IsError(v.Type()) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// setsField reports whether n has an assignment to field.
+func (p *Package) setsField(n ast.Node, field *types.Var) bool {
+	for n := range ast.Preorder(n) {
+		for target := range Assignments(n) {
+			if sel, ok := target.(*ast.SelectorExpr); ok && p.info.Uses[sel.Sel] == field {
 				return true
 			}
 		}

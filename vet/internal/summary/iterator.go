@@ -12,33 +12,37 @@ import (
 
 // This file follows a loop over a function. Its body runs under the locks that the iterator holds while it yields.
 
-// findYields returns those locks, as f's callers name them, if f is an iterator or returns one.
+// findYields returns the locks that are held at every yield, as f's callers name them, if f is an iterator or only returns one.
 func (b *builder) findYields(f *flow.Func) []Hold {
 	iterator := f
-	if body := f.Decl.Body.List; f.Sig.Results().Len() == 1 && len(body) > 0 {
-		ret, ok := body[len(body)-1].(*ast.ReturnStmt)
-		if !ok || len(ret.Results) != 1 {
-			return nil
-		}
-		if iterator = b.FuncOf(ret.Results[0]); iterator == nil || !iterator.Literal() {
+	if result := f.SoleResult(); result != nil {
+		if iterator = b.FuncOf(result); iterator == nil || !iterator.Literal() {
 			return nil
 		}
 	}
 	if !flow.IsIterator(iterator.Sig) || !iterator.Locks() {
 		return nil
 	}
-	var holds []Hold
+	var always []flow.Hold
+	first := true
 	for c := range iterator.Cursor.Preorder((*ast.CallExpr)(nil)) {
-		at, reached := b.At(c.Node())
-		if !reached || at.Func != iterator || b.variable(c.Node().(*ast.CallExpr).Fun) != iterator.Sig.Params().At(0) {
+		if b.variable(c.Node().(*ast.CallExpr).Fun) != iterator.Sig.Params().At(0) {
 			continue
 		}
-		for _, held := range b.Holds(at) {
-			h := b.hold(held)
-			h.On = b.Outside(h.On, f)
-			if !h.Sometimes && h.On.SameRoot(h.On) && h.On.Var() == nil && !slices.ContainsFunc(holds, func(old Hold) bool { return old.Access == h.Access }) {
-				holds = append(holds, h)
-			}
+		at, reached := b.At(c.Node())
+		if !reached || at.Func != iterator || at.IsDeferred() {
+			return nil
+		}
+		here := slices.DeleteFunc(b.Holds(at), func(h flow.Hold) bool {
+			return h.Sometimes || !first && !slices.ContainsFunc(always, func(old flow.Hold) bool { return old.Text == h.Text && old.Read == h.Read })
+		})
+		always, first = here, false
+	}
+	var holds []Hold
+	for _, held := range always {
+		h := b.hold(held)
+		if h.On = b.Outside(h.On, f); h.On.SameRoot(h.On) && h.On.Var() == nil {
+			holds = append(holds, h)
 		}
 	}
 	return holds
@@ -77,7 +81,10 @@ func (b *builder) iterating(s *site) (holds []Hold) {
 			holds = append(b.yielded(c.Parent().Node().(*ast.RangeStmt)), holds...)
 		}
 	}
-	return holds
+	// The body may give a lock up for a while, or make its name stand for another object.
+	return slices.DeleteFunc(holds, func(h Hold) bool {
+		return h.On.Var() != nil && !b.Stable(h.On.Var()) || slices.ContainsFunc(b.Released(s.at), func(pl flow.Place) bool { return b.LockRef(pl).Class == h.On.Class })
+	})
 }
 
 // readIteration reads s, if it is a loop over a function, as the taking of that function's locks.

@@ -61,10 +61,10 @@ func (e *Event) relock() (Hold, bool) {
 	return same[0], true
 }
 
-// alternative reports whether e and h are one function's own acquisitions, in two branches, which then seldom run together.
+// alternative reports whether h is taken in one branch and the way to e has another. The two are mostly there to rule each other out.
 // A second read hold may well have gone unnoticed even so, since it nearly always gets through.
 func (e *Event) alternative(h Hold) bool {
-	return h.Sometimes && len(e.Trail) == 1 && e.Trail[0].InBranch && !(h.Read && e.Read)
+	return h.Sometimes && slices.ContainsFunc(e.Trail, func(s Step) bool { return s.InBranch }) && !(h.Read && e.Read)
 }
 
 // order returns the two ends of the Order that h and e make at s, if they make one that is new.

@@ -195,21 +195,28 @@ func (b *builder) readCall(s *site, call *ast.CallExpr) {
 }
 
 // visitorName matches the names of functions that are done with their function argument when they return.
-var visitorName = regexp.MustCompile(`^(Range|ForEach|Each|Walk|Visit|Iter|Ascend|Descend|Retry)|^(View|Update|Transaction|Slice|SliceStable)$`)
+var visitorName = regexp.MustCompile(`^(Range|ForEach|Each|Walk|Visit|Iter|Ascend|Descend)|^(View|Update|Retry|Transaction|Slice|SliceStable)$`)
 
-// visited returns the call of call's first function argument, if the callee is named for making that, and its own code doesn't show it.
+// retrierName matches those of the usual retry packages, which take the function first and wrap it where no summary can follow.
+var retrierName = regexp.MustCompile(`^Retry(Notify|WithData|NotifyWithData)?$`)
+
+// visited returns the call of a function argument of call, if the callee is named for making that, and its own code doesn't show it.
 func (b *builder) visited(call *ast.CallExpr) []invocation {
 	i := slices.IndexFunc(call.Args, func(arg ast.Expr) bool { return b.FuncOf(arg) != nil })
 	if i < 0 {
 		return nil
 	}
 	fn, ok := typeutil.Callee(b.info, call).(*types.Func)
-	// An Update that has no outcome to return may only queue its function.
-	if !ok || fn.Pkg() == b.pass.Pkg && b.Declared(fn.Origin()) != nil || !visitorName.MatchString(fn.Name()) || fn.Name() == "Update" && fn.Signature().Results().Len() == 0 {
+	if !ok || fn.Pkg() == b.pass.Pkg && b.Declared(fn.Origin()) != nil {
 		return nil
 	}
-	if callee := b.function(fn); callee != nil && (callee.callsParam(i) || !strings.HasPrefix(fn.Name(), "Retry")) {
-		return nil // A Retry mostly wraps its function in another, which its summary can't follow.
+	// One that has no outcome to return may only queue its function.
+	callee, returns := b.function(fn), fn.Signature().Results().Len() > 0
+	if !retrierName.MatchString(fn.Name()) || !returns || callee != nil && callee.callsParam(i) {
+		i = len(call.Args) - 1
+		if callee != nil || b.FuncOf(call.Args[i]) == nil || !visitorName.MatchString(fn.Name()) || fn.Name() == "Update" && !returns {
+			return nil
+		}
 	}
 	return []invocation{{fun: operand{expr: call.Args[i]}, name: fn.Name() + "'s call of "}}
 }

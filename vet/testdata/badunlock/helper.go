@@ -17,3 +17,18 @@ func (l *Ledger) Commit() {
 	}
 	defer l.commits.Unlock()
 }
+
+// A Locket's helper returns the function that unlocks it.
+type Locket struct {
+	mu    sync.Mutex
+	opens int
+}
+
+func (l *Locket) lock() func() { l.mu.Lock(); return l.mu.Unlock }
+
+func (l *Locket) Open() { defer l.lock()(); l.opens++ }
+
+func (l *Locket) Shut() {
+	defer l.lock() // want `l.mu is locked by a deferred call, and never unlocked; add \(\)`
+	l.opens--
+}

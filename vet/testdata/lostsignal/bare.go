@@ -87,3 +87,14 @@ func (s *Spinner) take() {
 		s.freed.L.Unlock()
 	}
 }
+
+// The lock before this Wait is another one.
+func (k *Kiln) cool(door *sync.Mutex, hot *bool) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if *hot {
+		door.Lock()
+		defer door.Unlock()
+		k.fired.Wait()
+	}
+}

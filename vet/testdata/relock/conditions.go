@@ -54,30 +54,14 @@ func (s *Sensor) ByMode(mode func() int) {
 	}
 }
 
-// A Disk locks only if it is shared, and then twice.
-type Disk struct {
-	mu     latchMutex
-	shared bool
-}
-
-type latchMutex interface {
-	Lock()
-	Unlock()
-}
-
-func (d *Disk) Create() {
-	if d.shared {
-		d.mu.Lock()
-		defer d.mu.Unlock()
+func (s *Sensor) Either(locking bool) {
+	if locking {
+		s.mu.Lock()
+		defer s.mu.Unlock()
 	}
-}
-
-func (d *Disk) Replace() {
-	if d.shared {
-		d.mu.Lock()
-		defer d.mu.Unlock()
+	if !locking {
+		s.Halt()
 	}
-	d.Create() // want `d.mu can still be held when it is locked again, by Create`
 }
 
 // A Klaxon locks according to a flag that its caller has just set.

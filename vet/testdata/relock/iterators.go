@@ -89,3 +89,49 @@ func (p *Pantry) Restock() error {
 	defer p.mu.Unlock()
 	return store.Retry(p.restock, nil) // want `p.mu is locked again while it is held, by Retry's call of restock`
 }
+
+func (p *Pantry) RestockLater() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	store.RetryLater(p.restock)
+}
+
+// Only the error is yielded under the lock.
+func (p *Pantry) Checked(yield func(int, bool) bool) {
+	p.mu.RLock()
+	if p.jars == nil {
+		yield(0, false)
+		p.mu.RUnlock()
+		return
+	}
+	jar := p.jars[0]
+	p.mu.RUnlock()
+	yield(jar, true)
+}
+
+func (p *Pantry) Maybe(lock bool) iter.Seq[int] {
+	if !lock {
+		return slices.Values(p.jars)
+	}
+	return func(yield func(int) bool) { p.mu.RLock(); yield(0); p.mu.RUnlock() }
+}
+
+func (p *Pantry) Tidy(next *Pantry) {
+	for jar, ok := range p.Checked {
+		if ok {
+			p.Add(jar)
+		}
+	}
+	for jar := range p.Maybe(false) {
+		p.Add(jar)
+	}
+	for jar := range p.Jars {
+		p.mu.RUnlock()
+		p.Add(jar)
+		p.mu.RLock()
+	}
+	for jar := range next.Jars {
+		next = new(Pantry)
+		next.Add(jar)
+	}
+}

@@ -54,7 +54,14 @@ type bookmark struct{ in *catalogue }
 func (c *catalogue) mark() *bookmark { return &bookmark{in: c} }
 func (b *bookmark) next()            { b.in.mu.RLock(); b.in.mu.RUnlock() }
 
-func (l *Library) Browse(b *bookmark) {
+func (l *Library) Copy(from *bookmark) {
+	l.books.mu.Lock()
+	defer l.books.mu.Unlock()
+	from.next()
+}
+
+func (l *Library) Browse(find func(int) *bookmark) {
+	b := find(0)
 	l.books.mu.RLock()
 	defer l.books.mu.RUnlock()
 	b.next() // want `l.books.mu is locked for reading while it is held for reading, by next`
@@ -63,7 +70,8 @@ func (l *Library) Browse(b *bookmark) {
 // Nothing says which of an Archive's catalogues a cursor is in.
 type Archive struct{ old, recent *catalogue }
 
-func (a *Archive) Browse(b *bookmark) {
+func (a *Archive) Browse(find func(int) *bookmark) {
+	b := find(0)
 	a.old.mu.RLock()
 	defer a.old.mu.RUnlock()
 	b.next()

@@ -52,9 +52,14 @@ func (a *Attic) Search(n int) (*int, error) {
 
 func (a *Attic) EndSearch() { a.mu.Unlock() }
 
-func (c *Cellar) lock() func() { c.mu.Lock(); return c.mu.Unlock }
+type Larder struct {
+	mu    sync.Mutex
+	empty bool
+}
 
-func (c *Cellar) Stock() {
+func (c *Larder) lock() func() { c.mu.Lock(); return c.mu.Unlock }
+
+func (c *Larder) Stock() {
 	unlock := c.lock()
 	if !c.empty {
 		return // want `returns with c.mu still held \(locked at handles.go:\d+\), though other paths release it; call its release function first`
@@ -63,11 +68,79 @@ func (c *Cellar) Stock() {
 	unlock()
 }
 
-func (c *Cellar) Hold() (release func()) {
+func (c *Larder) Hold() (release func()) {
 	unlock := c.lock()
 	if c.empty {
 		unlock()
 		return nil
 	}
 	return unlock
+}
+
+func (c *Larder) Count() bool {
+	unlock := c.lock()
+	if unlock != nil {
+		defer unlock()
+	}
+	return c.empty
+}
+
+type Crypt struct {
+	mu     sync.Mutex
+	sealed bool
+}
+
+type CryptVisit struct{ in *Crypt }
+
+func (v *CryptVisit) End() { v.in.mu.Unlock() }
+
+func (v *Crypt) BeginOrUndo() (_ *CryptVisit, err error) {
+	v.mu.Lock()
+	visit := &CryptVisit{v}
+	defer func() {
+		if err != nil {
+			visit.End()
+		}
+	}()
+	if v.sealed {
+		return nil, errors.New("sealed")
+	}
+	return visit, nil
+}
+
+type Tomb struct {
+	mu     sync.Mutex
+	sealed bool
+}
+
+type TombVisit struct{ in *Tomb }
+
+func (v *TombVisit) End() { v.in.mu.Unlock() }
+
+func (v *Tomb) BeginOrEnd() (*TombVisit, error) {
+	v.mu.Lock()
+	var visit interface{ End() } = &TombVisit{v}
+	if v.sealed {
+		visit.End()
+		return nil, errors.New("sealed")
+	}
+	return visit.(*TombVisit), nil
+}
+
+// A Hamper's flag says whether it is still locked.
+type Hamper struct {
+	mu   sync.Mutex
+	busy bool
+}
+
+func (h *Hamper) Pack(early func() bool) {
+	h.mu.Lock()
+	h.busy = true
+	if early() {
+		h.busy = false
+		h.mu.Unlock()
+	}
+	if h.busy {
+		h.mu.Unlock()
+	}
 }

@@ -32,3 +32,5 @@ func Retry(try func() error, pause interface{ Pause() }) error {
 	}
 	return nil
 }
+
+func RetryLater(try func() error) { go try() }
