@@ -256,8 +256,10 @@ func (p *Package) strands(f *Func, l *lock, e exit) bool {
 	}
 	// Unless a new result is the only way to the release, a caller may make that whatever the outcome. So may a deferred call.
 	result := f.Sig.Results().At(0).Type()
-	for range f.Cursor.Preorder((*ast.DeferStmt)(nil)) {
-		return false
+	for c := range f.Cursor.Preorder((*ast.DeferStmt)(nil)) {
+		if p.callsBetween(f, c.Node().Pos(), c.Node().End(), result) {
+			return false
+		}
 	}
 	if recv := f.Sig.Recv(); recv != nil && types.AssignableTo(recv.Type(), result) {
 		return false
@@ -273,7 +275,7 @@ func (p *Package) callsBetween(f *Func, from, to token.Pos, t types.Type) bool {
 	for c := range f.Cursor.Preorder((*ast.CallExpr)(nil)) {
 		if call := c.Node().(*ast.CallExpr); from < call.Pos() && call.Pos() < to {
 			callee, _ := typeutil.Callee(p.info, call).(*types.Func)
-			if tv := p.info.Types[call.Fun]; callee == nil && tv.IsValue() || callee != nil && callee.Signature().Recv() != nil &&
+			if tv := p.info.Types[call.Fun]; callee == nil && tv.IsValue() && p.FuncOf(call.Fun) == nil || callee != nil && callee.Signature().Recv() != nil &&
 				(types.AssignableTo(callee.Signature().Recv().Type(), t) || types.AssignableTo(t, callee.Signature().Recv().Type())) {
 				return true
 			}

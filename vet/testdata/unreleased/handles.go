@@ -144,3 +144,25 @@ func (h *Hamper) Pack(early func() bool) {
 		h.mu.Unlock()
 	}
 }
+
+// A Tap's lock goes to the goroutine that fills the channel. The deferred call has nothing to do with it.
+type Tap struct {
+	mu    sync.Mutex
+	users sync.WaitGroup
+	dry   bool
+}
+
+func (t *Tap) Pour() (<-chan int, error) {
+	t.users.Add(1)
+	defer t.users.Done()
+	t.mu.Lock()
+	if t.dry {
+		return nil, errors.New("dry") // want `returns with t.mu still held`
+	}
+	drops := make(chan int, 1)
+	go func() {
+		defer t.mu.Unlock()
+		drops <- 1
+	}()
+	return drops, nil
+}
