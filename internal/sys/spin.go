@@ -24,7 +24,7 @@ const (
 	firstLook, slowestLook = 40 * time.Nanosecond, 1280 * time.Nanosecond
 	// spinFor is about what a sleep and its wake-up cost in work, and longSpin how long they can
 	// leave a core idle.
-	spinFor, longSpin = 4 * time.Microsecond, 16 * time.Microsecond
+	spinFor, longSpin = 6 * time.Microsecond, 16 * time.Microsecond
 	asideFor          = 25 * time.Microsecond
 	// A load that takes quickestMiss longer than reading the clock has missed the cache. One
 	// that takes longer than slowestMiss has been interrupted too.
