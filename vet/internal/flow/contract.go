@@ -38,7 +38,7 @@ func (p *Package) trustedByName(f *Func) bool {
 			return true
 		}
 	}
-	return trustedName.MatchString(name) || f.Initializes() || p.IsTest(f)
+	return trustedName.MatchString(name) || f.Initializes() || p.isTest(f)
 }
 
 // Initializes reports whether f's name says that it works on a value that is not yet shared.
@@ -63,8 +63,8 @@ func (f *Func) TearsDown() bool {
 	return f.Decl != nil && !f.Spawned() && tearDownName.MatchString(f.Decl.Name.Name)
 }
 
-// IsTest reports whether f is one that go test runs.
-func (p *Package) IsTest(f *Func) bool {
+// isTest reports whether f is one that go test runs.
+func (p *Package) isTest(f *Func) bool {
 	return !f.Literal() && f.InTest && testName.MatchString(f.Decl.Name.Name)
 }
 

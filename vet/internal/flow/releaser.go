@@ -82,6 +82,8 @@ func (w *walker) onlyCalled(v *types.Var) bool {
 
 // dropsRelease returns the lock that the call at c takes, if it is of such a helper and is deferred itself, in place of the function that it returns.
 func (p *Package) dropsRelease(c inspector.Cursor) (Target, bool) {
-	t, ok := p.lentBy(c.Node().(*ast.CallExpr))
-	return t, ok && c.ParentEdgeKind() == edge.DeferStmt_Call
+	if c.ParentEdgeKind() != edge.DeferStmt_Call {
+		return Target{}, false
+	}
+	return p.lentBy(c.Node().(*ast.CallExpr))
 }

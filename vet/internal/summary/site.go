@@ -212,13 +212,16 @@ func (b *builder) visited(call *ast.CallExpr) []invocation {
 	}
 	// One that has no outcome to return may only queue its function.
 	callee, returns := b.function(fn), fn.Signature().Results().Len() > 0
-	if !retrierName.MatchString(fn.Name()) || !returns || callee != nil && callee.callsParam(i) {
-		i = len(call.Args) - 1
-		if callee != nil || b.FuncOf(call.Args[i]) == nil || !visitorName.MatchString(fn.Name()) || fn.Name() == "Update" && !returns {
-			return nil
-		}
+	var fun ast.Expr
+	switch last := call.Args[len(call.Args)-1]; {
+	case retrierName.MatchString(fn.Name()) && returns && (callee == nil || !callee.callsParam(i)):
+		fun = call.Args[i]
+	case visitorName.MatchString(fn.Name()) && (returns || fn.Name() != "Update") && callee == nil && b.FuncOf(last) != nil:
+		fun = last
+	default:
+		return nil
 	}
-	return []invocation{{fun: operand{expr: call.Args[i]}, name: fn.Name() + "'s call of "}}
+	return []invocation{{fun: operand{expr: fun}, name: fn.Name() + "'s call of "}}
 }
 
 // callsParam reports whether f's summary has a call of its ith argument.
