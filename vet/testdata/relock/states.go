@@ -1,6 +1,9 @@
 package relock
 
-import "sync"
+import (
+	"os"
+	"sync"
+)
 
 type Valve struct {
 	mu   sync.RWMutex
@@ -27,6 +30,15 @@ func (v *Valve) shutIfOpen() {
 
 func (v *Valve) Drain() { v.mu.Lock(); v.shutIfOpen(); v.mu.Unlock() } // want `v.mu is locked again while it is held, by shutIfOpen`
 
+func (v *Valve) shutAnyway() {
+	if v.open {
+		v.Shut()
+	}
+	v.Shut()
+}
+
+func (v *Valve) Seal() { v.mu.Lock(); v.shutAnyway(); v.mu.Unlock() } // want `v.mu is locked again while it is held, by shutAnyway`
+
 func (v *Valve) checkIfOpen() {
 	if v.open {
 		v.IsOpen()
@@ -35,6 +47,14 @@ func (v *Valve) checkIfOpen() {
 
 // A second read hold goes unnoticed however often it is taken.
 func (v *Valve) Inspect() { v.mu.RLock(); v.checkIfOpen(); v.mu.RUnlock() } // want `v.mu is locked for reading while it is held for reading`
+
+func (v *Valve) shutOnError() {
+	if _, err := os.Stat("pipe"); err != nil {
+		v.Shut()
+	}
+}
+
+func (v *Valve) Probe() { v.mu.Lock(); v.shutOnError(); v.mu.Unlock() } // want `v.mu is locked again while it is held, by shutOnError`
 
 var mainValve = new(Valve)
 

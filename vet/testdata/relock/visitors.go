@@ -2,6 +2,7 @@ package relock
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"github.com/go-synchronized/synchronized/vet/testdata/relock/keeper"
 )
@@ -40,6 +41,38 @@ func (p *Panel) Turn(name string, spare *keeper.Value) {
 	defer p.mu.Unlock()
 	spare.Set()
 	p.dials[name].Set() // want `p.mu is locked again`
+}
+
+// A Fuse locks behind a swap, and behind a load.
+type Fuse struct {
+	mu    sync.Mutex
+	blown atomic.Bool
+}
+
+func (f *Fuse) Overload() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.blow() // want `f.mu is locked again`
+}
+
+func (f *Fuse) Service() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.inspect() // want `f.mu is locked again`
+}
+
+func (f *Fuse) blow() {
+	if f.blown.CompareAndSwap(false, true) {
+		f.mu.Lock()
+		f.mu.Unlock()
+	}
+}
+
+func (f *Fuse) inspect() {
+	if f.blown.Load() {
+		f.mu.Lock()
+		f.mu.Unlock()
+	}
 }
 
 // A Guest nudges whoever has another seat.
