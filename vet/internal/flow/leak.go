@@ -40,11 +40,13 @@ func (p *Package) Leaks() []Leak {
 			}
 			if !l.cycled && !f.returnsWithout(l) {
 				if !handed[l.place.Class()] && p.abandons(f, l) {
-					leaks = append(leaks, Leak{Return: l.taken, Taken: l.taken, Lock: l.text, Release: l.release, Never: true})
+					leaks = append(leaks, Leak{Return: l.lastTaken(), Taken: l.lastTaken(), Lock: l.text, Release: l.release, Never: true})
 				}
 				for _, e := range f.exits {
 					if p.strands(f, l, e) {
 						leaks = append(leaks, Leak{Return: e.stmt.Pos(), Taken: l.taken, Lock: l.text, Release: l.release, Always: true, Failed: true})
+					} else if p.missesHeir(f, l, e) {
+						leaks = append(leaks, Leak{Return: e.stmt.Pos(), Taken: l.taken, Lock: l.text, Release: l.release, Always: true})
 					}
 				}
 				continue
@@ -102,11 +104,11 @@ func (p *Package) skipsRelease(f *Func, l *lock, turn exit) token.Pos {
 	return token.NoPos
 }
 
-// tries reports whether all that takes l in loop is a call like TryLock.
-func (p *Package) tries(f *Func, l *lock, loop ast.Stmt) bool {
+// tries reports whether all that takes l in n is a call like TryLock.
+func (p *Package) tries(f *Func, l *lock, n ast.Node) bool {
 	return !slices.ContainsFunc(l.takes, func(pos token.Pos) bool {
 		call, _ := p.callAt(f, pos).node.(*ast.CallExpr)
-		if call == nil || !Spans(loop, pos) {
+		if call == nil || !Spans(n, pos) {
 			return false
 		}
 		op, _ := p.OpOf(call)
@@ -138,7 +140,7 @@ func (p *Package) fallsThrough(f *Func, l *lock, turn exit) bool {
 
 // neverRelieved reports whether all of f's callers are in sight, and none of them releases l.
 func (p *Package) neverRelieved(f *Func, l *lock) bool {
-	return len(f.sites) > 0 && !f.opaque && !p.Public(f) && !returnsFunc(f.Sig) && !releasedAbove(f, l.place.Class(), maxCallers)
+	return len(f.sites) > 0 && !f.opaque && !p.Public(f) && !returnsFunc(f.Sig) && !relieved(f, l.place.Class(), maxCallers)
 }
 
 // keptForEver returns an acquisition of l after which f goes round a loop without end, and never releases it.
@@ -219,32 +221,51 @@ func (f *Func) lends(l *lock) bool {
 	})
 }
 
-// abandons reports whether f takes l, a lock that this package declares, and leaves nobody to release it.
+// abandons reports whether f takes l, and leaves nobody to release it.
 func (p *Package) abandons(f *Func, l *lock) bool {
 	class := l.place.Class()
-	if f.Literal() && !f.Spawned() && !f.calledInPlace() || f.Decl == nil || f.InTest || !l.taken.IsValid() || len(l.releases) > 0 || class == nil || !class.IsField() && !l.place.global() || !p.Owns(class) ||
-		f.saysHandsOver() || lockName.MatchString(f.Decl.Name.Name) || returnsFunc(f.Sig) || !f.Literal() && len(f.Decl.Body.List) == 1 {
+	if f.Decl == nil || f.InTest || !l.taken.IsValid() || l.borrowed || class == nil || !f.keeps(l) || f.isForLocking(l) ||
+		f.Declares(class) && (class.Kind() != types.ParamVar || p.Public(f)) {
 		return false
 	}
-	if !f.keeps(l) || slices.ContainsFunc(f.exits, func(e exit) bool { return p.escapes(e.state, l) || p.returnsOwner(e.stmt, l) }) {
+	if slices.ContainsFunc(f.exits, func(e exit) bool { return p.escapes(e.state, l) || p.returnsOwner(f, e.stmt, l) }) {
 		return false
 	}
 	// A lock that is only ever tried, and that nothing releases, is a flag.
-	if _, sure := f.effect(l); !sure && !slices.ContainsFunc(p.Funcs, func(g *Func) bool { return g.unlocks(class) }) {
+	if p.tries(f, l, f.Cursor.Node()) && !slices.ContainsFunc(p.Funcs, func(g *Func) bool { return g.unlocks(class) }) {
 		return false
 	}
-	// A lock that a goroutine releases for its starter, or that starts out held, is a latch, which is taken only to wait.
-	startsHeld := func(g *Func) bool { return g.Initializes() && g.AlwaysAcquires() && g.Takes(class) }
-	if slices.ContainsFunc(p.Funcs, func(g *Func) bool { return g.Spawned() && g.Releases(class) || startsHeld(g) }) {
-		return false
-	}
-	c, _ := f.Cursor.FindByPos(l.taken, l.taken+1)
+	c, _ := f.Cursor.FindByPos(l.lastTaken(), l.lastTaken()+1)
 	for call := range c.Enclosing((*ast.CallExpr)(nil)) {
 		if _, direct := p.OpOf(call.Node().(*ast.CallExpr)); direct || p.returnsLocked(call.Node().(ast.Expr)) {
-			return !releasedAbove(f, class, maxCallers)
+			return !p.isLatch(class) && !relieved(f, class, maxCallers)
 		}
 	}
 	return false
+}
+
+// lastTaken is where l's function last takes it.
+func (l *lock) lastTaken() token.Pos { return slices.Max(append([]token.Pos{l.taken}, l.takes...)) }
+
+// isForLocking reports whether f's name, comment or result shows that its callers come to it for a hold, or it has one statement that ends by taking l.
+func (f *Func) isForLocking(l *lock) bool {
+	take, _ := f.Cursor.FindByPos(l.taken, l.taken+1)
+	brief := len(f.body().List) == 1 && Spans(lastStatement(enclosingBlock(take)), l.taken) && !(f.Literal() && f.Spawned())
+	return brief || returnsFunc(f.Sig) || f.saysHandsOver() || !f.Literal() && lockName.MatchString(f.Decl.Name.Name)
+}
+
+func (f *Func) body() *ast.BlockStmt {
+	if lit, ok := f.Cursor.Node().(*ast.FuncLit); ok {
+		return lit.Body
+	}
+	return f.Decl.Body
+}
+
+// isLatch reports whether locks of that declaration are taken only to wait: a goroutine releases one for its starter, or it starts out held.
+func (p *Package) isLatch(class *types.Var) bool {
+	return slices.ContainsFunc(p.Funcs, func(g *Func) bool {
+		return g.Spawned() && g.Releases(class) || g.Initializes() && g.AlwaysAcquires() && g.Takes(class)
+	})
 }
 
 // strands reports whether e keeps l and returns only an error, where f otherwise hands l over in an object or a function.
@@ -270,6 +291,16 @@ func (p *Package) strands(f *Func, l *lock, e exit) bool {
 	}) && !p.callsBetween(f, l.taken, e.stmt.Pos(), result)
 }
 
+// missesHeir reports whether e keeps l, where f's other paths start a goroutine that releases it.
+func (p *Package) missesHeir(f *Func, l *lock, e exit) bool {
+	if f.InTest || p.unsure(e.state, l) || !all(e.state.ways(l), func(w way) bool { return w.left() > 0 }) || f.isForLocking(l) {
+		return false
+	}
+	return slices.ContainsFunc(p.Funcs, func(g *Func) bool {
+		return g.Releases(l.place.Class()) && slices.ContainsFunc(g.sites, func(s site) bool { return s.async && s.Func == f && s.Pos() > l.taken })
+	})
+}
+
 // callsBetween reports whether f, between two positions, calls a function value or a method of a t, which may be the release.
 func (p *Package) callsBetween(f *Func, from, to token.Pos, t types.Type) bool {
 	for c := range f.Cursor.Preorder((*ast.CallExpr)(nil)) {
@@ -289,10 +320,11 @@ func (f *Func) calledInPlace() bool {
 	return f.Cursor.ParentEdgeKind() == edge.CallExpr_Fun && f.Cursor.Parent().ParentEdgeKind() == edge.ExprStmt_X
 }
 
-// returnsOwner reports whether ret returns a local variable that has l. That is how a look-up hands over what it has found, locked.
-func (p *Package) returnsOwner(ret *ast.ReturnStmt, l *lock) bool {
+// returnsOwner reports whether ret returns a local variable that has l, or in a literal any such object. That is how a look-up
+// hands over what it has found, locked.
+func (p *Package) returnsOwner(f *Func, ret *ast.ReturnStmt, l *lock) bool {
 	return slices.ContainsFunc(ret.Results, func(result ast.Expr) bool {
-		return p.namesLocal(result) && l.place.hasPrefix(p.PlaceOf(result))
+		return (f.Literal() || p.namesLocal(result)) && l.place.hasPrefix(p.PlaceOf(result))
 	})
 }
 
@@ -308,11 +340,28 @@ func (p *Package) escapes(s state, l *lock) bool {
 	return p.someWay(s, l, func(w way) bool { return w.lost && !w.overflowed })
 }
 
-// releasedAbove reports whether a caller of f, up to depth calls away, releases a lock of that declaration. What starts a goroutine is no caller.
-func releasedAbove(f *Func, class *types.Var, depth int) bool {
+// relieved reports whether a caller of f, up to depth calls away, may release a hold that f leaves on a lock of that declaration.
+// What starts a goroutine is no caller.
+func relieved(f *Func, class *types.Var, depth int) bool {
 	return depth > 0 && slices.ContainsFunc(f.sites, func(s site) bool {
-		return !s.async && releasedAbove(s.Func, class, depth-1) || s.Func.unlocks(class) && (!s.async || s.Func.Releases(class))
+		return !s.async && relieved(s.Func, class, depth-1) || slices.ContainsFunc(s.Func.locks, func(l *lock) bool {
+			return (l.place.Class() == class || slices.Contains(l.takes, s.Pos())) && (l.borrowed || !s.async && l.releasesNext(s.Point))
+		})
 	})
+}
+
+// releasesNext reports whether the next thing that at's function does to l is to release it.
+func (l *lock) releasesNext(at Point) bool {
+	next := func(positions []token.Pos) token.Pos {
+		first := at.Func.Cursor.Node().End()
+		for _, pos := range positions {
+			if pos > at.Pos() {
+				first = min(first, pos)
+			}
+		}
+		return first
+	}
+	return next(l.releases) < next(l.takes) || slices.ContainsFunc(at.state.ways(l), func(w way) bool { return w.left() < 0 })
 }
 
 // unlocks reports whether f has a release of a lock of that declaration, whoever took it.

@@ -64,7 +64,7 @@ func (p *Package) Misuses() []Misuse {
 	for _, f := range p.Funcs {
 		for _, l := range f.locks {
 			for _, e := range f.exits {
-				if !reported[l] && p.spent(e.state, l, len(l.takes) == 1) && all(e.state.ways(l), func(w way) bool { return w.deferred > 0 }) {
+				if !reported[l] && p.spent(e.state, l, len(l.takes) == 1 || !l.correlated) && all(e.state.ways(l), func(w way) bool { return w.deferred > 0 }) {
 					found = append(found, Misuse{TwiceByDefer, e.stmt, l.text, l.read, l.released(e.stmt.Pos())})
 				}
 			}
@@ -118,8 +118,7 @@ func (p *Package) misuse(at Point, verb Verb, l *lock, deferred bool) (Misuse, b
 		return m, true
 	}
 	// A test often unlocks in a branch that an assertion then ends, so there one path proves nothing.
-	unconditional := !at.Func.InTest && (len(l.takes) == 1 || !l.correlated) &&
-		(at.Func.sameBlock(l.hold(at.Pos()).Taken, at.Pos()) || at.Func.sameBlock(l.taken, at.Pos()))
+	unconditional := !at.Func.InTest && (at.Func.sameBlock(l.hold(at.Pos()).Taken, at.Pos()) || !l.correlated && at.Func.sameBlock(l.taken, at.Pos()))
 	return m, !deferred && p.spent(at.state, l, unconditional) && !p.waitsBetween(at.Func, m.Other, at.Pos())
 }
 

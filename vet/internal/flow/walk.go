@@ -303,7 +303,7 @@ func (w *walker) count(l *lock, n int, deferred bool, call *ast.CallExpr) {
 			way.lent = way.lent || !way.taken && n < 0
 			way.net, way.taken = way.net+n, way.taken || n > 0
 		}
-		if !way.lent && !l.reentrant && !l.read {
+		if !way.lent && !l.reentrant {
 			way.net = max(way.net, 0) // A second unlock stops the program, so no later turn of a loop starts from it.
 		}
 	})
