@@ -33,6 +33,7 @@ var Analyzer = &analysis.Analyzer{
 	Name:       "lockflow",
 	Doc:        "work out which locks are held where",
 	Requires:   []*analysis.Analyzer{inspect.Analyzer, ctrlflow.Analyzer},
+	FactTypes:  []analysis.Fact{new(helperFact)},
 	ResultType: reflect.TypeFor[*Package](),
 	Run:        run,
 }
@@ -50,6 +51,7 @@ type Package struct {
 	links    map[*types.Var]Link
 	points   map[ast.Node]*moment
 	fields   *fieldNames
+	unseen   map[string]*types.Var // see unseenVariable
 
 	condLocks map[*types.Var][]step  // for a Cond in a field, the way from its object to its lock
 	makesCond map[*ast.FuncDecl]bool // the functions that make a Cond, whose waiters may test their local variables
@@ -124,6 +126,7 @@ func run(pass *analysis.Pass) (any, error) {
 		byObject:  map[types.Object]*Func{},
 		bindings:  map[*types.Var][]binding{},
 		makesCond: map[*ast.FuncDecl]bool{},
+		unseen:    map[string]*types.Var{},
 		points:    map[ast.Node]*moment{},
 		fields:    &fieldNames{fset: pass.Fset, of: map[*types.Var]fieldName{}, read: map[*types.Package]bool{}},
 	}
@@ -145,6 +148,7 @@ func run(pass *analysis.Pass) (any, error) {
 	p.findSites()
 	p.findLinks()
 	p.findInherited()
+	p.exportHelpers()
 	return p, nil
 }
 

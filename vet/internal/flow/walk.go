@@ -229,11 +229,7 @@ func (w *walker) call(call *ast.CallExpr, parent ast.Node) {
 	_, async := parent.(*ast.GoStmt)
 	op, ok := w.OpOf(call)
 	if !ok {
-		if f := w.FuncOf(call.Fun); f != nil {
-			w.apply(f, call, call.Fun, parent)
-		} else if fn := typeutil.Callee(w.info, call); fn != nil && (lockName.MatchString(fn.Name()) || strings.HasPrefix(fn.Name(), "unlock")) {
-			w.loseTo(call, fn)
-		}
+		w.otherCall(call, parent)
 		return
 	}
 	for _, t := range op.Targets {
@@ -251,6 +247,18 @@ func (w *walker) call(call *ast.CallExpr, parent ast.Node) {
 		default:
 			w.try(l, call, outcome{success: 1})
 		}
+	}
+}
+
+// otherCall applies a call that is no operation of a lock's.
+func (w *walker) otherCall(call *ast.CallExpr, parent ast.Node) {
+	if f := w.FuncOf(call.Fun); f != nil {
+		w.apply(f, call, call.Fun, parent)
+		return
+	}
+	applied := w.applyHelper(call, parent)
+	if fn := typeutil.Callee(w.info, call); !applied && fn != nil && (lockName.MatchString(fn.Name()) || strings.HasPrefix(fn.Name(), "unlock")) {
+		w.loseTo(call, fn)
 	}
 }
 
@@ -446,6 +454,9 @@ func (w *walker) value(e ast.Expr, parent ast.Node) {
 	}
 	if op, ok := w.releaseOf(e); ok {
 		w.lose(op.Targets[0].Place)
+	}
+	if fact, pl := w.helperOf(e); fact != nil {
+		w.lose(pl)
 	}
 	if sel, ok := e.(*ast.SelectorExpr); ok {
 		if s := w.info.Selections[sel]; s != nil && s.Kind() == types.MethodVal {

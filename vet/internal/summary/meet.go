@@ -3,6 +3,7 @@ package summary
 import (
 	"fmt"
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -61,10 +62,17 @@ func (e *Event) relock() (Hold, bool) {
 	return same[0], true
 }
 
-// alternative reports whether h is taken in one branch and the way to e has another. The two are mostly there to rule each other out.
+// alternative reports whether h is taken in one branch, and the way to e has another that is there to rule it out.
 // A second read hold may well have gone unnoticed even so, since it nearly always gets through.
-func (e *Event) alternative(h Hold) bool {
-	return h.Sometimes && slices.ContainsFunc(e.Trail, func(s Step) bool { return s.InBranch }) && !(h.Read && e.Read)
+func (b *builder) alternative(h Hold, e Event) bool {
+	if !h.Sometimes || h.Read && e.Read || !slices.ContainsFunc(e.Trail, func(s Step) bool { return s.InBranch }) {
+		return false
+	}
+	var way []token.Pos
+	for _, s := range e.Trail {
+		way = append(way, s.pos)
+	}
+	return b.RulesOut(h.taken, way)
 }
 
 // order returns the two ends of the Order that h and e make at s, if they make one that is new.
@@ -148,7 +156,7 @@ func (b *builder) meet(s *site, e Event) {
 		}
 		return
 	} else if ok {
-		if !e.alternative(h) {
+		if !b.alternative(h, e) {
 			b.out.Relocks = append(b.out.Relocks, Relock{Meeting{Hold: h, Event: e}, s.at.Func})
 		}
 		return

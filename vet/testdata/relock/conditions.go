@@ -42,7 +42,7 @@ func (s *Sensor) Restart() {
 	s.launch() // want `s.mu is locked again while it is held, by launch -> s.mu.Lock`
 }
 
-// Two branches of one function are taken to be alternatives.
+// Two branches that go by one thing are taken to be alternatives.
 func (s *Sensor) ByMode(mode func() int) {
 	if mode() == 1 {
 		s.mu.Lock()
@@ -60,6 +60,43 @@ func (s *Sensor) Either(locking bool) {
 		defer s.mu.Unlock()
 	}
 	if !locking {
+		s.Halt()
+	}
+}
+
+// Nothing keeps a shared sensor from failing.
+func (s *Sensor) Read(shared bool, read func() error) {
+	if shared {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+	}
+	if read() != nil {
+		s.Halt() // want `s.mu can still be held when it is locked again, by Halt`
+	}
+}
+
+func (s *Sensor) haltUnless(done bool) {
+	if !done {
+		s.Halt()
+	}
+}
+
+func (s *Sensor) Calibrate(shared bool) {
+	if shared {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+	}
+	s.haltUnless(shared)
+}
+
+func (s *Sensor) Sample(level func() int) {
+	quiet := false
+	if level() > 0 {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		quiet = true
+	}
+	if !quiet {
 		s.Halt()
 	}
 }
