@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"go/ast"
 	"go/constant"
 	"go/token"
@@ -471,12 +472,24 @@ func (w *walker) value(e ast.Expr, parent ast.Node) {
 	standIn := address != nil && address.Op == token.AND && w.f.lockAt(w.PlaceOf(e), false) != nil && w.PlaceOf(e).ForeignLock() != nil
 	if tv := w.info.Types[e]; standIn || tv.IsValue() && refers(tv.Type) && IsLock(tv.Type) {
 		if isArg {
-			if _, ok := w.OpOf(call); ok || w.SyncCall(call) == "NewCond" {
+			if _, ok := w.OpOf(call); ok || w.SyncCall(call) == "NewCond" || w.follows(call, e) {
 				return
 			}
 		}
 		w.lose(w.PlaceOf(e))
 	}
+}
+
+// follows reports whether all that call can do to its argument lock shows in the callee's effect, since that hands it to nobody.
+func (w *walker) follows(call *ast.CallExpr, lock ast.Expr) bool {
+	f, i := w.FuncOf(call.Fun), slices.Index(call.Args, lock)
+	if f == nil || i < 0 || f.Sig.Variadic() {
+		return false
+	}
+	w.walk(f)
+	param := f.Sig.Params().At(i)
+	l := cmp.Or(f.lockAt(Variable(param), false), f.lockAt(Variable(param), true))
+	return l != nil && w.Stable(param) && len(f.exits) > 0 && !slices.ContainsFunc(f.exits, func(e exit) bool { return w.unsure(e.state, l) })
 }
 
 // names reports whether target is a variable that we follow to its value.

@@ -68,6 +68,9 @@ func (b *builder) alternative(h Hold, e Event) bool {
 	if !h.Sometimes || h.Read && e.Read || !slices.ContainsFunc(e.Trail, func(s Step) bool { return s.InBranch }) {
 		return false
 	}
+	if !h.taken.IsValid() {
+		return e.Branches() > 0 // The hold is another package's, which may well make the same test for the second.
+	}
 	var way []token.Pos
 	for _, s := range e.Trail {
 		way = append(way, s.pos)

@@ -1,6 +1,10 @@
 package relock
 
-import "github.com/go-synchronized/synchronized/vet/testdata/relock/store"
+import (
+	"sync"
+
+	"github.com/go-synchronized/synchronized/vet/testdata/relock/store"
+)
 
 func Audit(l, other *store.Ledger) {
 	l.BeginRead()
@@ -27,4 +31,25 @@ func Sell(t *store.Till) {
 	store.Sale{Till: t}.Ring()
 	t.Open()
 	t.Shut()
+}
+
+func note(mu *sync.Mutex, notes *[]string) {
+	mu.Lock()
+	defer mu.Unlock()
+	*notes = append(*notes, "")
+}
+
+func NoteTwice(mu *sync.Mutex, notes *[]string) {
+	mu.Lock()
+	note(mu, notes) // want `mu is locked again while it is held, by note`
+	mu.Unlock()
+	mu.Lock()
+	note(mu, notes) // want `mu is locked again while it is held, by note`
+	mu.Unlock()
+}
+
+func Nest() {
+	store.Transact(func() { // want `writerMu can still be held when it is locked again, by Transact -> f -> Transact`
+		store.Transact(func() {})
+	})
 }

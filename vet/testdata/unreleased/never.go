@@ -88,3 +88,95 @@ func IsTorn(pages map[int]*Page, n int) bool {
 	page.mu.Lock() // want `page.mu is locked and never released`
 	return page.torn
 }
+
+// A Stamp's faults are each in a place where the lock might have been handed over, and isn't.
+type Stamp struct {
+	mu    sync.Mutex
+	ready *sync.Cond
+	uses  int
+}
+
+func (s *Stamp) Handler(register func(func())) {
+	register(func() {
+		s.mu.Lock() // want `s.mu is locked and never released`
+		s.uses++
+	})
+}
+
+func (s *Stamp) Press(inked bool) {
+	if inked {
+		s.mu.Lock() // want `s.mu is locked and never released`
+		s.uses++
+	}
+}
+
+func (s *Stamp) Renew(ink func() int) {
+	s.mu.Lock()
+	s.uses = 0
+	s.mu.Unlock()
+	n := ink()
+	s.mu.Lock() // want `s.mu is locked and never released`
+	s.uses = n
+}
+
+func (s *Stamp) Await() {
+	s.ready.L.Lock() // want `s.ready.L is locked and never released`
+	for s.uses == 0 {
+		s.ready.Wait()
+	}
+}
+
+// The section in Clean is over before this one begins.
+func (s *Stamp) wipe() {
+	s.mu.Lock() // want `s.mu is locked and never released`
+	s.uses = 0
+}
+
+func (s *Stamp) Clean(done chan<- bool) {
+	s.mu.Lock()
+	s.uses++
+	s.mu.Unlock()
+	s.wipe()
+	done <- true
+}
+
+func tally(mu *sync.Mutex, n *int) {
+	mu.Lock() // want `mu is locked and never released`
+	*n++
+}
+
+func Tally(mu *sync.Mutex, n *int) { go tally(mu, n) }
+
+// A Latchkey's holds are all handed over.
+type Latchkey struct {
+	mu    sync.Mutex
+	turns int
+}
+
+func (k *Latchkey) regain() {
+	k.mu.Lock()
+	k.turns++
+}
+
+func (k *Latchkey) Turn(work func()) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.mu.Unlock()
+	work()
+	k.regain()
+}
+
+func gather(keys []*Latchkey) {
+	for _, k := range keys {
+		k.mu.Lock()
+	}
+}
+
+func Borrow(find func(func(*Latchkey) *Latchkey) *Latchkey) int {
+	k := find(func(k *Latchkey) *Latchkey {
+		k.mu.Lock()
+		return k
+	})
+	defer k.mu.Unlock()
+	return k.turns
+}

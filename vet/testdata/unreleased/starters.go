@@ -38,3 +38,23 @@ func (r *Reel) Cut(text string) (n int, err error) {
 	r.Unlock()
 	return
 }
+
+// A Spool's lock goes to the goroutine that unwinds it.
+type Spool struct {
+	mu      sync.Mutex
+	tangled bool
+}
+
+func (s *Spool) Unwind() <-chan int {
+	out := make(chan int)
+	s.mu.Lock()
+	if s.tangled {
+		close(out)
+		return out // want `returns with s.mu still held`
+	}
+	go func() {
+		defer s.mu.Unlock()
+		close(out)
+	}()
+	return out
+}

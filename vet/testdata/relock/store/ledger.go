@@ -35,3 +35,16 @@ type Sale struct{ Till *Till }
 func (t *Till) Open() { t.mu.Lock() }
 func (t *Till) Shut() { t.mu.Unlock() }
 func (s Sale) Ring()  { s.Till.mu.Unlock() }
+
+// OneWriter says that transactions must take turns.
+var OneWriter bool
+
+var writerMu sync.Mutex
+
+func Transact(f func()) {
+	if OneWriter {
+		writerMu.Lock()
+		defer writerMu.Unlock()
+	}
+	f()
+}
