@@ -33,7 +33,7 @@ var Analyzer = &analysis.Analyzer{
 	Name:       "lockflow",
 	Doc:        "work out which locks are held where",
 	Requires:   []*analysis.Analyzer{inspect.Analyzer, ctrlflow.Analyzer},
-	FactTypes:  []analysis.Fact{new(helperFact)},
+	FactTypes:  []analysis.Fact{new(helperFact), new(releaserFact)},
 	ResultType: reflect.TypeFor[*Package](),
 	Run:        run,
 }
@@ -148,7 +148,7 @@ func run(pass *analysis.Pass) (any, error) {
 	p.findSites()
 	p.findLinks()
 	p.findInherited()
-	p.exportHelpers()
+	p.exportFacts()
 	return p, nil
 }
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 )
 
-// This file follows another package's pairs of helpers, such as ReadLockLedger and ReadUnlockLedger.
-// A lock that any other exported function leaves changed is not followed, since a release might be missed.
+// This file follows another package's pairs of helpers, such as ReadLockLedger and ReadUnlockLedger. A lock that a
+// goroutine or any other exported function leaves changed is not followed, since a release might be missed.
 
 // A helperFact says what every call of an exported function does to a lock that importers can't name.
 type helperFact struct {
@@ -23,39 +23,51 @@ type helperFact struct {
 func (*helperFact) AFact()           {}
 func (f *helperFact) String() string { return fmt.Sprintf("%+d holds on %s", f.Holds, f.Lock) }
 
-// exportHelpers gives a fact to both functions of each pair.
-func (p *Package) exportHelpers() {
-	var takers, releasers []*Func
-	unfollowed := map[*types.Var]bool{}
+// A releaserFact marks an exported function that may release a caller's hold, and has no helperFact to say how.
+type releaserFact struct{}
+
+func (*releaserFact) AFact()         {}
+func (*releaserFact) String() string { return "may release" }
+
+// exportFacts gives a fact to both functions of each pair of helpers, and to any other that releases for its caller.
+func (p *Package) exportFacts() {
+	type role struct {
+		class *types.Var
+		read  bool
+		holds int
+	}
+	helpers, unfollowed := map[role]*Func{}, map[*types.Var]bool{}
 	for _, f := range p.Funcs {
-		if f.Literal() || f.InTest || !f.Decl.Name.IsExported() {
-			continue
-		}
-		switch p.helperHolds(f) {
-		case +1:
-			takers = append(takers, f)
-		case -1:
-			releasers = append(releasers, f)
-		default:
+		if n := p.helperHolds(f); n != 0 {
+			helpers[role{f.changed[0].place.Class(), f.changed[0].read, n}] = f
+		} else if f.exported() || f.Spawned() && !f.InTest {
 			for _, l := range f.changed {
 				unfollowed[l.place.Class()] = true
 			}
 		}
 	}
-	for _, f := range slices.Concat(takers, releasers) {
-		l := f.changed[0]
-		alike := func(g *Func) bool { return g.changed[0].place.Class() == l.place.Class() && g.changed[0].read == l.read }
-		if i := slices.IndexFunc(releasers, alike); i >= 0 && slices.ContainsFunc(takers, alike) && !unfollowed[l.place.Class()] {
-			p.pass.ExportObjectFact(p.info.Defs[f.Decl.Name], &helperFact{Lock: l.place.Class().Name(), Field: !l.place.global(),
-				Read: l.read, Reentrant: l.reentrant, Holds: p.helperHolds(f), Release: releasers[i].Decl.Name.Name})
+	for _, f := range p.Funcs {
+		if n := p.helperHolds(f); n != 0 {
+			l := f.changed[0]
+			class := l.place.Class()
+			if taker, releaser := helpers[role{class, l.read, +1}], helpers[role{class, l.read, -1}]; taker != nil && releaser != nil && !unfollowed[class] {
+				p.pass.ExportObjectFact(p.info.Defs[f.Decl.Name], &helperFact{class.Name(), !l.place.global(), l.read, l.reentrant, n, releaser.Decl.Name.Name})
+				continue
+			}
+		}
+		if f.exported() && slices.ContainsFunc(f.changed, func(l *lock) bool { return l.borrowed }) {
+			p.pass.ExportObjectFact(p.info.Defs[f.Decl.Name], new(releaserFact))
 		}
 	}
 }
 
+// exported reports whether an importer may be able to call f.
+func (f *Func) exported() bool { return !f.Literal() && !f.InTest && f.Decl.Name.IsExported() }
+
 // helperHolds returns the holds that every call of f adds to one lock that a helperFact can describe, or 0 if f does anything else to locks.
 // A method that is named as a lock's is left out, since its object stands for the lock: see standsForLock.
 func (p *Package) helperHolds(f *Func) int {
-	if _, isOp := verbs[f.Decl.Name.Name]; isOp || len(f.changed) != 1 {
+	if len(f.changed) != 1 || !f.exported() || verbs[f.Decl.Name.Name] != Other {
 		return 0
 	}
 	pl := f.changed[0].place
@@ -106,6 +118,18 @@ func (w *walker) applyHelper(call *ast.CallExpr, parent ast.Node) bool {
 		w.count(w.lock(lock{place: pl, read: fact.Read, reentrant: fact.Reentrant, text: pl.String(), release: fact.Release}), fact.Holds, deferred, call)
 	}
 	return true
+}
+
+// loseToReleaser loses the locks that other packages declare, if callee may release one.
+func (w *walker) loseToReleaser(callee types.Object) {
+	if fn, ok := callee.(*types.Func); !ok || len(w.f.locks) == 0 || !w.pass.ImportObjectFact(fn.Origin(), new(releaserFact)) {
+		return
+	}
+	for _, l := range w.f.locks {
+		if class := l.place.Class(); class == nil || !w.Owns(class) || l.place.ForeignLock() != nil {
+			w.lose(l.place)
+		}
+	}
 }
 
 // unseenVariable returns the one stand-in for that lock of pkg.

@@ -140,7 +140,7 @@ func (p *Package) fallsThrough(f *Func, l *lock, turn exit) bool {
 
 // neverRelieved reports whether all of f's callers are in sight, and none of them releases l.
 func (p *Package) neverRelieved(f *Func, l *lock) bool {
-	return len(f.sites) > 0 && !f.opaque && !p.Public(f) && !returnsFunc(f.Sig) && !relieved(f, l.place.Class(), maxCallers)
+	return len(f.sites) > 0 && !f.opaque && !p.Public(f) && !returnsFunc(f.Sig) && !p.relieved(f, l.place.Class(), maxCallers)
 }
 
 // keptForEver returns an acquisition of l after which f goes round a loop without end, and never releases it.
@@ -224,8 +224,11 @@ func (f *Func) lends(l *lock) bool {
 // abandons reports whether f takes l, and leaves nobody to release it.
 func (p *Package) abandons(f *Func, l *lock) bool {
 	class := l.place.Class()
-	if f.Decl == nil || f.InTest || !l.taken.IsValid() || l.borrowed || class == nil || !f.keeps(l) || f.isForLocking(l) ||
-		f.Declares(class) && (class.Kind() != types.ParamVar || p.Public(f)) {
+	if f.Decl == nil || f.InTest || !l.taken.IsValid() || l.borrowed || class == nil || !f.keeps(l) || f.isForLocking(l) {
+		return false
+	}
+	// A parameter's lock has another name for whoever may release it, and a literal may be paired with another function value.
+	if f.Declares(class) && (class.Kind() != types.ParamVar || !f.Spawned()) || f.Literal() && p.releasedByValue(f.Decl, class) {
 		return false
 	}
 	if slices.ContainsFunc(f.exits, func(e exit) bool { return p.escapes(e.state, l) || p.returnsOwner(f, e.stmt, l) }) {
@@ -238,10 +241,20 @@ func (p *Package) abandons(f *Func, l *lock) bool {
 	c, _ := f.Cursor.FindByPos(l.lastTaken(), l.lastTaken()+1)
 	for call := range c.Enclosing((*ast.CallExpr)(nil)) {
 		if _, direct := p.OpOf(call.Node().(*ast.CallExpr)); direct || p.returnsLocked(call.Node().(ast.Expr)) {
-			return !p.isLatch(class) && !relieved(f, class, maxCallers)
+			return !p.isLatch(class) && !p.relieved(f, class, maxCallers)
 		}
 	}
 	return false
+}
+
+// releasedByValue reports whether decl has a method value or a literal that releases a lock of that declaration.
+func (p *Package) releasedByValue(decl *ast.FuncDecl, class *types.Var) bool {
+	for c := range p.bySyntax[decl].Cursor.Preorder((*ast.SelectorExpr)(nil)) {
+		if sel := c.Node().(*ast.SelectorExpr); verbs[sel.Sel.Name] == Unlock && c.ParentEdgeKind() != edge.CallExpr_Fun && p.info.Selections[sel] != nil && p.Receiver(sel).Class() == class {
+			return true
+		}
+	}
+	return slices.ContainsFunc(p.Funcs, func(g *Func) bool { return g.Decl == decl && g.Releases(class) })
 }
 
 // lastTaken is where l's function last takes it.
@@ -250,7 +263,8 @@ func (l *lock) lastTaken() token.Pos { return slices.Max(append([]token.Pos{l.ta
 // isForLocking reports whether f's name, comment or result shows that its callers come to it for a hold, or it has one statement that ends by taking l.
 func (f *Func) isForLocking(l *lock) bool {
 	take, _ := f.Cursor.FindByPos(l.taken, l.taken+1)
-	brief := len(f.body().List) == 1 && Spans(lastStatement(enclosingBlock(take)), l.taken) && !(f.Literal() && f.Spawned())
+	last := lastStatement(enclosingBlock(take))
+	brief := len(f.body().List) == 1 && (last == nil || Spans(last, l.taken)) && !(f.Literal() && f.Spawned())
 	return brief || returnsFunc(f.Sig) || f.saysHandsOver() || !f.Literal() && lockName.MatchString(f.Decl.Name.Name)
 }
 
@@ -291,13 +305,13 @@ func (p *Package) strands(f *Func, l *lock, e exit) bool {
 	}) && !p.callsBetween(f, l.taken, e.stmt.Pos(), result)
 }
 
-// missesHeir reports whether e keeps l, where f's other paths start a goroutine that releases it.
+// missesHeir reports whether e keeps l, and leaves f before that starts the goroutine which releases it.
 func (p *Package) missesHeir(f *Func, l *lock, e exit) bool {
-	if f.InTest || p.unsure(e.state, l) || !all(e.state.ways(l), func(w way) bool { return w.left() > 0 }) || f.isForLocking(l) {
+	if f.InTest || p.unsure(e.state, l) || !all(e.state.ways(l), func(w way) bool { return w.left() > 0 }) || f.isForLocking(l) || f.givesBefore(e, l) {
 		return false
 	}
 	return slices.ContainsFunc(p.Funcs, func(g *Func) bool {
-		return g.Releases(l.place.Class()) && slices.ContainsFunc(g.sites, func(s site) bool { return s.async && s.Func == f && s.Pos() > l.taken })
+		return g.Releases(l.place.Class()) && slices.ContainsFunc(g.sites, func(s site) bool { return s.async && s.Func == f && s.Pos() > e.stmt.Pos() })
 	})
 }
 
@@ -342,26 +356,26 @@ func (p *Package) escapes(s state, l *lock) bool {
 
 // relieved reports whether a caller of f, up to depth calls away, may release a hold that f leaves on a lock of that declaration.
 // What starts a goroutine is no caller.
-func relieved(f *Func, class *types.Var, depth int) bool {
+func (p *Package) relieved(f *Func, class *types.Var, depth int) bool {
 	return depth > 0 && slices.ContainsFunc(f.sites, func(s site) bool {
-		return !s.async && relieved(s.Func, class, depth-1) || slices.ContainsFunc(s.Func.locks, func(l *lock) bool {
-			return (l.place.Class() == class || slices.Contains(l.takes, s.Pos())) && (l.borrowed || !s.async && l.releasesNext(s.Point))
+		return !s.async && p.relieved(s.Func, class, depth-1) || slices.ContainsFunc(s.Func.locks, func(l *lock) bool {
+			return l.place.Class() == class && (l.borrowed || !s.async && p.releasesNext(s.Point, l))
 		})
 	})
 }
 
-// releasesNext reports whether the next thing that at's function does to l is to release it.
-func (l *lock) releasesNext(at Point) bool {
+// releasesNext reports whether at's function has deferred a release of l, or goes on to make one before it takes l again.
+func (p *Package) releasesNext(at Point, l *lock) bool {
 	next := func(positions []token.Pos) token.Pos {
 		first := at.Func.Cursor.Node().End()
 		for _, pos := range positions {
-			if pos > at.Pos() {
-				first = min(first, pos)
+			if at.Pos() < pos && pos < first && at.Reaches(p.callAt(at.Func, pos)) {
+				first = pos
 			}
 		}
 		return first
 	}
-	return next(l.releases) < next(l.takes) || slices.ContainsFunc(at.state.ways(l), func(w way) bool { return w.left() < 0 })
+	return next(l.releases) < next(l.takes) || slices.ContainsFunc(at.state.ways(l), func(w way) bool { return w.deferred > 0 })
 }
 
 // unlocks reports whether f has a release of a lock of that declaration, whoever took it.
@@ -450,8 +464,12 @@ func (p *Package) bailsOut(f *Func, l *lock, e exit) bool {
 		})
 	}
 	return all(last.state.ways(l), func(w way) bool { return w.taken && w.left() == 0 }) && empty(e.stmt) &&
-		len(e.stmt.Results) == f.Sig.Results().Len() && (len(e.stmt.Results) > 1 || empty(last.stmt)) &&
-		!slices.ContainsFunc(f.stages(), func(s stage) bool { return s.change == given && l.taken < s.end && s.end < e.stmt.Pos() })
+		len(e.stmt.Results) == f.Sig.Results().Len() && (len(e.stmt.Results) > 1 || empty(last.stmt)) && !f.givesBefore(e, l)
+}
+
+// givesBefore reports whether f sends something or starts a goroutine between its taking l and e, and so may have passed the hold on.
+func (f *Func) givesBefore(e exit, l *lock) bool {
+	return slices.ContainsFunc(f.stages(), func(s stage) bool { return s.change == given && l.taken < s.end && s.end < e.stmt.Pos() })
 }
 
 // fails reports whether ret is an early return of an error.

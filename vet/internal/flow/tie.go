@@ -93,40 +93,6 @@ func (p *Package) tiedAt(f *Func, c inspector.Cursor, l *lock, tests map[types.O
 	return false
 }
 
-// RulesOut reports whether the branch that has the acquisition at taken may be an alternative to a way of calls, which are at
-// those positions. It may if one of them is decided by, or is passed, something that the branch goes by or sets.
-func (p *Package) RulesOut(taken token.Pos, way []token.Pos) bool {
-	take, ok := p.Root.FindByPos(taken, taken+1)
-	if !ok || len(p.decidedBy(take)) == 0 {
-		return true
-	}
-	ties := p.decidedBy(take)
-	for n := range ast.Preorder(enclosingBlock(take)) {
-		for target := range Assignments(n) {
-			ties = append(ties, p.mentioned([]ast.Expr{target})...)
-		}
-	}
-	return slices.ContainsFunc(way, func(pos token.Pos) bool {
-		c, ok := p.Root.FindByPos(pos, pos+1)
-		if !ok || pos == taken {
-			return false // The same test can come out the same way again.
-		}
-		by := p.decidedBy(c)
-		for call := range c.Enclosing((*ast.CallExpr)(nil)) {
-			by = append(by, p.mentioned(call.Node().(*ast.CallExpr).Args)...)
-		}
-		return slices.ContainsFunc(by, func(obj types.Object) bool { return slices.Contains(ties, obj) })
-	})
-}
-
-// decidedBy returns what the statements around c test.
-func (p *Package) decidedBy(c inspector.Cursor) (by []types.Object) {
-	for outer := range c.Enclosing((*ast.IfStmt)(nil), (*ast.SwitchStmt)(nil), (*ast.CaseClause)(nil)) {
-		by = append(by, p.tested(outer.Node())...)
-	}
-	return by
-}
-
 // setsTested reports whether branch assigns to an outer variable that is among tests, other than an error.
 func (p *Package) setsTested(branch ast.Node, tests map[types.Object]int) bool {
 	for n := range ast.Preorder(branch) {

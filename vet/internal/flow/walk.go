@@ -257,8 +257,12 @@ func (w *walker) otherCall(call *ast.CallExpr, parent ast.Node) {
 		w.apply(f, call, call.Fun, parent)
 		return
 	}
-	applied := w.applyHelper(call, parent)
-	if fn := typeutil.Callee(w.info, call); !applied && fn != nil && (lockName.MatchString(fn.Name()) || strings.HasPrefix(fn.Name(), "unlock")) {
+	applied, fn := w.applyHelper(call, parent), typeutil.Callee(w.info, call)
+	if applied || fn == nil {
+		return
+	}
+	w.loseToReleaser(fn)
+	if lockName.MatchString(fn.Name()) || strings.HasPrefix(fn.Name(), "unlock") {
 		w.loseTo(call, fn)
 	}
 }

@@ -31,9 +31,6 @@ func (q inquiry) heldUp(e Event, a answer, nth, climbed int) []Delay {
 	if gone := q.timesOut(e, a, nth); gone != nil {
 		return gone
 	}
-	if stopper := q.dismissed(e, a); stopper != nil && nth == 1 {
-		return stopper
-	}
 	// What comes before a loop is over by the time that the loop is at work. Only what follows its return can count.
 	if loops && e.Kind == Send && q.mayQuit(e, a) {
 		a.forsaken, a.served, loops = true, true, false

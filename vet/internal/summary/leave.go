@@ -28,36 +28,6 @@ func (q inquiry) leaving(s *site, e Event, a answer) bool {
 	return q.jumpsOut(loop, e, a, s.deferred)
 }
 
-// dismissed returns the acquisition that follows the stopping of a's loop, if e is a send with no way out, and the function that stops
-// the loop takes the lock only afterwards. A holder that is about to send has then had no word of it.
-func (q inquiry) dismissed(e Event, a answer) []Delay {
-	if e.Kind != Send || e.cancellable() || a.site == nil || !a.f.Spawned() || q.guess || q.callback != nil {
-		return nil
-	}
-	for _, other := range otherClauses(a.site.cursor) {
-		if _, ch := q.operation(other); ch != nil && q.awaitsShutdown(other) && leaves(other.Body) {
-			for _, stop := range q.channel(ch).answers {
-				if take, ok := q.firstTake(e, stop); ok && stop.closes && stop.f != q.holder && take.Trail[0].pos > stop.pos {
-					return []Delay{{First: take, Answers: a.pos, Leaving: true}}
-				}
-			}
-		}
-	}
-	return nil
-}
-
-// firstTake returns the first event of a's function that waits for the lock which is held for e.
-func (q inquiry) firstTake(e Event, a answer) (Event, bool) {
-	for _, s := range q.local[a.f].sites {
-		for _, take := range q.needs(s) {
-			if !s.async && take.Kind == Take && q.credible(e, take, 1) && q.conflicts(e, take, a) {
-				return take, a.at != nil && !q.underLock(a)
-			}
-		}
-	}
-	return Event{}, false
-}
-
 // mayQuit reports whether a's function can give up a's loop of its own accord, and return with no word to e.
 func (q inquiry) mayQuit(e Event, a answer) bool {
 	loop, ok := q.loopOf(a)

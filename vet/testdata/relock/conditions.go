@@ -101,6 +101,43 @@ func (s *Sensor) Sample(level func() int) {
 	}
 }
 
+// A Gauge's two locks are kept apart by a getter, an early return or a copy.
+type Gauge struct {
+	mu    sync.Mutex
+	scale int
+}
+
+func (g *Gauge) coarse() bool { return g.scale > 0 }
+
+func (g *Gauge) touch() {
+	g.mu.Lock()
+	g.mu.Unlock()
+}
+
+func (g *Gauge) touchFine(hot bool) {
+	if g.scale > 0 {
+		return
+	}
+	if hot {
+		g.touch()
+	}
+}
+
+func (g *Gauge) Read(hot bool) {
+	if g.scale > 0 {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+	}
+	if !g.coarse() {
+		g.touch()
+	}
+	g.touchFine(hot)
+	scale := g.scale
+	if scale == 0 {
+		g.touch()
+	}
+}
+
 // A Klaxon locks according to a flag that its caller has just set.
 type Klaxon struct {
 	mu       sync.Mutex
