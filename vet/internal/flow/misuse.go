@@ -108,6 +108,9 @@ func (p *Package) misuse(at Point, verb Verb, l *lock, deferred bool) (Misuse, b
 		m.Mistake = WrongKind
 		return m, (!l.reentrant || len(l.takes) == 0 && len(other.releases) == 0) &&
 			(!deferred || !slices.ContainsFunc(l.takes, func(pos token.Pos) bool { return pos > at.node.Pos() }))
+	case !deferred && !l.reentrant && other != nil && endsSectionOf(at, other, l):
+		m.Mistake, m.Other = WrongKind, other.hold(at.Pos()).Taken
+		return m, true
 	}
 	m.Mistake, m.Other = Twice, l.released(at.node.Pos())
 	if p.unowned(at, l) || !deferred && p.contradicted(at, l) {
@@ -120,6 +123,14 @@ func (p *Package) misuse(at Point, verb Verb, l *lock, deferred bool) (Misuse, b
 	// A test often unlocks in a branch that an assertion then ends, so there one path proves nothing.
 	unconditional := !at.Func.InTest && (at.Func.sameBlock(l.hold(at.Pos()).Taken, at.Pos()) || !l.correlated && at.Func.sameBlock(l.taken, at.Pos()))
 	return m, !deferred && p.spent(at.state, l, unconditional) && !p.waitsBetween(at.Func, m.Other, at.Pos())
+}
+
+// endsSectionOf reports whether at, a release of l, follows an acquisition of other in its block, with no use of either between. In a loop
+// that shows a release of the wrong kind where the counts don't, since each turn throws those off further.
+func endsSectionOf(at Point, other, l *lock) bool {
+	taken := other.hold(at.Pos()).Taken
+	between := func(pos token.Pos) bool { return taken < pos && pos < at.Pos() }
+	return taken < at.Pos() && at.Func.sameBlock(taken, at.Pos()) && !slices.ContainsFunc(slices.Concat(other.releases, l.takes), between)
 }
 
 // overdrawn reports whether the release of l at at is a second one with no acquisition in sight: it follows

@@ -48,3 +48,11 @@ func (r *Roster) Refill(load func() []string) {
 		r.mu.Unlock()
 	}
 } // want `r.mu is already unlocked at this return`
+
+func (r *Roster) Call(bell <-chan bool) {
+	for range bell {
+		r.mu.RLock()
+		println(len(r.names))
+		r.mu.Unlock() // want `r.mu is held for reading, but released with Unlock`
+	}
+}
