@@ -105,6 +105,10 @@ func assigned(info *types.Info, value ast.Expr) direction {
 		return down
 	}
 	switch e := value.(type) {
+	case *ast.Ident:
+		if v, ok := info.Uses[e].(*types.Var); ok && v.Kind() == types.ParamVar && isBool(v.Type()) {
+			return up | down // A setter is there to be given both values.
+		}
 	case *ast.SliceExpr:
 		return down
 	case *ast.CallExpr:

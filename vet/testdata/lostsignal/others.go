@@ -126,3 +126,24 @@ func (l *Loader) Await() {
 		l.cond.Wait()
 	}
 }
+
+// A Drawbridge's setter is given both values.
+type Drawbridge struct {
+	mu      sync.Mutex
+	lowered sync.Cond
+	down    bool
+}
+
+func (d *Drawbridge) Cross() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for !d.down {
+		d.lowered.Wait()
+	}
+}
+
+func (d *Drawbridge) SetDown(down bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.down = down // want `d.down is changed with no Signal or Broadcast`
+}
