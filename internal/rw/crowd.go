@@ -14,7 +14,12 @@ import (
 // crowd. It then waits for a processor outside any lock call, and has no place in the next crowd.
 // It may get one too soon, so it yields again while the writer still waits. A lock call must
 // not do this in its place, since any number of writers could pass it meanwhile.
+//
+// Each yield goes through the scheduler's one global queue. With more than a few processors the
+// fight for that costs more than the sleeps which it saves, so there nobody yields.
 const (
+	maxProcessors = 3
+
 	minCrowd   = 32                     // readers that are admitted at once
 	crowdLasts = 100 * time.Millisecond // for so long after that, smaller groups are what is left of it
 
@@ -37,9 +42,9 @@ var crowds [1 << crowdBits]crowd
 func (c *core) crowd() *crowd { return &crowds[sys.Stripe(sys.Mix(c.Address()), crowdBits)] }
 
 // admit counts n readers that are about to be woken. Each must take itself out of unwoken.
-func (c *crowd) admit(n int) {
+func (c *crowd) admit(n, processors int) {
 	c.unwoken.Add(int64(n))
-	if n >= minCrowd && !sys.Repeatable.Get() {
+	if n >= minCrowd && processors <= maxProcessors && !sys.Repeatable.Get() {
 		c.seenAt.Set(int64(sys.Now()))
 	}
 }

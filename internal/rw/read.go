@@ -167,7 +167,7 @@ func (c *core) admitReaders(s uint64) {
 			break
 		}
 		if c.state.CompareAndSwap(s, s+uint64(all.readers.Len())*oneReader) {
-			c.crowd().admit(all.readers.Len())
+			c.crowd().admit(all.readers.Len(), sys.Processors())
 			for w := all.readers.Front(); w != nil; w = all.readers.Front() {
 				latch.Wake(w)
 				watch.Of(w).Quit(true)

@@ -14,7 +14,8 @@ func (c *core) takeTurnstile(call *watch.Call, kind lock.Kind) error {
 		return nil
 	}
 	c.turnstile.MakeWay()
-	if c.turnstile.Spin(call.ID, kind) {
+	// If other writers have had to sleep, one more that spins only takes the cache line from the one at work.
+	if c.state.Load()&queuedMask == 0 && c.turnstile.Spin(call.ID, kind) {
 		return nil
 	}
 	w := watch.Begin(call, sys.NonDurable, sys.Now())

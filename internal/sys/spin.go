@@ -19,13 +19,15 @@ import (
 // A lock that is retaken at once is used flat out by another core. Each look takes its
 // cache line from that core, and each change of hands takes the data too. Both cores get
 // more done by taking long turns. A third core could add nothing to that, so a caller that is
-// able to sleep does so if another is standing aside already.
+// able to sleep does so if another is standing aside already. Any other stands aside for longer
+// the more there are, so that between them they disturb the holder no more often than one would.
 const (
 	firstLook, slowestLook = 40 * time.Nanosecond, 1280 * time.Nanosecond
 	// spinFor is about what a sleep and its wake-up cost in work, and longSpin how long they can
 	// leave a core idle.
 	spinFor, longSpin = 6 * time.Microsecond, 16 * time.Microsecond
 	asideFor          = 25 * time.Microsecond
+	maxAside          = 16 // times asideFor
 	// A load that takes quickestMiss longer than reading the clock has missed the cache. One
 	// that takes longer than slowestMiss has been interrupted too.
 	quickestMiss, slowestMiss = 15 * time.Nanosecond, 400 * time.Nanosecond
@@ -38,7 +40,7 @@ type habit struct {
 	rush     Hint   // how sure it is that the lock is used flat out
 	calls    Hint   // that have found it hopeless
 	miss     Hint   // how long the lock's line has lately taken to come from another core
-	aside    Uint64 // 1 while a caller of Spin stands aside
+	aside    Uint64 // how many callers of Spin stand aside
 	credit   Hint   // what couriers have lately saved: see courier.go
 	relays   Hint   // that have gone without couriers
 	_        [CacheLine - 56]byte
@@ -118,14 +120,10 @@ func Spin(word *Uint64, taken uint64, who Aside, try func() bool) bool {
 	switch {
 	case !CanSpin():
 		return false
-	case rush > rushedAbove && who == AllAside:
-		Pause(asideFor)
 	case rush > rushedAbove:
-		if !h.aside.CompareAndSwap(0, 1) {
+		if !h.standAside(who, Pause) {
 			return false
 		}
-		Pause(asideFor)
-		h.aside.Store(0)
 	case rush > 0:
 	case h.failures.Get() < maxFailures:
 		watch = rand.Uint32()%watchEvery == 0
@@ -145,6 +143,18 @@ func Spin(word *Uint64, taken uint64, who Aside, try func() bool) bool {
 		return got
 	}
 	return h.spin(word, taken, who, watch, try)
+}
+
+// standAside leaves the lock alone for a while, or reports false if the caller should sleep instead. pause is [Pause].
+func (h *habit) standAside(who Aside, pause func(time.Duration)) bool {
+	if who == OneAside && h.aside.Load() > 0 {
+		return false
+	}
+	for range min(h.aside.Add(1), maxAside) {
+		pause(asideFor)
+	}
+	h.aside.Add(-1)
+	return true
 }
 
 // spin is the rest of Spin. With watch, it also finds out whether the lock is retaken at once.
@@ -189,11 +199,11 @@ func Soon(within time.Duration, happened func() bool) bool {
 	return false
 }
 
-// isWritten reports whether another core writes to word, which was just w, within the time
-// of two cache misses or a little more. That is what a change of hands costs, for the lock and its
-// data, so a holder that comes back sooner does less outside the lock than moving the lock would
+// isWritten reports whether another core writes to word, which was just w, within a short time.
+// On two processors that is a little over two cache misses, which is what a change of hands costs, for
+// the lock and its data. A holder that comes back sooner does less outside the lock than moving the lock would
 // take. The more processors there are, the likelier that a write is some other caller's, and so the
-// shorter the watch.
+// shorter the watch, down to half a miss.
 //
 // A whole hold can come and go in that time and leave w as it was, but it takes the cache
 // line away, which shows in how long a load takes. That also keeps the length of a miss up to
@@ -201,7 +211,7 @@ func Soon(within time.Duration, happened func() bool) bool {
 func (h *habit) isWritten(word *Uint64, w uint64) bool {
 	var cached Uint64
 	usual := time.Duration(h.miss.Get())
-	Pause(2*usual + usual/time.Duration(Processors()))
+	Pause(max(5*usual/time.Duration(Processors()), usual/2))
 	before := time.Since(start)
 	changed := word.Load() != w
 	after := time.Since(start)

@@ -5,6 +5,7 @@ package sys
 import (
 	"sync/atomic"
 	"testing"
+	"time"
 	"unsafe"
 
 	"github.com/go-synchronized/synchronized/internal/locktest"
@@ -125,6 +126,17 @@ func TestACallerThatKeepsOthersOutHasAHabitOfItsOwn(t *testing.T) {
 	locktest.Equal(t, "its failures", own.failures.Get(), maxFailures)
 	locktest.Equal(t, "its rush", own.rush.Get(), 0)
 	locktest.Equal(t, "the others' failures", others.failures.Get(), 0)
+}
+
+func TestEachFurtherCallerStandsAsideForLonger(t *testing.T) {
+	for others, want := range map[uint64]time.Duration{0: asideFor, 3: 4 * asideFor, 100: maxAside * asideFor} {
+		var h habit
+		var paused time.Duration
+		h.aside.Store(others)
+		h.standAside(AllAside, func(d time.Duration) { paused += d })
+		locktest.Equal(t, "its pause", paused, want)
+		locktest.Equal(t, "those that still stand aside", h.aside.Load(), others)
+	}
 }
 
 func TestOnlyOneCallerThatCanSleepStandsAside(t *testing.T) {

@@ -35,7 +35,9 @@ func (l *SpinLatch) Unlock() { l.state.StoreLight(0) }
 func (l *SpinLatch) stalled() bool { return l.state.Load() == latchStalled }
 
 func (l *SpinLatch) lockSlow() {
-	const firstStep, lastStep = 80 * time.Nanosecond, 3 * time.Microsecond
+	// The more processors want the latch, the longer one can be unlucky though no hold has stalled.
+	const firstStep = 80 * time.Nanosecond
+	lastStep := time.Duration(min(Processors(), 16)) * 1500 * time.Nanosecond
 	for step := firstStep; l.state.Load() != 0 || !l.TryLock(); step *= 2 {
 		if CanSpin() && step < lastStep && !l.stalled() {
 			Pause(step)
