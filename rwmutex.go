@@ -54,7 +54,7 @@ func (m *RWMutex) RLockContext(ctx context.Context) error {
 func (m *RWMutex) TryRLock() bool { return m.l.TryRLock() }
 
 // RUnlock undoes one RLock. It panics with [ErrNotOwner] if m has no reader.
-// If a writer is waiting for a crowd of readers that lack processors, RUnlock yields to them.
+// If a writer is waiting for a crowd of readers that lack processors, RUnlock may yield to them.
 func (m *RWMutex) RUnlock() { m.l.RUnlock(rw.RUnlockSlow) }
 
 // RLocker returns a Locker whose Lock and Unlock are m's RLock and RUnlock.

@@ -104,7 +104,9 @@ func TestE1_ACrowdOfReadersEntersTogether(t *testing.T) {
 // In a convoy each write puts the whole crowd to sleep again. The bubble keeps a slow machine
 // from ending the readers' yields.
 func TestACrowdOfReadersStartsNoConvoy(t *testing.T) {
+	defer sys.CountProcessors()
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	sys.CountProcessors()
 	const crowd, reads = 200, 100
 	for _, rw := range []classedRW{new(synchronized.RWMutex), new(synchronized.RWMonitor), crowdedRWKey(t, 0)} {
 		c := synchronized.NewClass("crowded", synchronized.ClassOptions{})

@@ -3,6 +3,7 @@
 package rw
 
 import (
+	"runtime"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -28,6 +29,7 @@ func TestAReaderGivesWayOnlyWhileThatHelps(t *testing.T) {
 	}{
 		{"a crowd that stays", minCrowd, 2, awaiting, false, change, maxYields},
 		{"a small group", minCrowd - 1, 2, awaiting, false, change, 0},
+		{"the most processors", minCrowd, maxProcessors, awaiting, false, change, maxYields},
 		{"many processors", minCrowd, maxProcessors + 1, awaiting, false, change, 0},
 		{"no writer asleep", minCrowd, 2, draining + oneReader, false, change, 0},
 		{"a seeded schedule", minCrowd, 2, awaiting, true, change, 0},
@@ -50,6 +52,9 @@ func TestAReaderGivesWayOnlyWhileThatHelps(t *testing.T) {
 }
 
 func TestACrowdThatHasRunLeavesNoCount(t *testing.T) {
+	defer sys.CountProcessors()
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(maxProcessors))
+	sys.CountProcessors()
 	m := new(Mutex)
 	var readers sync.WaitGroup
 	m.Lock()
@@ -63,6 +68,6 @@ func TestACrowdThatHasRunLeavesNoCount(t *testing.T) {
 	m.crowd().seenAt.Set(0)
 	m.Unlock()
 	readers.Wait()
-	locktest.Equal(t, "whether the crowd was seen", m.crowd().seenAt.Get() != 0, sys.Processors() <= maxProcessors)
+	locktest.Equal(t, "whether the crowd was seen", m.crowd().seenAt.Get() != 0, true)
 	locktest.Equal(t, "those that have yet to run", m.crowd().unwoken.Load(), 0)
 }

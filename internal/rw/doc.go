@@ -24,7 +24,7 @@
 // readers before it releases the turnstile, so writers can't starve them.
 // The lock is then open until the next queued writer has woken and taken the turnstile. New
 // readers overtake that writer meanwhile, unless it is overdue: see [lock.Lock.MayPass].
-// crowd.go keeps the readers that were let in from forming a convoy.
+// On few processors, crowd.go keeps the readers that were let in from forming a convoy.
 //
 // In a fair class readers go through the turnstile instead, which puts them and the
 // writers in one queue.

@@ -83,7 +83,7 @@ func (c *core) wakeDrainer() {
 }
 
 // awaitRead takes a read hold for a reader that has been turned away. In a fair class the
-// reader queues for the turnstile. Otherwise it spins briefly, and then sleeps.
+// reader queues for the turnstile. Otherwise it spins, and then sleeps.
 func (c *core) awaitRead(call *watch.Call, kind lock.Kind) error {
 	if c.state.Load()&fair != 0 {
 		err := c.turnstile.Take(call, kind)

@@ -20,7 +20,7 @@ import (
 // cache line from that core, and each change of hands takes the data too. Both cores get
 // more done by taking long turns. A third core could add nothing to that, so a caller that is
 // able to sleep does so if another is standing aside already. Any other stands aside for longer
-// the more there are, so that between them they disturb the holder no more often than one would.
+// the more there are, up to a limit, so that between them they disturb the holder as seldom as one would.
 const (
 	firstLook, slowestLook = 40 * time.Nanosecond, 1280 * time.Nanosecond
 	// spinFor is about what a sleep and its wake-up cost in work, and longSpin how long they can
@@ -147,10 +147,13 @@ func Spin(word *Uint64, taken uint64, who Aside, try func() bool) bool {
 
 // standAside leaves the lock alone for a while, or reports false if the caller should sleep instead. pause is [Pause].
 func (h *habit) standAside(who Aside, pause func(time.Duration)) bool {
-	if who == OneAside && h.aside.Load() > 0 {
+	callers := uint64(1)
+	if who == AllAside {
+		callers = h.aside.Add(1)
+	} else if !h.aside.CompareAndSwap(0, 1) {
 		return false
 	}
-	for range min(h.aside.Add(1), maxAside) {
+	for range min(callers, maxAside) {
 		pause(asideFor)
 	}
 	h.aside.Add(-1)
