@@ -27,7 +27,7 @@ import (
 // An overdue successor is most likely next in line for the processor of the goroutine that woke
 // it. So only that one need sleep, and the others spin until the queue opens. If all slept, their
 // cores would stand idle once in every millisecond, for as long as it takes to wake them. The writers of a
-// read-write lock do all sleep, since one that spins behind others slows the readers too.
+// read-write lock on many processors do all sleep, since one that spins behind others slows the readers too.
 
 // barringBits returns the bits of the signal that keep newcomers out, for a queue that has
 // entrants.

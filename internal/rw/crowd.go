@@ -18,8 +18,6 @@ import (
 // Each yield goes through the scheduler's one global queue. With more than a few processors the
 // fight for that costs more than the sleeps which it saves, so there nobody yields.
 const (
-	maxProcessors = 3
-
 	minCrowd   = 32                     // readers that are admitted at once
 	crowdLasts = 100 * time.Millisecond // for so long after that, smaller groups are what is left of it
 
@@ -44,7 +42,7 @@ func (c *core) crowd() *crowd { return &crowds[sys.Stripe(sys.Mix(c.Address()), 
 // admit counts n readers that are about to be woken. Each must take itself out of unwoken.
 func (c *crowd) admit(n, processors int) {
 	c.unwoken.Add(int64(n))
-	if n >= minCrowd && processors <= maxProcessors && !sys.Repeatable.Get() {
+	if n >= minCrowd && processors <= fewProcessors && !sys.Repeatable.Get() {
 		c.seenAt.Set(int64(sys.Now()))
 	}
 }

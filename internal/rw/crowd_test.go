@@ -29,8 +29,8 @@ func TestAReaderGivesWayOnlyWhileThatHelps(t *testing.T) {
 	}{
 		{"a crowd that stays", minCrowd, 2, awaiting, false, change, maxYields},
 		{"a small group", minCrowd - 1, 2, awaiting, false, change, 0},
-		{"the most processors", minCrowd, maxProcessors, awaiting, false, change, maxYields},
-		{"many processors", minCrowd, maxProcessors + 1, awaiting, false, change, 0},
+		{"the most processors", minCrowd, fewProcessors, awaiting, false, change, maxYields},
+		{"many processors", minCrowd, fewProcessors + 1, awaiting, false, change, 0},
 		{"no writer asleep", minCrowd, 2, draining + oneReader, false, change, 0},
 		{"a seeded schedule", minCrowd, 2, awaiting, true, change, 0},
 		{"a state that stands still", minCrowd, 2, awaiting, false, func(*core) {}, maxIdleYields},
@@ -53,7 +53,7 @@ func TestAReaderGivesWayOnlyWhileThatHelps(t *testing.T) {
 
 func TestACrowdThatHasRunLeavesNoCount(t *testing.T) {
 	defer sys.CountProcessors()
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(maxProcessors))
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(fewProcessors))
 	sys.CountProcessors()
 	m := new(Mutex)
 	var readers sync.WaitGroup

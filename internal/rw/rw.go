@@ -27,6 +27,9 @@ const (
 	negative    = 1 << 63 // the count of readers is below zero
 )
 
+// fewProcessors is the most on which it pays to yield to a crowd of readers, or to spin behind writers that sleep.
+const fewProcessors = 3
+
 // MaxReaders is the most read holds that a lock is sure to take.
 const MaxReaders = 1 << 24
 

@@ -14,8 +14,9 @@ func (c *core) takeTurnstile(call *watch.Call, kind lock.Kind) error {
 		return nil
 	}
 	c.turnstile.MakeWay()
-	// If other writers have had to sleep, one more that spins only takes the cache line from the one at work.
-	if c.state.Load()&queuedMask == 0 && c.turnstile.Spin(call.ID, kind) {
+	// If other writers have had to sleep, more that spin only take the cache line from the one at work. On few
+	// processors that costs less than a queue which never empties.
+	if (sys.Processors() <= fewProcessors || c.state.Load()&queuedMask == 0) && c.turnstile.Spin(call.ID, kind) {
 		return nil
 	}
 	w := watch.Begin(call, sys.NonDurable, sys.Now())
