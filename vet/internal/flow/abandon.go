@@ -29,7 +29,8 @@ func (p *Package) abandons(f *Func, l *lock) bool {
 	if p.tries(f, l, f.Cursor.Node()) && !slices.ContainsFunc(p.Funcs, func(g *Func) bool { return g.unlocks(class) }) {
 		return false
 	}
-	c, _ := f.Cursor.FindByPos(l.lastTaken(), l.lastTaken()+1)
+	taken := f.lastTaken(l)
+	c, _ := f.Cursor.FindByPos(taken, taken+1)
 	for call := range c.Enclosing((*ast.CallExpr)(nil)) {
 		if _, direct := p.OpOf(call.Node().(*ast.CallExpr)); direct || p.returnsLocked(call.Node().(ast.Expr)) {
 			return !p.isLatch(class) && !p.relieved(f, class, maxCallers)
@@ -48,8 +49,8 @@ func (p *Package) releasedByValue(decl *ast.FuncDecl, class *types.Var) bool {
 	return slices.ContainsFunc(p.Funcs, func(g *Func) bool { return g.Decl == decl && g.Releases(class) })
 }
 
-// lastTaken is where l's function last takes it.
-func (l *lock) lastTaken() token.Pos { return slices.Max(append([]token.Pos{l.taken}, l.takes...)) }
+// lastTaken is where f last takes l.
+func (f *Func) lastTaken(l *lock) token.Pos { return l.hold(f.Cursor.Node().End()).Taken }
 
 // isForLocking reports whether f's name, comment or result shows that its callers come to it for a hold, or it has one statement that ends by taking l.
 func (f *Func) isForLocking(l *lock) bool {

@@ -55,11 +55,8 @@ func (p *Package) testedAround(c inspector.Cursor) (by []types.Object) {
 func (p *Package) testedBefore(c inspector.Cursor) (by []types.Object) {
 	for block := range c.Enclosing((*ast.BlockStmt)(nil), (*ast.CaseClause)(nil), (*ast.CommClause)(nil)) {
 		for stmt := range block.Children() {
-			if guard, ok := stmt.Node().(*ast.IfStmt); ok && guard.End() < c.Node().Pos() {
-				switch lastStatement(guard.Body).(type) {
-				case *ast.ReturnStmt, *ast.BranchStmt:
-					by = append(by, p.tested(guard)...)
-				}
+			if guard, ok := stmt.Node().(*ast.IfStmt); ok && guard.End() < c.Node().Pos() && Leaves(guard.Body.List) {
+				by = append(by, p.tested(guard)...)
 			}
 		}
 	}

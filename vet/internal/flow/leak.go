@@ -39,7 +39,8 @@ func (p *Package) Leaks() []Leak {
 			}
 			if !l.cycled && !f.returnsWithout(l) {
 				if !handed[l.place.Class()] && p.abandons(f, l) {
-					leaks = append(leaks, Leak{Return: l.lastTaken(), Taken: l.lastTaken(), Lock: l.text, Release: l.release, Never: true})
+					taken := f.lastTaken(l)
+					leaks = append(leaks, Leak{Return: taken, Taken: taken, Lock: l.text, Release: l.release, Never: true})
 				}
 				for _, e := range f.exits {
 					if p.strands(f, l, e) {

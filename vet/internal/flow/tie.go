@@ -202,3 +202,15 @@ func lastStatement(n ast.Node) ast.Stmt {
 	}
 	return list[len(list)-1]
 }
+
+// Leaves reports whether block ends by jumping elsewhere.
+func Leaves(block []ast.Stmt) bool {
+	if len(block) == 0 {
+		return false
+	}
+	switch block[len(block)-1].(type) {
+	case *ast.ReturnStmt, *ast.BranchStmt:
+		return true
+	}
+	return false
+}

@@ -56,7 +56,7 @@ func isDefault(clause *ast.CommClause) bool { return clause.Comm == nil }
 // leavesWhenEmpty reports whether c is the one case of a select whose default jumps out.
 func leavesWhenEmpty(c inspector.Cursor) bool {
 	others := otherClauses(c)
-	return len(others) == 1 && isDefault(others[0]) && leaves(others[0].Body)
+	return len(others) == 1 && isDefault(others[0]) && flow.Leaves(others[0].Body)
 }
 
 // settleWait fills in the wait at s once all operations have been read, and drops it if it can't last.

@@ -145,7 +145,7 @@ func (b *builder) conditions(s *site) (when []Condition, doubtful bool) {
 			}
 		}
 		for _, stmt := range earlier {
-			if guard, ok := stmt.(*ast.IfStmt); ok && leaves(guard.Body.List) {
+			if guard, ok := stmt.(*ast.IfStmt); ok && flow.Leaves(guard.Body.List) {
 				assume(guard.Cond, false)
 			}
 		}
@@ -268,16 +268,4 @@ func (b *builder) asksContext(e ast.Expr) bool {
 	}
 	method, ok := call.Fun.(*ast.SelectorExpr)
 	return ok && method.Sel.Name == "Value" && flow.IsContext(b.info.TypeOf(method.X))
-}
-
-// leaves reports whether block ends by jumping elsewhere.
-func leaves(block []ast.Stmt) bool {
-	if len(block) == 0 {
-		return false
-	}
-	switch block[len(block)-1].(type) {
-	case *ast.ReturnStmt, *ast.BranchStmt:
-		return true
-	}
-	return false
 }

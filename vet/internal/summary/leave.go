@@ -58,7 +58,7 @@ func (q inquiry) givenUp(s *site, e Event, a answer) bool {
 	}
 	return slices.ContainsFunc(q.forsakings(e, a), func(other *ast.CommClause) bool {
 		own, _ := clauseOf(a.site.cursor)
-		return atReturn || flow.Spans(other, s.at.Pos()) || s.at.Pos() > own.Parent().Node().End() && !leaves(other.Body)
+		return atReturn || flow.Spans(other, s.at.Pos()) || s.at.Pos() > own.Parent().Node().End() && !flow.Leaves(other.Body)
 	})
 }
 

@@ -2,7 +2,7 @@ package badunlock
 
 import "sync"
 
-// A Roster's functions each have a stray unlock in a branch.
+// A Roster's functions each have a stray or a wrong unlock.
 type Roster struct {
 	mu    sync.RWMutex
 	names []string
