@@ -147,36 +147,35 @@ func tally(mu *sync.Mutex, n *int) {
 
 func Tally(mu *sync.Mutex, n *int) { go tally(mu, n) }
 
-// A Latchkey's holds are all handed over.
+// A Latchkey's holds are all handed over, each on a lock of its own.
 type Latchkey struct {
-	mu    sync.Mutex
+	turn, ring, loan sync.Mutex
+
 	turns int
 }
 
 func (k *Latchkey) regain() {
-	k.mu.Lock()
+	k.turn.Lock()
 	k.turns++
 }
 
 func (k *Latchkey) Turn(work func()) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	k.mu.Unlock()
+	k.turn.Lock()
+	defer k.turn.Unlock()
+	k.turn.Unlock()
 	work()
 	k.regain()
 }
 
 func gather(keys []*Latchkey) {
 	for _, k := range keys {
-		k.mu.Lock()
+		k.ring.Lock()
 	}
 }
 
-func Borrow(find func(func(*Latchkey) *Latchkey) *Latchkey) int {
-	k := find(func(k *Latchkey) *Latchkey {
-		k.mu.Lock()
+func Borrow(find func(func(*Latchkey) *Latchkey) *Latchkey) *Latchkey {
+	return find(func(k *Latchkey) *Latchkey {
+		k.loan.Lock()
 		return k
 	})
-	defer k.mu.Unlock()
-	return k.turns
 }

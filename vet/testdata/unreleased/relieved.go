@@ -6,22 +6,24 @@ import (
 	"github.com/go-synchronized/synchronized/vet/testdata/unreleased/vault"
 )
 
-// Each hold of a Baton is released, though not by the function that takes it.
+// Each hold of a Baton is released, though not by the function that takes it. Each case has its
+// own lock, since one hand-over excuses every use of a lock.
 type Baton struct {
-	mu   sync.Mutex
+	grip, run, rest, hooks, relay, clock sync.Mutex
+
 	laps int
 }
 
 func (b *Baton) grab() {
 	switch {
-	case b.mu.TryLock():
+	case b.grip.TryLock():
 	default:
-		b.mu.Lock()
+		b.grip.Lock()
 	}
 }
 
 func (b *Baton) warmUp() {
-	b.mu.Lock()
+	b.run.Lock()
 	b.laps++
 }
 
@@ -29,17 +31,17 @@ func (b *Baton) Run(cold bool) {
 	if cold {
 		b.warmUp()
 	} else {
-		b.mu.Lock()
+		b.run.Lock()
 	}
-	b.mu.Unlock()
+	b.run.Unlock()
 }
 
 func (b *Baton) Rest(rest func()) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.mu.Unlock()
+	b.rest.Lock()
+	defer b.rest.Unlock()
+	b.rest.Unlock()
 	defer func() {
-		b.mu.Lock()
+		b.rest.Lock()
 		b.laps++
 	}()
 	rest()
@@ -47,21 +49,23 @@ func (b *Baton) Rest(rest func()) {
 
 func (b *Baton) Hooks(set func(before, after func())) {
 	set(func() {
-		b.mu.Lock()
+		b.hooks.Lock()
 		b.laps++
-	}, b.mu.Unlock)
+	}, b.hooks.Unlock)
 }
 
 func (b *Baton) Relay(shared bool, count *int) {
+	b.relay.Lock()
+	b.relay.Unlock()
 	start := func() {
 		if shared {
-			b.mu.Lock()
+			b.relay.Lock()
 		}
 		*count++
 	}
 	finish := func() {
 		if shared {
-			b.mu.Unlock()
+			b.relay.Unlock()
 		}
 	}
 	start()
@@ -74,8 +78,8 @@ func timed(mu *sync.Mutex, tick func()) {
 }
 
 func (b *Baton) Time(tick func()) func() {
-	timed(&b.mu, tick)
-	return b.mu.Unlock
+	timed(&b.clock, tick)
+	return b.clock.Unlock
 }
 
 // A Parcel's hold goes to a worker, or else to a goroutine.
