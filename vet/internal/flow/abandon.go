@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -19,7 +20,7 @@ func (p *Package) abandons(f *Func, l *lock) bool {
 		return false
 	}
 	// A parameter's lock has another name for whoever may release it, and a literal may be paired with another function value.
-	if f.Declares(class) && (class.Kind() != types.ParamVar || !f.Spawned()) || f.Literal() && p.releasedByValue(f.Decl, class) {
+	if f.Declares(class) && (class.Kind() != types.ParamVar || !f.Spawned()) || f.Literal() && p.releasedByValue(f, class) {
 		return false
 	}
 	if slices.ContainsFunc(f.exits, func(e exit) bool { return p.escapes(e.state, l) || p.returnsOwner(f, e.stmt, l) }) {
@@ -39,14 +40,14 @@ func (p *Package) abandons(f *Func, l *lock) bool {
 	return false
 }
 
-// releasedByValue reports whether decl has a method value or a literal that releases a lock of that declaration.
-func (p *Package) releasedByValue(decl *ast.FuncDecl, class *types.Var) bool {
-	for c := range p.bySyntax[decl].Cursor.Preorder((*ast.SelectorExpr)(nil)) {
+// releasedByValue reports whether the declaration around f has a method value or a literal that releases a lock of that declaration.
+func (p *Package) releasedByValue(f *Func, class *types.Var) bool {
+	for c := range cmp.Or(p.bySyntax[f.Decl], f).Cursor.Preorder((*ast.SelectorExpr)(nil)) {
 		if sel := c.Node().(*ast.SelectorExpr); verbs[sel.Sel.Name] == Unlock && c.ParentEdgeKind() != edge.CallExpr_Fun && p.info.Selections[sel] != nil && p.Receiver(sel).Class() == class {
 			return true
 		}
 	}
-	return slices.ContainsFunc(p.Funcs, func(g *Func) bool { return g.Decl == decl && g.Releases(class) })
+	return slices.ContainsFunc(p.Funcs, func(g *Func) bool { return g.Decl == f.Decl && g.Releases(class) })
 }
 
 // lastTaken is where f last takes l.
