@@ -69,9 +69,8 @@ func (in *inference) inPhase(h *habit, s slip) bool {
 	builds := !flow.IsMap(h.variable.Type()) && slices.ContainsFunc(h.without, func(o slip) bool {
 		return o.at.Func == s.at.Func && o.use == write && !o.updates && !o.gap.Call.IsValid() && !o.at.Func.Takes(h.lock)
 	})
-	// Closing is often what stops the updates, so it can't count on their being over, unless it has waited or has locked to say so.
-	closed := start.TearsDown() && in.MayHaveLocked(s.at)
-	return builds || closed || in.Deliberate(s.at) || start.SetsUp() || s.at.Func.SetsUp() && !h.usedBy(s.at.Func) || callbackName.MatchString(nameOf(start))
+	setsUp := (start.SetsUp() || s.at.Func.SetsUp() && !h.usedBy(s.at.Func)) && !s.at.InEndlessLoop()
+	return builds || setsUp || in.Deliberate(s.at) || callbackName.MatchString(nameOf(start))
 }
 
 // recurs reports whether w can be made after its object has been set up.
@@ -99,13 +98,28 @@ func (in *inference) overlap(s slip, w access) bool {
 		return false
 	}
 	if w.at.Func == s.at.Func {
-		// A function may read what only it writes. But one that locks to update a value, and that anyone may call, expects company.
-		return (w.updates || w.constant) && !w.at.Loops() && !streams(w.at.Func) && (ast.IsExported(nameOf(w.at.Func)) || len(in.entriesOf(w.at.Func)) > 1)
+		return in.expectsCompany(w)
 	}
 	own := in.entriesOf(s.gap.Start)
 	return slices.ContainsFunc(in.entriesOf(w.at.Func), func(other *flow.Func) bool {
 		return (!other.SetsUp() || other.Spawned() || other == w.at.Func) && (len(own) > 1 || !slices.Contains(own, other))
 	})
+}
+
+// dispatchedName matches the functions that one goroutine runs for their object.
+var dispatchedName = regexp.MustCompile(`^(Run$|Serve$|(Handle|On)[A-Z])`)
+
+// expectsCompany reports whether w's function may run on two goroutines at once. Otherwise it may read what only it writes.
+// One that anyone may call does, and so does one that several goroutines come to and that locks to update a value.
+func (in *inference) expectsCompany(w access) bool {
+	f := w.at.Func
+	if w.at.Loops() || streams(f) {
+		return false
+	}
+	if w.updates || w.constant {
+		return ast.IsExported(nameOf(f)) || len(in.entriesOf(f)) > 1
+	}
+	return ast.IsExported(nameOf(f)) && !f.Spawned() && !dispatchedName.MatchString(nameOf(f))
 }
 
 // assertsPhase reports whether f starts by panicking unless a flag of its object is as it should be.

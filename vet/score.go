@@ -104,9 +104,14 @@ func (in *inference) scoreWitness(h *habit, w access) int {
 	)
 }
 
-// scorePair says what s and w show together. Any use of a map during an update can crash the program.
+// scorePair says what s and w show together.
 func scorePair(h *habit, s slip, w access) int {
-	return total(sign{+3, flow.IsMap(h.variable.Type()) && (w.updates || s.updates)})
+	return total(
+		// Any use of a map during an update can crash the program.
+		sign{+3, flow.IsMap(h.variable.Type()) && (w.updates || s.updates)},
+		// A function that locks for one use has most likely overlooked the other.
+		sign{+2, s.at.Func == w.at.Func && ast.IsExported(nameOf(w.at.Func))},
+	)
 }
 
 var (

@@ -54,8 +54,7 @@ func (p *Package) Private(obj Place, at Point) bool {
 		switch {
 		case s.end > at.node.Pos():
 		case s.change == made:
-			// An object that is made only if none was found is as shared as one that was.
-			if obj.hasPrefix(s.object) && !p.leadsOut(obj.steps[len(s.object.steps):]) && (len(s.object.steps) > 0 || precedes(s.cursor, at.node) || p.AlwaysNew(obj.root)) {
+			if obj.hasPrefix(s.object) && !p.leadsOut(obj.steps[len(s.object.steps):]) && (precedes(s.cursor, at.node) || p.madeAnyway(s)) {
 				own, away, findable, public = true, false, false, false
 			}
 		case !own:
@@ -71,6 +70,15 @@ func (p *Package) Private(obj Place, at Point) bool {
 		}
 	}
 	return own && !away && !public
+}
+
+// madeAnyway reports whether the object that s makes in a branch is new after that branch too. One that
+// goes into a collection is made only if none was found there, and then it is as shared as one that was.
+func (p *Package) madeAnyway(s stage) bool {
+	if len(s.object.steps) == 0 {
+		return p.AlwaysNew(s.object.root)
+	}
+	return !s.object.varies() && !Leaves([]ast.Stmt{lastStatement(enclosingBlock(s.cursor))})
 }
 
 // leadsOut reports whether steps go from a new object back to its maker, which is older.

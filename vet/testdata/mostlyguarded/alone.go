@@ -5,7 +5,6 @@ import "sync"
 // Each bare use of a Coop's hens is made where the code knows that it is alone.
 type Coop struct {
 	mu   sync.Mutex
-	shut bool
 	hens map[string]int
 }
 
@@ -16,13 +15,3 @@ func (c *Coop) Eggs(hen string) int { c.mu.Lock(); defer c.mu.Unlock(); return c
 
 func (c *Coop) NoLockEggs(hen string) int  { return c.hens[hen] }
 func (c *Coop) EggsForTest(hen string) int { return c.hens[hen] }
-
-func (c *Coop) Close() (eggs int) {
-	c.mu.Lock()
-	c.shut = true
-	c.mu.Unlock()
-	for _, n := range c.hens {
-		eggs += n
-	}
-	return eggs
-}

@@ -120,7 +120,7 @@ func (s *Seat) mu() {}
 
 func (g *Gate) Admit(s *Seat) { g.mu.Lock(); s.turns++; g.mu.Unlock() }
 
-// Catalog is used bare only in a phase that an assertion, a comment or a name marks.
+// Catalog is used bare only in a phase that an assertion or a comment marks.
 type Catalog struct {
 	mu     sync.Mutex
 	sealed bool
@@ -129,7 +129,6 @@ type Catalog struct {
 
 func (c *Catalog) Add(n int) { c.mu.Lock(); c.items = append(c.items, n); c.mu.Unlock() }
 func (c *Catalog) Seal()     { c.mu.Lock(); c.sealed = true; c.mu.Unlock() }
-func (c *Catalog) Recycle()  { c.mu.Lock(); c.sealed = true; c.mu.Unlock(); println(len(c.items)) }
 
 // Items can be read after c.Seal is called.
 func (c *Catalog) Items() []int { return c.items }
