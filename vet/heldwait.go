@@ -46,6 +46,9 @@ func runHeldWait(pass *analysis.Pass) (any, error) {
 		if s.Chain[0].Gone {
 			d.Message = fmt.Sprintf("%s is held during %s, which never ends if the receiver has given up; give the channel room for the value", s.Text, route(s.Event))
 		}
+		if s.Chain[0].Dismissed.IsValid() {
+			d.Message = fmt.Sprintf("%s is held during %s, but other code stops the receiver and then needs that lock; select on the stop too", s.Text, route(s.Event))
+		}
 		if !d.Pos.IsValid() {
 			// The wait is another package's, so the fault here is to need its lock.
 			d.Pos = start(s.Chain[0].First)
@@ -91,6 +94,8 @@ func delays(chain []summary.Delay) []analysis.RelatedInformation {
 		}
 		notes = append(notes, note(start(d.First), "%s %s %s", who, does, route(d.First)))
 		switch {
+		case d.Dismissed.IsValid():
+			notes = append(notes, note(d.Dismissed, "by then it has stopped the receiver here"), note(d.Answers, "so this no longer ends the wait"))
 		case d.Leaving:
 			notes = append(notes, note(d.Answers, "by then it has given up on this, which would have ended the wait"))
 		case d.Answers.IsValid():

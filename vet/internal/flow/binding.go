@@ -77,6 +77,20 @@ func (p *Package) AssignedBefore(v *types.Var, pos token.Pos) bool {
 	return slices.ContainsFunc(p.bindings[v], func(b binding) bool { return b.value == nil || b.value.Pos() < pos })
 }
 
+// MayStayZero reports whether use is of a local variable that is declared with no value, and is given one only in an if statement that has no else.
+func (p *Package) MayStayZero(use *ast.Ident) bool {
+	v, ok := p.info.Uses[use].(*types.Var)
+	b := p.bindings[v]
+	if !ok || len(b) != 2 || !b[0].first || b[0].value != nil || b[1].value == nil {
+		return false
+	}
+	c, _ := p.Root.FindNode(b[1].value)
+	for branch := range c.Enclosing((*ast.IfStmt)(nil)) {
+		return branch.Node().(*ast.IfStmt).Else == nil && !within(branch.Node(), use)
+	}
+	return false
+}
+
 // only returns the binding of a local variable that has just one.
 func (p *Package) only(v *types.Var) (binding, bool) {
 	if b := p.bindings[v]; len(b) == 1 && b[0].first && b[0].value != nil && v.Kind() == types.LocalVar {

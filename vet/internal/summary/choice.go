@@ -82,6 +82,7 @@ func (b *builder) settleWait(s *site) {
 		switch {
 		case ch == nil, kind == Send && b.oneShot(b.channel(ch)):
 			lasts = false
+		case b.mayBeUnset(ch):
 		case b.isTimeLimit(s, ch):
 			e.choice.timed = true
 		case b.awaitsShutdown(clause):
@@ -173,6 +174,12 @@ func (b *builder) isTimeLimit(s *site, ch ast.Expr) bool {
 		return v == nil || !v.IsField() && v.Kind() != types.RecvVar && !lifelong
 	}
 	return b.isTimer(ch)
+}
+
+// mayBeUnset reports whether ch is a timer's channel in a local variable that only a branch fills in. The wait may then have no time limit.
+func (b *builder) mayBeUnset(ch ast.Expr) bool {
+	id, ok := ch.(*ast.Ident)
+	return ok && b.isTimer(ch) && b.MayStayZero(id)
 }
 
 func (b *builder) isTimer(ch ast.Expr) bool {

@@ -20,6 +20,9 @@ func (q inquiry) heldUp(e Event, a answer, nth, climbed int) []Delay {
 		return nil
 	}
 	loops := a.at != nil && q.repeated(a)
+	if loops && q.collects(a) {
+		return q.entryDelay(e, a, nth)
+	}
 	if e.Kind == Send && !e.conduit.unbuffered() && !loops && !a.served && q.Public(a.f) && !q.isSemaphore(e.conduit) {
 		return nil // Nothing shows how often it is called, and so whether the buffer fills.
 	}
@@ -41,6 +44,24 @@ func (q inquiry) heldUp(e Event, a answer, nth, climbed int) []Delay {
 		return nil
 	}
 	return q.callersDelay(e, a, nth, climbed, owed)
+}
+
+// collects reports whether a, which is in a loop, takes what has piled up, under the lock, and leaves once there is no more.
+func (q inquiry) collects(a answer) bool {
+	return a.site != nil && !a.f.TearsDown() && q.underLock(a) && (!a.drains || !a.conduit.served()) &&
+		slices.ContainsFunc(otherClauses(a.site.cursor), func(other *ast.CommClause) bool { return isDefault(other) && flow.Leaves(other.Body) })
+}
+
+// entryDelay returns the acquisition that every way to a begins with, if that holds up e.
+func (q inquiry) entryDelay(e Event, a answer, nth int) []Delay {
+	for _, s := range q.local[a.f].sites {
+		if !s.async && !s.deferred && s.at.Dominates(*a.at) {
+			if chain := q.delayAt(s, e, a, nth); len(chain) == 1 {
+				return chain
+			}
+		}
+	}
+	return nil
 }
 
 // ownDelay is heldUp for a's own function, past the position armed. loops says that a is in a loop there.

@@ -22,11 +22,12 @@ type Stuck struct {
 
 // A Delay is what a goroutine does before it answers a wait.
 type Delay struct {
-	First   Event
-	Answers token.Pos
-	Leaving bool // the goroutine has left the loop or the select that answers
-	Gone    bool // it has done so for good, and First is its time limit
-	always  bool // no path to the answer goes round First
+	First     Event
+	Answers   token.Pos
+	Leaving   bool      // the goroutine has left the loop or the select that answers
+	Gone      bool      // it has done so for good, and First is its time limit
+	Dismissed token.Pos // where the code that makes First has told the goroutine that answers to stop
+	always    bool      // no path to the answer goes round First
 }
 
 // maxChain is the most goroutines that a holder waits for, one behind another.
@@ -79,6 +80,9 @@ func (b *builder) inquire(m Meeting, holder *flow.Func) bool {
 	chain := q.stuck(m.Event, 1)
 	if chain == nil {
 		chain = q.unclosed(m.Event)
+	}
+	if chain == nil {
+		chain = q.dismissed(m.Event)
 	}
 	if chain != nil {
 		b.out.Stuck = append(b.out.Stuck, Stuck{m, chain})
