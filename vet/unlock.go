@@ -47,6 +47,8 @@ func runUnlock(pass *analysis.Pass) (any, error) {
 			d.Message = m.Lock + " is unlocked, but neither this function nor a caller locks it; lock it first"
 		case flow.WaitUnheld:
 			d.Message = m.Lock + " is already unlocked at this Wait, which unlocks it again; keep it locked"
+		case flow.Untested:
+			d.Message = m.Lock + " is tried and the result is dropped, so what follows is wrong for one outcome; test the result, or lock it"
 		case flow.AtOnce:
 			if at, _ := p.At(m.Node); slices.ContainsFunc(commentsOn(pass, at, 2), barrier.MatchString) {
 				continue
@@ -73,9 +75,12 @@ func runUnlock(pass *analysis.Pass) (any, error) {
 	return nil, nil
 }
 
-// rename returns the fix that makes call, of a lock's method, one of another method.
-func rename(call ast.Node, method string) []analysis.SuggestedFix {
-	sel, ok := ast.Unparen(call.(*ast.CallExpr).Fun).(*ast.SelectorExpr)
+// rename returns the fix that puts another method in use, which is a lock's method or a call of one.
+func rename(use ast.Node, method string) []analysis.SuggestedFix {
+	if call, ok := use.(*ast.CallExpr); ok {
+		use = ast.Unparen(call.Fun)
+	}
+	sel, ok := use.(*ast.SelectorExpr)
 	if !ok || sel.Sel.Name == "Enter" {
 		return nil
 	}

@@ -31,8 +31,12 @@ func (p *Package) RulesOut(taken token.Pos, way []token.Pos) bool {
 			return false // The same test can come out the same way again.
 		}
 		by := append(p.testedAround(c), p.testedBefore(c)...)
-		for call := range c.Enclosing((*ast.CallExpr)(nil)) {
-			by = append(by, p.mentioned(call.Node().(*ast.CallExpr).Args)...)
+		for outer := range c.Enclosing((*ast.CallExpr)(nil), (*ast.FuncLit)(nil)) {
+			call, ok := outer.Node().(*ast.CallExpr)
+			if !ok {
+				break
+			}
+			by = append(by, p.mentioned(call.Args)...)
 		}
 		for obj := range p.withOrigins(by) {
 			if tied[obj] {

@@ -71,7 +71,7 @@ func (p *Package) Leaks() []Leak {
 				always := !slices.ContainsFunc(ways, func(w way) bool { return !keeps(w) })
 				switch {
 				case !slices.ContainsFunc(ways, func(w way) bool { return keeps(w) && (always || !w.unlikely) }):
-				case !always && l.correlated, doubted, endsProgram(e):
+				case !always && l.correlated && !p.cutsShort(f, l, e), doubted, endsProgram(e):
 				case onPurpose && !(always && f.returnsWithout(l) && (p.fails(f, e.stmt) || p.bailsOut(f, l, e))):
 				default:
 					leaks = append(leaks, Leak{Return: e.stmt.Pos(), Taken: l.taken, Lock: l.text, Release: l.release, Always: always})
@@ -87,7 +87,7 @@ func (p *Package) Leaks() []Leak {
 func (p *Package) skipsRelease(f *Func, l *lock, turn exit) token.Pos {
 	loop, branch := turn.block.Succs[0].Stmt, turn.block.Stmt
 	ways := slices.DeleteFunc(slices.Clone(turn.state.ways(l)), func(w way) bool { return !w.sure() })
-	if !l.changesIn(loop) && !p.tries(f, l, loop) || len(ways) == 0 || !all(ways, func(w way) bool { return w.left() > 0 }) || l.taken < loop.Pos() ||
+	if !l.changesIn(loop) && !p.isTry(f, l.hold(branch.Pos()).Taken) || len(ways) == 0 || !all(ways, func(w way) bool { return w.left() > 0 }) || l.taken < loop.Pos() ||
 		!slices.ContainsFunc(l.releases, func(pos token.Pos) bool { return branch.End() < pos && pos < loop.End() }) {
 		return token.NoPos
 	}
@@ -104,16 +104,22 @@ func (p *Package) skipsRelease(f *Func, l *lock, turn exit) token.Pos {
 	return token.NoPos
 }
 
-// tries reports whether all that takes l in n is a call like TryLock.
-func (p *Package) tries(f *Func, l *lock, n ast.Node) bool {
-	return !slices.ContainsFunc(l.takes, func(pos token.Pos) bool {
-		call, _ := p.callAt(f, pos).node.(*ast.CallExpr)
-		if call == nil || !Spans(n, pos) {
-			return false
-		}
-		op, _ := p.OpOf(call)
-		return op.Verb != Try
-	})
+// isTry reports whether f's acquisition at pos is a call like TryLock.
+func (p *Package) isTry(f *Func, pos token.Pos) bool {
+	call, ok := p.callAt(f, pos).node.(*ast.CallExpr)
+	if !ok {
+		return false
+	}
+	op, _ := p.OpOf(call)
+	return op.Verb == Try
+}
+
+// cutsShort reports whether e comes between the branch that takes l and the one that releases it, for a reason that has nothing to do with either.
+func (p *Package) cutsShort(f *Func, l *lock, e exit) bool {
+	end, taken := e.stmt.Pos(), l.hold(e.stmt.Pos()).Taken
+	ret := Point{e.stmt, moment{f, e.block, e.state}}
+	return p.fixed(f, l) && taken < end && slices.ContainsFunc(l.releases, func(pos token.Pos) bool { return pos > end }) &&
+		!slices.ContainsFunc(l.releases, func(pos token.Pos) bool { return p.callAt(f, pos).Reaches(ret) }) && !p.RulesOut(taken, []token.Pos{end})
 }
 
 // changesIn reports whether l is another lock on each turn of loop.
@@ -281,19 +287,27 @@ func (p *Package) handedOver() map[*types.Var]bool {
 			if (sure || tells) && followed && (!f.Declares(l.place.root) || l.place.root.Kind() != types.LocalVar) {
 				continue // The release counts as the callers'.
 			}
-			if outer := p.bySyntax[f.Decl]; f.Literal() && outer != nil && slices.ContainsFunc(outer.locks, func(o *lock) bool {
-				return o.taken.IsValid() && o.place.equal(l.place)
-			}) {
-				continue // It releases what the function around it took.
+			if !l.borrowed || p.takenAround(f, l) {
+				continue
 			}
 			for _, e := range f.exits {
-				if l.borrowed && slices.ContainsFunc(e.state.ways(l), func(w way) bool { return w.left() < 0 }) {
+				if slices.ContainsFunc(e.state.ways(l), func(w way) bool { return w.left() < 0 }) {
 					handed[l.place.Class()] = true
 				}
 			}
 		}
 	}
 	return handed
+}
+
+// takenAround reports whether a function around f takes l, so that f only releases that.
+func (p *Package) takenAround(f *Func, l *lock) bool {
+	for outer := range f.Cursor.Parent().Enclosing((*ast.FuncDecl)(nil), (*ast.FuncLit)(nil)) {
+		if g := p.bySyntax[outer.Node()]; g != nil && slices.ContainsFunc(g.locks, func(o *lock) bool { return o.taken.IsValid() && o.place.equal(l.place) }) {
+			return true
+		}
+	}
+	return false
 }
 
 // returnsWithout reports whether some path of f takes l, gives it up and returns.

@@ -22,12 +22,13 @@ const (
 	DeferredHelper                // defer s.lock(), for defer s.lock()()
 	AtOnce                        // an unlock straight after its lock, and before a use of the object's fields
 	WaitUnheld                    // a Cond's Wait, which unlocks, after its function has released the Cond's lock
+	Untested                      // a TryLock whose result is dropped, in a function that goes on as if it knew that
 )
 
 // A Misuse is a Mistake in one function.
 type Misuse struct {
 	Mistake Mistake
-	Node    ast.Node // the call, or the return
+	Node    ast.Node // the call, the method value or the return
 	Lock    string
 	Read    bool      // the call is one for readers
 	Other   token.Pos // the acquisition, or for a second unlock the first; none for a DeferredLock of a free lock
@@ -50,6 +51,9 @@ func (p *Package) Misuses() []Misuse {
 			found = append(found, Misuse{Mistake: WaitUnheld, Node: call, Lock: l.text, Other: l.released(call.Pos())})
 		}
 		op, ok := p.OpOf(call)
+		if ok && op.Verb == Try && c.ParentEdgeKind() == edge.ExprStmt_X && p.reliesOn(at, op.Targets[0]) {
+			found = append(found, Misuse{Mistake: Untested, Node: call, Lock: op.Targets[0].Text})
+		}
 		if !ok || op.Verb != Lock && op.Verb != Unlock || op.Targets[0].release == itsFunction {
 			continue
 		}
@@ -64,6 +68,9 @@ func (p *Package) Misuses() []Misuse {
 	for _, f := range p.Funcs {
 		for _, l := range f.locks {
 			for _, e := range f.exits {
+				if release := p.returnsWrongRelease(f, l, e); release != nil {
+					found = append(found, Misuse{WrongKind, release, l.text, !l.read, l.hold(e.stmt.Pos()).Taken})
+				}
 				if !reported[l] && p.spent(e.state, l, len(l.takes) == 1 || !l.correlated) && all(e.state.ways(l), func(w way) bool { return w.deferred > 0 }) {
 					found = append(found, Misuse{TwiceByDefer, e.stmt, l.text, l.read, l.released(e.stmt.Pos())})
 				}
@@ -71,6 +78,32 @@ func (p *Package) Misuses() []Misuse {
 		}
 	}
 	return found
+}
+
+// reliesOn reports whether the next thing that at's function does to t, which it has only tried, is to take it or to defer its release.
+// A plain release after a try is a way to make sure that a lock is free.
+func (p *Package) reliesOn(at Point, t Target) bool {
+	l := at.Func.lockAt(t.Place, t.Read)
+	later := slices.DeleteFunc(slices.Concat(l.takes, l.releases), func(pos token.Pos) bool { return pos <= at.Pos() })
+	if len(later) == 0 || at.Func.InTest {
+		return false
+	}
+	next := slices.Min(later)
+	return at.Func.sameBlock(at.Pos(), next) && (p.callAt(at.Func, next).IsDeferred() || slices.Contains(l.takes, next) && !p.isTry(at.Func, next))
+}
+
+// returnsWrongRelease returns the method value that e returns, if e keeps l and that is the release of l's other side.
+func (p *Package) returnsWrongRelease(f *Func, l *lock, e exit) ast.Expr {
+	for _, result := range e.stmt.Results {
+		method, ok := result.(*ast.SelectorExpr)
+		if !ok || verbs[method.Sel.Name] != Unlock || p.info.Selections[method] == nil || readName.MatchString(method.Sel.Name) == l.read || !p.Receiver(method).equal(l.place) {
+			continue
+		}
+		if other := f.lockAt(l.place, !l.read); other != nil && all(e.state.ways(l), func(w way) bool { return w.left() > 0 }) && all(e.state.ways(other), func(w way) bool { return w.net == 0 }) {
+			return method
+		}
+	}
+	return nil
 }
 
 // waitedOn returns the lock that call, at at, gives up, if call is a Cond's Wait and its function uses that lock.

@@ -213,6 +213,7 @@ func (p *Package) OpOf(call *ast.CallExpr) (Op, bool) {
 		op.Targets = p.receivers(sel, lockType(recv.Type()), args)
 	case recv != nil && p.standsForLock(fn, sel):
 		op.Targets = p.receivers(sel, "Mutex", args)
+		op.Targets[0].Place = op.Targets[0].Place.Select(embeddedLock(recv.Type())...)
 		op.Targets[0].Read = op.Targets[0].Read && hasPlainMethod(p.info.TypeOf(sel.X), "RUnlock")
 		if !op.Targets[0].Read {
 			op.Targets[0].release = "Unlock"
@@ -236,6 +237,15 @@ func (p *Package) standsForLock(fn *types.Func, sel *ast.SelectorExpr) bool {
 	t := p.info.TypeOf(sel.X)
 	return slices.Contains([]string{"Lock", "RLock", "Unlock", "RUnlock"}, fn.Name()) && p.byObject[fn.Origin()] == nil &&
 		hasPlainMethod(t, fn.Name()) && hasPlainMethod(t, "Lock") && hasPlainMethod(t, "Unlock") && !specialName.MatchString(fn.Signature().Recv().Type().String())
+}
+
+// embeddedLock returns the fields that lead from t to a lock, if t has its Unlock from there. Any Lock of t's own then takes that lock.
+func embeddedLock(t types.Type) []*types.Var {
+	obj, index, _ := types.LookupFieldOrMethod(t, true, nil, "Unlock")
+	if unlock, ok := obj.(*types.Func); !ok || !IsLock(unlock.Signature().Recv().Type()) {
+		return nil
+	}
+	return Fields(t, index[:len(index)-1])
 }
 
 // ForeignLock returns the Lock method of pl, if pl is no lock itself but stands for one.

@@ -118,7 +118,13 @@ func (e *Event) passes(f *flow.Func) bool {
 
 // tooFar reports whether the way to e is too long to follow. A stored call counts for more, since it may be another object's.
 func (e *Event) tooFar() bool {
-	return len(e.Trail) > maxDepth || e.Dynamic && len(e.Trail) > maxDepth-2
+	depth := len(e.Trail)
+	for _, h := range e.Under {
+		if h.Once {
+			depth-- // The function of a Once is no call of its own.
+		}
+	}
+	return depth > maxDepth || e.Dynamic && depth > maxDepth-2
 }
 
 // Branches returns how many calls on the way to e are in branches. The operation at the end is not counted.

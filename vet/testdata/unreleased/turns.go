@@ -78,3 +78,50 @@ func (c *Cubby) Fill(parcels chan int) {
 		c.mu.Unlock()
 	}
 }
+
+// A Pantry's loop tries the lock in one case, and takes it in another.
+type Pantry struct {
+	mu   sync.Mutex
+	jars int
+}
+
+func (p *Pantry) Stock(jars, counts chan int) {
+	for {
+		select {
+		case <-counts:
+			p.mu.Lock()
+			println(p.jars)
+			p.mu.Unlock()
+		case jar := <-jars:
+			if !p.mu.TryLock() {
+				continue
+			}
+			if jar == 0 {
+				continue // want `continues with p.mu still held`
+			}
+			p.jars++
+			p.mu.Unlock()
+		}
+	}
+}
+
+// A Belfry's goroutine leaves one release to a literal of its own, which is no hand-over for other functions.
+type Belfry struct {
+	mu    sync.Mutex
+	peals int
+}
+
+func (b *Belfry) Ring() {
+	go func() {
+		b.mu.Lock()
+		go func() { b.peals++; b.mu.Unlock() }()
+	}()
+}
+
+func (b *Belfry) Muffle() {
+	b.mu.Lock()
+	if b.peals == 0 {
+		return // want `returns with b.mu still held`
+	}
+	b.mu.Unlock()
+}

@@ -14,3 +14,11 @@ func (v *Vault) Seal() { v.Mu.Unlock() }
 
 func (v *Vault) BeginAudit() { v.audit.Lock() }
 func (v *Vault) EndAudit()   { v.audit.Unlock() }
+
+// A Tally adds to its lock's Lock, and has that one's Unlock.
+type Tally struct {
+	sync.Mutex
+	Locks int
+}
+
+func (t *Tally) Lock() { t.Mutex.Lock(); t.Locks++ }
