@@ -30,7 +30,7 @@ func (in *inference) witness(h *habit, s slip, worth []int) (best access, points
 		if score > points && in.forbidsSharing(s.access, s.gap.Start, w.at.Func) {
 			score = min(score, pointsToGuess)
 		}
-		if score > points && in.recurs(w) && in.overlap(s, w) && !s.follows(w) && in.unordered(h, s, w) {
+		if score > points && in.recurs(w) && in.overlap(s, w) && !s.follows(w) && !in.turnsAway(s, w) && in.unordered(h, s, w) {
 			best, points, ok = w, score, true
 		}
 	}
@@ -43,6 +43,11 @@ func (s slip) follows(w access) bool {
 		return slices.ContainsFunc(f.Calls(), func(c flow.Call) bool { return !c.Async && c.Func == s.at.Func && c.Pos() < s.expr.Pos() })
 	}
 	return calls(w.at.Func) || slices.ContainsFunc(w.at.Func.Calls(), func(c flow.Call) bool { return calls(c.Func) })
+}
+
+// turnsAway reports whether s is made in closing, after a section that has set something which w's function tests.
+func (in *inference) turnsAway(s slip, w access) bool {
+	return !s.gap.Goroutine && s.gap.Start.TearsDown() && in.MayHaveLocked(s.at) && len(in.Heeded(w.at.Func, s.at.Func)) > 0
 }
 
 // callbackName matches the methods that other code calls back, often under a lock that it was called with.
@@ -69,8 +74,7 @@ func (in *inference) inPhase(h *habit, s slip) bool {
 	builds := !flow.IsMap(h.variable.Type()) && slices.ContainsFunc(h.without, func(o slip) bool {
 		return o.at.Func == s.at.Func && o.use == write && !o.updates && !o.gap.Call.IsValid() && !o.at.Func.Takes(h.lock)
 	})
-	setsUp := (start.SetsUp() || s.at.Func.SetsUp() && !h.usedBy(s.at.Func)) && !s.at.InEndlessLoop()
-	return builds || setsUp || in.Deliberate(s.at) || callbackName.MatchString(nameOf(start))
+	return builds || in.Deliberate(s.at) || start.SetsUp() || s.at.Func.SetsUp() && !h.usedBy(s.at.Func) || callbackName.MatchString(nameOf(start))
 }
 
 // recurs reports whether w can be made after its object has been set up.
@@ -106,20 +110,20 @@ func (in *inference) overlap(s slip, w access) bool {
 	})
 }
 
-// dispatchedName matches the functions that one goroutine runs for their object.
-var dispatchedName = regexp.MustCompile(`^(Run$|Serve$|(Handle|On)[A-Z])`)
+// dispatchedName matches the functions, other than callbacks, that one goroutine runs for their object.
+var dispatchedName = regexp.MustCompile(`^(Run$|Serve$|Handle[A-Z])`)
 
-// expectsCompany reports whether w's function may run on two goroutines at once. Otherwise it may read what only it writes.
-// One that anyone may call does, and so does one that several goroutines come to and that locks to update a value.
+// expectsCompany reports whether two goroutines may make w, a write, at once. If not, its function is free to read what only it writes.
 func (in *inference) expectsCompany(w access) bool {
-	f := w.at.Func
+	f, name := w.at.Func, nameOf(w.at.Func)
 	if w.at.Loops() || streams(f) {
-		return false
+		return false // One goroutine is at work on a loop or a stream.
 	}
 	if w.updates || w.constant {
-		return ast.IsExported(nameOf(f)) || len(in.entriesOf(f)) > 1
+		return ast.IsExported(name) || len(in.entriesOf(f)) > 1
 	}
-	return ast.IsExported(nameOf(f)) && !f.Spawned() && !dispatchedName.MatchString(nameOf(f))
+	runsOnce := slices.ContainsFunc(in.Heeded(f, f), func(field *types.Var) bool { return isBool(field.Type()) })
+	return ast.IsExported(name) && !f.Spawned() && !dispatchedName.MatchString(name) && !callbackName.MatchString(name) && !runsOnce
 }
 
 // assertsPhase reports whether f starts by panicking unless a flag of its object is as it should be.

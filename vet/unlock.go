@@ -75,12 +75,12 @@ func runUnlock(pass *analysis.Pass) (any, error) {
 	return nil, nil
 }
 
-// rename returns the fix that puts another method in use, which is a lock's method or a call of one.
-func rename(use ast.Node, method string) []analysis.SuggestedFix {
-	if call, ok := use.(*ast.CallExpr); ok {
-		use = ast.Unparen(call.Fun)
+// rename returns the fix that gives another name to the lock's method that n calls, or is the value of.
+func rename(n ast.Node, method string) []analysis.SuggestedFix {
+	if call, ok := n.(*ast.CallExpr); ok {
+		n = ast.Unparen(call.Fun)
 	}
-	sel, ok := use.(*ast.SelectorExpr)
+	sel, ok := n.(*ast.SelectorExpr)
 	if !ok || sel.Sel.Name == "Enter" {
 		return nil
 	}

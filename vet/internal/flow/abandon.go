@@ -27,7 +27,8 @@ func (p *Package) abandons(f *Func, l *lock) bool {
 		return false
 	}
 	// A lock that is only ever tried, and that nothing releases, is a flag.
-	if !slices.ContainsFunc(l.takes, func(pos token.Pos) bool { return !p.isTry(f, pos) }) && !slices.ContainsFunc(p.Funcs, func(g *Func) bool { return g.unlocks(class) }) {
+	waits := slices.ContainsFunc(l.takes, func(pos token.Pos) bool { return !p.isTry(f, pos) })
+	if !waits && !slices.ContainsFunc(p.Funcs, func(g *Func) bool { return g.unlocks(class) }) {
 		return false
 	}
 	taken := f.lastTaken(l)

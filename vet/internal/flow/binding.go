@@ -77,16 +77,18 @@ func (p *Package) AssignedBefore(v *types.Var, pos token.Pos) bool {
 	return slices.ContainsFunc(p.bindings[v], func(b binding) bool { return b.value == nil || b.value.Pos() < pos })
 }
 
-// MayStayZero reports whether use is of a local variable that is declared with no value, and is given one only in an if statement that has no else.
+// MayStayZero reports whether use is of a local variable that is declared with no value, and is
+// given one only by the statement before use's own, an if with no else.
 func (p *Package) MayStayZero(use *ast.Ident) bool {
 	v, ok := p.info.Uses[use].(*types.Var)
 	b := p.bindings[v]
-	if !ok || len(b) != 2 || !b[0].first || b[0].value != nil || b[1].value == nil {
+	if !ok || v.Kind() != types.LocalVar || len(b) != 2 || b[0].value != nil || b[1].value == nil {
 		return false
 	}
 	c, _ := p.Root.FindNode(b[1].value)
 	for branch := range c.Enclosing((*ast.IfStmt)(nil)) {
-		return branch.Node().(*ast.IfStmt).Else == nil && !within(branch.Node(), use)
+		next, ok := branch.NextSibling()
+		return ok && branch.Node().(*ast.IfStmt).Else == nil && within(next.Node(), use)
 	}
 	return false
 }

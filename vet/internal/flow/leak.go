@@ -59,6 +59,7 @@ func (p *Package) Leaks() []Leak {
 				}
 			}
 			onPurpose := handed[l.place.Class()] || f.lends(l) || f.saysHandsOver() && (f.Sig.Results().Len() > 0 && !p.neverRelieved(f, l) || !f.returnsWithout(l))
+			cutShort := p.cutShort(f, l)
 			for _, e := range f.exits {
 				ways := e.state.ways(l)
 				// Where a loop keeps one and the same lock, the first turns show the fault.
@@ -71,7 +72,7 @@ func (p *Package) Leaks() []Leak {
 				always := !slices.ContainsFunc(ways, func(w way) bool { return !keeps(w) })
 				switch {
 				case !slices.ContainsFunc(ways, func(w way) bool { return keeps(w) && (always || !w.unlikely) }):
-				case !always && l.correlated && !p.cutsShort(f, l, e), doubted, endsProgram(e):
+				case !always && l.correlated && e.stmt != cutShort, doubted, endsProgram(e):
 				case onPurpose && !(always && f.returnsWithout(l) && (p.fails(f, e.stmt) || p.bailsOut(f, l, e))):
 				default:
 					leaks = append(leaks, Leak{Return: e.stmt.Pos(), Taken: l.taken, Lock: l.text, Release: l.release, Always: always})
@@ -114,12 +115,46 @@ func (p *Package) isTry(f *Func, pos token.Pos) bool {
 	return op.Verb == Try
 }
 
-// cutsShort reports whether e comes between the branch that takes l and the one that releases it, for a reason that has nothing to do with either.
-func (p *Package) cutsShort(f *Func, l *lock, e exit) bool {
-	end, taken := e.stmt.Pos(), l.hold(e.stmt.Pos()).Taken
-	ret := Point{e.stmt, moment{f, e.block, e.state}}
-	return p.fixed(f, l) && taken < end && slices.ContainsFunc(l.releases, func(pos token.Pos) bool { return pos > end }) &&
-		!slices.ContainsFunc(l.releases, func(pos token.Pos) bool { return p.callAt(f, pos).Reaches(ret) }) && !p.RulesOut(taken, []token.Pos{end})
+// cutShort returns the first return between a branch that takes l and one that releases it, if that is for
+// the failure of a call that has nothing to do with either. Otherwise it returns nil.
+func (p *Package) cutShort(f *Func, l *lock) *ast.ReturnStmt {
+	if !l.correlated || !p.fixed(f, l) {
+		return nil
+	}
+	var first *exit
+	for i, e := range f.exits {
+		if slices.ContainsFunc(e.state.ways(l), func(w way) bool { return w.left() > 0 }) && (first == nil || e.stmt.Pos() < first.stmt.Pos()) {
+			first = &f.exits[i]
+		}
+	}
+	if first == nil || !p.followsFailure(f, first.stmt) {
+		return nil
+	}
+	ret := Point{first.stmt, moment{f, first.block, first.state}}
+	if !slices.ContainsFunc(l.releases, func(pos token.Pos) bool { return pos > ret.Pos() }) || p.RulesOut(l.hold(ret.Pos()).Taken, []token.Pos{ret.Pos()}) ||
+		slices.ContainsFunc(l.releases, func(pos token.Pos) bool { return pos < ret.Pos() && p.callAt(f, pos).Reaches(ret) }) {
+		return nil
+	}
+	return first.stmt
+}
+
+// followsFailure reports whether ret is in an if statement that tests what it, or the statement before it, has just assigned.
+func (p *Package) followsFailure(f *Func, ret *ast.ReturnStmt) bool {
+	c, written := f.Cursor.FindNode(ret)
+	if !written || c.Parent().ParentEdgeKind() != edge.IfStmt_Body {
+		return false
+	}
+	branch := c.Parent().Parent()
+	var assign ast.Node = branch.Node().(*ast.IfStmt).Init
+	if before, ok := branch.PrevSibling(); ok && assign == nil {
+		assign = before.Node()
+	}
+	for target := range Assignments(assign) {
+		if id, ok := target.(*ast.Ident); ok && slices.Contains(p.tested(branch.Node()), p.info.ObjectOf(id)) {
+			return true
+		}
+	}
+	return false
 }
 
 // changesIn reports whether l is another lock on each turn of loop.

@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
@@ -51,7 +52,7 @@ func (p *Package) Misuses() []Misuse {
 			found = append(found, Misuse{Mistake: WaitUnheld, Node: call, Lock: l.text, Other: l.released(call.Pos())})
 		}
 		op, ok := p.OpOf(call)
-		if ok && op.Verb == Try && c.ParentEdgeKind() == edge.ExprStmt_X && p.reliesOn(at, op.Targets[0]) {
+		if ok && strings.HasPrefix(op.Name, "Try") && c.ParentEdgeKind() == edge.ExprStmt_X && p.reliesOn(at, op.Targets[0]) {
 			found = append(found, Misuse{Mistake: Untested, Node: call, Lock: op.Targets[0].Text})
 		}
 		if !ok || op.Verb != Lock && op.Verb != Unlock || op.Targets[0].release == itsFunction {
@@ -80,8 +81,8 @@ func (p *Package) Misuses() []Misuse {
 	return found
 }
 
-// reliesOn reports whether the next thing that at's function does to t, which it has only tried, is to take it or to defer its release.
-// A plain release after a try is a way to make sure that a lock is free.
+// reliesOn reports whether the block that tries t at at goes on to take it, or to defer its release.
+// A plain release after a try is a way to make sure that a lock is free, and a test may know the outcome.
 func (p *Package) reliesOn(at Point, t Target) bool {
 	l := at.Func.lockAt(t.Place, t.Read)
 	later := slices.DeleteFunc(slices.Concat(l.takes, l.releases), func(pos token.Pos) bool { return pos <= at.Pos() })

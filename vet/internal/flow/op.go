@@ -213,7 +213,9 @@ func (p *Package) OpOf(call *ast.CallExpr) (Op, bool) {
 		op.Targets = p.receivers(sel, lockType(recv.Type()), args)
 	case recv != nil && p.standsForLock(fn, sel):
 		op.Targets = p.receivers(sel, "Mutex", args)
-		op.Targets[0].Place = op.Targets[0].Place.Select(embeddedLock(recv.Type())...)
+		if way := sharedLock(p.info.TypeOf(sel.X)); way != nil && (name == "Lock" || name == "Unlock") {
+			op.Targets[0].Place = p.PlaceOf(sel.X).Select(way...)
+		}
 		op.Targets[0].Read = op.Targets[0].Read && hasPlainMethod(p.info.TypeOf(sel.X), "RUnlock")
 		if !op.Targets[0].Read {
 			op.Targets[0].release = "Unlock"
@@ -239,10 +241,13 @@ func (p *Package) standsForLock(fn *types.Func, sel *ast.SelectorExpr) bool {
 		hasPlainMethod(t, fn.Name()) && hasPlainMethod(t, "Lock") && hasPlainMethod(t, "Unlock") && !specialName.MatchString(fn.Signature().Recv().Type().String())
 }
 
-// embeddedLock returns the fields that lead from t to a lock, if t has its Unlock from there. Any Lock of t's own then takes that lock.
-func embeddedLock(t types.Type) []*types.Var {
-	obj, index, _ := types.LookupFieldOrMethod(t, true, nil, "Unlock")
-	if unlock, ok := obj.(*types.Func); !ok || !IsLock(unlock.Signature().Recv().Type()) {
+// sharedLock returns the fields that lead from t to an embedded lock, if t has its Lock and its Unlock
+// from two types on the way there. Each of those adds to one method, and both work on that lock.
+func sharedLock(t types.Type) []*types.Var {
+	_, locks, _ := types.LookupFieldOrMethod(t, true, nil, "Lock")
+	_, unlocks, _ := types.LookupFieldOrMethod(t, true, nil, "Unlock")
+	obj, index, _ := types.LookupFieldOrMethod(t, true, nil, "TryLock")
+	if try, ok := obj.(*types.Func); !ok || !IsLock(try.Signature().Recv().Type()) || len(locks) == len(unlocks) {
 		return nil
 	}
 	return Fields(t, index[:len(index)-1])

@@ -72,8 +72,8 @@ func (p *Package) Private(obj Place, at Point) bool {
 	return own && !away && !public
 }
 
-// madeAnyway reports whether the object that s makes in a branch is new after that branch too. One that
-// goes into a collection is made only if none was found there, and then it is as shared as one that was.
+// madeAnyway reports whether the object that s makes in a branch is new after that branch too. One that goes into a collection
+// is made only if none was found there, and so is as shared as one that was. Nothing comes after a branch that jumps away.
 func (p *Package) madeAnyway(s stage) bool {
 	if len(s.object.steps) == 0 {
 		return p.AlwaysNew(s.object.root)

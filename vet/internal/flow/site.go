@@ -278,11 +278,6 @@ func (at Point) ReturnsAvoiding(stops []Point) []*ast.ReturnStmt {
 // Loops reports whether control can come back to at.
 func (at Point) Loops() bool { return inCycle(at.block) }
 
-// InEndlessLoop reports whether at is in a for statement of its function that has no condition.
-func (at Point) InEndlessLoop() bool {
-	return slices.ContainsFunc(at.Func.graph.Blocks, func(b *cfg.Block) bool { return isEndless(b.Stmt) && within(b.Stmt, at.node) })
-}
-
 func inCycle(b *cfg.Block) bool { return successors(b)[b] }
 
 // successors returns the blocks that can run after b, on ways that enter no block of stops.

@@ -118,6 +118,18 @@ func (p *Package) setsField(n ast.Node, field *types.Var) bool {
 	return false
 }
 
+// Heeded returns the fields that setter assigns to, and that an if statement of f tests.
+func (p *Package) Heeded(f, setter *Func) (fields []*types.Var) {
+	for c := range f.Cursor.Preorder((*ast.IfStmt)(nil)) {
+		for _, obj := range p.tested(c.Node()) {
+			if v, ok := obj.(*types.Var); ok && v.IsField() && !slices.Contains(fields, v) {
+				fields = append(fields, v)
+			}
+		}
+	}
+	return slices.DeleteFunc(fields, func(field *types.Var) bool { return !p.setsField(setter.Cursor.Node(), field) })
+}
+
 // tested returns the variables, fields and functions that n, if it is a statement or a case, decides by.
 func (p *Package) tested(n ast.Node) []types.Object {
 	var tests []ast.Expr

@@ -53,10 +53,9 @@ func clauseOf(c inspector.Cursor) (inspector.Cursor, bool) {
 
 func isDefault(clause *ast.CommClause) bool { return clause.Comm == nil }
 
-// leavesWhenEmpty reports whether c is the one case of a select whose default jumps out.
+// leavesWhenEmpty reports whether c is a case of a select whose default jumps out.
 func leavesWhenEmpty(c inspector.Cursor) bool {
-	others := otherClauses(c)
-	return len(others) == 1 && isDefault(others[0]) && flow.Leaves(others[0].Body)
+	return slices.ContainsFunc(otherClauses(c), func(other *ast.CommClause) bool { return isDefault(other) && flow.Leaves(other.Body) })
 }
 
 // settleWait fills in the wait at s once all operations have been read, and drops it if it can't last.

@@ -48,8 +48,7 @@ func (q inquiry) heldUp(e Event, a answer, nth, climbed int) []Delay {
 
 // collects reports whether a, which is in a loop, takes what has piled up, under the lock, and leaves once there is no more.
 func (q inquiry) collects(a answer) bool {
-	return a.site != nil && !a.f.TearsDown() && q.underLock(a) && (!a.drains || !a.conduit.served()) &&
-		slices.ContainsFunc(otherClauses(a.site.cursor), func(other *ast.CommClause) bool { return isDefault(other) && flow.Leaves(other.Body) })
+	return a.site != nil && !a.f.TearsDown() && q.underLock(a) && (!a.drains || !a.conduit.served()) && leavesWhenEmpty(a.site.cursor)
 }
 
 // entryDelay returns the acquisition that every way to a begins with, if that holds up e.

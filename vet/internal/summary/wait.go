@@ -90,7 +90,7 @@ func (b *builder) readChannelOp(s *site) {
 	if kind == Send || !offers || again {
 		_, ranges := s.cursor.Node().(*ast.RangeStmt)
 		c.streamed = c.streamed || kind == Receive && ranges || again
-		drains := kind == Receive && (offers && s.at.Loops() && leavesWhenEmpty(s.cursor) || s.at.Func.TearsDown())
+		drains := kind == Receive && (s.at.Loops() && len(otherClauses(s.cursor)) == 1 && leavesWhenEmpty(s.cursor) || s.at.Func.TearsDown())
 		_, selected := clauseOf(s.cursor)
 		token := kind == Receive && !selected && s.cursor.ParentEdgeKind() == edge.ExprStmt_X && flow.Empty(b.info.TypeOf(s.cursor.Node().(ast.Expr)))
 		b.addAnswer(c, answer{ends: Send + Receive - kind, offers: offers, drains: drains, token: token, on: on, pos: s.at.Pos(), f: s.at.Func, at: &s.at, site: s})

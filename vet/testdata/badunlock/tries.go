@@ -1,6 +1,11 @@
 package badunlock
 
-import "sync"
+import (
+	"context"
+	"sync"
+
+	"github.com/go-synchronized/synchronized"
+)
 
 type Stile struct {
 	mu      sync.RWMutex
@@ -24,4 +29,10 @@ func (s *Stile) Climb() {
 func (s *Stile) Free() {
 	s.mu.TryLock()
 	s.mu.Unlock()
+}
+
+// Patiently waits for as long as it takes, and so can't fail.
+func Patiently(mu *synchronized.Mutex) {
+	mu.LockContext(context.Background())
+	defer mu.Unlock()
 }

@@ -69,13 +69,11 @@ func (t *Tram) roll() {
 }
 
 func (t *Tram) Park() {
+	defer func() { t.mu.Lock(); t.riders = nil; t.mu.Unlock() }()
 	t.mu.Lock()
 	t.parked = true
 	t.mu.Unlock()
 	t.park()
-	t.mu.Lock()
-	t.riders = nil
-	t.mu.Unlock()
 }
 
 func (t *Tram) Board(rider int) {
@@ -117,3 +115,72 @@ func (b *Barge) unload() {
 
 func (b *Barge) Moor()          { close(b.moored); b.mu.Lock(); b.mu.Unlock() }
 func (b *Barge) Stow(crate int) { b.mu.Lock(); b.crates <- crate; b.mu.Unlock() }
+
+// A Gondola's senders are turned away by the caller of its stop.
+type Gondola struct {
+	mu      sync.Mutex
+	riders  chan int
+	done    chan struct{}
+	senders sync.WaitGroup
+	parked  bool
+}
+
+func NewGondola() *Gondola {
+	g := &Gondola{riders: make(chan int), done: make(chan struct{})}
+	go func() {
+		for {
+			select {
+			case <-g.riders:
+			case <-g.done:
+				return
+			}
+		}
+	}()
+	return g
+}
+
+func (g *Gondola) Board(rider int) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if !g.parked {
+		g.riders <- rider
+	}
+}
+
+func (g *Gondola) mark() { g.mu.Lock(); g.parked = true; g.mu.Unlock() }
+func (g *Gondola) Park() { g.mu.Lock(); g.parked = true; g.mu.Unlock(); g.stop() }
+func (g *Gondola) stop() { close(g.done); g.mark() }
+
+// A Rickshaw waits for its senders before it stops the receiver.
+type Rickshaw struct {
+	mu      sync.Mutex
+	riders  chan int
+	done    chan struct{}
+	senders sync.WaitGroup
+	parked  bool
+}
+
+func NewRickshaw() *Rickshaw {
+	r := &Rickshaw{riders: make(chan int), done: make(chan struct{})}
+	go func() {
+		for {
+			select {
+			case <-r.riders:
+			case <-r.done:
+				return
+			}
+		}
+	}()
+	return r
+}
+
+func (r *Rickshaw) Board(rider int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.parked {
+		r.riders <- rider
+	}
+}
+
+func (r *Rickshaw) mark() { r.mu.Lock(); r.parked = true; r.mu.Unlock() }
+func (r *Rickshaw) Park() { r.senders.Wait(); close(r.done); r.mark() }

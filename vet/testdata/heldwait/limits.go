@@ -51,6 +51,23 @@ func (p *Paddock) BorrowSoon() (horse int) {
 	return horse
 }
 
+func (p *Paddock) BorrowIfPatient() (horse int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var limit <-chan time.Time
+	if p.patience > 0 {
+		limit = time.After(p.patience)
+	}
+	if p.patience <= 0 {
+		return 0
+	}
+	select {
+	case horse = <-p.horses:
+	case <-limit:
+	}
+	return horse
+}
+
 // A Letterbox is emptied now and then, by a call that has the lock throughout.
 type Letterbox struct {
 	mu      sync.Mutex

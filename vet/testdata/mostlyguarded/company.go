@@ -1,9 +1,6 @@
 package mostlyguarded
 
-import (
-	"net"
-	"sync"
-)
+import "sync"
 
 // Anyone may call a Jukebox's Play, which is the only function that writes its record.
 type Jukebox struct {
@@ -57,23 +54,6 @@ func (l *Lobby) Greet(name string) int {
 	return guest.visits // want `guest.visits is read without guest.mu`
 }
 
-// A Patchbay's Serve sets up only until its loop begins.
-type Patchbay struct {
-	mu    sync.Mutex
-	lines map[net.Conn]bool
-}
-
-func (s *Patchbay) Plug(c net.Conn)   { s.mu.Lock(); s.lines[c] = true; s.mu.Unlock() }
-func (s *Patchbay) Unplug(c net.Conn) { s.mu.Lock(); delete(s.lines, c); s.mu.Unlock() }
-
-func (s *Patchbay) Serve(l net.Listener) {
-	println(len(s.lines))
-	for {
-		c, _ := l.Accept()
-		println(s.lines[c]) // want `s.lines is read without s.mu`
-	}
-}
-
 // Closing a Sluice doesn't end the updates that are under way.
 type Sluice struct {
 	mu    sync.Mutex
@@ -91,4 +71,46 @@ func (s *Sluice) Close() {
 	for boat := range s.boats { // want `s.boats is read without s.mu`
 		println(boat)
 	}
+}
+
+// A Drawbridge's Close turns the updates away first.
+type Drawbridge struct {
+	mu    sync.Mutex
+	shut  bool
+	boats map[string]int
+}
+
+func (d *Drawbridge) Enter(boat string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if !d.shut {
+		d.boats[boat]++
+	}
+}
+
+func (d *Drawbridge) Close() {
+	d.mu.Lock()
+	d.shut = true
+	d.mu.Unlock()
+	for boat := range d.boats {
+		println(boat)
+	}
+}
+
+// A flag lets only one call of a Fuse's Light write its name.
+type Fuse struct {
+	mu   sync.Mutex
+	lit  bool
+	name string
+}
+
+func (f *Fuse) Light(names []string) {
+	f.mu.Lock()
+	if f.lit {
+		f.mu.Unlock()
+		return
+	}
+	f.lit, f.name = true, names[0]
+	f.mu.Unlock()
+	println(f.name)
 }

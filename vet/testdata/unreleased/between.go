@@ -59,3 +59,21 @@ func (a *Garret) Restore(name string, linked bool) error {
 	}
 	return nil
 }
+
+// Only the way that doesn't lock a Cupboard can fail.
+type Cupboard struct{ mu sync.Mutex }
+
+func (c *Cupboard) Restore(name string, linked bool) (err error) {
+	if linked {
+		c.mu.Lock()
+	} else {
+		err = os.Remove(name)
+	}
+	if err != nil {
+		return err
+	}
+	if linked {
+		c.mu.Unlock()
+	}
+	return nil
+}

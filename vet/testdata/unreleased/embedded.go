@@ -21,3 +21,17 @@ func (b *Bursar) Refund() {
 	b.paid--
 	b.tally.Unlock()
 }
+
+type Accountant struct {
+	abacus vault.Abacus
+	sum    int
+}
+
+func (a *Accountant) Add(n int) {
+	a.abacus.Lock()
+	if n == 0 {
+		return // want `returns with a.abacus still held`
+	}
+	a.sum += n
+	a.abacus.Unlock()
+}

@@ -22,3 +22,8 @@ type Tally struct {
 }
 
 func (t *Tally) Lock() { t.Mutex.Lock(); t.Locks++ }
+
+// An Abacus adds to its Tally's Unlock.
+type Abacus struct{ Tally }
+
+func (a *Abacus) Unlock() { a.Locks--; a.Tally.Unlock() }
