@@ -130,7 +130,7 @@ func assigned(info *types.Info, value ast.Expr) direction {
 
 var (
 	adderName   = regexp.MustCompile(`^(?i:push|add|append|enqueue|put|insert|write)`)
-	removerName = regexp.MustCompile(`^(?i:pop|remove|delete|dequeue|clear)`)
+	removerName = regexp.MustCompile(`^(?i:pop|shift|remove|delete|dequeue|clear)`)
 )
 
 // movedBy returns the way that call changes the size of a collection, if its name says so.

@@ -162,6 +162,22 @@ func (u *wakeUps) checkGap(w *waiter) (analysis.Diagnostic, bool) {
 	return d, true
 }
 
+// checkProxy reports the Wait at at if a goroutine makes it with its starter's hold, while the starter selects or unlocks.
+// The starter can then signal, or give up that hold, before the wait has begun.
+func (u *wakeUps) checkProxy(at flow.Point) {
+	f := at.Func
+	if !f.Literal() || !f.Spawned() || f.Locks() || f.InTest {
+		return
+	}
+	next, ok := f.Cursor.Parent().Parent().NextSibling()
+	if !ok {
+		return
+	}
+	if _, selects := next.Node().(*ast.SelectStmt); selects || u.Does(next.Node(), flow.Unlock) {
+		report(u.pass, at.Pos(), "this goroutine waits with its starter's lock, but the starter can go on before the wait begins; wait in the holder, and broadcast under the lock to end that")
+	}
+}
+
 // lockJustBefore returns the Lock that comes before at's statement with nothing but a defer in between, if there is one.
 func (u *wakeUps) lockJustBefore(at flow.Point) (ast.Node, bool) {
 	stmt, ok := statementAt(at)

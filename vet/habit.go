@@ -93,11 +93,18 @@ func (h *habit) findDistantLock(p *flow.Package) bool {
 		if reached < 2 {
 			way = nil
 		}
-		if held > most && lock.IsField() && (way != nil || dropped) {
+		if held > most && lock.IsField() && !h.writtenByReaders(lock) && (way != nil || dropped) {
 			h.lock, h.way, most = lock, way, held
 		}
 	}
 	return h.lock != nil
+}
+
+// writtenByReaders reports whether the functions that take lock to write d take only its read side. It is then
+// there for something else, as it is when an iterator moves its own cursor.
+func (d *datum) writtenByReaders(lock *types.Var) bool {
+	writers := slices.DeleteFunc(slices.Clone(d.uses), func(a access) bool { return a.use != write || !a.at.Func.Takes(lock) })
+	return len(writers) > 0 && !slices.ContainsFunc(writers, func(a access) bool { return a.at.Func.TakesForWriting(lock) })
 }
 
 // lacks returns a way to a that has neither h's lock nor any of others, or nil.

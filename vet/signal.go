@@ -120,6 +120,7 @@ func (u *wakeUps) read() {
 				u.signals = append(u.signals, signal{at, u.Receiver(sel).Class(), name == "Signal"})
 				u.mind(f, u.signals[len(u.signals)-1])
 			case "Cond.Wait":
+				u.checkProxy(at)
 				w, tests := readWaiter(u.Package, u.pass.TypesInfo, c.Parent())
 				if w == nil {
 					continue

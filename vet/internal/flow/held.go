@@ -119,9 +119,17 @@ func (p *Package) LeftHeld(at Point, t Target) (Hold, bool) {
 	}
 	// A branch comes round again in a loop that has no end. In another, one that keeps the lock may be for just one turn.
 	plain := all(ways, func(w way) bool { return w.deferred == 0 })
-	recurs := !l.correlated && (endless || cycled && plain) ||
+	recurs := !l.correlated && (endless || cycled && plain) || endless && p.decidedAfresh(c) && slices.ContainsFunc(l.releases, inBlock) ||
 		plain && slices.ContainsFunc(l.releases, func(pos token.Pos) bool { return pos > h.Taken && inBlock(pos) })
 	return h, recurs && inCycle(at.block) && !slices.ContainsFunc(l.takes, func(pos token.Pos) bool { return pos < h.Taken })
+}
+
+// decidedAfresh reports whether the branches around c go only by variables that each turn of its loop declares anew.
+func (p *Package) decidedAfresh(c inspector.Cursor) bool {
+	for loop := range c.Enclosing((*ast.ForStmt)(nil)) {
+		return !slices.ContainsFunc(p.testedAround(c), func(obj types.Object) bool { return !within(loop.Node().(*ast.ForStmt).Body, obj) })
+	}
+	return false
 }
 
 // endsByFlag reports whether loop's whole condition is a local variable, or its negation.

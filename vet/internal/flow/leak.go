@@ -30,7 +30,8 @@ func (p *Package) Leaks() []Leak {
 	var leaks []Leak
 	for _, f := range p.Funcs {
 		for _, l := range f.locks {
-			if p.confused(f, l) {
+			// A test's own lock ends with the test.
+			if p.confused(f, l) || p.isTest(f) && f.Declares(l.place.root) && l.place.inRoot() && !l.place.Indirect() {
 				continue
 			}
 			if pos := p.keptForEver(f, l); pos.IsValid() {

@@ -129,7 +129,8 @@ func (r Ref) Apart(shared, other, otherShared Ref) bool {
 		start := shared
 		start.Path, start.Tail, start.Link, start.Sole, start.Class = way, "", Across, false, Class{}
 		other = other.From(start)
-	} else if otherShared.Path != "" && r.SameRoot(shared) != other.SameRoot(otherShared) && r.Class.Type() == shared.Class.Type() && r.SameRoot(r) && other.SameRoot(other) {
+	} else if otherShared.Path != "" && r.SameRoot(shared) != other.SameRoot(otherShared) && r.Class.Type() == shared.Class.Type() && shared.Class.Type() == otherShared.Class.Type() &&
+		r.SameRoot(r) && other.SameRoot(other) {
 		return true // One lock is in the shared thing's own object, and the other is in a second of that type.
 	}
 	return r.SameRoot(other) && anyIndex(r.Path) != anyIndex(other.Path) && !r.Same(other) && r.Class.Type() == shared.Class.Type()

@@ -165,7 +165,8 @@ func (in invocation) receiver() ast.Expr {
 func (b *builder) named(operands []operand) []operand {
 	named := make([]operand, len(operands))
 	for i, o := range operands {
-		named[i] = operand{o.expr, new(b.ref(o))}
+		o.ref = new(b.ref(o))
+		named[i] = o
 	}
 	return named
 }
@@ -299,7 +300,7 @@ func (b *builder) static(e ast.Expr, method string) (target, bool) {
 			return target{}, true
 		}
 		on := b.Ref(b.PlaceOf(e).Select(flow.Fields(t, index[:len(index)-1])...))
-		return target{function: f, receiver: operand{e, &on}}, true
+		return target{function: f, receiver: operand{expr: e, ref: &on}}, true
 	}
 	switch e := ast.Unparen(e).(type) {
 	case *ast.IndexExpr:

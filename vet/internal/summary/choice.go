@@ -23,6 +23,7 @@ type choice struct {
 	timed  bool       // one is a timer, or a caller's context
 	rivals bool       // one carries a value
 	exits  []*conduit // those that only shutting down ends
+	sends  []*conduit // those that it sends on
 }
 
 // cancellable reports whether e is a wait that something other than its own answers can end.
@@ -88,6 +89,9 @@ func (b *builder) settleWait(s *site) {
 			e.choice.exits = append(e.choice.exits, b.channel(ch))
 		default:
 			e.choice.rivals = true
+			if kind == Send {
+				e.choice.sends = append(e.choice.sends, b.channel(ch))
+			}
 		}
 	}
 	if !lasts {

@@ -35,6 +35,9 @@ func contradict(a, b []Condition) bool {
 
 // decide returns whether c holds of arg, if arg's syntax shows that.
 func (b *builder) decide(c Condition, arg operand) (holds, known bool) {
+	if arg.omitted {
+		return c.Equal, c.Value == "nil"
+	}
 	if value, equal, ok := b.constant(arg.expr); ok {
 		return (value == c.Value && equal) == c.Equal, true
 	}
@@ -104,6 +107,8 @@ func (b *builder) conditions(s *site) (when []Condition, doubtful bool) {
 			if e.Op == token.LAND && truth || e.Op == token.LOR && !truth {
 				assume(e.X, truth)
 				assume(e.Y, truth)
+			} else if list, empty, ok := b.testsLength(e); ok && empty != truth {
+				add(list, "nil", false)
 			} else if value, equal, ok := b.constant(e.Y); ok && (e.Op == token.EQL || e.Op == token.NEQ) {
 				add(e.X, value, equal == (truth == (e.Op == token.EQL)))
 			} else if e.Op == token.NEQ && truth || e.Op == token.EQL && !truth {
@@ -151,6 +156,16 @@ func (b *builder) conditions(s *site) (when []Condition, doubtful bool) {
 		}
 	}
 	return when, doubtful
+}
+
+// testsLength returns the parameter whose length e compares with zero, and whether e says that it is empty.
+func (b *builder) testsLength(e *ast.BinaryExpr) (list ast.Expr, empty, ok bool) {
+	call, isCall := e.X.(*ast.CallExpr)
+	if value, _, _ := b.constant(e.Y); !isCall || value != "0" || b.builtin(call) != "len" {
+		return nil, false, false
+	}
+	v := b.variable(call.Args[0])
+	return call.Args[0], e.Op == token.EQL, v != nil && v.Kind() == types.ParamVar && (e.Op == token.EQL || e.Op == token.NEQ || e.Op == token.GTR)
 }
 
 // isOneOfSeveral reports whether e is a variable that a call gives along with other results, as a query of some other store of locks does.

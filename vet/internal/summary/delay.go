@@ -101,9 +101,12 @@ func (q inquiry) callersDelay(e Event, a answer, nth, climbed int, owed bool) []
 		}
 		var chain []Delay
 		if !c.async {
-			chain = q.heldUp(e, outer, nth, climbed+1)
+			chain = q.wrapperDelay(e, c, outer, nth)
 		} else if !owed {
 			return nil
+		}
+		if chain == nil && !c.async {
+			chain = q.heldUp(e, outer, nth, climbed+1)
 		}
 		switch {
 		case chain == nil && q.underLock(outer):
@@ -122,6 +125,20 @@ func (q inquiry) callersDelay(e Event, a answer, nth, climbed int, owed bool) []
 		return nil
 	}
 	return found
+}
+
+// wrapperDelay returns the acquisition by which c, the call of a helper like withLock, holds up a, which that helper's function makes.
+func (q inquiry) wrapperDelay(e Event, c caller, a answer, nth int) []Delay {
+	if q.guess || q.callback != nil || a.f == q.holder {
+		return nil
+	}
+	for _, take := range q.needs(c.site) {
+		around := slices.ContainsFunc(c.in.under, func(h Hold) bool { return h.On.Is(take.On) })
+		if take.Kind == Take && around && q.credible(e, take, nth) && q.conflicts(e, take, a) {
+			return []Delay{{First: take, Answers: a.pos}}
+		}
+	}
+	return nil
 }
 
 // repeated reports whether a is a part of a loop in its function.
@@ -299,7 +316,7 @@ func (q inquiry) conflicts(wait, take Event, a answer) bool {
 		return slices.ContainsFunc(q.local[a.f].callers, func(c caller) bool { return c.restate(q.builder, take.On).Is(q.On) })
 	}
 	// Several types can embed one lock. If the other goroutine takes that of the object that it answers on, the holder must hold the same one.
-	if take.On.Beside(a.on) && !q.Event.On.Captured() && q.Event.conduit.shape == nil && !q.On.Beside(q.Event.On) && q.On.Class.Type() != q.Event.On.Class.Type() {
+	if take.On.Beside(a.on) && take.On.Class.Type() != a.on.Class.Type() && !q.Event.On.Captured() && q.Event.conduit.shape == nil && !q.On.Beside(q.Event.On) && q.On.Class.Type() != q.Event.On.Class.Type() {
 		return false
 	}
 	return take.On.Class == q.On.Class && (q.Event.On.Captured() || take.On.Captured() || !q.On.Apart(q.Event.On, take.On, a.on))

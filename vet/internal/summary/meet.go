@@ -172,7 +172,7 @@ func (b *builder) meet(s *site, e Event) {
 		holds = holds[:len(holds)-1] // The Cond's own lock is not known, so it is taken to be the innermost.
 	}
 	for _, h := range holds {
-		if from, to, ok := s.order(h, e); ok && !b.unshared(s, h.On, 0) && !b.unshared(s, e.On, 0) {
+		if from, to, ok := s.order(h, e); ok && !b.amongStandard(from, to) && !b.unshared(s, h.On, 0) && !b.unshared(s, e.On, 0) {
 			gates := b.gates(s, e.Under)
 			if i := slices.Index(gates, Gate{h.On.Class, h.Read}); i >= 0 {
 				gates[i].Class = from
@@ -184,6 +184,11 @@ func (b *builder) meet(s *site, e Event) {
 			b.heldWaits = append(b.heldWaits, heldWait{s, Meeting{Hold: h, Event: e}})
 		}
 	}
+}
+
+// amongStandard reports whether an importer has ordered two of the standard library's locks. A callback can do that only across two of its objects.
+func (b *builder) amongStandard(from, to flow.Class) bool {
+	return from.Scope == to.Scope && from.Scope != b.pass.Pkg.Path() && !strings.Contains(from.Scope, ":") && b.standardPath(from.Scope)
 }
 
 // leftHeld finds a Lock that only some paths reach with the lock held.

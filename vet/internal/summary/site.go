@@ -50,8 +50,9 @@ type invocation struct {
 
 // An operand is a value. It has no expression when it comes from a callee's summary.
 type operand struct {
-	expr ast.Expr
-	ref  *flow.Ref
+	expr    ast.Expr
+	ref     *flow.Ref
+	omitted bool // it is a variadic parameter that is given nothing
 }
 
 func (b *builder) ref(o operand) flow.Ref {
@@ -189,7 +190,7 @@ func (b *builder) readCall(s *site, call *ast.CallExpr) {
 		s.calls = append(b.formatted(call), b.visited(call)...)
 		// Most calls are of other packages' functions that have no events.
 		if t, ok := b.static(call.Fun, ""); !ok || t.function != nil {
-			s.calls = append(s.calls, invocation{fun: operand{expr: call.Fun}, args: b.arguments(call)})
+			s.calls = append(s.calls, invocation{fun: operand{expr: call.Fun}, args: b.operands(call)})
 		}
 	}
 }
@@ -245,6 +246,17 @@ func (b *builder) arguments(call *ast.CallExpr) []operand {
 	args := make([]operand, n)
 	for i := range args {
 		args[i].expr = call.Args[i]
+	}
+	return args
+}
+
+// operands is arguments, with one more if a variadic parameter is given nothing.
+func (b *builder) operands(call *ast.CallExpr) []operand {
+	args := b.arguments(call)
+	sig, ok := b.info.TypeOf(call.Fun).Underlying().(*types.Signature)
+	spread := len(call.Args) == 1 && b.typeOf(call.Args[0]) != b.info.TypeOf(call.Args[0]) // One call gives all the arguments.
+	if ok && sig.Variadic() && len(call.Args) == sig.Params().Len()-1 && !spread {
+		args = append(args, operand{omitted: true})
 	}
 	return args
 }

@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"go/ast"
 	"go/token"
 	"regexp"
 	"slices"
@@ -109,6 +110,9 @@ func (q inquiry) stuck(e Event, nth int) []Delay {
 	if timed && (e.Kind != Receive || e.conduit.context || slices.ContainsFunc(e.conduit.answers, answer.shutsDown)) || e.cancellable() && q.closesExit(e, e) {
 		return nil
 	}
+	if e.cancellable() && e.Kind == Receive && e.conduit.onlyClosed() && slices.ContainsFunc(e.choice.sends, func(c *conduit) bool { return q.alwaysServed(e, c) }) {
+		return nil // The send ends the select, and is judged for itself.
+	}
 	chain := q.unanswered(e, nth)
 	if timed && (len(chain) != 1 || !chain[0].always) {
 		return nil // A time limit makes up for a delay, but not for an answer that can never come.
@@ -117,6 +121,20 @@ func (q inquiry) stuck(e Event, nth int) []Delay {
 		return nil // With other work to wait for, only the plainest cause counts.
 	}
 	return chain
+}
+
+// alwaysServed reports whether a goroutine receives from c in a select that it leaves only once e's channel is closed.
+func (q inquiry) alwaysServed(e Event, c *conduit) bool {
+	return slices.ContainsFunc(c.answers, func(a answer) bool {
+		if !a.serves() || a.site == nil || !a.f.Spawned() {
+			return false
+		}
+		loop, ok := q.loopOf(a)
+		return ok && !q.jumpsOut(loop, e, a, true) && !slices.ContainsFunc(otherClauses(a.site.cursor), func(other *ast.CommClause) bool {
+			_, ch := q.operation(other)
+			return quits(other) && (ch == nil || q.channel(ch) != e.conduit)
+		})
+	})
 }
 
 // unclosed returns what holds up the close of e's channel, if nothing else is sure to end e: it listens for
@@ -148,9 +166,10 @@ var listenerName = regexp.MustCompile(`^(?i:read|recv|receive|accept|next|pop|de
 // isListener reports whether f is named for waiting for input.
 func isListener(f *flow.Func) bool { return !f.Literal() && listenerName.MatchString(f.Decl.Name.Name) }
 
-// listens reports whether e waits for input that nobody has asked for, as the name of the holder or of one of its callees says.
+// listens reports whether e waits for input that nobody has asked for. It does if it loops
+// over its channel, or if the name of the holder or of one of its callees says so.
 func (q inquiry) listens(e Event) bool {
-	return q.holder != nil && isListener(q.holder) ||
+	return q.holder != nil && isListener(q.holder) || slices.ContainsFunc(e.conduit.answers, func(a answer) bool { return a.pos == last(e) && q.rangeAt(a) != nil }) ||
 		slices.ContainsFunc(e.Trail[:len(e.Trail)-1], func(s Step) bool { return listenerName.MatchString(s.Name) })
 }
 

@@ -96,3 +96,52 @@ func (r *Relay) Stop() {
 		r.readers.Wait() // want `r.stopping is held during r.readers.Wait`
 	})
 }
+
+// A Conveyor's loop keeps the lock that its Close needs.
+type Conveyor struct {
+	mu    sync.Mutex
+	boxes chan int
+}
+
+func (c *Conveyor) Load(box int) { c.boxes <- box }
+func (c *Conveyor) Close()       { c.mu.Lock(); close(c.boxes); c.mu.Unlock() }
+
+func (c *Conveyor) Roll() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for box := range c.boxes { // want `c.mu is held during the receive from c.boxes`
+		println(box)
+	}
+}
+
+// A Flume's own goroutine takes every send until the end, so no sender depends on Close.
+type Flume struct {
+	mu     sync.Mutex
+	sacks  chan int
+	closed chan struct{}
+}
+
+func NewFlume() *Flume {
+	f := &Flume{sacks: make(chan int), closed: make(chan struct{})}
+	go func() {
+		for {
+			select {
+			case <-f.sacks:
+			case <-f.closed:
+				return
+			}
+		}
+	}()
+	return f
+}
+
+func (f *Flume) Close() { f.mu.Lock(); close(f.closed); f.mu.Unlock() }
+
+func (f *Flume) Drop(sack int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	select {
+	case f.sacks <- sack:
+	case <-f.closed:
+	}
+}

@@ -147,3 +147,29 @@ func (d *Drawbridge) SetDown(down bool) {
 	defer d.mu.Unlock()
 	d.down = down // want `d.down is changed with no Signal or Broadcast`
 }
+
+// Each Signal of a Spindle is for one slip, which the woken waiter shifts off it.
+type Spindle struct {
+	cond  *sync.Cond
+	slips interface {
+		Len() int
+		Append(int)
+		Shift() int
+	}
+}
+
+func (s *Spindle) Put(slip int) {
+	s.cond.L.Lock()
+	defer s.cond.L.Unlock()
+	s.slips.Append(slip)
+	s.cond.Signal()
+}
+
+func (s *Spindle) Take() int {
+	s.cond.L.Lock()
+	defer s.cond.L.Unlock()
+	for s.slips.Len() == 0 {
+		s.cond.Wait()
+	}
+	return s.slips.Shift()
+}

@@ -1,0 +1,42 @@
+package lostsignal
+
+import "sync"
+
+// A Dovecote leaves its wait to a goroutine, so as to select on a second channel.
+type Dovecote struct {
+	mu    sync.Mutex
+	cond  *sync.Cond
+	doves int
+}
+
+func (d *Dovecote) Await(quit chan struct{}) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	home := make(chan struct{})
+	go func() {
+		d.cond.Wait() // want `this goroutine waits with its starter's lock`
+		close(home)
+	}()
+	select {
+	case <-home:
+	case <-quit:
+		d.cond.Broadcast()
+		<-home
+	}
+}
+
+func (d *Dovecote) Watch(quit chan struct{}) {
+	home := make(chan struct{})
+	go func() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		for d.doves == 0 {
+			d.cond.Wait()
+		}
+		close(home)
+	}()
+	select {
+	case <-home:
+	case <-quit:
+	}
+}
