@@ -162,20 +162,31 @@ func (u *wakeUps) checkGap(w *waiter) (analysis.Diagnostic, bool) {
 	return d, true
 }
 
-// checkProxy reports the Wait at at if a goroutine makes it with its starter's hold, while the starter selects or unlocks.
-// The starter can then signal, or give up that hold, before the wait has begun.
+// checkProxy reports the Wait at at if a goroutine makes it with its starter's hold, and the
+// starter's next statement unlocks, or is a select that signals. Either can come before the wait has begun.
 func (u *wakeUps) checkProxy(at flow.Point) {
 	f := at.Func
 	if !f.Literal() || !f.Spawned() || f.Locks() || f.InTest {
 		return
 	}
-	next, ok := f.Cursor.Parent().Parent().NextSibling()
-	if !ok {
-		return
-	}
-	if _, selects := next.Node().(*ast.SelectStmt); selects || u.Does(next.Node(), flow.Unlock) {
+	if next, ok := f.Cursor.Parent().Parent().NextSibling(); ok && (u.Does(next.Node(), flow.Unlock) || u.selectSignals(next.Node())) {
 		report(u.pass, at.Pos(), "this goroutine waits with its starter's lock, but the starter can go on before the wait begins; wait in the holder, and broadcast under the lock to end that")
 	}
+}
+
+// selectSignals reports whether stmt is a select, one of whose cases has a signal as a statement of its own.
+func (u *wakeUps) selectSignals(stmt ast.Node) bool {
+	choice, ok := stmt.(*ast.SelectStmt)
+	return ok && slices.ContainsFunc(choice.Body.List, func(clause ast.Stmt) bool {
+		return slices.ContainsFunc(clause.(*ast.CommClause).Body, func(stmt ast.Stmt) bool {
+			expr, ok := stmt.(*ast.ExprStmt)
+			if !ok {
+				return false
+			}
+			call, ok := expr.X.(*ast.CallExpr)
+			return ok && (u.SyncCall(call) == "Cond.Signal" || u.SyncCall(call) == "Cond.Broadcast")
+		})
+	})
 }
 
 // lockJustBefore returns the Lock that comes before at's statement with nothing but a defer in between, if there is one.

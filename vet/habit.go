@@ -100,11 +100,20 @@ func (h *habit) findDistantLock(p *flow.Package) bool {
 	return h.lock != nil
 }
 
-// writtenByReaders reports whether the functions that take lock to write d take only its read side. It is then
-// there for something else, as it is when an iterator moves its own cursor.
+// writtenByReaders reports whether the functions that take lock to write d, by themselves or by a helper, take only
+// its read side. It is then there for something else, as it is when an iterator moves its own cursor.
 func (d *datum) writtenByReaders(lock *types.Var) bool {
-	writers := slices.DeleteFunc(slices.Clone(d.uses), func(a access) bool { return a.use != write || !a.at.Func.Takes(lock) })
-	return len(writers) > 0 && !slices.ContainsFunc(writers, func(a access) bool { return a.at.Func.TakesForWriting(lock) })
+	var takers []*flow.Func
+	for _, a := range d.uses {
+		if a.use == write {
+			takers = append(takers, a.at.Func)
+			for _, call := range a.at.Func.Calls() {
+				takers = append(takers, call.Func)
+			}
+		}
+	}
+	takers = slices.DeleteFunc(takers, func(f *flow.Func) bool { return !f.Takes(lock) })
+	return len(takers) > 0 && !slices.ContainsFunc(takers, func(f *flow.Func) bool { return f.TakesForWriting(lock) })
 }
 
 // lacks returns a way to a that has neither h's lock nor any of others, or nil.

@@ -117,17 +117,23 @@ func (p *Package) LeftHeld(at Point, t Target) (Hold, bool) {
 	if kind := block.ParentEdgeKind(); kind == edge.ForStmt_Body || kind == edge.RangeStmt_Body {
 		return h, true
 	}
-	// A branch comes round again in a loop that has no end. In another, one that keeps the lock may be for just one turn.
+	// A branch comes round again in a loop that has no end, unless a flag keeps it from that. In another, one that keeps the lock may be for just one turn.
 	plain := all(ways, func(w way) bool { return w.deferred == 0 })
-	recurs := !l.correlated && (endless || cycled && plain) || endless && p.decidedAfresh(c) && slices.ContainsFunc(l.releases, inBlock) ||
-		plain && slices.ContainsFunc(l.releases, func(pos token.Pos) bool { return pos > h.Taken && inBlock(pos) })
+	releasedInBlock := slices.ContainsFunc(l.releases, func(pos token.Pos) bool { return pos > h.Taken && inBlock(pos) })
+	recurs := !l.correlated && (endless || cycled && plain) || releasedInBlock && (plain || endless && p.decidedAfresh(c))
 	return h, recurs && inCycle(at.block) && !slices.ContainsFunc(l.takes, func(pos token.Pos) bool { return pos < h.Taken })
 }
 
-// decidedAfresh reports whether the branches around c go only by variables that each turn of its loop declares anew.
+// decidedAfresh reports whether the branches around c go only by variables that each turn of its loop declares anew, and tests nowhere else.
 func (p *Package) decidedAfresh(c inspector.Cursor) bool {
 	for loop := range c.Enclosing((*ast.ForStmt)(nil)) {
-		return !slices.ContainsFunc(p.testedAround(c), func(obj types.Object) bool { return !within(loop.Node().(*ast.ForStmt).Body, obj) })
+		by := p.testedAround(c)
+		for other := range loop.Preorder((*ast.IfStmt)(nil), (*ast.SwitchStmt)(nil), (*ast.CaseClause)(nil)) {
+			if !other.Contains(c) && slices.ContainsFunc(p.tested(other.Node()), func(obj types.Object) bool { return slices.Contains(by, obj) }) {
+				return false
+			}
+		}
+		return !slices.ContainsFunc(by, func(obj types.Object) bool { return !within(loop.Node().(*ast.ForStmt).Body, obj) })
 	}
 	return false
 }

@@ -30,8 +30,7 @@ func (p *Package) Leaks() []Leak {
 	var leaks []Leak
 	for _, f := range p.Funcs {
 		for _, l := range f.locks {
-			// A test's own lock ends with the test.
-			if p.confused(f, l) || p.isTest(f) && f.Declares(l.place.root) && l.place.inRoot() && !l.place.Indirect() {
+			if p.confused(f, l) {
 				continue
 			}
 			if pos := p.keptForEver(f, l); pos.IsValid() {
@@ -73,7 +72,7 @@ func (p *Package) Leaks() []Leak {
 				always := !slices.ContainsFunc(ways, func(w way) bool { return !keeps(w) })
 				switch {
 				case !slices.ContainsFunc(ways, func(w way) bool { return keeps(w) && (always || !w.unlikely) }):
-				case !always && l.correlated && e.stmt != cutShort, doubted, endsProgram(e):
+				case !always && l.correlated && e.stmt != cutShort, doubted, endsProgram(e), p.endsWithTest(f, l):
 				case onPurpose && !(always && f.returnsWithout(l) && (p.fails(f, e.stmt) || p.bailsOut(f, l, e))):
 				default:
 					leaks = append(leaks, Leak{Return: e.stmt.Pos(), Taken: l.taken, Lock: l.text, Release: l.release, Always: always})
@@ -287,6 +286,17 @@ func endsProgram(e exit) bool {
 	}
 	call, ok := stmt.X.(*ast.CallExpr)
 	return ok && slices.Contains([]string{"exit", "quit"}, types.ExprString(call.Fun))
+}
+
+// endsWithTest reports whether l is a variable of f, a test, and f has no literal that could need it after a return.
+func (p *Package) endsWithTest(f *Func, l *lock) bool {
+	if !p.isTest(f) || !f.Declares(l.place.root) || !l.place.inRoot() || l.place.Indirect() {
+		return false
+	}
+	for range f.Cursor.Preorder((*ast.FuncLit)(nil)) {
+		return false
+	}
+	return true
 }
 
 // confused reports whether f releases a lock that it didn't take, which may be l by another name.

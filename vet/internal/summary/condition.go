@@ -49,7 +49,7 @@ func (b *builder) decide(c Condition, arg operand) (holds, known bool) {
 	case *ast.Ident:
 		// A flag that says whether to lock, and that the caller changes, is taken to say the right thing.
 		v, ok := b.info.Uses[e].(*types.Var)
-		return false, ok && aboutLocking.MatchString(e.Name) && !b.Stable(v)
+		return false, ok && c.Value == "true" && aboutLocking.MatchString(e.Name) && !b.Stable(v)
 	case *ast.SelectorExpr, *ast.CallExpr:
 		// A caller that means nil writes it.
 		return false, c.Value == "nil" && c.Equal
@@ -165,7 +165,7 @@ func (b *builder) testsLength(e *ast.BinaryExpr) (list ast.Expr, empty, ok bool)
 		return nil, false, false
 	}
 	v := b.variable(call.Args[0])
-	return call.Args[0], e.Op == token.EQL, v != nil && v.Kind() == types.ParamVar && (e.Op == token.EQL || e.Op == token.NEQ || e.Op == token.GTR)
+	return call.Args[0], e.Op == token.EQL, v != nil && v.Kind() == types.ParamVar && b.Stable(v) && (e.Op == token.EQL || e.Op == token.NEQ || e.Op == token.GTR)
 }
 
 // isOneOfSeveral reports whether e is a variable that a call gives along with other results, as a query of some other store of locks does.

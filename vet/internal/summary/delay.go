@@ -127,7 +127,7 @@ func (q inquiry) callersDelay(e Event, a answer, nth, climbed int, owed bool) []
 	return found
 }
 
-// wrapperDelay returns the acquisition by which c, the call of a helper like withLock, holds up a, which that helper's function makes.
+// wrapperDelay returns the acquisition by which c, the call of a helper like withLock, holds up a, which is in the function given to that helper.
 func (q inquiry) wrapperDelay(e Event, c caller, a answer, nth int) []Delay {
 	if q.guess || q.callback != nil || a.f == q.holder {
 		return nil
@@ -315,7 +315,8 @@ func (q inquiry) conflicts(wait, take Event, a answer) bool {
 		// The lock is a parameter, so the callers know which it is.
 		return slices.ContainsFunc(q.local[a.f].callers, func(c caller) bool { return c.restate(q.builder, take.On).Is(q.On) })
 	}
-	// Several types can embed one lock. If the other goroutine takes that of the object that it answers on, the holder must hold the same one.
+	// Several types can embed one lock, which is then declared in another type than the conduit.
+	// If the other goroutine takes that of the object that it answers on, the holder must hold the same one.
 	if take.On.Beside(a.on) && take.On.Class.Type() != a.on.Class.Type() && !q.Event.On.Captured() && q.Event.conduit.shape == nil && !q.On.Beside(q.Event.On) && q.On.Class.Type() != q.Event.On.Class.Type() {
 		return false
 	}

@@ -132,14 +132,11 @@ func (b *builder) exportInterfaces() {
 }
 
 // standard reports whether pkg is in the standard library, whose interfaces and callbacks serve too many to say anything about one.
-func (b *builder) standard(pkg *types.Package) bool { return b.standardPath(pkg.Path()) }
-
-// standardPath is standard for the package with that import path.
-func (b *builder) standardPath(path string) bool {
-	first, _, _ := strings.Cut(path, "/")
+func (b *builder) standard(pkg *types.Package) bool {
+	first, _, _ := strings.Cut(pkg.Path(), "/")
 	if strings.Contains(first, ".") {
 		return false
 	}
 	module := b.pass.Module
-	return module == nil || module.Path == "" || !strings.HasPrefix(path+"/", module.Path+"/")
+	return module == nil || module.Path == "" || !strings.HasPrefix(pkg.Path()+"/", module.Path+"/")
 }

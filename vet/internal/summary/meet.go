@@ -186,9 +186,10 @@ func (b *builder) meet(s *site, e Event) {
 	}
 }
 
-// amongStandard reports whether an importer has ordered two of the standard library's locks. A callback can do that only across two of its objects.
+// amongStandard reports whether from and to are both in one standard package that this one imports. Such a package has its own
+// orders right, so any other comes of nesting the callbacks of two of its objects.
 func (b *builder) amongStandard(from, to flow.Class) bool {
-	return from.Scope == to.Scope && from.Scope != b.pass.Pkg.Path() && !strings.Contains(from.Scope, ":") && b.standardPath(from.Scope)
+	return from.Scope == to.Scope && slices.ContainsFunc(b.pass.Pkg.Imports(), func(pkg *types.Package) bool { return pkg.Path() == from.Scope && b.standard(pkg) })
 }
 
 // leftHeld finds a Lock that only some paths reach with the lock held.

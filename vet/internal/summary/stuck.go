@@ -111,7 +111,7 @@ func (q inquiry) stuck(e Event, nth int) []Delay {
 		return nil
 	}
 	if e.cancellable() && e.Kind == Receive && e.conduit.onlyClosed() && slices.ContainsFunc(e.choice.sends, func(c *conduit) bool { return q.alwaysServed(e, c) }) {
-		return nil // The send ends the select, and is judged for itself.
+		return nil // The send ends the select. If its receiver needs the lock, that is a finding of its own.
 	}
 	chain := q.unanswered(e, nth)
 	if timed && (len(chain) != 1 || !chain[0].always) {
@@ -124,13 +124,21 @@ func (q inquiry) stuck(e Event, nth int) []Delay {
 }
 
 // alwaysServed reports whether a goroutine receives from c in a select that it leaves only once e's channel is closed.
+// One that also waits for that close elsewhere may get stuck there.
 func (q inquiry) alwaysServed(e Event, c *conduit) bool {
 	return slices.ContainsFunc(c.answers, func(a answer) bool {
 		if !a.serves() || a.site == nil || !a.f.Spawned() {
 			return false
 		}
 		loop, ok := q.loopOf(a)
-		return ok && !q.jumpsOut(loop, e, a, true) && !slices.ContainsFunc(otherClauses(a.site.cursor), func(other *ast.CommClause) bool {
+		own, selects := clauseOf(a.site.cursor)
+		if !ok || !selects || slices.ContainsFunc(q.local[a.f].sites, func(s *site) bool {
+			clause, _ := clauseOf(s.cursor)
+			return !s.async && clause.Parent() != own.Parent() && slices.ContainsFunc(q.needs(s), func(wait Event) bool { return wait.conduit == e.conduit })
+		}) {
+			return false
+		}
+		return !q.jumpsOut(loop, e, a, true) && !slices.ContainsFunc(otherClauses(a.site.cursor), func(other *ast.CommClause) bool {
 			_, ch := q.operation(other)
 			return quits(other) && (ch == nil || q.channel(ch) != e.conduit)
 		})
@@ -166,10 +174,10 @@ var listenerName = regexp.MustCompile(`^(?i:read|recv|receive|accept|next|pop|de
 // isListener reports whether f is named for waiting for input.
 func isListener(f *flow.Func) bool { return !f.Literal() && listenerName.MatchString(f.Decl.Name.Name) }
 
-// listens reports whether e waits for input that nobody has asked for. It does if it loops
-// over its channel, or if the name of the holder or of one of its callees says so.
+// listens reports whether e waits for input that nobody has asked for. It does if a goroutine
+// loops over its channel, or if the name of the holder or of one of its callees says so.
 func (q inquiry) listens(e Event) bool {
-	return q.holder != nil && isListener(q.holder) || slices.ContainsFunc(e.conduit.answers, func(a answer) bool { return a.pos == last(e) && q.rangeAt(a) != nil }) ||
+	return q.holder != nil && isListener(q.holder) || slices.ContainsFunc(e.conduit.answers, func(a answer) bool { return a.pos == last(e) && a.f.Spawned() && q.rangeAt(a) != nil }) ||
 		slices.ContainsFunc(e.Trail[:len(e.Trail)-1], func(s Step) bool { return listenerName.MatchString(s.Name) })
 }
 

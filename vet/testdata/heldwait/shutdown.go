@@ -106,7 +106,18 @@ type Conveyor struct {
 func (c *Conveyor) Load(box int) { c.boxes <- box }
 func (c *Conveyor) Close()       { c.mu.Lock(); close(c.boxes); c.mu.Unlock() }
 
-func (c *Conveyor) Roll() {
+func (c *Conveyor) Start() { go c.roll() }
+
+// Clear drains what it has closed.
+func (c *Conveyor) Clear() {
+	c.Close()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for range c.boxes {
+	}
+}
+
+func (c *Conveyor) roll() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for box := range c.boxes { // want `c.mu is held during the receive from c.boxes`
@@ -143,5 +154,42 @@ func (f *Flume) Drop(sack int) {
 	select {
 	case f.sacks <- sack:
 	case <-f.closed:
+	}
+}
+
+// An Aqueduct's goroutine passes each value on, and only Close frees it from a reader who has left.
+type Aqueduct struct {
+	mu      sync.Mutex
+	in, Out chan int
+	closed  chan struct{}
+}
+
+func NewAqueduct() *Aqueduct {
+	a := &Aqueduct{in: make(chan int), Out: make(chan int), closed: make(chan struct{})}
+	go func() {
+		for {
+			select {
+			case water := <-a.in:
+				select {
+				case a.Out <- water:
+				case <-a.closed:
+					return
+				}
+			case <-a.closed:
+				return
+			}
+		}
+	}()
+	return a
+}
+
+func (a *Aqueduct) Close() { a.mu.Lock(); close(a.closed); a.mu.Unlock() }
+
+func (a *Aqueduct) Pour(water int) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	select {
+	case a.in <- water:
+	case <-a.closed: // want `a.mu is held during the receive from a.closed`
 	}
 }

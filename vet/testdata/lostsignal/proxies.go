@@ -40,3 +40,21 @@ func (d *Dovecote) Watch(quit chan struct{}) {
 	case <-quit:
 	}
 }
+
+// Linger lets go of the lock only once the goroutine has it back.
+func (d *Dovecote) Linger(quit chan struct{}) {
+	d.mu.Lock()
+	home := make(chan struct{})
+	go func() {
+		for d.doves == 0 {
+			d.cond.Wait()
+		}
+		close(home)
+	}()
+	select {
+	case <-home:
+		d.mu.Unlock()
+	case <-quit:
+		go func() { <-home; d.mu.Unlock() }()
+	}
+}

@@ -46,3 +46,17 @@ func (a *Almanac) FollowOnce(titles chan string) {
 		}
 	}
 }
+
+func (a *Almanac) FollowToTheEnd(titles chan string) {
+	for {
+		title, open := <-titles
+		if !open {
+			a.mu.Lock()
+			defer a.mu.Unlock()
+		}
+		println(title)
+		if !open {
+			break
+		}
+	}
+}

@@ -14,3 +14,13 @@ func TestEndsWithItsOwnLockHeld(t *testing.T) {
 	}
 	mu.Lock()
 }
+
+func TestCleansUpUnderItsLock(t *testing.T) {
+	var mu sync.Mutex
+	t.Cleanup(func() { mu.Lock(); mu.Unlock() })
+	mu.Lock()
+	if t.Failed() {
+		return // want `returns with mu still held`
+	}
+	mu.Unlock()
+}
