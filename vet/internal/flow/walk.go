@@ -431,7 +431,7 @@ func returnsFunc(sig *types.Signature) bool {
 	return false
 }
 
-// value notes a lock, or a function that changes one, being handed to other code. A Cond leaves its lock as it finds it.
+// value notes a lock, or a function that changes one, being handed to other code. A Cond leaves its lock as it finds it, and nobody holds a new lock.
 func (w *walker) value(e ast.Expr, parent ast.Node) {
 	call, isArg := parent.(*ast.CallExpr)
 	switch parent := parent.(type) {
@@ -474,7 +474,7 @@ func (w *walker) value(e ast.Expr, parent ast.Node) {
 	// What only stands for a lock is passed around for its other methods, unless that is by its address.
 	address, _ := e.(*ast.UnaryExpr)
 	standIn := address != nil && address.Op == token.AND && w.f.lockAt(w.PlaceOf(e), false) != nil && w.PlaceOf(e).ForeignLock() != nil
-	if tv := w.info.Types[e]; standIn || tv.IsValue() && refers(tv.Type) && IsLock(tv.Type) {
+	if tv := w.info.Types[e]; standIn || tv.IsValue() && refers(tv.Type) && IsLock(tv.Type) && !w.allocates(e) {
 		if isArg {
 			if _, ok := w.OpOf(call); ok || w.SyncCall(call) == "NewCond" || w.follows(call, e) {
 				return

@@ -129,7 +129,7 @@ func (q inquiry) callersDelay(e Event, a answer, nth, climbed int, owed bool) []
 
 // wrapperDelay returns the acquisition by which c, the call of a helper like withLock, holds up a, which is in the function given to that helper.
 func (q inquiry) wrapperDelay(e Event, c caller, a answer, nth int) []Delay {
-	if q.guess || q.callback != nil || a.f == q.holder {
+	if len(c.in.under) == 0 || q.guess || q.callback != nil || a.f == q.holder {
 		return nil
 	}
 	for _, take := range q.needs(c.site) {

@@ -66,3 +66,18 @@ func Values(ctx context.Context, a, b, c *synchronized.Guarded[int]) {
 	_ = synchronized.DoBoth(ctx, a, b, func(_, _ *int) error { b.Load(); return nil }) // want `b is locked again`
 	_ = a.Repair(func(*int) error { a.Store(0); return nil })                          // want `a is locked again`
 }
+
+// A Hedge has its lock by pointer. Making another's doesn't hide who holds this one.
+type Hedge struct {
+	mu   *sync.Mutex
+	next *Hedge
+}
+
+func (h *Hedge) Clip() { h.mu.Lock(); h.mu.Unlock() }
+
+func (h *Hedge) Extend() {
+	h.next = &Hedge{mu: &sync.Mutex{}}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.Clip() // want `h.mu is locked again`
+}
