@@ -122,8 +122,11 @@ func (in *inference) expectsCompany(w access) bool {
 	if w.updates || w.constant {
 		return ast.IsExported(name) || len(in.entriesOf(f)) > 1
 	}
+	if !ast.IsExported(name) || f.Spawned() || dispatchedName.MatchString(name) || callbackName.MatchString(name) {
+		return false
+	}
 	runsOnce := slices.ContainsFunc(in.Heeded(f, f), func(field *types.Var) bool { return isBool(field.Type()) })
-	return ast.IsExported(name) && !f.Spawned() && !dispatchedName.MatchString(name) && !callbackName.MatchString(name) && !runsOnce
+	return !runsOnce
 }
 
 // assertsPhase reports whether f starts by panicking unless a flag of its object is as it should be.

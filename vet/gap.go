@@ -166,7 +166,7 @@ func (u *wakeUps) checkGap(w *waiter) (analysis.Diagnostic, bool) {
 // starter's next statement unlocks, or is a select that signals. Either can come before the wait has begun.
 func (u *wakeUps) checkProxy(at flow.Point) {
 	f := at.Func
-	if !f.Literal() || !f.Spawned() || f.Locks() || f.InTest {
+	if !f.Literal() || !f.Spawned() || f.Locks() {
 		return
 	}
 	if next, ok := f.Cursor.Parent().Parent().NextSibling(); ok && (u.Does(next.Node(), flow.Unlock) || u.selectSignals(next.Node())) {

@@ -93,7 +93,7 @@ func (h *habit) findDistantLock(p *flow.Package) bool {
 		if reached < 2 {
 			way = nil
 		}
-		if held > most && lock.IsField() && !h.writtenByReaders(lock) && (way != nil || dropped) {
+		if held > most && lock.IsField() && (way != nil || dropped) && !h.writtenByReaders(lock) {
 			h.lock, h.way, most = lock, way, held
 		}
 	}

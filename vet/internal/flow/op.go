@@ -213,8 +213,10 @@ func (p *Package) OpOf(call *ast.CallExpr) (Op, bool) {
 		op.Targets = p.receivers(sel, lockType(recv.Type()), args)
 	case recv != nil && p.standsForLock(fn, sel):
 		op.Targets = p.receivers(sel, "Mutex", args)
-		if way := sharedLock(p.info.TypeOf(sel.X)); way != nil && (name == "Lock" || name == "Unlock") {
-			op.Targets[0].Place = p.PlaceOf(sel.X).Select(way...)
+		if name == "Lock" || name == "Unlock" {
+			if way := sharedLock(p.info.TypeOf(sel.X)); way != nil {
+				op.Targets[0].Place = p.PlaceOf(sel.X).Select(way...)
+			}
 		}
 		op.Targets[0].Read = op.Targets[0].Read && hasPlainMethod(p.info.TypeOf(sel.X), "RUnlock")
 		if !op.Targets[0].Read {

@@ -99,14 +99,14 @@ func (q inquiry) callersDelay(e Event, a answer, nth, climbed int, owed bool) []
 		if c.deferred {
 			outer.at, outer.pos = nil, c.at.Pos()
 		}
-		var chain []Delay
-		if !c.async {
-			chain = q.wrapperDelay(e, c, outer, nth)
-		} else if !owed {
+		if c.async && !owed {
 			return nil
 		}
-		if chain == nil && !c.async {
-			chain = q.heldUp(e, outer, nth, climbed+1)
+		var chain []Delay
+		if !c.async {
+			if chain = q.wrapperDelay(e, c, outer, nth); chain == nil {
+				chain = q.heldUp(e, outer, nth, climbed+1)
+			}
 		}
 		switch {
 		case chain == nil && q.underLock(outer):

@@ -65,12 +65,15 @@ func (q inquiry) locksAfter(e Event, stop answer) (take Event, found bool) {
 		return Event{}, false
 	}
 	for _, s := range q.local[stop.f].sites {
+		if s.async {
+			continue
+		}
 		needs := q.needs(s)
 		i := slices.IndexFunc(needs, func(take Event) bool {
 			return take.Kind == Take && q.credible(e, take, 1) && q.conflicts(e, take, stop)
 		})
 		switch {
-		case i < 0 || s.async:
+		case i < 0:
 		case !s.deferred && !stop.at.Reaches(s.at):
 			return Event{}, false
 		case !found:
